@@ -1,0 +1,10 @@
+/* Cornu: camera frames in, measurements out. This header includes the whole C interface. */
+#ifndef CORNU_CORNU_H
+#define CORNU_CORNU_H
+
+#include <cornu/array.h>
+#include <cornu/context.h>
+#include <cornu/operation.h>
+#include <cornu/table.h>
+
+#endif

@@ -1,0 +1,86 @@
+/* Operations, and the descriptors that say what each one takes and gives.
+ *
+ * Create an operation, set its parameters, push any constant inputs, then for each frame push it
+ * and pull until nothing comes. After the last frame, flush and pull again. The first frame
+ * prepares the operation; later ones must have its size and type. */
+#ifndef CORNU_OPERATION_H
+#define CORNU_OPERATION_H
+
+#include <cornu/array.h>
+#include <cornu/table.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Descriptors, their fields and all their strings are constant and never released. */
+typedef struct cornu_descriptor cornu_descriptor;
+typedef struct cornu_field cornu_field;
+typedef struct cornu_operation cornu_operation;
+
+typedef enum cornu_role { CORNU_INPUT = 0, CORNU_OUTPUT = 1, CORNU_PARAMETER = 2 } cornu_role;
+
+/* NULL past the last operation, or for an unknown name. Names look like "holo.detect". */
+CORNU_API const cornu_descriptor *cornu_descriptor_at(size_t index);
+CORNU_API const cornu_descriptor *cornu_descriptor_find(const char *name);
+
+/* Keys: name, summary, help, example, and reach: "frame", "window" or "stream", which is how many
+ * frames one result depends on. NULL for an unknown key. */
+CORNU_API const char *cornu_descriptor_get(const cornu_descriptor *descriptor, const char *key);
+
+/* NULL past the last field. The first input and the first output are the main ones. */
+CORNU_API const cornu_field *cornu_descriptor_field(const cornu_descriptor *descriptor,
+                                                    cornu_role role, size_t index);
+
+/* NULL where a key does not apply.
+ *   name, help
+ *   type       of a port: image, table. Of a parameter: flag, integer, real, length, time,
+ *              length_range, size, bytes, choice, text
+ *   use        required or optional; for an input also constant: optional, and held for all frames
+ *   default, minimum, maximum    as a user would type them; a default may be auto
+ *   choices    separated by | */
+CORNU_API const char *cornu_field_get(const cornu_field *field, const char *key);
+
+CORNU_API cornu_status cornu_operation_create(cornu_context *context, const char *name,
+                                              cornu_operation **operation);
+CORNU_API void cornu_operation_release(cornu_operation *operation);
+
+/* The value is text as on the command line: "632.8nm", "80mm:180mm", "true". Setting a parameter
+ * after the first frame drops pending results and prepares the operation anew. */
+CORNU_API cornu_status cornu_operation_set(cornu_operation *operation, const char *name,
+                                           const char *value);
+
+/* The value in use: as set, else the default; an automatic one as it was last worked out. NULL if
+ * there is none. Valid until the next call on the operation. */
+CORNU_API const char *cornu_operation_get(const cornu_operation *operation, const char *name);
+
+/* Asks for an optional output, before the first frame. */
+CORNU_API cornu_status cornu_operation_request(cornu_operation *operation, const char *port);
+
+/* Finds missing and conflicting parameters without any data. The first frame does so too. */
+CORNU_API cornu_status cornu_operation_check(cornu_operation *operation);
+
+/* A NULL port is the main one. The operation takes its own reference to the input. */
+CORNU_API cornu_status cornu_operation_push(cornu_operation *operation, const char *port,
+                                            cornu_array *frames);
+CORNU_API cornu_status cornu_operation_push_table(cornu_operation *operation, const char *port,
+                                                  cornu_table *table);
+
+/* The next result, or NULL when there is none for now. Work may happen here, as a long result
+ * comes in pieces. The caller releases each result, which lets the operation reuse its memory. */
+CORNU_API cornu_status cornu_operation_pull(cornu_operation *operation, const char *port,
+                                            cornu_array **frames);
+CORNU_API cornu_status cornu_operation_pull_table(cornu_operation *operation, const char *port,
+                                                  cornu_table **table);
+
+/* Ends the stream, so that results held back can be pulled. Runs an operation that takes no
+ * frames. */
+CORNU_API cornu_status cornu_operation_flush(cornu_operation *operation);
+
+/* Starts a new stream, of any frame size. Parameters and constant inputs stay. */
+CORNU_API void cornu_operation_reset(cornu_operation *operation);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

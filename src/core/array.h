@@ -1,0 +1,60 @@
+/* The inside of cornu_array. */
+#ifndef CN_CORE_ARRAY_H
+#define CN_CORE_ARRAY_H
+
+#include "core/error.h"
+
+#include <cornu/array.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+/* See cornu_array_get. NaN where unknown. */
+typedef struct cn_frame_facts {
+    double frame, time_s, interval_s, exposure_s, bit_depth, pixel_um, z_um, z_step_um;
+} cn_frame_facts;
+
+struct cornu_array {
+    atomic_int references;
+    cornu_dtype dtype;
+    size_t shape[CORNU_AXES];
+    ptrdiff_t strides[CORNU_AXES];
+    cn_frame_facts facts;
+
+    /* Host memory. Where there is a buffer too, it is current only after cn_array_host. */
+    void *data;
+    /* Device memory, dense; NULL for a host array. */
+    struct cn_buffer *buffer;
+    bool data_is_current;
+
+    /* Set by whoever supplies the memory; either may be NULL. */
+    cornu_status (*fetch)(cornu_array *array, cn_error *error);
+    void (*release_memory)(cornu_array *array);
+    void *owner;
+};
+
+size_t cn_dtype_size(cornu_dtype dtype);
+cn_frame_facts cn_unknown_facts(void);
+
+/* A dense array with no memory yet. Refuses empty and absurd shapes. */
+cornu_status cn_array_describe(cornu_dtype dtype, const size_t shape[CORNU_AXES],
+                               cornu_array **array, cn_error *error);
+
+/* A dense array in host memory, aligned for any vector. */
+cornu_status cn_array_create(cornu_dtype dtype, const size_t shape[CORNU_AXES], cornu_array **array,
+                             cn_error *error);
+
+cornu_array *cn_array_retain(cornu_array *array);
+
+/* Makes array->data current. */
+cornu_status cn_array_host(cornu_array *array, cn_error *error);
+
+size_t cn_array_frame_bytes(const cornu_array *array);
+bool cn_array_is_dense(const cornu_array *array);
+
+/* Copies frames out of host memory with any strides. */
+void cn_array_pack(const cornu_array *array, size_t first_frame, size_t frames, void *dense);
+
+/* Aligned for any vector; release with free. NULL when memory ran out. */
+void *cn_allocate_aligned(size_t bytes);
+
+#endif

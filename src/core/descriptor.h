@@ -1,0 +1,37 @@
+/* What an operation declares about itself, once. Commands, help and bindings derive from it. */
+#ifndef CN_CORE_DESCRIPTOR_H
+#define CN_CORE_DESCRIPTOR_H
+
+#include "core/field.h"
+
+/* An operation at work: see operation/step.h. */
+typedef struct cn_step cn_step;
+
+/* How many frames one result depends on. It decides how a stream may be split. */
+typedef enum cn_reach { CN_REACH_FRAME, CN_REACH_WINDOW, CN_REACH_STREAM } cn_reach;
+
+struct cornu_descriptor {
+    const char *name;    /* "holo.detect", which is the command `cornu holo detect` */
+    const char *summary; /* one line */
+    const char *help;    /* paragraphs separated by '\n' */
+    const char *example; /* whole command lines, separated by '\n' */
+    cn_reach reach;
+    const cornu_field *inputs, *outputs, *parameters;
+
+    /* `process` gets a pushed batch whole, not frame by frame. */
+    bool takes_batches;
+
+    /* The state starts as zeros. Any callback may be NULL. */
+    size_t state_size;
+    /* Judges the parameters together, before any data or device is there. */
+    cornu_status (*check)(cn_step *step);
+    /* Makes plans and takes memory, with the first inputs in view. */
+    cornu_status (*prepare)(cn_step *step, void *state);
+    cornu_status (*process)(cn_step *step, void *state);
+    /* The stream has ended. An operation without frames does its work here. */
+    cornu_status (*flush)(cn_step *step, void *state);
+    /* Frees host memory, also after `prepare` failed. Buffers from step->arena free themselves. */
+    void (*release)(void *state);
+};
+
+#endif

@@ -1,0 +1,71 @@
+/* A field is a port or a parameter as a descriptor declares it; a value is a parameter as set. */
+#ifndef CN_CORE_FIELD_H
+#define CN_CORE_FIELD_H
+
+#include "core/error.h"
+
+#include <cornu/operation.h>
+#include <stdbool.h>
+
+typedef enum cn_field_type {
+    CN_IMAGE,
+    CN_TABLE,
+    CN_FLAG,         /* true or false */
+    CN_INTEGER,      /* 12 */
+    CN_REAL,         /* 1.33 */
+    CN_LENGTH,       /* 632.8nm; held in um */
+    CN_TIME,         /* 5ms; held in s */
+    CN_LENGTH_RANGE, /* A, A:B or A:B:STEP; held in um */
+    CN_SIZE,         /* WIDTHxHEIGHT */
+    CN_BYTES,        /* 4GB */
+    CN_CHOICE,
+    CN_TEXT
+} cn_field_type;
+
+typedef enum cn_field_use {
+    CN_OPTIONAL, /* as an output: made only on request, except the first, which is always made */
+    CN_REQUIRED,
+    CN_CONSTANT /* an optional input that is held for all frames, such as a background */
+} cn_field_use;
+
+/* Lists of fields end with one whose name is NULL. Names join words with '_'. */
+struct cornu_field {
+    const char *name;
+    cn_field_type type;
+    cn_field_use use;
+    const char *help;
+    /* As a user would type them. With the default "auto", the operation works the value out. */
+    const char *fallback, *minimum, *maximum;
+    const char *choices; /* "exact|fresnel" */
+};
+
+typedef struct cn_value {
+    bool known; /* false when it is automatic, or absent with no default */
+    int parts;  /* how many numbers were given */
+    union {
+        double numbers[3];
+        struct {
+            double number; /* 0 or 1 for a flag; the first of a range */
+            double last;   /* equal to `number` for a single value */
+            double step;   /* 0 when not given */
+        };
+        struct {
+            double width, height;
+        };
+    };
+    int choice;       /* index in the field's choices */
+    const char *text; /* what was parsed, not owned */
+} cn_value;
+
+/* Checks form, unit and limits. NULL text gives the default. */
+cornu_status cn_value_parse(const cornu_field *field, const char *text, cn_value *value,
+                            cn_error *error);
+
+/* Writes the numbers so that cn_value_parse reads them back. */
+void cn_value_format(const cornu_field *field, const cn_value *value, char *text, size_t size);
+
+/* Index in the list, or -1. '-' in the name matches '_'. */
+int cn_field_find(const cornu_field *fields, const char *name);
+int cn_field_count(const cornu_field *fields);
+
+#endif

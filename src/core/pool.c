@@ -1,0 +1,182 @@
+#include "core/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Passes follow each other within microseconds, and waking a sleeping thread takes about fifty. */
+enum { SPINS_BEFORE_SLEEP = 2000 };
+
+typedef struct worker {
+    cn_pool *pool;
+    pthread_t thread;
+    int number;
+} worker;
+
+struct cn_pool {
+    int threads;
+    int started;
+    pid_t process; /* where the workers run; 0 before they start */
+    pthread_mutex_t lock;
+    pthread_cond_t work_posted, work_done;
+    bool stopping;
+
+    /* Workers may join a job only while it is open, so one that is slow to wake delays nobody. */
+    bool open;
+    atomic_uint generation;
+    atomic_int joined;
+    atomic_size_t next;
+    size_t count;
+    cn_task task;
+    void *argument;
+
+    worker workers[];
+};
+
+int cn_available_cores(void)
+{
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
+        return CPU_COUNT(&cores);
+    const long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online > 0 ? (int)online : 1;
+}
+
+double cn_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static void relax(void)
+{
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+}
+
+static void take_tasks(cn_pool *pool, int number)
+{
+    for (size_t index; (index = atomic_fetch_add(&pool->next, 1)) < pool->count;)
+        pool->task(pool->argument, index, number);
+}
+
+static void *work(void *argument)
+{
+    const worker *self = argument;
+    cn_pool *pool = self->pool;
+    for (unsigned seen = 0;;) {
+        for (int spin = 0; spin < SPINS_BEFORE_SLEEP && pool->generation == seen; spin++)
+            relax();
+        pthread_mutex_lock(&pool->lock);
+        while (pool->generation == seen)
+            pthread_cond_wait(&pool->work_posted, &pool->lock);
+        seen = pool->generation;
+        const bool stopping = pool->stopping;
+        const bool joins = pool->open;
+        pool->joined += joins;
+        pthread_mutex_unlock(&pool->lock);
+        if (stopping)
+            return NULL;
+        if (!joins)
+            continue;
+        take_tasks(pool, self->number);
+        if (atomic_fetch_sub(&pool->joined, 1) == 1) {
+            pthread_mutex_lock(&pool->lock);
+            pthread_cond_signal(&pool->work_done);
+            pthread_mutex_unlock(&pool->lock);
+        }
+    }
+}
+
+/* Also after a fork, which leaves the child no workers and locks in any state. If the system
+ * refuses a thread, the others do its share. */
+static void start_workers(cn_pool *pool)
+{
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->work_posted, NULL);
+    pthread_cond_init(&pool->work_done, NULL);
+    pool->process = getpid();
+    pool->open = false;
+    pool->generation = 0;
+    pool->joined = 0;
+
+    /* Signals belong to the host program's own threads. */
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    for (pool->started = 0; pool->started < pool->threads - 1; pool->started++) {
+        worker *next = &pool->workers[pool->started];
+        next->pool = pool;
+        next->number = pool->started + 1;
+        if (pthread_create(&next->thread, NULL, work, next) != 0)
+            break;
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
+cn_pool *cn_pool_create(int threads)
+{
+    cn_pool *pool = calloc(1, sizeof *pool + (size_t)threads * sizeof(worker));
+    if (pool)
+        pool->threads = threads;
+    return pool;
+}
+
+void cn_pool_destroy(cn_pool *pool)
+{
+    if (pool && pool->process == getpid()) {
+        pthread_mutex_lock(&pool->lock);
+        pool->stopping = true;
+        pool->generation++;
+        pthread_cond_broadcast(&pool->work_posted);
+        pthread_mutex_unlock(&pool->lock);
+        for (int i = 0; i < pool->started; i++)
+            pthread_join(pool->workers[i].thread, NULL);
+    }
+    free(pool);
+}
+
+int cn_pool_threads(const cn_pool *pool)
+{
+    return pool->threads;
+}
+
+static void wait_for_workers(cn_pool *pool)
+{
+    for (int spin = 0; spin < SPINS_BEFORE_SLEEP && pool->joined > 0; spin++)
+        relax();
+    pthread_mutex_lock(&pool->lock);
+    pool->open = false;
+    while (pool->joined > 0)
+        pthread_cond_wait(&pool->work_done, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void cn_pool_run(cn_pool *pool, size_t count, cn_task task, void *argument)
+{
+    if (count <= 1 || pool->threads == 1) {
+        for (size_t index = 0; index < count; index++)
+            task(argument, index, 0);
+        return;
+    }
+    if (pool->process != getpid())
+        start_workers(pool);
+    pthread_mutex_lock(&pool->lock);
+    pool->task = task;
+    pool->argument = argument;
+    pool->count = count;
+    pool->next = 0;
+    pool->open = true;
+    pool->generation++;
+    pthread_cond_broadcast(&pool->work_posted);
+    pthread_mutex_unlock(&pool->lock);
+    take_tasks(pool, 0);
+    wait_for_workers(pool);
+}

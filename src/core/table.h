@@ -1,0 +1,47 @@
+/* The inside of cornu_table. */
+#ifndef CN_CORE_TABLE_H
+#define CN_CORE_TABLE_H
+
+#include "core/error.h"
+
+#include <cornu/table.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+typedef struct cn_column_spec {
+    const char *name;
+    cornu_column_type type;
+} cn_column_spec;
+
+typedef struct cn_column {
+    char *name;
+    cornu_column_type type;
+    union {
+        void *cells;
+        double *reals;
+        int64_t *integers;
+        char **texts; /* NULL stands for an empty cell */
+    };
+} cn_column;
+
+struct cornu_table {
+    atomic_int references;
+    cn_column *columns;
+    size_t column_count;
+    size_t rows;
+    size_t capacity;
+};
+
+/* A table with these columns and no rows. */
+cornu_status cn_table_create(const cn_column_spec *columns, size_t column_count,
+                             cornu_table **table, cn_error *error);
+cornu_table *cn_table_retain(cornu_table *table);
+cornu_status cn_table_add_column(cornu_table *table, const char *name, cornu_column_type type,
+                                 cn_error *error);
+
+/* Keeps its memory when it shrinks, and doubles it when it grows. */
+cornu_status cn_table_resize(cornu_table *table, size_t rows, cn_error *error);
+cornu_status cn_table_set_text(cornu_table *table, size_t column, size_t row, const char *text,
+                               cn_error *error);
+
+#endif

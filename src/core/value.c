@@ -1,0 +1,189 @@
+/* Parameter values from text: numbers, units, ranges and choices. */
+#include "core/field.h"
+#include "core/text.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A fraction, as multiplying by 0.001 would make 532nm differ from 0.532um in the last bit. */
+typedef struct unit {
+    const char *symbol;
+    double times, over;
+} unit;
+
+/* Keyboards give the micro sign or the Greek letter. */
+static const unit length_units[] = {
+    {"um", 1, 1},   {"\u00b5m", 1, 1}, {"\u03bcm", 1, 1}, {"nm", 1, 1e3},
+    {"mm", 1e3, 1}, {"cm", 1e4, 1},    {"m", 1e6, 1},     {NULL, 0, 0}};
+static const unit time_units[] = {{"s", 1, 1},         {"ms", 1, 1e3},      {"us", 1, 1e6},
+                                  {"\u00b5s", 1, 1e6}, {"\u03bcs", 1, 1e6}, {"ns", 1, 1e9},
+                                  {"min", 60, 1},      {NULL, 0, 0}};
+static const unit byte_units[] = {{"B", 1, 1},        {"kB", 1e3, 1},     {"MB", 1e6, 1},
+                                  {"GB", 1e9, 1},     {"TB", 1e12, 1},    {"KiB", 0x1p10, 1},
+                                  {"MiB", 0x1p20, 1}, {"GiB", 0x1p30, 1}, {NULL, 0, 0}};
+
+/* How a numeric type is written. */
+typedef struct notation {
+    const char *separator;
+    int fewest_parts, most_parts;
+    bool whole;
+    const unit *units; /* the first is the one that values are held in */
+    const char *expected;
+} notation;
+
+static const notation notations[] = {
+    [CN_INTEGER] = {"", 1, 1, true, NULL, "a whole number"},
+    [CN_REAL] = {"", 1, 1, false, NULL, "a number, such as 1.5"},
+    [CN_LENGTH] = {"", 1, 1, false, length_units, "a length, such as 632.8nm, 0.75um or 80mm"},
+    [CN_TIME] = {"", 1, 1, false, time_units, "a time, such as 250us, 5ms or 2s"},
+    [CN_LENGTH_RANGE] = {":", 1, 3, false, length_units,
+                         "a length or a range, such as 50um, 80mm:180mm or 0:1mm:2um"},
+    [CN_SIZE] = {"x", 2, 2, true, NULL, "a size in pixels, such as 1024x768"},
+    [CN_BYTES] = {"", 1, 1, false, byte_units, "an amount of memory, such as 500MB or 4GB"},
+};
+
+typedef enum outcome { PARSED, MALFORMED, UNIT_MISSING } outcome;
+
+static outcome parse_quantity(const notation *form, const char *text, size_t length, double *number)
+{
+    char copy[64];
+    while (length > 0 && text[length - 1] == ' ')
+        length--;
+    if (length >= sizeof copy)
+        return MALFORMED;
+    memcpy(copy, text, length);
+    copy[length] = '\0';
+    const char *symbol = NULL;
+    *number = cn_parse_number(copy, &symbol);
+    if (symbol == copy || !isfinite(*number) || strpbrk(copy, "xX"))
+        return MALFORMED;
+    if (form->whole && (*number != floor(*number) || fabs(*number) > 0x1p53))
+        return MALFORMED;
+    symbol += strspn(symbol, " ");
+    if (*symbol == '\0')
+        return form->units && *number != 0 ? UNIT_MISSING : PARSED;
+    for (const unit *known = form->units; known && known->symbol; known++)
+        if (strcmp(known->symbol, symbol) == 0) {
+            *number = *number * known->times / known->over;
+            return isfinite(*number) ? PARSED : MALFORMED;
+        }
+    return MALFORMED;
+}
+
+static outcome parse_parts(const notation *form, const char *text, cn_value *value)
+{
+    for (;; text++) {
+        if (value->parts == form->most_parts)
+            return MALFORMED;
+        const size_t length = strcspn(text, form->separator);
+        const outcome result = parse_quantity(form, text, length, &value->numbers[value->parts++]);
+        if (result != PARSED)
+            return result;
+        text += length;
+        if (*text == '\0')
+            return value->parts >= form->fewest_parts ? PARSED : MALFORMED;
+    }
+}
+
+static double limit_of(const notation *form, const char *text, double otherwise)
+{
+    double number = otherwise;
+    if (text)
+        parse_quantity(form, text, strlen(text), &number);
+    return number;
+}
+
+static cornu_status check_limits(const cornu_field *field, const cn_value *value, cn_error *error)
+{
+    const notation *form = &notations[field->type];
+    const bool low = fmin(value->number, value->last) < limit_of(form, field->minimum, -INFINITY);
+    const bool high = fmax(value->number, value->last) > limit_of(form, field->maximum, INFINITY);
+    if (!low && !high)
+        return CORNU_OK;
+    if (field->minimum && field->maximum)
+        return cn_fail(error, CORNU_ERROR_USAGE, "%s: %s is %s; it must be from %s to %s",
+                       field->name, value->text,
+                       form->units ? "implausible (check the unit)" : "out of range",
+                       field->minimum, field->maximum);
+    return cn_fail(error, CORNU_ERROR_USAGE, "%s: %s is out of range; it must be at %s %s",
+                   field->name, value->text, low ? "least" : "most",
+                   low ? field->minimum : field->maximum);
+}
+
+static cornu_status parse_numbers(const cornu_field *field, cn_value *value, cn_error *error)
+{
+    const notation *form = &notations[field->type];
+    const outcome result = parse_parts(form, value->text, value);
+    if (result == UNIT_MISSING)
+        return cn_fail(error, CORNU_ERROR_USAGE, "%s: '%s' lacks a unit; give %s", field->name,
+                       value->text, form->expected);
+    if (result == MALFORMED)
+        return cn_fail(error, CORNU_ERROR_USAGE, "%s: '%s' is not %s", field->name, value->text,
+                       form->expected);
+    if (value->parts == 1)
+        value->last = value->number;
+    if (field->type == CN_LENGTH_RANGE && value->last < value->number)
+        return cn_fail(error, CORNU_ERROR_USAGE,
+                       "%s: the range %s is reversed; give the smaller end first", field->name,
+                       value->text);
+    if (value->parts == 3 && value->step <= 0)
+        return cn_fail(error, CORNU_ERROR_USAGE, "%s: the step in %s must be above zero",
+                       field->name, value->text);
+    return check_limits(field, value, error);
+}
+
+/* Position of the text among choices separated by '|', or -1. */
+static int find_choice(const char *choices, const char *text)
+{
+    for (int index = 0; *choices; index++) {
+        const size_t length = strcspn(choices, "|");
+        if (length == strlen(text) && strncmp(choices, text, length) == 0)
+            return index;
+        choices += length + (choices[length] == '|');
+    }
+    return -1;
+}
+
+static cornu_status parse_word(const cornu_field *field, cn_value *value, cn_error *error)
+{
+    const bool is_flag = field->type == CN_FLAG;
+    value->choice = find_choice(is_flag ? "false|true|0|1" : field->choices, value->text);
+    if (value->choice < 0)
+        return cn_fail(error, CORNU_ERROR_USAGE, "%s: '%s' is not one of %s", field->name,
+                       value->text, is_flag ? "true|false" : field->choices);
+    value->number = is_flag ? value->choice % 2 : value->choice;
+    return CORNU_OK;
+}
+
+static bool means_automatic(const cornu_field *field, const char *text)
+{
+    if (field->choices && find_choice(field->choices, text) >= 0)
+        return false;
+    return field->fallback && strcmp(field->fallback, "auto") == 0 && strcmp(text, "auto") == 0;
+}
+
+cornu_status cn_value_parse(const cornu_field *field, const char *text, cn_value *value,
+                            cn_error *error)
+{
+    *value = (cn_value){.text = text ? text : field->fallback};
+    if (!value->text || means_automatic(field, value->text))
+        return CORNU_OK;
+    value->known = true;
+    if (field->type == CN_TEXT)
+        return CORNU_OK;
+    if (field->type == CN_FLAG || field->type == CN_CHOICE)
+        return parse_word(field, value, error);
+    return parse_numbers(field, value, error);
+}
+
+void cn_value_format(const cornu_field *field, const cn_value *value, char *text, size_t size)
+{
+    const notation *form = &notations[field->type];
+    text[0] = '\0';
+    for (int part = 0; part < value->parts; part++) {
+        const size_t used = strlen(text);
+        cn_format(text + used, size - used, form->whole ? "%s%.0f%s" : "%s%.9g%s",
+                  part ? form->separator : "", value->numbers[part],
+                  form->units ? form->units[0].symbol : "");
+    }
+}
