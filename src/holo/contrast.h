@@ -1,0 +1,33 @@
+/* From a recorded frame to its contrast: (frame - dark) / (background - dark) - 1, with a mean near
+ * zero. Without a background, the beam is estimated from the frame itself. */
+#ifndef CN_HOLO_CONTRAST_H
+#define CN_HOLO_CONTRAST_H
+
+#include "holo/optics.h"
+
+/* An operation that takes holograms declares these inputs first, and these parameters. */
+enum { CN_HOLOGRAM_PORT, CN_BACKGROUND_PORT, CN_DARK_PORT };
+
+// clang-format off
+#define CN_HOLOGRAM_INPUTS                                                                         \
+    {.name = "hologram", .type = CN_IMAGE, .use = CN_REQUIRED, .help = "The recorded frames"},     \
+    {.name = "background", .type = CN_IMAGE, .use = CN_CONSTANT,                                   \
+     .help = "The same view without particles; frames are divided by it"},                         \
+    {.name = "dark", .type = CN_IMAGE, .use = CN_CONSTANT,                                         \
+     .help = "A frame without light; it is subtracted from frames and background"}
+
+#define CN_CONTRAST_PARAMETERS                                                                     \
+    {.name = "flatten", .type = CN_CHOICE, .choices = "auto|none", .fallback = "auto",             \
+     .help = "Without a background, divide by the beam's smooth profile, or only by the mean"}
+// clang-format on
+
+typedef struct cn_contrast cn_contrast;
+
+/* Call it in `prepare`. Its buffers belong to step->arena. */
+cornu_status cn_contrast_create(cn_step *step, const cn_geometry *geometry, cn_contrast **contrast);
+void cn_contrast_destroy(cn_contrast *contrast);
+
+/* Call it in `process`. Gives height x width floats on the device, valid until the next call. */
+cornu_status cn_contrast_run(cn_contrast *contrast, cn_step *step, const cn_buffer **image);
+
+#endif

@@ -1,0 +1,26 @@
+/* The ways to carry out a sweep. sweep.c picks one for the device and size. */
+#ifndef CN_HOLO_SWEEP_ENGINE_H
+#define CN_HOLO_SWEEP_ENGINE_H
+
+#include "holo/sweep.h"
+
+/* The calls are those of sweep.h. The state starts as zeros. */
+typedef struct cn_sweep_engine {
+    size_t state_size;
+    bool (*suits)(const cn_device *device, const cn_geometry *geometry);
+    /* Sets how many planes it likes to make at a time. */
+    cornu_status (*create)(void *state, cn_arena *arena, const cn_geometry *geometry, int *batch,
+                           cn_error *error);
+    void (*destroy)(void *state); /* also after `create` failed */
+    void (*load)(void *state, const cn_buffer *contrast);
+    void (*planes)(void *state, int first, int count, cn_plane_kind kind, cn_buffer *planes);
+    void (*minimum)(void *state, cn_buffer *minimum);
+} cn_sweep_engine;
+
+/* Two fused passes for each plane, at the fast lengths. */
+extern const cn_sweep_engine cn_cpu_sweep, cn_gpu_sweep;
+
+/* Separate steps round a plain transform, at any size on any device. */
+extern const cn_sweep_engine cn_plain_sweep;
+
+#endif

@@ -1,0 +1,62 @@
+/* What an operation's callbacks work with: parameters, inputs, outputs and the device.
+ * Ports are numbered as in the descriptor. Parameters go by name, which must be declared. */
+#ifndef CN_OPERATION_STEP_H
+#define CN_OPERATION_STEP_H
+
+#include "core/array.h"
+#include "core/descriptor.h"
+#include "core/table.h"
+#include "device/device.h"
+
+struct cn_step {
+    cn_device *device; /* NULL in `check` */
+    cn_error *error;
+    cn_arena arena; /* cleared after `release` */
+
+    /* Of the first frame in view. `frame` is always known: frames are counted if need be. */
+    cn_frame_facts facts;
+
+    /* A long result comes in pieces: set `more` to be called again, with `piece` one higher, once
+     * the caller has pulled this one. */
+    size_t piece;
+    bool more;
+};
+
+/* The frames in view on an input port: one, unless the operation takes batches. */
+typedef struct cn_image_format {
+    cornu_dtype dtype;
+    int frames, height, width, channels;
+} cn_image_format;
+
+const cn_value *cn_step_value(const cn_step *step, const char *name);
+
+/* Records what an automatic parameter came to, for cornu_operation_get. cn_step_value stays as the
+ * user set it. Give `parts` and the numbers, or `text`. */
+void cn_step_resolve(cn_step *step, const char *name, cn_value value);
+
+/* Give a warning about the set-up in `prepare`, so that it comes once. */
+void cn_step_warn(cn_step *step, const char *format, ...) CN_PRINTF(2, 3);
+
+bool cn_step_has_input(const cn_step *step, int port);
+
+/* Whether a constant input was pushed since the last `process`. */
+bool cn_step_input_is_new(const cn_step *step, int port);
+cn_image_format cn_step_format(const cn_step *step, int port);
+
+/* The frames in view, dense and on the device, to be read during this call only. */
+cornu_status cn_step_input(cn_step *step, int port, const cn_buffer **pixels);
+
+/* The same in host memory. */
+cornu_status cn_step_input_host(cn_step *step, int port, const void **pixels);
+const cornu_table *cn_step_input_table(const cn_step *step, int port);
+
+bool cn_step_wants(const cn_step *step, int port);
+
+/* Queues a result on a wanted port, for the callback to fill before it returns: an image through
+ * (*image)->buffer, with step->facts as its facts; a table, which has these columns and no rows,
+ * through cn_table_resize. The step owns both, and reuses those that the caller has released. */
+cornu_status cn_step_output(cn_step *step, int port, cn_image_format format, cornu_array **image);
+cornu_status cn_step_output_table(cn_step *step, int port, const cn_column_spec *columns,
+                                  size_t column_count, cornu_table **table);
+
+#endif
