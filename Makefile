@@ -1,0 +1,46 @@
+# The everyday commands. CMake does the building.
+#   make CMAKE_FLAGS=-DCORNU_CUDA=OFF    pass options to CMake
+#   make SETUP=no                        never install packages
+
+BUILD ?= build
+PREFIX ?= /usr/local
+SETUP ?= yes
+# Debian's NumPy and pytest belong to the system's Python, whichever comes first in PATH.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+
+setup = $(if $(filter yes,$(SETUP)),scripts/setup.sh $(1),true)
+export CORNU_BUILD = $(abspath $(BUILD))
+
+.PHONY: all demo test bench lint docs install clean
+.NOTPARALLEL:
+
+all:
+	@$(call setup,build)
+	@$(if $(CMAKE_FLAGS),,test -f "$(BUILD)/build.ninja" ||) cmake -S . -B "$(BUILD)" -G Ninja $(CMAKE_FLAGS)
+	@cmake --build "$(BUILD)"
+
+demo: all
+	@examples/demo.sh "$(BUILD)/cornu" "$(BUILD)/demo"
+
+test: all
+	@$(call setup,test)
+	ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error
+	$(PYTHON) -m pytest
+
+bench: all
+	@$(call setup,bench)
+	$(PYTHON) bench/run.py
+
+lint: all
+	@$(call setup,lint)
+	scripts/lint.sh
+
+docs: all
+	$(PYTHON) scripts/command_reference.py "$(BUILD)/cornu" docs/commands.md
+
+install: all
+	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(abspath $(PREFIX))"
+	@if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then ldconfig; fi
+
+clean:
+	rm -rf "$(BUILD)"

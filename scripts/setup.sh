@@ -1,0 +1,62 @@
+#!/bin/sh
+# Installs the Debian or Ubuntu packages that are missing for: build, test, bench or lint.
+set -eu
+
+packages_for() {
+    case $1 in
+    build)
+        echo build-essential cmake ninja-build pkg-config python3
+        echo libtiff-dev libpng-dev libjpeg-dev zlib1g-dev libjansson-dev libcmocka-dev
+        ;;
+    test)
+        echo python3-pytest python3-numpy python3-scipy python3-pil python3-tifffile
+        echo ffmpeg ocl-icd-libopencl1 pocl-opencl-icd
+        ;;
+    bench) echo python3-numpy python3-scipy python3-pil python3-tifffile ;;
+    lint) echo clang-format clang-tidy shellcheck oclgrind python3-venv python3-numpy ;;
+    *)
+        echo "usage: $0 build|test|bench|lint..." >&2
+        exit 2
+        ;;
+    esac
+}
+
+is_present() {
+    case $1 in
+    # A copy from elsewhere serves as well.
+    cmake | pkg-config | ffmpeg | shellcheck) command -v "$1" >/dev/null ;;
+    ninja-build) command -v ninja >/dev/null ;;
+    *) [ "$(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | sort -u)" = installed ] ;;
+    esac
+}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+install_packages() {
+    as_root apt-get update -qq || echo "Some package lists could not be updated." >&2
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "$@"
+}
+
+wanted=
+for purpose in "$@"; do
+    wanted="$wanted $(packages_for "$purpose" | tr '\n' ' ')"
+done
+
+if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt. Cornu needs its equivalents of:$wanted" >&2
+    exit 0
+fi
+
+set --
+for package in $wanted; do
+    is_present "$package" || set -- "$@" "$package"
+done
+[ $# -gt 0 ] || exit 0
+
+echo "Installing what is missing: $*" >&2
+# They may exist outside apt, as on a cluster; the build says so if they do not.
+install_packages "$@" ||
+    echo "Could not install them; going on without. An administrator can run: apt-get install $*" >&2

@@ -1,0 +1,36 @@
+import functools
+
+import pytest
+
+import support
+
+
+def pytest_generate_tests(metafunc):
+    """A test with an argument `device` runs once for each back end that has one."""
+    marks = metafunc.definition.iter_markers("parametrize")
+    if "device" in metafunc.fixturenames and not any("device" in mark.args[0] for mark in marks):
+        metafunc.parametrize("device", support.available_devices())
+
+
+@pytest.fixture
+def cornu(tmp_path):
+    """Runs the command in the test's own folder: see support.run_cornu."""
+    return functools.partial(support.run_cornu, cwd=tmp_path)
+
+
+@pytest.fixture(scope="session")
+def devices():
+    return support.available_devices()
+
+
+@pytest.fixture(scope="session")
+def build():
+    return support.BUILD
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of outside test data, which is not part of the project."""
+    if not (support.SHARED / "data").is_dir():
+        pytest.skip("no test data at ../shared or $CORNU_SHARED")
+    return support.SHARED
