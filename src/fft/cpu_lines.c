@@ -114,3 +114,21 @@ cornu_status cn_line_plan_create(cn_arena *arena, int length, cn_line_plan *plan
     set_places(plan, places->memory, (int32_t *)places->memory + length);
     return CORNU_OK;
 }
+
+/* Each of the last stage's butterflies keeps as many results as the first one needs. */
+int cn_lines_power_length(const cn_line_plan *plan, int wanted)
+{
+    const int butterflies = plan->length / plan->stages[plan->stage_count - 1].radix;
+    return CN_ROUND_UP(wanted, butterflies);
+}
+
+void cn_lines_power_places(const cn_line_plan *plan, int wanted, int32_t *places)
+{
+    const int radix = plan->stages[plan->stage_count - 1].radix;
+    const int kept = cn_lines_power_length(plan, wanted) * radix / plan->length;
+    for (int k = 0; k < wanted; k++) {
+        const int place =
+            k % plan->blocks * plan->block_length + plan->output_place[k] % plan->block_stride;
+        places[k] = place / radix * kept + place % radix;
+    }
+}

@@ -44,6 +44,10 @@ int cn_device_lanes(const cn_device *device);
 /* The size of one tile on this device: a multiple of the cache line. */
 size_t cn_tile_bytes(const cn_device *device, const cn_line_plan *plan);
 
+/* How many vectors cn_lines_finish_powers writes, and where it puts each wanted result. */
+int cn_lines_power_length(const cn_line_plan *plan, int wanted);
+void cn_lines_power_places(const cn_line_plan *plan, int wanted, int32_t *places);
+
 #ifdef CN_LANES
 
 #include "fft/cpu_lanes.h"
@@ -55,6 +59,7 @@ typedef struct cn_complexes {
 #define cn_lines_transform CN_SIMD_NAME(cn_lines_transform)
 #define cn_lines_split CN_SIMD_NAME(cn_lines_split)
 #define cn_lines_finish CN_SIMD_NAME(cn_lines_finish)
+#define cn_lines_finish_powers CN_SIMD_NAME(cn_lines_finish_powers)
 
 void cn_lines_transform(const cn_line_plan *plan, cn_complexes *tile);
 
@@ -65,6 +70,11 @@ void cn_lines_split(const cn_line_plan *plan, const cn_complexes *source, ptrdif
 
 /* The other stages, for one block. */
 void cn_lines_finish(const cn_line_plan *plan, cn_complexes *tile, int block);
+
+/* The other stages for all blocks, keeping only the squared magnitudes of the first `wanted`
+ * results. With `keep_least`, each stays only if it is less than the one that is there. */
+void cn_lines_finish_powers(const cn_line_plan *plan, cn_complexes *tile, int wanted,
+                            bool keep_least, cn_floats *powers);
 
 #endif
 #endif

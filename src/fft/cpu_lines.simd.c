@@ -58,6 +58,27 @@ CN_INLINE void last_stage(int radix, cn_complexes *values, int length)
     }
 }
 
+CN_INLINE void power_stage(int radix, const cn_complexes *values, int length, int kept,
+                           bool keep_least, cn_floats *powers)
+{
+    for (const cn_complexes *end = values + length; values < end; values += radix, powers += kept) {
+        cn_floats re[CN_MAX_RADIX], im[CN_MAX_RADIX];
+        CN_UNROLL
+        for (int j = 0; j < radix; j++) {
+            re[j] = values[j].re;
+            im[j] = values[j].im;
+        }
+        butterfly(radix, re, im);
+        CN_UNROLL
+        for (int k = 0; k < radix; k++) {
+            if (k == kept)
+                break;
+            const cn_floats power = re[k] * re[k] + im[k] * im[k];
+            powers[k] = keep_least ? cn_lesser(power, powers[k]) : power;
+        }
+    }
+}
+
 #define DEFINE_STAGES(radix)                                                                       \
     static void twiddled_stage_##radix(const cn_complexes *source, ptrdiff_t source_stride,        \
                                        cn_complexes *target, ptrdiff_t target_stride,              \
@@ -68,14 +89,22 @@ CN_INLINE void last_stage(int radix, cn_complexes *values, int length)
     static void last_stage_##radix(cn_complexes *values, int length)                               \
     {                                                                                              \
         last_stage(radix, values, length);                                                         \
+    }                                                                                              \
+    static void power_stage_##radix(const cn_complexes *values, int length, int kept,              \
+                                    bool keep_least, cn_floats *powers)                            \
+    {                                                                                              \
+        power_stage(radix, values, length, kept, keep_least, powers);                              \
     }
 EACH_RADIX(DEFINE_STAGES)
 
-#define LIST_STAGES(radix) [radix] = {twiddled_stage_##radix, last_stage_##radix},
+#define LIST_STAGES(radix)                                                                         \
+    [radix] = {twiddled_stage_##radix, last_stage_##radix, power_stage_##radix},
 static const struct {
     void (*twiddled)(const cn_complexes *source, ptrdiff_t source_stride, cn_complexes *target,
                      ptrdiff_t target_stride, const float *twiddles, int count);
     void (*last)(cn_complexes *values, int length);
+    void (*power)(const cn_complexes *values, int length, int kept, bool keep_least,
+                  cn_floats *powers);
 } stages[CN_MAX_RADIX + 1] = {EACH_RADIX(LIST_STAGES)};
 
 void cn_lines_split(const cn_line_plan *plan, const cn_complexes *source, ptrdiff_t stride,
@@ -86,15 +115,33 @@ void cn_lines_split(const cn_line_plan *plan, const cn_complexes *source, ptrdif
                                   count);
 }
 
-void cn_lines_finish(const cn_line_plan *plan, cn_complexes *tile, int block)
+/* Takes a block up to its last stage, which it returns. */
+static const cn_line_stage *middle_stages(const cn_line_plan *plan, cn_complexes *values)
 {
-    cn_complexes *values = tile + (ptrdiff_t)block * plan->block_stride;
-    const cn_line_stage *last = &plan->stages[plan->stage_count - 1];
-    for (const cn_line_stage *stage = plan->stages + 1; stage < last; stage++)
+    const cn_line_stage *stage = plan->stages + 1;
+    for (; stage < plan->stages + plan->stage_count - 1; stage++)
         for (int start = 0; start < plan->block_length; start += stage->radix * stage->span)
             stages[stage->radix].twiddled(values + start, stage->span, values + start, stage->span,
                                           stage->twiddles, stage->span);
-    stages[last->radix].last(values, plan->block_length);
+    return stage;
+}
+
+void cn_lines_finish(const cn_line_plan *plan, cn_complexes *tile, int block)
+{
+    cn_complexes *values = tile + (ptrdiff_t)block * plan->block_stride;
+    stages[middle_stages(plan, values)->radix].last(values, plan->block_length);
+}
+
+void cn_lines_finish_powers(const cn_line_plan *plan, cn_complexes *tile, int wanted,
+                            bool keep_least, cn_floats *powers)
+{
+    const int per_block = cn_lines_power_length(plan, wanted) / plan->blocks;
+    for (int block = 0; block < plan->blocks; block++, powers += per_block) {
+        cn_complexes *values = tile + (ptrdiff_t)block * plan->block_stride;
+        const int radix = middle_stages(plan, values)->radix;
+        stages[radix].power(values, plan->block_length, per_block * radix / plan->block_length,
+                            keep_least, powers);
+    }
 }
 
 void cn_lines_transform(const cn_line_plan *plan, cn_complexes *tile)
