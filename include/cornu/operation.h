@@ -66,8 +66,9 @@ CORNU_API cornu_status cornu_operation_push(cornu_operation *operation, const ch
 CORNU_API cornu_status cornu_operation_push_table(cornu_operation *operation, const char *port,
                                                   cornu_table *table);
 
-/* The next result, or NULL when there is none for now. Work may happen here, as a long result
- * comes in pieces. The caller releases each result, which lets the operation reuse its memory. */
+/* The next result, or NULL when there is none for now. A batch or a long result comes in pieces,
+ * and the next piece is worked out once every requested port is empty: with several, go round them
+ * until all give NULL. The caller releases each result, which lets its memory be used again. */
 CORNU_API cornu_status cornu_operation_pull(cornu_operation *operation, const char *port,
                                             cornu_array **frames);
 CORNU_API cornu_status cornu_operation_pull_table(cornu_operation *operation, const char *port,

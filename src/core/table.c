@@ -20,16 +20,19 @@ cornu_status cn_table_create(const cn_column_spec *columns, size_t column_count,
         return cn_out_of_memory(error);
     atomic_init(&(*table)->references, 1);
     (*table)->capacity = FIRST_CAPACITY;
-    for (size_t i = 0; i < column_count; i++) {
-        const cornu_status status =
-            cn_table_add_column(*table, columns[i].name, columns[i].type, error);
-        if (status != CORNU_OK) {
-            cornu_table_release(*table);
-            *table = NULL;
-            return status;
-        }
+    cornu_status status = CORNU_OK;
+    for (size_t i = 0; i < column_count && status == CORNU_OK; i++)
+        status = cn_table_add_column(*table, columns[i].name, columns[i].type, error);
+    return cn_table_keep_if_ok(status, table);
+}
+
+cornu_status cn_table_keep_if_ok(cornu_status status, cornu_table **table)
+{
+    if (status != CORNU_OK) {
+        cornu_table_release(*table);
+        *table = NULL;
     }
-    return CORNU_OK;
+    return status;
 }
 
 cornu_table *cn_table_retain(cornu_table *table)

@@ -36,6 +36,9 @@ struct cornu_table {
 cornu_status cn_table_create(const cn_column_spec *columns, size_t column_count,
                              cornu_table **table, cn_error *error);
 cornu_table *cn_table_retain(cornu_table *table);
+
+/* Gives the status back. If it is a failure, releases the table and leaves NULL. */
+cornu_status cn_table_keep_if_ok(cornu_status status, cornu_table **table);
 cornu_status cn_table_add_column(cornu_table *table, const char *name, cornu_column_type type,
                                  cn_error *error);
 

@@ -55,7 +55,7 @@ typedef struct cn_device {
 typedef struct cn_buffer {
     cn_device *device;
     size_t bytes;
-    void *memory; /* on the CPU, the data itself, aligned for any vector */
+    void *memory; /* on the CPU, the data itself; aligned for any vector, unless it is an input */
     struct cn_buffer *next_in_arena;
 } cn_buffer;
 
@@ -90,7 +90,8 @@ void cn_buffer_destroy(cn_buffer *buffer);
 cn_buffer *cn_arena_buffer(cn_arena *arena, size_t bytes);
 cn_buffer *cn_arena_upload(cn_arena *arena, const void *data, size_t bytes);
 
-/* Makes *buffer, which is NULL or the arena's, hold at least `bytes`. Growing loses the contents. */
+/* Makes *buffer, which is NULL or the arena's, hold at least `bytes`. Growing loses the contents.
+ */
 void cn_arena_reserve(cn_arena *arena, cn_buffer **buffer, size_t bytes);
 void cn_arena_clear(cn_arena *arena);
 

@@ -32,15 +32,16 @@ typedef struct cn_item_span {
     int x_begin, x_end, y, z;
 } cn_item_span;
 
-typedef void (*cn_cpu_entry)(const void *const *arguments, cn_item_span span);
+typedef void cn_cpu_entry(const void *const *arguments, cn_item_span span);
 
 typedef struct cn_kernel {
+    const char *entry; /* its name in the built program */
     const char *name;
     const cn_program *program;
     bool is_item_kernel;
     int argument_count;
     const size_t *argument_sizes; /* 0 stands for a buffer */
-    cn_cpu_entry cpu_entries[3];  /* by cn_simd_level */
+    cn_cpu_entry *cpu_entries[3]; /* by cn_simd_level */
 } cn_kernel;
 
 enum { CN_MAX_KERNEL_ARGUMENTS = 24 };

@@ -14,16 +14,16 @@ enum { CN_MAX_LANES = 16 };
 
 #ifdef __x86_64__
 #define CN_SIMD_DECLARE(type, name) extern type name##_baseline, name##_avx2, name##_avx512
+#define CN_SIMD_ALL(name) name##_baseline, name##_avx2, name##_avx512
 #define CN_SIMD_CHOOSE(level, name)                                                                \
     ((level) == CN_SIMD_AVX512 ? &name##_avx512                                                    \
      : (level) == CN_SIMD_AVX2 ? &name##_avx2                                                      \
                                : &name##_baseline)
 #else
 #define CN_SIMD_DECLARE(type, name) extern type name##_baseline
+#define CN_SIMD_ALL(name) name##_baseline
 #define CN_SIMD_CHOOSE(level, name) ((void)(level), &name##_baseline)
 #endif
-
-#ifdef CN_LANES
 
 #if CN_LANES == 16
 #define CN_SIMD_NAME(name) name##_avx512
@@ -32,6 +32,9 @@ enum { CN_MAX_LANES = 16 };
 #else
 #define CN_SIMD_NAME(name) name##_baseline
 #endif
+
+/* Item kernels leave vectors to the compiler, and build faster without the intrinsics. */
+#if defined CN_LANES && !defined CN_ITEM_KERNELS
 
 #ifdef __x86_64__
 #include <immintrin.h>

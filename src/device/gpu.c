@@ -1,0 +1,105 @@
+#include "device/gpu.h"
+
+#include "core/arithmetic.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool cn_driver_load(cn_driver *driver, const char *library, const cn_symbol *symbols,
+                    size_t symbol_count, void *functions)
+{
+    driver->process = getpid();
+    /* Never closed: drivers keep threads and exit handlers. */
+    void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
+    if (!handle) {
+        cn_error_set(&driver->error, "no driver is installed (%s)", dlerror());
+        return false;
+    }
+    for (size_t i = 0; i < symbol_count; i++) {
+        void *address = dlsym(handle, symbols[i].name);
+        if (!address) {
+            cn_error_set(&driver->error, "%s is too old: it lacks %s", library, symbols[i].name);
+            return false;
+        }
+        memcpy((char *)functions + symbols[i].offset, &address, sizeof address);
+    }
+    return true;
+}
+
+cornu_status cn_driver_count(const cn_driver *driver, int *count, cn_error *error)
+{
+    if (driver->device_count == 0)
+        return cn_fail(error, CORNU_ERROR_DEVICE, "%s", driver->error.message);
+    if (driver->process != getpid())
+        return cn_fail(error, CORNU_ERROR_DEVICE,
+                       "the driver was started before a fork; use the cpu device here, or spawn "
+                       "processes instead of forking");
+    *count = driver->device_count;
+    return CORNU_OK;
+}
+
+static cn_built *find_built(cn_built *list, const cn_variant *variant, const cn_kernel *kernel)
+{
+    while (list && (list->variant != variant || list->kernel != kernel))
+        list = list->next;
+    return list;
+}
+
+/* Takes over `built`: it joins the list, or is freed if building failed. */
+static cornu_status keep_built(cornu_status status, cn_built *built, cn_built **list)
+{
+    if (status != CORNU_OK) {
+        free(built);
+        return status;
+    }
+    built->next = *list;
+    *list = built;
+    return CORNU_OK;
+}
+
+cornu_status cn_built_function(cn_device *device, cn_built **list, const cn_builder *builder,
+                               const cn_kernel *kernel, const cn_variant *variant,
+                               cn_built **function)
+{
+    *function = find_built(*list, variant, kernel);
+    if (*function)
+        return CORNU_OK;
+
+    cn_built *module = find_built(*list, variant, NULL);
+    if (!module) {
+        module = calloc(1, sizeof *module);
+        if (!module)
+            return cn_out_of_memory(&device->failure_error);
+        module->variant = variant;
+        CN_TRY(keep_built(builder->module(device, kernel->program, variant, &module->handle),
+                          module, list));
+    }
+    cn_built *built = calloc(1, sizeof *built);
+    if (!built)
+        return cn_out_of_memory(&device->failure_error);
+    built->variant = variant;
+    built->kernel = kernel;
+    CN_TRY(keep_built(builder->function(device, module->handle, kernel->entry, &built->handle),
+                      built, list));
+    *function = built;
+    return CORNU_OK;
+}
+
+cn_launch_shape cn_launch_shape_of(const cn_device *device, const cn_kernel *kernel, cn_grid grid)
+{
+    if (!kernel->is_item_kernel)
+        return (cn_launch_shape){{(size_t)grid.x, (size_t)grid.y, (size_t)grid.z},
+                                 {(size_t)grid.group_size, 1, 1}};
+    /* Few group shapes, because PoCL compiles a kernel anew for each. */
+    const size_t size = (size_t)CN_MIN(256, device->info.max_group_size);
+    const size_t rows = (size_t)grid.y * (size_t)grid.z;
+    const size_t across = rows == 1 ? size : CN_MIN(64, size);
+    const size_t down = size / across;
+    const size_t row_groups = CN_DIVIDE_UP(rows, down);
+    const size_t layers = CN_DIVIDE_UP(row_groups, 65535);
+    return (cn_launch_shape){
+        {CN_DIVIDE_UP((size_t)grid.x, across), CN_DIVIDE_UP(row_groups, layers), layers},
+        {across, down, 1}};
+}

@@ -1,0 +1,288 @@
+/* The OpenCL back end. Kernels are built from their embedded text on first use. */
+#include "core/arithmetic.h"
+#include "core/text.h"
+#include "device/gpu.h"
+#include "device/opencl_driver.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64 };
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define MEMBER(result, name, symbol, arguments) result(*name) arguments;
+static struct opencl_functions {
+    CN_OPENCL_FUNCTIONS(MEMBER)
+} opencl;
+
+static cn_driver driver;
+static void *devices[MAX_DEVICES];
+
+typedef struct opencl_state {
+    void *device, *context, *queue;
+    cn_built *built;
+} opencl_state;
+
+static void add_devices(void *platform, uint64_t type)
+{
+    void *found[MAX_DEVICES];
+    uint32_t count = 0;
+    if (opencl.devices(platform, type, MAX_DEVICES, found, &count) != 0)
+        return;
+    for (uint32_t i = 0; i < count && driver.device_count < MAX_DEVICES; i++) {
+        bool listed = false; /* a simulator claims every type */
+        for (int earlier = 0; earlier < driver.device_count; earlier++)
+            listed |= devices[earlier] == found[i];
+        if (!listed)
+            devices[driver.device_count++] = found[i];
+    }
+}
+
+static void load_driver(void)
+{
+#define SYMBOL(result, name, symbol, arguments) {#symbol, offsetof(struct opencl_functions, name)},
+    static const cn_symbol symbols[] = {CN_OPENCL_FUNCTIONS(SYMBOL)};
+    static const uint64_t types[] = {OPENCL_TYPE_GPU, OPENCL_TYPE_ACCELERATOR, OPENCL_TYPE_CPU};
+    if (!cn_driver_load(&driver, "libOpenCL.so.1", symbols, CN_COUNT(symbols), &opencl))
+        return;
+    void *platforms[MAX_PLATFORMS];
+    uint32_t count = 0;
+    if (opencl.platforms(MAX_PLATFORMS, platforms, &count) != 0)
+        count = 0;
+    for (size_t type = 0; type < CN_COUNT(types); type++)
+        for (uint32_t i = 0; i < CN_MIN(count, MAX_PLATFORMS); i++)
+            add_devices(platforms[i], types[type]);
+    cn_error_set(&driver.error, count ? "its drivers find no device"
+                                      : "no driver is registered in /etc/OpenCL/vendors");
+}
+
+static cornu_status opencl_count(int *count, cn_error *error)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_driver);
+    return cn_driver_count(&driver, count, error);
+}
+
+/* Any whole number of up to 64 bits, on a little-endian host. */
+static uint64_t device_number(void *device, uint32_t key)
+{
+    uint64_t number = 0;
+    opencl.device_info(device, key, sizeof number, &number, NULL);
+    return number;
+}
+
+static void opencl_describe(int index, cn_device_info *info)
+{
+    void *device = devices[index];
+    opencl.device_info(device, OPENCL_DEVICE_NAME, sizeof info->name - 1, info->name, NULL);
+    info->kind = CN_OPENCL;
+    info->is_gpu = device_number(device, OPENCL_DEVICE_TYPE) & OPENCL_TYPE_GPU;
+    info->compute_units = (int)device_number(device, OPENCL_DEVICE_COMPUTE_UNITS);
+    info->max_group_size = (int)device_number(device, OPENCL_DEVICE_MAX_GROUP_SIZE);
+    info->memory_bytes = device_number(device, OPENCL_DEVICE_MEMORY);
+    info->local_memory_bytes = device_number(device, OPENCL_DEVICE_LOCAL_MEMORY);
+    info->max_buffer_bytes = device_number(device, OPENCL_DEVICE_MAX_BUFFER);
+}
+
+static cornu_status check(cn_device *device, int code, const char *action)
+{
+    if (code == 0)
+        return CORNU_OK;
+    if (code == OPENCL_ALLOCATION_FAILURE || code == OPENCL_OUT_OF_HOST_MEMORY)
+        return cn_fail(&device->failure_error, CORNU_ERROR_MEMORY, "%s ran out of memory in %s",
+                       device->info.identifier, action);
+    return cn_fail(&device->failure_error, CORNU_ERROR_DEVICE, "%s failed in %s: OpenCL error %d",
+                   device->info.identifier, action, code);
+}
+
+static void *queue_of(const cn_device *device)
+{
+    return ((const opencl_state *)device->state)->queue;
+}
+
+static cornu_status opencl_open(cn_device *device, int index)
+{
+    opencl_state *state = device->state = calloc(1, sizeof *state);
+    if (!state)
+        return cn_out_of_memory(&device->failure_error);
+    int code = 0;
+    state->device = devices[index];
+    state->context = opencl.create_context(NULL, 1, &state->device, NULL, NULL, &code);
+    CN_TRY(check(device, code, "starting"));
+    state->queue = opencl.create_queue(state->context, state->device, 0, &code);
+    return check(device, code, "starting");
+}
+
+static void opencl_close(cn_device *device)
+{
+    opencl_state *state = device->state;
+    if (!state)
+        return;
+    if (state->queue) {
+        opencl.finish(state->queue);
+        opencl.release_queue(state->queue);
+    }
+    for (cn_built *built = state->built, *next = NULL; built; built = next) {
+        next = built->next;
+        (built->kernel ? opencl.release_kernel : opencl.release_program)(built->handle);
+        free(built);
+    }
+    if (state->context)
+        opencl.release_context(state->context);
+    free(state);
+}
+
+static cornu_status opencl_allocate(cn_device *device, cn_buffer *buffer)
+{
+    const opencl_state *state = device->state;
+    int code = 0;
+    buffer->memory =
+        opencl.allocate(state->context, OPENCL_MEMORY_READ_WRITE, buffer->bytes, NULL, &code);
+    return check(device, code, "an allocation");
+}
+
+static void opencl_release(cn_device *device, cn_buffer *buffer)
+{
+    (void)device;
+    opencl.release(buffer->memory);
+}
+
+static cornu_status opencl_pin(cn_device *device, size_t bytes, cn_pinned *pinned)
+{
+    const opencl_state *state = device->state;
+    int code = 0;
+    pinned->handle = opencl.allocate(
+        state->context, OPENCL_MEMORY_READ_WRITE | OPENCL_MEMORY_IN_HOST, bytes, NULL, &code);
+    CN_TRY(check(device, code, "pinning host memory"));
+    pinned->data = opencl.map(state->queue, pinned->handle, true, OPENCL_MAP_READ_WRITE, 0, bytes,
+                              CN_NO_EVENTS, &code);
+    if (code != 0)
+        opencl.release(pinned->handle);
+    return check(device, code, "pinning host memory");
+}
+
+static void opencl_unpin(cn_device *device, cn_pinned *pinned)
+{
+    opencl.unmap(queue_of(device), pinned->handle, pinned->data, CN_NO_EVENTS);
+    opencl.release(pinned->handle);
+}
+
+static cornu_status opencl_write(cn_device *device, cn_buffer *buffer, size_t offset,
+                                 const void *data, size_t bytes)
+{
+    const int code =
+        opencl.write(queue_of(device), buffer->memory, true, offset, bytes, data, CN_NO_EVENTS);
+    return check(device, code, "an upload");
+}
+
+static cornu_status opencl_read(cn_device *device, const cn_buffer *buffer, size_t offset,
+                                void *data, size_t bytes)
+{
+    const int code =
+        opencl.read(queue_of(device), buffer->memory, true, offset, bytes, data, CN_NO_EVENTS);
+    return check(device, code, "a download");
+}
+
+static cornu_status opencl_fill(cn_device *device, cn_buffer *buffer, uint32_t word, size_t bytes)
+{
+    const int code =
+        opencl.fill(queue_of(device), buffer->memory, &word, sizeof word, 0, bytes, CN_NO_EVENTS);
+    return check(device, code, "a fill");
+}
+
+static cornu_status opencl_copy(cn_device *device, cn_buffer *target, size_t target_offset,
+                                const cn_buffer *source, size_t source_offset, size_t bytes)
+{
+    const int code = opencl.copy(queue_of(device), source->memory, target->memory, source_offset,
+                                 target_offset, bytes, CN_NO_EVENTS);
+    return check(device, code, "a copy");
+}
+
+static cornu_status build_failure(cn_device *device, void *module, const char *name)
+{
+    const opencl_state *state = device->state;
+    size_t size = 0;
+    opencl.build_info(module, state->device, OPENCL_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (!log)
+        return cn_out_of_memory(&device->failure_error);
+    opencl.build_info(module, state->device, OPENCL_BUILD_LOG, size, log, NULL);
+    for (char *end = strchr(log, '\n'); end; end = strchr(end, '\n'))
+        *end = ' ';
+    cn_error_set(&device->failure_error, "%s cannot build %s: %s", device->info.identifier, name,
+                 log);
+    free(log);
+    return CORNU_ERROR_DEVICE;
+}
+
+static cornu_status build_module(cn_device *device, const cn_program *program,
+                                 const cn_variant *variant, void **module)
+{
+    const opencl_state *state = device->state;
+    const bool nvidia = device_number(state->device, OPENCL_DEVICE_VENDOR) == OPENCL_VENDOR_NVIDIA;
+    /* Without -w, some compilers print their warnings to the user's terminal. */
+    char options[96];
+    cn_format(options, sizeof options, "-cl-std=CL1.2 -w -DVARIANT=%d%s", variant->value,
+              nvidia ? " -DON_NVIDIA=1" : "");
+    int code = 0;
+    *module = opencl.create_program(state->context, 1, &program->source, NULL, &code);
+    CN_TRY(check(device, code, program->name));
+    if (opencl.build_program(*module, 1, &state->device, options, NULL, NULL) == 0)
+        return CORNU_OK;
+    const cornu_status status = build_failure(device, *module, program->name);
+    opencl.release_program(*module);
+    return status;
+}
+
+static cornu_status build_function(cn_device *device, void *module, const char *name,
+                                   void **function)
+{
+    int code = 0;
+    *function = opencl.create_kernel(module, name, &code);
+    return check(device, code, name);
+}
+
+static int set_arguments(void *function, const cn_kernel *kernel, cn_grid grid,
+                         const void *const *arguments)
+{
+    int code = 0;
+    uint32_t index = 0;
+    for (; index < (uint32_t)kernel->argument_count && code == 0; index++) {
+        const size_t size = kernel->argument_sizes[index];
+        const cn_buffer *buffer = arguments[index];
+        code = size ? opencl.set_argument(function, index, size, arguments[index])
+                    : opencl.set_argument(function, index, sizeof(void *),
+                                          buffer ? &buffer->memory : NULL);
+    }
+    const int extent[] = {grid.x, grid.y, grid.z};
+    for (int axis = 0; kernel->is_item_kernel && axis < 3 && code == 0; axis++)
+        code = opencl.set_argument(function, index++, sizeof(int), &extent[axis]);
+    return code;
+}
+
+static cornu_status opencl_launch(cn_device *device, const cn_kernel *kernel,
+                                  const cn_variant *variant, cn_grid grid,
+                                  const void *const *arguments)
+{
+    static const cn_builder builder = {build_module, build_function};
+    opencl_state *state = device->state;
+    cn_built *function = NULL;
+    CN_TRY(cn_built_function(device, &state->built, &builder, kernel, variant, &function));
+    CN_TRY(check(device, set_arguments(function->handle, kernel, grid, arguments), kernel->name));
+
+    const cn_launch_shape shape = cn_launch_shape_of(device, kernel, grid);
+    size_t items[3];
+    for (int axis = 0; axis < 3; axis++)
+        items[axis] = shape.groups[axis] * shape.group_size[axis];
+    const int code = opencl.launch(state->queue, function->handle, 3, NULL, items, shape.group_size,
+                                   CN_NO_EVENTS);
+    return check(device, code, kernel->name);
+}
+
+static cornu_status opencl_finish(cn_device *device)
+{
+    return check(device, opencl.finish(queue_of(device)), "a kernel");
+}
+
+const cn_backend cn_opencl_backend = CN_BACKEND(opencl);

@@ -1,0 +1,186 @@
+/* An operation's life and its parameters. stream.c moves the data. */
+#include "operation/operation.h"
+
+#include "core/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static cornu_status set_defaults(cornu_operation *operation)
+{
+    const cornu_descriptor *descriptor = operation->descriptor;
+    operation->settings = calloc((size_t)operation->setting_count + 1, sizeof(cn_setting));
+    operation->inputs = calloc((size_t)operation->input_count + 1, sizeof(cn_input));
+    operation->outputs = calloc((size_t)operation->output_count + 1, sizeof(cn_output));
+    if (!operation->settings || !operation->inputs || !operation->outputs) {
+        operation->setting_count = operation->input_count = operation->output_count = 0;
+        return cn_out_of_memory(operation->step.error);
+    }
+    for (int i = 0; i < operation->output_count; i++)
+        operation->outputs[i].wanted = i == 0 || descriptor->outputs[i].use == CN_REQUIRED;
+    for (int i = 0; i < operation->setting_count; i++)
+        CN_TRY(cn_value_parse(&descriptor->parameters[i], NULL, &operation->settings[i].value,
+                              operation->step.error));
+    return CORNU_OK;
+}
+
+cornu_status cn_operation_create(cornu_context *context, const cornu_descriptor *descriptor,
+                                 cornu_operation **operation)
+{
+    *operation = NULL;
+    cornu_operation *made = calloc(1, sizeof *made);
+    if (!made)
+        return cn_out_of_memory(&context->error);
+    made->context = cn_context_retain(context);
+    made->descriptor = descriptor;
+    made->step.error = &context->error;
+    made->setting_count = cn_field_count(descriptor->parameters);
+    made->input_count = cn_field_count(descriptor->inputs);
+    made->output_count = cn_field_count(descriptor->outputs);
+    const cornu_status status = set_defaults(made);
+    if (status == CORNU_OK)
+        *operation = made;
+    else
+        cornu_operation_release(made);
+    return status;
+}
+
+void cornu_operation_reset(cornu_operation *operation)
+{
+    const cornu_descriptor *descriptor = operation->descriptor;
+    if (operation->state && descriptor->release)
+        descriptor->release(operation->state);
+    free(operation->state);
+    operation->state = NULL;
+    cn_arena_clear(&operation->step.arena);
+    for (int i = 0; i < operation->input_count; i++) {
+        cn_input *input = &operation->inputs[i];
+        cn_input_unstage(input);
+        if (descriptor->inputs[i].use != CN_CONSTANT)
+            cn_input_drop(input);
+        input->is_new = input->array || input->table;
+    }
+    for (int i = 0; i < operation->output_count; i++)
+        cn_output_clear(&operation->outputs[i]);
+    for (int i = 0; i < operation->setting_count; i++)
+        operation->settings[i].resolved[0] = '\0';
+    operation->activity = CN_IDLE;
+    operation->ended = false;
+    operation->frames_seen = 0;
+}
+
+void cornu_operation_release(cornu_operation *operation)
+{
+    if (!operation)
+        return;
+    cornu_operation_reset(operation);
+    for (int i = 0; i < operation->input_count; i++)
+        cn_input_drop(&operation->inputs[i]);
+    for (int i = 0; i < operation->setting_count; i++)
+        free(operation->settings[i].text);
+    free(operation->settings);
+    free(operation->inputs);
+    free(operation->outputs);
+    cornu_context_release(operation->context);
+    free(operation);
+}
+
+cornu_status cn_operation_find(const cornu_operation *operation, cornu_role role, const char *name,
+                               int *index)
+{
+    static const char *const roles[] = {
+        [CORNU_INPUT] = "input", [CORNU_OUTPUT] = "output", [CORNU_PARAMETER] = "parameter"};
+    const cornu_field *fields = cornu_descriptor_field(operation->descriptor, role, 0);
+    const bool main_port = !name && fields && role != CORNU_PARAMETER;
+    *index = main_port ? 0 : name ? cn_field_find(fields, name) : -1;
+    if (*index < 0)
+        return cn_fail(operation->step.error, CORNU_ERROR_USAGE, "%s has no %s '%s'",
+                       operation->descriptor->name, roles[role], name ? name : "");
+    return CORNU_OK;
+}
+
+cornu_status cornu_operation_set(cornu_operation *operation, const char *name, const char *value)
+{
+    int index = 0;
+    CN_TRY(cn_operation_find(operation, CORNU_PARAMETER, name, &index));
+    char *text = value ? strdup(value) : NULL;
+    if (value && !text)
+        return cn_out_of_memory(operation->step.error);
+    cn_value parsed;
+    const cornu_status status = cn_value_parse(&operation->descriptor->parameters[index], text,
+                                               &parsed, operation->step.error);
+    if (status != CORNU_OK) {
+        free(text);
+        return status;
+    }
+    if (operation->state)
+        cornu_operation_reset(operation);
+    cn_setting *setting = &operation->settings[index];
+    free(setting->text);
+    *setting = (cn_setting){.value = parsed, .text = text};
+    return CORNU_OK;
+}
+
+const char *cornu_operation_get(const cornu_operation *operation, const char *name)
+{
+    const int index = cn_field_find(operation->descriptor->parameters, name);
+    if (index < 0)
+        return NULL;
+    const cn_setting *setting = &operation->settings[index];
+    return *setting->resolved ? setting->resolved : setting->value.text;
+}
+
+cornu_status cornu_operation_request(cornu_operation *operation, const char *port)
+{
+    int index = 0;
+    CN_TRY(cn_operation_find(operation, CORNU_OUTPUT, port, &index));
+    if (operation->state && !operation->outputs[index].wanted)
+        return cn_fail(operation->step.error, CORNU_ERROR_USAGE,
+                       "the output '%s' must be requested before the first frame", port);
+    operation->outputs[index].wanted = true;
+    return CORNU_OK;
+}
+
+cornu_status cornu_operation_check(cornu_operation *operation)
+{
+    const cornu_descriptor *descriptor = operation->descriptor;
+    for (int i = 0; i < operation->setting_count; i++) {
+        const cornu_field *field = &descriptor->parameters[i];
+        if (field->use == CN_REQUIRED && !operation->settings[i].value.text)
+            return cn_fail(operation->step.error, CORNU_ERROR_USAGE, "%s: a value is required (%s)",
+                           field->name, field->help);
+    }
+    return descriptor->check ? descriptor->check(&operation->step) : CORNU_OK;
+}
+
+const cn_value *cn_step_value(const cn_step *step, const char *name)
+{
+    static const cn_value undeclared = {0};
+    const cornu_operation *operation = (const cornu_operation *)step;
+    const int index = cn_field_find(operation->descriptor->parameters, name);
+    return index < 0 ? &undeclared : &operation->settings[index].value;
+}
+
+void cn_step_resolve(cn_step *step, const char *name, cn_value value)
+{
+    cornu_operation *operation = (cornu_operation *)step;
+    const int index = cn_field_find(operation->descriptor->parameters, name);
+    if (index < 0)
+        return;
+    cn_setting *setting = &operation->settings[index];
+    if (value.parts)
+        cn_value_format(&operation->descriptor->parameters[index], &value, setting->resolved,
+                        sizeof setting->resolved);
+    else
+        cn_format(setting->resolved, sizeof setting->resolved, "%s", value.text ? value.text : "");
+}
+
+void cn_step_warn(cn_step *step, const char *format, ...)
+{
+    char message[CN_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    cn_format_list(message, sizeof message, format, arguments);
+    va_end(arguments);
+    cn_context_warn(((cornu_operation *)step)->context, "%s", message);
+}

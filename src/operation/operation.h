@@ -1,0 +1,76 @@
+/* The inside of cornu_operation. */
+#ifndef CN_OPERATION_OPERATION_H
+#define CN_OPERATION_OPERATION_H
+
+#include "operation/context.h"
+#include "operation/step.h"
+
+typedef struct cn_setting {
+    cn_value value;
+    char *text;         /* as the user set it, or NULL */
+    char resolved[128]; /* what an automatic value came to, or empty */
+} cn_setting;
+
+typedef struct cn_input {
+    cornu_array *array;
+    cornu_table *table;
+    bool is_new;
+    cn_image_format prepared; /* what the first frame was; all zeros before it */
+    cn_buffer *staging;       /* in the step's arena */
+    cn_buffer view;           /* on the CPU, the caller's own memory */
+    void *packed;
+    size_t packed_bytes;
+} cn_input;
+
+/* An image or a table that waits to be pulled, or has been and may be used again. */
+typedef struct cn_result {
+    cornu_array *array;
+    cornu_table *table;
+    bool waiting;
+} cn_result;
+
+typedef struct cn_output {
+    bool wanted;
+    cn_result *results; /* those waiting are in the order they were made */
+    size_t count, capacity;
+    size_t waiting_before_call;
+} cn_output;
+
+typedef enum cn_activity { CN_IDLE, CN_PROCESSING, CN_FLUSHING } cn_activity;
+
+struct cornu_operation {
+    cn_step step; /* first, so that a step leads back to its operation */
+    cornu_context *context;
+    const cornu_descriptor *descriptor;
+    int setting_count, input_count, output_count;
+    cn_setting *settings;
+    cn_input *inputs;
+    cn_output *outputs;
+
+    void *state; /* NULL until prepared */
+    cn_activity activity;
+    bool ended;
+    size_t frames_seen;
+    size_t first_in_view, frames_in_view; /* within the arrays that were pushed */
+};
+
+cornu_status cn_operation_create(cornu_context *context, const cornu_descriptor *descriptor,
+                                 cornu_operation **operation);
+
+/* Finds a field by name, or fails with a message. A NULL port is the first. */
+cornu_status cn_operation_find(const cornu_operation *operation, cornu_role role, const char *name,
+                               int *index);
+
+/* Drops what an input holds, and the memory that it was staged in. */
+void cn_input_drop(cn_input *input);
+void cn_input_unstage(cn_input *input);
+
+/* The oldest waiting result, with a new reference; both pointers NULL if there is none. */
+cn_result cn_output_take(cn_output *output);
+size_t cn_output_waiting(const cn_output *output);
+
+/* Drops the newest results until `kept` are waiting. */
+void cn_output_withdraw(cn_output *output, size_t kept);
+void cn_output_clear(cn_output *output);
+
+#endif
