@@ -16,7 +16,8 @@ cornu_status cn_cpu_fft_create(cn_arena *arena, int length, cn_cpu_fft **fft, cn
     cn_cpu_fft made = {.device = arena->device};
     CN_TRY(cn_line_plan_create(arena, length, &made.plan, error));
     const size_t workers = (size_t)cn_pool_threads(made.device->pool);
-    made.scratch = cn_arena_buffer(arena, workers * cn_tile_bytes(made.device, &made.plan));
+    const size_t tiles = (size_t)(CN_BAND_COLUMNS / cn_device_lanes(made.device));
+    made.scratch = cn_arena_buffer(arena, workers * tiles * cn_tile_bytes(made.device, &made.plan));
     CN_TRY(cn_device_status(made.device, error));
     *fft = malloc(sizeof made);
     if (!*fft)
@@ -37,7 +38,7 @@ void cn_cpu_fft_run(const cn_cpu_fft *fft, cn_buffer *data, int outer, int inner
         return;
     cn_device *device = fft->device;
     const cn_fft_passes *passes = CN_SIMD_CHOOSE(device->simd_level, cn_fft_passes);
-    const size_t lanes = (size_t)cn_device_lanes(device);
+
     cn_fft_pass pass = {.plan = &fft->plan,
                         .data = data->memory,
                         .outer = outer,
@@ -46,8 +47,10 @@ void cn_cpu_fft_run(const cn_cpu_fft *fft, cn_buffer *data, int outer, int inner
                         .scratch = fft->scratch->memory,
                         .tile_bytes = cn_tile_bytes(device, &fft->plan)};
     if (inner == 1)
-        cn_device_run(device, "fft_rows", CN_DIVIDE_UP((size_t)outer, lanes), passes->rows, &pass);
+        cn_device_run(device, "fft_rows", CN_DIVIDE_UP((size_t)outer, CN_BAND_ROWS), passes->rows,
+                      &pass);
     else
-        cn_device_run(device, "fft_columns", (size_t)outer * CN_DIVIDE_UP((size_t)inner, lanes),
-                      passes->columns, &pass);
+        cn_device_run(device, "fft_columns",
+                      (size_t)outer * CN_DIVIDE_UP((size_t)inner, CN_BAND_COLUMNS), passes->columns,
+                      &pass);
 }

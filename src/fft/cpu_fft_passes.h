@@ -4,16 +4,19 @@
 
 #include "fft/cpu_lines.h"
 
+/* Narrower bands of columns waste the memory's bandwidth; wider ones overflow the cache. */
+enum { CN_BAND_ROWS = 64, CN_BAND_COLUMNS = 32 };
+
 typedef struct cn_fft_pass {
     const cn_line_plan *plan;
     float *data; /* [outer][length][inner] pairs */
     int outer, inner;
     bool forward;
-    char *scratch; /* a tile for each worker */
+    char *scratch; /* for each worker, a tile for each vector in a band */
     size_t tile_bytes;
 } cn_fft_pass;
 
-/* Each task takes a vector's worth of lines: rows when inner is 1, else neighbouring columns. */
+/* Each task takes a band of neighbouring lines: rows when inner is 1, else columns. */
 typedef struct cn_fft_passes {
     cn_task rows, columns;
 } cn_fft_passes;

@@ -4,6 +4,8 @@
 
 #include "device/simd.h"
 
+enum { CN_CACHE_LINE = 64 };
+
 #define CN_UNROLL _Pragma("GCC unroll 32")
 
 #define CN_FOUR_LANES(rule, lane) rule(lane), rule((lane) + 1), rule((lane) + 2), rule((lane) + 3)
@@ -61,6 +63,24 @@ CN_INLINE void cn_transpose(cn_floats square[CN_LANES])
             square[i + apart] = CN_SHUFFLE(first, second, CN_ODD_QUARTETS);
         }
     }
+}
+
+/* Writes an aligned vector past the caches, without first reading its line. Fill whole lines in
+ * quick succession, and call cn_end_streaming before the task ends. */
+CN_INLINE void cn_stream(cn_floats *target, cn_floats values)
+{
+#ifdef CN_X86
+    CN_X86(stream)((float *)target, values);
+#else
+    *target = values;
+#endif
+}
+
+CN_INLINE void cn_end_streaming(void)
+{
+#ifdef CN_X86
+    _mm_sfence();
+#endif
 }
 
 /* The first `count` lanes, for the ends of rows. The others load as zero. */

@@ -6,7 +6,7 @@
  * thread:
  *
  *     for each n:  tile[plan->input_place[n]] = value n;
- *     cn_lines_transform(plan, tile);
+ *     cn_lines_transform(plan, tile, &(cn_upcoming){0});
  *     for each k:  result k = tile[plan->output_place[k]];
  *
  * A fused pass can take the steps apart. The first stage splits the tile into blocks that fit in
@@ -56,25 +56,37 @@ typedef struct cn_complexes {
     cn_floats re, im;
 } cn_complexes;
 
+/* Memory that is needed next. The stages fetch it into the second-level cache a little at a time,
+ * up to a tile's worth in a whole transform, so that waiting for it overlaps their arithmetic. */
+typedef struct cn_upcoming {
+    const char *next, *end;
+} cn_upcoming;
+
+CN_INLINE cn_upcoming cn_upcoming_of(const void *start, size_t bytes)
+{
+    return (cn_upcoming){start, (const char *)start + bytes};
+}
+
 #define cn_lines_transform CN_SIMD_NAME(cn_lines_transform)
 #define cn_lines_split CN_SIMD_NAME(cn_lines_split)
 #define cn_lines_finish CN_SIMD_NAME(cn_lines_finish)
 #define cn_lines_finish_powers CN_SIMD_NAME(cn_lines_finish_powers)
 
-void cn_lines_transform(const cn_line_plan *plan, cn_complexes *tile);
+void cn_lines_transform(const cn_line_plan *plan, cn_complexes *tile, cn_upcoming *upcoming);
 
 /* The first stage's butterflies from `first` on, out of block_length. Butterfly first + i takes the
  * values n = first + i + j * block_length, for j < blocks, from source[i + j * stride]. */
 void cn_lines_split(const cn_line_plan *plan, const cn_complexes *source, ptrdiff_t stride,
-                    int first, int count, cn_complexes *tile);
+                    int first, int count, cn_complexes *tile, cn_upcoming *upcoming);
 
 /* The other stages, for one block. */
-void cn_lines_finish(const cn_line_plan *plan, cn_complexes *tile, int block);
+void cn_lines_finish(const cn_line_plan *plan, cn_complexes *tile, int block,
+                     cn_upcoming *upcoming);
 
 /* The other stages for all blocks, keeping only the squared magnitudes of the first `wanted`
  * results. With `keep_least`, each stays only if it is less than the one that is there. */
 void cn_lines_finish_powers(const cn_line_plan *plan, cn_complexes *tile, int wanted,
-                            bool keep_least, cn_floats *powers);
+                            bool keep_least, cn_floats *powers, cn_upcoming *upcoming);
 
 #endif
 #endif

@@ -3,7 +3,11 @@
 #include "holo/cpu_sweep_passes.h"
 #include "holo/sweep_engine.h"
 
-#include <stdlib.h>
+enum {
+    CACHE_BYTES_PER_THREAD = 5 << 18,
+    STREAMED_BATCH = 8,
+    TASKS_PER_THREAD = 8 /* enough that none waits long for the last */
+};
 
 typedef struct cpu_sweep {
     cn_device *device;
@@ -35,13 +39,21 @@ static void order_rows(const cn_sweep_layout *layout, int lanes, int32_t *rows, 
     }
 }
 
-static int choose_batch(const cpu_sweep *sweep, size_t plane_bytes)
+/* Small planes stay in the caches between the passes. Large ones cannot, and go several at a time,
+ * so that the waves and the minimum are read once for all of them. */
+static void choose_batch(cpu_sweep *sweep, size_t plane_bytes)
 {
     const int threads = cn_pool_threads(sweep->device->pool);
-    int batch = CN_DIVIDE_UP(4 * threads, sweep->layout.strips);
-    const size_t affordable = cn_device_memory_left(sweep->device) / 4 / plane_bytes;
-    batch = (int)CN_MIN((size_t)batch, affordable);
-    return CN_CLAMP(batch, 1, CN_MIN(sweep->geometry.planes.count, CN_MAX_SWEEP_BATCH));
+    const size_t cache_bytes = (size_t)CACHE_BYTES_PER_THREAD * (size_t)CN_MAX(threads, 4);
+    const size_t cached = cache_bytes / plane_bytes;
+    sweep->layout.streaming = cached < 2;
+    size_t batch =
+        CN_MAX(STREAMED_BATCH, CN_DIVIDE_UP(TASKS_PER_THREAD * threads, sweep->layout.strips));
+    if (!sweep->layout.streaming)
+        batch = cached;
+    batch = CN_MIN(batch, cn_device_memory_left(sweep->device) / 4 / plane_bytes);
+    batch = CN_MIN(batch, (size_t)sweep->geometry.planes.count);
+    sweep->batch = (int)CN_CLAMP(batch, 1, CN_MAX_SWEEP_BATCH);
 }
 
 static cornu_status lay_out(cpu_sweep *sweep, cn_arena *arena, cn_error *error)
@@ -72,7 +84,7 @@ static cornu_status lay_out(cpu_sweep *sweep, cn_arena *arena, cn_error *error)
     const size_t plane_bytes = groups * layout->group_stride * 2 * vector;
     const size_t table_bytes = 2 * cn_transfer_table_size(&sweep->geometry) * sizeof(uint32_t);
     const size_t loading_bytes = CN_MAX(table_bytes, strips * groups * (size_t)lanes * 2 * vector);
-    sweep->batch = choose_batch(sweep, plane_bytes);
+    choose_batch(sweep, plane_bytes);
     layout->halfway = allocate(arena, CN_MAX((size_t)sweep->batch * plane_bytes, loading_bytes));
     CN_TRY(cn_device_status(sweep->device, error));
 
@@ -131,7 +143,7 @@ static cn_sweep_job propagate(const cpu_sweep *sweep, int first, int end)
     for (int plane = 0; plane < job.count; plane++)
         job.bands[plane] = cn_transfer_band(&sweep->geometry, first + plane);
     const int strips = sweep->layout.strips;
-    const int runs = CN_DIVIDE_UP(4 * cn_pool_threads(sweep->device->pool), strips);
+    const int runs = CN_DIVIDE_UP(TASKS_PER_THREAD * cn_pool_threads(sweep->device->pool), strips);
     job.planes_per_task = CN_DIVIDE_UP(job.count, runs);
     cn_device_run(sweep->device, "sweep_columns",
                   (size_t)strips * (size_t)CN_DIVIDE_UP(job.count, job.planes_per_task),
@@ -151,7 +163,7 @@ static void planes(void *state, int first, int count, cn_plane_kind kind, cn_buf
         cn_sweep_job job = propagate(sweep, first + done, first + count);
         job.kind = kind;
         job.output = (float *)output->memory + (size_t)done * plane_floats;
-        cn_device_run(sweep->device, "sweep_rows", (size_t)job.count * (size_t)layout->groups,
+        cn_device_run(sweep->device, "sweep_rows", (size_t)layout->groups,
                       CN_SIMD_CHOOSE(sweep->device->simd_level, cn_sweep_second_pass)->write_planes,
                       &job);
     }

@@ -46,15 +46,17 @@ static void split_strip(const cn_sweep_layout *layout, int strip, uint32_t plane
                 early[0][j] = early[1][j] = late[0][negated] = late[1][negated] = (cn_complexes){0};
                 continue;
             }
+
             const cn_complexes factor =
                 phasors(waves->first_phase + plane * waves->phase_step, in_band);
             multiply_both(waves->direct, factor, &early[0][j], &late[1][negated]);
             multiply_both(waves->opposite, factor, &late[0][negated], &early[1][j]);
         }
         for (int side = 0; side < 2; side++) {
-            cn_lines_split(plan, early[side], 1, butterfly, 1, tiles[side]);
+            cn_lines_split(plan, early[side], 1, butterfly, 1, tiles[side], &(cn_upcoming){0});
             if (butterfly > 0 && 2 * butterfly < span)
-                cn_lines_split(plan, late[side], 1, span - butterfly, 1, tiles[side]);
+                cn_lines_split(plan, late[side], 1, span - butterfly, 1, tiles[side],
+                               &(cn_upcoming){0});
         }
     }
 }
@@ -72,14 +74,12 @@ static void finish_strip(const cn_sweep_layout *layout, cn_complexes *tile, colu
     for (int group = 0, blocks_done = 0; group < layout->groups; group++) {
         const int32_t *places = layout->row_places + (ptrdiff_t)group * CN_LANES;
         while (places[CN_LANES - 1] >= blocks_done * plan->block_stride)
-            cn_lines_finish(plan, tile, blocks_done++);
+            cn_lines_finish(plan, tile, blocks_done++, &(cn_upcoming){0});
         cn_complexes *first = target.first + (size_t)group * layout->group_stride;
-        if (target.count < CN_LANES)
-            cn_transpose_places(tile, places, first, target.step, target.count);
-        else if (target.step > 0)
-            cn_transpose_places(tile, places, first, 1, CN_LANES);
+        if (target.count == CN_LANES && layout->streaming)
+            cn_transpose_places(tile, places, first, target.step, CN_LANES, true);
         else
-            cn_transpose_places(tile, places, first, -1, CN_LANES);
+            cn_transpose_places(tile, places, first, target.step, target.count, false);
     }
 }
 
@@ -117,6 +117,7 @@ static void propagate(void *argument, size_t index, int worker)
     const int first = (int)index % runs * job->planes_per_task;
     for (int slot = first; slot < CN_MIN(first + job->planes_per_task, job->count); slot++)
         propagate_strip(job, (int)index / runs, slot, worker);
+    cn_end_streaming();
 }
 
 const cn_sweep_first_pass CN_SIMD_NAME(cn_sweep_first_pass) = {propagate};

@@ -49,12 +49,13 @@ static void forward_rows(void *argument, size_t group, int worker)
         for (int i = 0; i < CN_LANES && x + i < plan->length; i++)
             tile[plan->input_place[x + i]] = (cn_complexes){.re = square[i]};
     }
-    cn_lines_transform(plan, tile);
+    cn_lines_transform(plan, tile, &(cn_upcoming){0});
     for (int strip = 0; strip < layout->strips; strip++) {
         int32_t places[CN_LANES];
         for (int i = 0; i < CN_LANES; i++)
             places[i] = plan->output_place[CN_MIN(strip * CN_LANES + i, plan->length - 1)];
-        cn_transpose_places(tile, places, staged_strip(layout, (size_t)strip) + top, 1, CN_LANES);
+        cn_transpose_places(tile, places, staged_strip(layout, (size_t)strip) + top, 1, CN_LANES,
+                            false);
     }
 }
 
@@ -73,7 +74,7 @@ static void forward_columns(void *argument, size_t strip, int worker)
     cn_complexes *tile = cn_sweep_tile(layout, worker, 0);
     for (int y = 0; y < plan->length; y++)
         tile[plan->input_place[y]] = y < layout->height ? rows[y] : (cn_complexes){0};
-    cn_lines_transform(plan, tile);
+    cn_lines_transform(plan, tile, &(cn_upcoming){0});
 
     const cn_floats unit = cn_splat((float)(1.0 / plan->length / layout->along_x.length));
     cn_waves *waves = layout->waves + strip * layout->waves_per_strip;

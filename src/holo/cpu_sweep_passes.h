@@ -26,6 +26,7 @@ typedef struct cn_sweep_layout {
     size_t waves_per_strip;
     struct cn_complexes *halfway; /* [batch][groups][group_stride] */
     size_t group_stride;
+    bool streaming; /* it is too large to stay in the caches */
 
     /* A group's squared amplitudes: `power_length` vectors, with column x at power_places[x]. */
     const int32_t *power_places;
@@ -59,7 +60,7 @@ typedef struct cn_sweep_first_pass {
 } cn_sweep_first_pass;
 
 typedef struct cn_sweep_second_pass {
-    cn_task write_planes;  /* for each plane, and within it each group */
+    cn_task write_planes;  /* for each group */
     cn_task lower_minimum; /* for each group */
     cn_task write_minimum; /* for each group */
 } cn_sweep_second_pass;
@@ -88,21 +89,28 @@ CN_INLINE cn_complexes *cn_sweep_tile(const cn_sweep_layout *layout, int worker,
 }
 
 /* Turns CN_LANES values of a tile into one value for each of its lanes, `step` apart. Only the
- * first `count` are written. */
+ * first `count` are written, unless they are streamed. */
 CN_INLINE void cn_transpose_places(const cn_complexes *tile, const int32_t *places,
-                                   cn_complexes *target, ptrdiff_t step, int count)
+                                   cn_complexes *target, ptrdiff_t step, int count, bool streaming)
 {
+    cn_floats re[CN_LANES], im[CN_LANES];
     CN_UNROLL
-    for (int imaginary = 0; imaginary < 2; imaginary++) {
-        cn_floats square[CN_LANES];
-        CN_UNROLL
-        for (int i = 0; i < CN_LANES; i++)
-            square[i] = imaginary ? tile[places[i]].im : tile[places[i]].re;
-        cn_transpose(square);
-        CN_UNROLL
-        for (int i = 0; i < CN_LANES; i++)
-            if (i < count)
-                *(imaginary ? &target[i * step].im : &target[i * step].re) = square[i];
+    for (int i = 0; i < CN_LANES; i++)
+        re[i] = tile[places[i]].re;
+    cn_transpose(re);
+    CN_UNROLL
+    for (int i = 0; i < CN_LANES; i++)
+        im[i] = tile[places[i]].im;
+    cn_transpose(im);
+    CN_UNROLL
+    for (int i = 0; i < CN_LANES; i++, target += step) {
+        if (streaming) {
+            cn_stream(&target->re, re[i]);
+            cn_stream(&target->im, im[i]);
+        } else if (i < count) {
+            target->re = re[i];
+            target->im = im[i];
+        }
     }
 }
 

@@ -77,36 +77,49 @@ static void write_amplitudes(const cn_sweep_layout *layout, const cn_floats *pow
     write_rows(layout, CN_PLANE_AMPLITUDE, powers, group, plane);
 }
 
-/* `index` counts the groups of all planes in the batch. */
-static cn_complexes *split_group(const cn_sweep_layout *layout, size_t index, int worker)
+/* The first stage. It starts to fetch the same group of the next plane. */
+static cn_complexes *split_group(const cn_sweep_job *job, size_t group, int slot, int worker,
+                                 cn_upcoming *upcoming)
 {
+    const cn_sweep_layout *layout = job->layout;
     const cn_line_plan *plan = &layout->along_x;
+    const size_t plane_stride = (size_t)layout->groups * layout->group_stride;
+    const cn_complexes *source =
+        layout->halfway + (size_t)slot * plane_stride + group * layout->group_stride;
+    *upcoming = (cn_upcoming){0};
+    if (slot + 1 < job->count)
+        *upcoming = cn_upcoming_of(source + plane_stride, (size_t)plan->length * sizeof *source);
     cn_complexes *tile = cn_sweep_tile(layout, worker, 0);
-    cn_lines_split(plan, layout->halfway + index * layout->group_stride, plan->block_length, 0,
-                   plan->block_length, tile);
+    cn_lines_split(plan, source, plan->block_length, 0, plan->block_length, tile, upcoming);
     return tile;
 }
 
-static void write_planes(void *argument, size_t index, int worker)
+static void write_group(const cn_sweep_job *job, size_t group, int slot, int worker)
 {
-    const cn_sweep_job *job = argument;
     const cn_sweep_layout *layout = job->layout;
     const cn_line_plan *plan = &layout->along_x;
-    const size_t group = index % (size_t)layout->groups;
-    const size_t pixels_before = index / (size_t)layout->groups * layout->width * layout->height;
-    cn_complexes *tile = split_group(layout, index, worker);
+    const size_t pixels_before = (size_t)slot * layout->width * layout->height;
+    cn_upcoming upcoming;
+    cn_complexes *tile = split_group(job, group, slot, worker, &upcoming);
     if (job->kind == CN_PLANE_AMPLITUDE) {
         cn_floats *powers = (cn_floats *)cn_sweep_tile(layout, worker, 1);
-        cn_lines_finish_powers(plan, tile, layout->width, false, powers);
+        cn_lines_finish_powers(plan, tile, layout->width, false, powers, &upcoming);
         write_amplitudes(layout, powers, group, job->output + pixels_before);
         return;
     }
     for (int block = 0; block < plan->blocks; block++)
-        cn_lines_finish(plan, tile, block);
+        cn_lines_finish(plan, tile, block, &upcoming);
     if (job->kind == CN_PLANE_PHASE)
         write_rows(layout, CN_PLANE_PHASE, tile, group, job->output + pixels_before);
     else
         write_rows(layout, CN_PLANE_COMPLEX, tile, group, job->output + 2 * pixels_before);
+}
+
+static void write_planes(void *argument, size_t group, int worker)
+{
+    const cn_sweep_job *job = argument;
+    for (int slot = 0; slot < job->count; slot++)
+        write_group(job, group, slot, worker);
 }
 
 CN_INLINE cn_floats *least_powers(const cn_sweep_layout *layout, size_t group)
@@ -119,9 +132,10 @@ static void lower_minimum(void *argument, size_t group, int worker)
     const cn_sweep_job *job = argument;
     const cn_sweep_layout *layout = job->layout;
     for (int slot = 0; slot < job->count; slot++) {
-        cn_complexes *tile = split_group(layout, (size_t)slot * layout->groups + group, worker);
+        cn_upcoming upcoming;
+        cn_complexes *tile = split_group(job, group, slot, worker, &upcoming);
         cn_lines_finish_powers(&layout->along_x, tile, layout->width, job->first + slot > 0,
-                               least_powers(layout, group));
+                               least_powers(layout, group), &upcoming);
     }
 }
 
