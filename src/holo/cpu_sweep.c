@@ -6,6 +6,8 @@
 enum {
     CACHE_BYTES_PER_THREAD = 5 << 18,
     STREAMED_BATCH = 8,
+    BATCH_BYTES = 640 << 20, /* larger batches gain little, and their pages take long to map */
+    LONG_CHUNK_PIXELS = 4 << 20,
     TASKS_PER_THREAD = 8 /* enough that none waits long for the last */
 };
 
@@ -51,7 +53,8 @@ static void choose_batch(cpu_sweep *sweep, size_t plane_bytes)
         CN_MAX(STREAMED_BATCH, CN_DIVIDE_UP(TASKS_PER_THREAD * threads, sweep->layout.strips));
     if (!sweep->layout.streaming)
         batch = cached;
-    batch = CN_MIN(batch, cn_device_memory_left(sweep->device) / 4 / plane_bytes);
+    const size_t room = CN_MIN(cn_device_memory_left(sweep->device) / 4, BATCH_BYTES);
+    batch = CN_MIN(batch, room / plane_bytes);
     batch = CN_MIN(batch, (size_t)sweep->geometry.planes.count);
     sweep->batch = (int)CN_CLAMP(batch, 1, CN_MAX_SWEEP_BATCH);
 }
@@ -115,7 +118,8 @@ static cornu_status create(void *state, cn_arena *arena, const cn_geometry *geom
     cn_sweep_job job = {layout, .first_phases = first_phases, .phase_steps = phase_steps};
     cn_device_run(sweep->device, "sweep_phases", (size_t)layout->strips,
                   CN_SIMD_CHOOSE(sweep->device->simd_level, cn_sweep_loader)->arrange_phases, &job);
-    *batch = sweep->batch;
+    /* Whatever takes the planes pays for each chunk too, as when it reads and writes its maps. */
+    *batch = sweep->batch * (geometry->width * geometry->height <= LONG_CHUNK_PIXELS ? 2 : 1);
     return cn_device_status(sweep->device, error);
 }
 
