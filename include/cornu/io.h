@@ -18,7 +18,8 @@ typedef struct cornu_writer cornu_writer;
 
 /* Opens one file, whose content tells its format; "-" is standard input.
  *   raw      the file is bare frames: WIDTHxHEIGHT:FORMAT, such as 1280x1024:Mono12p
- *   channel  all (default), grey, red, green, blue, alpha, or a number from 0 */
+ *   channel  all (default), grey, red, green, blue, alpha, or a number from 0
+ *   stored   true leaves a camera's black level and time stamp in the pixels. Default: false */
 CORNU_API cornu_status cornu_reader_open(cornu_context *context, const char *path,
                                          const char *const *options, cornu_reader **reader);
 CORNU_API void cornu_reader_release(cornu_reader *reader);

@@ -18,6 +18,12 @@ FILE *cn_output_file(const cn_output *output);
 /* False for standard output, pipes and devices, where nothing can be taken back. */
 bool cn_output_is_file(const cn_output *output);
 
+/* Whether the path, before it is opened, names one of those. */
+bool cn_output_is_stream(const char *path);
+
+/* For formats that go back to their header: a stream then gets everything at the end. */
+cornu_status cn_output_allow_seeking(cn_output *output, cn_error *error);
+
 /* Fails, naming the file and the cause, if a write has failed. */
 cornu_status cn_output_check(const cn_output *output, cn_error *error);
 

@@ -1,0 +1,51 @@
+/* What a format gives the writer. A new format is one file and one line in writer.c. */
+#ifndef CN_IO_ENCODER_H
+#define CN_IO_ENCODER_H
+
+#include "core/array.h"
+#include "core/table.h"
+
+#include <stdio.h>
+
+/* The values that become black and white, where a format cannot hold the pixel type. */
+typedef struct cn_grey_range {
+    enum { CN_RANGE_AUTO, CN_RANGE_GIVEN, CN_RANGE_REFUSED } kind;
+    double black, white;
+} cn_grey_range;
+
+/* One file as it is written. The writer checks `file` for errors, and adds its name to messages. */
+typedef struct cn_encoding {
+    FILE *file;
+    size_t count; /* frames or tables written so far */
+    cornu_dtype dtype;
+    size_t width, height, channels;
+    cn_grey_range range;
+    cn_error warning; /* the writer passes on the first */
+    void *state;      /* state_size zeroed bytes, for the encoder's own use */
+} cn_encoding;
+
+typedef struct cn_encoder {
+    const char *name;
+    const char *extensions[2];
+    size_t state_size;
+    bool seeks, holds_one_frame;
+    /* One of these two. `pixels` is a dense frame; tables all have the columns of the first. */
+    cornu_status (*add_frame)(cn_encoding *encoding, const void *pixels,
+                              const cn_frame_facts *facts, cn_error *error);
+    cornu_status (*add_rows)(cn_encoding *encoding, const cornu_table *rows, cn_error *error);
+    /* Either may be NULL. `close` frees what the state points to, finished or not. */
+    cornu_status (*finish)(cn_encoding *encoding, cn_error *error);
+    void (*close)(cn_encoding *encoding);
+} cn_encoder;
+
+extern const cn_encoder cn_tiff_encoder, cn_png_encoder, cn_npy_encoder, cn_csv_encoder;
+
+static inline size_t cn_encoding_frame_bytes(const cn_encoding *encoding)
+{
+    return encoding->width * encoding->height * encoding->channels * cn_dtype_size(encoding->dtype);
+}
+
+/* Goes to a byte of a file whose encoder `seeks`. */
+cornu_status cn_encoding_seek(cn_encoding *encoding, uint64_t offset, cn_error *error);
+
+#endif

@@ -1,0 +1,35 @@
+/* Values in the text that cameras and programs write beside their pixels. */
+#ifndef CN_IO_METADATA_H
+#define CN_IO_METADATA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Part of a string that ends in a zero byte. `text` is NULL for something that is absent, and every
+ * function here passes that on. */
+typedef struct cn_span {
+    const char *text;
+    size_t length;
+} cn_span;
+
+/* What follows the key and the `sign` on a line such as "unit=um" or "Color Bit : 16". */
+cn_span cn_line_value(const char *text, const char *key, char sign);
+
+/* The first XML element of that name, with any prefix: its start tag, or what is between its
+ * tags. */
+cn_span cn_xml_tag(cn_span xml, const char *name);
+cn_span cn_xml_content(cn_span xml, const char *name);
+cn_span cn_xml_attribute(cn_span tag, const char *name);
+
+/* What is left of `whole` after its `part`. */
+cn_span cn_span_after(cn_span whole, cn_span part);
+
+bool cn_span_is(cn_span span, const char *text);
+
+/* The number that the span begins with, or NaN. */
+double cn_span_number(cn_span span);
+
+/* The same if it is a whole number from 1 to 2^53, else 0. */
+size_t cn_span_count(cn_span span);
+
+#endif

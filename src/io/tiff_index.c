@@ -1,0 +1,69 @@
+#include "io/tiff.h"
+
+#include <stdlib.h>
+
+/* Classic TIFF and BigTIFF differ in the size of their numbers. */
+typedef struct dialect {
+    bool big_endian;
+    size_t count_size, offset_size, entry_size;
+} dialect;
+
+/* False if the directory is cut off. The tag for thumbnails is the lowest, so it comes first. */
+static bool visit(cn_source *source, dialect form, uint64_t directory, bool *is_thumbnail,
+                  uint64_t *next)
+{
+    uint8_t bytes[28];
+    cn_error ignored;
+    if (cn_source_read(source, directory, bytes, form.count_size + form.entry_size, &ignored))
+        return false;
+    const uint8_t *entry = bytes + form.count_size;
+    *is_thumbnail = cn_load(entry, 2, form.big_endian) == TIFFTAG_SUBFILETYPE &&
+                    (cn_load(entry + 4 + form.offset_size, 4, form.big_endian) &
+                     (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
+    const uint64_t entries = cn_load(bytes, form.count_size, form.big_endian);
+    const uint64_t link = cn_plus(directory + form.count_size, cn_times(entries, form.entry_size));
+    if (cn_source_read(source, link, bytes, form.offset_size, &ignored))
+        return false;
+    *next = cn_load(bytes, form.offset_size, form.big_endian);
+    return true;
+}
+
+static cornu_status append(cn_tiff_index *index, uint64_t directory, cn_error *error)
+{
+    /* The list doubles at each power of two. */
+    if ((index->count & (index->count - 1)) == 0) {
+        uint64_t *grown = realloc(index->directories, (2 * index->count + 1) * sizeof *grown);
+        if (!grown)
+            return cn_out_of_memory(error);
+        index->directories = grown;
+    }
+    index->directories[index->count++] = directory;
+    return CORNU_OK;
+}
+
+cornu_status cn_tiff_index_pages(cn_source *source, cn_tiff_index *index, cn_error *error)
+{
+    uint8_t header[16];
+    CN_TRY(cn_source_read(source, 0, header, sizeof header, error));
+    const bool big_endian = header[0] == 'M';
+    const dialect form = cn_load(header + 2, 2, big_endian) == TIFF_VERSION_BIG
+                             ? (dialect){big_endian, 8, 8, 20}
+                             : (dialect){big_endian, 2, 4, 12};
+    const uint64_t first = cn_load(header + form.offset_size, form.offset_size, big_endian);
+    /* A loop comes back to a landmark that moves at each power of two. */
+    uint64_t directory = first, landmark = 0;
+    for (uint64_t steps = 1; directory != 0; steps++) {
+        if (directory == landmark)
+            return cn_damaged(error, "its chain of pages runs in a circle");
+        if ((steps & (steps - 1)) == 0)
+            landmark = directory;
+        bool is_thumbnail = false;
+        uint64_t next = 0;
+        if (!visit(source, form, directory, &is_thumbnail, &next) || !is_thumbnail)
+            CN_TRY(append(index, directory, error));
+        directory = next;
+    }
+    if (first == 0)
+        return cn_damaged(error, "it has no pages; perhaps it was never closed");
+    return index->count > 0 ? CORNU_OK : append(index, first, error);
+}
