@@ -18,7 +18,8 @@ typedef enum cornu_status {
     CORNU_ERROR_DATA = 2,   /* input that is damaged or does not fit the operation */
     CORNU_ERROR_FILE = 3,   /* the system could not open, read or write a file */
     CORNU_ERROR_DEVICE = 4, /* the device is missing or failed */
-    CORNU_ERROR_MEMORY = 5  /* host or device memory, or the budget, ran out */
+    CORNU_ERROR_MEMORY = 5, /* host or device memory, or the budget, ran out */
+    CORNU_ERROR_STOPPED = 6 /* the caller asked for a stop */
 } cornu_status;
 
 typedef struct cornu_context cornu_context;

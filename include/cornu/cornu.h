@@ -5,6 +5,7 @@
 #include <cornu/array.h>
 #include <cornu/context.h>
 #include <cornu/io.h>
+#include <cornu/job.h>
 #include <cornu/operation.h>
 #include <cornu/table.h>
 

@@ -1,0 +1,138 @@
+/* The steps of a run. Mistakes that are cheap to find are found first. */
+#include "core/arithmetic.h"
+#include "job/identity.h"
+#include "job/job.h"
+#include "job/sidecar.h"
+
+static cornu_status check_inputs(const cn_settings *settings, cn_error *error)
+{
+    const cn_paths *inputs = &settings->inputs;
+    if (settings->takes_frames && inputs->count == 0)
+        return cn_fail(error, CORNU_ERROR_USAGE,
+                       "no input: give files, a folder or a pattern in quotes");
+    if (settings->takes_table && inputs->count != 1)
+        return cn_fail(error, CORNU_ERROR_USAGE, "give one CSV file as the input, not %zu",
+                       inputs->count);
+    if (!settings->takes_frames && !settings->takes_table && inputs->count > 0)
+        return cn_fail(error, CORNU_ERROR_USAGE, "unexpected '%s': this command takes no input",
+                       inputs->names[0]);
+    return CORNU_OK;
+}
+
+/* A background that lies in the folder of frames is not one of them. */
+static cornu_status find_files(cornu_job *job, cn_paths *constants, cn_error *error)
+{
+    const cn_settings *settings = &job->settings;
+    const bool raw = cn_settings_option(settings, "raw").known;
+    CN_TRY(cn_constants_files(settings, constants, error));
+    for (size_t i = 0; settings->takes_frames && i < settings->inputs.count; i++)
+        CN_TRY(cn_paths_expand(&job->recording.paths, settings->inputs.names[i], raw, constants,
+                               error));
+    CN_TRY(cn_targets_protect(&job->targets, constants, error));
+    return cn_targets_protect(
+        &job->targets, settings->takes_frames ? &job->recording.paths : &settings->inputs, error);
+}
+
+cornu_status cn_job_open_recording(cornu_job *job, cn_error *error)
+{
+    const cn_settings *settings = &job->settings;
+    CN_TRY(check_inputs(settings, error));
+    cn_paths constants = {0};
+    const cornu_status status = find_files(job, &constants, error);
+    cn_paths_clear(&constants);
+    if (status != CORNU_OK || !settings->takes_frames)
+        return status;
+    job->recording.raw = cn_settings_option(settings, "raw").text;
+    job->recording.channel = cn_settings_option(settings, "channel").text;
+    job->recording.threads = cn_settings_threads(settings);
+    return cn_sequence_open(&job->recording, &job->monitor, error);
+}
+
+/* The last frame is always done anew, so that the automatic values are worked out again. */
+static cornu_status resume(cornu_job *job, size_t *first, size_t end, cn_error *error)
+{
+    json_t *identity = NULL;
+    cornu_status status =
+        cn_identity_create(&job->settings, &job->recording.paths, &job->lanes, &identity, error);
+    if (status == CORNU_OK)
+        status = cn_sink_resume(&job->sink, identity, end - 1, first, error);
+    json_decref(identity);
+    return status;
+}
+
+static size_t last_lane(const cornu_job *job)
+{
+    return job->sink.last_sound_frame % job->lanes.count;
+}
+
+static cornu_status run_on_frames(cornu_job *job, size_t first, size_t end, cn_error *error)
+{
+    cn_sequence *recording = &job->recording;
+    CN_TRY(cn_sequence_check_alike(recording, error));
+    if (recording->frames == 0)
+        return cn_fail(error, CORNU_ERROR_DATA, "%s holds no frames", recording->paths.names[0]);
+    if (first >= recording->frames)
+        return cn_fail(error, CORNU_ERROR_USAGE, "frames: there is no frame %zu; the last is %zu",
+                       first, recording->frames - 1);
+    end = CN_MIN(end, recording->frames);
+    cn_monitor_set_total(&job->monitor, end == SIZE_MAX ? 0 : end - first);
+
+    const size_t *shape = recording->model->shape;
+    CN_TRY(cn_lanes_open(&job->lanes, &job->settings, end - first,
+                         shape[CORNU_HEIGHT] * shape[CORNU_WIDTH], &job->monitor, error));
+    if (job->targets.journal)
+        CN_TRY(resume(job, &first, end, error));
+    CN_TRY(cn_constants_load(&job->constants, &job->settings, recording, &job->lanes, &job->monitor,
+                             error));
+    CN_TRY(cn_stream_frames(job, first, end, error));
+    if (job->sink.sound_frames == 0)
+        return cn_fail(error, CORNU_ERROR_DATA,
+                       job->sink.frames ? "every frame is damaged" : "the input gave no frames");
+    return job->settings.is_copy ? CORNU_OK : cn_stream_finish(job, last_lane(job), NULL, error);
+}
+
+static cornu_status run_once(cornu_job *job, cn_error *error)
+{
+    const cn_settings *settings = &job->settings;
+    CN_TRY(cn_lanes_open(&job->lanes, settings, 0, 0, &job->monitor, error));
+    CN_TRY(cn_constants_load(&job->constants, settings, NULL, &job->lanes, &job->monitor, error));
+    cornu_context *context = job->lanes.contexts[0];
+    cornu_table *table = NULL;
+    if (settings->takes_table)
+        CN_TRY(cn_pass_on(cornu_table_read(context, settings->inputs.names[0], NULL, &table),
+                          context, error));
+    const cornu_status status = cn_stream_finish(job, 0, table, error);
+    cornu_table_release(table);
+    return status;
+}
+
+static cornu_status commit(cornu_job *job, cn_error *error)
+{
+    cn_sink *sink = &job->sink;
+    if (!job->targets.sidecar)
+        return cn_sink_commit(sink, NULL, error);
+    json_t *sidecar =
+        cn_sidecar_create(&job->settings, &job->lanes, job->lanes.operations[last_lane(job)],
+                          sink->frames, job->settings.takes_frames ? sink->skipped : NULL);
+    const cornu_status status =
+        sidecar ? cn_sink_commit(sink, sidecar, error) : cn_out_of_memory(error);
+    json_decref(sidecar);
+    return status;
+}
+
+cornu_status cn_job_execute(cornu_job *job, cn_error *error)
+{
+    cn_settings *settings = &job->settings;
+    const char *config = cn_settings_option(settings, "config").text;
+    size_t first = 0, end = 0;
+    if (config)
+        CN_TRY(cn_sidecar_restore(settings, config, error));
+    CN_TRY(check_inputs(settings, error));
+    CN_TRY(cn_lanes_check(settings, &job->monitor, error));
+    CN_TRY(cn_settings_frames(settings, &first, &end, error));
+    CN_TRY(cn_targets_choose(&job->targets, settings, error));
+    CN_TRY(cn_job_open_recording(job, error));
+    CN_TRY(cn_sink_open(&job->sink, error));
+    CN_TRY(settings->takes_frames ? run_on_frames(job, first, end, error) : run_once(job, error));
+    return commit(job, error);
+}
