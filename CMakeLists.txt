@@ -40,7 +40,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS apps/cli/*.c)
 if(cli_sources)
     add_executable(cornu_cli ${cli_sources})
     set_target_properties(cornu_cli PROPERTIES OUTPUT_NAME cornu)
-    target_link_libraries(cornu_cli PRIVATE cornu_static)
+    target_link_libraries(cornu_cli PRIVATE cornu_static PkgConfig::CORNU_LIBRARIES m)
 endif()
 
 include(cmake/Install.cmake OPTIONAL)

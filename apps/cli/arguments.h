@@ -1,0 +1,21 @@
+/* From the words after a command to the settings of its job. */
+#ifndef CLI_ARGUMENTS_H
+#define CLI_ARGUMENTS_H
+
+#include "command.h"
+
+typedef struct invocation {
+    command command;
+    cornu_context *context;
+    cornu_job *job; /* NULL for a command that has none */
+    flag_list flags;
+    bool json, has_output, resumes;
+} invocation;
+
+/* `words` ends with NULL. */
+bool asks_for_help(char *const *words);
+
+/* Gives an exit code, having printed what is wrong. */
+int apply_arguments(invocation *call, char *const *words);
+
+#endif

@@ -1,0 +1,105 @@
+#include "command.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const command own_commands[] = {
+    {.name = "devices",
+     .kind = LIST_DEVICES,
+     .summary = "List the devices that can compute",
+     .help = "Shows each device with its memory, compute units and limits, and says why a back end "
+             "is unavailable. Its first word is what --device takes.",
+     .example = "cornu devices"},
+    {.name = "info",
+     .kind = SHOW_INFO,
+     .summary = "Show what a recording holds",
+     .help = "Gives the number, size and type of the frames, and what the files say of bit depth, "
+             "pixel size and timing. It reads headers only.",
+     .example = "cornu info run1.cine\ncornu info 'frames/*.png' --json"},
+    {.name = "convert",
+     .kind = RUN_JOB,
+     .summary = "Copy frames to another format",
+     .help = "Keeps the pixel type and the channels. A name with %d or %04d gives a file for each "
+             "frame.",
+     .example = "cornu convert run1.cine --frames 0:100 -o run1.tif\n"
+                "cornu convert run1.tif -o frame%04d.png"},
+};
+
+static void copy_name(char target[NAME_SIZE], const char *name)
+{
+    snprintf(target, NAME_SIZE, "%s", name);
+    for (; *target; target++)
+        if (*target == '.' || *target == '_')
+            *target = *target == '.' ? ' ' : '-';
+}
+
+bool command_at(size_t index, command *found)
+{
+    const size_t own_count = sizeof own_commands / sizeof *own_commands;
+    if (index < own_count) {
+        *found = own_commands[index];
+        return true;
+    }
+    const cornu_descriptor *descriptor = cornu_descriptor_at(index - own_count);
+    if (!descriptor)
+        return false;
+    *found = (command){.summary = cornu_descriptor_get(descriptor, "summary"),
+                       .help = cornu_descriptor_get(descriptor, "help"),
+                       .example = cornu_descriptor_get(descriptor, "example"),
+                       .kind = RUN_JOB,
+                       .descriptor = descriptor};
+    copy_name(found->name, cornu_descriptor_get(descriptor, "name"));
+    return true;
+}
+
+bool field_is(const cornu_field *field, const char *key, const char *value)
+{
+    const char *found = field ? cornu_field_get(field, key) : NULL;
+    return found && strcmp(found, value) == 0;
+}
+
+const cornu_field *main_input(const cornu_descriptor *descriptor)
+{
+    const cornu_field *first = cornu_descriptor_field(descriptor, CORNU_INPUT, 0);
+    return field_is(first, "use", "constant") ? NULL : first;
+}
+
+static void add_field(flag_list *list, const cornu_field *field, flag_group group)
+{
+    if (list->count == MOST_FLAGS)
+        return;
+    flag *added = &list->flags[list->count++];
+    *added = (flag){.group = group,
+                    .help = cornu_field_get(field, "help"),
+                    .field = field,
+                    .is_switch = field_is(field, "type", "flag"),
+                    .is_required = group != OTHER_OUTPUTS && field_is(field, "use", "required")};
+    copy_name(added->name, cornu_field_get(field, "name"));
+}
+
+static void add_fields(flag_list *list, const cornu_descriptor *descriptor, cornu_role role,
+                       size_t first, flag_group group)
+{
+    for (const cornu_field *field; (field = cornu_descriptor_field(descriptor, role, first));
+         first++)
+        add_field(list, field, group);
+}
+
+void list_flags(const command *chosen, const cornu_job *job, flag_list *list)
+{
+    const cornu_descriptor *descriptor = chosen->descriptor;
+    list->count = 0;
+    if (descriptor) {
+        add_fields(list, descriptor, CORNU_PARAMETER, 0, PARAMETERS);
+        add_fields(list, descriptor, CORNU_INPUT, main_input(descriptor) ? 1 : 0, OTHER_INPUTS);
+        add_fields(list, descriptor, CORNU_OUTPUT, 1, OTHER_OUTPUTS);
+    }
+    if (chosen->kind != RUN_JOB)
+        list->flags[list->count++] =
+            (flag){.name = "json", .group = OPTIONS, .help = "Print JSON", .is_switch = true};
+    const cornu_field *option = NULL;
+    for (size_t i = 0; job && (option = cornu_job_option(job, i)); i++)
+        if (chosen->kind == RUN_JOB || field_is(option, "name", "raw") ||
+            field_is(option, "name", "channel") || field_is(option, "name", "threads"))
+            add_field(list, option, OPTIONS);
+}

@@ -1,0 +1,136 @@
+#include "console.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+static atomic_int caught_signal;
+static bool bar_is_shown;
+
+void clear_progress(void)
+{
+    if (bar_is_shown)
+        fputs("\r\033[K", stderr);
+    bar_is_shown = false;
+}
+
+int complain(int exit_code, const char *format, ...)
+{
+    char line[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    for (char *letter = line; *letter; letter++)
+        if ((unsigned char)*letter < ' ')
+            *letter = '?';
+    clear_progress();
+    fprintf(stderr, "cornu: %s\n", line);
+    return exit_code;
+}
+
+int report_failure(cornu_status status, const cornu_context *context, const flag_list *flags)
+{
+    const int exit_code = status == CORNU_ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
+    const char *message = cornu_context_error(context);
+    /* The library starts with the name of a wrong parameter; the user knows it as a flag. */
+    for (size_t i = 0; status == CORNU_ERROR_USAGE && flags && i < flags->count; i++) {
+        const flag *known = &flags->flags[i];
+        const size_t length = strlen(known->name);
+        if (known->field && strncmp(message, cornu_field_get(known->field, "name"), length) == 0 &&
+            message[length] == ':')
+            return complain(exit_code, "--%s%s", known->name, message + length);
+    }
+    return complain(exit_code, "%s", message);
+}
+
+void print_warning(const char *message, void *user_data)
+{
+    (void)user_data;
+    complain(EXIT_DONE, "%s", message);
+}
+
+static int terminal_columns(void)
+{
+    struct winsize size;
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+static void describe_pace(char *text, size_t size, double rate, double frames_left)
+{
+    *text = '\0';
+    if (isnan(rate))
+        return;
+    const int used = snprintf(text, size, rate < 100 ? "  %.3g frames/s" : "  %.0f frames/s", rate);
+    if (isnan(frames_left))
+        return;
+    const long seconds = lround(fmin(frames_left / rate, 1e9));
+    snprintf(text + used, size - (size_t)used, "  %ld:%02ld:%02ld left", seconds / 3600,
+             seconds / 60 % 60, seconds % 60);
+}
+
+static void draw_progress(const cornu_job *job)
+{
+    static const char full[] = "########################", empty[] = "........................";
+    const double done = cornu_job_get(job, "done"), total = cornu_job_get(job, "total");
+    if (total == 1 || (isnan(total) && done == 0))
+        return;
+    char pace[96], line[256];
+    describe_pace(pace, sizeof pace, cornu_job_get(job, "rate"), total - done);
+    if (isnan(total)) {
+        snprintf(line, sizeof line, "%.0f frames%s", done, pace);
+    } else {
+        const int filled = (int)((double)strlen(full) * done / total);
+        snprintf(line, sizeof line, "[%.*s%s] %.0f/%.0f%s", filled, full, empty + filled, done,
+                 total, pace);
+    }
+    fprintf(stderr, "\r%.*s\033[K", terminal_columns() - 1, line);
+    bar_is_shown = true;
+}
+
+static int on_progress(const cornu_job *job, void *draws)
+{
+    if (*(const bool *)draws)
+        draw_progress(job);
+    return caught_signal;
+}
+
+static void note_signal(int number)
+{
+    caught_signal = number;
+}
+
+void watch_job(cornu_job *job, bool prints_results)
+{
+    /* A bar would tangle with rows that go to the same terminal. */
+    static bool draws;
+    draws = isatty(STDERR_FILENO) && !(prints_results && isatty(STDOUT_FILENO));
+    cornu_job_on_progress(job, on_progress, &draws);
+
+    /* A second signal kills at once. One that is ignored, as under nohup, stays so. */
+    static const int stops[] = {SIGINT, SIGTERM, SIGHUP};
+    const struct sigaction stop = {.sa_handler = note_signal,
+                                   .sa_flags = SA_RESTART | SA_RESETHAND};
+    for (size_t i = 0; i < sizeof stops / sizeof *stops; i++) {
+        struct sigaction before;
+        if (sigaction(stops[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(stops[i], &stop, NULL);
+    }
+    /* A limit on file size then gives an error, like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+void end_if_interrupted(bool can_resume)
+{
+    if (!caught_signal)
+        return;
+    complain(EXIT_FAILED, "interrupted; %s",
+             can_resume ? "the same command goes on from here" : "no file was written");
+    signal(caught_signal, SIG_DFL);
+    raise(caught_signal);
+}
