@@ -33,7 +33,7 @@ bench: all
 
 lint: all
 	@$(call setup,lint)
-	scripts/lint.sh
+	PYTHON=$(PYTHON) scripts/lint.sh
 
 docs: all
 	$(PYTHON) scripts/command_reference.py "$(BUILD)/cornu" docs/commands.md

@@ -1,0 +1,43 @@
+#!/bin/sh
+# Checks the named files, or all, with every linter that applies. Needs a build, for clang-tidy.
+set -eu
+cd "$(dirname "$0")/.."
+build=${CORNU_BUILD:-build}
+
+# Other releases of clang-format lay code out differently, so it is pinned like the rest.
+tools="clang-format==14.0.6 mypy==1.11.2 numpy ruff==0.6.9"
+if [ "$(cat .venv/tools 2>/dev/null)" != "$tools" ]; then
+    echo "Installing into .venv: $tools" >&2
+    "${PYTHON:-python3}" -m venv --clear .venv
+    # shellcheck disable=SC2086
+    .venv/bin/pip install --quiet --disable-pip-version-check $tools
+    echo "$tools" >.venv/tools
+fi
+
+if [ $# -gt 0 ]; then
+    files=$(printf '%s\n' "$@")
+else
+    files=$(find .ci apps bench examples include scripts src tests tools -type f | sort)
+fi
+
+failed=
+# check NAME PATTERN COMMAND...: gives the command the files that match.
+check() {
+    name=$1 pattern=$2
+    shift 2
+    echo "lint: $name"
+    echo "$files" | grep -E "$pattern" | xargs -r "$@" || failed="$failed $name"
+}
+
+check clang-format '\.(c|h|cl|clh|cu)$' .venv/bin/clang-format --dry-run --Werror
+check ruff '\.py$' .venv/bin/ruff check --quiet
+check ruff-format '\.py$' .venv/bin/ruff format --quiet --diff
+check mypy '^(bench|examples|scripts|tools)/.*\.py$' .venv/bin/mypy --no-error-summary
+check shellcheck '\.sh$|^\.ci/run$' shellcheck
+check clang-tidy '\.c$' .venv/bin/python scripts/tidy.py "$build"
+
+if [ -n "$failed" ]; then
+    echo "lint failed:$failed" >&2
+    exit 1
+fi
+echo "lint: $(echo "$files" | grep -cE '\.(c|h|cl|clh|cu|py|sh)$') files passed"
