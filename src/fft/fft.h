@@ -17,7 +17,7 @@ int cn_fft_fast_length(int length);
 cornu_status cn_fft_create(cn_arena *arena, int width, int height, cn_fft **fft, cn_error *error);
 void cn_fft_destroy(cn_fft *fft);
 
-/* `data` is `count` dense images of interleaved float pairs, row by row. */
+/* `data` is `count` dense images, at most 65535, of interleaved float pairs, row by row. */
 void cn_fft_run(const cn_fft *fft, cn_buffer *data, int count, cn_fft_direction direction);
 
 #endif

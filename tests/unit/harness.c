@@ -50,6 +50,15 @@ bool small_cases_only(void)
     return getenv("CORNU_TEST_SMALL") != NULL;
 }
 
+bool is_worth_building(const cn_device *device, int length)
+{
+    if (small_cases_only())
+        return length == 64 || length == 1280;
+    if (device->info.kind == CN_OPENCL && !device->info.is_gpu)
+        return length == 64 || length == 1024 || length == 2560;
+    return true;
+}
+
 double random_uniform(uint64_t *seed)
 {
     *seed = *seed * 6364136223846793005u + 1442695040888963407u;

@@ -38,6 +38,10 @@ void on_every_device(void (*body)(cn_arena *arena));
 
 bool small_cases_only(void);
 
+/* Whether to test this fast length of the FFT here. OpenCL on a CPU takes seconds to build each,
+ * so it gets one of each shape of plan; a GPU gets all. */
+bool is_worth_building(const cn_device *device, int length);
+
 /* Uniform in [0, 1); advances the seed. */
 double random_uniform(uint64_t *seed);
 
