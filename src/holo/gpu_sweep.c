@@ -1,0 +1,163 @@
+/* The sweep on a GPU, in the two fused passes of gpu_sweep.cl. */
+#include "core/arithmetic.h"
+#include "fft/line_fft.h"
+#include "holo/gpu_sweep.cl.h"
+#include "holo/spectrum.cl.h"
+#include "holo/spectrum.h"
+#include "holo/sweep_engine.h"
+
+#include <stdlib.h>
+static int knob(const char *name, int fallback) { const char *v = getenv(name); return v ? atoi(v) : fallback; }
+
+/* Long batches spread the cost of starting a pass, and of reading the spectrum, over many planes. */
+#define BATCH_BYTES ((size_t)knob("K_BATCH_MB", 1024) << 20)
+
+typedef struct gpu_sweep {
+    cn_spectrum spectrum;
+    cn_line_fft rows, columns;
+    cn_arena *arena;
+    cn_buffer *waves, *steps; /* see spectrum_to_polar */
+    cn_buffer *between;       /* also where the forward transform runs */
+    cn_buffer *field;         /* one complex plane, if phases are asked for */
+    cn_sweep_batch layout;
+    int batch;
+} gpu_sweep;
+
+static bool suits(const cn_device *device, const cn_geometry *geometry)
+{
+    return cn_line_fft_fits(device, geometry->padded_width) &&
+           cn_line_fft_fits(device, geometry->padded_height);
+}
+
+static cn_sweep_batch lay_out(const cn_geometry *geometry, int group_columns)
+{
+    int interleave = 0;
+    while (group_columns << interleave < knob("K_WEAVE", 4))
+        interleave++;
+    return (cn_sweep_batch){.width = geometry->width,
+                            .height = geometry->height,
+                            .padded_width = geometry->padded_width,
+                            .rows = CN_ROUND_UP(geometry->height, 1 << interleave),
+                            .interleave = interleave};
+}
+
+static cornu_status create(void *state, cn_arena *arena, const cn_geometry *geometry, int *batch,
+                           cn_error *error)
+{
+    gpu_sweep *sweep = state;
+    const size_t spectrum_bytes = cn_spectrum_bytes(geometry);
+    sweep->arena = arena;
+    sweep->waves = cn_arena_buffer(arena, spectrum_bytes);
+    sweep->steps = cn_arena_buffer(arena, spectrum_bytes / 2);
+    CN_TRY(cn_line_fft_create(arena, geometry->padded_width, &sweep->rows, error));
+    CN_TRY(cn_line_fft_create(arena, geometry->padded_height, &sweep->columns, error));
+    CN_TRY(cn_spectrum_create(arena, geometry, &sweep->spectrum, error));
+
+    sweep->layout = lay_out(geometry, sweep->columns.group_columns);
+    const size_t plane_bytes =
+        (size_t)sweep->layout.rows * (size_t)geometry->padded_width * 2 * sizeof(float);
+    const size_t wanted = (size_t)cn_spectrum_batch(&sweep->spectrum, plane_bytes, BATCH_BYTES);
+    const size_t bytes = CN_MAX(wanted * plane_bytes, spectrum_bytes);
+    sweep->between = cn_arena_buffer(arena, bytes);
+    *batch = sweep->batch = (int)CN_MIN(bytes / plane_bytes, 1024);
+    return cn_device_status(arena->device, error);
+}
+
+static void destroy(void *state)
+{
+    cn_spectrum_destroy(&((gpu_sweep *)state)->spectrum);
+}
+
+static void load(void *state, const cn_buffer *contrast)
+{
+    gpu_sweep *sweep = state;
+    const cn_spectrum *spectrum = &sweep->spectrum;
+    const cn_grid padded = {spectrum->geometry.padded_width, spectrum->geometry.padded_height};
+    cn_spectrum_transform(spectrum, contrast, sweep->between);
+    cn_launch_spectrum_to_polar(spectrum->device, padded, sweep->between, spectrum->first_phases,
+                                spectrum->phase_steps, padded.x, padded.y,
+                                sweep->columns.group_columns, sweep->waves, sweep->steps);
+}
+
+/* Shares the batch's planes along the grid's y, so that each compute unit gets about this many
+ * groups: more of them finish together, and fewer of them repeat their set-up less. */
+static void share_planes(const cn_device *device, int groups_per_unit, cn_sweep_batch *batch,
+                         cn_grid *grid)
+{
+    const int shares = CN_MAX(1, groups_per_unit * device->info.compute_units / grid->x);
+    batch->planes_per_group = CN_DIVIDE_UP(batch->count, shares);
+    grid->y = CN_DIVIDE_UP(batch->count, batch->planes_per_group);
+}
+
+static cn_sweep_batch transform_columns(gpu_sweep *sweep, int first, int count)
+{
+    const cn_spectrum *spectrum = &sweep->spectrum;
+    const cn_line_fft *line = &sweep->columns;
+    cn_sweep_batch batch = sweep->layout;
+    batch.first = first;
+    batch.count = count;
+    cn_grid grid = cn_line_fft_column_grid(line, batch.padded_width);
+    if (CN_SWEEP_HOLDS_WAVES(line->group_columns, line->length)) {
+        share_planes(spectrum->device, knob("K_COLS", 8), &batch, &grid);
+    } else {
+        batch.planes_per_group = 1;
+        grid.y = count;
+    }
+    cn_launch_sweep_columns(spectrum->device, grid, line->length, sweep->waves, sweep->steps,
+                            spectrum->bands, line->twiddles, batch, sweep->between);
+    return batch;
+}
+
+static void write_planes(gpu_sweep *sweep, int first, int count, bool is_complex, cn_buffer *output)
+{
+    const cn_line_fft *line = &sweep->rows;
+    for (int done = 0; done < count; done += sweep->batch) {
+        const cn_sweep_batch batch =
+            transform_columns(sweep, first + done, CN_MIN(sweep->batch, count - done));
+        cn_grid grid = cn_line_fft_row_grid(line, batch.height);
+        grid.y = batch.count;
+        cn_launch_sweep_rows(sweep->spectrum.device, grid, line->length, sweep->between,
+                             sweep->spectrum.bands, line->twiddles, batch, is_complex, done, output);
+    }
+}
+
+/* An arc tangent for each register would double the size of the row kernel at every length. */
+static void write_phases(gpu_sweep *sweep, int first, int count, cn_buffer *output)
+{
+    const cn_grid frame = {sweep->layout.width, sweep->layout.height};
+    cn_arena_reserve(sweep->arena, &sweep->field,
+                     (size_t)frame.x * (size_t)frame.y * 2 * sizeof(float));
+    for (int plane = 0; plane < count; plane++) {
+        write_planes(sweep, first + plane, 1, true, sweep->field);
+        cn_launch_field_to_planes(sweep->spectrum.device, frame, sweep->field, frame.x, frame.y, 0,
+                                  CN_PLANE_PHASE, frame.x, frame.y, plane, output);
+    }
+}
+
+static void planes(void *state, int first, int count, cn_plane_kind kind, cn_buffer *output)
+{
+    if (kind == CN_PLANE_PHASE)
+        write_phases(state, first, count, output);
+    else
+        write_planes(state, first, count, kind == CN_PLANE_COMPLEX, output);
+}
+
+static void minimum(void *state, cn_buffer *output)
+{
+    gpu_sweep *sweep = state;
+    const cn_spectrum *spectrum = &sweep->spectrum;
+    const cn_line_fft *line = &sweep->rows;
+    const int total = spectrum->geometry.planes.count;
+    cn_spectrum_begin_minimum(spectrum, output);
+    for (int first = 0; first < total; first += sweep->batch) {
+        cn_sweep_batch batch = transform_columns(sweep, first, CN_MIN(sweep->batch, total - first));
+        cn_grid grid = cn_line_fft_row_grid(line, batch.height);
+        share_planes(spectrum->device, knob("K_ROWS", 16), &batch, &grid);
+        cn_launch_sweep_rows_least(spectrum->device, grid, line->length, sweep->between,
+                                   spectrum->bands, line->twiddles, batch, output);
+    }
+    cn_spectrum_end_minimum(spectrum, output);
+}
+
+const cn_sweep_engine cn_gpu_sweep = {sizeof(gpu_sweep), suits, create, destroy, load, planes,
+                                      minimum};

@@ -1,0 +1,159 @@
+/* The sweep in two passes: the transfer function and the transforms down the columns, then those
+ * along the rows and what is wanted of them. Rows and columns of the padding are never stored. */
+#include "fft/line_fft.clh"
+#include "holo/gpu_sweep_batch.h"
+
+VARIANTS(CN_FFT_LENGTHS)
+
+enum { HOLDS_WAVES = CN_SWEEP_HOLDS_WAVES(GROUP_COLUMNS, VARIANT) };
+
+FUNCTION uint32_t woven_index(cn_sweep_batch batch, uint32_t y, uint32_t kx)
+{
+    const uint32_t thread = y & ((1u << batch.interleave) - 1);
+    return (y - thread) * batch.padded_width + (kx << batch.interleave) + thread;
+}
+
+FUNCTION void read_waves(GLOBAL const uint64_t *waves, GLOBAL const uint32_t *steps, int item,
+                         float *magnitude, uint32_t *phase, uint32_t *step)
+{
+    UNROLL
+    for (int slot = 0; slot < LINE_INPUTS; slot++) {
+        const int index = line_input_index(0, slot) * GROUP_COLUMNS;
+        const bool exists = line_has_input(item, slot);
+        const uint64_t wave = exists ? waves[index] : 0;
+        magnitude[slot] = float_from_bits((uint32_t)wave);
+        phase[slot] = (uint32_t)(wave >> 32);
+        step[slot] = exists ? steps[index] : 0;
+    }
+}
+
+GROUP_KERNEL(GROUP_COLUMNS *LINE_ITEMS)
+void sweep_columns(GLOBAL const uint64_t *restrict waves, GLOBAL const uint32_t *restrict steps,
+                   GLOBAL const int *restrict bands, GLOBAL const float2 *twiddles,
+                   cn_sweep_batch batch, GLOBAL float2 *between)
+{
+    LOCAL_POOL(line_cell, pool, GROUP_COLUMNS * LINE_PITCH);
+    const line_place place = place_in_column(pool);
+    const int left = GROUP_X * GROUP_COLUMNS;
+    const int lowest_kx = min(left, batch.padded_width - (left + GROUP_COLUMNS - 1));
+    waves += (size_t)left * VARIANT + LOCAL_ID;
+    steps += (size_t)left * VARIANT + LOCAL_ID;
+    between += woven_index(batch, place.item, left + column_in_group());
+
+    float magnitude[LINE_INPUTS];
+    uint32_t phase[LINE_INPUTS], step[LINE_INPUTS];
+    if (HOLDS_WAVES)
+        read_waves(waves, steps, place.item, magnitude, phase, step);
+    const int begin = GROUP_Y * batch.planes_per_group;
+    const int end = HOLDS_WAVES ? min(begin + batch.planes_per_group, batch.count) : begin + 1;
+    for (int index = begin; index < end; index++) {
+        const uint32_t plane = batch.first + index;
+        if (lowest_kx > bands[2 * plane])
+            continue;
+        const int band = bands[2 * plane + 1];
+        if (!HOLDS_WAVES)
+            read_waves(waves, steps, place.item, magnitude, phase, step);
+        float re[LINE_SLOTS], im[LINE_SLOTS];
+        UNROLL
+        for (int slot = 0; slot < LINE_INPUTS; slot++) {
+            const float2 direction = phasor(phase[slot] + plane * step[slot]);
+            const float size = line_input_in_band(place.item, slot, band) ? magnitude[slot] : 0;
+            re[slot] = size * direction.x;
+            im[slot] = size * direction.y;
+        }
+        line_transform(place, twiddles, re, im);
+        GLOBAL float2 *column = between + (size_t)index * batch.rows * batch.padded_width;
+        UNROLL
+        for (int slot = 0; slot < LINE_OUTPUTS; slot++) {
+            const int down = line_output_index(0, slot);
+            if (line_has_output(place.item, slot) && down < batch.height - place.item)
+                column[down * batch.padded_width] = make_float2(re[slot], im[slot]);
+        }
+    }
+}
+
+/* The field along row y of a plane of the batch. */
+FUNCTION void row_field(line_place place, GLOBAL const float2 *between, GLOBAL const int *bands,
+                        GLOBAL const float2 *twiddles, cn_sweep_batch batch, int index, int y,
+                        float *re, float *im)
+{
+    const int band = y < batch.height ? bands[2 * (batch.first + index)] : -1;
+    GLOBAL const float2 *row =
+        between + (size_t)index * batch.rows * VARIANT + woven_index(batch, y, place.item);
+    const int spacing = 1 << batch.interleave;
+    UNROLL
+    for (int slot = 0; slot < LINE_INPUTS; slot++) {
+        float2 wave = make_float2(0, 0);
+        if (line_has_input(place.item, slot) && line_input_in_band(place.item, slot, band))
+            wave = row[line_input_index(0, slot) * spacing];
+        re[slot] = wave.x;
+        im[slot] = wave.y;
+    }
+    re[0] += place.item == 0 ? 1.0f : 0.0f; /* the carrier */
+    line_transform(place, twiddles, re, im);
+}
+
+FUNCTION bool is_in_frame(cn_sweep_batch batch, int item, int slot)
+{
+    return line_has_output(item, slot) && line_output_index(0, slot) < batch.width - item;
+}
+
+/* Writes planes from `first_output` on. The grid has the batch's planes along y. */
+GROUP_KERNEL(GROUP_ROWS *LINE_ITEMS)
+void sweep_rows(GLOBAL const float2 *restrict between, GLOBAL const int *restrict bands,
+                GLOBAL const float2 *restrict twiddles, cn_sweep_batch batch, int is_complex,
+                int first_output, GLOBAL float *restrict planes)
+{
+    LOCAL_POOL(line_cell, pool, GROUP_ROWS * LINE_PITCH);
+    const line_place place = place_in_row(pool);
+    const int y = GROUP_X * GROUP_ROWS + row_in_group();
+    float re[LINE_SLOTS], im[LINE_SLOTS];
+    row_field(place, between, bands, twiddles, batch, GROUP_Y, y, re, im);
+    if (y >= batch.height)
+        return;
+    const size_t start =
+        ((size_t)(first_output + GROUP_Y) * batch.height + y) * batch.width + place.item;
+    if (is_complex) {
+        UNROLL
+        for (int slot = 0; slot < LINE_OUTPUTS; slot++)
+            if (is_in_frame(batch, place.item, slot))
+                ((GLOBAL float2 *)planes + start)[line_output_index(0, slot)] =
+                    make_float2(re[slot], im[slot]);
+    } else {
+        UNROLL
+        for (int slot = 0; slot < LINE_OUTPUTS; slot++)
+            if (is_in_frame(batch, place.item, slot))
+                (planes + start)[line_output_index(0, slot)] =
+                    fast_sqrtf(re[slot] * re[slot] + im[slot] * im[slot]);
+    }
+}
+
+/* Lowers the squared amplitudes in `least`, whose bits order as they do, being never negative. */
+GROUP_KERNEL(GROUP_ROWS *LINE_ITEMS)
+void sweep_rows_least(GLOBAL const float2 *restrict between, GLOBAL const int *restrict bands,
+                      GLOBAL const float2 *twiddles, cn_sweep_batch batch, GLOBAL uint32_t *least)
+{
+    LOCAL_POOL(line_cell, pool, GROUP_ROWS * LINE_PITCH);
+    const line_place place = place_in_row(pool);
+    const int y = GROUP_X * GROUP_ROWS + row_in_group();
+    float power[LINE_OUTPUTS];
+    UNROLL
+    for (int slot = 0; slot < LINE_OUTPUTS; slot++)
+        power[slot] = float_from_bits(0x7f800000u);
+    const int begin = GROUP_Y * batch.planes_per_group;
+    const int end = min(begin + batch.planes_per_group, batch.count);
+    for (int index = begin; index < end; index++) {
+        float re[LINE_SLOTS], im[LINE_SLOTS];
+        row_field(place, between, bands, twiddles, batch, index, y, re, im);
+        UNROLL
+        for (int slot = 0; slot < LINE_OUTPUTS; slot++)
+            power[slot] = fminf(power[slot], re[slot] * re[slot] + im[slot] * im[slot]);
+    }
+    if (y >= batch.height)
+        return;
+    least += (size_t)y * batch.width + place.item;
+    UNROLL
+    for (int slot = 0; slot < LINE_OUTPUTS; slot++)
+        if (is_in_frame(batch, place.item, slot))
+            atomic_min_u32(least + line_output_index(0, slot), float_bits(power[slot]));
+}

@@ -1,0 +1,156 @@
+/* holo.reconstruct: a hologram refocused to planes, or to one image of the whole depth. */
+#include "core/arithmetic.h"
+#include "holo/all_in_focus.h"
+#include "holo/contrast.h"
+
+/* Planes leave in pieces of about this size, which bounds the host's memory too. */
+#define PIECE_BYTES ((size_t)64 << 20)
+
+enum { IMAGE_PORT, DEPTH_PORT };
+
+/* The choices of `kind`, which begin with those of cn_plane_kind. */
+enum { KIND_MINIMUM = CN_PLANE_COMPLEX + 1, KIND_ALL_IN_FOCUS };
+
+typedef struct reconstruction {
+    int kind;
+    cn_geometry geometry;
+    cn_contrast *contrast;
+    cn_sweep *sweep;
+    cn_all_in_focus focus;
+} reconstruction;
+
+static cornu_status check(cn_step *step)
+{
+    if (cn_step_wants(step, DEPTH_PORT) && cn_step_value(step, "kind")->choice != KIND_ALL_IN_FOCUS)
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "depth: the depth map comes with the kind all-in-focus only");
+    return CORNU_OK;
+}
+
+static cornu_status prepare(cn_step *step, void *state)
+{
+    reconstruction *self = state;
+    const cn_image_format format = cn_step_format(step, CN_HOLOGRAM_PORT);
+    const cn_optics optics = cn_optics_of(step);
+    /* Two planes within the focus of the finest detail, which is two pixels wide. */
+    const double default_step = cn_depth_of_focus(&optics, 2 * optics.pixel) / 2;
+    self->kind = cn_step_value(step, "kind")->choice;
+    CN_TRY(cn_geometry_of(step, format.width, format.height, default_step, &self->geometry));
+    CN_TRY(cn_contrast_create(step, &self->geometry, &self->contrast));
+    if (self->kind == KIND_ALL_IN_FOCUS)
+        self->focus = cn_all_in_focus_create(&step->arena, &self->geometry,
+                                             (int)cn_step_value(step, "focus_radius")->number);
+    return cn_sweep_create(&step->arena, &self->geometry, &self->sweep, step->error);
+}
+
+static cornu_status add_output(cn_step *step, const reconstruction *self, int port, int frames,
+                               cornu_array **image)
+{
+    const cornu_dtype dtype = self->kind == CN_PLANE_COMPLEX ? CORNU_COMPLEX64 : CORNU_FLOAT32;
+    const cn_image_format format = {dtype, frames, self->geometry.height, self->geometry.width, 1};
+    CN_TRY(cn_step_output(step, port, format, image));
+    (*image)->facts.pixel_um = self->geometry.optics.pixel;
+    (*image)->facts.bit_depth = cn_unknown_facts().bit_depth;
+    return CORNU_OK;
+}
+
+static cornu_status give_planes(cn_step *step, const reconstruction *self)
+{
+    const cn_geometry *geometry = &self->geometry;
+    const size_t pixels = (size_t)geometry->width * (size_t)geometry->height;
+    const size_t fitting = PIECE_BYTES / (pixels * 2 * sizeof(float));
+    /* Half a chunk, as the caller may still hold the piece before. */
+    const int piece = (int)CN_MAX(CN_MIN(fitting, (size_t)cn_sweep_chunk(self->sweep) / 2), 1);
+    const int first = (int)step->piece * piece;
+    const int count = CN_MIN(piece, geometry->planes.count - first);
+    cornu_array *planes = NULL;
+    CN_TRY(add_output(step, self, IMAGE_PORT, count, &planes));
+    planes->facts.z_um = geometry->planes.first + first * geometry->planes.step;
+    if (geometry->planes.count > 1)
+        planes->facts.z_step_um = geometry->planes.step;
+    cn_sweep_planes(self->sweep, first, count, (cn_plane_kind)self->kind, planes->buffer);
+    step->more = first + count < geometry->planes.count;
+    return CORNU_OK;
+}
+
+static cornu_status give_projection(cn_step *step, reconstruction *self)
+{
+    cornu_array *image = NULL;
+    cornu_array *depth = NULL;
+    CN_TRY(add_output(step, self, IMAGE_PORT, 1, &image));
+    if (cn_step_wants(step, DEPTH_PORT))
+        CN_TRY(add_output(step, self, DEPTH_PORT, 1, &depth));
+    if (self->kind == KIND_MINIMUM)
+        cn_sweep_minimum(self->sweep, image->buffer);
+    else
+        cn_all_in_focus_run(&self->focus, self->sweep, image->buffer, depth ? depth->buffer : NULL);
+    return CORNU_OK;
+}
+
+static cornu_status process(cn_step *step, void *state)
+{
+    reconstruction *self = state;
+    if (step->piece == 0) {
+        const cn_buffer *contrast = NULL;
+        cn_device_stage(step->device, "contrast");
+        CN_TRY(cn_contrast_run(self->contrast, step, &contrast));
+        cn_device_stage(step->device, "spectrum");
+        cn_sweep_load(self->sweep, contrast);
+    }
+    cn_device_stage(step->device, "reconstruction");
+    return self->kind < KIND_MINIMUM ? give_planes(step, self) : give_projection(step, self);
+}
+
+static void release(void *state)
+{
+    reconstruction *self = state;
+    cn_sweep_destroy(self->sweep);
+    cn_contrast_destroy(self->contrast);
+}
+
+const cornu_descriptor cn_holo_reconstruct = {
+    .name = "holo.reconstruct",
+    .summary = "Refocus a hologram to planes, a minimum image or an all-in-focus image",
+    .help =
+        "Propagates the hologram back towards the light by the angular spectrum. Undisturbed "
+        "light has amplitude 1 and phase 0.\n"
+        "The kinds amplitude, phase and complex give a plane for each z. The kind minimum gives "
+        "each pixel's least amplitude over all planes, and all-in-focus gives it at the plane "
+        "of the sharpest edge near it.",
+    .example = "cornu holo reconstruct hologram.png --wavelength 632.8nm --pixel 0.75um "
+               "--z 0:400um:4um -o planes.tif\n"
+               "cornu holo reconstruct hologram.png --wavelength 632.8nm --pixel 0.75um "
+               "--z 0:400um --kind all-in-focus --depth depth.tif -o sharp.tif",
+    .reach = CN_REACH_FRAME,
+    .inputs = (const cornu_field[]){CN_HOLOGRAM_INPUTS, {0}},
+    .outputs =
+        (const cornu_field[]){
+            {.name = "image", .type = CN_IMAGE, .help = "The planes, or one image for each frame"},
+            {.name = "depth",
+             .type = CN_IMAGE,
+             .help = "With all-in-focus, the z in um that each pixel was taken from"},
+            {0}},
+    .parameters =
+        (const cornu_field[]){
+            CN_OPTICS_PARAMETERS,
+            {.name = "kind",
+             .type = CN_CHOICE,
+             .choices = "amplitude|phase|complex|minimum|all-in-focus",
+             .fallback = "amplitude",
+             .help = "What to give"},
+            CN_PROPAGATION_PARAMETERS,
+            CN_CONTRAST_PARAMETERS,
+            {.name = "focus_radius",
+             .type = CN_INTEGER,
+             .fallback = "16",
+             .minimum = "0",
+             .maximum = "256",
+             .help = "With all-in-focus, how many pixels away an edge sets the depth; at least "
+                     "the radius of the largest particle"},
+            {0}},
+    .state_size = sizeof(reconstruction),
+    .check = check,
+    .prepare = prepare,
+    .process = process,
+    .release = release,
+};
