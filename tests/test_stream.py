@@ -6,7 +6,6 @@ import pty
 import re
 import signal
 import subprocess
-import time
 
 import numpy as np
 import pytest
@@ -146,19 +145,18 @@ def test_a_signal_leaves_no_file(stack, tmp_path, stop):
     assert (tmp_path / "out.npy").read_text() == "earlier"
 
 
-def test_a_terminal_shows_progress(tmp_path, stack):
-    np.save(tmp_path / "in.npy", stack)
+def test_a_terminal_shows_progress(tmp_path):
+    np.save(tmp_path / "in.npy", recording(500))
     terminal, its_end = pty.openpty()
-    words = [COMMAND, *RECONSTRUCT, tmp_path / "in.npy", "--format", "npy", "-o", "-"]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=its_end) as run:
-        shown, deadline = b"", time.monotonic() + 60
-        while b" left" not in shown and time.monotonic() < deadline:
-            run.stdout.read(8192)  # slowly, which holds the run up
+    words = [COMMAND, *DETECT, "in.npy", "--z", "100um:700um:2um", "--device", "cpu", "-o", "out.csv"]
+    with subprocess.Popen(words, stderr=its_end, cwd=tmp_path) as run:
+        os.close(its_end)
+        shown = b""
+        while b" left" not in shown:
             shown += os.read(terminal, 4096)
-        run.stdout.read()
+        run.terminate()
     os.close(terminal)
-    os.close(its_end)
-    assert re.search(rb"\[[#.]+\] \d+/24 +[\d.]+ frames/s +\d+:\d\d:\d\d left", shown)
+    assert re.search(rb"\[[#.]+\] \d+/500 +[\d.]+ frames/s +\d+:\d\d:\d\d left", shown)
 
 
 def steady_median(frames, dark=0.0):
@@ -210,6 +208,13 @@ def test_a_median_removes_dust_despite_flicker(cornu, flickering, tmp_path, back
     table = read_table(cornu(*DETECT, "in.npy", "--background", background).stdout)
     assert list(table["frame"]) == list(range(24))
     assert table["y_um"] == pytest.approx(position(table["frame"])[1], abs=2)
+
+
+def test_a_frame_amid_damage_has_no_sliding_median(cornu, frames):
+    for name in ("frame4.png", "frame6.png"):
+        cut_short(frames / name)
+    done = cornu(*DETECT, frames, "--frames", "3:8", "--background", "median:3", status=3)
+    assert re.findall(r"frame (\d) skipped", done.stderr) == ["4", "5", "6"]
 
 
 def test_a_median_needs_frames_that_can_be_read_twice(cornu, frames, stack):

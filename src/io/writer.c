@@ -1,4 +1,6 @@
 /* cornu_writer: picks a format, and sees to it that files appear whole or not at all. */
+#include "io/writer.h"
+
 #include "io/encoder.h"
 #include "io/options.h"
 #include "io/output.h"
@@ -312,14 +314,22 @@ cornu_status cornu_writer_add_table(cornu_context *context, cornu_writer *writer
     return CORNU_OK;
 }
 
-cornu_status cornu_writer_commit(cornu_context *context, cornu_writer *writer)
+cornu_status cn_writer_close(cornu_writer *writer, cn_error *error)
 {
-    cn_error *error = cn_context_error(context);
     CN_TRY(begin_call(writer, error));
     if (writer->encoder->add_frame && writer->frames == 0)
         return name_failure(writer, cn_fail(error, CORNU_ERROR_DATA, "no frames to write"), error);
     if (writer->encoding.file)
         CN_TRY(end_file(writer, error));
+    writer->has_ended = false;
+    return CORNU_OK;
+}
+
+cornu_status cornu_writer_commit(cornu_context *context, cornu_writer *writer)
+{
+    cn_error *error = cn_context_error(context);
+    CN_TRY(cn_writer_close(writer, error));
+    writer->has_ended = true;
     for (size_t i = 0; i < writer->output_count; i++)
         CN_TRY(cn_output_commit(writer->outputs[i], error));
     return CORNU_OK;

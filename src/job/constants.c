@@ -275,6 +275,6 @@ cornu_status cn_window_median(const cn_constants *constants, cn_feed *feed, size
     }
     if (set.count < 2)
         return cn_fail(error, CORNU_ERROR_DATA,
-                       "background: a median needs other sound frames near frame %zu", frame);
+                       "background: a median needs other sound frames nearby");
     return take_median(constants, &set, device, background, error);
 }

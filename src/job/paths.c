@@ -1,6 +1,7 @@
 #include "job/paths.h"
 
 #include "core/text.h"
+#include "io/output.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -195,18 +196,6 @@ void cn_paths_sort(cn_paths *paths)
         qsort(paths->names, paths->count, sizeof *paths->names, compare_naturally);
 }
 
-bool cn_path_is_stream(const char *path)
-{
-    static const char *const descriptors[] = {"/dev/std", "/dev/fd/", "/proc/"};
-    if (!path || strcmp(path, "-") == 0)
-        return true;
-    for (size_t i = 0; i < CN_COUNT(descriptors); i++)
-        if (strncmp(path, descriptors[i], strlen(descriptors[i])) == 0)
-            return true;
-    struct stat facts;
-    return stat(path, &facts) == 0 && !S_ISREG(facts.st_mode) && !S_ISDIR(facts.st_mode);
-}
-
 static bool same_inode(const char *a, const char *b)
 {
     struct stat first, second;
@@ -248,7 +237,7 @@ static bool matches_numbered(const char *numbered, const char *name)
 bool cn_path_overwrites(const char *output, const char *file)
 {
     char numbered[PATH_MAX];
-    if (cn_path_is_stream(output) || strcmp(file, "-") == 0)
+    if (cn_output_is_stream(output) || strcmp(file, "-") == 0)
         return false;
     return cn_path_same(output, file) ||
            (matches_numbered(cn_path_base(output), cn_path_base(file)) &&

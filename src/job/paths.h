@@ -29,9 +29,6 @@ const char *cn_path_base(const char *path);
 /* Whether the extension is one that bare frames usually have. */
 bool cn_path_is_raw(const char *path);
 
-/* Whether the name stands for standard input or output, a pipe or a device. NULL does. */
-bool cn_path_is_stream(const char *path);
-
 /* Sees through links, and works for files that do not exist yet. */
 bool cn_path_same(const char *a, const char *b);
 

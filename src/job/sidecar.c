@@ -1,6 +1,7 @@
 #include "job/sidecar.h"
 
 #include "core/text.h"
+#include "io/output.h"
 #include "job/constants.h"
 
 #include <errno.h>
@@ -58,7 +59,7 @@ static json_t *choice_of(const cn_job_setting *entry)
 {
     char folder[PATH_MAX], path[2 * PATH_MAX];
     if (!cn_constant_names_files(entry) || strchr("/~", entry->value[0]) ||
-        cn_path_is_stream(entry->value) || !getcwd(folder, sizeof folder))
+        cn_output_is_stream(entry->value) || !getcwd(folder, sizeof folder))
         return cn_json_text(entry->value);
     return cn_json_text(cn_format(path, sizeof path, "%s/%s", folder, entry->value));
 }

@@ -1,6 +1,7 @@
 #include "job/sink.h"
 
 #include "io/output.h"
+#include "io/writer.h"
 #include "job/sidecar.h"
 
 #include <math.h>
@@ -60,8 +61,8 @@ static cornu_status open_writer(cn_sink *sink, size_t port, cn_error *error)
         return cn_fail(error, CORNU_ERROR_USAGE, "%s: the result is a table; write it to .csv",
                        path);
     return cn_fail(error, CORNU_ERROR_USAGE, "%s: the result is images; %s", path,
-                   cn_path_is_stream(path) ? "choose their format, as with --format npy"
-                                           : "write them to .tif, .png or .npy");
+                   cn_output_is_stream(path) ? "choose their format, as with --format npy"
+                                             : "write them to .tif, .png or .npy");
 }
 
 static cornu_status open_writers(cn_sink *sink, cn_error *error)
@@ -197,10 +198,12 @@ static cornu_status commit_port(cn_sink *sink, size_t port, cn_error *error)
     return CORNU_OK;
 }
 
-/* The sidecar is written first and placed last: a full disk then spoils nothing, and an old result
- * never gets a new sidecar. */
+/* All files are written out before any is placed, so that a full disk spoils nothing. */
 static cornu_status commit_files(cn_sink *sink, const json_t *sidecar, cn_error *error)
 {
+    for (size_t port = 0; port < sink->targets->port_count; port++)
+        if (sink->writers[port])
+            CN_TRY(cn_writer_close(sink->writers[port], error));
     cn_output *staged = NULL;
     cornu_status status =
         sidecar ? stage_sidecar(sink->targets->sidecar, sidecar, &staged, error) : CORNU_OK;

@@ -114,11 +114,19 @@ static cornu_status drain(worker *self)
     return CORNU_OK;
 }
 
-static cornu_status slide_background(worker *self)
+/* A frame amid damaged ones has no background, and is skipped with them. */
+static cornu_status slide_background(worker *self, cn_error *reason, const char **damage)
 {
     const cornu_job *job = self->stream->job;
-    CN_TRY(cn_window_median(&job->constants, self->stream->feed, self->origin.number,
-                            job->lanes.devices[self->lane], &self->background, &self->error));
+    const cornu_status status =
+        cn_window_median(&job->constants, self->stream->feed, self->origin.number,
+                         job->lanes.devices[self->lane], &self->background, reason);
+    if (status == CORNU_ERROR_DATA) {
+        *damage = reason->message;
+        return CORNU_OK;
+    }
+    if (status != CORNU_OK)
+        return cn_fail(&self->error, status, "%s", reason->message);
     self->origin.background = self->background;
     return lane_call(self,
                      cornu_operation_push(operation_of(self), "background", self->background));
@@ -129,8 +137,6 @@ static cornu_status process(worker *self, cornu_array *frame)
     const cornu_job *job = self->stream->job;
     if (job->settings.is_copy)
         return deliver_image(self, 0, frame);
-    if (job->constants.window)
-        CN_TRY(slide_background(self));
     const cornu_status status =
         lane_call(self, cornu_operation_push(operation_of(self), NULL, frame));
     if (status != CORNU_OK && self->origin.number != self->stream->first)
@@ -145,6 +151,9 @@ static cornu_status do_frame(worker *self, const cn_slot *slot)
     const char *damage = slot->damaged ? slot->damage.message : NULL;
     self->origin =
         (cn_origin){slot->position, slot->frame, job->constants.background, job->constants.dark};
+    cn_error reason;
+    if (!damage && job->constants.window)
+        CN_TRY(slide_background(self, &reason, &damage));
     if (damage && cn_monitor_get(&job->monitor, "total") == 1)
         return cn_fail(&self->error, CORNU_ERROR_DATA, "%s", damage);
     if (!damage)

@@ -1,6 +1,7 @@
 #include "job/targets.h"
 
 #include "core/arithmetic.h"
+#include "io/output.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +29,7 @@ static cornu_status choose_extra_port(cn_targets *targets, const cn_settings *se
     const char *output = targets->ports[0];
     if (given)
         return keep(&targets->ports[port], strdup(given), error);
-    if (field->use != CN_REQUIRED || cn_path_is_stream(output))
+    if (field->use != CN_REQUIRED || cn_output_is_stream(output))
         return CORNU_OK;
     const size_t stem = stem_length(output);
     const char *dot = output + stem == cn_path_base(output) ? "" : ".";
@@ -42,11 +43,11 @@ static cornu_status choose_journal(cn_targets *targets, const cn_settings *setti
                                    cn_error *error)
 {
     const char *output = targets->ports[0];
-    if (cn_path_is_stream(output))
+    if (cn_output_is_stream(output))
         return cn_fail(error, CORNU_ERROR_USAGE,
                        "resume: needs an output file, such as -o out.csv");
     for (size_t i = 0; i < settings->inputs.count; i++)
-        if (cn_path_is_stream(settings->inputs.names[i]))
+        if (cn_output_is_stream(settings->inputs.names[i]))
             return cn_fail(error, CORNU_ERROR_USAGE, "resume: a pipe cannot be read again");
     for (size_t port = 1; port < targets->port_count; port++)
         if (targets->ports[port])
@@ -88,7 +89,7 @@ cornu_status cn_targets_choose(cn_targets *targets, const cn_settings *settings,
     CN_TRY(keep(&targets->ports[0], strdup(output ? output : "-"), error));
     for (size_t port = 1; port < targets->port_count; port++)
         CN_TRY(choose_extra_port(targets, settings, port, error));
-    if (output && !settings->is_copy && !cn_path_is_stream(output))
+    if (output && !settings->is_copy && !cn_output_is_stream(output))
         CN_TRY(keep(&targets->sidecar, cn_path_join(output, strlen(output), ".json"), error));
     if (cn_settings_option(settings, "resume").number != 0)
         CN_TRY(choose_journal(targets, settings, error));
