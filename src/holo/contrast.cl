@@ -4,7 +4,7 @@
 /* Below these shares of the light around a pixel, and of the frame's mean, the divisor stops
  * falling. Dead pixels, dust and the dark outside of a beam then fade out instead of blowing up. */
 #define LEAST_OF_SURROUNDINGS 0.25f
-#define LEAST_OF_MEAN 0.05f
+#define LEAST_OF_MEAN 0.2f
 
 /* A pixel without a number, like a frame without light, says nothing about particles. */
 FUNCTION float contrast_of(float value, float expected, float least_divisor)

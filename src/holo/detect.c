@@ -1,0 +1,134 @@
+#include "holo/detect.h"
+
+#include "holo/contrast.h"
+#include "holo/threshold/threshold.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* In the order of the choices of `method`. */
+static const cn_detect_method *const methods[] = {&cn_threshold_method};
+
+typedef struct detect_state {
+    cn_contrast *contrast;
+    const cn_detect_method *method;
+    void *method_state;
+} detect_state;
+
+cornu_status cn_detect_output(cn_step *step, const cn_column_spec *own_columns, size_t own_count,
+                              size_t rows, cornu_table **table)
+{
+    cn_column_spec columns[CN_COLUMN_OWN + CN_MAX_OWN_COLUMNS] = {
+        {"frame", CORNU_COLUMN_INTEGER},
+        {"x_um", CORNU_COLUMN_REAL},
+        {"y_um", CORNU_COLUMN_REAL},
+        {"z_um", CORNU_COLUMN_REAL},
+        {"diameter_um", CORNU_COLUMN_REAL}};
+    assert(own_count <= CN_MAX_OWN_COLUMNS);
+    memcpy(columns + CN_COLUMN_OWN, own_columns, own_count * sizeof *own_columns);
+
+    CN_TRY(
+        cn_step_output_table(step, CN_PARTICLES_PORT, columns, CN_COLUMN_OWN + own_count, table));
+    CN_TRY(cn_table_resize(*table, rows, step->error));
+    for (size_t row = 0; row < rows; row++)
+        (*table)->columns[CN_COLUMN_FRAME].integers[row] = (int64_t)step->facts.frame;
+    return CORNU_OK;
+}
+
+static const cn_detect_method *chosen_method(const cn_step *step)
+{
+    return methods[cn_step_value(step, "method")->choice];
+}
+
+static cornu_status check(cn_step *step)
+{
+    const cn_value *diameter = cn_step_value(step, "diameter");
+    if (diameter->known && diameter->parts > 2)
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "diameter takes one size or a range without a step, such as 2um:6um");
+    const cn_detect_method *method = chosen_method(step);
+    return method->check ? method->check(step) : CORNU_OK;
+}
+
+static cornu_status prepare(cn_step *step, void *state)
+{
+    detect_state *detect = state;
+    const cn_detect_method *method = chosen_method(step);
+    const cn_image_format format = cn_step_format(step, CN_HOLOGRAM_PORT);
+    cn_geometry geometry;
+    CN_TRY(cn_geometry_of(step, format.width, format.height,
+                          method->default_step(step, format.width, format.height), &geometry));
+    CN_TRY(cn_contrast_create(step, &geometry, &detect->contrast));
+
+    detect->method = method;
+    detect->method_state = calloc(1, method->state_size);
+    if (!detect->method_state)
+        return cn_out_of_memory(step->error);
+    return method->prepare(step, &geometry, detect->method_state);
+}
+
+static cornu_status process(cn_step *step, void *state)
+{
+    detect_state *detect = state;
+    const cn_buffer *contrast;
+    cn_device_stage(step->device, "contrast");
+    cornu_status status = cn_contrast_run(detect->contrast, step, &contrast);
+    if (status == CORNU_OK)
+        status = detect->method->process(step, contrast, detect->method_state);
+    cn_device_stage(step->device, NULL);
+    return status;
+}
+
+static void release(void *state)
+{
+    detect_state *detect = state;
+    if (detect->method_state)
+        detect->method->release(detect->method_state);
+    free(detect->method_state);
+    cn_contrast_destroy(detect->contrast);
+}
+
+static const cornu_field inputs[] = {CN_HOLOGRAM_INPUTS, {0}};
+
+static const cornu_field outputs[] = {
+    {.name = "particles", .type = CN_TABLE, .help = "A row for each particle in each frame"}, {0}};
+
+static const cornu_field parameters[] = {
+    CN_OPTICS_PARAMETERS,
+    {.name = "method",
+     .type = CN_CHOICE,
+     .choices = "threshold",
+     .fallback = "threshold",
+     .help = "threshold finds dark objects of any shape in the reconstructed volume"},
+    {.name = "diameter",
+     .type = CN_LENGTH_RANGE,
+     .minimum = "10nm",
+     .maximum = "100mm",
+     .help = "The particles' diameter, or their least and greatest, if you know it"},
+    CN_THRESHOLD_PARAMETERS,
+    CN_CONTRAST_PARAMETERS,
+    CN_PROPAGATION_PARAMETERS,
+    {0}};
+
+const cornu_descriptor cn_holo_detect = {
+    .name = "holo.detect",
+    .summary = "Find the position and size of the particles in in-line holograms",
+    .help = "Give the wavelength, the pixel size and the range of depths; the rest is worked out "
+            "from these and from each frame. x runs along a row and y down, from the centre of the "
+            "top-left pixel; z runs from the hologram plane towards the light.\n"
+            "The method threshold reconstructs the volume, keeps what is darker than a threshold, "
+            "and measures each connected object where its edge is sharpest.",
+    .example = "cornu holo detect hologram.png --wavelength 632.8nm --pixel 0.75um --z 0:1100um "
+               "-o particles.csv\n"
+               "cornu holo detect frames/ --background background.png --wavelength 632.8nm "
+               "--pixel 10um --z 80mm:180mm --method threshold",
+    .reach = CN_REACH_FRAME,
+    .inputs = inputs,
+    .outputs = outputs,
+    .parameters = parameters,
+    .state_size = sizeof(detect_state),
+    .check = check,
+    .prepare = prepare,
+    .process = process,
+    .release = release};

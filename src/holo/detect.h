@@ -1,0 +1,34 @@
+/* The operation holo.detect, and what its methods share. A method is one cn_detect_method, one word
+ * in the choices of the parameter `method`, and one entry in the table in detect.c. */
+#ifndef CN_HOLO_DETECT_H
+#define CN_HOLO_DETECT_H
+
+#include "holo/optics.h"
+
+extern const cornu_descriptor cn_holo_detect;
+
+enum { CN_PARTICLES_PORT };
+
+/* The state starts as zeros. */
+typedef struct cn_detect_method {
+    size_t state_size;
+    /* Judges the parameters without any data. May be NULL. */
+    cornu_status (*check)(cn_step *step);
+    /* The distance between planes when the user gives none, for frames of this size. */
+    double (*default_step)(const cn_step *step, int width, int height);
+    cornu_status (*prepare)(cn_step *step, const cn_geometry *geometry, void *state);
+    /* `contrast` is as cn_contrast_run gives it. Calls cn_detect_output once. */
+    cornu_status (*process)(cn_step *step, const cn_buffer *contrast, void *state);
+    void (*release)(void *state); /* also after `prepare` failed */
+} cn_detect_method;
+
+/* Every method's table starts with these columns, and its own follow from CN_COLUMN_OWN. */
+enum { CN_COLUMN_FRAME, CN_COLUMN_X, CN_COLUMN_Y, CN_COLUMN_Z, CN_COLUMN_DIAMETER, CN_COLUMN_OWN };
+enum { CN_MAX_OWN_COLUMNS = 16 };
+
+/* Queues this frame's table, with `frame` filled in. The method fills the rest, with rows in rising
+ * order of z, then y, then x. */
+cornu_status cn_detect_output(cn_step *step, const cn_column_spec *own_columns, size_t own_count,
+                              size_t rows, cornu_table **table);
+
+#endif

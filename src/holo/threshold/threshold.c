@@ -1,0 +1,298 @@
+#include "holo/threshold/threshold.h"
+
+#include "core/arithmetic.h"
+#include "holo/sweep.h"
+#include "holo/threshold/labels.h"
+#include "holo/threshold/regions.h"
+#include "holo/threshold/sift.h"
+
+#include <math.h>
+
+enum { STREAKS_PER_REGION = 8, FEWEST_STREAKS = 1 << 10, MOST_STREAKS = 1 << 28 };
+
+/* Measured sizes scatter, so the hint `diameter` lets this factor pass on either side. */
+static const double diameter_slack = 1.5;
+
+/* The sweep passes each end of the z range by this many depths of focus. */
+static const double margin_depths = 4;
+enum { MOST_MARGIN_PLANES = 1000 };
+
+/* How much darker a pixel may get between the planes of the survey than on them. */
+static const float survey_margin = 0.1f;
+
+typedef struct threshold_state {
+    cn_rules rules;
+
+    /* The survey takes every survey_stride-th plane. With a stride of 1 there is only one sweep. */
+    int survey_stride, survey_planes;
+    cn_sweep *survey, *sweep;
+    int chunk;
+    cn_buffer *planes;
+
+    cn_projection projection;
+    cn_level_finder level_finder;
+    cn_streaks streaks;
+    cn_labels labels;
+    cn_regions regions;
+    cn_sifter sifter;
+    bool warned_of_crowding;
+} threshold_state;
+
+/* The distance over which the steepest light that the frame records from depth z falls half a wave
+ * behind the beam. An edge stays sharp over no less. */
+static double depth_of_focus(const cn_step *step, int width, int height, double z)
+{
+    const cn_optics optics = cn_optics_of(step);
+    const cn_value *diameter = cn_step_value(step, "diameter");
+    const double aperture = CN_MAX(width, height) * optics.pixel / 2;
+    double sine = fmin(optics.wavelength / (2 * optics.pixel), aperture / hypot(aperture, z));
+    /* A disc sends little light beyond its third dark ring. */
+    if (diameter->known)
+        sine = fmin(sine, 3 * optics.wavelength / diameter->number);
+    return optics.wavelength * (1 + sqrt(1 - sine * sine)) / (2 * sine * sine);
+}
+
+static double shortest_depth_of_focus(const cn_step *step, int width, int height)
+{
+    const cn_value *z = cn_step_value(step, "z");
+    return depth_of_focus(step, width, height, fmax(0, fmax(z->number, -z->last)));
+}
+
+static double margin_planes(const cn_step *step, const cn_geometry *geometry, double z)
+{
+    const double depth = depth_of_focus(step, geometry->width, geometry->height, z);
+    return ceil(margin_depths * depth / geometry->planes.step);
+}
+
+/* With planes beyond each end of the range, an object outside it comes into focus there, and not on
+ * an end plane. They stop at the hologram plane, beyond which lie the twin images. */
+static cn_planes with_margins(const cn_step *step, const cn_geometry *geometry)
+{
+    cn_planes planes = geometry->planes;
+    if (planes.count == 1)
+        return planes;
+    const double last = planes.first + planes.step * (planes.count - 1);
+    const double room_before = planes.first >= 0 ? planes.first / planes.step : MOST_MARGIN_PLANES;
+    const double room_after = last <= 0 ? -last / planes.step : MOST_MARGIN_PLANES;
+    const int before = (int)fmin(margin_planes(step, geometry, planes.first),
+                                 fmin(room_before, MOST_MARGIN_PLANES));
+    const int after =
+        (int)fmin(margin_planes(step, geometry, last), fmin(room_after, MOST_MARGIN_PLANES));
+    planes.first -= before * planes.step;
+    planes.count += before + after;
+    return planes;
+}
+
+static cn_rules rules_of(const cn_step *step, const cn_geometry *geometry)
+{
+    cn_rules rules = {.geometry = *geometry,
+                      .z_first = cn_step_value(step, "z")->number,
+                      .z_last = cn_step_value(step, "z")->last,
+                      .automatic_threshold = !cn_step_value(step, "threshold")->known,
+                      .min_sharpness = cn_step_value(step, "min_sharpness")->number,
+                      .depth_of_focus =
+                          shortest_depth_of_focus(step, geometry->width, geometry->height),
+                      .merge_radius = cn_step_value(step, "merge_radius")->number,
+                      .min_diameter = cn_step_value(step, "min_diameter")->number,
+                      .max_diameter = INFINITY};
+    rules.geometry.planes = with_margins(step, geometry);
+    const cn_value *diameter = cn_step_value(step, "diameter");
+    if (diameter->known) {
+        rules.min_diameter = fmax(rules.min_diameter, diameter->number / diameter_slack);
+        rules.max_diameter = diameter->last * diameter_slack;
+    }
+    return rules;
+}
+
+/* Room for a streak in every pixel, which is several times what the automatic threshold leaves, or
+ * for as many as a third of the memory holds. */
+static uint32_t streak_capacity(const cn_device *device, const cn_geometry *geometry,
+                                cn_labelling labelling)
+{
+    const size_t bytes = sizeof(cn_streak) + cn_labels_bytes_per_streak(labelling) +
+                         sizeof(cn_seed) + sizeof(cn_region) / STREAKS_PER_REGION;
+    const size_t pixels = (size_t)geometry->width * geometry->height;
+    const size_t wanted = CN_MAX(pixels, CN_MIN(8 * pixels, (size_t)1 << 20));
+    const size_t room = CN_MIN(cn_device_memory_left(device) / 3, device->info.max_buffer_bytes);
+    const size_t capacity = CN_MIN(wanted, room / bytes);
+    return (uint32_t)CN_CLAMP(capacity, FEWEST_STREAKS, MOST_STREAKS);
+}
+
+static cornu_status create_sweeps(threshold_state *state, cn_step *step,
+                                  const cn_geometry *geometry)
+{
+    if (state->survey_stride > 1) {
+        cn_geometry coarse = *geometry;
+        coarse.planes.step *= state->survey_stride;
+        coarse.planes.count = state->survey_planes;
+        CN_TRY(cn_sweep_create(&step->arena, &coarse, &state->survey, step->error));
+    }
+    CN_TRY(cn_sweep_create(&step->arena, geometry, &state->sweep, step->error));
+    state->chunk = cn_sweep_chunk(state->sweep);
+    const size_t plane_bytes = (size_t)geometry->width * geometry->height * sizeof(float);
+    state->planes = cn_arena_buffer(&step->arena, state->chunk * plane_bytes);
+    return cn_device_status(step->device, step->error);
+}
+
+static cornu_status prepare(cn_step *step, const cn_geometry *asked, void *memory)
+{
+    threshold_state *state = memory;
+    cn_arena *arena = &step->arena;
+    state->rules = rules_of(step, asked);
+    const cn_geometry *geometry = &state->rules.geometry;
+    const int width = geometry->width, height = geometry->height, planes = geometry->planes.count;
+    const double stride = planes > 1 ? state->rules.depth_of_focus / geometry->planes.step : 1;
+    state->survey_stride = (int)CN_CLAMP(stride, 1, CN_MAX(planes / 8, 1));
+    state->survey_planes = CN_DIVIDE_UP(planes, state->survey_stride);
+
+    state->projection = cn_projection_create(arena, width, height);
+    state->level_finder = cn_level_finder_create(arena, width, height);
+    const cn_labelling labelling = (cn_labelling)cn_step_value(step, "labelling")->choice;
+    const uint32_t capacity = streak_capacity(step->device, geometry, labelling);
+    state->streaks = cn_streaks_create(arena, width, height, planes, capacity);
+    state->labels = cn_labels_create(arena, capacity, labelling, state->survey_stride);
+    state->regions = cn_regions_create(arena, capacity, capacity / STREAKS_PER_REGION);
+    CN_TRY(cn_device_status(step->device, step->error));
+    return create_sweeps(state, step, geometry);
+}
+
+static cornu_status choose_level(threshold_state *state, cn_step *step, const cn_buffer *contrast)
+{
+    cn_sweep *survey = state->survey ? state->survey : state->sweep;
+    cn_device_stage(step->device, "reconstruction");
+    cn_sweep_load(survey, contrast);
+    for (int first = 0; first < state->survey_planes; first += state->chunk) {
+        const int count = CN_MIN(state->chunk, state->survey_planes - first);
+        cn_device_stage(step->device, "reconstruction");
+        cn_sweep_planes(survey, first, count, CN_PLANE_AMPLITUDE, state->planes);
+        cn_device_stage(step->device, "projection");
+        cn_projection_add(&state->projection, state->planes, first, count);
+    }
+
+    cn_device_stage(step->device, "threshold");
+    cn_level_sums sums;
+    CN_TRY(cn_level_measure(&state->level_finder, &state->projection, &sums, step->error));
+    CN_TRY(cn_speckle_map_measure(&state->level_finder, &state->projection,
+                                  &state->rules.speckle_map, step->error));
+    cn_level *level = &state->rules.level;
+    *level = cn_level_choose(&sums);
+    const cn_value *manual = cn_step_value(step, "threshold");
+    if (manual->known)
+        level->threshold = (float)manual->number;
+    else
+        cn_step_resolve(step, "threshold", (cn_value){.parts = 1, .number = level->threshold});
+    return CORNU_OK;
+}
+
+static cornu_status too_much_is_dark(const threshold_state *state, cn_error *error)
+{
+    const cn_streaks *streaks = &state->streaks;
+    const bool short_of_memory = streaks->capacity < (size_t)streaks->width * streaks->height;
+    return cn_fail(error, CORNU_ERROR_MEMORY,
+                   "at threshold %.3g, too much of the volume is dark to keep in memory; lower the "
+                   "threshold%s or shorten the z range",
+                   streaks->threshold, short_of_memory ? ", allow more memory" : "");
+}
+
+static cornu_status gather_streaks(threshold_state *state, cn_step *step, const cn_buffer *contrast)
+{
+    cn_streaks *streaks = &state->streaks;
+    CN_TRY(cn_streaks_begin(streaks, state->projection.minimum, state->rules.level.threshold,
+                            state->survey ? survey_margin : 0, step->error));
+    const int planes = streaks->watched_count > 0 ? state->rules.geometry.planes.count : 0;
+    cn_device_stage(step->device, "reconstruction");
+    if (state->survey)
+        cn_sweep_load(state->sweep, contrast);
+    const bool left_by_survey = !state->survey && planes <= state->chunk;
+    for (int first = 0; first < planes; first += state->chunk) {
+        const int count = CN_MIN(state->chunk, planes - first);
+        cn_device_stage(step->device, "reconstruction");
+        if (!left_by_survey)
+            cn_sweep_planes(state->sweep, first, count, CN_PLANE_AMPLITUDE, state->planes);
+        cn_device_stage(step->device, "streaks");
+        cn_streaks_add(streaks, state->planes, first, count);
+    }
+    CN_TRY(cn_streaks_finish(streaks, step->error));
+    return streaks->count <= streaks->capacity ? CORNU_OK : too_much_is_dark(state, step->error);
+}
+
+static cornu_status find_regions(threshold_state *state, cn_step *step)
+{
+    cn_regions *regions = &state->regions;
+    cn_device_stage(step->device, "labelling");
+    CN_TRY(cn_labels_run(&state->labels, &state->streaks, step->error));
+    cn_device_stage(step->device, "centroids");
+    CN_TRY(cn_regions_measure(regions, &state->streaks, state->labels.roots,
+                              (float)cn_least_strength(&state->rules), step->error));
+    if (regions->count > regions->capacity)
+        return too_much_is_dark(state, step->error);
+    CN_TRY(cn_sifter_reserve(&state->sifter, regions->count, step->error));
+    if (regions->count == 0)
+        return CORNU_OK;
+    return cn_buffer_read(step->device, regions->records, 0, state->sifter.regions,
+                          regions->count * sizeof(cn_region), step->error);
+}
+
+static cornu_status write_particles(const threshold_state *state, cn_step *step)
+{
+    static const cn_column_spec own[] = {
+        {"area_um2", CORNU_COLUMN_REAL},      {"major_axis_um", CORNU_COLUMN_REAL},
+        {"minor_axis_um", CORNU_COLUMN_REAL}, {"angle_deg", CORNU_COLUMN_REAL},
+        {"amplitude", CORNU_COLUMN_REAL},     {"sharpness", CORNU_COLUMN_REAL}};
+    cornu_table *table;
+    CN_TRY(cn_detect_output(step, own, CN_COUNT(own), state->sifter.count, &table));
+    for (size_t row = 0; row < table->rows; row++) {
+        const cn_particle *particle = state->sifter.order[row];
+        const double values[] = {particle->x,
+                                 particle->y,
+                                 particle->z,
+                                 particle->diameter,
+                                 CN_PI / 4 * particle->diameter * particle->diameter,
+                                 particle->major,
+                                 particle->minor,
+                                 particle->angle,
+                                 particle->darkest,
+                                 particle->sharpness};
+        for (size_t i = 0; i < CN_COUNT(values); i++)
+            table->columns[CN_COLUMN_X + i].reals[row] = values[i];
+    }
+    return CORNU_OK;
+}
+
+static void warn_if_crowded(threshold_state *state, cn_step *step)
+{
+    if (state->warned_of_crowding || state->sifter.count == 0 ||
+        !cn_level_is_murky(&state->rules.level))
+        return;
+    state->warned_of_crowding = true;
+    cn_step_warn(step,
+                 "frame %.0f is crowded or noisy: its speckle is nearly as sharp as its particles, "
+                 "so the threshold method misses many; a shorter z range helps",
+                 step->facts.frame);
+}
+
+static cornu_status process(cn_step *step, const cn_buffer *contrast, void *memory)
+{
+    threshold_state *state = memory;
+    CN_TRY(choose_level(state, step, contrast));
+    CN_TRY(gather_streaks(state, step, contrast));
+    CN_TRY(find_regions(state, step));
+    cn_device_stage(step->device, "merging");
+    cn_sift(&state->sifter, state->regions.count, &state->rules);
+    warn_if_crowded(state, step);
+    return write_particles(state, step);
+}
+
+static void release(void *memory)
+{
+    threshold_state *state = memory;
+    cn_sweep_destroy(state->survey);
+    cn_sweep_destroy(state->sweep);
+    cn_sifter_free(&state->sifter);
+}
+
+const cn_detect_method cn_threshold_method = {.state_size = sizeof(threshold_state),
+                                              .default_step = shortest_depth_of_focus,
+                                              .prepare = prepare,
+                                              .process = process,
+                                              .release = release};
