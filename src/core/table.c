@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -130,6 +131,44 @@ cornu_status cn_table_set_text(cornu_table *table, size_t column, size_t row, co
         return cn_out_of_memory(error);
     free(table->columns[column].texts[row]);
     table->columns[column].texts[row] = copy;
+    return CORNU_OK;
+}
+
+static cornu_status create_like(const cornu_table *model, cornu_table **table, cn_error *error)
+{
+    CN_TRY(cn_table_create(NULL, 0, table, error));
+    for (size_t i = 0; i < model->column_count; i++)
+        CN_TRY(cn_table_add_column(*table, model->columns[i].name, model->columns[i].type, error));
+    return CORNU_OK;
+}
+
+static bool same_columns(const cornu_table *a, const cornu_table *b)
+{
+    bool same = a->column_count == b->column_count;
+    for (size_t i = 0; same && i < a->column_count; i++)
+        same = a->columns[i].type == b->columns[i].type &&
+               strcmp(a->columns[i].name, b->columns[i].name) == 0;
+    return same;
+}
+
+cornu_status cn_table_append(cornu_table **table, const cornu_table *rows, cn_error *error)
+{
+    if (!*table)
+        CN_TRY(create_like(rows, table, error));
+    if (!same_columns(*table, rows))
+        return cn_fail(error, CORNU_ERROR_DATA, "a table's columns differ from those of the first");
+    const size_t first = (*table)->rows;
+    CN_TRY(cn_table_resize(*table, first + rows->rows, error));
+    for (size_t i = 0; i < rows->column_count; i++) {
+        const cn_column *source = &rows->columns[i];
+        if (source->type != CORNU_COLUMN_TEXT) {
+            memcpy((*table)->columns[i].reals + first, source->cells, rows->rows * sizeof(double));
+            continue;
+        }
+        for (size_t row = 0; row < rows->rows; row++)
+            if (source->texts[row])
+                CN_TRY(cn_table_set_text(*table, i, first + row, source->texts[row], error));
+    }
     return CORNU_OK;
 }
 

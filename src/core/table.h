@@ -47,4 +47,8 @@ cornu_status cn_table_resize(cornu_table *table, size_t rows, cn_error *error);
 cornu_status cn_table_set_text(cornu_table *table, size_t column, size_t row, const char *text,
                                cn_error *error);
 
+/* Copies the rows to the end of *table, which is made if it is NULL and must else have the same
+ * columns. */
+cornu_status cn_table_append(cornu_table **table, const cornu_table *rows, cn_error *error);
+
 #endif
