@@ -30,16 +30,19 @@ typedef struct cn_geometry {
 } cn_geometry;
 
 // clang-format off
-#define CN_OPTICS_PARAMETERS                                                                       \
+#define CN_LIGHT_PARAMETERS                                                                        \
     {.name = "wavelength", .type = CN_LENGTH, .use = CN_REQUIRED, .minimum = "100nm",              \
      .maximum = "20um", .help = "Wavelength of the light in vacuum"},                              \
     {.name = "pixel", .type = CN_LENGTH, .use = CN_REQUIRED, .minimum = "5nm", .maximum = "500um", \
      .help = "Width of a pixel in the object: the sensor's pitch over the magnification"},         \
-    {.name = "z", .type = CN_LENGTH_RANGE, .use = CN_REQUIRED, .minimum = "-10m",                  \
-     .maximum = "10m", .help = "Distance from the hologram plane towards the light; without a "    \
-     "step, one is chosen from the optics"},                                                       \
     {.name = "index", .type = CN_REAL, .fallback = "1", .minimum = "1", .maximum = "5",            \
      .help = "Refractive index of the medium"}
+
+#define CN_OPTICS_PARAMETERS                                                                       \
+    CN_LIGHT_PARAMETERS,                                                                           \
+    {.name = "z", .type = CN_LENGTH_RANGE, .use = CN_REQUIRED, .minimum = "-10m",                  \
+     .maximum = "10m", .help = "Distance from the hologram plane towards the light; without a "    \
+     "step, one is chosen from the optics"}
 
 #define CN_PROPAGATION_PARAMETERS                                                                  \
     {.name = "kernel", .type = CN_CHOICE, .choices = "exact|fresnel", .fallback = "exact",         \
@@ -48,7 +51,7 @@ typedef struct cn_geometry {
      .help = "Pad the frame so that light cannot wrap round its edges, or treat it as periodic"}
 // clang-format on
 
-/* Reads CN_OPTICS_PARAMETERS. The kernel is the exact one. */
+/* Reads CN_LIGHT_PARAMETERS. The kernel is the exact one. */
 cn_optics cn_optics_of(const cn_step *step);
 
 /* Reads both sets of parameters, for frames of this size. `default_step` serves when z has none;
