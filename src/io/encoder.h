@@ -38,7 +38,8 @@ typedef struct cn_encoder {
     void (*close)(cn_encoding *encoding);
 } cn_encoder;
 
-extern const cn_encoder cn_tiff_encoder, cn_png_encoder, cn_npy_encoder, cn_csv_encoder;
+extern const cn_encoder cn_tiff_encoder, cn_png_encoder, cn_npy_encoder, cn_csv_encoder,
+    cn_vtk_encoder;
 
 static inline size_t cn_encoding_frame_bytes(const cn_encoding *encoding)
 {

@@ -15,10 +15,7 @@
 #include <strings.h>
 
 static const cn_encoder *const encoders[] = {
-    &cn_tiff_encoder,
-    &cn_png_encoder,
-    &cn_npy_encoder,
-    &cn_csv_encoder,
+    &cn_tiff_encoder, &cn_png_encoder, &cn_npy_encoder, &cn_csv_encoder, &cn_vtk_encoder,
 };
 
 /* The %04d in a name. */

@@ -1,0 +1,50 @@
+#include "track/statistics.h"
+
+#include <stdlib.h>
+
+void cn_regression_solve(cn_regression *fit)
+{
+    const int terms = fit->terms;
+    double diagonal[CN_MAX_TERMS], inverse[CN_MAX_TERMS];
+    for (int i = 0; i < terms; i++)
+        diagonal[i] = fit->matrix[i][i];
+    for (int i = 0; i < terms; i++) {
+        inverse[i] = fit->matrix[i][i] > 1e-12 * diagonal[i] ? 1 / fit->matrix[i][i] : 0;
+        for (int row = i + 1; row < terms; row++) {
+            const double factor = fit->matrix[row][i] * inverse[i];
+            for (int column = i; column < terms; column++)
+                fit->matrix[row][column] -= factor * fit->matrix[i][column];
+            for (int value = 0; value < fit->values; value++)
+                fit->sums[value][row] -= factor * fit->sums[value][i];
+        }
+    }
+    for (int value = 0; value < fit->values; value++) {
+        double *solution = fit->sums[value];
+        for (int i = terms - 1; i >= 0; i--) {
+            for (int column = i + 1; column < terms; column++)
+                solution[i] -= fit->matrix[i][column] * solution[column];
+            solution[i] *= inverse[i];
+        }
+    }
+}
+
+static int ascending(const void *first, const void *second)
+{
+    const double a = *(const double *)first, b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+double cn_quantile(double *values, int count, double share)
+{
+    if (count > 24)
+        qsort(values, (size_t)count, sizeof *values, ascending);
+    else
+        for (int i = 1; i < count; i++) {
+            const double value = values[i];
+            int place = i;
+            for (; place > 0 && values[place - 1] > value; place--)
+                values[place] = values[place - 1];
+            values[place] = value;
+        }
+    return values[(int)(share * (count - 1) + 0.5)];
+}

@@ -1,0 +1,185 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import flows
+from support import read_table
+
+BOX = (600, 600, 600)
+CELLS = flows.cellular_flow(600, 20)
+RANDOM = np.random.default_rng(5)
+OWN_STEPS = RANDOM.normal(size=(750, 3)) * 3 + [40, 0, 0]
+
+
+@pytest.fixture
+def track(cornu, tmp_path):
+    def run(table, *options):
+        flows.save({name: np.asarray(cells) for name, cells in table.items()}, tmp_path / "in.csv")
+        return read_table(cornu("track", "in.csv", "--device", "cpu", *options).stdout)
+
+    return run
+
+
+def score(tracks):
+    return flows.score_links(tracks["frame"], tracks["truth"], tracks["particle"])
+
+
+def path(frames, x, y=0, z=0):
+    columns = np.broadcast_arrays(frames, x, y, z)
+    return dict(zip(["frame", "x_um", "y_um", "z_um"], columns, strict=True))
+
+
+# The usual distance between particles is 66 um.
+RECORDINGS = {
+    "steps of a third of the spacing": flows.record(CELLS, 750, 12, BOX),
+    "steps of 0.6 of the spacing": flows.record(flows.cellular_flow(700, 40), 750, 12, BOX),
+    "a stream of twice the spacing": flows.record(
+        lambda at: CELLS(at) / 4 + [150, 30, 0], 750, 12, BOX
+    ),
+    "depth 40 times as noisy": flows.record(CELLS, 750, 12, BOX, noise=(0.3, 12)),
+    "two frames": flows.record(CELLS, 750, 2, BOX),
+    "random walks": flows.record(lambda at: RANDOM.normal(size=at.shape) * 4, 750, 12, BOX),
+    "a spray, each drop at its own speed": flows.record(lambda at: OWN_STEPS, 750, 12, BOX),
+    "five particles": flows.record(CELLS, 5, 200, BOX),
+    "no motion": flows.record(np.zeros_like, 100, 6, BOX, noise=(0, 0)),
+}
+
+
+@pytest.mark.parametrize("name", RECORDINGS)
+def test_links_without_options(track, name):
+    right, wrong = score(track(RECORDINGS[name]))
+    assert right >= 0.99
+    assert wrong <= 0.005
+
+
+def test_links_in_a_plane(track):
+    table = flows.record(lambda at: CELLS(at) * [0.5, 0.5, 0], 400, 12, (600, 600, 0), (0.3, 0))
+    del table["z_um"]
+    right, wrong = score(track(table))
+    assert right >= 0.99
+    assert wrong <= 0.005
+
+
+def shared_score(shared, found, stem):
+    scorer = shared / "tools/score_particles.py"
+    return json.loads(subprocess.check_output([sys.executable, scorer, found, shared / stem]))
+
+
+def test_links_of_the_abc_flow(cornu, shared, tmp_path):
+    cornu("track", shared / "data/tracks/abc.csv", "-o", "tracks.csv")
+    result = shared_score(shared, tmp_path / "tracks.csv", "data/tracks/abc")
+    assert result["links_right"] >= 0.99 * result["links_true"]
+    assert result["links_wrong"] <= 0.005 * result["links_true"]
+
+
+def test_links_of_the_vortex_from_its_holograms(cornu, shared, tmp_path):
+    stem = "data/holo/synthetic/vortex"
+    optics = ("--wavelength", "632.8nm", "--pixel", "0.75um", "--z", "50um:450um")
+    cornu("holo", "detect", shared / stem, *optics, "--background", "median", "-o", "found.csv")
+    cornu("track", "found.csv", "-o", "tracks.csv")
+    result = shared_score(shared, tmp_path / "tracks.csv", stem)
+    assert result["links_right"] >= 0.97 * result["links_true"]
+    assert result["links_wrong"] <= 0.005 * result["links_true"]
+
+
+def test_links_depend_on_neither_threads_nor_frame_order_nor_origin(track):
+    table = RECORDINGS["steps of a third of the spacing"]
+    first = track(table, "--threads", 1)
+    backwards = np.argsort(-table["frame"], kind="stable")
+    moved = {name: column[backwards] for name, column in table.items()}
+    moved["frame"] = 1000 + 10 * moved["frame"]
+    assert np.array_equal(first["particle"], track(moved, "--threads", 3)["particle"])
+
+
+@pytest.mark.parametrize(("gap", "tracks"), [(0, 3), (1, 2), (2, 1)])
+def test_gaps_close_up_to_the_limit(track, gap, tracks):
+    frames = np.array([0, 1, 2, 3, 5, 6, 7, 10, 11])
+    assert len(set(track(path(frames, 10 * frames), "--gap", gap)["particle"])) == tracks
+
+
+@pytest.mark.parametrize(
+    ("last_frame", "aside", "deeper", "linked"),
+    [
+        (20, 1.8, 0, True),
+        (20, 2.2, 0, False),
+        (20, 0, 9, True),
+        (20, 0, 11, False),
+        (21, 3, 0, True),
+    ],
+)
+def test_given_gates_are_kept_and_grow(track, last_frame, aside, deeper, linked):
+    frames = np.array([*range(20), last_frame])
+    table = path(frames, frames, aside * (frames >= 20), deeper * (frames >= 20))
+    names = track(table, "--gate", "2um", "--gate-z", "10um")["particle"]
+    assert list(names) == [0] * 20 + [0 if linked else 1]
+
+
+def test_velocities_are_exact_on_a_parabola_and_take_their_unit_from_the_clock(track):
+    frames = np.array([0, 1, 2, 3, 4, 6, 7, 8])
+    table = path(frames, 20 * frames + frames**2 / 4, -3 * frames, 7)
+    per_frame = track(table)
+    np.testing.assert_allclose(per_frame["vx_um_per_frame"], 20 + frames / 2, rtol=1e-6)
+    np.testing.assert_allclose(per_frame["vz_um_per_frame"], 0)
+    np.testing.assert_allclose(track(table, "--fps", 500)["vy_um_per_s"], -1500, rtol=1e-6)
+    timed = track({**table, "time_s": 100 + frames / 4})
+    np.testing.assert_allclose(timed["vy_um_per_s"], -12, rtol=1e-6)
+
+
+def test_smoothing_averages_noise_as_least_squares_does(track):
+    frames = np.arange(400)
+    table = path(frames, 30 * frames + np.random.default_rng(0).normal(size=400))
+    for window in (5, 11):
+        spread = track(table, "--smooth", window)["vx_um_per_frame"][10:-10].std()
+        assert spread == pytest.approx((12 / (window**3 - window)) ** 0.5, rel=0.2)
+
+
+TABLE = """frame,x_um,y_um,z_um,note
+1,11.5,5,100.25,"b, quoted"
+0,1.5,5,100.25,a
+1,900,900,900,alone
+2,21.5,5,100.25,c
+"""
+
+
+def test_other_columns_stay_and_short_tracks_can_go(cornu, tmp_path):
+    (tmp_path / "in.csv").write_text(TABLE)
+    tracks = read_table(cornu("track", "in.csv").stdout)
+    assert list(tracks["note"]) == ["a", "b, quoted", "alone", "c"]
+    assert list(tracks["particle"]) == [0, 0, 1, 0]
+    np.testing.assert_array_equal(tracks["vx_um_per_frame"], [10, 10, np.nan, 10])
+    kept = read_table(cornu("track", "in.csv", "--min-length", 2).stdout)
+    assert list(kept["note"]) == ["a", "b, quoted", "c"]
+
+
+def test_reads_a_table_as_a_spreadsheet_saves_it(cornu, tmp_path):
+    lines = ["\ufeffRun 7;;;", "Z (mm);Frame;X (µm);Y_UM", "0,1;0;1,5;5", ";;;", "0,102;1;11,5;5"]
+    (tmp_path / "in.csv").write_bytes("\r\n".join(lines).encode())
+    tracks = read_table(cornu("track", "in.csv").stdout)
+    assert [tracks[f"v{axis}_um_per_frame"][0] for axis in "xyz"] == pytest.approx([10, 0, 2])
+
+
+def test_a_table_without_rows_gives_none(cornu, tmp_path):
+    (tmp_path / "in.csv").write_text("frame,x_um,y_um,z_um\n")
+    assert cornu("track", "in.csv").stdout.splitlines() == [
+        "frame,x_um,y_um,z_um,particle,vx_um_per_frame,vy_um_per_frame,vz_um_per_frame"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("x_um,y_um\n1,2\n", "no column frame"),
+        ("frame,x,y\n0,1,2\n", "x has no unit"),
+        ("frame,x_um,y_um,z\n0,1,2,3\n", "z has no unit"),
+        ("frame,x_um,y_um\n0,1,2\n1,oops,2\n", "x_um in data row 2 is 'oops'"),
+        ("frame,x_um,y_um\n0,1,2\n1,1,\n", "y_um in data row 2 is empty"),
+        ("frame,x_um,y_um\n0.5,1,2\n", "whole number"),
+    ],
+)
+def test_a_bad_table_is_explained(cornu, tmp_path, text, cause):
+    (tmp_path / "in.csv").write_text(text)
+    assert cause in cornu("track", "in.csv", "-o", "out.csv", status=1).stderr
+    assert not (tmp_path / "out.csv").exists()
