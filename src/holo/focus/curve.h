@@ -1,0 +1,23 @@
+/* From sharpness against depth to the depths that are worth searching. */
+#ifndef CN_HOLO_FOCUS_CURVE_H
+#define CN_HOLO_FOCUS_CURVE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct cn_focus_sample {
+    double z, sharpness;
+    double noise; /* the standard deviation that speckle alone would give the sharpness */
+} cn_focus_sample;
+
+typedef struct cn_focus_verdict {
+    bool found;
+    double z, sharpness; /* of the highest peak */
+    double z_min, z_max; /* round numbers that enclose all that is in focus */
+    bool at_far_end;     /* things may come into focus beyond the last sample */
+} cn_focus_verdict;
+
+/* The samples are in order of z. With `open_ended`, the last ones are taken to show empty space. */
+cn_focus_verdict cn_judge_focus(const cn_focus_sample *samples, int count, bool open_ended);
+
+#endif

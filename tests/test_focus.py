@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from scipy import fft
+
+from support import read_table
+
+OPTICS = ("--wavelength", "532nm", "--pixel", "2um")
+
+
+@pytest.fixture
+def focus(cornu):
+    def run(*arguments):
+        table = read_table(cornu("holo", "focus", *arguments).stdout)
+        return {name: column[0] for name, column in table.items()}
+
+    return run
+
+
+def test_finds_a_layer_and_its_suggestion_can_be_used(cornu, focus, tmp_path, device):
+    scene = ("--size", "300x200", "--z", "3mm", "--count", 30, "--noise", 0.02, "--falloff", 0.3)
+    cornu("holo", "simulate", *OPTICS, *scene, "-o", "h.png")
+    found = focus("h.png", *OPTICS, "--device", device, "--curve", "curve.csv")
+    assert found["z_um"] == pytest.approx(3000, rel=0.01)
+    assert 2000 < found["z_min_um"] < 3000 < found["z_max_um"] < 4000
+    curve = read_table(tmp_path / "curve.csv")
+    assert curve["z_um"][curve["sharpness"].argmax()] == pytest.approx(3000, rel=0.02)
+    closer = focus("h.png", *OPTICS, *found["suggestion"].split()[1:], "--device", device)
+    assert closer["z_um"] == pytest.approx(3000, rel=0.01)
+
+
+def test_encloses_a_cloud(cornu, focus):
+    scene = ("--size", "384x384", "--z", "1mm:2.5mm", "--count", 400, "--noise", 0.02)
+    cornu("holo", "simulate", *OPTICS, *scene, "-o", "h.png")
+    found = focus("h.png", *OPTICS)
+    assert 500 < found["z_min_um"] <= 1000
+    assert 2500 <= found["z_max_um"] < 3200
+    assert focus("h.png", *OPTICS, "--z", "0:2mm")["suggestion"].endswith("or farther")
+
+
+def test_sharpness_is_the_kurtosis_of_the_field_of_a_clear_object(focus, tmp_path, device):
+    y, x = np.ogrid[:128, :192]
+    clear = np.exp(0.8j * (np.hypot(x - 70, y - 50) < 2.5))
+    f2 = fft.fftfreq(128, 2)[:, None] ** 2 + fft.fftfreq(192, 2) ** 2
+    phase = 2j * np.pi * (np.sqrt(0.532**-2 - f2) - 1 / 0.532)
+    hologram = abs(fft.ifft2(fft.fft2(clear) * np.exp(700 * phase))) ** 2
+    np.save(tmp_path / "h.npy", hologram.astype(np.float32))
+    options = ("--z", "0:1mm:50um", "--flatten", "none", "--curve", "c.csv", "--device", device)
+    assert focus("h.npy", *OPTICS, *options)["z_um"] == pytest.approx(700, abs=60)
+
+    curve = read_table(tmp_path / "c.csv")
+    spectrum = fft.fft2(hologram / hologram.mean() - 1)
+    for z, sharpness in zip(curve["z_um"], curve["sharpness"], strict=True):
+        s = fft.ifft2(spectrum * np.exp(-z * phase))
+        s /= np.sqrt(np.mean(abs(s) ** 2))
+        assert sharpness == pytest.approx(np.mean(abs(s) ** 4) - 2 - abs(np.mean(s**2)) ** 2, 0.01)
+
+
+@pytest.mark.parametrize("noise", [0, 0.03])
+def test_an_empty_frame_has_no_focus(cornu, focus, noise):
+    scene = ("--size", "256x256", "--z", "0", "--count", 0, "--noise", noise)
+    cornu("holo", "simulate", *OPTICS, *scene, "-o", "h.png")
+    found = focus("h.png", *OPTICS)
+    assert found["suggestion"] == "nothing comes into focus"
+    assert np.isnan(found["z_um"])
+
+
+# Where the objects lie in um, and the optics.
+KNOWN = {
+    "synthetic/tracers-2229.png": ((10, 1100), "632.8nm", "0.75um", 1),
+    "recorded/dot-plate/plate.png": ((129650, 129650), "632.8nm", "10um", 1),
+    "recorded/beads/beads1um_crop.tiff": ((7.28, 7.28), "532nm", "38.8nm", 1.52),
+    "recorded/colloid/image01.jpg": ((16.35, 17.3), "660nm", "85.1nm", 1.33),
+}
+
+
+@pytest.mark.parametrize("name", KNOWN)
+def test_encloses_what_is_known(focus, shared, name):
+    (near, far), wavelength, pixel, index = KNOWN[name]
+    optics = ("--wavelength", wavelength, "--pixel", pixel, "--index", index)
+    found = focus(shared / "data/holo" / name, *optics)
+    assert 0.85 * near < found["z_um"] < 1.15 * far
+    assert found["z_min_um"] <= near
+    assert far <= found["z_max_um"] < 2.2 * far
