@@ -49,3 +49,7 @@ foreach(target cornu_static cornu_shared)
     target_link_libraries(${target} PRIVATE PkgConfig::CORNU_LIBRARIES Threads::Threads
                                             ${CMAKE_DL_LIBS} m)
 endforeach()
+
+# The assembler takes these in, unseen by the compiler's list of dependencies.
+file(GLOB page_files CONFIGURE_DEPENDS src/report/page/*.js src/report/page/*.css)
+set_source_files_properties(src/report/page.c PROPERTIES OBJECT_DEPENDS "${page_files}")

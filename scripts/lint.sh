@@ -34,10 +34,15 @@ check ruff '\.py$' .venv/bin/ruff check --quiet
 check ruff-format '\.py$' .venv/bin/ruff format --quiet --diff
 check mypy '^(bench|examples|scripts|tools)/.*\.py$' .venv/bin/mypy --no-error-summary
 check shellcheck '\.sh$|^\.ci/run$' shellcheck
+# Debian's eslint finds its own modules this way under any Node.js.
+check eslint '\.js$' env NODE_PATH=/usr/share/nodejs eslint --format unix
+if echo "$files" | grep -q '^src/report/page/'; then
+    tsc --project src/report/page || failed="$failed tsc"
+fi
 check clang-tidy '\.c$' .venv/bin/python scripts/tidy.py "$build"
 
 if [ -n "$failed" ]; then
     echo "lint failed:$failed" >&2
     exit 1
 fi
-echo "lint: $(echo "$files" | grep -cE '\.(c|h|cl|clh|cu|py|sh)$') files passed"
+echo "lint: $(echo "$files" | grep -cE '\.(c|h|cl|clh|cu|js|py|sh)$') files passed"

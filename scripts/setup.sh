@@ -13,7 +13,7 @@ packages_for() {
         echo ffmpeg ocl-icd-libopencl1 pocl-opencl-icd
         ;;
     bench) echo python3-numpy python3-scipy python3-pil python3-tifffile ;;
-    lint) echo clang-tidy shellcheck oclgrind python3-venv ;;
+    lint) echo clang-tidy shellcheck eslint node-typescript oclgrind python3-venv ;;
     *)
         echo "usage: $0 build|test|bench|lint..." >&2
         exit 2

@@ -109,7 +109,7 @@ static cornu_status run_once(cornu_job *job, cn_error *error)
 static cornu_status commit(cornu_job *job, cn_error *error)
 {
     cn_sink *sink = &job->sink;
-    if (!job->targets.sidecar)
+    if (!job->targets.sidecar && !job->targets.report)
         return cn_sink_commit(sink, NULL, error);
     json_t *sidecar =
         cn_sidecar_create(&job->settings, &job->lanes, job->lanes.operations[last_lane(job)],

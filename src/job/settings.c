@@ -12,6 +12,7 @@ enum {
     WRITES_IMAGES = 2,
     COMPUTES = 4,
     CAN_RESUME = 8,
+    CAN_REPORT = 16,
 };
 
 static const struct {
@@ -38,6 +39,12 @@ static const struct {
     {.field = {.name = "channel", .type = CN_TEXT,
                .help = "Read one channel: grey, red, green, blue, alpha, or a number from 0"},
      .needs = READS_FRAMES, .shapes_results = true},
+    {.field = {.name = "report", .type = CN_TEXT,
+               .help = "Write OUT.html, one page with pictures, a 3D view and histograms"},
+     .needs = CAN_REPORT},
+    {.field = {.name = "crops", .type = CN_TEXT,
+               .help = "Write each object, in focus, as a PNG file in this folder"},
+     .needs = CAN_REPORT | READS_FRAMES},
     {.field = {.name = "resume", .type = CN_FLAG,
                .help = "Keep the work done in OUTPUT.resume, and go on from there after a break"},
      .needs = CAN_RESUME},
@@ -75,6 +82,8 @@ static int traits_of(const cn_settings *settings)
     if (settings->takes_frames && descriptor->reach == CN_REACH_FRAME &&
         descriptor->outputs[0].type == CN_TABLE)
         traits |= CAN_RESUME;
+    if (strcmp(descriptor->name, "holo.detect") == 0 || strcmp(descriptor->name, "track") == 0)
+        traits |= CAN_REPORT;
     return traits;
 }
 
@@ -161,14 +170,24 @@ const char *cn_settings_text(const cn_settings *settings, cn_setting_kind kind, 
     return entry && entry->kind == kind ? entry->value : NULL;
 }
 
-cn_value cn_settings_option(const cn_settings *settings, const char *name)
+static cn_value value_of(const cn_settings *settings, cn_setting_kind kind, const char *name)
 {
     const cn_job_setting *entry = cn_settings_find(settings, name);
     cn_value value = {0};
     cn_error unused; /* the value passed when it was set */
-    if (entry && entry->kind == CN_SETTING_OPTION)
+    if (entry && entry->kind == kind)
         cn_value_parse(entry->field, entry->value, &value, &unused);
     return value;
+}
+
+cn_value cn_settings_option(const cn_settings *settings, const char *name)
+{
+    return value_of(settings, CN_SETTING_OPTION, name);
+}
+
+cn_value cn_settings_parameter(const cn_settings *settings, const char *name)
+{
+    return value_of(settings, CN_SETTING_PARAMETER, name);
 }
 
 /* Steps over a frame's number, if the text starts with one. */

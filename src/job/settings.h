@@ -43,6 +43,7 @@ const char *cn_settings_text(const cn_settings *settings, cn_setting_kind kind, 
 
 /* The value of an option of the job, parsed. It is not `known` where the option does not apply. */
 cn_value cn_settings_option(const cn_settings *settings, const char *name);
+cn_value cn_settings_parameter(const cn_settings *settings, const char *name);
 
 /* The frames to do are first <= n < end; `end` is SIZE_MAX when open. */
 cornu_status cn_settings_frames(const cn_settings *settings, size_t *first, size_t *end,

@@ -33,6 +33,8 @@ static void close_files(cn_sink *sink)
     }
     cn_journal_release(sink->journal, sink->state == CN_SINK_COMMITTED);
     sink->journal = NULL;
+    cn_report_release(sink->report);
+    sink->report = NULL;
 }
 
 void cn_sink_clear(cn_sink *sink)
@@ -74,7 +76,7 @@ static cornu_status open_writers(cn_sink *sink, cn_error *error)
     for (size_t port = 0; port < sink->targets->port_count; port++)
         if (sink->targets->ports[port])
             CN_TRY(open_writer(sink, port, error));
-    return CORNU_OK;
+    return cn_report_open(sink->settings, sink->monitor, &sink->report, error);
 }
 
 cornu_status cn_sink_open(cn_sink *sink, cn_error *error)
@@ -99,7 +101,8 @@ cornu_status cn_sink_add_image(cn_sink *sink, size_t port, cornu_array *image, c
 static cornu_status write_table(cn_sink *sink, size_t port, const cornu_table *rows,
                                 const cn_origin *origin, cn_error *error)
 {
-    (void)origin;
+    if (port == 0)
+        CN_TRY(cn_report_add(sink->report, rows, origin, error));
     if (!sink->writers[port])
         return CORNU_OK;
     return cn_pass_on(cornu_writer_add_table(sink->context, sink->writers[port], rows),
@@ -204,12 +207,15 @@ static cornu_status commit_files(cn_sink *sink, const json_t *sidecar, cn_error 
     for (size_t port = 0; port < sink->targets->port_count; port++)
         if (sink->writers[port])
             CN_TRY(cn_writer_close(sink->writers[port], error));
+    CN_TRY(cn_report_stage(sink->report, sidecar, error));
     cn_output *staged = NULL;
-    cornu_status status =
-        sidecar ? stage_sidecar(sink->targets->sidecar, sidecar, &staged, error) : CORNU_OK;
+    const char *path = sink->targets->sidecar;
+    cornu_status status = path ? stage_sidecar(path, sidecar, &staged, error) : CORNU_OK;
     for (size_t port = 0; status == CORNU_OK && port < sink->targets->port_count; port++)
         if (sink->writers[port])
             status = commit_port(sink, port, error);
+    if (status == CORNU_OK)
+        status = cn_report_commit(sink->report, error);
     if (status == CORNU_OK && staged)
         status = cn_output_commit(staged, error);
     cn_output_release(staged);

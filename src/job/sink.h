@@ -5,6 +5,7 @@
 
 #include "core/array.h"
 #include "job/journal.h"
+#include "job/report.h"
 #include "job/targets.h"
 
 #include <cornu/io.h>
@@ -18,15 +19,10 @@ typedef struct cn_sink {
     cornu_context *context;
     cornu_writer *writers[CN_MOST_PORTS];
     cn_journal *journal;
+    cn_report *report;
     json_t *skipped; /* each damaged frame, with the cause */
     size_t frames, sound_frames, last_sound_frame;
 } cn_sink;
-
-/* What a result was made from. The arrays are NULL where there was none. */
-typedef struct cn_origin {
-    size_t number;
-    cornu_array *frame, *background, *dark;
-} cn_origin;
 
 void cn_sink_init(cn_sink *sink, const cn_settings *settings, const cn_targets *targets,
                   cn_monitor *monitor);
@@ -47,7 +43,7 @@ cornu_status cn_sink_add_table(cn_sink *sink, size_t port, cornu_table *rows,
 /* `damage` says why the frame was skipped, or is NULL. */
 cornu_status cn_sink_end_frame(cn_sink *sink, size_t number, const char *damage, cn_error *error);
 
-/* `sidecar` is NULL where the targets have none. */
+/* `sidecar` is NULL where the targets have neither one nor a report. */
 cornu_status cn_sink_commit(cn_sink *sink, const json_t *sidecar, cn_error *error);
 
 /* Drops what was written, except the journal; later calls fail with CORNU_ERROR_STOPPED. False if

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static cornu_status keep(char **place, char *name, cn_error *error)
 {
@@ -57,17 +58,29 @@ static cornu_status choose_journal(cn_targets *targets, const cn_settings *setti
     return keep(&targets->journal, cn_path_join(output, strlen(output), ".resume"), error);
 }
 
-/* The ports, then the sidecar and the journal. */
+/* A name that is not a page's is likelier an input that has slipped into the option's place. */
+static cornu_status choose_report(cn_targets *targets, const char *path, cn_error *error)
+{
+    const char *dot = strrchr(cn_path_base(path), '.');
+    if (!cn_output_is_stream(path) &&
+        (!dot || (strcasecmp(dot, ".html") != 0 && strcasecmp(dot, ".htm") != 0)))
+        return cn_fail(error, CORNU_ERROR_USAGE, "report: the name %s must end in .html", path);
+    return keep(&targets->report, strdup(path), error);
+}
+
+enum { OTHER_TARGETS = 3 };
+
+/* The ports, then the others. */
 static const char *target_at(const cn_targets *targets, size_t index)
 {
-    if (index < targets->port_count)
-        return targets->ports[index];
-    return index == targets->port_count ? targets->sidecar : targets->journal;
+    const char *const others[OTHER_TARGETS] = {targets->sidecar, targets->journal, targets->report};
+    return index < targets->port_count ? targets->ports[index]
+                                       : others[index - targets->port_count];
 }
 
 static cornu_status check_distinct(const cn_targets *targets, cn_error *error)
 {
-    for (size_t i = 0; i < targets->port_count + 2; i++)
+    for (size_t i = 0; i < targets->port_count + OTHER_TARGETS; i++)
         for (size_t j = 0; j < i; j++) {
             const char *a = target_at(targets, i), *b = target_at(targets, j);
             if (a && b && strcmp(a, "-") == 0 && strcmp(b, "-") == 0)
@@ -93,6 +106,9 @@ cornu_status cn_targets_choose(cn_targets *targets, const cn_settings *settings,
         CN_TRY(keep(&targets->sidecar, cn_path_join(output, strlen(output), ".json"), error));
     if (cn_settings_option(settings, "resume").number != 0)
         CN_TRY(choose_journal(targets, settings, error));
+    const char *report = cn_settings_option(settings, "report").text;
+    if (report)
+        CN_TRY(choose_report(targets, report, error));
     return check_distinct(targets, error);
 }
 
@@ -102,12 +118,13 @@ void cn_targets_clear(cn_targets *targets)
         free(targets->ports[port]);
     free(targets->sidecar);
     free(targets->journal);
+    free(targets->report);
     *targets = (cn_targets){0};
 }
 
 cornu_status cn_targets_protect(const cn_targets *targets, const cn_paths *inputs, cn_error *error)
 {
-    for (size_t i = 0; i < targets->port_count + 2; i++) {
+    for (size_t i = 0; i < targets->port_count + OTHER_TARGETS; i++) {
         const char *target = target_at(targets, i);
         for (size_t input = 0; target && input < inputs->count; input++)
             if (cn_path_overwrites(target, inputs->names[input]))

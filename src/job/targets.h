@@ -10,7 +10,7 @@ enum { CN_MOST_PORTS = 16 };
 typedef struct cn_targets {
     char *ports[CN_MOST_PORTS]; /* "-" is standard output */
     size_t port_count;
-    char *sidecar, *journal;
+    char *sidecar, *journal, *report;
 } cn_targets;
 
 /* A required output that the user did not name goes beside the main one, as STEM.PORT.csv or .tif.

@@ -1,0 +1,150 @@
+#include "holo/crops.h"
+
+#include "core/arithmetic.h"
+#include "core/points.h"
+#include "holo/contrast.h"
+#include "holo/sweep.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { PARTICLES_PORT = CN_DARK_PORT + 1 };
+enum { PLANES = 8192, LEAST_SIDE = 17, GREATEST_SIDE = 1025 };
+
+/* Particles share a plane if it is this near to each, in depths of focus. */
+#define DEFOCUS 0.1
+
+typedef struct cropper {
+    cn_geometry geometry;
+    cn_contrast *contrast;
+    cn_sweep *sweep;
+    cn_buffer *plane_on_device;
+    float *plane, *square;
+    cn_points particles; /* in order of z */
+    size_t done, done_in_plane;
+} cropper;
+
+static cornu_status prepare(cn_step *step, void *state)
+{
+    cropper *self = state;
+    const cn_image_format format = cn_step_format(step, CN_HOLOGRAM_PORT);
+    const cn_value *z = cn_step_value(step, "z");
+    const double spacing = fmax((z->last - z->number) / PLANES, 1e-3);
+    CN_TRY(cn_geometry_of(step, format.width, format.height, spacing, &self->geometry));
+    CN_TRY(cn_contrast_create(step, &self->geometry, &self->contrast));
+    const size_t bytes = (size_t)format.width * (size_t)format.height * sizeof(float);
+    self->plane = malloc(bytes);
+    self->square = malloc(sizeof(float) * GREATEST_SIDE * GREATEST_SIDE);
+    if (!self->plane || !self->square)
+        return cn_out_of_memory(step->error);
+    self->plane_on_device = cn_arena_buffer(&step->arena, bytes);
+    return cn_sweep_create(&step->arena, &self->geometry, &self->sweep, step->error);
+}
+
+static int by_depth(const void *first, const void *second)
+{
+    const cn_point *a = first, *b = second;
+    if (a->at[2] != b->at[2])
+        return a->at[2] < b->at[2] ? -1 : 1;
+    return (a->row > b->row) - (a->row < b->row);
+}
+
+static cornu_status load(cn_step *step, cropper *self)
+{
+    free(self->particles.items);
+    self->done = self->done_in_plane = 0;
+    CN_TRY(cn_points_read(cn_step_input_table(step, PARTICLES_PORT), CN_NEEDS_Z, &self->particles,
+                          step->error));
+    qsort(self->particles.items, self->particles.count, sizeof(cn_point), by_depth);
+    const cn_buffer *contrast;
+    CN_TRY(cn_contrast_run(self->contrast, step, &contrast));
+    cn_sweep_load(self->sweep, contrast);
+    return CORNU_OK;
+}
+
+/* Makes the plane that serves as many of the next particles as possible. */
+static cornu_status next_plane(cn_step *step, cropper *self)
+{
+    const cn_optics *optics = &self->geometry.optics;
+    const cn_point *particles = self->particles.items;
+    double limit = INFINITY;
+    size_t end = self->done;
+    for (; end < self->particles.count; end++) {
+        /* The edge of a large particle blurs sooner than its outline. */
+        const double detail =
+            fmin(fmax(particles[end].diameter, 2 * optics->pixel), 8 * optics->pixel);
+        const double slack = DEFOCUS * cn_depth_of_focus(optics, detail);
+        limit = fmin(limit, particles[self->done].at[2] + 2 * slack);
+        if (particles[end].at[2] > limit)
+            break;
+    }
+    self->done_in_plane = end;
+    const cn_planes *planes = &self->geometry.planes;
+    const double z = (particles[self->done].at[2] + particles[end - 1].at[2]) / 2;
+    const double plane = planes->count > 1 ? rint((z - planes->first) / planes->step) : 0;
+    cn_sweep_planes(self->sweep, (int)CN_CLAMP(plane, 0, planes->count - 1), 1, CN_PLANE_AMPLITUDE,
+                    self->plane_on_device);
+    return cn_buffer_read(step->device, self->plane_on_device, 0, self->plane,
+                          self->plane_on_device->bytes, step->error);
+}
+
+/* Beyond the frame, the square shows undisturbed light. */
+static cornu_status give_square(cn_step *step, const cropper *self, const cn_point *particle)
+{
+    const int width = self->geometry.width, height = self->geometry.height;
+    const double pixel = self->geometry.optics.pixel;
+    const int side =
+        (int)fmin(fmax(2.5 * particle->diameter / pixel, LEAST_SIDE), GREATEST_SIDE) | 1;
+    const long left = lrint(particle->at[0] / pixel) - side / 2;
+    const long top = lrint(particle->at[1] / pixel) - side / 2;
+    float *value = self->square;
+    for (long y = top; y < top + side; y++)
+        for (long x = left; x < left + side; x++)
+            *value++ = x >= 0 && x < width && y >= 0 && y < height ? self->plane[y * width + x] : 1;
+    cornu_array *square;
+    CN_TRY(cn_step_output(step, 0, (cn_image_format){CORNU_FLOAT32, 1, side, side, 1}, &square));
+    square->facts.frame = (double)particle->row;
+    cn_buffer_write(step->device, square->buffer, 0, self->square, cn_array_frame_bytes(square));
+    return CORNU_OK;
+}
+
+/* Each piece is a particle. */
+static cornu_status process(cn_step *step, void *state)
+{
+    cropper *self = state;
+    if (step->piece == 0)
+        CN_TRY(load(step, self));
+    if (self->done == self->particles.count)
+        return CORNU_OK;
+    if (self->done == self->done_in_plane)
+        CN_TRY(next_plane(step, self));
+    CN_TRY(give_square(step, self, &self->particles.items[self->done++]));
+    step->more = self->done < self->particles.count;
+    return CORNU_OK;
+}
+
+static void release(void *state)
+{
+    cropper *self = state;
+    cn_sweep_destroy(self->sweep);
+    cn_contrast_destroy(self->contrast);
+    free(self->plane);
+    free(self->square);
+    free(self->particles.items);
+}
+
+// clang-format off
+const cornu_descriptor cn_holo_crops = {
+    .name = "crops",
+    .reach = CN_REACH_FRAME,
+    .inputs = (const cornu_field[]){
+        CN_HOLOGRAM_INPUTS, {.name = "particles", .type = CN_TABLE, .use = CN_CONSTANT}, {0}},
+    .outputs = (const cornu_field[]){{.name = "crops", .type = CN_IMAGE}, {0}},
+    .parameters = (const cornu_field[]){
+        CN_OPTICS_PARAMETERS, CN_PROPAGATION_PARAMETERS, CN_CONTRAST_PARAMETERS, {0}},
+    .state_size = sizeof(cropper),
+    .prepare = prepare,
+    .process = process,
+    .release = release,
+};
+// clang-format on

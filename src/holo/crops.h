@@ -1,0 +1,13 @@
+/* An operation for jobs, not in the catalog: a square of the amplitude round each particle, in its
+ * own plane.
+ *
+ * It takes a hologram's inputs and the constant table `particles`, all of whose rows it crops. The
+ * squares differ in size and come in order of z; the fact `frame` of each is its row. */
+#ifndef CN_HOLO_CROPS_H
+#define CN_HOLO_CROPS_H
+
+#include "core/descriptor.h"
+
+extern const cornu_descriptor cn_holo_crops;
+
+#endif

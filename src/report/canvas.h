@@ -1,0 +1,24 @@
+/* Drawing on a colour picture in host memory. What falls outside it is left out. */
+#ifndef CN_REPORT_CANVAS_H
+#define CN_REPORT_CANVAS_H
+
+#include "report/colour.h"
+
+enum { CN_GLYPH_WIDTH = 6, CN_GLYPH_HEIGHT = 7 };
+
+typedef struct cn_canvas {
+    cn_colour *pixels;
+    int width, height;
+} cn_canvas;
+
+void cn_draw_box(cn_canvas canvas, int left, int top, int width, int height, cn_colour colour);
+
+/* In pixels, with (0, 0) at the centre of the first. The edges are smooth. */
+void cn_draw_ring(cn_canvas canvas, double x, double y, double radius, double thickness,
+                  cn_colour colour);
+
+/* Knows what a depth is written with: digits, signs, the point and "e m n u z". */
+void cn_draw_text(cn_canvas canvas, int left, int top, int scale, const char *text,
+                  cn_colour colour);
+
+#endif

@@ -1,0 +1,212 @@
+/* global html, checkbox, lengthText */
+/* exported scene */
+// The 3D view: an orthographic drawing on a canvas, so that it needs no graphics driver.
+
+/** @typedef {{turn: number, tilt: number, zoom: number, trueScale: boolean}} Camera */
+/** @typedef {(place: ArrayLike<any>) => number[]} Projection gives screen x, y and depth */
+
+const VIEWPOINTS = {
+  Oblique: [-1.0, 0.35],
+  "x–y": [0, 0],
+  "z–y": [Math.PI / 2, 0],
+  "x–z": [0, Math.PI / 2],
+};
+
+/**
+ * @param {Report["box"]} box
+ * @param {Camera} camera
+ * @param {number} width
+ * @param {number} height
+ * @returns {Projection}
+ */
+function projection([low, high], camera, width, height) {
+  const sides = high.map((end, axis) => end - low[axis]);
+  const across = Math.max(sides[0], sides[1]) || 1;
+  const depth = Math.min(Math.max(sides[2], 0.5 * across), 2 * across);
+  const stretch = camera.trueScale || sides[2] === 0 ? 1 : depth / sides[2];
+  const diagonal = Math.hypot(sides[0], sides[1], sides[2] * stretch) || 1;
+  const scale = (camera.zoom * Math.min(0.9 * width, 1.1 * height)) / diagonal;
+  const [cosTurn, sinTurn] = [Math.cos(camera.turn), Math.sin(camera.turn)];
+  const [cosTilt, sinTilt] = [Math.cos(camera.tilt), Math.sin(camera.tilt)];
+  return (place) => {
+    const x = (place[0] - low[0] - sides[0] / 2) * scale;
+    const y = (place[1] - low[1] - sides[1] / 2) * scale;
+    const z = (place[2] - low[2] - sides[2] / 2) * scale * stretch;
+    const away = z * cosTurn - x * sinTurn;
+    const right = x * cosTurn + z * sinTurn;
+    return [
+      width / 2 + right,
+      height / 2 + y * cosTilt - away * sinTilt,
+      away * cosTilt + y * sinTilt,
+    ];
+  };
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {number[]} from
+ * @param {number[]} to
+ */
+function drawLine(pen, from, to) {
+  pen.beginPath();
+  pen.moveTo(from[0], from[1]);
+  pen.lineTo(to[0], to[1]);
+  pen.stroke();
+}
+
+/**
+ * Each axis is named beside its edge that lies farthest out, below or to the left.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Report["box"]} box
+ * @param {Projection} project
+ */
+function drawBox(pen, box, project) {
+  /** @param {number} corner a bit for each axis */
+  const at = (corner) => project([0, 1, 2].map((axis) => box[(corner >> axis) & 1][axis]));
+  Object.assign(pen, { strokeStyle: "#4a5568", fillStyle: "#cbd5e0", lineWidth: 1 });
+  Object.assign(pen, { font: "13px system-ui, sans-serif", textAlign: "center" });
+  ["x", "y", "z"].forEach((name, axis) => {
+    const corners = [0, 1, 2, 3, 4, 5, 6, 7].filter((corner) => !((corner >> axis) & 1));
+    const edges = corners.map((corner) => [at(corner), at(corner | (1 << axis))]);
+    for (const [from, to] of edges) drawLine(pen, from, to);
+    const [dx, dy] = [0, 1].map((i) => edges[0][1][i] - edges[0][0][i]);
+    if (Math.hypot(dx, dy) < 30) return;
+    const angle = Math.atan(dy / dx) - (Math.abs(dx) < 1e-6 && dy * dx >= 0 ? Math.PI : 0);
+    const side = Math.abs(dx) < 1e-6 ? -1 : 1;
+    /** @param {number[][]} edge */
+    const outwards = ([from]) => side * (from[1] * Math.cos(angle) - from[0] * Math.sin(angle));
+    const [from, to] = edges.sort((a, b) => outwards(b) - outwards(a))[0];
+    const ends = [lengthText(box[0][axis]), lengthText(box[1][axis])];
+    const forwards = dx * Math.cos(angle) + dy * Math.sin(angle) > 0;
+    pen.save();
+    pen.translate((from[0] + to[0]) / 2, (from[1] + to[1]) / 2);
+    pen.rotate(angle);
+    pen.fillText(
+      `${name}: ${forwards ? ends.join(" → ") : ends.reverse().join(" ← ")}`,
+      0,
+      4 + 14 * side,
+    );
+    pen.restore();
+  });
+}
+
+/**
+ * Far ones first. A dot's area follows its particle's diameter.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Point[]} points
+ * @param {Projection} project
+ * @param {(point: Point) => string} colour
+ */
+function drawDots(pen, points, project, colour) {
+  const mean = points.reduce((sum, point) => sum + (point[3] || 0), 0) / points.length;
+  const usual = Math.min(Math.max(90 / Math.sqrt(points.length), 1), 4.5);
+  const dots = points.map((point) => ({ point, at: project(point) }));
+  for (const { point, at } of dots.sort((a, b) => b.at[2] - a.at[2])) {
+    pen.fillStyle = colour(point);
+    pen.beginPath();
+    pen.arc(
+      at[0],
+      at[1],
+      usual * Math.min(Math.sqrt((point[3] || 0) / mean) || 1, 4),
+      0,
+      2 * Math.PI,
+    );
+    pen.fill();
+  }
+}
+
+/**
+ * A dot marks where each track ends.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Point[]} points in order of frame
+ * @param {Projection} project
+ * @param {(point: Point) => string} colour
+ */
+function drawTracks(pen, points, project, colour) {
+  /** @type {Map<number | undefined, {at: number[], shade: string}>} */
+  const ends = new Map();
+  pen.lineWidth = points.length > 5000 ? 1 : 1.5;
+  for (const point of points) {
+    const [last, at, shade] = [ends.get(point[4]), project(point), colour(point)];
+    pen.strokeStyle = shade;
+    if (last) drawLine(pen, last.at, at);
+    ends.set(point[4], { at, shade });
+  }
+  for (const { at, shade } of ends.values()) {
+    pen.fillStyle = shade;
+    pen.fillRect(
+      at[0] - pen.lineWidth,
+      at[1] - pen.lineWidth,
+      2 * pen.lineWidth,
+      2 * pen.lineWidth,
+    );
+  }
+}
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {Camera} camera
+ * @param {() => void} draw
+ */
+function steer(canvas, camera, draw) {
+  /** @type {(right: number, down: number) => void} */
+  const turn = (right, down) => {
+    camera.turn -= right;
+    camera.tilt = Math.min(Math.max(camera.tilt + down, -Math.PI / 2), Math.PI / 2);
+    draw();
+  };
+  canvas.addEventListener("pointerdown", (event) => canvas.setPointerCapture(event.pointerId));
+  canvas.addEventListener("pointermove", (event) => {
+    if (event.buttons) turn(event.movementX / 150, event.movementY / 150);
+  });
+  canvas.addEventListener("keydown", (event) => {
+    const arrow = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown"].indexOf(event.key);
+    if (arrow < 0) return;
+    event.preventDefault();
+    turn([-0.1, 0.1, 0, 0][arrow], [0, 0, -0.1, 0.1][arrow]);
+  });
+  canvas.addEventListener("wheel", (event) => {
+    if (document.activeElement !== canvas) return;
+    event.preventDefault();
+    camera.zoom = Math.min(Math.max(camera.zoom * (event.deltaY < 0 ? 1.15 : 1 / 1.15), 0.5), 30);
+    draw();
+  });
+}
+
+/**
+ * @param {Report} report
+ * @param {(point: Point) => string} colour
+ * @param {Node} legend
+ */
+function scene(report, colour, legend) {
+  const canvas = html("canvas", { class: "scene", tabindex: 0, "aria-label": "3D view" });
+  const [turn, tilt] = VIEWPOINTS.Oblique;
+  /** @type {Camera} */
+  const camera = { turn, tilt, zoom: 1, trueScale: false };
+  const draw = () => {
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+    canvas.width = width * devicePixelRatio;
+    canvas.height = height * devicePixelRatio;
+    const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    const project = projection(report.box, camera, width, height);
+    drawBox(pen, report.box, project);
+    (report.speedPer ? drawTracks : drawDots)(pen, report.points, project, colour);
+  };
+  steer(canvas, camera, draw);
+  addEventListener("load", draw);
+  addEventListener("resize", draw);
+
+  /** @param {Partial<Camera>} change */
+  const move = (change) => {
+    Object.assign(camera, change);
+    draw();
+  };
+  const buttons = Object.entries(VIEWPOINTS).map(([name, angles]) => {
+    const button = html("button", {}, [name]);
+    button.addEventListener("click", () => move({ turn: angles[0], tilt: angles[1], zoom: 1 }));
+    return button;
+  });
+  const proportions = checkbox("True proportions", false, (trueScale) => move({ trueScale }));
+  return [html("div", { class: "controls" }, [...buttons, proportions, legend]), canvas];
+}

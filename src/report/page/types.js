@@ -1,0 +1,58 @@
+// The data that the library writes into a report. Lengths are in µm.
+
+/**
+ * Bin k holds k * width <= value < (k + 1) * width.
+ * @typedef {object} Histogram
+ * @property {number} width
+ * @property {number} first the bin of counts[0]
+ * @property {number[]} counts
+ * @property {number} total
+ * @property {number[]} sums of the values, their squares and their cubes
+ */
+
+/**
+ * x, y, z and diameter; for tracks, then the track's number and the speed.
+ * @typedef {[number, number, number, number | null, number?, (number | null)?]} Point
+ */
+
+/** @typedef {"diameter" | "depth" | "speed" | "length" | "rowsByFrame" | "frames"} Quantity */
+
+/**
+ * One frame of the recording, in pictures.
+ * @typedef {object} View
+ * @property {number} frame
+ * @property {number} width in pixels
+ * @property {number} height
+ * @property {number} pixel
+ * @property {string} hologram a data: URL
+ * @property {string} minimum
+ * @property {number} rows
+ * @property {Point[]} points
+ * @property {{point: Point, side: number, url: string}[]} crops `side` is in pixels
+ */
+
+/**
+ * The same as the parameter file beside a result.
+ * @typedef {object} Run
+ * @property {string} version
+ * @property {string} operation
+ * @property {string} device
+ * @property {string} device_name
+ * @property {string[]} inputs
+ * @property {Record<string, string>} chosen
+ * @property {Record<string, string | null>} parameters
+ * @property {Record<string, string>} options
+ * @property {{frame: number, cause: string}[]} [skipped]
+ */
+
+/**
+ * @typedef {object} Report
+ * @property {Run} run
+ * @property {number} rows
+ * @property {"s" | "frame" | null} speedPer null unless the rows are tracks
+ * @property {[number[], number[]]} box the volume searched, or else the one that the rows fill
+ * @property {Record<Quantity, Histogram | null>} histograms
+ * @property {Point[]} points a sample, if there are many
+ * @property {string[]} colours
+ * @property {View} [view]
+ */
