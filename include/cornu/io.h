@@ -34,7 +34,7 @@ CORNU_API ptrdiff_t cornu_reader_frames(const cornu_reader *reader);
 CORNU_API cornu_dtype cornu_reader_dtype(const cornu_reader *reader);
 CORNU_API const size_t *cornu_reader_shape(const cornu_reader *reader);
 
-/* What the file says of all its frames, by the names of cornu_array_get; NaN when unknown. Also:
+/* What the file says of its first frame, by the names of cornu_array_get; NaN when unknown. Also:
  *   sequential  1 for a pipe or a video, else 0. Frames are then best read in order, by one
  *               reader; a pipe cannot go back. Otherwise each thread may open its own reader. */
 CORNU_API double cornu_reader_get(const cornu_reader *reader, const char *name);

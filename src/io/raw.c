@@ -3,7 +3,6 @@
 
 #include "core/arithmetic.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,10 +59,7 @@ static cornu_status open_raw(cn_recording *recording, cn_error *error)
     const uint64_t frame_size = cn_layout_bytes(recording), size = recording->source.size;
     recording->layout.frame_stride = frame_size;
     if (recording->source.is_pipe) {
-#ifdef F_SETPIPE_SZ
-        /* With the usual 64 kB, camera and reader would take turns many times a frame. */
-        fcntl(fileno(recording->source.file), F_SETPIPE_SZ, 1 << 20);
-#endif
+        cn_source_widen_pipe(&recording->source);
         recording->sequential = true;
         recording->frames = -1;
         return CORNU_OK;

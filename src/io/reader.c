@@ -10,8 +10,9 @@
 #include <string.h>
 
 static const cn_decoder *const decoders[] = {
-    &cn_tiff_decoder, &cn_png_decoder, &cn_jpeg_decoder,
-    &cn_bmp_decoder,  &cn_pnm_decoder, &cn_npy_decoder,
+    &cn_tiff_decoder, &cn_png_decoder,  &cn_jpeg_decoder,  &cn_bmp_decoder,
+    &cn_pnm_decoder,  &cn_npy_decoder,  &cn_b16_decoder,   &cn_cine_decoder,
+    &cn_seq_decoder,  &cn_mraw_decoder, &cn_video_decoder,
 };
 
 struct cornu_reader {
@@ -35,7 +36,7 @@ static cornu_status recognise(cn_recording *recording, const cn_decoder **decode
     if (size == 0)
         return cn_damaged(error, "the file is empty");
     /* First, as bare pixels may happen to spell another format's signature. */
-    *decoder = NULL;
+    *decoder = cn_mraw_has_name(recording->path) ? &cn_mraw_decoder : NULL;
     for (size_t i = 0; i < CN_COUNT(decoders) && !*decoder; i++)
         if (decoders[i]->recognises(head))
             *decoder = decoders[i];
@@ -68,6 +69,8 @@ static cornu_status open_recording(cornu_reader *reader, const char *const *opti
     reader->decoder = decoder;
     recording->format = decoder->name;
     CN_TRY(decoder->open(recording, error));
+    if (isnan(recording->facts.time_s) && isfinite(recording->facts.interval_s))
+        recording->facts.time_s = 0;
     CN_TRY(cn_channel_choose(recording, channel, &reader->channel, error));
     reader->shape[CORNU_FRAMES] = 1;
     reader->shape[CORNU_HEIGHT] = recording->height;
@@ -159,7 +162,8 @@ static cornu_status decode_frame(cornu_reader *reader, size_t index, void *pixel
     cn_recording *recording = &reader->recording;
     *facts = recording->facts;
     facts->frame = (double)index;
-    facts->time_s = (double)index * facts->interval_s;
+    if (index > 0)
+        facts->time_s += (double)index * facts->interval_s;
     if (reader->channel == CN_ALL_CHANNELS)
         return reader->decoder->read(recording, index, pixels, facts, error);
     CN_TRY(cn_scratch_reserve(&reader->all_channels, cn_frame_bytes(recording), error));

@@ -167,6 +167,12 @@ void cn_decode_samples(cn_coding coding, cornu_dtype dtype, const void *stored, 
     }
 }
 
+void cn_shift_down(uint16_t *samples, size_t count, unsigned shift)
+{
+    for (size_t i = 0; shift > 0 && i < count; i++)
+        samples[i] >>= shift;
+}
+
 double cn_sample_value(cornu_dtype dtype, const void *samples, size_t index)
 {
     switch (dtype) {

@@ -38,6 +38,9 @@ uint64_t cn_stored_bytes(cn_coding coding, uint64_t samples);
 void cn_decode_samples(cn_coding coding, cornu_dtype dtype, const void *stored, size_t count,
                        void *samples);
 
+/* Brings samples that fill the high end of 16 bits to their true values. */
+void cn_shift_down(uint16_t *samples, size_t count, unsigned shift);
+
 /* Element `index` of an array of a real type. */
 double cn_sample_value(cornu_dtype dtype, const void *samples, size_t index);
 

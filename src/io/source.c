@@ -49,6 +49,11 @@ void cn_source_close(cn_source *source)
     source->file = NULL;
 }
 
+void cn_source_widen_pipe(const cn_source *source)
+{
+    fcntl(fileno(source->file), F_SETPIPE_SZ, 1 << 20);
+}
+
 cornu_status cn_source_require(const cn_source *source, uint64_t offset, uint64_t size,
                                cn_error *error)
 {

@@ -20,6 +20,9 @@ typedef struct cn_source {
 cornu_status cn_source_open(const char *path, cn_source *source, cn_error *error);
 void cn_source_close(cn_source *source);
 
+/* With a pipe's usual 64 kB, writer and reader would take turns many times a frame. */
+void cn_source_widen_pipe(const cn_source *source);
+
 /* For messages: the path, or "standard input". */
 const char *cn_source_name(const char *path);
 

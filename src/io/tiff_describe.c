@@ -101,6 +101,7 @@ static cornu_status read_ome_planes(cn_span pixels, cn_span content, uint64_t ch
                 cn_positive_or_unknown(ome_quantity(plane, "ExposureTime", times))};
     }
     notes->facts.exposure_s = notes->planes[0].exposure_s;
+    notes->facts.time_s = isfinite(notes->planes[0].time_s) ? 0 : NAN;
     return CORNU_OK;
 }
 

@@ -1,0 +1,198 @@
+/* Photron's .mraw: bare frames, described by a .cih or .cihx beside them. Either file opens it. */
+#include "io/decoder.h"
+#include "io/metadata.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum { MOST_HEADER_BYTES = 64 << 20 };
+
+typedef struct photron {
+    char *other_path, *header;
+    unsigned shift;
+} photron;
+
+/* The same facts, from either kind of header. */
+typedef struct description {
+    cn_span width, height, frames, bits, real_bits, side, colour;
+    cn_span rate, step, exposure_ns, shutter;
+} description;
+
+static const char *extension_of(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && !strchr(dot, '/') ? dot : path + strlen(path);
+}
+
+bool cn_mraw_has_name(const char *path)
+{
+    const char *extension = extension_of(path);
+    return strcasecmp(extension, ".mraw") == 0 || strcasecmp(extension, ".cih") == 0 ||
+           strcasecmp(extension, ".cihx") == 0;
+}
+
+static bool recognises_header(const uint8_t *head)
+{
+    return memmem(head, CN_HEAD_SIZE, "#Camera Information Header", 26) ||
+           memmem(head, CN_HEAD_SIZE, "<cih>", 5);
+}
+
+/* Sets other_path to the first of these neighbours that exists, or else to the first. */
+static cornu_status find_other_file(const cn_recording *recording, const char *const *extensions,
+                                    cn_error *error)
+{
+    photron *self = recording->state;
+    const int stem = (int)(extension_of(recording->path) - recording->path);
+    const size_t size = (size_t)stem + sizeof ".cihx";
+    self->other_path = malloc(size);
+    if (!self->other_path)
+        return cn_out_of_memory(error);
+    for (size_t i = 0; extensions[i]; i++)
+        if (access(
+                cn_format(self->other_path, size, "%.*s%s", stem, recording->path, extensions[i]),
+                F_OK) == 0)
+            return CORNU_OK;
+    cn_format(self->other_path, size, "%.*s%s", stem, recording->path, extensions[0]);
+    return cn_fail(error, CORNU_ERROR_FILE, "%s is missing%s", self->other_path,
+                   extensions[0][1] == 'c' ? ", and so is a .cih; one of them describes the frames"
+                                           : ", which holds the frames");
+}
+
+static cornu_status load_header(cn_source *source, photron *self, cn_error *error)
+{
+    size_t size = 0;
+    if (source->is_pipe || source->size > MOST_HEADER_BYTES)
+        return cn_damaged(error, "not a Photron header");
+    CN_TRY(cn_source_load(source, &self->header, &size, error));
+    /* A .cihx has binary data around its text. */
+    for (size_t i = 0; i < size; i++)
+        if (!self->header[i])
+            self->header[i] = ' ';
+    return CORNU_OK;
+}
+
+/* Loads the header, and leaves the frames' file as the recording's source. */
+static cornu_status open_both_files(cn_recording *recording, cn_error *error)
+{
+    static const char *const headers[] = {".cihx", ".cih", ".CIHX", ".CIH", NULL};
+    static const char *const frames[] = {".mraw", ".MRAW", NULL};
+    photron *self = recording->state;
+    const bool has_frames = strcasecmp(extension_of(recording->path), ".mraw") == 0;
+    cn_source other;
+    CN_TRY(find_other_file(recording, has_frames ? headers : frames, error));
+    cornu_status status = cn_source_open(self->other_path, &other, error);
+    if (status != CORNU_OK)
+        return cn_fail(error, status, "%s: %s", self->other_path, error->message);
+    cn_source header = has_frames ? other : recording->source;
+    if (!has_frames)
+        recording->source = other;
+    status = load_header(&header, self, error);
+    cn_source_close(&header);
+    return status;
+}
+
+static description parse_cihx(cn_span xml)
+{
+    const cn_span image = cn_xml_content(xml, "imageDataInfo");
+    const cn_span size = cn_xml_content(image, "resolution");
+    const cn_span colour = cn_xml_content(image, "colorInfo");
+    const cn_span effective = cn_xml_content(image, "effectiveBit");
+    const cn_span frames = cn_xml_content(xml, "frameInfo");
+    const cn_span record = cn_xml_content(xml, "recordInfo");
+    return (description){.width = cn_xml_content(size, "width"),
+                         .height = cn_xml_content(size, "height"),
+                         .frames = cn_xml_content(frames, "totalFrame"),
+                         .bits = cn_xml_content(colour, "bit"),
+                         .real_bits = cn_xml_content(effective, "depth"),
+                         .side = cn_xml_content(effective, "side"),
+                         .colour = cn_xml_content(colour, "type"),
+                         .rate = cn_xml_content(record, "recordRate"),
+                         .step = cn_xml_content(frames, "skipFrame"),
+                         .exposure_ns = cn_xml_content(record, "shutterSpeedNsec"),
+                         .shutter = cn_xml_content(record, "shutterSpeed")};
+}
+
+static description parse_cih(const char *text)
+{
+    /* The shutter speed is written 1/N. */
+    const cn_span shutter = cn_line_value(text, "Shutter Speed(s)", ':');
+    const bool is_fraction = shutter.length > 2 && strncmp(shutter.text, "1/", 2) == 0;
+    return (description){.width = cn_line_value(text, "Image Width", ':'),
+                         .height = cn_line_value(text, "Image Height", ':'),
+                         .frames = cn_line_value(text, "Total Frame", ':'),
+                         .bits = cn_line_value(text, "Color Bit", ':'),
+                         .real_bits = cn_line_value(text, "EffectiveBit Depth", ':'),
+                         .side = cn_line_value(text, "EffectiveBit Side", ':'),
+                         .colour = cn_line_value(text, "Color Type", ':'),
+                         .rate = cn_line_value(text, "Record Rate(fps)", ':'),
+                         .step = cn_line_value(text, "Save Step", ':'),
+                         .exposure_ns = cn_line_value(text, "Shutter Type2(nsec)", ':'),
+                         .shutter = is_fraction ? (cn_span){shutter.text + 2, shutter.length - 2}
+                                                : (cn_span){0}};
+}
+
+static cornu_status describe_frames(cn_recording *recording, const description *found,
+                                    cn_error *error)
+{
+    photron *self = recording->state;
+    const size_t bits = cn_span_count(found->bits), real_bits = cn_span_count(found->real_bits);
+    if (!found->width.text || !found->height.text || !found->frames.text || bits == 0)
+        return cn_damaged(error, "the Photron header lacks the frames' size, number or bits");
+    const size_t channels = bits >= 24 ? 3 : 1, stored_bits = bits / channels;
+    if (bits % channels ||
+        (stored_bits != 8 && stored_bits != 10 && stored_bits != 12 && stored_bits != 16))
+        return cn_damaged(error, "cannot read a .mraw of %zu bits", bits);
+    const cornu_dtype dtype = stored_bits == 8 ? CORNU_UINT8 : CORNU_UINT16;
+    const size_t depth = real_bits >= 8 && real_bits < stored_bits ? real_bits : stored_bits;
+    recording->layout.coding = stored_bits % 8
+                                   ? (cn_coding){CN_HIGH_FIRST, (unsigned)stored_bits, true}
+                                   : cn_plain_coding(dtype, false);
+    recording->facts.bit_depth = (double)depth;
+    self->shift = cn_span_is(found->side, "Higher") ? (unsigned)(stored_bits - depth) : 0;
+    if (channels == 1 && found->colour.text && !cn_span_is(found->colour, "Mono"))
+        cn_error_set(&recording->warning, "its colour mosaic (Bayer pattern) is read as grey");
+    CN_TRY(cn_set_shape(recording, dtype, cn_span_count(found->width), cn_span_count(found->height),
+                        channels, error));
+    return cn_layout_set_frames(recording, cn_span_count(found->frames), error);
+}
+
+static cornu_status open_mraw(cn_recording *recording, cn_error *error)
+{
+    const photron *self = recording->state;
+    CN_TRY(open_both_files(recording, error));
+    const cn_span xml = cn_xml_content((cn_span){self->header, strlen(self->header)}, "cih");
+    const description found = xml.text ? parse_cihx(xml) : parse_cih(self->header);
+    /* A file may keep only every n-th frame. */
+    const double step = fmax(cn_span_number(found.step), 1);
+    const double exposure_ns = cn_span_number(found.exposure_ns);
+    recording->facts.interval_s = cn_positive_or_unknown(step / cn_span_number(found.rate));
+    recording->facts.exposure_s = cn_positive_or_unknown(
+        exposure_ns > 0 ? exposure_ns / 1e9 : 1 / cn_span_number(found.shutter));
+    return describe_frames(recording, &found, error);
+}
+
+static cornu_status read_mraw(cn_recording *recording, size_t index, void *pixels,
+                              cn_frame_facts *facts, cn_error *error)
+{
+    const photron *self = recording->state;
+    CN_TRY(cn_layout_read(recording, index, pixels, facts, error));
+    cn_shift_down(pixels, cn_frame_samples(recording), self->shift);
+    return CORNU_OK;
+}
+
+static void close_mraw(cn_recording *recording)
+{
+    photron *self = recording->state;
+    free(self->other_path);
+    free(self->header);
+}
+
+const cn_decoder cn_mraw_decoder = {.name = "mraw",
+                                    .state_size = sizeof(photron),
+                                    .recognises = recognises_header,
+                                    .open = open_mraw,
+                                    .read = read_mraw,
+                                    .close = close_mraw};

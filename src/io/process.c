@@ -1,0 +1,89 @@
+#include "io/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Gives an errno. In a group of its own, Ctrl-C reaches only us; it ends when its pipe closes. */
+static int spawn(pid_t *id, const char *const *arguments, const int descriptors[3])
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    int cause = posix_spawn_file_actions_init(&actions);
+    if (cause)
+        return cause;
+    for (int i = 0; i < 3 && !cause; i++)
+        cause = posix_spawn_file_actions_adddup2(&actions, descriptors[i], i);
+    if (!cause)
+        cause = posix_spawnattr_init(&attributes);
+    if (!cause) {
+        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+        cause = posix_spawnp(id, arguments[0], &actions, &attributes, (char *const *)arguments,
+                             environ);
+        posix_spawnattr_destroy(&attributes);
+    }
+    posix_spawn_file_actions_destroy(&actions);
+    return cause;
+}
+
+/* Gives an errno. */
+static int connect_and_spawn(cn_process *process, const char *const *arguments, int input)
+{
+    int ends[2];
+    process->messages = tmpfile();
+    if (!process->messages || pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
+    process->output = (cn_source){.file = fdopen(ends[0], "rb"), .is_pipe = true};
+    int cause = ENOMEM;
+    if (process->output.file) {
+        const int descriptors[3] = {input, ends[1], fileno(process->messages)};
+        cn_source_widen_pipe(&process->output);
+        cause = spawn(&process->id, arguments, descriptors);
+    } else {
+        close(ends[0]);
+    }
+    close(ends[1]);
+    return cause;
+}
+
+cornu_status cn_process_start(cn_process *process, const char *const *arguments,
+                              const cn_source *input, cn_error *error)
+{
+    *process = (cn_process){0};
+    const int cause = connect_and_spawn(process, arguments, fileno(input->file));
+    if (!cause)
+        return CORNU_OK;
+    process->id = 0;
+    cn_process_stop(process);
+    return cn_fail(error, CORNU_ERROR_FILE, "cannot run %s: %s", arguments[0],
+                   cause == ENOENT ? "it is not installed" : strerror(cause));
+}
+
+bool cn_process_complaint(const cn_process *process, cn_error *complaint)
+{
+    char text[256] = {0};
+    if (!process->messages || pread(fileno(process->messages), text, sizeof text - 1, 0) <= 0)
+        return false;
+    text[strcspn(text, "\r\n")] = '\0';
+    /* ffmpeg begins with the part that speaks, as in "[h264 @ 0x55d0] ". */
+    const char *start = text[0] == '[' ? strstr(text, "] ") : NULL;
+    cn_error_set(complaint, "%s", start ? start + 2 : text);
+    return true;
+}
+
+void cn_process_stop(cn_process *process)
+{
+    cn_source_close(&process->output);
+    if (process->id > 0 && waitpid(process->id, NULL, WNOHANG) == 0) {
+        kill(process->id, SIGKILL);
+        while (waitpid(process->id, NULL, 0) < 0 && errno == EINTR)
+            continue;
+    }
+    if (process->messages)
+        fclose(process->messages);
+    *process = (cn_process){0};
+}

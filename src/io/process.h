@@ -1,0 +1,25 @@
+/* Another program, whose output is read through a pipe. No shell is involved. */
+#ifndef CN_IO_PROCESS_H
+#define CN_IO_PROCESS_H
+
+#include "io/source.h"
+
+#include <sys/types.h>
+
+typedef struct cn_process {
+    pid_t id; /* 0 when none runs */
+    cn_source output;
+    FILE *messages; /* its standard error */
+} cn_process;
+
+/* Looks for arguments[0] on the PATH, and gives it `input` as its standard input. */
+cornu_status cn_process_start(cn_process *process, const char *const *arguments,
+                              const cn_source *input, cn_error *error);
+
+/* The first line that it has written to standard error so far; false if there is none. */
+bool cn_process_complaint(const cn_process *process, cn_error *complaint);
+
+/* Ends it if it still runs. */
+void cn_process_stop(cn_process *process);
+
+#endif

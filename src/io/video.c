@@ -1,0 +1,153 @@
+/* Video files, decoded by the program ffmpeg into a pipe. */
+#include "io/video.h"
+#include "io/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* ffmpeg gets the open file and is told its container, so it never interprets a user's file name,
+ * and never follows a playlist to other files or to the network. */
+#define INPUT_ARGUMENTS(container)                                                                 \
+    "-v", "error", "-protocol_whitelist", "file", "-f", container, "-i", "file:/dev/stdin"
+
+typedef struct video {
+    const char *container;
+    cn_video_plan plan;
+    cn_process process;
+    size_t next_frame;
+    bool has_warned;
+} video;
+
+static const char *find_container(const uint8_t *head)
+{
+    static const struct {
+        size_t offset, size;
+        const char *signature, *container;
+    } known[] = {
+        {8, 4, "AVI ", "avi"},
+        {4, 4, "ftyp", "mov"},
+        {4, 4, "moov", "mov"},
+        {4, 4, "mdat", "mov"},
+        {4, 4, "wide", "mov"},
+        {4, 4, "free", "mov"},
+        {0, 4, "\x1a\x45\xdf\xa3", "matroska"},
+        {0, 4, "\x30\x26\xb2\x75", "asf"},
+        {0, 4, "\x00\x00\x01\xba", "mpeg"},
+        {0, 4, "\x06\x0e\x2b\x34", "mxf"},
+        {0, 4, "OggS", "ogg"},
+        {0, 4, "FLV\x01", "flv"},
+        {0, 4, "GIF8", "gif"},
+        {0, 9, "YUV4MPEG2", "yuv4mpegpipe"},
+        {0, 14, "nut/multimedia", "nut"},
+    };
+    for (size_t i = 0; i < CN_COUNT(known); i++)
+        if (memcmp(head + known[i].offset, known[i].signature, known[i].size) == 0)
+            return known[i].container;
+    /* A transport stream has only a mark on each packet; its first one starts a table. */
+    for (size_t at = 0; at <= 4; at += 4)
+        if (head[at] == 'G' && head[at + 1] == '@' && head[188 + 2 * at] == 'G')
+            return "mpegts";
+    return NULL;
+}
+
+static bool recognises_video(const uint8_t *head)
+{
+    return find_container(head) != NULL;
+}
+
+static cornu_status start(cn_recording *recording, const char *const *arguments, cn_error *error)
+{
+    video *self = recording->state;
+    cn_process_stop(&self->process);
+    const cornu_status status =
+        cn_process_start(&self->process, arguments, &recording->source, error);
+    if (status != CORNU_OK)
+        cn_error_set(error, "a video needs the package ffmpeg: %s", error->message);
+    return status;
+}
+
+static cornu_status open_video(cn_recording *recording, cn_error *error)
+{
+    video *self = recording->state;
+    uint8_t head[CN_HEAD_SIZE] = {0};
+    size_t size = 0;
+    CN_TRY(cn_source_read_some(&recording->source, 0, head, sizeof head, &size, error));
+    self->container = find_container(head);
+    if (!self->container)
+        return cn_damaged(error, "it changed while it was read");
+    const char *const arguments[] = {
+        "ffprobe",
+        INPUT_ARGUMENTS(self->container),
+        "-select_streams",
+        "V:0",
+        "-show_entries",
+        "stream=width,height,pix_fmt,avg_frame_rate,r_frame_rate,time_base:packet=pts,flags",
+        "-of",
+        "default=noprint_wrappers=1",
+        NULL};
+    char *report = NULL;
+    CN_TRY(start(recording, arguments, error));
+    CN_TRY(cn_source_load(&self->process.output, &report, &size, error));
+    const cornu_status status = cn_video_describe(recording, report, &self->plan, error);
+    cn_error complaint;
+    if (status == CORNU_ERROR_DATA && cn_process_complaint(&self->process, &complaint))
+        cn_error_set(error, "the video is truncated or damaged: %s", complaint.message);
+    free(report);
+    cn_process_stop(&self->process);
+    recording->sequential = true;
+    return status;
+}
+
+static cornu_status start_decoding(cn_recording *recording, cn_error *error)
+{
+    video *self = recording->state;
+    /* With one frame a second going in and out, ffmpeg neither drops nor repeats any. */
+    const char *const arguments[] = {
+        "ffmpeg", "-nostdin", "-noautorotate", INPUT_ARGUMENTS(self->container),
+        "-map",   "0:V:0",    "-vf",           "settb=1,setpts=N",
+        "-r",     "1",        "-sws_flags",    "accurate_rnd+full_chroma_int",
+        "-f",     "rawvideo", "-pix_fmt",      self->plan.pixel_format,
+        "pipe:1", NULL};
+    self->next_frame = 0;
+    return start(recording, arguments, error);
+}
+
+static cornu_status read_video(cn_recording *recording, size_t index, void *pixels,
+                               cn_frame_facts *facts, cn_error *error)
+{
+    video *self = recording->state;
+    if (self->process.id == 0 || index < self->next_frame)
+        CN_TRY(start_decoding(recording, error));
+    cn_error complaint = {"it has fewer frames than its index says"};
+    for (; self->next_frame <= index; self->next_frame++) {
+        if (cn_source_read(&self->process.output, 0, pixels, cn_frame_bytes(recording), error)) {
+            cn_process_complaint(&self->process, &complaint);
+            return cn_damaged(error, "the video is truncated or damaged: %s", complaint.message);
+        }
+    }
+    cn_decode_samples(recording->layout.coding, recording->dtype, pixels,
+                      cn_frame_samples(recording), pixels);
+    /* ffmpeg runs ahead and patches up what it can, so the frame cannot be named. */
+    if (!self->has_warned && cn_process_complaint(&self->process, &complaint)) {
+        cn_error_set(&recording->warning, "the video is damaged, and frames may be wrong: %s",
+                     complaint.message);
+        self->has_warned = true;
+    }
+    if (self->plan.times_s)
+        facts->time_s = self->plan.times_s[index];
+    return CORNU_OK;
+}
+
+static void close_video(cn_recording *recording)
+{
+    video *self = recording->state;
+    cn_process_stop(&self->process);
+    free(self->plan.times_s);
+}
+
+const cn_decoder cn_video_decoder = {.name = "video",
+                                     .state_size = sizeof(video),
+                                     .recognises = recognises_video,
+                                     .open = open_video,
+                                     .read = read_video,
+                                     .close = close_video};
