@@ -14,9 +14,9 @@ static const double unfocused_end_share = 0.8;
 static const double opaque_amplitude = 0.25;
 enum { SPECK_AREA = 2 };
 
-/* Pure noise yields fewer particles for each pixel than this, and none this many times sharper
- * than min_sharpness. */
-static const double noise_yield = 8e-5, noise_sharpness = 3;
+/* A frame of pure noise has edges at most noise_edge times as sharp as its speckle. It yields under
+ * noise_yield particles a pixel, and none noise_sharpness times sharper than min_sharpness. */
+static const double noise_edge = 5, noise_yield = 8e-5, noise_sharpness = 2.5;
 
 /* There each twin image is as near to focus as its particle, which doubles the speckle. */
 static bool is_at_hologram_plane(const cn_particle *particle, const cn_rules *rules)
@@ -52,16 +52,14 @@ static bool has_sharp_edge(const cn_particle *particle, const cn_rules *rules)
            peak >= least_edge * visibility * visibility * rules->level.edge;
 }
 
-static bool may_be_only_noise(const cn_rules *rules)
-{
-    return rules->automatic_threshold && cn_level_is_murky(&rules->level);
-}
-
 static bool is_solid_enough(const cn_particle *particle, const cn_rules *rules)
 {
-    if (is_at_hologram_plane(particle, rules) && rules->automatic_threshold)
-        return particle->darkest < opaque_amplitude && particle->region.section.area > SPECK_AREA;
-    return !may_be_only_noise(rules) || particle->darkest < opaque_amplitude;
+    if (!rules->automatic_threshold)
+        return true;
+    const bool opaque = particle->darkest < opaque_amplitude;
+    if (is_at_hologram_plane(particle, rules))
+        return opaque && particle->region.section.area > SPECK_AREA;
+    return opaque || !cn_level_is_murky(&rules->level);
 }
 
 static bool is_in_range(const cn_particle *particle, const cn_rules *rules)
@@ -84,8 +82,9 @@ bool cn_particle_is_wanted(const cn_particle *particle, const cn_rules *rules)
 
 double cn_final_sharpness(size_t particles, const cn_rules *rules)
 {
-    /* So few particles cannot have made so much speckle. */
-    const bool few =
-        (double)particles < 2 + noise_yield * rules->geometry.width * rules->geometry.height;
-    return rules->min_sharpness * (few && may_be_only_noise(rules) ? noise_sharpness : 1);
+    const double pixels = (double)rules->geometry.width * rules->geometry.height;
+    const bool looks_like_noise = rules->automatic_threshold &&
+                                  rules->level.edge < noise_edge * rules->level.speckle &&
+                                  (double)particles < 4 + noise_yield * pixels;
+    return rules->min_sharpness * (looks_like_noise ? noise_sharpness : 1);
 }
