@@ -36,7 +36,7 @@ def test_every_command_has_an_example_whose_flags_are_accepted(cornu):
         assert f"cornu {name}" in examples
         for line in examples.splitlines():
             words = shlex.split(line.split("|")[-1])
-            # The example's files are absent, which is a failure but no wrong usage.
+            # Flags are judged in order, so only a sound example gets as far as the last.
             assert cornu(*words[1:], "--no-such-flag", status=2).stderr.count("--no-such-flag")
 
 
@@ -73,6 +73,7 @@ def test_info_sums_up_files(cornu, frames, tmp_path):
     summary = json.loads(cornu("info", frames, "--json").stdout)
     wanted = {"frames": 3, "height": 96, "width": 96, "channels": 1, "dtype": "uint16"}
     assert wanted.items() <= summary.items()
+    assert json.loads(cornu("info", frames, "--json", "--frames", "1:").stdout)["frames"] == 2
     np.save(tmp_path / "other.npy", np.zeros((2, 5, 96), np.uint16))
     mixed = json.loads(cornu("info", frames, "other.npy", "--json").stdout)
     assert (mixed["frames"], mixed["height"], mixed["width"]) == (5, None, 96)

@@ -13,7 +13,7 @@ import pytest
 from holograms import DETECT, cut_short, files_in, recording, save_frames
 from support import COMMAND, run_cornu
 
-FRAMES = 150
+FRAMES = 100
 RUN = [*DETECT, "--background", "median:5", "--device", "cpu", "--threads", "1"]
 RESUME = ["--resume", "-o", "out.csv"]
 

@@ -148,7 +148,17 @@ def test_a_signal_leaves_no_file(stack, tmp_path, stop):
 def test_a_terminal_shows_progress(tmp_path):
     np.save(tmp_path / "in.npy", recording(500))
     terminal, its_end = pty.openpty()
-    words = [COMMAND, *DETECT, "in.npy", "--z", "100um:700um:2um", "--device", "cpu", "-o", "out.csv"]
+    words = [
+        COMMAND,
+        *DETECT,
+        "in.npy",
+        "--z",
+        "100um:700um:2um",
+        "--device",
+        "cpu",
+        "-o",
+        "out.csv",
+    ]
     with subprocess.Popen(words, stderr=its_end, cwd=tmp_path) as run:
         os.close(its_end)
         shown = b""

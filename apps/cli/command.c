@@ -85,6 +85,12 @@ static void add_fields(flag_list *list, const cornu_descriptor *descriptor, corn
         add_field(list, field, group);
 }
 
+static bool concerns_writing(const cornu_field *option)
+{
+    return field_is(option, "name", "output") || field_is(option, "name", "format") ||
+           field_is(option, "name", "range");
+}
+
 void list_flags(const command *chosen, const cornu_job *job, flag_list *list)
 {
     const cornu_descriptor *descriptor = chosen->descriptor;
@@ -99,7 +105,6 @@ void list_flags(const command *chosen, const cornu_job *job, flag_list *list)
             (flag){.name = "json", .group = OPTIONS, .help = "Print JSON", .is_switch = true};
     const cornu_field *option = NULL;
     for (size_t i = 0; job && (option = cornu_job_option(job, i)); i++)
-        if (chosen->kind == RUN_JOB || field_is(option, "name", "raw") ||
-            field_is(option, "name", "channel") || field_is(option, "name", "threads"))
+        if (chosen->kind == RUN_JOB || !concerns_writing(option))
             add_field(list, option, OPTIONS);
 }

@@ -128,12 +128,9 @@ static json_t *common_value(const json_t *files, const char *key)
     return common;
 }
 
-static json_t *summarise(const cornu_table *table, bool *alike)
+static json_t *summarise(const cornu_table *table, double frames, bool *alike)
 {
     json_t *files = json_rows(table);
-    double frames = 0;
-    for (size_t row = 0; row < cornu_table_rows(table); row++)
-        frames += number_in(table, "frames", row);
     json_t *summary = json_pack("{so}", "frames", json_number_or_null(frames));
     *alike = true;
     for (size_t i = 0; i < SHARED_KEYS; i++) {
@@ -170,10 +167,10 @@ static void print_file(const cornu_table *files, size_t row)
            channels == 1 ? "" : "s");
 }
 
-int print_info(const cornu_table *files, bool as_json)
+int print_info(const cornu_table *files, double frames, bool as_json)
 {
     bool alike = true;
-    json_t *summary = summarise(files, &alike);
+    json_t *summary = summarise(files, frames, &alike);
     int exit_code = EXIT_DONE;
     if (as_json) {
         exit_code = print_json(summary);

@@ -6,7 +6,7 @@
 
 /* These give an exit code. */
 int print_devices(const cornu_table *devices, bool as_json);
-int print_info(const cornu_table *files, bool as_json);
+int print_info(const cornu_table *files, double frames, bool as_json);
 
 /* To standard error. */
 void print_profile(const cornu_table *profile);

@@ -72,8 +72,9 @@ static int show_info(const invocation *call)
 {
     cornu_table *files = NULL;
     const cornu_status status = cornu_job_inspect(call->job, &files);
-    const int exit_code = status == CORNU_OK ? print_info(files, call->json)
-                                             : report_failure(status, call->context, &call->flags);
+    const int exit_code = status == CORNU_OK
+                              ? print_info(files, cornu_job_get(call->job, "total"), call->json)
+                              : report_failure(status, call->context, &call->flags);
     cornu_table_release(files);
     return exit_code;
 }

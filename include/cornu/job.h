@@ -40,7 +40,7 @@ CORNU_API cornu_status cornu_job_run(cornu_job *job);
 
 /* Instead of running: a row for each input file. Columns: file, format, frames, height, width,
  * channels, dtype, bit_depth, pixel_um, interval_s, exposure_s, and error, which is empty unless
- * the file is damaged. The caller releases the table. */
+ * the file is damaged. It also makes `total` known. The caller releases the table. */
 CORNU_API cornu_status cornu_job_inspect(cornu_job *job, cornu_table **files);
 
 /* How far the run has come; NaN when unknown, and for an unknown name.

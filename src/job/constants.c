@@ -146,11 +146,8 @@ static cornu_status reduce(const loader *load, const cn_job_setting *entry, cn_s
 static cornu_status open_files(const loader *load, const char *value, cn_sequence *files)
 {
     CN_TRY(cn_paths_expand(&files->paths, value, false, NULL, load->error));
-    files->channel = cn_settings_option(load->settings, "channel").text;
-    files->threads = cn_settings_threads(load->settings);
-    if (cn_path_is_raw(files->paths.names[0]))
-        files->raw = cn_settings_option(load->settings, "raw").text;
-    CN_TRY(cn_sequence_open(files, load->monitor, load->error));
+    CN_TRY(cn_sequence_open(files, load->settings, cn_path_is_raw(files->paths.names[0]),
+                            load->monitor, load->error));
     return cn_sequence_check_alike(files, load->error);
 }
 

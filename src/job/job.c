@@ -127,7 +127,7 @@ cornu_status cornu_job_inspect(cornu_job *job, cornu_table **files)
     if (!job->settings.takes_frames)
         return cn_fail(error, CORNU_ERROR_USAGE, "%s takes no frames",
                        job->settings.descriptor->name);
-    CN_TRY(supervise(job, cn_job_open_recording));
+    CN_TRY(supervise(job, cn_job_survey));
     const cornu_status status = cn_sequence_describe(&job->recording, files, error);
     if (status != CORNU_OK) {
         cornu_table_release(*files);

@@ -28,7 +28,7 @@ struct cornu_job {
     cn_sink sink;
 };
 
-cornu_status cn_job_open_recording(cornu_job *job, cn_error *error);
+cornu_status cn_job_survey(cornu_job *job, cn_error *error);
 cornu_status cn_job_execute(cornu_job *job, cn_error *error);
 
 /* Takes the frames first <= n < end from the recording through the lanes to the sink. */

@@ -33,7 +33,7 @@ static cornu_status find_files(cornu_job *job, cn_paths *constants, cn_error *er
         &job->targets, settings->takes_frames ? &job->recording.paths : &settings->inputs, error);
 }
 
-cornu_status cn_job_open_recording(cornu_job *job, cn_error *error)
+static cornu_status open_recording(cornu_job *job, cn_error *error)
 {
     const cn_settings *settings = &job->settings;
     CN_TRY(check_inputs(settings, error));
@@ -42,10 +42,28 @@ cornu_status cn_job_open_recording(cornu_job *job, cn_error *error)
     cn_paths_clear(&constants);
     if (status != CORNU_OK || !settings->takes_frames)
         return status;
-    job->recording.raw = cn_settings_option(settings, "raw").text;
-    job->recording.channel = cn_settings_option(settings, "channel").text;
-    job->recording.threads = cn_settings_threads(settings);
-    return cn_sequence_open(&job->recording, &job->monitor, error);
+    return cn_sequence_open(&job->recording, settings, true, &job->monitor, error);
+}
+
+static cornu_status select_frames(cornu_job *job, size_t first, size_t *end, cn_error *error)
+{
+    const cn_sequence *recording = &job->recording;
+    if (recording->frames == 0)
+        return cn_fail(error, CORNU_ERROR_DATA, "%s holds no frames", recording->paths.names[0]);
+    if (first >= recording->frames)
+        return cn_fail(error, CORNU_ERROR_USAGE, "frames: there is no frame %zu; the last is %zu",
+                       first, recording->frames - 1);
+    *end = CN_MIN(*end, recording->frames);
+    cn_monitor_set_total(&job->monitor, *end == SIZE_MAX ? 0 : *end - first);
+    return CORNU_OK;
+}
+
+cornu_status cn_job_survey(cornu_job *job, cn_error *error)
+{
+    size_t first = 0, end = 0;
+    CN_TRY(cn_settings_frames(&job->settings, &first, &end, error));
+    CN_TRY(open_recording(job, error));
+    return select_frames(job, first, &end, error);
 }
 
 /* The last frame is always done anew, so that the automatic values are worked out again. */
@@ -69,13 +87,7 @@ static cornu_status run_on_frames(cornu_job *job, size_t first, size_t end, cn_e
 {
     cn_sequence *recording = &job->recording;
     CN_TRY(cn_sequence_check_alike(recording, error));
-    if (recording->frames == 0)
-        return cn_fail(error, CORNU_ERROR_DATA, "%s holds no frames", recording->paths.names[0]);
-    if (first >= recording->frames)
-        return cn_fail(error, CORNU_ERROR_USAGE, "frames: there is no frame %zu; the last is %zu",
-                       first, recording->frames - 1);
-    end = CN_MIN(end, recording->frames);
-    cn_monitor_set_total(&job->monitor, end == SIZE_MAX ? 0 : end - first);
+    CN_TRY(select_frames(job, first, &end, error));
 
     const size_t *shape = recording->model->shape;
     CN_TRY(cn_lanes_open(&job->lanes, &job->settings, end - first,
@@ -131,7 +143,7 @@ cornu_status cn_job_execute(cornu_job *job, cn_error *error)
     CN_TRY(cn_lanes_check(settings, &job->monitor, error));
     CN_TRY(cn_settings_frames(settings, &first, &end, error));
     CN_TRY(cn_targets_choose(&job->targets, settings, error));
-    CN_TRY(cn_job_open_recording(job, error));
+    CN_TRY(open_recording(job, error));
     CN_TRY(cn_sink_open(&job->sink, error));
     CN_TRY(settings->takes_frames ? run_on_frames(job, first, end, error) : run_once(job, error));
     return commit(job, error);

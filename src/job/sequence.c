@@ -12,7 +12,8 @@
 static cornu_status open_reader(const cn_sequence *recording, cornu_context *context, size_t file,
                                 cornu_reader **reader, cn_error *error)
 {
-    const char *const options[] = {"raw", recording->raw, "channel", recording->channel, NULL};
+    const char *const options[] = {"raw",    recording->raw,    "channel", recording->channel,
+                                   "stored", recording->stored, NULL};
     return cn_pass_on(cornu_reader_open(context, recording->paths.names[file], options, reader),
                       context, error);
 }
@@ -94,8 +95,13 @@ static void number_frames(cn_sequence *recording)
     }
 }
 
-cornu_status cn_sequence_open(cn_sequence *recording, cn_monitor *monitor, cn_error *error)
+cornu_status cn_sequence_open(cn_sequence *recording, const cn_settings *settings, bool may_be_raw,
+                              cn_monitor *monitor, cn_error *error)
 {
+    recording->raw = may_be_raw ? cn_settings_option(settings, "raw").text : NULL;
+    recording->channel = cn_settings_option(settings, "channel").text;
+    recording->stored = cn_settings_option(settings, "stored").number != 0 ? "true" : NULL;
+    recording->threads = cn_settings_threads(settings);
     const size_t count = recording->paths.count;
     cn_paths_sort(&recording->paths);
     recording->files = calloc(count, sizeof *recording->files);

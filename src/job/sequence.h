@@ -4,6 +4,7 @@
 
 #include "core/array.h"
 #include "job/monitor.h"
+#include "job/settings.h"
 
 #include <cornu/io.h>
 
@@ -18,12 +19,11 @@ typedef struct cn_sequence_file {
     bool sequential;
 } cn_sequence_file;
 
-/* Fill in the first four members and open it. */
+/* Fill in the paths and open it. */
 typedef struct cn_sequence {
     cn_paths paths;
-    const char *raw, *channel;
+    const char *raw, *channel, *stored;
     int threads;
-
     cn_sequence_file *files;
     const cn_sequence_file *model; /* the first that opens */
     size_t frames;                 /* SIZE_MAX for a pipe */
@@ -33,8 +33,10 @@ typedef struct cn_sequence {
     _Atomic(cornu_reader *) spare;
 } cn_sequence;
 
-/* Puts the files in natural order and opens each. Fails if none is sound. */
-cornu_status cn_sequence_open(cn_sequence *recording, cn_monitor *monitor, cn_error *error);
+/* Puts the files in natural order and opens each. Fails if none is sound. The option `raw` counts
+ * only if they `may_be_raw`. */
+cornu_status cn_sequence_open(cn_sequence *recording, const cn_settings *settings, bool may_be_raw,
+                              cn_monitor *monitor, cn_error *error);
 void cn_sequence_clear(cn_sequence *recording);
 
 size_t cn_sequence_frame_bytes(const cn_sequence *recording);

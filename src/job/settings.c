@@ -22,8 +22,8 @@ static const struct {
 } options[] = {
     // clang-format off
     {.field = {.name = "output", .type = CN_TEXT,
-               .help = "The file to write; its extension picks the format. A table goes to "
-                       "standard output without it"}},
+               .help = "The file to write; its extension picks the format. Without it, a table "
+                       "goes to standard output"}},
     {.field = {.name = "format", .type = CN_TEXT,
                .help = "The output's format whatever its name, such as tiff, png, npy or csv"}},
     {.field = {.name = "range", .type = CN_TEXT,
@@ -31,7 +31,7 @@ static const struct {
                        "type: LOW:HIGH, or auto for each frame's extremes"},
      .needs = WRITES_IMAGES, .shapes_results = true},
     {.field = {.name = "frames", .type = CN_TEXT,
-               .help = "A:B takes the frames from A up to, not including, B. Frames count from 0"},
+               .help = "Only the frames from A up to, not including, B, counting from 0"},
      .needs = READS_FRAMES},
     {.field = {.name = "raw", .type = CN_TEXT,
                .help = "The input is bare frames: WIDTHxHEIGHT:FORMAT, such as 1280x1024:Mono12p"},
@@ -45,6 +45,9 @@ static const struct {
     {.field = {.name = "crops", .type = CN_TEXT,
                .help = "Write each object, in focus, as a PNG file in this folder"},
      .needs = CAN_REPORT | READS_FRAMES},
+    {.field = {.name = "stored", .type = CN_FLAG,
+               .help = "Leave a camera's black level and time stamp in the pixels"},
+     .needs = READS_FRAMES, .shapes_results = true},
     {.field = {.name = "resume", .type = CN_FLAG,
                .help = "Keep the work done in OUTPUT.resume, and go on from there after a break"},
      .needs = CAN_RESUME},
