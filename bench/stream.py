@@ -15,9 +15,6 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-import tifffile
-
 BUILD = Path(os.environ.get("CORNU_BUILD", Path(__file__).resolve().parent.parent / "build"))
 DISTINCT_FRAMES = 4
 OPTICS = {"wavelength": "632.8nm", "pixel": "0.75um"}
@@ -41,19 +38,21 @@ def cornu(*words: str | Path) -> str:
     return done.stdout
 
 
+def simulate(path: Path, size: int, depth: str, seed: int = 0) -> None:
+    scene = {"z": depth, "size": f"{size}x{size}", "count": str(size**2 // 2000), "seed": str(seed)}
+    cornu("holo", "simulate", *flags(OPTICS | scene), "--diameter=3um", "-o", path)
+
+
 def write_stacks(folder: Path, size: int, depth: str, lengths: list[int]) -> None:
-    scene = {"z": depth, "size": f"{size}x{size}", "count": str(size**2 // 2000), "diameter": "3um"}
-    frames = []
+    """Each goes round the same few holograms, so their results can be compared."""
     for seed in range(DISTINCT_FRAMES):
-        cornu(
-            "holo", "simulate", *flags(OPTICS | scene), f"--seed={seed}", "-o", folder / "one.tif"
-        )
-        frames.append(tifffile.imread(folder / "one.tif"))
+        simulate(folder / f"seed{seed}.tif", size, depth, seed)
     for length in lengths:
-        pages = (frames[number % DISTINCT_FRAMES] for number in range(length))
-        shape, dtype = (length, size, size), np.dtype(frames[0].dtype)
-        options = {"bigtiff": True, "photometric": "minisblack"}
-        tifffile.imwrite(folder / f"{length}.tif", pages, shape=shape, dtype=dtype, **options)
+        links = folder / str(length)
+        links.mkdir()
+        for number in range(length):
+            (links / f"{number}.tif").symlink_to(folder / f"seed{number % DISTINCT_FRAMES}.tif")
+        cornu("convert", links, "-o", folder / f"{length}.tif")
 
 
 def run_command(stack: Path, parameters: dict[str, str]) -> Run:
@@ -83,7 +82,7 @@ def run_in_memory(stack: Path, frames: int, contexts: int, parameters: dict[str,
 def measure(folder: Path, frames: int, size: int, depth: str, method: str) -> None:
     short = frames // 10
     parameters = OPTICS | {"z": depth, "method": method}
-    write_stacks(folder, size, depth, [DISTINCT_FRAMES, short, frames])
+    write_stacks(folder, size, depth, sorted({DISTINCT_FRAMES, short, frames}))
     brief, whole = (run_command(folder / f"{n}.tif", parameters) for n in (short, frames))
     sidecar = json.loads((folder / f"{frames}.csv.json").read_text())
     print(f"Stream on {sidecar['device']} ({sidecar['device_name']}): {size}x{size}, {method},")
@@ -108,7 +107,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default=os.environ.get("CORNU_DEVICE", "auto"))
     parser.add_argument("--frames", type=int, default=2000, help="a multiple of 40")
-    parser.add_argument("--size", type=int, help="default: 1024, or 192 without a GPU")
+    parser.add_argument("--size", type=int, help="default: 1024, or 128 without a GPU")
     parser.add_argument("--z", help="default: 0:1100um, or 0:200um without a GPU")
     parser.add_argument("--method", default="threshold")
     given = parser.parse_args()
@@ -117,12 +116,10 @@ def main() -> None:
     os.environ["CORNU_DEVICE"] = given.device
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        cornu(
-            "holo", "simulate", *flags(OPTICS), "--z=0:9um", "--size=16x16", "-o", folder / "a.tif"
-        )
+        simulate(folder / "a.tif", 64, "0:10um")
         device = json.loads((folder / "a.tif.json").read_text())
         on_cpu = device["device"] == "cpu" or device["device_name"].startswith(("pthread", "cpu"))
-        size, depth = (192, "0:200um") if on_cpu else (1024, "0:1100um")
+        size, depth = (128, "0:200um") if on_cpu else (1024, "0:1100um")
         measure(folder, given.frames, given.size or size, given.z or depth, given.method)
 
 
