@@ -1,0 +1,22 @@
+"""Runs every benchmark, or those named, each in a process of its own. Each takes --help too."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+BENCHMARKS = ["holography", "thesis_table", "stream", "linking"]
+
+
+def main() -> None:
+    failed = []
+    for name in sys.argv[1:] or BENCHMARKS:
+        print(f"\n== {name}", flush=True)
+        script = Path(__file__).with_name(f"{name}.py")
+        if subprocess.run([sys.executable, script], check=False).returncode != 0:
+            failed.append(name)
+    if failed:
+        sys.exit(f"failed: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main()
