@@ -88,7 +88,9 @@ class Detector:
         self.call("context_profile", self.context, ctypes.byref(table))
         stages = {}
         for row, elapsed in enumerate(self.numbers(table, "time_ms")):
-            stage, kernel = (self.library.cornu_table_text(table, Size(i), Size(row)) for i in (0, 1))
+            stage, kernel = (
+                self.library.cornu_table_text(table, Size(i), Size(row)) for i in (0, 1)
+            )
             if not kernel:
                 stages[stage.decode()] = elapsed
         self.library.cornu_table_release(table)

@@ -14,7 +14,9 @@ def contrast(cornu, tmp_path):
         for name, image in constants.items():
             np.save(tmp_path / f"{name}.npy", image)
             options += (f"--{name}={name}.npy",)
-        done = cornu(*AT_ZERO, "frame.npy", *options, "--device", device, "-o", "a.npy", status=status)
+        done = cornu(
+            *AT_ZERO, "frame.npy", *options, "--device", device, "-o", "a.npy", status=status
+        )
         return done.stderr if status else np.load(tmp_path / "a.npy")[0] - 1
 
     return run
