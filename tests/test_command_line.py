@@ -111,6 +111,8 @@ MISTAKES = [
     (["--memory", "10kB"], 1, "memory"),
     (["--background", "small.npy"], 1, "background"),
     (["--background", "absent.png"], 1, "absent.png: No such file"),
+    (["--z", "0:5mm:1mm", "--background", "small.npy"], 1, "background"),
+    (["--background", "mean"], 1, "give a file, median"),
     (["--background", "median:2"], 2, "from 3 to 255"),
     (["--config", "small.npy"], 1, "not valid JSON"),
     (["absent.png"], 1, "absent.png: No such file"),

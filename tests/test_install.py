@@ -65,7 +65,7 @@ def test_a_program_builds_with_pkg_config(cornu, libraries, tmp_path):
     found = np.loadtxt(run(tmp_path / "detect", *arguments, LD_LIBRARY_PATH=libraries).splitlines())
     table = read_table(cornu("holo", "detect", "in.npy", *OPTICS, "--z", arguments[3]).stdout)
     assert len(found) >= 2
-    assert found.T == pytest.approx(np.array([table[f"{axis}_um"] for axis in "xyz"]), abs=0.01)
+    assert found == pytest.approx(np.c_[table["x_um"], table["y_um"], table["z_um"]], abs=0.01)
 
 
 def test_a_program_builds_with_cmake(cornu, prefix, tmp_path):

@@ -52,7 +52,8 @@ int report_failure(cornu_status status, const cornu_context *context, const flag
 void print_warning(const char *message, void *user_data)
 {
     (void)user_data;
-    complain(EXIT_DONE, "%s", message);
+    const bool is_note = strncmp(message, "note: ", strlen("note: ")) == 0;
+    complain(EXIT_DONE, "%s%s", is_note ? "" : "warning: ", message);
 }
 
 static int terminal_columns(void)

@@ -1,7 +1,8 @@
 /* A job runs one operation over a recording, from files to files, as the command line does.
  * docs/recordings.md describes what it does, and docs/commands.md every option.
  *
- * A job opens its own devices and threads. Its context only receives errors and warnings. */
+ * A job opens its own devices and threads. Its context only receives errors and warnings. A
+ * warning that starts with "note: " tells of nothing wrong. */
 #ifndef CORNU_JOB_H
 #define CORNU_JOB_H
 

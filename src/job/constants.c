@@ -36,16 +36,26 @@ bool cn_constant_names_files(const cn_job_setting *entry)
     return !is_port(entry, "background") || !means_median(entry->value);
 }
 
+static cornu_status add_files(const cn_job_setting *entry, cn_paths *files, cn_error *error)
+{
+    if (!cn_constant_names_files(entry) && entry->field->use == CN_REQUIRED)
+        return cn_fail(error, CORNU_ERROR_USAGE, "%s: a file is required (%s)", entry->field->name,
+                       entry->field->help);
+    if (!cn_constant_names_files(entry))
+        return CORNU_OK;
+    const cornu_status status = cn_paths_expand(files, entry->value, false, NULL, error);
+    const bool is_bare_word = is_port(entry, "background") && !strpbrk(entry->value, "./*");
+    if (status != CORNU_OK)
+        cn_error_set(error, "%s: %s%s", entry->field->name, error->message,
+                     is_bare_word ? "; give a file, median, median:N or none" : "");
+    return status;
+}
+
 cornu_status cn_constants_files(const cn_settings *settings, cn_paths *files, cn_error *error)
 {
-    for (size_t i = 0; i < settings->count; i++) {
-        const cn_job_setting *entry = &settings->entries[i];
-        if (cn_constant_names_files(entry))
-            CN_TRY(cn_paths_expand(files, entry->value, false, NULL, error));
-        else if (entry->kind == CN_SETTING_INPUT && entry->field->use == CN_REQUIRED)
-            return cn_fail(error, CORNU_ERROR_USAGE, "%s: a file is required (%s)",
-                           entry->field->name, entry->field->help);
-    }
+    for (size_t i = 0; i < settings->count; i++)
+        if (settings->entries[i].kind == CN_SETTING_INPUT)
+            CN_TRY(add_files(&settings->entries[i], files, error));
     return CORNU_OK;
 }
 

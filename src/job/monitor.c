@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { MOST_WARNINGS = 30 };
+enum { MOST_WARNINGS = 30, SECONDS_TO_HOLD_WARNINGS = 3 };
 
 void cn_monitor_init(cn_monitor *monitor)
 {
@@ -180,6 +180,13 @@ double cn_monitor_get(cn_monitor *monitor, const char *name)
     return value;
 }
 
+/* Warnings wait a little for the first frame: if that fails, the error should stand alone. */
+static bool may_speak(const cn_monitor *monitor)
+{
+    const bool has_waited = cn_seconds() - monitor->first_relay_s > SECONDS_TO_HOLD_WARNINGS;
+    return monitor->done > 0 || (!monitor->halted && (monitor->finished || has_waited));
+}
+
 bool cn_monitor_relay(cn_monitor *monitor, cornu_context *context)
 {
     struct timespec limit;
@@ -192,8 +199,12 @@ bool cn_monitor_relay(cn_monitor *monitor, cornu_context *context)
     if (!monitor->finished && !monitor->halted)
         pthread_cond_timedwait(&monitor->events[CN_NEWS], &monitor->lock, &limit);
     const bool running = !monitor->finished && !monitor->halted;
-    cn_paths messages = monitor->messages;
-    monitor->messages = (cn_paths){0};
+    monitor->first_relay_s = monitor->first_relay_s > 0 ? monitor->first_relay_s : cn_seconds();
+    cn_paths messages = {0};
+    if (may_speak(monitor)) {
+        messages = monitor->messages;
+        monitor->messages = (cn_paths){0};
+    }
     pthread_mutex_unlock(&monitor->lock);
 
     for (size_t i = 0; i < messages.count; i++)

@@ -22,6 +22,7 @@ typedef struct cn_monitor {
 
     cn_paths messages; /* not yet relayed */
     cn_paths warnings; /* all that were accepted, to drop repeats */
+    double first_relay_s;
 
     size_t total; /* 0 when unknown */
     size_t done, skipped;

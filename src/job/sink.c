@@ -178,7 +178,7 @@ cornu_status cn_sink_resume(cn_sink *sink, const json_t *identity, size_t limit,
     } while (record.kind != CN_NO_RECORD);
     *next += sink->frames;
     if (sink->frames > 0)
-        cn_monitor_notify(sink->monitor, "resuming at frame %zu", *next);
+        cn_monitor_notify(sink->monitor, "note: resuming at frame %zu", *next);
     return CORNU_OK;
 }
 
@@ -197,7 +197,7 @@ static cornu_status commit_port(cn_sink *sink, size_t port, cn_error *error)
     CN_TRY(
         cn_pass_on(cornu_writer_commit(sink->context, sink->writers[port]), sink->context, error));
     if (port > 0 && !cn_settings_text(sink->settings, CN_SETTING_OUTPUT, name))
-        cn_monitor_notify(sink->monitor, "the %s is in %s", name, sink->targets->ports[port]);
+        cn_monitor_notify(sink->monitor, "note: the %s is in %s", name, sink->targets->ports[port]);
     return CORNU_OK;
 }
 
