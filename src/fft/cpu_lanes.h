@@ -6,7 +6,12 @@
 
 enum { CN_CACHE_LINE = 64 };
 
+/* Given a count, Clang unrolls before it inlines, and leaves arrays of vectors in memory. */
+#ifdef __clang__
+#define CN_UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define CN_UNROLL _Pragma("GCC unroll 32")
+#endif
 
 #define CN_FOUR_LANES(rule, lane) rule(lane), rule((lane) + 1), rule((lane) + 2), rule((lane) + 3)
 #if CN_LANES == 16

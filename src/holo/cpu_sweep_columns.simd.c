@@ -67,6 +67,13 @@ typedef struct columns {
     int step, count;
 } columns;
 
+/* Inlined beside the plain form, Clang merges the two and forgets to stream. */
+static __attribute__((noinline)) void stream_group(const cn_complexes *tile, const int32_t *places,
+                                                   cn_complexes *target, int step)
+{
+    cn_transpose_places(tile, places, target, step, CN_LANES, true);
+}
+
 /* The other stages. Each group leaves as soon as its rows are done, while they are in the cache. */
 static void finish_strip(const cn_sweep_layout *layout, cn_complexes *tile, columns target)
 {
@@ -77,7 +84,7 @@ static void finish_strip(const cn_sweep_layout *layout, cn_complexes *tile, colu
             cn_lines_finish(plan, tile, blocks_done++, &(cn_upcoming){0});
         cn_complexes *first = target.first + (size_t)group * layout->group_stride;
         if (target.count == CN_LANES && layout->streaming)
-            cn_transpose_places(tile, places, first, target.step, CN_LANES, true);
+            stream_group(tile, places, first, target.step);
         else
             cn_transpose_places(tile, places, first, target.step, target.count, false);
     }
