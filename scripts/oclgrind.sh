@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs small cases of the GPU kernels on Oclgrind, which finds the races, stray accesses and reads
-# of unset memory that a real device lets pass. Takes names of unit tests; by default, all.
+# of unset memory that a real device lets pass.
+# It takes names of unit tests, and `commands`; by default, all.
 set -eu
 cd "$(dirname "$0")/.."
 build=${CORNU_BUILD:-build}
@@ -28,8 +29,25 @@ check() {
     passed=$((passed + 1))
 }
 
-names=${*:-$(grep -lE 'DEVICE_TEST|on_every_device' tests/unit/test_*.c | xargs basename -s .c)}
-for name in $names; do
-    check "$build/tests/$name"
+# Whole commands reach the kernels that have no unit test of their own.
+check_commands() {
+    set -- --wavelength 632.8nm --pixel 2um --device opencl
+    cornu=$build/cornu
+    check "$cornu" holo simulate "$@" --z 90um:110um --size 30x26 --count 1 --diameter 9um \
+        --noise 0.01 -o "$work/h.png"
+    set -- "$work/h.png" "$@" --z 40um:160um:20um --pad none
+    check "$cornu" holo reconstruct "$@" --kind all-in-focus --background "$work/h.png" \
+        --depth "$work/depth.npy" -o "$work/sharp.npy"
+    check "$cornu" holo focus "$@"
+    check "$cornu" holo detect "$@" --method threshold --labelling 2d
+    check "$cornu" holo detect "$@" --method threshold --labelling 3d
+}
+
+if [ $# = 0 ]; then
+    # shellcheck disable=SC2046
+    set -- $(grep -lE 'DEVICE_TEST|on_every_device' tests/unit/test_*.c | xargs basename -s .c) commands
+fi
+for name in "$@"; do
+    if [ "$name" = commands ]; then check_commands; else check "$build/tests/$name"; fi
 done
 echo "oclgrind: $passed programs passed"
