@@ -8,6 +8,7 @@
  * and this many standard deviations above the floor. */
 #define PEAK_SHARE 0.07
 #define SIGNIFICANCE 5.0
+#define PEAK_TOP 0.6
 #define MARGIN 0.03 /* of the range, at each end */
 
 /* Uneven light lifts the whole curve. */
@@ -24,14 +25,20 @@ static double floor_of(const cn_focus_sample *samples, int count)
     return fmax(least, 0);
 }
 
-/* The top of the parabola through the peak and its neighbours. */
-static double peak_depth(const cn_focus_sample *peak)
+/* The centre of the peak's upper part. A disc's peak has a dip at its very focus. */
+static double peak_depth(const cn_focus_sample *samples, int count, int best)
 {
-    const double before = peak->z - peak[-1].z, after = peak[1].z - peak->z;
-    const double rise = (peak->sharpness - peak[-1].sharpness) / before;
-    const double fall = (peak->sharpness - peak[1].sharpness) / after;
-    return rise + fall > 0 ? peak->z - before / 2 + (before + after) / 2 * rise / (rise + fall)
-                           : peak->z;
+    const double cut = PEAK_TOP * samples[best].sharpness;
+    int first = best;
+    while (first > 0 && samples[first - 1].sharpness > cut)
+        first--;
+    double weights = 0, moments = 0;
+    for (int i = first; i < count && samples[i].sharpness > cut; i++) {
+        const double width = samples[CN_MIN(i + 1, count - 1)].z - samples[CN_MAX(i - 1, 0)].z;
+        weights += width * (samples[i].sharpness - cut);
+        moments += width * (samples[i].sharpness - cut) * samples[i].z;
+    }
+    return weights > 0 ? moments / weights : samples[best].z;
 }
 
 static void round_outwards(cn_focus_verdict *verdict)
@@ -45,28 +52,58 @@ static void round_outwards(cn_focus_verdict *verdict)
     verdict->z_max = ceil((verdict->z_max + MARGIN * span) / unit) * unit;
 }
 
+static int highest(const cn_focus_sample *samples, int first, int count)
+{
+    int best = first;
+    for (int i = first; i < count; i++)
+        best = samples[i].sharpness > samples[best].sharpness ? i : best;
+    return best;
+}
+
+static bool stands_out(const cn_focus_sample *sample, double base)
+{
+    return sample->sharpness - base > 1.5 * SIGNIFICANCE * sample->noise;
+}
+
+static double bar_above(double base, const cn_focus_sample *peak)
+{
+    return base + fmax(PEAK_SHARE * (peak->sharpness - base), SIGNIFICANCE * peak->noise);
+}
+
+/* Fringes are not Gaussian, so the curve starts high at z = 0. Gives the end of its fall. */
+static int end_of_fringes(const cn_focus_sample *samples, int count)
+{
+    int end = 0;
+    while (samples[0].z == 0 && end + 1 < count &&
+           samples[end + 1].sharpness <= samples[end].sharpness)
+        end++;
+    return end;
+}
+
 cn_focus_verdict cn_judge_focus(const cn_focus_sample *samples, int count, bool open_ended)
 {
-    int best = 0;
-    for (int i = 1; i < count; i++)
-        if (samples[i].sharpness > samples[best].sharpness)
-            best = i;
-    const cn_focus_sample *peak = &samples[best];
     /* Particles may fill all of a range that the user chose, and leave no floor to be seen. */
     const double base = open_ended ? floor_of(samples, count) : 0;
+    int start = end_of_fringes(samples, count), best = highest(samples, start, count);
+    if (!stands_out(&samples[best], base)) {
+        start = 0;
+        best = highest(samples, 0, count);
+    }
+    const cn_focus_sample *peak = &samples[best];
     cn_focus_verdict verdict = {.z = NAN, .sharpness = peak->sharpness, .z_min = NAN, .z_max = NAN};
-    if (!(peak->sharpness - base > 1.5 * SIGNIFICANCE * peak->noise))
+    if (!stands_out(peak, base))
         return verdict;
 
-    const double bar =
-        base + fmax(PEAK_SHARE * (peak->sharpness - base), SIGNIFICANCE * peak->noise);
+    /* Before the objects, their fringes raise the floor. A high start may be objects, though. */
+    const double near_base = fmax(samples[start].sharpness, base);
     int first = 0, last = count - 1;
-    while (samples[first].sharpness < bar)
-        first++;
-    while (samples[last].sharpness < bar)
+    if (near_base < peak->sharpness / 2)
+        for (first = start; first < best && samples[first].sharpness < bar_above(near_base, peak);)
+            first++;
+    while (samples[last].sharpness < bar_above(base, peak))
         last--;
     verdict.found = true;
-    verdict.z = best > 0 && best < count - 1 ? peak_depth(peak) : peak->z;
+    verdict.z = peak_depth(samples + start, count - start, best - start);
     verdict.z_min = samples[CN_MAX(first - 1, 0)].z;
     verdict.z_max = samples[CN_MIN(last + 1, count - 1)].z;
     verdict.at_far_end = last == count - 1;

@@ -165,8 +165,11 @@ static cornu_status give_summary(cn_step *step, const cn_focus_verdict *verdict)
     CN_TRY(cn_table_resize(summary, 1, step->error));
     summary->columns[0].integers[0] = (int64_t)step->facts.frame;
     const double values[] = {verdict->z, verdict->sharpness, verdict->z_min, verdict->z_max};
-    for (size_t i = 0; i < CN_COUNT(values); i++)
-        summary->columns[1 + i].reals[0] = (float)values[i];
+    for (size_t i = 0; i < CN_COUNT(values); i++) {
+        char rounded[32];
+        cn_format(rounded, sizeof rounded, "%.5g", values[i]);
+        summary->columns[1 + i].reals[0] = cn_parse_number(rounded, NULL);
+    }
     char advice[128] = "nothing comes into focus";
     if (verdict->found)
         cn_format(advice, sizeof advice, "use --z %s:%s%s",
