@@ -183,3 +183,19 @@ def test_a_bad_table_is_explained(cornu, tmp_path, text, cause):
     (tmp_path / "in.csv").write_text(text)
     assert cause in cornu("track", "in.csv", "-o", "out.csv", status=1).stderr
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_vtk_has_a_line_for_each_track(cornu, tmp_path):
+    (tmp_path / "in.csv").write_text(TABLE)
+    cornu("track", "in.csv", "--fps", 10, "-o", "tracks.vtk")
+    content = (tmp_path / "tracks.vtk").read_bytes()
+
+    def numbers(heading, dtype, count):
+        return np.frombuffer(content.split(b"\n" + heading + b"\n")[1], dtype, count)
+
+    assert content.startswith(b"# vtk DataFile Version 3.0\n")
+    assert list(numbers(b"POINTS 4 double", ">f8", 12)[::3]) == [1.5, 11.5, 900, 21.5]
+    assert list(numbers(b"LINES 1 4", ">i4", 4)) == [3, 0, 1, 3]
+    assert list(numbers(b"VERTICES 1 2", ">i4", 2)) == [1, 2]
+    assert list(numbers(b"VECTORS velocity_um_per_s double", ">f8", 3)) == [100, 0, 0]
+    assert list(numbers(b"frame 1 4 double", ">f8", 4)) == [0, 1, 1, 2]

@@ -20,7 +20,7 @@ function roundStep(value) {
  * @param {number} finest
  */
 function ticks(low, high, finest) {
-  const step = roundStep(Math.max((high - low) / 6, finest));
+  const step = roundStep(Math.max((high - low) / 7, finest));
   const first = Math.ceil(low / step - 1e-6);
   const count = Math.floor(high / step + 1e-6) - first + 1;
   return Array.from({ length: count }, (_, i) => (first + i) * step + 0);
@@ -104,7 +104,9 @@ function barChart(bars, axes) {
  */
 function histogramChart(caption, histogram, axes, unit) {
   const wanted = axes.whole ? 60 : Math.min(Math.max(2 * Math.sqrt(histogram.total), 10), 60);
-  const bars = joinBins(histogram, roundStep(Math.max(histogram.counts.length / wanted, 1)));
+  const alike = histogram.counts.length === 1 && !axes.whole;
+  const factor = alike ? Math.abs(histogram.first) / 50 : histogram.counts.length / wanted;
+  const bars = joinBins(histogram, roundStep(Math.max(factor, 1)));
   const width = bars[0].to - bars[0].from;
   // Room on both sides keeps a single value from filling the chart.
   for (let side = 0; side < (bars.length < 4 ? 3 : 0); side++) {

@@ -113,8 +113,11 @@ function parameterSection(run) {
     return html("div", {}, [html("dt", {}, [name.replace(/_/g, " ")]), shown]);
   };
   const entries = [entry("input", shortList(run.inputs), true)];
-  for (const [name, value] of Object.entries({ ...run.parameters, ...run.options }))
+  for (const [name, used] of Object.entries({ ...run.parameters, ...run.options })) {
+    // A range of z is recorded with the step that was worked out for it.
+    const value = name === "z" && used !== run.chosen.z ? `${run.chosen.z} (${used})` : used;
     if (value !== null) entries.push(entry(name, value, name in run.chosen || name in run.options));
+  }
   entries.push(entry("ran on", `${run.device} (${run.device_name})`, false));
   return section(
     "Parameters",

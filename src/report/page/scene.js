@@ -6,7 +6,7 @@
 /** @typedef {(place: ArrayLike<any>) => number[]} Projection gives screen x, y and depth */
 
 const VIEWPOINTS = {
-  Oblique: [-1.0, 0.35],
+  Oblique: [1.0, 0.35],
   "x–y": [0, 0],
   "z–y": [Math.PI / 2, 0],
   "x–z": [0, Math.PI / 2],
@@ -25,7 +25,7 @@ function projection([low, high], camera, width, height) {
   const depth = Math.min(Math.max(sides[2], 0.5 * across), 2 * across);
   const stretch = camera.trueScale || sides[2] === 0 ? 1 : depth / sides[2];
   const diagonal = Math.hypot(sides[0], sides[1], sides[2] * stretch) || 1;
-  const scale = (camera.zoom * Math.min(0.9 * width, 1.1 * height)) / diagonal;
+  const scale = (camera.zoom * Math.min(0.9 * width, height)) / diagonal;
   const [cosTurn, sinTurn] = [Math.cos(camera.turn), Math.sin(camera.turn)];
   const [cosTilt, sinTilt] = [Math.cos(camera.tilt), Math.sin(camera.tilt)];
   return (place) => {
@@ -76,7 +76,8 @@ function drawBox(pen, box, project) {
     /** @param {number[][]} edge */
     const outwards = ([from]) => side * (from[1] * Math.cos(angle) - from[0] * Math.sin(angle));
     const [from, to] = edges.sort((a, b) => outwards(b) - outwards(a))[0];
-    const ends = [lengthText(box[0][axis]), lengthText(box[1][axis])];
+    const grain = 10 ** Math.floor(Math.log10((box[1][axis] - box[0][axis]) / 100));
+    const ends = box.map((corner) => lengthText(Math.round(corner[axis] / grain) * grain + 0, 5));
     const forwards = dx * Math.cos(angle) + dy * Math.sin(angle) > 0;
     pen.save();
     pen.translate((from[0] + to[0]) / 2, (from[1] + to[1]) / 2);

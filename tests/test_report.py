@@ -1,0 +1,159 @@
+import base64
+import io
+import json
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import flows
+from support import ROOT, read_table, run_cornu
+
+OPTICS = ("--wavelength", "532nm", "--pixel", "2um")
+DETECT = ("holo", "detect", *OPTICS, "--z", "1mm:3mm")
+ODD_NAME = "<!--<script><img src=x onerror=document.title='run'>&amp;\"é.tif"
+
+# Frame 0 is empty.
+PARTICLES = """frame,x_um,y_um,z_um,diameter_um
+1,80,70,1500,12
+1,230,150,2500,20
+2,84,72,1500,12
+"""
+
+
+@pytest.fixture(scope="module")
+def recording(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("recording")
+    (folder / "list.csv").write_text(PARTICLES)
+    scene = ("--particles", "list.csv", "--size", "160x128", "--noise", 0.01)
+    run_cornu("holo", "simulate", *OPTICS, *scene, "-o", "h.tif", cwd=folder)
+    return (folder / "h.tif").rename(folder / ODD_NAME)
+
+
+def data_of(page):
+    return json.loads(re.search(r'application/json">(.*?)</script>', page.read_text(), re.S)[1])
+
+
+def picture(url):
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(url.split(",")[1], validate=True))))
+
+
+def counts_in(histogram, values):
+    edges = (histogram["first"] + np.arange(len(histogram["counts"]) + 1)) * histogram["width"]
+    return list(np.histogram(values, edges - 1e-6 * histogram["width"])[0])
+
+
+def in_browser(page):
+    """The page's elements after its scripts have run."""
+    browser = shutil.which("chromium")
+    if not browser:
+        pytest.skip("Chromium is not installed")
+    options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+    options += [f"--user-data-dir={page.parent / 'profile'}", "--enable-logging=stderr"]
+    done = subprocess.run(
+        [browser, *options, "--dump-dom", page.as_uri()],
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert "CONSOLE" not in done.stderr
+    return re.search(r"<main>.*</main>", done.stdout, re.S)[0]
+
+
+def test_the_report_holds_the_run(cornu, recording, tmp_path, device):
+    found = read_table(cornu(*DETECT, recording, "--report", "r.html", "--device", device).stdout)
+    data = data_of(tmp_path / "r.html")
+    assert data["rows"] == len(found["frame"]) == 3
+    assert data["box"] == [[0, 0, 1000], [320, 256, 3000]]
+    assert data["histograms"]["frames"]["counts"] == [1, 1, 1]
+    assert data["run"]["inputs"] == [str(recording)]
+    view = data["view"]
+    assert (view["frame"], len(view["points"])) == (1, 2)
+    with Image.open(recording) as stack:
+        stack.seek(1)
+        assert np.corrcoef(picture(view["hologram"]).ravel(), np.ravel(stack))[0, 1] > 0.999
+    minimum = picture(view["minimum"])
+    assert max(minimum[35, 40], minimum[75, 115]) < np.median(minimum) / 2
+    assert [crop["point"][3] for crop in view["crops"]] == pytest.approx([20, 12], rel=0.25)
+
+
+def test_the_page_shows_names_as_text_and_loads_nothing(cornu, recording, tmp_path):
+    cornu(*DETECT, recording, "--report", "r.html")
+    text = (tmp_path / "r.html").read_text()
+    assert (text.count("<script"), text.count("<!--"), text.count("<img")) == (2, 0, 0)
+    page = in_browser(tmp_path / "r.html")
+    assert "&lt;!--&lt;script&gt;&lt;img src=x onerror=document.title='run'&gt;&amp;amp;" in page
+    assert {url[:5] for url in re.findall(r' (?:src|href)="(.*?)"', page)} == {"data:"}
+    assert (page.count("<circle"), page.count("<img"), page.count("<canvas")) == (2, 2, 1)
+    assert f"{1 / (0.32 * 0.256 * 2):.3g} /mm³" in page
+
+
+def test_a_report_of_many_tracks_is_bounded_and_counts_them_all(cornu, tmp_path):
+    table = flows.record(flows.cellular_flow(600, 15), 500, 120, (600, 600, 600))
+    flows.save(table, tmp_path / "in.csv")
+    tracks = read_table(cornu("track", "in.csv", "--fps", 100, "--report", "r.html").stdout)
+    data = data_of(tmp_path / "r.html")
+    assert data["rows"] == len(tracks["frame"]) > 50000
+    assert len(data["points"]) == 20000
+    assert (tmp_path / "r.html").stat().st_size < 1.5e6
+    lengths = np.bincount(tracks["particle"].astype(int))
+    shown = np.bincount([point[4] for point in data["points"]], minlength=len(lengths))
+    assert np.count_nonzero((shown > 0) & (shown != lengths)) <= 1
+    histograms = data["histograms"]
+    assert histograms["depth"]["counts"] == counts_in(histograms["depth"], tracks["z_um"])
+    assert histograms["length"]["counts"] == counts_in(histograms["length"], lengths)
+    speed = np.nanmean(np.linalg.norm([tracks[f"v{axis}_um_per_s"] for axis in "xyz"], axis=0))
+    page = in_browser(tmp_path / "r.html")
+    assert f"<b>{len(lengths):,}</b>tracks" in page
+    assert f"<b>{speed:,.0f} µm/s</b>" in page
+
+
+def test_a_report_of_nothing_still_opens(cornu, recording, tmp_path):
+    cornu(*DETECT, recording, "--frames", 0, "--report", "r.html")
+    assert "<b>0</b>detections in one frame" in in_browser(tmp_path / "r.html")
+
+
+def test_crops_show_each_object_in_focus(cornu, recording, tmp_path, device):
+    folder = tmp_path / "crops 100%d"
+    folder.mkdir()
+    for name in ("frame000002_0001.png", "notes.txt"):
+        (folder / name).write_text("earlier")
+    found = read_table(cornu(*DETECT, recording, "--crops", folder, "--device", device).stdout)
+    names = ["frame000001_0000.png", "frame000001_0001.png", "frame000002_0000.png"]
+    assert sorted(path.name for path in folder.iterdir()) == [*names, "notes.txt"]
+    for name, z in zip(names, found["z_um"], strict=True):
+        crop = np.asarray(Image.open(folder / name))
+        radius = 3 if z < 2000 else 5
+        distance = np.hypot(*(np.indices(crop.shape) - len(crop) // 2))
+        assert crop[distance < radius - 1].mean() < 50
+        assert crop[distance > radius + 1].mean() == pytest.approx(170, abs=15)
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "cause"),
+    [
+        (("--report", "kept.png"), 2, "must end in .html"),
+        (("--report", "missing/r.html"), 1, "missing/r.html"),
+        (("--crops", "kept.png"), 1, "not a folder"),
+        (("--report", "kept.html", "--crops", "new", "--background", "kept.png"), 1, "kept.png"),
+    ],
+)
+def test_a_failed_run_changes_nothing(cornu, recording, tmp_path, options, status, cause):
+    for name in ("kept.html", "kept.png"):
+        (tmp_path / name).write_text("kept")
+    assert cause in cornu(*DETECT, recording, *options, "-o", "out.csv", status=status).stderr
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys(
+        ("kept.html", "kept.png"), "kept"
+    )
+
+
+def test_the_demo_finds_its_particles(build, tmp_path):
+    command = [ROOT / "examples/demo.sh", build / "cornu", tmp_path / "the demo"]
+    said = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    found, true, false = map(int, re.search(r"Found (\d+) of (\d+) .* (\d+) false", said).groups())
+    assert found >= 0.9 * true
+    assert false <= 0.03 * true
+    assert Image.open(tmp_path / "the demo/marked.png").mode == "RGB"
