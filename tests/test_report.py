@@ -63,8 +63,8 @@ def in_browser(page):
     return re.search(r"<main>.*</main>", done.stdout, re.S)[0]
 
 
-def test_the_report_holds_the_run(cornu, recording, tmp_path, device):
-    found = read_table(cornu(*DETECT, recording, "--report", "r.html", "--device", device).stdout)
+def test_the_report_holds_the_run(cornu, recording, tmp_path):
+    found = read_table(cornu(*DETECT, recording, "--report", "r.html").stdout)
     data = data_of(tmp_path / "r.html")
     assert data["rows"] == len(found["frame"]) == 3
     assert data["box"] == [[0, 0, 1000], [320, 256, 3000]]
