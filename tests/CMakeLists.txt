@@ -1,3 +1,7 @@
+add_subdirectory(fuzz)
+add_executable(frame_times frame_times.c)
+target_link_libraries(frame_times PRIVATE cornu_static)
+
 # Each unit/test_NAME.c is a cmocka program; the other files there are shared among them.
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(NOT CMOCKA_FOUND)

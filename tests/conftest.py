@@ -1,5 +1,6 @@
 import functools
 
+import numpy as np
 import pytest
 
 import support
@@ -34,3 +35,14 @@ def shared():
     if not (support.SHARED / "data").is_dir():
         pytest.skip("no test data at ../shared or $CORNU_SHARED")
     return support.SHARED
+
+
+@pytest.fixture
+def read(cornu, tmp_path):
+    """The frames that the command reads from its arguments, as an array."""
+
+    def read_frames(*arguments, **options):
+        cornu("convert", *arguments, "-o", "frames-read.npy", **options)
+        return np.load(tmp_path / "frames-read.npy")
+
+    return read_frames

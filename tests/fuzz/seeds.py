@@ -1,0 +1,109 @@
+"""Writes valid inputs for every fuzz target, and those that once broke one: seeds.py FOLDER."""
+
+import io
+import struct
+import sys
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from PIL import Image
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+import recordings  # noqa: E402
+
+GREY = recordings.pattern(3, 6, 32)
+DEEP = recordings.pattern(3, 6, 32, top=4096)
+COLOUR = recordings.pattern(2, 6, 5, 3)
+
+OME = b"""<OME><Image><Pixels DimensionOrder="XYCZT" SizeC="2" SizeZ="1" SizeT="3"
+PhysicalSizeX="3.45" PhysicalSizeXUnit="nm" TimeIncrement="2" SignificantBits="12">
+<Channel SamplesPerPixel="1"/><Plane TheC="1" TheT="2" DeltaT="4" ExposureTime="1"/></Pixels>"""
+REPORT = b"""pts=40\nflags=K_\npts=0\nflags=_D\npts=90\nflags=__\nwidth=4\nheight=2
+pix_fmt=gray12le\nr_frame_rate=25/1\navg_frame_rate=25/1\ntime_base=1/1000\n"""
+
+
+def written(write, *arguments, **options):
+    file = io.BytesIO()
+    write(file, *arguments, **options)
+    return file.getvalue()
+
+
+def pictures(kind, modes, **options):
+    colour = Image.fromarray(COLOUR[0])
+    return [written(colour.convert(mode).save, kind, **options) for mode in modes]
+
+
+def tiffs():
+    grey = {"photometric": "minisblack"}
+    cases = [
+        (DEEP, {**grey, "byteorder": ">", "rowsperstrip": 2}),
+        (DEEP, {**grey, "bigtiff": True, "tile": (16, 16), "compression": "zlib"}),
+        (DEEP, {"imagej": True, "truncate": True, "metadata": {"axes": "TYX", "unit": "um"}}),
+        (DEEP, {"imagej": True, "metadata": {"axes": "CYX", "cornu_format": 1}}),
+        (DEEP, {**grey, "ome": True, "metadata": {"axes": "TYX", "Plane": {"DeltaT": [0, 1, 2]}}}),
+        (GREY.astype(np.float16), {"photometric": "rgb", "planarconfig": "separate"}),
+    ]
+    files = [written(tifffile.imwrite, data, **options) for data, options in cases]
+    return files + pictures("TIFF", ["1", "P", "CMYK", "YCbCr"], compression="packbits")
+
+
+def bitmaps():
+    runs = bytes([2, 0x11, 0, 3, 1, 0, 1, 0, 0, 0, 0, 2, 1, 1, 1, 1, 0, 1])
+    masks = struct.pack("<3I", 0xF800, 0x7E0, 0x1F)
+    return [
+        *pictures("BMP", ["1", "L", "RGB", "RGBA"]),
+        recordings.bmp(5, 3, 8, 1, bytes(range(8)), runs),
+        recordings.bmp(5, 3, 4, 2, bytes(range(8)), runs),
+        recordings.bmp(2, -2, 16, 3, masks, bytes(range(8))),
+    ]
+
+
+def seeds():
+    stamped = DEEP[0].copy()
+    stamped[0, :14] = list(bytes.fromhex("0000000120240229235959123456"))
+    arrays = [DEEP, np.asfortranarray(COLOUR.astype(">f2")), GREY[0] > 9, GREY[0].astype("c16")]
+    return {
+        "tiff": tiffs(),
+        "png": pictures("PNG", ["1", "P", "LA", "RGB"]),
+        "jpeg": pictures("JPEG", ["L", "RGB"]) + pictures("JPEG", ["L"], progressive=True),
+        "bmp": bitmaps(),
+        "pnm": [
+            *(2 * picture for picture in pictures("PPM", ["1", "L", "RGB"])),
+            b"P2 # note\n2 2 1023\n1 2\n3 1000\n",
+            b"P1 3 1 101",
+        ],
+        "npy": [written(np.save, array) for array in [*arrays, COLOUR.astype("i8")]],
+        "b16": [recordings.b16(stamped, header_size=24)],
+        "cine": [
+            recordings.cine(DEEP, black=64, flips=(1, 1), times=[0, 0.001, 0.003]),
+            recordings.cine(DEEP, packed=12, setup_size=900, times=[0, 0.001, 0.003]),
+            recordings.cine(COLOUR, real_bits=8, setup_size=144),
+        ],
+        "seq": [
+            recordings.seq(DEEP, image_format=114, real_bits=12),
+            recordings.seq(COLOUR, version=3, image_format=200, row_padding=1),
+        ],
+        "mraw": [recordings.cih(DEEP.shape, 12, 12), recordings.cihx(DEEP.shape, 16, 12, "Higher")],
+        "raw": [b"3x3:" + name + bytes(40) for name in (b"Mono10p", b"Mono12Packed", b"Mono16")],
+        "description": [OME, b"ImageJ=1\nimages=6\nslices=2\nunit=um\nspacing=2\nfinterval=1\n"],
+        "video_report": [REPORT],
+        "csv": [
+            b'frame,x_um,note\n0,1.5,"a ""b""\nc"\n1,-2e3,\'=1\n',
+            "Title\r\n\r\n;Frame;X (µm)\r\n;0;1,5\r\n;1;#N/A\r\n".encode("utf-16"),
+            b"sep=|\n# a|\xb5 b\n1|2\n",
+            b"# a b\n 1  2\n",
+        ],
+        "decimal": [b"-123.456e-7", b"0.10000000149011612", b"9007199254740993", b"1e308"],
+    }
+
+
+def main(folder):
+    for target, files in seeds().items():
+        (folder / target).mkdir(parents=True, exist_ok=True)
+        for index, content in enumerate(files):
+            (folder / target / f"seed{index}").write_bytes(content)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,195 @@
+#include "targets.h"
+
+#include "io/csv.h"
+#include "io/decimal.h"
+#include "io/tiff.h"
+#include "io/video.h"
+
+#include <cornu/io.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define REQUIRE(condition) ((condition) ? (void)0 : give_up(#condition))
+
+/* A few bytes can honestly describe a huge blank frame, which only takes time. */
+enum { MOST_SAMPLES = 1 << 20, MOST_FRAMES = 4 };
+
+static const char *const file_names[] = {"input", "input.cih", "input.mraw"};
+static char folder[PATH_MAX / 2];
+
+static void give_up(const char *promise)
+{
+    fprintf(stderr, "not true: %s\n", promise);
+    abort();
+}
+
+static const char *path_of(const char *name)
+{
+    static char path[PATH_MAX];
+    return cn_format(path, sizeof path, "%s/%s", folder, name);
+}
+
+static void remove_folder(void)
+{
+    for (size_t i = 0; i < CN_COUNT(file_names); i++)
+        unlink(path_of(file_names[i]));
+    rmdir(folder);
+}
+
+static const char *write_file(const char *name, const void *data, size_t size)
+{
+    if (!folder[0]) {
+        const char *parent = getenv("TMPDIR");
+        cn_format(folder, sizeof folder, "%s/cornu-fuzz-XXXXXX", parent ? parent : "/tmp");
+        REQUIRE(mkdtemp(folder) && atexit(remove_folder) == 0);
+    }
+    const int descriptor = open(path_of(name), O_WRONLY | O_CREAT, 0600);
+    REQUIRE(descriptor >= 0 && write(descriptor, data, size) == (ssize_t)size);
+    REQUIRE(ftruncate(descriptor, (off_t)size) == 0 && close(descriptor) == 0);
+    return path_of(name);
+}
+
+static char *as_text(const uint8_t *data, size_t size)
+{
+    char *text = calloc(size + 1, 1);
+    REQUIRE(text);
+    return memcpy(text, data, size);
+}
+
+/* Bad input is never blamed on memory, and gets one line that names the file. */
+static void check_failure(cornu_context *context, cornu_status status)
+{
+    const char *message = cornu_context_error(context);
+    REQUIRE(status != CORNU_ERROR_MEMORY);
+    REQUIRE(status == CORNU_OK || (strstr(message, "input") && !strchr(message, '\n')));
+}
+
+static void read_frames(const char *path, const char *const *options)
+{
+    cornu_context *context = cornu_context_create();
+    cornu_reader *reader = NULL;
+    check_failure(context, cornu_reader_open(context, path, options, &reader));
+    const size_t *shape = reader ? cornu_reader_shape(reader) : NULL;
+    if (shape && shape[CORNU_HEIGHT] * shape[CORNU_WIDTH] * shape[CORNU_CHANNELS] <= MOST_SAMPLES) {
+        const size_t frames = (size_t)cornu_reader_frames(reader);
+        for (size_t i = 0; i < frames && i < MOST_FRAMES; i++) {
+            cornu_array *frame = NULL;
+            const cornu_status status =
+                cornu_reader_read(context, reader, i % 2 ? i / 2 : frames - 1 - i / 2, &frame);
+            check_failure(context, status);
+            REQUIRE((status == CORNU_OK) == (frame != NULL));
+            cornu_array_release(frame);
+        }
+    }
+    cornu_reader_release(reader);
+    cornu_context_release(context);
+}
+
+static void fuzz_image(const cn_decoder *decoder, const uint8_t *data, size_t size)
+{
+    static const char *const grey[] = {"channel", "grey", NULL};
+    uint8_t head[CN_HEAD_SIZE] = {0};
+    memcpy(head, data, size < sizeof head ? size : sizeof head);
+    if (decoder->recognises(head))
+        read_frames(write_file("input", data, size), size % 3 ? NULL : grey);
+}
+
+static void fuzz_mraw(const uint8_t *data, size_t size)
+{
+    static const uint8_t frames[4096] = {1, 2, 3};
+    write_file("input.cih", data, size);
+    read_frames(write_file("input.mraw", frames, sizeof frames), NULL);
+}
+
+/* The text is both the description of the frames and their pixels. */
+static void fuzz_raw(const uint8_t *data, size_t size)
+{
+    char *text = as_text(data, size);
+    read_frames(write_file("input", data, size), (const char *[]){"raw", text, NULL});
+    free(text);
+}
+
+static void fuzz_description(const uint8_t *data, size_t size)
+{
+    char *text = as_text(data, size);
+    cn_tiff_notes notes;
+    cn_error error;
+    REQUIRE(cn_tiff_describe(text, 0.5, 6, &notes, &error) == CORNU_OK);
+    REQUIRE(notes.channels >= 1 && notes.slices >= 1);
+    free(notes.planes);
+    free(text);
+}
+
+static void fuzz_video_report(const uint8_t *data, size_t size)
+{
+    char *text = as_text(data, size);
+    cn_recording recording = {0};
+    cn_video_plan plan = {0};
+    cn_error error;
+    if (cn_video_describe(&recording, text, &plan, &error) == CORNU_OK)
+        REQUIRE(recording.frames > 0 && cn_frame_bytes(&recording) > 0 && plan.pixel_format[0]);
+    free(plan.times_s);
+    free(text);
+}
+
+static void fuzz_csv(const uint8_t *data, size_t size)
+{
+    cornu_table *table = NULL;
+    cn_error error;
+    const cornu_status status = cn_csv_parse((const char *)data, size, &table, &error);
+    REQUIRE(status == (table ? CORNU_OK : CORNU_ERROR_DATA));
+    if (!table)
+        return;
+    char *text = NULL;
+    FILE *file = open_memstream(&text, &size);
+    REQUIRE(file);
+    cn_csv_write_header(file, table);
+    cn_csv_write_rows(file, table);
+    REQUIRE(fclose(file) == 0);
+    free(text);
+    cornu_table_release(table);
+}
+
+/* Scanning agrees with the C library, and what is printed scans as the same number. */
+static void fuzz_decimal(const uint8_t *data, size_t size)
+{
+    char *text = as_text(data, size), printed[CN_DECIMAL_SIZE];
+    cn_decimal number, back;
+    if (cn_scan_decimal(text, size, '.', &number) && isfinite(number.real)) {
+        REQUIRE(number.real == strtod(text, NULL));
+        REQUIRE(cn_scan_decimal(printed, cn_print_real(number.real, printed), '.', &back));
+        REQUIRE(back.real == number.real || (float)back.real == number.real);
+    }
+    free(text);
+}
+
+void run_target(const char *name, const uint8_t *data, size_t size)
+{
+    static const cn_decoder *const decoders[] = {
+        &cn_tiff_decoder, &cn_png_decoder, &cn_jpeg_decoder, &cn_bmp_decoder, &cn_pnm_decoder,
+        &cn_npy_decoder,  &cn_b16_decoder, &cn_cine_decoder, &cn_seq_decoder};
+    static const struct {
+        const char *name;
+        void (*run)(const uint8_t *data, size_t size);
+    } others[] = {{"mraw", fuzz_mraw},
+                  {"raw", fuzz_raw},
+                  {"description", fuzz_description},
+                  {"video_report", fuzz_video_report},
+                  {"csv", fuzz_csv},
+                  {"decimal", fuzz_decimal}};
+    for (size_t i = 0; i < CN_COUNT(decoders); i++)
+        if (strcmp(decoders[i]->name, name) == 0) {
+            fuzz_image(decoders[i], data, size);
+            return;
+        }
+    for (size_t i = 0; i < CN_COUNT(others); i++)
+        if (strcmp(others[i].name, name) == 0) {
+            others[i].run(data, size);
+            return;
+        }
+    give_up("the target exists");
+}
