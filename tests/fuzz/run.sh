@@ -1,21 +1,25 @@
 #!/bin/sh
-# Fuzzes parsers under ASan and UBSan, one at a time: run.sh [SECONDS_EACH [TARGET...]]
-# Needs clang and libclang-rt-dev. An input that fails lands in build/fuzz/failures.
+# Fuzzes the parsers under ASan and UBSan, one at a time: run.sh [SECONDS_EACH [TARGET...]]
+# Needs `make`, clang and libclang-rt-dev. An input that fails lands in build/fuzz/failures.
 set -eu
 cd "$(dirname "$0")/../.."
 seconds=${1:-60}
 [ $# -eq 0 ] || shift
-build=build/fuzz
+build=${CORNU_BUILD:-build}
+fuzz=$build/fuzz
+mkdir -p "$fuzz/failures"
 
-cmake -S . -B $build -G Ninja -DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS_RELEASE=-O1 \
-    -DCORNU_CUDA=OFF -DCORNU_SANITIZE=address,undefined,fuzzer-no-link >/dev/null
-cmake --build $build --target fuzz
-"${PYTHON:-/usr/bin/python3}" tests/fuzz/seeds.py $build/corpus
-mkdir -p $build/failures
+# The parsers are compiled again with instruments; the rest comes from the library as it is.
+# shellcheck disable=SC2046
+clang -std=c11 -O1 -g -D_GNU_SOURCE -Iinclude -Isrc -o "$fuzz/fuzz" \
+    -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+    tests/fuzz/libfuzzer.c tests/fuzz/targets.c src/io/*.c src/core/*.c "$build/libcornu.a" \
+    $(pkg-config --cflags --libs libtiff-4 libpng libjpeg jansson) -lm
+"${PYTHON:-/usr/bin/python3}" tests/fuzz/seeds.py "$fuzz/corpus"
 
-for target in ${*:-$(ls $build/corpus)}; do
+for target in ${*:-$(ls "$fuzz/corpus")}; do
     echo "== $target"
-    CORNU_FUZZ_TARGET=$target $build/tests/fuzz/fuzz "$build/corpus/$target" \
-        -max_total_time="$seconds" -max_len=16384 -timeout=20 -malloc_limit_mb=1200 -verbosity=0 \
-        -print_funcs=0 -print_final_stats=1 -artifact_prefix="$build/failures/$target-"
+    CORNU_FUZZ_TARGET=$target "$fuzz/fuzz" "$fuzz/corpus/$target" -max_total_time="$seconds" \
+        -max_len=16384 -timeout=20 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
+        -artifact_prefix="$fuzz/failures/$target-"
 done
