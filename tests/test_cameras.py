@@ -154,11 +154,12 @@ def test_video_keeps_grey_values_whatever_its_name(read, facts, tmp_path):
 
 
 @needs_ffmpeg
-def test_video_with_gaps_has_each_frame_once(read, times, tmp_path):
+def test_video_with_gaps_has_each_frame_once(cornu, times, tmp_path):
     frames = pattern(5, 16, 16, 3)
     gaps = ["-vf", "setpts=N*N/30/TB", "-c:v", "png"]
     encode(tmp_path / "a.mkv", frames, "rgb24", *gaps)
-    assert_same(read("a.mkv"), frames)
+    assert cornu("convert", "a.mkv", "-o", "a.npy").stderr == ""
+    assert_same(np.load(tmp_path / "a.npy"), frames)
     assert times("a.mkv") == [0, 0.033, 0.133, 0.3, 0.533]
 
 

@@ -64,9 +64,10 @@ static void take_levels(cn_recording *recording, const uint8_t *setup)
     const unsigned bits = real_bits >= 8 && real_bits < stored_bits ? real_bits : stored_bits;
     recording->facts.bit_depth = stored_bits == 10 ? 10 : bits;
     if (stored_bits == 10)
-        cn_error_set(&recording->warning,
-                     "its packed 10-bit values are not proportional to light, and are read as they "
-                     "are; for measurements, save it unpacked in the camera's software");
+        cn_recording_warn(
+            recording,
+            "its packed 10-bit values are not proportional to light, and are read as they "
+            "are; for measurements, save it unpacked in the camera's software");
     /* Frames saved with fewer bits than were recorded are on another scale than the level. */
     else if (!recording->as_stored && real_bits <= stored_bits && black < 1U << (bits - 1))
         self->black_level = black;
@@ -165,7 +166,7 @@ static cornu_status open_cine(cn_recording *recording, cn_error *error)
     if (compression == JPEG_FRAMES || compression > BAYER_FRAMES)
         return cn_damaged(error, "cannot read a compressed .cine; save it uncompressed");
     if (compression == BAYER_FRAMES)
-        cn_error_set(&recording->warning, "its colour mosaic (Bayer pattern) is read as grey");
+        cn_recording_warn(recording, CN_MOSAIC_WARNING);
     self->table = cn_load32(header + TABLE_AT);
     self->table_entry_size = cn_load16(header + VERSION) == 0 ? 4 : 8;
     CN_TRY(read_bitmap_header(recording, cn_load32(header + BITMAP_AT), error));

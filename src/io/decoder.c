@@ -7,6 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+void cn_recording_warn(cn_recording *recording, const char *format, ...)
+{
+    const char *earlier = recording->warning.message;
+    char message[CN_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    cn_format_list(message, sizeof message, format, arguments);
+    va_end(arguments);
+    cn_error_set(&recording->warning, "%s%s%s", earlier, earlier[0] ? "; also, " : "", message);
+}
+
 cornu_status cn_set_shape(cn_recording *recording, cornu_dtype dtype, uint64_t width,
                           uint64_t height, uint64_t channels, cn_error *error)
 {

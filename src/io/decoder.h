@@ -71,6 +71,10 @@ cornu_status cn_raw_describe(cn_recording *recording, const char *text, cn_error
 /* Bare Photron frames have no signature, only a header file beside them. */
 bool cn_mraw_has_name(const char *path);
 
+/* Adds to recording->warning. */
+void cn_recording_warn(cn_recording *recording, const char *format, ...) CN_PRINTF(2, 3);
+#define CN_MOSAIC_WARNING "its colour mosaic (Bayer pattern) is read as grey"
+
 /* These refuse what is beyond the limits. */
 cornu_status cn_set_shape(cn_recording *recording, cornu_dtype dtype, uint64_t width,
                           uint64_t height, uint64_t channels, cn_error *error);

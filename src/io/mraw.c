@@ -153,7 +153,7 @@ static cornu_status describe_frames(cn_recording *recording, const description *
     recording->facts.bit_depth = (double)depth;
     self->shift = cn_span_is(found->side, "Higher") ? (unsigned)(stored_bits - depth) : 0;
     if (channels == 1 && found->colour.text && !cn_span_is(found->colour, "Mono"))
-        cn_error_set(&recording->warning, "its colour mosaic (Bayer pattern) is read as grey");
+        cn_recording_warn(recording, CN_MOSAIC_WARNING);
     CN_TRY(cn_set_shape(recording, dtype, cn_span_count(found->width), cn_span_count(found->height),
                         channels, error));
     return cn_layout_set_frames(recording, cn_span_count(found->frames), error);

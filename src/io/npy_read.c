@@ -68,7 +68,7 @@ static cornu_status parse_type(cn_recording *recording, const char *text, cornu_
     }
     self->is_boolean = is_code(code, "b1");
     if (is_code(code, "c16"))
-        cn_error_set(&recording->warning, "its complex128 values are rounded to complex64");
+        cn_recording_warn(recording, "its complex128 values are rounded to complex64");
     for (size_t i = 0; i < CN_COUNT(other_types); i++) {
         *dtype = other_types[i].dtype;
         recording->layout.coding =
@@ -125,9 +125,9 @@ static cornu_status open_npy(cn_recording *recording, cn_error *error)
                         shape[CORNU_CHANNELS], error));
     if ((recording->width == 3 || recording->width == 4) && recording->channels == 1 &&
         recording->height > 16 && shape[CORNU_FRAMES] > 16)
-        cn_error_set(&recording->warning,
-                     "read as frames %zu pixels wide; save a colour image as image[None]",
-                     recording->width);
+        cn_recording_warn(recording,
+                          "read as frames %zu pixels wide; save a colour image as image[None]",
+                          recording->width);
     recording->layout.offset = 8 + length_size + length;
     return cn_layout_set_frames(recording, shape[CORNU_FRAMES], error);
 }

@@ -77,7 +77,7 @@ static cornu_status count_frames(cn_recording *recording, cn_error *error)
     CN_TRY(cn_source_read_some(&recording->source, layout->frame_stride, rest, sizeof rest, &size,
                                error));
     if (recognises_pnm(rest))
-        cn_error_set(&recording->warning, "only its first image is read, as the next differs");
+        cn_recording_warn(recording, "only its first image is read, as the next differs");
     return CORNU_OK;
 }
 

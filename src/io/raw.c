@@ -68,10 +68,10 @@ static cornu_status open_raw(cn_recording *recording, cn_error *error)
         return cn_damaged(error, "it has %" PRIu64 " bytes, and one frame takes %" PRIu64, size,
                           frame_size);
     if (size % frame_size != 0)
-        cn_error_set(&recording->warning,
-                     "its %" PRIu64 " bytes are not a whole number of frames of %" PRIu64
-                     "; check their size and format",
-                     size, frame_size);
+        cn_recording_warn(recording,
+                          "its %" PRIu64 " bytes are not a whole number of frames of %" PRIu64
+                          "; check their size and format",
+                          size, frame_size);
     return cn_set_frames(recording, CN_DIVIDE_UP(size, frame_size), error);
 }
 

@@ -46,8 +46,8 @@ static cornu_status read_notes(cn_recording *recording, stack *self, cn_error *e
     if (self->first.coding.bits > 8 && self->first.coding.bits % 16 != 0)
         recording->facts.bit_depth = self->first.coding.bits;
     if (orientation != ORIENTATION_TOPLEFT)
-        cn_error_set(&recording->warning, "its rows are read as stored, not turned as its "
-                                          "orientation tag asks");
+        cn_recording_warn(recording, "its rows are read as stored, not turned as its "
+                                     "orientation tag asks");
     return CORNU_OK;
 }
 
@@ -83,10 +83,11 @@ static cornu_status group_pages(cn_recording *recording, stack *self, cn_error *
     self->pages_a_frame =
         has_channels && (self->notes.is_own || recording->picks_channel) ? channels : 1;
     if (has_channels && self->pages_a_frame == 1 && pages > channels) {
-        cn_error_set(&recording->warning,
-                     "its pages show %" PRIu64 " channels in turn, and each is read as a frame; "
-                     "--channel picks one",
-                     channels);
+        cn_recording_warn(recording,
+                          "its pages show %" PRIu64
+                          " channels in turn, and each is read as a frame; "
+                          "--channel picks one",
+                          channels);
         recording->facts.interval_s = recording->facts.z_step_um = NAN;
     }
     const bool is_complex =

@@ -8,7 +8,7 @@
 /* ffmpeg gets the open file and is told its container, so it never interprets a user's file name,
  * and never follows a playlist to other files or to the network. */
 #define INPUT_ARGUMENTS(container)                                                                 \
-    "-v", "error", "-protocol_whitelist", "file", "-f", container, "-i", "file:/dev/stdin"
+    "-protocol_whitelist", "file", "-f", container, "-i", "file:/dev/stdin"
 
 typedef struct video {
     const char *container;
@@ -75,16 +75,13 @@ static cornu_status open_video(cn_recording *recording, cn_error *error)
     self->container = find_container(head);
     if (!self->container)
         return cn_damaged(error, "it changed while it was read");
+    /* clang-format off */
     const char *const arguments[] = {
-        "ffprobe",
-        INPUT_ARGUMENTS(self->container),
-        "-select_streams",
-        "V:0",
+        "ffprobe", "-v", "error", INPUT_ARGUMENTS(self->container), "-select_streams", "V:0",
         "-show_entries",
         "stream=width,height,pix_fmt,avg_frame_rate,r_frame_rate,time_base:packet=pts,flags",
-        "-of",
-        "default=noprint_wrappers=1",
-        NULL};
+        "-of", "default=noprint_wrappers=1", NULL};
+    /* clang-format on */
     char *report = NULL;
     CN_TRY(start(recording, arguments, error));
     CN_TRY(cn_source_load(&self->process.output, &report, &size, error));
@@ -102,12 +99,13 @@ static cornu_status start_decoding(cn_recording *recording, cn_error *error)
 {
     video *self = recording->state;
     /* With one frame a second going in and out, ffmpeg neither drops nor repeats any. */
+    /* clang-format off */
     const char *const arguments[] = {
-        "ffmpeg", "-nostdin", "-noautorotate", INPUT_ARGUMENTS(self->container),
-        "-map",   "0:V:0",    "-vf",           "settb=1,setpts=N",
-        "-r",     "1",        "-sws_flags",    "accurate_rnd+full_chroma_int",
-        "-f",     "rawvideo", "-pix_fmt",      self->plan.pixel_format,
-        "pipe:1", NULL};
+        "ffmpeg", "-v", "error", "-nostdin", "-noautorotate", INPUT_ARGUMENTS(self->container),
+        "-map", "0:V:0", "-vf", "settb=1,setpts=N", "-r", "1",
+        "-sws_flags", "accurate_rnd+full_chroma_int",
+        "-f", "rawvideo", "-pix_fmt", self->plan.pixel_format, "pipe:1", NULL};
+    /* clang-format on */
     self->next_frame = 0;
     return start(recording, arguments, error);
 }
@@ -129,8 +127,8 @@ static cornu_status read_video(cn_recording *recording, size_t index, void *pixe
                       cn_frame_samples(recording), pixels);
     /* ffmpeg runs ahead and patches up what it can, so the frame cannot be named. */
     if (!self->has_warned && cn_process_complaint(&self->process, &complaint)) {
-        cn_error_set(&recording->warning, "the video is damaged, and frames may be wrong: %s",
-                     complaint.message);
+        cn_recording_warn(recording, "the video is damaged, and frames may be wrong: %s",
+                          complaint.message);
         self->has_warned = true;
     }
     if (self->plan.times_s)
