@@ -63,7 +63,9 @@ def cine(frames, packed=0, flips=(0, 0), black=0, real_bits=12, setup_size=5740,
     images = [struct.pack("<I4xI", 12, len(image)) + image for image in images]
     table_at = 84 + len(setup)
     table = table_at + 8 * count + len(images[0]) * np.arange(count, dtype="<i8")
-    header = _block(44, (0, "2s3H", b"CI", 44, 0, 1), (12, "IiI3I", 999, 0, count, 44, 84, table_at))
+    header = _block(
+        44, (0, "2s3H", b"CI", 44, 0, 1), (12, "IiI3I", 999, 0, count, 44, 84, table_at)
+    )
     return header + bitmap + setup + table.tobytes() + b"".join(images)
 
 

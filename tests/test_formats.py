@@ -139,6 +139,15 @@ def test_an_imagej_stack_over_4_gb(read, tmp_path):
     assert_same(read(path, "--frames", f"{count - 1}:{count}")[0], frame)
 
 
+def test_frames_that_no_directory_lists_are_read_or_named(cornu, read, tmp_path):
+    frames = pattern(6, 512, 512)
+    path = tmp_path / "in.tif"
+    tifffile.imwrite(path, frames, truncate=True)
+    assert_same(read(path), frames)
+    path.write_bytes(path.read_bytes().replace(b"shape", b"other", 1))
+    assert "long enough to hold more" in cornu("info", path).stderr
+
+
 def test_calibration_survives_conversion_to_imagej(cornu, tmp_path):
     ome = {"axes": "TYX", "PhysicalSizeX": 650, "PhysicalSizeXUnit": "nm", "SignificantBits": 12}
     ome |= {"TimeIncrement": 2, "TimeIncrementUnit": "ms", "Plane": {"ExposureTime": [5e-4] * 2}}

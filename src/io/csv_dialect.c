@@ -12,11 +12,12 @@ typedef struct outline {
     size_t count, filled, numbers, words;
 } outline;
 
-/* A place for the header, and how many cells below it it would explain. */
+/* A place for the header, and what speaks for it. */
 typedef struct guess {
     const char *header;
     char separator;
-    size_t score;
+    size_t numbers; /* in the rows below that fit it; a wrong separator leaves few */
+    size_t names;
 } guess;
 
 static outline outline_record(const cn_record *record)
@@ -33,20 +34,24 @@ static outline outline_record(const cn_record *record)
     return made;
 }
 
-/* A header is mostly words, and the rows below fit it. Numbers there count for more, since a wrong
- * separator leaves few of them; words count against any row with numbers, which a title is above.
- */
-static size_t score_header(const outline *rows, size_t count)
+static bool is_better(guess one, guess other)
+{
+    return one.numbers != other.numbers ? one.numbers > other.numbers : one.names > other.names;
+}
+
+/* A header is mostly words. Where no numbers below fit it, the next row must look like data. */
+static guess weigh_header(const outline *rows, size_t count, char separator)
 {
     const outline *header = rows;
+    guess made = {header->start, separator, 0, header->words};
     if (header->words <= header->numbers)
-        return 0;
-    size_t score = 0;
+        return (guess){0};
     for (size_t i = 1; i < count; i++)
-        if (rows[i].filled <= header->filled && rows[i].count >= header->filled &&
-            rows[i].numbers > 0)
-            score += rows[i].numbers * SAMPLE_RECORDS * CN_MOST_COLUMNS / (1 + rows[i].words);
-    return score + (score > 0 || count == 1 || rows[1].count == header->count ? header->words : 0);
+        if (rows[i].filled <= header->filled && rows[i].count >= header->filled)
+            made.numbers += rows[i].numbers;
+    const bool is_split = header->count > 1 || separator == ',';
+    const bool leads_on = count == 1 || rows[1].count == header->count || rows[1].numbers > 0;
+    return made.numbers > 0 || (is_split && leads_on && separator != ' ') ? made : (guess){0};
 }
 
 static guess guess_header(cn_csv_cursor cursor, cn_record *record)
@@ -57,12 +62,12 @@ static guess guess_header(cn_csv_cursor cursor, cn_record *record)
         rows[count++] = outline_record(record);
     guess best = {0};
     for (size_t i = 0; i < count; i++) {
-        const size_t score = score_header(rows + i, count - i);
-        if (score > best.score)
-            best = (guess){rows[i].start, cursor.separator, score};
-        /* Data has begun. Going on would take a damaged row for the header, and drop the rest. */
-        if (rows[i].numbers > 0 && (rows[i].words == 0 || (best.header && rows[i].numbers > 1 &&
-                                                           best.score > CN_MOST_COLUMNS)))
+        const guess next = weigh_header(rows + i, count - i, cursor.separator);
+        if (is_better(next, best))
+            best = next;
+        /* Data has begun. Going on could take a damaged row for the header, and drop the rest. */
+        if (rows[i].numbers > 0 &&
+            (rows[i].words == 0 || (rows[i].numbers > 1 && best.numbers > 0)))
             break;
     }
     return best;
@@ -83,11 +88,11 @@ static const char *find_comment_header(cn_csv_cursor cursor)
 static guess guess_dialect(cn_csv_cursor cursor, const char *separators, cn_record *record)
 {
     guess best = {0};
-    for (; *separators; separators++) {
+    /* Spaces also split titles and names, so they are the last resort. */
+    for (; *separators && (*separators != ' ' || best.numbers == 0); separators++) {
         cursor.separator = *separators;
         const guess next = guess_header(cursor, record);
-        /* Spaces also split titles and names, so they need numbers to speak for them. */
-        if (next.score > best.score && (*separators != ' ' || next.score > CN_MOST_COLUMNS))
+        if (is_better(next, best))
             best = next;
     }
     return best;
@@ -105,8 +110,10 @@ cornu_status cn_csv_find_header(cn_csv_cursor *cursor, cn_record *header, cn_err
     }
     guess best = guess_dialect(*cursor, separators, header);
     const cn_csv_cursor comment = {find_comment_header(*cursor), cursor->end, ','};
-    if (!best.header && comment.next)
-        best = guess_dialect(comment, separators, header);
+    if (best.numbers == 0 && comment.next) {
+        const guess in_comment = guess_dialect(comment, separators, header);
+        best = in_comment.numbers > 0 ? in_comment : best;
+    }
     cursor->separator = ',';
     if (!best.header)
         return cn_csv_next(cursor, header)

@@ -8,6 +8,7 @@
 #include "core/text.h"
 
 #include <cornu/io.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,6 +16,7 @@ typedef struct column_notes {
     bool is_unnamed, has_content;
     /* The first numbers with a decimal point and with a decimal comma. */
     cn_cell with_point, with_comma;
+    bool has_sure_comma; /* one that cannot stand for thousands */
 } column_notes;
 
 typedef struct parser {
@@ -113,6 +115,8 @@ static void take_number(cn_column *column, column_notes *notes, size_t row, cn_c
     } else if (cn_cell_number(cell, ',', &number)) {
         if (!notes->with_comma.text)
             notes->with_comma = cell;
+        notes->has_sure_comma |= cell.length < 5 || cell.text[cell.length - 4] != ',' ||
+                                 fabs(number.real) < 1 || fabs(number.real) >= 1000;
     } else {
         memset(column->cells, 0, row * sizeof(double));
         column->type = CORNU_COLUMN_TEXT;
@@ -155,16 +159,23 @@ static cornu_status read_texts(parser *self, cn_error *error)
     return CORNU_OK;
 }
 
-/* Where both marks occur, one of them may stand for thousands. */
+/* A mark may stand for thousands where both occur, or where commas also part the cells. */
 static cornu_status check_marks(const parser *self, cn_error *error)
 {
     cn_cell point = {0}, comma = {0};
+    bool is_sure = self->cursor.separator != ',';
     for (size_t i = self->table->column_count; i--;) {
         if (self->table->columns[i].type == CORNU_COLUMN_TEXT)
             continue;
         point = self->notes[i].with_point.text ? self->notes[i].with_point : point;
         comma = self->notes[i].with_comma.text ? self->notes[i].with_comma : comma;
+        is_sure |= self->notes[i].has_sure_comma;
     }
+    if (comma.text && !is_sure)
+        return cn_damaged(error,
+                          "line %zu has %.*s, which may be thousands or a fraction; save numbers "
+                          "without a mark for thousands, and with a decimal point",
+                          line_of(self, comma.text), (int)comma.length, comma.text);
     if (!point.text || !comma.text)
         return CORNU_OK;
     return cn_damaged(error,

@@ -134,11 +134,27 @@ static cornu_status describe_ome(cn_span xml, size_t pages, cn_tiff_notes *notes
     return read_ome_planes(pixels, content, CN_MAX(channels, 1), pages, notes, error);
 }
 
+/* As in {"shape": [500, 480, 640], "truncated": true}. */
+static uint64_t tifffile_samples(const char *description)
+{
+    static const char start[] = "{\"shape\": [";
+    if (strncmp(description, start, strlen(start)) != 0 ||
+        !strstr(description, "\"truncated\": true"))
+        return 0;
+    uint64_t samples = 1;
+    for (const char *next = description + strlen(start); *next >= '0' && *next <= '9';) {
+        char *end = NULL;
+        samples = cn_times(samples, strtoull(next, &end, 10));
+        next = end + strspn(end, ", ");
+    }
+    return samples;
+}
+
 cornu_status cn_tiff_describe(const char *description, double pixel_in_units, size_t pages,
                               cn_tiff_notes *notes, cn_error *error)
 {
     const cn_span whole = {description, strlen(description)};
-    *notes = (cn_tiff_notes){.facts = cn_unknown_facts()};
+    *notes = (cn_tiff_notes){.samples = tifffile_samples(description), .facts = cn_unknown_facts()};
     if (strncmp(description, "ImageJ=", strlen("ImageJ=")) == 0)
         describe_imagej(description, pixel_in_units, notes);
     else if (cn_xml_tag(whole, "OME").text)

@@ -1,9 +1,14 @@
 /* TIFF and BigTIFF: from pages to frames. */
 #include "io/tiff.h"
 
+#include "core/arithmetic.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+
+/* Room for the notes that programs put after the pixels. */
+enum { MOST_TRAILING_BYTES = 1 << 20 };
 
 typedef struct stack {
     cn_tiff tiff;
@@ -11,7 +16,7 @@ typedef struct stack {
     cn_tiff_notes notes;
     cn_tiff_page first;
     cn_recording pages;   /* the stack seen as one frame for each page */
-    bool is_one_run;      /* ImageJ: the pages follow the first, with no directories needed */
+    bool is_one_run;      /* the pages follow the first, with no directories needed */
     size_t pages_a_frame; /* above 1 where they are its channels */
     cn_scratch channel;
 } stack;
@@ -61,16 +66,24 @@ static bool use_bare_layout(stack *self, const cn_tiff_page *page)
     return cn_tiff_is_bare(&self->tiff, page, &pages->layout.offset);
 }
 
-static cornu_status count_pages(stack *self, cn_error *error)
+static cornu_status count_pages(cn_recording *recording, stack *self, cn_error *error)
 {
-    const uint64_t *directories = self->index.directories;
-    const bool chain_is_broken = directories[self->index.count - 1] >= self->pages.source.size;
-    self->is_one_run = self->notes.images > self->index.count &&
-                       (self->index.count == 1 || (self->index.count == 2 && chain_is_broken)) &&
-                       use_bare_layout(self, &self->first);
+    cn_recording *pages = &self->pages;
+    const size_t listed = self->index.count;
+    const uint64_t claimed =
+        CN_MAX(self->notes.images, self->notes.samples / cn_frame_samples(pages));
+    const bool chain_is_broken = self->index.directories[listed - 1] >= pages->source.size;
+    const bool is_lone = listed - chain_is_broken == 1 && use_bare_layout(self, &self->first);
+    self->is_one_run = is_lone && claimed > 1;
     if (self->is_one_run)
-        return cn_layout_set_frames(&self->pages, self->notes.images, error);
-    return cn_set_frames(&self->pages, self->index.count, error);
+        return cn_layout_set_frames(pages, claimed, error);
+    /* MetaMorph, for one, counts its frames in a tag of its own. */
+    const uint64_t second_end = cn_plus(pages->layout.offset, 2 * cn_frame_bytes(pages));
+    if (is_lone && second_end + MOST_TRAILING_BYTES <= pages->source.size)
+        cn_recording_warn(recording, "it lists one page, but is long enough to hold more");
+    else if (claimed > listed)
+        cn_recording_warn(recording, "it lists %zu of its %" PRIu64 " pages", listed, claimed);
+    return cn_set_frames(pages, listed, error);
 }
 
 /* tifffile calls the first axis of any stack its channels, so a page is a frame unless the file is
@@ -110,7 +123,7 @@ static cornu_status open_tiff(cn_recording *recording, cn_error *error)
     CN_TRY(cn_set_shape(&self->pages, first->dtype, first->width, first->height, first->channels,
                         error));
     CN_TRY(read_notes(recording, self, error));
-    CN_TRY(count_pages(self, error));
+    CN_TRY(count_pages(recording, self, error));
     return group_pages(recording, self, error);
 }
 

@@ -17,7 +17,9 @@ clang -std=c11 -O1 -g -D_GNU_SOURCE -Iinclude -Isrc -o "$fuzz/fuzz" \
     $(pkg-config --cflags --libs libtiff-4 libpng libjpeg jansson) -lm
 "${PYTHON:-/usr/bin/python3}" tests/fuzz/seeds.py "$fuzz/corpus"
 
-for target in ${*:-$(ls "$fuzz/corpus")}; do
+# shellcheck disable=SC2046
+[ $# -gt 0 ] || set -- $(ls "$fuzz/corpus")
+for target; do
     echo "== $target"
     CORNU_FUZZ_TARGET=$target "$fuzz/fuzz" "$fuzz/corpus/$target" -max_total_time="$seconds" \
         -max_len=16384 -timeout=20 -verbosity=0 -print_funcs=0 -print_final_stats=1 \

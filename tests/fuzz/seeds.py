@@ -10,7 +10,7 @@ import tifffile
 from PIL import Image
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-import recordings  # noqa: E402
+import recordings
 
 GREY = recordings.pattern(3, 6, 32)
 DEEP = recordings.pattern(3, 6, 32, top=4096)
@@ -86,7 +86,11 @@ def seeds():
         ],
         "mraw": [recordings.cih(DEEP.shape, 12, 12), recordings.cihx(DEEP.shape, 16, 12, "Higher")],
         "raw": [b"3x3:" + name + bytes(40) for name in (b"Mono10p", b"Mono12Packed", b"Mono16")],
-        "description": [OME, b"ImageJ=1\nimages=6\nslices=2\nunit=um\nspacing=2\nfinterval=1\n"],
+        "description": [
+            OME,
+            b'{"shape": [3, 6, 32], "truncated": true}',
+            b"ImageJ=1\nimages=6\nslices=2\nunit=um\nspacing=2\nfinterval=1\n",
+        ],
         "video_report": [REPORT],
         "csv": [
             b'frame,x_um,note\n0,1.5,"a ""b""\nc"\n1,-2e3,\'=1\n',

@@ -81,6 +81,7 @@ static void what_cannot_be_read_is_named(void **state)
         {"a,b\n1,2\n3\n", "line 3 has 1 cell"},
         {"a,b\r\n1,2,5\r\n", "line 2 has 3 cells"},
         {"a,b,c\n1,2,3\n1,\"2,3\n", "line 3 opens a quote"},
+        {"a,b\n1,\"1,234\"\n2,56\n", "thousands or a fraction"},
         {"x,X\n1,2\n", "two columns are named 'x'"},
         {"a;b\n1.234;2\n3;4,5\n", "line 2 has 1.234 and line 3 has 4,5"},
     };
