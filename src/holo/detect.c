@@ -1,6 +1,7 @@
 #include "holo/detect.h"
 
 #include "holo/contrast.h"
+#include "holo/fit/method.h"
 #include "holo/threshold/threshold.h"
 
 #include <assert.h>
@@ -8,7 +9,8 @@
 #include <string.h>
 
 /* In the order of the choices of `method`. */
-static const cn_detect_method *const methods[] = {&cn_threshold_method};
+static const cn_detect_method *const methods[] = {&cn_fit_method, &cn_quick_method,
+                                                  &cn_threshold_method};
 
 typedef struct detect_state {
     cn_contrast *contrast;
@@ -56,6 +58,9 @@ static cornu_status prepare(cn_step *step, void *state)
     detect_state *detect = state;
     const cn_detect_method *method = chosen_method(step);
     const cn_image_format format = cn_step_format(step, CN_HOLOGRAM_PORT);
+    if (method == &cn_threshold_method && cn_step_wants(step, CN_RESIDUAL_PORT))
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "the method threshold has no model, and so no residual; use fit or quick");
     cn_geometry geometry;
     CN_TRY(cn_geometry_of(step, format.width, format.height,
                           method->default_step(step, format.width, format.height), &geometry));
@@ -92,15 +97,20 @@ static void release(void *state)
 static const cornu_field inputs[] = {CN_HOLOGRAM_INPUTS, {0}};
 
 static const cornu_field outputs[] = {
-    {.name = "particles", .type = CN_TABLE, .help = "A row for each particle in each frame"}, {0}};
+    {.name = "particles", .type = CN_TABLE, .help = "A row for each particle in each frame"},
+    {.name = "residual",
+     .type = CN_IMAGE,
+     .help = "What the fitted particles leave unexplained, as a share of the beam"},
+    {0}};
 
 static const cornu_field parameters[] = {
     CN_OPTICS_PARAMETERS,
     {.name = "method",
      .type = CN_CHOICE,
-     .choices = "threshold",
-     .fallback = "threshold",
-     .help = "threshold finds dark objects of any shape in the reconstructed volume"},
+     .choices = "fit|quick|threshold",
+     .fallback = "fit",
+     .help = "fit is the most accurate for round particles; quick is its first pass alone, for "
+             "live use; threshold finds dark objects of any shape"},
     {.name = "diameter",
      .type = CN_LENGTH_RANGE,
      .minimum = "10nm",
@@ -117,6 +127,10 @@ const cornu_descriptor cn_holo_detect = {
     .help = "Give the wavelength, the pixel size and the range of depths; the rest is worked out "
             "from these and from each frame. x runs along a row and y down, from the centre of the "
             "top-left pixel; z runs from the hologram plane towards the light.\n"
+            "The method fit models the hologram as the light diffracted by discs. It adds standard "
+            "errors, each particle's strength (1 when opaque) and phase, its significance in "
+            "deviations of the noise, a goodness from 0 to 1, and the flags at_edge and not_round. "
+            "The method quick gives the same columns from one search, with nothing subtracted.\n"
             "The method threshold reconstructs the volume, keeps what is darker than a threshold, "
             "and measures each connected object where its edge is sharpest.",
     .example = "cornu holo detect hologram.png --wavelength 632.8nm --pixel 0.75um --z 0:1100um "

@@ -7,7 +7,7 @@
 
 extern const cornu_descriptor cn_holo_detect;
 
-enum { CN_PARTICLES_PORT };
+enum { CN_PARTICLES_PORT, CN_RESIDUAL_PORT };
 
 /* The state starts as zeros. */
 typedef struct cn_detect_method {

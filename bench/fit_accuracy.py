@@ -1,0 +1,176 @@
+#!/usr/bin/env python3
+"""How many particles the methods fit and quick find in the test holograms, and how well.
+
+Prints a line for each case and fails if one misses its goal. The holograms and their scorer are in
+../shared or $CORNU_SHARED.
+"""
+
+import argparse
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+ROOT = Path(__file__).resolve().parent.parent
+Particles = NDArray[np.float64]
+Figure = tuple[str, float, float, float]  # name, value, least, greatest
+
+
+@dataclass
+class Detector:
+    command: list[str]
+    shared: Path
+    folder: Path
+
+    @property
+    def output(self) -> Path:
+        return self.folder / "found.csv"
+
+    def recorded(self, name: str) -> Path:
+        return self.shared / "data/holo/recorded" / name
+
+    def detect(self, image: Path, *options: str | Path) -> Particles:
+        """Columns x, y, z and diameter."""
+        arguments = [*self.command, str(image), *map(str, options), "-o", str(self.output)]
+        subprocess.run(arguments, check=True)
+        return read_table(self.output)[:, 1:5]
+
+
+def read_table(path: Path) -> Particles:
+    return np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2)
+
+
+def optics(wavelength: float, pixel: float, near: float, far: float) -> list[str]:
+    return ["--wavelength", f"{wavelength}um", "--pixel", f"{pixel}um", "--z", f"{near}um:{far}um"]
+
+
+@dataclass
+class Synthetic:
+    name: str
+    found: float
+    false: float
+    z_um: float = math.inf
+    diameter: float = math.inf
+    method: str = "fit"
+    hinted: bool = True
+
+    def __call__(self, detector: Detector) -> list[Figure]:
+        stem = detector.shared / "data/holo/synthetic" / self.name
+        setup = json.loads(stem.with_suffix(".json").read_text())
+        options = optics(*(setup[f"{key}_um"] for key in ("wavelength", "pixel", "z_min", "z_max")))
+        if self.hinted:
+            options += ["--diameter", "{}um:{}um".format(*setup["diameter_um"])]
+        detector.detect(stem.with_suffix(".png"), *options, "--method", self.method)
+        scorer = [sys.executable, detector.shared / "tools/score_particles.py"]
+        score = json.loads(subprocess.check_output([*map(str, scorer), detector.output, stem]))
+        return [
+            ("found", score["found"], self.found * score["true"], math.inf),
+            ("false", score["false"], 0, self.false),
+            ("z error (um)", score.get("z_mean_um", math.nan), 0, self.z_um),
+            ("diameter error", score.get("diameter_mean_relative", math.nan), 0, self.diameter),
+        ]
+
+
+def count_near(found: Particles, wanted: Particles, across: float, along: float) -> int:
+    offsets = found[None, :, :3] - wanted[:, None]
+    near = (np.hypot(offsets[..., 0], offsets[..., 1]) < across) & (abs(offsets[..., 2]) < along)
+    return int(near.any(axis=1).sum())
+
+
+def dot_plate(detector: Detector) -> list[Figure]:
+    dots = detector.detect(detector.recorded("dot-plate/plate.png"), *optics(0.6328, 10, 1e5, 16e4))
+    basis, z = np.c_[np.ones(len(dots)), dots[:, :2]], dots[:, 2]
+    near = abs(z - np.median(z)) < 2000
+    plane = basis @ np.linalg.lstsq(basis[near], z[near], rcond=None)[0]
+    return [
+        ("dots", len(dots), 1900, math.inf),
+        ("within 1 mm of a plane", float(np.mean(abs(z - plane) < 1000)), 0.95, 1),
+        ("median z (mm)", float(np.median(z)) / 1000, 129.45, 129.85),
+        ("median diameter (um)", float(np.median(dots[:, 3])), 63, 77),
+    ]
+
+
+def droplets(detector: Detector) -> list[Figure]:
+    folder = detector.recorded("droplets")
+    background = ["--background", str(folder / "background.png")]
+    found = detector.detect(folder / "frame001.png", *background, *optics(0.6328, 10, 8e4, 18e4))
+    matched = count_near(found, read_table(folder / "frame001.reference.csv"), 100, 1500)
+    return [("of 31", matched, 30, 31), ("detections", len(found), 0, 45)]
+
+
+def beads(detector: Detector) -> list[Figure]:
+    image = detector.recorded("beads/beads1um_crop.tiff")
+    found = detector.detect(image, "--index", "1.52", *optics(0.532, 0.0388, 4, 12))
+    singles = np.c_[read_table(detector.recorded("beads/reference.csv"))[:8], np.full(8, 7.28)]
+    matched = count_near(found, singles, 0.5, 0.15 * 7.28)
+    return [("of 8", matched, 8, 8), ("detections", len(found), 0, 12)]
+
+
+def colloid(detector: Detector) -> list[Figure]:
+    folder, background = detector.recorded("colloid"), detector.folder / "background.npy"
+    frames = [np.asarray(Image.open(path)) for path in sorted(folder.glob("bg*.jpg"))]
+    np.save(background, np.mean(frames, axis=0, dtype=np.float32))
+    options = ["--background", str(background), "--index", "1.33", *optics(0.66, 0.0851, 10, 25)]
+    found = detector.detect(folder / "image01.jpg", *options)
+    matched = count_near(found, np.array([[21.84, 24.16, 16.35]]), 0.5, 0.15 * 16.35)
+    return [("of 1", matched, 1, 1), ("detections", len(found), 1, 1)]
+
+
+tracers = partial(Synthetic, found=0.998, false=2, z_um=0.05)
+CASES: dict[str, Callable[[Detector], list[Figure]]] = {
+    **{f"tracers-{n}": tracers(f"tracers-{n}") for n in (100, 467, 1030, 1417, 1877, 2229)},
+    "tracers-2229-unhinted": Synthetic("tracers-2229", 0.995, 5, 0.1, 0.02, hinted=False),
+    "tracers-2229-quick": Synthetic("tracers-2229", 0.92, 25, 1, method="quick"),
+    "tracers-5000": Synthetic("tracers-5000", 0.995, 5, 0.1),
+    "tracers-10000": Synthetic("tracers-10000", 0.99, 30, 0.15),
+    "rough-1500": Synthetic("rough-1500", 0.97, 15, diameter=0.05),
+    "cloud-120": Synthetic("cloud-120", 0.97, 1.2, diameter=0.05),
+    "dot-plate": dot_plate,
+    "droplets": droplets,
+    "beads": beads,
+    "colloid": colloid,
+}
+
+
+def misses(figures: list[Figure]) -> list[Figure]:
+    return [figure for figure in figures if not figure[2] <= figure[1] <= figure[3]]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
+    parser.add_argument("--cornu", default=str(ROOT / "build/cornu"))
+    parser.add_argument("--device", default="auto")
+    options = parser.parse_args()
+    if unknown := set(options.cases) - set(CASES):
+        parser.error(f"no such case: {', '.join(sorted(unknown))}")
+    shared = Path(os.environ.get("CORNU_SHARED", ROOT.parent / "shared"))
+    if not (shared / "data/holo").is_dir():
+        parser.error(f"{shared} holds no test holograms; set CORNU_SHARED")
+
+    failed = False
+    with tempfile.TemporaryDirectory() as folder:
+        command = [options.cornu, "holo", "detect", "--device", options.device]
+        for name in options.cases or CASES:
+            start = time.perf_counter()
+            figures = CASES[name](Detector(command, shared, Path(folder)))
+            missed = misses(figures)
+            cells = (f"{each[0]} {each[1]:.5g}{' MISSED' * (each in missed)}" for each in figures)
+            print(f"{name:22} {', '.join(cells)} ({time.perf_counter() - start:.1f} s)", flush=True)
+            failed |= bool(missed)
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,30 @@
+/* Carries light between the slabs' planes and the sensor. */
+#ifndef CN_HOLO_FIT_CARRIER_H
+#define CN_HOLO_FIT_CARRIER_H
+
+#include "fft/fft.h"
+#include "holo/fit/layout.h"
+
+typedef struct cn_carrier {
+    cn_buffer *planes; /* `slots` padded images of float pairs */
+    int slots;
+
+    cn_device *device;
+    const cn_layout *layout;
+    const cn_fft *fft;
+    cn_buffer *axial;
+} cn_carrier;
+
+cornu_status cn_carrier_create(cn_carrier *carrier, cn_arena *arena, const cn_layout *layout,
+                               const cn_fft *fft, cn_error *error);
+
+/* Adds the light of the first `count` slots to the sensor's spectrum, or replaces it. The slots are
+ * overwritten. */
+void cn_carrier_forward(const cn_carrier *carrier, const cn_slab_plane *planes, int count,
+                        bool replace, cn_buffer *spectrum);
+
+/* Fills the first `count` slots with the field that has this spectrum at the sensor. */
+void cn_carrier_back(const cn_carrier *carrier, const cn_slab_plane *planes, int count,
+                     const cn_buffer *spectrum);
+
+#endif

@@ -1,0 +1,252 @@
+#include "holo/fit/crowd.h"
+
+#include "core/arithmetic.h"
+
+#include <math.h>
+
+/* How much of a disc's light may show elsewhere as a candidate: a peak of the search, a probed
+ * candidate, and the flaws of a modelled disc. */
+static const float PEAK_SHARE = 1.1f, PROBED_SHARE = 1.5f, FLAW_SHARE = 0.25f;
+
+/* Nothing smaller is resolved. */
+static const float LEAST_RADIUS = 1.5f;
+
+typedef struct crowd {
+    const cn_layout *layout;
+    cn_prior prior;
+    /* How far to look round a disc, and what to do with each weaker one that is there. */
+    float (*reach)(const cn_disc *host);
+    void (*meet)(const struct crowd *crowd, cn_disc *host, cn_disc *other);
+} crowd;
+
+static float resolved_radius(const cn_disc *disc)
+{
+    return CN_MAX(disc->radius, LEAST_RADIUS);
+}
+
+static float squared_distance(const cn_disc *a, const cn_disc *b)
+{
+    return (a->x - b->x) * (a->x - b->x) + (a->y - b->y) * (a->y - b->y);
+}
+
+/* About the greatest correlation that the light of two discs can have. The host's light, and that
+ * of its twin image, is spread over a circle in the other's plane. */
+static float coupling(const cn_layout *layout, const cn_disc *host, const cn_disc *other)
+{
+    const cn_fit_limits *limits = &layout->limits;
+    const float a = resolved_radius(host), b = resolved_radius(other);
+    const float sensor = 0.35f * (float)(limits->width + limits->height) / (host->z + 1);
+    const float slope = cn_layout_slope(layout, CN_MIN(0.55f / CN_MIN(a, b), layout->band));
+    const float cone = CN_MIN(slope, sensor);
+    const float waist = CN_MAX(CN_MAX(a, b), 0.5f * limits->wavelength / cone);
+    const float apart = squared_distance(host, other);
+    float greatest = 0;
+    for (int side = -1; side <= 1; side += 2) {
+        const float blur = (host->z + (float)side * other->z) * cone;
+        const float circle = waist * waist + blur * blur;
+        const float share = waist * sqrtf(circle) / CN_MAX(circle, apart);
+        greatest = CN_MAX(greatest, share);
+    }
+    return greatest;
+}
+
+static int cell_of(float place, int length, int cells)
+{
+    const float cell = place * (float)cells / (float)length;
+    return (int)CN_CLAMP(cell, 0, (float)(cells - 1));
+}
+
+/* From the strongest disc down, each that is left meets the weaker ones within its reach. */
+static void meet_neighbours(const crowd *rules, cn_discs *discs)
+{
+    cn_discs_sort(discs, cn_strongest_first);
+    const int width = rules->layout->limits.width, height = rules->layout->limits.height;
+    const int cells = (int)sqrt(discs->count);
+    cn_sort_key *heads = discs->keys, *links = discs->keys + discs->count;
+    for (int cell = 0; cell < cells * cells; cell++)
+        heads[cell].index = -1;
+    for (int i = 0; i < discs->count; i++) {
+        const cn_disc *disc = &discs->items[i];
+        const int cell = cell_of(disc->y, height, cells) * cells + cell_of(disc->x, width, cells);
+        links[i].index = heads[cell].index;
+        heads[cell].index = i;
+    }
+
+    for (int i = 0; i < discs->count; i++) {
+        cn_disc *host = &discs->items[i];
+        if (host->role == CN_DROPPED)
+            continue;
+        const float reach = rules->reach(host);
+        const int left = cell_of(host->x - reach, width, cells);
+        const int right = cell_of(host->x + reach, width, cells);
+        const int bottom = cell_of(host->y + reach, height, cells);
+        for (int row = cell_of(host->y - reach, height, cells); row <= bottom; row++) {
+            for (int cell = row * cells + left; cell <= row * cells + right; cell++) {
+                for (int j = heads[cell].index; j > i; j = links[j].index) {
+                    cn_disc *other = &discs->items[j];
+                    if (other->role != CN_DROPPED && squared_distance(host, other) <= reach * reach)
+                        rules->meet(rules, host, other);
+                }
+            }
+        }
+    }
+    cn_discs_compact(discs);
+}
+
+static float shadow_share(const cn_disc *host)
+{
+    return host->role == CN_MODELLED  ? FLAW_SHARE
+           : host->role == CN_PROBING ? PEAK_SHARE
+                                      : PROBED_SHARE;
+}
+
+static float shadow_reach(const cn_disc *host)
+{
+    const float reach = CN_MAX(host->radius, 2) * (2 + shadow_share(host) * host->significance / 5);
+    return CN_MIN(reach, 200);
+}
+
+static void drop_if_shadowed(const crowd *rules, cn_disc *host, cn_disc *other)
+{
+    if (other->role == CN_MODELLED || (host->role == CN_PROBING && host->origin != other->origin))
+        return;
+    if (other->role == CN_REVISED && host->role == CN_MODELLED)
+        return;
+    if (other->significance <
+        shadow_share(host) * host->significance * coupling(rules->layout, host, other))
+        other->role = CN_DROPPED;
+}
+
+void cn_crowd_thin(const cn_layout *layout, cn_discs *discs)
+{
+    meet_neighbours(&(crowd){layout, .reach = shadow_reach, .meet = drop_if_shadowed}, discs);
+}
+
+/* The edge of a disc throws a bright spot on the axis a third of d^2 / wavelength before and behind
+ * it. Two discs of half the size that sit there explain much of its light. */
+static bool are_false_foci(const cn_layout *layout, const cn_disc *a, const cn_disc *b)
+{
+    const float radius = a->radius + b->radius;
+    const float depth = fabsf(a->z - b->z) * layout->limits.wavelength / (4 * radius * radius);
+    return squared_distance(a, b) < 0.04f * radius * radius && depth > 0.3f && depth < 1.1f &&
+           CN_MIN(a->radius, b->radius) > 0.35f * radius &&
+           b->significance > 0.4f * a->significance;
+}
+
+static void merge_if_double(const crowd *rules, cn_disc *host, cn_disc *other)
+{
+    const float near = 0.6f * resolved_radius(host);
+    if (are_false_foci(rules->layout, host, other)) {
+        *host = (cn_disc){
+            .x = (host->x + other->x) / 2,
+            .y = (host->y + other->y) / 2,
+            .z = (host->z + other->z) / 2,
+            .radius = CN_MIN(host->radius + other->radius, rules->layout->limits.max_radius),
+            .strength = expf(rules->prior.log_strength),
+            .phase = rules->prior.phase,
+            .significance = host->significance + other->significance,
+            .free_log_error = INFINITY,
+            .free_phase_error = INFINITY,
+            .gain = CN_FULL_GAIN,
+        };
+        other->role = CN_DROPPED;
+    } else if (squared_distance(host, other) < near * near &&
+               coupling(rules->layout, host, other) > 0.8f) {
+        other->role = CN_DROPPED;
+    }
+}
+
+void cn_crowd_merge_doubles(const cn_layout *layout, cn_prior prior, cn_discs *discs)
+{
+    meet_neighbours(&(crowd){layout, prior, resolved_radius, merge_if_double}, discs);
+}
+
+static bool is_unlike(const cn_disc *host, const cn_disc *other)
+{
+    const float ratio = other->strength / host->strength;
+    return 1 + ratio * ratio - 2 * ratio * cosf(other->phase - host->phase) > 0.45f * 0.45f;
+}
+
+static float fragment_reach(const cn_disc *host)
+{
+    return 6 * resolved_radius(host);
+}
+
+static void drop_if_fragment(const crowd *rules, cn_disc *host, cn_disc *other)
+{
+    const float coupled = coupling(rules->layout, host, other);
+    const float share = other->significance / (host->significance * coupled);
+    if (share < FLAW_SHARE ||
+        (share < 2.5f && coupled > 0.1f && (other->misfit > 0.5f || is_unlike(host, other))))
+        other->role = CN_DROPPED;
+}
+
+void cn_crowd_drop_fragments(const cn_layout *layout, cn_discs *discs)
+{
+    meet_neighbours(&(crowd){layout, .reach = fragment_reach, .meet = drop_if_fragment}, discs);
+}
+
+float cn_unexplained(const cn_disc *disc)
+{
+    /* Three deviations of what noise adds to the round part. */
+    const float chance = 30 / (disc->significance * disc->significance + 1);
+    return CN_MAX(disc->misfit - chance, 0) + disc->outline;
+}
+
+bool cn_is_round(const cn_disc *disc)
+{
+    return cn_unexplained(disc) < 0.1f;
+}
+
+static bool in_one_heap(const cn_layout *layout, const cn_disc *a, const cn_disc *b)
+{
+    const float touching = 1.5f * (resolved_radius(a) + resolved_radius(b));
+    const float diameter = resolved_radius(a) + resolved_radius(b);
+    return !(cn_is_round(a) && cn_is_round(b)) && squared_distance(a, b) < touching * touching &&
+           fabsf(a->z - b->z) < diameter * diameter / layout->limits.wavelength;
+}
+
+/* A heap is a tree through `origin`, with its strongest disc at the root. */
+static cn_disc *root_of(cn_disc *disc)
+{
+    while (disc->origin != 0)
+        disc -= disc->origin;
+    return disc;
+}
+
+static void link_if_heaped(const crowd *rules, cn_disc *host, cn_disc *other)
+{
+    if (!in_one_heap(rules->layout, host, other))
+        return;
+    cn_disc *a = root_of(host), *b = root_of(other);
+    CN_MAX(a, b)->origin = (int)(CN_MAX(a, b) - CN_MIN(a, b));
+}
+
+static void absorb(cn_disc *whole, cn_disc *part)
+{
+    const float own = whole->radius * whole->radius, added = part->radius * part->radius;
+    const float share = added / (own + added);
+    const float dx = part->x - whole->x, dy = part->y - whole->y, dz = part->z - whole->z;
+    whole->x += share * dx;
+    whole->y += share * dy;
+    whole->z += share * dz;
+    whole->x_error = hypotf(whole->x_error, share * dx);
+    whole->y_error = hypotf(whole->y_error, share * dy);
+    whole->z_error = hypotf(whole->z_error, share * dz);
+    whole->log_radius_error = hypotf(whole->log_radius_error, share / 2);
+    whole->radius = sqrtf(own + added);
+    whole->outline += CN_MAX(added / own, 0.1f);
+    whole->significance = hypotf(whole->significance, part->significance);
+    part->role = CN_DROPPED;
+}
+
+void cn_crowd_join_heaps(const cn_layout *layout, cn_discs *discs)
+{
+    for (int i = 0; i < discs->count; i++)
+        discs->items[i].origin = 0;
+    meet_neighbours(&(crowd){layout, .reach = fragment_reach, .meet = link_if_heaped}, discs);
+    for (cn_disc *disc = discs->items; disc < discs->items + discs->count; disc++)
+        if (disc->origin != 0)
+            absorb(root_of(disc), disc);
+    cn_discs_compact(discs);
+}

@@ -1,0 +1,216 @@
+#include "holo/fit/fit.h"
+
+#include "core/arithmetic.h"
+#include "holo/fit/crowd.h"
+#include "holo/fit/prior.h"
+
+#include <math.h>
+
+enum { MAX_ROUNDS = 14 };
+
+/* Significances, in deviations of the noise. Doubtful discs are modelled, because in a crowded
+ * hologram they grow certain as the others are subtracted. Noise alone does not reach REPORTED. */
+static const float MODELLED = 5.3f, ON_TRIAL = 3.7f, REPORTED = 7;
+
+cornu_status cn_fit_create(cn_fit *fit, cn_arena *arena, const cn_fit_setup *setup, cn_error *error)
+{
+    const cn_layout *layout = &fit->layout;
+    fit->device = arena->device;
+    CN_TRY(cn_layout_plan(setup, &fit->layout, error));
+    CN_TRY(cn_fft_create(arena, layout->limits.padded_width, layout->limits.padded_height,
+                         &fit->fft, error));
+    CN_TRY(cn_residual_create(&fit->residual, arena, layout, fit->fft, error));
+    CN_TRY(cn_patches_create(&fit->patches, arena, layout, fit->fft, fit->residual.nodes, error));
+    CN_TRY(cn_solver_create(&fit->solver, &fit->patches, &fit->residual, error));
+    CN_TRY(cn_discs_reserve(&fit->model, 0, error));
+    return cn_search_create(&fit->search, arena, layout, error);
+}
+
+void cn_fit_destroy(cn_fit *fit)
+{
+    cn_search_destroy(&fit->search);
+    cn_patches_destroy(&fit->patches);
+    cn_residual_destroy(&fit->residual);
+    cn_fft_destroy(fit->fft);
+    cn_discs_free(&fit->particles);
+    cn_discs_free(&fit->model);
+    cn_discs_free(&fit->candidates);
+}
+
+/* A particle takes light out of the beam, and about a pixel's worth at least. Fainter things in a
+ * clean hologram are the ghosts of fringes too fine for the pixels. */
+static bool is_plausible(const cn_disc *disc, float significance)
+{
+    return disc->significance > significance && disc->strength > 0.1f &&
+           4 * disc->radius * disc->radius * disc->strength > 1 && fabsf(disc->phase) < 2.3f;
+}
+
+static void drop_implausible(cn_discs *discs, float significance)
+{
+    for (int i = 0; i < discs->count; i++)
+        if (!is_plausible(&discs->items[i], significance))
+            discs->items[i].role = CN_DROPPED;
+}
+
+static int count_certain(const cn_discs *discs)
+{
+    int count = 0;
+    for (int i = 0; i < discs->count; i++)
+        count += discs->items[i].significance > REPORTED;
+    return count;
+}
+
+/* The peaks worth probing, and copies of the modelled discs that fit badly. */
+static cornu_status list_candidates(cn_fit *fit, cn_error *error)
+{
+    cn_discs *candidates = &fit->candidates;
+    cn_device_stage(fit->device, "search");
+    CN_TRY(cn_search_run(&fit->search, fit->residual.whitened, candidates, error));
+    CN_TRY(cn_discs_append(candidates, fit->model.items, fit->model.count, error));
+    cn_crowd_thin(&fit->layout, candidates);
+    for (int i = 0; i < candidates->count; i++)
+        if (candidates->items[i].role == CN_MODELLED)
+            candidates->items[i].role = CN_DROPPED;
+    cn_discs_compact(candidates);
+    for (int i = 0; i < fit->model.count; i++) {
+        cn_disc doubted = fit->model.items[i];
+        doubted.role = CN_DOUBTED;
+        doubted.origin = i;
+        if (doubted.misfit > 0.05f)
+            CN_TRY(cn_discs_append(candidates, &doubted, 1, error));
+    }
+    candidates->count = CN_MIN(candidates->count, CN_MAX_DISCS);
+    return CORNU_OK;
+}
+
+/* Adds what the residual holds to the model, and counts the changes. */
+static cornu_status recruit(cn_fit *fit, int *changes, cn_error *error)
+{
+    cn_discs *candidates = &fit->candidates, *model = &fit->model;
+    CN_TRY(list_candidates(fit, error));
+    cn_device_stage(fit->device, "probe");
+    CN_TRY(cn_solver_probe(&fit->solver, candidates, error));
+    drop_implausible(candidates, MODELLED);
+    for (int i = 0; i < candidates->count; i++)
+        if (candidates->items[i].role == CN_REVISED)
+            model->items[candidates->items[i].origin].role = CN_DROPPED;
+    CN_TRY(cn_discs_append(model, candidates->items, candidates->count, error));
+    cn_crowd_thin(&fit->layout, model);
+
+    model->count = CN_MIN(model->count, CN_MAX_DISCS);
+    *changes = 0;
+    for (cn_disc *disc = model->items; disc < model->items + model->count; disc++) {
+        if (disc->role != CN_MODELLED) {
+            disc->role = CN_MODELLED;
+            disc->gain = CN_FULL_GAIN;
+            ++*changes;
+        }
+    }
+    return CORNU_OK;
+}
+
+static void subtract_model(cn_fit *fit)
+{
+    if (fit->patches.count > 0)
+        cn_patches_project(&fit->patches, fit->residual.spectrum);
+    cn_residual_subtract(&fit->residual, fit->patches.count > 0);
+}
+
+/* Places the model, and learns the noise from what it leaves. */
+static cornu_status update_residual(cn_fit *fit, cn_error *error)
+{
+    cn_device_stage(fit->device, "model");
+    CN_TRY(cn_patches_place(&fit->patches, &fit->model, error));
+    subtract_model(fit);
+    return cn_residual_weigh(&fit->residual, true, error);
+}
+
+/* The residual must be up to date, and is out of date afterwards. */
+static cornu_status take_steps(cn_fit *fit, int steps, bool judge_outlines, cn_error *error)
+{
+    cn_solver_look(&fit->solver);
+    for (int step = 0; step < steps; step++) {
+        if (step > 0) {
+            subtract_model(fit);
+            CN_TRY(cn_residual_weigh(&fit->residual, false, error));
+        }
+        cn_solver_step(&fit->solver, judge_outlines && step == steps - 1);
+    }
+    return cn_patches_fetch(&fit->patches, &fit->model, error);
+}
+
+static cornu_status refine(cn_fit *fit, float significance, cn_error *error)
+{
+    CN_TRY(update_residual(fit, error));
+    CN_TRY(take_steps(fit, 2, false, error));
+    drop_implausible(&fit->model, significance);
+    cn_crowd_merge_doubles(&fit->layout, fit->solver.prior, &fit->model);
+    return CORNU_OK;
+}
+
+/* Rounds go on while they add particles or explain more. The residual is up to date throughout. */
+static cornu_status run_rounds(cn_fit *fit, cn_error *error)
+{
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+        const int certain = count_certain(&fit->model);
+        const double variance = fit->residual.variance;
+        int changes;
+        CN_TRY(recruit(fit, &changes, error));
+        if (changes == 0)
+            return cn_patches_place(&fit->patches, &fit->model, error);
+        CN_TRY(refine(fit, ON_TRIAL, error));
+        CN_TRY(refine(fit, MODELLED, error));
+        cn_crowd_drop_fragments(&fit->layout, &fit->model);
+        fit->solver.prior = cn_prior_learn(&fit->model);
+        CN_TRY(update_residual(fit, error));
+        if (count_certain(&fit->model) - certain <= certain / 500 &&
+            fit->residual.variance > 0.9 * variance)
+            return CORNU_OK;
+    }
+    fit->verdict = CN_FIT_UNFINISHED;
+    return CORNU_OK;
+}
+
+static cornu_status fit_model(cn_fit *fit, cn_error *error)
+{
+    const double variance = fit->residual.variance;
+    CN_TRY(run_rounds(fit, error));
+    fit->explained = variance > 0 ? fmax(1 - fit->residual.variance / variance, 0) : 0;
+    if (fit->model.count == CN_MAX_DISCS)
+        fit->verdict = CN_FIT_UNFINISHED;
+    if (fit->explained < 1.0 / 3 && fit->residual.colour > 10 && fit->residual.variance > 1e-3)
+        fit->verdict = CN_FIT_UNEXPLAINED;
+    return fit->model.count > 0 ? take_steps(fit, 3, true, error) : CORNU_OK;
+}
+
+static cornu_status look_once(cn_fit *fit, cn_error *error)
+{
+    int changes;
+    CN_TRY(recruit(fit, &changes, error));
+    cn_crowd_drop_fragments(&fit->layout, &fit->model);
+    return CORNU_OK;
+}
+
+cornu_status cn_fit_run(cn_fit *fit, const cn_buffer *contrast, const cn_buffer *raw,
+                        cn_error *error)
+{
+    fit->model.count = fit->particles.count = 0;
+    fit->verdict = CN_FIT_SETTLED;
+    fit->solver.prior = cn_prior_initial();
+    cn_residual_load(&fit->residual, contrast, raw);
+    CN_TRY(update_residual(fit, error));
+    CN_TRY(fit->layout.setup.quick ? look_once(fit, error) : fit_model(fit, error));
+
+    CN_TRY(cn_discs_append(&fit->particles, fit->model.items, fit->model.count, error));
+    drop_implausible(&fit->particles, REPORTED);
+    cn_crowd_join_heaps(&fit->layout, &fit->particles);
+    return CORNU_OK;
+}
+
+cornu_status cn_fit_residual(cn_fit *fit, cn_buffer *image, cn_error *error)
+{
+    CN_TRY(cn_patches_place(&fit->patches, &fit->model, error));
+    subtract_model(fit);
+    cn_residual_export(&fit->residual, image);
+    return cn_device_status(fit->device, error);
+}

@@ -1,0 +1,202 @@
+#include "holo/fit/layout.h"
+
+#include "core/arithmetic.h"
+#include "device/simd.h"
+#include "fft/fft.h"
+
+#include <math.h>
+
+/* The blur of a disc at the face of its slab. Thinner slabs mean smaller patches and more
+ * transforms. */
+static const double SLAB_BLUR = 44;
+static const double USUAL_MAX_RADIUS = 40, LARGEST_RADIUS = 128;
+static const double FINEST_DIAMETER = 3;
+enum { SMALLEST_SIDE = 16, MAX_PLANES = 20000 };
+
+double cn_layout_axial(const cn_layout *layout, double frequency)
+{
+    const double sine = layout->limits.wavelength * frequency;
+    return -sine * frequency / (1 + sqrt(fmax(1 - sine * sine, 0)));
+}
+
+float cn_layout_slope(const cn_layout *layout, float frequency)
+{
+    const float sine = CN_MIN(layout->limits.wavelength * frequency, 0.95f);
+    return sine / sqrtf(1 - sine * sine);
+}
+
+/* The frequency that travels this far sideways over a distance z. */
+static double frequency_reaching(const cn_layout *layout, double sideways, double z)
+{
+    return sideways / hypot(sideways, z) / layout->limits.wavelength;
+}
+
+/* Pixels much finer than the wavelength add noise and work, and no detail. */
+static int choose_binning(const cn_fit_setup *setup)
+{
+    const double for_light = floor(setup->wavelength / setup->pixel / 1.5);
+    const double for_size = ceil(0.6 * setup->diameter_high / setup->pixel / LARGEST_RADIUS);
+    return (int)fmin(fmax(fmax(for_light, for_size), 1), CN_FFT_MAX_LENGTH);
+}
+
+static void set_limits(cn_layout *layout)
+{
+    const cn_fit_setup *setup = &layout->setup;
+    cn_fit_limits *limits = &layout->limits;
+    const double wavelength = setup->wavelength / layout->pixel;
+    const int side = CN_MIN(limits->width, limits->height);
+    limits->wavelength = (float)wavelength;
+    layout->band = (float)fmin(0.44, 0.75 / wavelength);
+    limits->taper = (float)fmin(0.14, 0.2 / wavelength);
+    layout->tail = 0.8f / limits->taper;
+
+    const double hinted = 0.6 * setup->diameter_high / layout->pixel;
+    limits->max_radius = (float)fmax(fmin(USUAL_MAX_RADIUS, side / 8.0), fmin(hinted, side / 3.0));
+    limits->max_patch = (float)ceil(SLAB_BLUR + layout->tail + limits->max_radius + 2);
+    limits->ring_stride =
+        CN_ROUND_UP((int)limits->max_patch * CN_RINGS_PER_PIXEL + 2, 2 * CN_MAX_LANES);
+
+    /* Particles just outside the range are modelled too. */
+    const double beyond = 0.04 * (setup->z_high - setup->z_low) / layout->pixel + 10 / wavelength;
+    limits->z_low = (float)fmax(setup->z_low / layout->pixel - beyond, 0);
+    limits->z_high = (float)(setup->z_high / layout->pixel + beyond);
+
+    limits->block = CN_CLAMP(side / 12, 4, 16);
+    limits->blocks_x = CN_DIVIDE_UP(limits->width, limits->block);
+    limits->blocks_y = CN_DIVIDE_UP(limits->height, limits->block);
+}
+
+static double widest_cone(const cn_layout *layout)
+{
+    return layout->limits.z_high * cn_layout_slope(layout, layout->band);
+}
+
+/* Past half the frame's size, the sensor sees too little of a cone to pay for more padding. A quick
+ * search subtracts nothing, so light that wraps round only adds a little noise. */
+static int padded_length(const cn_layout *layout, int length)
+{
+    const double share = layout->setup.quick ? 0.25 : 0.5;
+    const double room = fmin(widest_cone(layout) + 32, share * length);
+    return cn_fft_fast_length((int)fmax(length + room, 2 * layout->limits.max_patch + 2 * CN_TILE));
+}
+
+/* Each slab keeps the frequencies that land within half a period of their source. */
+static bool cut_slabs(cn_layout *layout)
+{
+    const cn_fit_limits *limits = &layout->limits;
+    const double reach = CN_MIN(limits->padded_width, limits->padded_height) / 2.0;
+    double z = limits->z_low;
+    while (z < limits->z_high && layout->slab_count < CN_MAX_SLABS) {
+        const float band = (float)fmin(layout->band, frequency_reaching(layout, reach, z));
+        const double most = 2 * SLAB_BLUR / cn_layout_slope(layout, band + limits->taper / 2);
+        const double left = limits->z_high - z;
+        const double depth = left / ceil(left / most);
+        layout->slabs[layout->slab_count++] =
+            (cn_slab){(int)lround(z + depth / 2), (float)(z + depth), band};
+        z = left <= most ? limits->z_high : z + depth;
+    }
+    return z >= limits->z_high;
+}
+
+static double bessel_zero(int index)
+{
+    double x = (index + 0.75) * CN_PI;
+    for (int step = 0; step < 4; step++)
+        x += j0(x) / j1(x);
+    return x;
+}
+
+/* At the zeros of J0, the series is exact for functions that end within the largest patch. */
+static void place_nodes(cn_layout *layout)
+{
+    cn_fit_limits *limits = &layout->limits;
+    const double radius = limits->max_patch;
+    limits->nodes = CN_MIN((int)(2 * radius * (layout->band + limits->taper)) + 1, CN_MAX_NODES);
+    limits->node_stride = CN_ROUND_UP(limits->nodes, CN_MAX_LANES);
+    for (int k = 0; k < limits->node_stride; k++) {
+        const double zero = bessel_zero(k);
+        const double frequency = zero / (2 * CN_PI * radius);
+        layout->nodes[k] = (cn_node){
+            .frequency = (float)frequency,
+            .area = k < limits->nodes ? (float)(1 / (CN_PI * pow(radius * j1(zero), 2))) : 0,
+            .axial = (float)cn_layout_axial(layout, frequency),
+            .slope = cn_layout_slope(layout, (float)frequency),
+            .response = (float)(sin(CN_PI * frequency) / (CN_PI * frequency)),
+        };
+    }
+}
+
+/* A level listens to the main lobe of its disc's spectrum. Unless it is the last, it stops at the
+ * depth where the sensor sees so little of that lobe that the next level serves as well. */
+static void add_level(cn_layout *layout, double diameter, bool is_last)
+{
+    const cn_fit_limits *limits = &layout->limits;
+    const double band = fmin(1.1 / diameter, layout->band);
+    const double sensor = 0.7 * sqrt((double)limits->width * limits->height);
+    const double useful = sensor / cn_layout_slope(layout, (float)(0.6 * band));
+    const double z_high = is_last ? limits->z_high : fmin(limits->z_high, useful);
+    if (z_high <= limits->z_low)
+        return;
+
+    const double margin = fmin(CN_MIN(limits->width, limits->height) / 10.0, widest_cone(layout));
+    const double period_x = limits->width + 2 * (margin + diameter);
+    const double period_y = limits->height + 2 * (margin + diameter);
+    const double coarsest = fmax(0.355 / band, 1);
+    cn_level *level = &layout->levels[layout->level_count++];
+    level->diameter = diameter;
+    level->width = cn_fft_fast_length((int)ceil(period_x / coarsest));
+    level->height = cn_fft_fast_length((int)ceil(period_y / coarsest));
+    level->pixel = fmax(period_x / level->width, period_y / level->height);
+    level->left = (limits->width - level->width * level->pixel) / 2;
+    level->top = (limits->height - level->height * level->pixel) / 2;
+
+    const double step = -0.55 / cn_layout_axial(layout, band);
+    level->planes = (int)fmin(ceil((z_high - limits->z_low) / step), MAX_PLANES);
+    level->z_step = (z_high - limits->z_low) / level->planes;
+    level->z_first = limits->z_low + level->z_step / 2;
+}
+
+/* A fit looks for large things whatever the hint, or it would take one for many small ones. */
+static void add_levels(cn_layout *layout)
+{
+    const cn_fit_setup *setup = &layout->setup;
+    const double largest = setup->quick && setup->diameter_high > 0
+                               ? setup->diameter_high / layout->pixel
+                               : 2 * layout->limits.max_radius;
+    double diameter = fmax(setup->diameter_low / layout->pixel, FINEST_DIAMETER);
+    diameter = fmin(diameter, 2 * layout->limits.max_radius);
+    for (bool is_last = false; !is_last; diameter *= 2) {
+        is_last = 1.7 * diameter > largest || layout->level_count == CN_MAX_LEVELS - 1;
+        add_level(layout, diameter, is_last);
+    }
+}
+
+cornu_status cn_layout_plan(const cn_fit_setup *setup, cn_layout *layout, cn_error *error)
+{
+    *layout = (cn_layout){.setup = *setup, .binning = choose_binning(setup)};
+    cn_fit_limits *limits = &layout->limits;
+    layout->pixel = setup->pixel * layout->binning;
+    limits->width = setup->width / layout->binning;
+    limits->height = setup->height / layout->binning;
+    if (CN_MIN(limits->width, limits->height) < SMALLEST_SIDE)
+        return cn_fail(error, CORNU_ERROR_DATA,
+                       "a %dx%d frame is too small to fit particles in: with these optics and "
+                       "sizes, a side needs %d pixels",
+                       setup->width, setup->height, SMALLEST_SIDE * layout->binning);
+    set_limits(layout);
+
+    limits->padded_width = padded_length(layout, limits->width);
+    limits->padded_height = padded_length(layout, limits->height);
+    if (CN_MAX(limits->width, limits->height) > CN_FFT_MAX_LENGTH * 2 / 3)
+        return cn_fail(error, CORNU_ERROR_DATA,
+                       "a %dx%d frame is too large to fit particles in: a side may have %d pixels",
+                       setup->width, setup->height, CN_FFT_MAX_LENGTH * 2 / 3 * layout->binning);
+    if (limits->z_high > 1e8f || !cut_slabs(layout))
+        return cn_fail(error, CORNU_ERROR_USAGE,
+                       "z: a range that reaches %g mm is too deep to fit with pixels of %g um; "
+                       "check the units, or narrow the range",
+                       setup->z_high / 1000, setup->pixel);
+    place_nodes(layout);
+    add_levels(layout);
+    return CORNU_OK;
+}

@@ -1,0 +1,191 @@
+/* Discs as patches in their slabs' planes. patches.simd.c is the CPU's twin of the GPU's part. */
+#include "holo/fit/fade.clh"
+#include "holo/fit/types.h"
+
+/* At node item.x: the disc's spectrum, its derivative by the log of the radius, and the complex
+ * factor that strength, pixels and defocus put on both. `bessel` holds (J0(x), J1(x) / x). */
+ITEM_KERNEL void fit_shape(item_id item, GLOBAL const cn_disc *discs, GLOBAL const cn_node *nodes,
+                           GLOBAL const float2 *bessel, GLOBAL float4 *shapes, cn_fit_limits limits,
+                           int first)
+{
+    const int index = first + item.y;
+    GLOBAL const cn_disc *disc = discs + index;
+    const float frequency = nodes[item.x].frequency;
+    const float place = TWO_PI * CN_BESSEL_STEPS * disc->radius * frequency;
+    const int below = (int)place;
+    const float share = place - (float)below;
+    const float area = TWO_PI * disc->radius * disc->radius;
+    const float j0 = bessel[below].x + share * (bessel[below + 1].x - bessel[below].x);
+    const float jinc = bessel[below].y + share * (bessel[below + 1].y - bessel[below].y);
+
+    const float size = disc->strength * nodes[item.x].response *
+                       fade((frequency - disc->slab_band) / limits.taper);
+    const float2 wave =
+        turn((disc->z - disc->slab_z) * nodes[item.x].axial + disc->phase * (1 / TWO_PI));
+    shapes[(size_t)index * limits.node_stride + item.x] =
+        make_float4(area * jinc, area * j0, size * wave.x, size * wave.y);
+}
+
+#ifdef ON_GPU
+
+enum { GROUP = 128 };
+
+/* The radial profile of one disc, from its shape. `basis` is J0, a row for each node. */
+GROUP_KERNEL(GROUP)
+void fit_profile(GLOBAL const cn_disc *discs, GLOBAL const cn_node *nodes,
+                 GLOBAL const float4 *shapes, GLOBAL const float *basis, GLOBAL float2 *profiles,
+                 cn_fit_limits limits)
+{
+    LOCAL_ARRAY(float2, terms, CN_MAX_NODES);
+    GLOBAL const cn_disc *disc = discs + GROUP_X;
+    for (int k = LOCAL_ID; k < limits.nodes; k += GROUP) {
+        const float4 shape = shapes[(size_t)GROUP_X * limits.node_stride + k];
+        terms[k] =
+            make_float2(nodes[k].area * shape.x * shape.z, nodes[k].area * shape.x * shape.w);
+    }
+    BARRIER();
+    for (int ring = LOCAL_ID; ring < CN_RINGS_IN(disc->patch); ring += GROUP) {
+        float2 sum = make_float2(0, 0);
+        for (int k = 0; k < limits.nodes; k++) {
+            const float j0 = basis[k * limits.ring_stride + ring];
+            sum = make_float2(sum.x + j0 * terms[k].x, sum.y + j0 * terms[k].y);
+        }
+        profiles[disc->profile + ring] = sum;
+    }
+}
+
+/* One tile of one plane: the sum of the discs on its list, in their order. */
+GROUP_KERNEL(256)
+void fit_draw(GLOBAL const cn_disc *discs, GLOBAL const float2 *profiles,
+              GLOBAL const int *tile_starts, GLOBAL const int *tile_discs, GLOBAL float2 *planes,
+              int width, int height, int first_plane)
+{
+    enum { ROWS = CN_TILE * CN_TILE / 256 };
+    const int tile = ((first_plane + GROUP_Z) * (height / CN_TILE) + GROUP_Y) * (width / CN_TILE);
+    const int x = GROUP_X * CN_TILE + LOCAL_ID % CN_TILE;
+    const int y = GROUP_Y * CN_TILE + LOCAL_ID / CN_TILE * ROWS;
+    float2 sums[ROWS];
+    UNROLL
+    for (int row = 0; row < ROWS; row++)
+        sums[row] = make_float2(0, 0);
+    for (int entry = tile_starts[tile + GROUP_X]; entry < tile_starts[tile + GROUP_X + 1];
+         entry++) {
+        GLOBAL const cn_disc *disc = discs + tile_discs[entry];
+        GLOBAL const float2 *profile = profiles + disc->profile;
+        const float dx = (float)(x - width * (int)rintf(((float)x - disc->x) / width)) - disc->x;
+        const float dy = (float)(y - height * (int)rintf(((float)y - disc->y) / height)) - disc->y;
+        UNROLL
+        for (int row = 0; row < ROWS; row++) {
+            const float distance = fast_sqrtf(dx * dx + (dy + row) * (dy + row));
+            if (distance <= disc->patch) {
+                const int ring = (int)(distance * CN_RINGS_PER_PIXEL);
+                const float share = distance * CN_RINGS_PER_PIXEL - (float)ring;
+                const float2 inner = profile[ring], outer = profile[ring + 1];
+                sums[row].x += inner.x + share * (outer.x - inner.x);
+                sums[row].y += inner.y + share * (outer.y - inner.y);
+            }
+        }
+    }
+    UNROLL
+    for (int row = 0; row < ROWS; row++)
+        planes[((size_t)GROUP_Z * height + y + row) * width + x] = sums[row];
+}
+
+FUNCTION int wrapped(int place, int period)
+{
+    return place < 0 ? place + period : place >= period ? place - period : place;
+}
+
+FUNCTION void add_to_rings(LOCAL int *rings, float2 value, float dx, float dy, float distance,
+                           int lobes)
+{
+    const float inverse = fast_dividef(1.0f, distance + 1e-9f);
+    const float2 direction = make_float2(dx * inverse, dy * inverse);
+    float2 harmonic = direction;
+    for (int lobe = 1; lobe < lobes; lobe++)
+        harmonic = complex_multiply(harmonic, direction);
+    const int ring = (int)(distance * CN_RINGS_PER_PIXEL);
+    const float share = distance * CN_RINGS_PER_PIXEL - (float)ring;
+    UNROLL
+    for (int sum = 0; sum < CN_RING_SUMS; sum++) {
+        const float term = (sum % 2 ? value.y : value.x) * (sum < 2   ? 1.0f
+                                                            : sum < 4 ? harmonic.x
+                                                                      : harmonic.y);
+        LOCAL int *inner = rings + sum * CN_LONGEST_PROFILE + ring;
+        atomic_add_i32(inner, rintf(term - share * term));
+        atomic_add_i32(inner + 1, rintf(share * term));
+    }
+}
+
+/* The spectra of the plane round one disc: round in form, and with `lobes` lobes. Sums over rings
+ * are integers, so that their order does not matter. `bessel` has a table for each order, with a
+ * row for each ring. */
+GROUP_KERNEL(GROUP)
+void fit_measure(GLOBAL const cn_disc *discs, GLOBAL const float2 *planes,
+                 GLOBAL const float *bessel, GLOBAL float *spectra, cn_fit_limits limits, int first,
+                 int first_plane, int lobes)
+{
+    LOCAL_ARRAY(int, rings, CN_RING_SUMS *CN_LONGEST_PROFILE);
+    LOCAL_ARRAY(uint32_t, greatest, 1);
+    GLOBAL const cn_disc *disc = discs + first + GROUP_X;
+    /* Not an early return: PoCL miscompiles barriers that follow one. */
+    const bool wanted = disc->role < CN_PROBED;
+    const int width = limits.padded_width, height = limits.padded_height;
+    GLOBAL const float2 *plane = planes + (size_t)(disc->plane - first_plane) * width * height;
+    const float x = disc->x, y = disc->y, patch = disc->patch;
+    const int left = (int)ceilf(x - patch), top = (int)ceilf(y - patch);
+    const int side = wanted ? (int)(2 * patch) + 1 : 0;
+    const int ring_count = wanted ? CN_RINGS_IN(patch) : 0;
+    for (int i = LOCAL_ID; i < CN_RING_SUMS * ring_count; i += GROUP)
+        rings[i % CN_RING_SUMS * CN_LONGEST_PROFILE + i / CN_RING_SUMS] = 0;
+    if (LOCAL_ID == 0)
+        greatest[0] = 0;
+    BARRIER();
+
+    float size = 1e-20f;
+    for (int i = LOCAL_ID; i < side * side; i += GROUP) {
+        const float2 value = plane[(size_t)wrapped(top + i / side, height) * width +
+                                   wrapped(left + i % side, width)];
+        size = fmaxf(fmaxf(fabsf(value.x), fabsf(value.y)), size);
+    }
+    atomic_max_u32(greatest, float_bits(size));
+    BARRIER();
+
+    /* No ring takes in the weight of 512 pixels. */
+    const float unit = float_from_bits(greatest[0]) * (512 / 2147483648.0f), scale = 1 / unit;
+    for (int i = LOCAL_ID; i < side * side; i += GROUP) {
+        const int column = left + i % side, row = top + i / side;
+        const float dx = (float)column - x, dy = (float)row - y;
+        const float distance = fast_sqrtf(dx * dx + dy * dy);
+        if (distance <= patch) {
+            const float2 value =
+                plane[(size_t)wrapped(row, height) * width + wrapped(column, width)];
+            add_to_rings(rings, make_float2(scale * value.x, scale * value.y), dx, dy, distance,
+                         lobes);
+        }
+    }
+    BARRIER();
+    for (int i = LOCAL_ID; i < CN_RING_SUMS * ring_count; i += GROUP) {
+        LOCAL int *sum = rings + i % CN_RING_SUMS * CN_LONGEST_PROFILE + i / CN_RING_SUMS;
+        *sum = (int)float_bits(unit * (float)*sum);
+    }
+    BARRIER();
+
+    GLOBAL const float *lobed = bessel + lobes * limits.ring_stride * limits.node_stride;
+    for (int k = LOCAL_ID; k < limits.nodes; k += GROUP) {
+        float sums[CN_RING_SUMS] = {0};
+        for (int ring = 0; ring < ring_count; ring++) {
+            const int at = ring * limits.node_stride + k;
+            UNROLL
+            for (int sum = 0; sum < CN_RING_SUMS; sum++)
+                sums[sum] += float_from_bits((uint32_t)rings[sum * CN_LONGEST_PROFILE + ring]) *
+                             (sum < 2 ? bessel[at] : lobed[at]);
+        }
+        UNROLL
+        for (int sum = 0; sum < CN_RING_SUMS; sum++)
+            spectra[((size_t)(first + GROUP_X) * CN_RING_SUMS + sum) * limits.node_stride + k] =
+                sums[sum];
+    }
+}
+
+#endif

@@ -1,0 +1,123 @@
+/* Peaks of the back-propagated residual. */
+#include "holo/fit/types.h"
+
+enum { PLANE_BITS = 15 };
+
+/* Filters and resamples down the columns. Row item.y takes `taps` rows from starts[item.y] on;
+ * taps that fall outside the image have no weight. */
+ITEM_KERNEL void fit_shrink_columns(item_id item, GLOBAL const float *image,
+                                    GLOBAL const int *starts, GLOBAL const float *weights,
+                                    GLOBAL float *shrunk, int width, int height, int taps)
+{
+    float sum = 0;
+    for (int tap = 0; tap < taps; tap++) {
+        const int y = min(starts[item.y] + tap, height - 1);
+        sum += weights[item.y * taps + tap] * image[(size_t)y * width + item.x];
+    }
+    shrunk[(size_t)item.y * width + item.x] = sum;
+}
+
+/* The same along the rows. */
+ITEM_KERNEL void fit_shrink_rows(item_id item, GLOBAL const float *image, GLOBAL const int *starts,
+                                 GLOBAL const float *weights, GLOBAL float *shrunk, int width,
+                                 int shrunk_width, int taps)
+{
+    float sum = 0;
+    for (int tap = 0; tap < taps; tap++) {
+        const int x = min(starts[item.x] + tap, width - 1);
+        sum += weights[item.x * taps + tap] * image[(size_t)item.y * width + x];
+    }
+    shrunk[(size_t)item.y * shrunk_width + item.x] = sum;
+}
+
+/* Keeps the greatest amplitude of a bundle of planes, with the plane's number in its lowest bits.
+ * The planes given are those from number `first` on. */
+ITEM_KERNEL void fit_keep_brightest(item_id item, GLOBAL const float *planes,
+                                    GLOBAL uint32_t *brightest, int pixels, int first, int count)
+{
+    const uint32_t before = brightest[item.x];
+    uint32_t best = first > 0 ? before : 0;
+    UNROLL
+    for (int i = 0; i < CN_BUNDLE; i++) {
+        const int plane = min(i, count - 1);
+        const uint32_t value = (float_bits(planes[(size_t)plane * pixels + item.x]) & ~PLANE_BITS) |
+                               (uint32_t)(first + plane);
+        best = value > best ? value : best;
+    }
+    brightest[item.x] = best;
+}
+
+/* The geometric mean of a tile, which the peaks in it barely raise. A float's bits are its
+ * logarithm, near enough. */
+ITEM_KERNEL void fit_tile_level(item_id item, GLOBAL const uint32_t *brightest,
+                                GLOBAL float *levels, int width)
+{
+    uint32_t sum = 0;
+    for (int y = 0; y < CN_TILE; y += 2) {
+        GLOBAL const uint32_t *row = brightest + (size_t)(item.y * CN_TILE + y) * width;
+        UNROLL
+        for (int x = 0; x < CN_TILE; x += 2)
+            sum += row[item.x * CN_TILE + x] >> 8;
+    }
+    levels[item.y * (width / CN_TILE) + item.x] = float_from_bits(sum);
+}
+
+/* The level of noise round the corner where four tiles meet. Little light reaches the margins, so
+ * they take a share of the level in the middle. */
+ITEM_KERNEL void fit_noise_level(item_id item, GLOBAL const float *levels, GLOBAL float *noise,
+                                 int across, int down)
+{
+    uint32_t middle = 0;
+    for (int i = 0; i < 16; i++) {
+        const int y = down * (5 + 2 * (i / 4)) / 16, x = across * (5 + 2 * (i % 4)) / 16;
+        middle += float_bits(levels[y * across + x]) >> 4;
+    }
+    float level = 0.3f * float_from_bits(middle);
+    for (int i = 0; i < 4; i++) {
+        const int y = (item.y + down - i / 2) % down, x = (item.x + across - i % 2) % across;
+        level = fmaxf(levels[y * across + x], level);
+    }
+    noise[item.y * across + item.x] = level;
+}
+
+/* Of equal neighbours, the first wins. */
+FUNCTION bool is_peak(GLOBAL const uint32_t *brightest, int x, int y, int width, int height)
+{
+    const uint32_t value = brightest[(size_t)y * width + x];
+    for (int i = 0; i < 9; i++) {
+        const int row = (y + height - 1 + i / 3) % height, column = (x + width - 1 + i % 3) % width;
+        const uint32_t other = brightest[(size_t)row * width + column];
+        if (other > value || (other == value && i < 4))
+            return false;
+    }
+    return true;
+}
+
+/* Lists the peaks among 16 pixels of a row, in no set order. `count` goes on past the capacity.
+ * `scale` turns an amplitude over the noise level into a significance. */
+ITEM_KERNEL void fit_find_peaks(item_id item, GLOBAL const uint32_t *brightest,
+                                GLOBAL const float *noise, GLOBAL cn_peak *peaks, GLOBAL int *count,
+                                int capacity, int width, int height, int level, int first_plane,
+                                float scale, float threshold)
+{
+    enum { RUN = CN_TILE / 2 };
+    const int across = width / CN_TILE, down = height / CN_TILE;
+    const float unit =
+        noise[(item.y + RUN) / CN_TILE % down * across + (item.x + 1) / 2 % across] / scale;
+    const uint32_t least = float_bits(unit * threshold);
+    GLOBAL const uint32_t *run = brightest + (size_t)item.y * width + item.x * RUN;
+    int above = 0;
+    for (int i = 0; i < RUN; i++)
+        above += run[i] > least;
+    for (int i = 0; above > 0 && i < RUN; i++) {
+        if (run[i] <= least || !is_peak(brightest, item.x * RUN + i, item.y, width, height))
+            continue;
+        const int place = atomic_add_i32(count, 1);
+        if (place < capacity) {
+            peaks[place].level = level;
+            peaks[place].plane = first_plane + (int)(run[i] & PLANE_BITS);
+            peaks[place].pixel = item.y * width + item.x * RUN + i;
+            peaks[place].significance = float_from_bits(run[i]) / unit;
+        }
+    }
+}

@@ -1,0 +1,264 @@
+/* One Gauss-Newton step for each disc, as if the others stood still.
+ *
+ * x, y, z and phase turn the phase of a disc's spectrum; strength and radius scale its size. The
+ * two groups do not mix in the normal matrix, so each is solved alone. */
+#include "holo/fit/node_terms.clh"
+
+/* Members are named by their parameters: p is phase, s log strength, r log radius. */
+typedef struct equations {
+    float xx, xy, yy, xz, yz, zz, xp, yp, zp, pp; /* pp is also ss: the disc's own energy */
+    float sr, rr;
+    float x, y, z, p, s, r; /* the right-hand sides */
+    float noise;            /* xx + yy, with the measured noise in place of the assumed */
+    float left_over;        /* the residual's round part in the main lobes, less its noise */
+} equations;
+
+/* The residual's energy at one node, less what noise gives a patch of this size. */
+FUNCTION float excess(float2 value, cn_node node, float seen, float patch_share)
+{
+    return 2 * node.area * (value.x * value.x + value.y * value.y) / seen -
+           2 * patch_share * node.noise;
+}
+
+FUNCTION float main_lobes(GLOBAL const cn_disc *disc)
+{
+    return fminf(1.2f / disc->radius, disc->slab_band);
+}
+
+FUNCTION equations gather(GLOBAL const cn_disc *disc, int index, GLOBAL const cn_node *nodes,
+                          GLOBAL const float4 *shapes, GLOBAL const cn_view *views,
+                          GLOBAL const float *spectra, cn_fit_limits limits, float band)
+{
+    equations sum = {0};
+    const float inverse_band = 1 / band, inverse_slab_band = 1 / disc->slab_band;
+    const float patch_share = disc->patch / limits.max_patch, lobes = main_lobes(disc);
+    const int stride = limits.node_stride;
+    const int count = nodes_below(fminf(1.25f * band, 1.12f * disc->slab_band), limits);
+    for (int k = 0; k < count; k++) {
+        const cn_node node = nodes[k];
+        const float4 shape = shapes[(size_t)index * stride + k];
+        const cn_view view = views[(size_t)index * stride + k];
+        const float heard = listening(node.frequency, inverse_band);
+        const float trip = round_trip(node, inverse_slab_band);
+        const float area = 2 * node.area * heard;
+        const float across = TWO_PI * node.frequency, along = TWO_PI * node.axial;
+
+        const float2 round = spectrum_at(spectra, index, 0, k, stride);
+        const float2 cosine = spectrum_at(spectra, index, 1, k, stride);
+        const float2 sine = spectrum_at(spectra, index, 2, k, stride);
+        const float in_phase = area * (shape.z * round.x + shape.w * round.y);
+        const float ahead = area * shape.x * (shape.z * round.y - shape.w * round.x);
+        sum.x += area * across * shape.x * (shape.z * cosine.x + shape.w * cosine.y);
+        sum.y += area * across * shape.x * (shape.z * sine.x + shape.w * sine.y);
+        sum.z += along * ahead;
+        sum.p += ahead;
+        sum.s += shape.x * in_phase;
+        sum.r += shape.y * in_phase;
+
+        const float weight = area * trip * (shape.z * shape.z + shape.w * shape.w);
+        const float energy = weight * shape.x * shape.x;
+        const float tilt = energy * across, bend = tilt * across;
+        sum.xx += bend * view.xx;
+        sum.xy += bend * view.xy;
+        sum.yy += bend * (view.all - view.xx);
+        sum.xz -= tilt * along * view.x;
+        sum.yz -= tilt * along * view.y;
+        sum.xp -= tilt * view.x;
+        sum.yp -= tilt * view.y;
+        sum.zz += energy * view.all * along * along;
+        sum.zp += energy * view.all * along;
+        sum.pp += energy * view.all;
+        sum.sr += weight * view.all * shape.x * shape.y;
+        sum.rr += weight * view.all * shape.y * shape.y;
+        sum.noise += bend * view.all * node.noise;
+        if (node.frequency < lobes)
+            sum.left_over += heard * excess(round, node, trip * view.all, patch_share);
+    }
+    sum.pp += 1e-12f;
+    return sum;
+}
+
+/* The weight of the prior. It lets go of a disc whose own data are three deviations from it. */
+FUNCTION float prior_weight(float distance, float error, float spread)
+{
+    const float beyond = distance * distance - 9 * (spread * spread + error * error);
+    return 1 / (spread * spread + fmaxf(beyond, 0.0f));
+}
+
+typedef struct triple {
+    float x, y, z;
+} triple;
+
+FUNCTION float triple_dot(triple a, triple b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+FUNCTION triple make_triple(float x, float y, float z)
+{
+    const triple result = {x, y, z};
+    return result;
+}
+
+/* Gives the step in (x, y, z, phase), and sets their errors. */
+FUNCTION float4 solve_place(GLOBAL cn_disc *disc, equations e, cn_prior prior, float noise)
+{
+    /* The inverse of the 3 x 3 block, scaled by the energy to stay in range, and a little damped.
+     */
+    const float unit = 1 / e.pp;
+    const float xx = 1.0001f * unit * e.xx + 1e-8f, yy = 1.0001f * unit * e.yy + 1e-8f;
+    const float zz = 1.0001f * unit * e.zz + 1e-18f;
+    const float xy = unit * e.xy, xz = unit * e.xz, yz = unit * e.yz;
+    const triple first = make_triple(yy * zz - yz * yz, xz * yz - xy * zz, xy * yz - xz * yy);
+    const triple second = make_triple(first.y, xx * zz - xz * xz, xy * xz - xx * yz);
+    const triple third = make_triple(first.z, second.z, xx * yy - xy * xy);
+    const float scale = 1 / fmaxf(triple_dot(first, make_triple(xx, xy, xz)), 1e-36f);
+
+    const triple with_phase = make_triple(unit * e.xp, unit * e.yp, unit * e.zp);
+    const triple pull = make_triple(unit * e.x, unit * e.y, unit * e.z);
+    const triple trade =
+        make_triple(scale * triple_dot(first, with_phase), scale * triple_dot(second, with_phase),
+                    scale * triple_dot(third, with_phase));
+    const float stiffness = e.pp * fmaxf(1 - triple_dot(with_phase, trade), 1e-4f);
+    const float phase_pull = e.p - e.pp * triple_dot(trade, pull);
+    disc->free_phase = wrapped_angle(disc->phase + phase_pull / stiffness);
+    disc->free_phase_error = 1 / sqrtf(stiffness);
+
+    const float weight = prior_weight(wrapped_angle(disc->free_phase - prior.phase),
+                                      disc->free_phase_error, prior.phase_spread);
+    const float variance = 1 / (stiffness + weight);
+    const float phase = variance * (phase_pull + weight * wrapped_angle(prior.phase - disc->phase));
+    disc->x_error = sqrtf(noise * (unit * fabsf(scale * first.x) + trade.x * trade.x * variance));
+    disc->y_error = sqrtf(noise * (unit * fabsf(scale * second.y) + trade.y * trade.y * variance));
+    disc->z_error = sqrtf(noise * (unit * fabsf(scale * third.z) + trade.z * trade.z * variance));
+    return make_float4(scale * triple_dot(first, pull) - trade.x * phase,
+                       scale * triple_dot(second, pull) - trade.y * phase,
+                       scale * triple_dot(third, pull) - trade.z * phase, phase);
+}
+
+/* Gives the step in the logs of (strength, radius), and sets their errors. */
+FUNCTION float2 solve_size(GLOBAL cn_disc *disc, equations e, cn_prior prior, float noise)
+{
+    const float rr = e.rr + 1, trade = e.sr / rr, log_strength = logf(disc->strength);
+    const float stiffness = fmaxf(e.pp - trade * e.sr, 1e-6f * e.pp);
+    const float pull = e.s - trade * e.r;
+    disc->free_log_strength = log_strength + pull / stiffness;
+    disc->free_log_error = 1 / sqrtf(stiffness);
+
+    const float weight = prior_weight(disc->free_log_strength - prior.log_strength,
+                                      disc->free_log_error, prior.log_spread);
+    const float variance = 1 / (stiffness + weight);
+    const float strength = variance * (pull + weight * (prior.log_strength - log_strength));
+    disc->log_radius_error = sqrtf(noise * (1 / rr + trade * trade * variance));
+    return make_float2(strength, e.r / rr - trade * strength);
+}
+
+/* Shortens a step that would change the disc's light by more than the linear model bears. */
+FUNCTION float place_share(equations e, float4 d)
+{
+    const float change = e.xx * d.x * d.x + e.yy * d.y * d.y + e.zz * d.z * d.z + e.pp * d.w * d.w +
+                         2 * (e.xy * d.x * d.y + e.xz * d.x * d.z + e.yz * d.y * d.z +
+                              d.w * (e.xp * d.x + e.yp * d.y + e.zp * d.z));
+    const float size = sqrtf(fmaxf(change, 0.0f) / e.pp);
+    return 1 / fmaxf(fmaxf(size / 0.6f, fabsf(d.w) / 0.7f), 1.0f);
+}
+
+/* Discs that overlap all correct the same error. One whose step undoes its last slows down. */
+FUNCTION float adapt_gain(GLOBAL cn_disc *disc, equations e, float4 place, float2 size)
+{
+    const float unit = 1 / e.pp;
+    const float step[6] = {place.x * sqrtf(unit * e.xx),
+                           place.y * sqrtf(unit * fabsf(e.yy)),
+                           place.z * sqrtf(fmaxf(unit * (e.zz - unit * e.zp * e.zp), 0.0f)),
+                           place.w + unit * e.zp * place.z,
+                           size.x + unit * e.sr * size.y,
+                           size.y * sqrtf(fmaxf(unit * (e.rr - unit * e.sr * e.sr), 0.0f))};
+    float along = 0, last = 1e-12f;
+    UNROLL
+    for (int i = 0; i < 6; i++) {
+        along += step[i] * disc->last_step[i];
+        last += disc->last_step[i] * disc->last_step[i];
+        disc->last_step[i] = step[i];
+    }
+    disc->gain = clamped(disc->gain * (along < -0.6f * last ? 0.7f : 1.1f), 0.3f, CN_FULL_GAIN);
+    return disc->gain;
+}
+
+/* A candidate hears only as far as its patch holds its blur. */
+FUNCTION float band_of(GLOBAL const cn_disc *disc, cn_fit_limits limits)
+{
+    const float spread = limits.wavelength * fabsf(disc->z - disc->slab_z) + 1e-6f;
+    const float held = fmaxf(disc->patch - disc->radius, 1.0f) / spread;
+    return disc->role == CN_MODELLED ? 10.0f : fminf(disc->band, held);
+}
+
+FUNCTION void move(GLOBAL cn_disc *disc, float4 place, float2 size, float place_gain,
+                   float size_gain, cn_fit_limits limits)
+{
+    const float margin_x = (float)(limits.padded_width - limits.width) / 2;
+    const float margin_y = (float)(limits.padded_height - limits.height) / 2;
+    disc->x = clamped(disc->x + place_gain * place.x, -margin_x, (float)limits.width + margin_x);
+    disc->y = clamped(disc->y + place_gain * place.y, -margin_y, (float)limits.height + margin_y);
+    disc->z = clamped(disc->z + place_gain * place.z, limits.z_low, limits.z_high);
+    disc->phase = wrapped_angle(disc->phase + clamped(place_gain * place.w, -1.0f, 1.0f));
+    disc->strength = clamped(disc->strength * expf(size_gain * size.x), 1e-4f, CN_MAX_STRENGTH);
+    disc->radius = clamped(disc->radius * expf(size_gain * size.y), 0.3f, limits.max_radius);
+}
+
+ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_disc *discs, GLOBAL const cn_node *nodes,
+                          GLOBAL const float4 *shapes, GLOBAL const cn_view *views,
+                          GLOBAL const float *spectra, cn_fit_limits limits, cn_prior prior,
+                          int first)
+{
+    GLOBAL cn_disc *disc = discs + first + item.x;
+    if (disc->role > CN_PROBING)
+        return;
+    equations e =
+        gather(disc, first + item.x, nodes, shapes, views, spectra, limits, band_of(disc, limits));
+    const float root = sqrtf(e.pp);
+    if (disc->role == CN_PROBING) {
+        /* Its light is still in the residual. */
+        disc->significance = sqrtf(e.s * e.s + e.p * e.p) / root;
+        e.left_over -= disc->significance * disc->significance;
+        e.s -= e.pp;
+        e.r -= e.sr;
+    } else {
+        disc->significance = (e.pp + fminf(e.s, 0.0f)) / root;
+    }
+    disc->misfit = e.left_over / e.pp;
+
+    const float noise = e.noise / (e.xx + e.yy + 1e-20f);
+    const float4 place = solve_place(disc, e, prior, noise);
+    const float2 size = solve_size(disc, e, prior, noise);
+    const float gain = disc->role == CN_PROBING ? 1.0f : adapt_gain(disc, e, place, size);
+    const float size_share = 1 / fmaxf(fmaxf(fabsf(size.x) / 0.6f, fabsf(size.y) / 0.25f), 1.0f);
+    move(disc, place, size, gain * place_share(e, place), gain * size_share, limits);
+
+    /* A sharp edge gives many local optima, so a candidate hears it a little more at each step. */
+    if (disc->role == CN_PROBING && disc->band >= CN_FULL_BAND * disc->slab_band)
+        disc->role = CN_PROBED;
+    disc->band = fminf(disc->band * CN_BAND_GROWTH, 10.0f);
+}
+
+/* Adds the lobed part of the residual to each disc's `outline`, where it stands out of the noise.
+ */
+ITEM_KERNEL void fit_judge_outline(item_id item, GLOBAL cn_disc *discs, GLOBAL const cn_node *nodes,
+                                   GLOBAL const cn_view *views, GLOBAL const float *spectra,
+                                   cn_fit_limits limits, int first)
+{
+    const int index = first + item.x, stride = limits.node_stride;
+    GLOBAL cn_disc *disc = discs + index;
+    const float patch_share = disc->patch / limits.max_patch;
+    const int count = nodes_below(main_lobes(disc), limits);
+    float energy = 0;
+    for (int k = 0; k < count; k++) {
+        const float seen =
+            round_trip(nodes[k], 1 / disc->slab_band) * views[(size_t)index * stride + k].all / 2;
+        for (int which = 1; which <= 2; which++)
+            energy += excess(spectrum_at(spectra, index, which, k, stride), nodes[k], seen + 1e-20f,
+                             patch_share);
+    }
+    const float deviation = 2 * sqrtf(2 * patch_share * (float)count);
+    disc->outline +=
+        fmaxf(energy - 3 * deviation, 0.0f) / (disc->significance * disc->significance + 1e-12f);
+}

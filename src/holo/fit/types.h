@@ -1,0 +1,113 @@
+/* What the fit's host code and kernels share. Lengths are in pixels of the working image, z is
+ * never negative, and frequencies are in cycles for each pixel. */
+#ifndef CN_HOLO_FIT_TYPES_H
+#define CN_HOLO_FIT_TYPES_H
+
+enum {
+    CN_RINGS_PER_PIXEL = 4, /* samples of a radial profile */
+    CN_RING_SUMS = 6,       /* plain, times cos and times sin of an angle; each is complex */
+    CN_TILE = 32,           /* side of the squares that list the discs touching them */
+    CN_MAX_NODES = 256,
+    CN_LONGEST_PROFILE = 768,
+    CN_MAX_LOBES = 4,
+    CN_MAX_DISCS = 65535, /* in one list: what a GPU's grid takes along y */
+    CN_SCAN_DEPTHS = 16,
+    CN_SCAN_RADII = 16,
+    CN_LADDER_RADII = 72,
+    CN_BESSEL_STEPS = 32, /* table entries for each unit of the argument */
+    CN_BUNDLE = 12        /* planes of a search in which a pixel can give one peak */
+};
+
+/* The samples of a profile that a patch of this radius uses. */
+#define CN_RINGS_IN(patch) ((int)((patch)*CN_RINGS_PER_PIXEL) + 2)
+
+/* The radii that a scan tries are CN_LADDER_FOOT * CN_LADDER_RATIO^n. */
+#define CN_LADDER_FOOT 0.5f
+#define CN_LADDER_RATIO 1.11f
+
+/* No real disc passes 2; a sphere that acts as a lens may look as if it did. */
+#define CN_MAX_STRENGTH 3.3f
+
+/* The share of its step that a modelled disc takes while all goes well. */
+#define CN_FULL_GAIN 0.9f
+
+/* A candidate's band grows by this at each step, until it is this many times its slab's. */
+#define CN_BAND_GROWTH 1.8f
+#define CN_FULL_BAND 1.1f
+
+enum cn_disc_role {
+    CN_MODELLED, /* its light is subtracted from the hologram */
+    CN_PROBING,  /* a candidate, fitted alone to what the model leaves */
+    CN_DOUBTED,  /* a copy of a modelled disc, scanned for a better size and depth */
+    CN_PROBED,   /* a candidate that needs no more steps */
+    CN_REVISED,  /* a doubted disc that has found them */
+    CN_DROPPED
+};
+
+/* A disc takes its diffracted field times strength * exp(i phase) out of the beam. That factor is 1
+ * when it is opaque. */
+typedef struct cn_disc {
+    float x, y, z, radius, strength, phase;
+    int role;
+    int origin; /* a candidate's search level; a doubted disc's index in the model */
+
+    /* Where it is drawn: the patch of this radius round it, in its slab's plane. */
+    int plane, profile;
+    float slab_z, slab_band, patch;
+
+    float band; /* a candidate sees frequencies up to about this */
+    float significance;
+    float misfit;  /* unexplained energy of round form, over its own */
+    float outline; /* the same for forms with two to four lobes */
+    float x_error, y_error, z_error, log_radius_error;
+
+    /* The strength that the data alone would give. */
+    float free_log_strength, free_log_error, free_phase, free_phase_error;
+
+    float gain, last_step[6];
+} cn_disc;
+
+/* One frequency of the Fourier-Bessel series in which all radial functions are held. */
+typedef struct cn_node {
+    float frequency;
+    float area;     /* of the ring of frequencies that it stands for */
+    float axial;    /* cycles gained on the beam for each pixel of travel */
+    float slope;    /* sideways travel for each pixel of travel */
+    float response; /* of a pixel */
+    float weight;   /* in the fit: about 1 over the noise power */
+    float noise;    /* measured noise power times weight */
+} cn_node;
+
+/* Means over the directions of one frequency of the weight that the sensor gives it. */
+typedef struct cn_view {
+    float all, x, y, xx, xy;
+} cn_view;
+
+/* What strengths are like in this hologram. */
+typedef struct cn_prior {
+    float log_strength, log_spread, phase, phase_spread;
+} cn_prior;
+
+typedef struct cn_fit_limits {
+    int width, height;
+    int padded_width, padded_height;
+    int block, blocks_x, blocks_y; /* beam and noise are estimated in squares of `block` pixels */
+    int nodes, node_stride, ring_stride;
+    float wavelength;
+    float taper; /* a disc's spectrum fades out over this much past its slab's band */
+    float z_low, z_high, max_radius;
+    float max_patch;
+} cn_fit_limits;
+
+/* The middle plane of a slab that holds discs. */
+typedef struct cn_slab_plane {
+    int z;
+    float inverse_band;
+} cn_slab_plane;
+
+typedef struct cn_peak {
+    int level, plane, pixel;
+    float significance;
+} cn_peak;
+
+#endif
