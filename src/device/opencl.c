@@ -142,10 +142,18 @@ static cornu_status opencl_allocate(cn_device *device, cn_buffer *buffer)
     return check(device, code, "an allocation");
 }
 
+/* Oclgrind's record of which bytes are set keeps the size of the last buffer at an address, or of
+ * the host's last store to it, which for a fill is one word. Reads beyond that count as unset. So
+ * there addresses are never used twice, and a fill stores the whole buffer. */
+static bool is_oclgrind(const cn_device *device)
+{
+    return strstr(device->info.name, "Oclgrind") != NULL;
+}
+
 static void opencl_release(cn_device *device, cn_buffer *buffer)
 {
-    (void)device;
-    opencl.release(buffer->memory);
+    if (!is_oclgrind(device))
+        opencl.release(buffer->memory);
 }
 
 static cornu_status opencl_pin(cn_device *device, size_t bytes, cn_pinned *pinned)
@@ -184,8 +192,25 @@ static cornu_status opencl_read(cn_device *device, const cn_buffer *buffer, size
     return check(device, code, "a download");
 }
 
+static cornu_status fill_through_host(cn_device *device, cn_buffer *buffer, uint32_t word,
+                                      size_t bytes)
+{
+    uint32_t *words = malloc(buffer->bytes);
+    if (!words)
+        return cn_out_of_memory(&device->failure_error);
+    cornu_status status = opencl_read(device, buffer, 0, words, buffer->bytes);
+    for (size_t i = 0; i < bytes / sizeof word; i++)
+        words[i] = word;
+    if (status == CORNU_OK)
+        status = opencl_write(device, buffer, 0, words, buffer->bytes);
+    free(words);
+    return status;
+}
+
 static cornu_status opencl_fill(cn_device *device, cn_buffer *buffer, uint32_t word, size_t bytes)
 {
+    if (is_oclgrind(device))
+        return fill_through_host(device, buffer, word, bytes);
     const int code =
         opencl.fill(queue_of(device), buffer->memory, &word, sizeof word, 0, bytes, CN_NO_EVENTS);
     return check(device, code, "a fill");

@@ -24,8 +24,8 @@ ITEM_KERNEL void contrast_by_mean(item_id item, GLOBAL float *image, GLOBAL cons
 }
 
 ITEM_KERNEL void contrast_by_beam(item_id item, GLOBAL float *image, int width, int height,
-                                  GLOBAL const float *mean, GLOBAL const float2 *beam, int columns,
-                                  int rows)
+                                  GLOBAL const float *mean, GLOBAL const smooth_cell *beam,
+                                  int columns, int rows)
 {
     const int pixel = item.y * width + item.x;
     const float expected = smooth_at(beam, columns, rows, item.x, item.y, width, height);
@@ -35,7 +35,7 @@ ITEM_KERNEL void contrast_by_beam(item_id item, GLOBAL float *image, int width, 
 /* The background is scaled to the frame's mean, as lasers drift. */
 ITEM_KERNEL void contrast_by_background(item_id item, GLOBAL float *image, int width, int height,
                                         GLOBAL const float *mean, GLOBAL const float *background,
-                                        float background_mean, GLOBAL const float2 *beam,
+                                        float background_mean, GLOBAL const smooth_cell *beam,
                                         int columns, int rows)
 {
     const int pixel = item.y * width + item.x;

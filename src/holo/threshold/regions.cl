@@ -61,7 +61,7 @@ ITEM_KERNEL void regions_section(item_id item, GLOBAL const cn_streak *streaks,
     if (plane < streak.first || plane > streak.last)
         return;
 
-    const uint64_t x = streak.pixel % (uint32_t)width, y = streak.pixel / (uint32_t)width;
+    const uint64_t y = streak.pixel / (uint32_t)width, x = streak.pixel - y * (uint64_t)width;
     const uint64_t depth = 1 + (uint64_t)((threshold - streak.darkest) * CN_WEIGHT_SCALE);
     GLOBAL cn_section *section = &region->section;
     atomic_add_u64(&section->area, 1);
