@@ -102,9 +102,8 @@ def main() -> int:
     theirs = run_trackpy(table, search_um, memory)
     print(f"  trackpy  {theirs}; velocity prediction, range {search_um:g} um, memory {memory}")
     ratio = theirs.seconds / ours.seconds
-    print(
-        f"  {ratio:.1f} times as fast; the goal of {GOAL:g} is {'met' if ratio >= GOAL else 'missed'}"
-    )
+    verdict = "met" if ratio >= GOAL else "missed"
+    print(f"  {ratio:.1f} times as fast; the goal of {GOAL:g} is {verdict}")
     return 0 if sound and ours.right >= theirs.right and ours.wrong <= theirs.wrong else 1
 
 

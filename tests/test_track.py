@@ -155,7 +155,7 @@ def test_other_columns_stay_and_short_tracks_can_go(cornu, tmp_path):
 
 
 def test_reads_a_table_as_a_spreadsheet_saves_it(cornu, tmp_path):
-    lines = ["\ufeffRun 7;;;", "Z (mm);Frame;X (µm);Y_UM", "0,1;0;1,5;5", ";;;", "0,102;1;11,5;5"]
+    lines = ["\ufeffRun 7;;;", "Z (mm);Frame;X (µm);Y_UM", "0,1;0,0;1,5;5", ";;;", "0,102;1;11,5;5"]
     (tmp_path / "in.csv").write_bytes("\r\n".join(lines).encode())
     tracks = read_table(cornu("track", "in.csv").stdout)
     assert [tracks[f"v{axis}_um_per_frame"][0] for axis in "xyz"] == pytest.approx([10, 0, 2])

@@ -41,17 +41,27 @@ static cornu_status missing_column(const cornu_table *table, const char *name, c
                    names);
 }
 
+static bool is_number(const char *text, bool with_comma)
+{
+    char copy[64];
+    char *comma = strchr(cn_format(copy, sizeof copy, "%s", text), ',');
+    if (comma && with_comma)
+        *comma = '.';
+    const char *end;
+    cn_parse_number(copy, &end);
+    return *end == '\0';
+}
+
+/* A cell with a decimal comma is blamed last, as another has likelier made the column text. */
 static cornu_status check_numeric(const cn_column *column, size_t rows, cn_error *error)
 {
     if (!column || column->type != CORNU_COLUMN_TEXT || rows == 0)
         return CORNU_OK;
-    for (size_t row = 0; row < rows; row++) {
-        const char *text = column->texts[row] ? column->texts[row] : "", *end;
-        cn_parse_number(text, &end);
-        if (*end)
-            return cn_fail(error, CORNU_ERROR_DATA, "%s in data row %zu is '%s', not a number",
-                           column->name, row + 1, text);
-    }
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t row = 0; row < rows; row++)
+            if (column->texts[row] && !is_number(column->texts[row], pass == 0))
+                return cn_fail(error, CORNU_ERROR_DATA, "%s in data row %zu is '%s', not a number",
+                               column->name, row + 1, column->texts[row]);
     return cn_fail(error, CORNU_ERROR_DATA, "the column %s holds text, not numbers", column->name);
 }
 

@@ -5,7 +5,7 @@
 void cn_regression_solve(cn_regression *fit)
 {
     const int terms = fit->terms;
-    double diagonal[CN_MAX_TERMS], inverse[CN_MAX_TERMS];
+    double diagonal[CN_MAX_TERMS] = {0}, inverse[CN_MAX_TERMS] = {0};
     for (int i = 0; i < terms; i++)
         diagonal[i] = fit->matrix[i][i];
     for (int i = 0; i < terms; i++) {

@@ -111,6 +111,8 @@ static cornu_status copy_column(const tracker *self, cornu_table *tracks, size_t
         const size_t from = self->points.items[i].row;
         if (target->type == CORNU_COLUMN_REAL)
             target->reals[row] = source->reals[from];
+        else if (source->type == CORNU_COLUMN_REAL) /* frames that were written as 3.0 */
+            target->integers[row] = (int64_t)source->reals[from];
         else if (target->type == CORNU_COLUMN_INTEGER)
             target->integers[row] = source->integers[from];
         else if (source->texts[from])
@@ -126,8 +128,10 @@ static cornu_status give_tracks(cn_step *step, tracker *self, size_t rows)
     size_t copied = 0;
     for (size_t i = 0; i < detections->column_count; i++) {
         const cn_column *column = &detections->columns[i];
+        const bool is_frame = column == cn_column_named(detections, "frame");
         if (!is_added(column->name))
-            self->columns[copied++] = (cn_column_spec){column->name, column->type};
+            self->columns[copied++] =
+                (cn_column_spec){column->name, is_frame ? CORNU_COLUMN_INTEGER : column->type};
         else if (strcasecmp(column->name, "particle") == 0)
             cn_step_warn(step, "the table has tracks already; they are replaced");
     }
