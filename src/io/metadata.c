@@ -58,7 +58,7 @@ cn_span cn_xml_tag(cn_span xml, const char *name)
 cn_span cn_xml_content(cn_span xml, const char *name)
 {
     const cn_span rest = cn_span_after(xml, cn_xml_tag(xml, name));
-    const char *end = find_word(rest, "/:", name, ">").text;
+    const char *end = rest.text ? find_word(rest, "/:", name, ">").text : NULL;
     end = end ? memrchr(rest.text, '<', (size_t)(end - rest.text)) : NULL;
     return end ? (cn_span){rest.text, (size_t)(end - rest.text)} : (cn_span){0};
 }

@@ -57,7 +57,7 @@ void cn_tiff_develop(const cn_tiff *tiff, const cn_tiff_page *page, void *pixels
 typedef struct cn_tiff_notes {
     const char *format; /* NULL for a plain TIFF */
     uint64_t images;    /* ImageJ's count of pages; 0 if it gives none */
-    uint64_t samples;   /* tifffile's count, in a file that lists only its first page; else 0 */
+    uint64_t samples;   /* tifffile's count of samples in all pages; 0 if it gives none */
     uint64_t channels;  /* pages in a row that show one moment */
     bool is_own, is_complex;
     uint64_t slices;

@@ -134,15 +134,15 @@ static cornu_status describe_ome(cn_span xml, size_t pages, cn_tiff_notes *notes
     return read_ome_planes(pixels, content, CN_MAX(channels, 1), pages, notes, error);
 }
 
-/* As in {"shape": [500, 480, 640], "truncated": true}. */
+/* As in {"shape": [500, 480, 640]}. */
 static uint64_t tifffile_samples(const char *description)
 {
-    static const char start[] = "{\"shape\": [";
-    if (strncmp(description, start, strlen(start)) != 0 ||
-        !strstr(description, "\"truncated\": true"))
+    static const char key[] = "\"shape\": [";
+    const char *shape = description[0] == '{' ? strstr(description, key) : NULL;
+    if (!shape)
         return 0;
     uint64_t samples = 1;
-    for (const char *next = description + strlen(start); *next >= '0' && *next <= '9';) {
+    for (const char *next = shape + strlen(key); *next >= '0' && *next <= '9';) {
         char *end = NULL;
         samples = cn_times(samples, strtoull(next, &end, 10));
         next = end + strspn(end, ", ");

@@ -66,12 +66,21 @@ static bool use_bare_layout(stack *self, const cn_tiff_page *page)
     return cn_tiff_is_bare(&self->tiff, page, &pages->layout.offset);
 }
 
+/* A page that was saved on its own may still carry the shape of the stack that it came from. */
+static uint64_t shaped_pages(const stack *self)
+{
+    const uint64_t samples = (uint64_t)self->first.width * self->first.height * self->first.samples;
+    const uint64_t pages = self->notes.samples / samples;
+    const bool could_hold =
+        self->notes.samples <= self->pages.source.size / cn_dtype_size(self->first.dtype);
+    return could_hold || self->index.count > 1 ? pages : 0;
+}
+
 static cornu_status count_pages(cn_recording *recording, stack *self, cn_error *error)
 {
     cn_recording *pages = &self->pages;
     const size_t listed = self->index.count;
-    const uint64_t claimed =
-        CN_MAX(self->notes.images, self->notes.samples / cn_frame_samples(pages));
+    const uint64_t claimed = CN_MAX(self->notes.images, shaped_pages(self));
     const bool chain_is_broken = self->index.directories[listed - 1] >= pages->source.size;
     const bool is_lone = listed - chain_is_broken == 1 && use_bare_layout(self, &self->first);
     self->is_one_run = is_lone && claimed > 1;

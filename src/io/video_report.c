@@ -8,10 +8,11 @@
 /* The bits of a sample, from a name such as gray12le, yuv420p10le or rgb48be. */
 static unsigned sample_bits(const char *format)
 {
-    size_t end = strlen(format), start = 0;
-    if (end < 2 || format[end - 1] != 'e')
+    const size_t length = strlen(format);
+    if (length < 2 || format[length - 1] != 'e')
         return 8;
-    for (start = end -= 2; start > 0 && format[start - 1] >= '0' && format[start - 1] <= '9';)
+    size_t start = length - 2;
+    while (start > 0 && format[start - 1] >= '0' && format[start - 1] <= '9')
         start--;
     const unsigned long number = strtoul(format + start, NULL, 10);
     /* Greater numbers are those of whole pixels, such as 48, or name their fields, such as 565. */

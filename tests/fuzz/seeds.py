@@ -88,7 +88,7 @@ def seeds():
         "raw": [b"3x3:" + name + bytes(40) for name in (b"Mono10p", b"Mono12Packed", b"Mono16")],
         "description": [
             OME,
-            b'{"shape": [3, 6, 32], "truncated": true}',
+            b'{"shape": [3, 6, 32]}',
             b"ImageJ=1\nimages=6\nslices=2\nunit=um\nspacing=2\nfinterval=1\n",
         ],
         "video_report": [REPORT],
