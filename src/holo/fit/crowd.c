@@ -1,6 +1,7 @@
 #include "holo/fit/crowd.h"
 
 #include "core/arithmetic.h"
+#include "holo/fit/prior.h"
 
 #include <math.h>
 
@@ -14,6 +15,7 @@ static const float LEAST_RADIUS = 1.5f;
 typedef struct crowd {
     const cn_layout *layout;
     cn_prior prior;
+    float common_radius;
     /* How far to look round a disc, and what to do with each weaker one that is there. */
     float (*reach)(const cn_disc *host);
     void (*meet)(const struct crowd *crowd, cn_disc *host, cn_disc *other);
@@ -22,6 +24,11 @@ typedef struct crowd {
 static float resolved_radius(const cn_disc *disc)
 {
     return CN_MAX(disc->radius, LEAST_RADIUS);
+}
+
+static float resolved_diameter(const cn_disc *disc)
+{
+    return 2 * resolved_radius(disc);
 }
 
 static float squared_distance(const cn_disc *a, const cn_disc *b)
@@ -133,22 +140,31 @@ static bool are_false_foci(const cn_layout *layout, const cn_disc *a, const cn_d
            b->significance > 0.4f * a->significance;
 }
 
+/* Where the sensor sees a narrow cone, one particle's strength can be shared out along its axis. */
+static bool share_strength(const crowd *rules, const cn_disc *a, const cn_disc *b)
+{
+    const float usual = expf(rules->prior.log_strength);
+    return CN_MAX(a->strength, b->strength) < 0.85f * usual &&
+           fabsf(a->strength + b->strength - usual) < 0.25f * usual &&
+           coupling(rules->layout, a, b) > 0.15f;
+}
+
 static void merge_if_double(const crowd *rules, cn_disc *host, cn_disc *other)
 {
     const float near = 0.6f * resolved_radius(host);
-    if (are_false_foci(rules->layout, host, other)) {
-        *host = (cn_disc){
-            .x = (host->x + other->x) / 2,
-            .y = (host->y + other->y) / 2,
-            .z = (host->z + other->z) / 2,
-            .radius = CN_MIN(host->radius + other->radius, rules->layout->limits.max_radius),
-            .strength = expf(rules->prior.log_strength),
-            .phase = rules->prior.phase,
-            .significance = host->significance + other->significance,
-            .free_log_error = INFINITY,
-            .free_phase_error = INFINITY,
-            .gain = CN_FULL_GAIN,
-        };
+    const bool are_common = fabsf(host->radius + other->radius - 2 * rules->common_radius) <
+                            0.6f * rules->common_radius;
+    if (!are_common && are_false_foci(rules->layout, host, other)) {
+        const float radius = fminf(host->radius + other->radius, rules->layout->limits.max_radius);
+        *host = cn_usual_disc(rules->prior, host, (host->z + other->z) / 2, radius);
+        host->significance += other->significance;
+        other->role = CN_DROPPED;
+    } else if (share_strength(rules, host, other)) {
+        const float share = other->strength / (host->strength + other->strength);
+        host->x += share * (other->x - host->x);
+        host->y += share * (other->y - host->y);
+        host->z += share * (other->z - host->z);
+        host->strength += other->strength;
         other->role = CN_DROPPED;
     } else if (squared_distance(host, other) < near * near &&
                coupling(rules->layout, host, other) > 0.8f) {
@@ -158,7 +174,9 @@ static void merge_if_double(const crowd *rules, cn_disc *host, cn_disc *other)
 
 void cn_crowd_merge_doubles(const cn_layout *layout, cn_prior prior, cn_discs *discs)
 {
-    meet_neighbours(&(crowd){layout, prior, resolved_radius, merge_if_double}, discs);
+    const crowd rules = {layout, prior, cn_common_radius(discs), resolved_diameter,
+                         merge_if_double};
+    meet_neighbours(&rules, discs);
 }
 
 static bool is_unlike(const cn_disc *host, const cn_disc *other)

@@ -3,6 +3,7 @@
 #include "core/arithmetic.h"
 #include "holo/fit/crowd.h"
 #include "holo/fit/prior.h"
+#include "holo/fit/restart.h"
 
 #include <math.h>
 
@@ -156,12 +157,17 @@ static cornu_status run_rounds(cn_fit *fit, cn_error *error)
         const double variance = fit->residual.variance;
         int changes;
         CN_TRY(recruit(fit, &changes, error));
-        if (changes == 0)
-            return cn_patches_place(&fit->patches, &fit->model, error);
+        if (changes == 0) {
+            /* The residual stands, but the candidates took the model's place on the device. */
+            CN_TRY(cn_patches_place(&fit->patches, &fit->model, error));
+            cn_patches_shape(&fit->patches, 0, fit->patches.count);
+            return CORNU_OK;
+        }
         CN_TRY(refine(fit, ON_TRIAL, error));
         CN_TRY(refine(fit, MODELLED, error));
         cn_crowd_drop_fragments(&fit->layout, &fit->model);
         fit->solver.prior = cn_prior_learn(&fit->model);
+        CN_TRY(cn_restart_discs(&fit->layout, fit->solver.prior, &fit->model, &changes, error));
         CN_TRY(update_residual(fit, error));
         if (count_certain(&fit->model) - certain <= certain / 500 &&
             fit->residual.variance > 0.9 * variance)

@@ -218,6 +218,8 @@ cornu_status cn_patches_fetch(const cn_patches *patches, cn_discs *discs, cn_err
 void cn_patches_shape(const cn_patches *patches, int first, int count)
 {
     const cn_fit_limits limits = patches->layout->limits;
+    if (count == 0)
+        return;
     cn_launch_fit_shape(
         patches->arena->device, (cn_grid){.x = limits.node_stride, .y = count, .grain = 4096},
         patches->discs, patches->nodes, patches->bessel, patches->shapes, limits, first);

@@ -71,3 +71,33 @@ cn_prior cn_prior_learn(cn_discs *discs)
         return cn_prior_initial();
     return (cn_prior){size.value, size.error, phase.value, phase.error};
 }
+
+float cn_common_radius(cn_discs *discs)
+{
+    const int count = discs->count;
+    if (count < 40)
+        return 0;
+    for (int i = 0; i < count; i++)
+        discs->keys[i] = (cn_sort_key){cn_float_key(discs->items[i].radius), i};
+    const cn_sort_key *order = cn_sort_keys(discs->keys, count);
+    const float small = discs->items[order[count / 20].index].radius;
+    const float large = discs->items[order[count - 1 - count / 20].index].radius;
+    return large < 1.25f * small ? discs->items[order[count / 2].index].radius : 0;
+}
+
+cn_disc cn_usual_disc(cn_prior prior, const cn_disc *other, float z, float radius)
+{
+    return (cn_disc){
+        .x = other->x,
+        .y = other->y,
+        .z = z,
+        .radius = radius,
+        .strength = expf(prior.log_strength),
+        .phase = prior.phase,
+        .role = CN_MODELLED,
+        .significance = other->significance,
+        .free_log_error = INFINITY,
+        .free_phase_error = INFINITY,
+        .gain = CN_FULL_GAIN,
+    };
+}

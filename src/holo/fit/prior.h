@@ -13,4 +13,10 @@ cn_prior cn_prior_initial(void);
 /* The initial prior, if there are too few discs to tell. It uses the list's scratch memory. */
 cn_prior cn_prior_learn(cn_discs *discs);
 
+/* The radius that nine in ten of many discs share, or 0 if there is none. */
+float cn_common_radius(cn_discs *discs);
+
+/* A modelled disc of the usual strength, on the axis of another. */
+cn_disc cn_usual_disc(cn_prior prior, const cn_disc *other, float z, float radius);
+
 #endif

@@ -163,7 +163,8 @@ FUNCTION float place_share(equations e, float4 d)
     return 1 / fmaxf(fmaxf(size / 0.6f, fabsf(d.w) / 0.7f), 1.0f);
 }
 
-/* Discs that overlap all correct the same error. One whose step undoes its last slows down. */
+/* Discs that overlap all correct the same error. One whose step undoes its last slows down, and
+ * one that creeps along a valley speeds up. */
 FUNCTION float adapt_gain(GLOBAL cn_disc *disc, equations e, float4 place, float2 size)
 {
     const float unit = 1 / e.pp;
@@ -180,7 +181,12 @@ FUNCTION float adapt_gain(GLOBAL cn_disc *disc, equations e, float4 place, float
         last += disc->last_step[i] * disc->last_step[i];
         disc->last_step[i] = step[i];
     }
-    disc->gain = clamped(disc->gain * (along < -0.6f * last ? 0.7f : 1.1f), 0.3f, CN_FULL_GAIN);
+    const float repeated = along / last;
+    const float gain = repeated < -0.6f ? 0.7f * fminf(disc->gain, CN_FULL_GAIN)
+                       : repeated > 0.5f && repeated < 1.2f
+                           ? 1.4f * disc->gain
+                           : fminf(1.1f * disc->gain, CN_FULL_GAIN);
+    disc->gain = clamped(gain, 0.3f, 1.7f);
     return disc->gain;
 }
 

@@ -1,0 +1,56 @@
+#include "holo/fit/restart.h"
+
+#include "core/arithmetic.h"
+#include "holo/fit/prior.h"
+
+#include <math.h>
+
+static bool fits_badly(const cn_disc *disc)
+{
+    return disc->misfit > 0.01f + 30 / (disc->significance * disc->significance);
+}
+
+static float depth_of_focus(const cn_layout *layout, const cn_disc *disc)
+{
+    return disc->radius * disc->radius / layout->limits.wavelength;
+}
+
+static bool hides_twin(const cn_layout *layout, cn_prior prior, const cn_disc *disc)
+{
+    return disc->z < depth_of_focus(layout, disc) &&
+           disc->strength < 0.75f * expf(prior.log_strength);
+}
+
+static bool hides_pair(float common_radius, const cn_disc *disc)
+{
+    return disc->radius > 1.2f * common_radius && disc->radius < 2.3f * common_radius;
+}
+
+cornu_status cn_restart_discs(const cn_layout *layout, cn_prior prior, cn_discs *discs, int *count,
+                              cn_error *error)
+{
+    const cn_fit_limits *limits = &layout->limits;
+    const float common_radius = cn_common_radius(discs);
+    *count = 0;
+    for (int i = 0, before = discs->count; i < before; i++) {
+        const cn_disc old = discs->items[i];
+        if (!fits_badly(&old))
+            continue;
+        const float depth = depth_of_focus(layout, &old);
+        if (hides_twin(layout, prior, &old)) {
+            const float radius = old.radius * sqrtf(old.strength / expf(prior.log_strength));
+            const float z = CN_CLAMP(fmaxf(old.z, depth), limits->z_low, limits->z_high);
+            discs->items[i] = cn_usual_disc(prior, &old, z, radius);
+            ++*count;
+        } else if (hides_pair(common_radius, &old) && discs->count < CN_MAX_DISCS) {
+            const float near = fmaxf(old.z - 1.3f * depth, limits->z_low);
+            const float far = fminf(old.z + 1.3f * depth, limits->z_high);
+            const cn_disc second = cn_usual_disc(prior, &old, near, common_radius);
+            discs->items[i] = cn_usual_disc(prior, &old, far, common_radius);
+            if (old.z > depth)
+                CN_TRY(cn_discs_append(discs, &second, 1, error));
+            ++*count;
+        }
+    }
+    return CORNU_OK;
+}
