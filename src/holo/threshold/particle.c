@@ -38,7 +38,7 @@ static void set_shape(cn_particle *particle, double pixel, double threshold)
     particle->diameter = pixel * sqrt(4 / CN_PI * area * area_gain);
     particle->major = pixel * (major + growth);
     particle->minor = pixel * (minor + growth);
-    particle->angle = atan2(2 * xy, xx - yy) * 90 / CN_PI;
+    particle->angle = rint(atan2(2 * xy, xx - yy) * 900 / CN_PI) / 10 + 0.0; /* never -0 */
 }
 
 cn_particle cn_particle_of(const cn_region *region, const cn_geometry *geometry, double threshold)

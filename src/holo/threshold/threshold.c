@@ -253,8 +253,9 @@ static cornu_status write_particles(const threshold_state *state, cn_step *step)
                                  particle->angle,
                                  particle->darkest,
                                  particle->sharpness};
+        /* The amplitudes were floats, and more digits would mean nothing. */
         for (size_t i = 0; i < CN_COUNT(values); i++)
-            table->columns[CN_COLUMN_X + i].reals[row] = values[i];
+            table->columns[CN_COLUMN_X + i].reals[row] = (float)values[i];
     }
     return CORNU_OK;
 }
