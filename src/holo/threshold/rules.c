@@ -7,7 +7,7 @@
 static const double least_peak = 0.6, least_edge = 0.6;
 
 /* An object that keeps this share of its sharpness on an end plane has its focus beyond it. */
-static const double unfocused_end_share = 0.65;
+static const double unfocused_end_share = 0.8;
 
 /* Where the speckle is deceptive, only objects as dark as this count, and only above this area in
  * pixels. */
