@@ -5,6 +5,7 @@
 
 enum {
     CACHE_BYTES_PER_THREAD = 5 << 18,
+    LARGEST_CACHED_PLANE = 5 << 19, /* whatever the threads: their caches are not one */
     STREAMED_BATCH = 8,
     BATCH_BYTES = 640 << 20, /* larger batches gain little, and their pages take long to map */
     LONG_CHUNK_PIXELS = 4 << 20,
@@ -47,12 +48,11 @@ static void choose_batch(cpu_sweep *sweep, size_t plane_bytes)
 {
     const int threads = cn_pool_threads(sweep->device->pool);
     const size_t cache_bytes = (size_t)CACHE_BYTES_PER_THREAD * (size_t)CN_MAX(threads, 4);
-    const size_t cached = cache_bytes / plane_bytes;
-    sweep->layout.streaming = cached < 2;
+    sweep->layout.streaming = plane_bytes > LARGEST_CACHED_PLANE;
     size_t batch =
         CN_MAX(STREAMED_BATCH, CN_DIVIDE_UP(TASKS_PER_THREAD * threads, sweep->layout.strips));
     if (!sweep->layout.streaming)
-        batch = cached;
+        batch = cache_bytes / plane_bytes;
     const size_t room = CN_MIN(cn_device_memory_left(sweep->device) / 4, BATCH_BYTES);
     batch = CN_MIN(batch, room / plane_bytes);
     batch = CN_MIN(batch, (size_t)sweep->geometry.planes.count);

@@ -75,7 +75,7 @@ static void check_routes(const cn_device *device, cn_geometry geometry)
 
 static const cn_optics optics = {0.6328, 0.75, CN_EXACT};
 
-/* These planes pass the caches of a few threads, and fit in those of twelve. */
+/* These planes are streamed past the caches. */
 DEVICE_TEST(large_planes_whose_band_narrows)
 {
     check_routes(arena->device, (cn_geometry){optics, {50, 150, 11}, 517, 403, 1024, 640});
