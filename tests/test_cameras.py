@@ -169,3 +169,6 @@ def test_video_that_is_cut_off_or_lacks_ffmpeg_says_so(cornu, tmp_path):
     assert "package ffmpeg" in cornu("info", "a.mp4", env={"PATH": str(tmp_path)}, status=1).stderr
     (tmp_path / "b.mp4").write_bytes((tmp_path / "a.mp4").read_bytes()[:200])
     assert "truncated" in cornu("info", "b.mp4", status=1).stderr
+    encode(tmp_path / "c.avi", pattern(8, 64, 64), "gray", "-c:v", "rawvideo")
+    (tmp_path / "d.avi").write_bytes((tmp_path / "c.avi").read_bytes()[:-10000])
+    assert "holds 6 of its 8 frames" in cornu("info", "d.avi").stderr

@@ -79,7 +79,8 @@ static cornu_status open_video(cn_recording *recording, cn_error *error)
     const char *const arguments[] = {
         "ffprobe", "-v", "error", INPUT_ARGUMENTS(self->container), "-select_streams", "V:0",
         "-show_entries",
-        "stream=width,height,pix_fmt,avg_frame_rate,r_frame_rate,time_base:packet=pts,flags",
+        "stream=width,height,pix_fmt,nb_frames,avg_frame_rate,r_frame_rate,time_base",
+        "-show_entries", "packet=pts,flags",
         "-of", "default=noprint_wrappers=1", NULL};
     /* clang-format on */
     char *report = NULL;

@@ -55,10 +55,10 @@ static double fraction_value(const char *report, const char *key)
 }
 
 /* Counts the packets that will be shown, and gives their times in ticks unless `ticks` is NULL. */
-static size_t list_packets(const char *report, double *ticks)
+static size_t list_packets(const char *report, double *ticks, size_t *with_hidden)
 {
     size_t count = 0;
-    for (;;) {
+    for (*with_hidden = 0;; ++*with_hidden) {
         const cn_span time = cn_line_value(report, "pts", '=');
         const cn_span flags = time.text ? cn_line_value(time.text, "flags", '=') : time;
         if (!flags.text)
@@ -97,8 +97,15 @@ cornu_status cn_video_describe(cn_recording *recording, const char *report, cn_v
                                cn_error *error)
 {
     CN_TRY(describe_frames(recording, report, plan, error));
-    const size_t frames = list_packets(report, NULL);
+    size_t packets = 0;
+    const size_t frames = list_packets(report, NULL, &packets);
+    const size_t claimed = cn_span_count(cn_line_value(report, "nb_frames", '='));
     CN_TRY(cn_set_frames(recording, frames, error));
+    if (packets < claimed)
+        cn_recording_warn(
+            recording,
+            "it holds %zu of its %zu frames; it is truncated, or the camera dropped some", packets,
+            claimed);
     const double mean_rate = fraction_value(report, "avg_frame_rate");
     const double interval_s =
         1 / (isnan(mean_rate) ? fraction_value(report, "r_frame_rate") : mean_rate);
@@ -106,7 +113,7 @@ cornu_status cn_video_describe(cn_recording *recording, const char *report, cn_v
     plan->times_s = calloc(frames + 1, sizeof *plan->times_s);
     if (!plan->times_s)
         return cn_out_of_memory(error);
-    list_packets(report, plan->times_s);
+    list_packets(report, plan->times_s, &packets);
     if (!convert_times(plan->times_s, frames, fraction_value(report, "time_base"), interval_s)) {
         free(plan->times_s);
         plan->times_s = NULL;
