@@ -2,13 +2,17 @@
 #include "io/decoder.h"
 #include "io/npy.h"
 
+#include "core/arithmetic.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_HEADER_BYTES = 65535 };
+enum { MOST_HEADER_BYTES = 65535, GROUP_BYTES = 64 << 20 };
 
 typedef struct numpy_array {
     bool is_fortran, is_boolean;
+    cn_scratch group; /* frames in Fortran order, as stored but one after another */
+    size_t group_first, group_count;
 } numpy_array;
 
 /* Types that arrays do not have, and what they become. */
@@ -132,28 +136,43 @@ static cornu_status open_npy(cn_recording *recording, cn_error *error)
     return cn_layout_set_frames(recording, shape[CORNU_FRAMES], error);
 }
 
-/* The frame's index runs fastest, so each column lies among the same column of all frames. */
-static cornu_status read_fortran(cn_recording *recording, size_t index, uint8_t *pixels,
-                                 cn_error *error)
+/* The frame's index runs fastest, so any frame takes a pass over the whole file. One pass gathers
+ * as many as GROUP_BYTES hold. */
+static cornu_status gather_group(cn_recording *recording, size_t first, cn_error *error)
 {
-    const cn_coding coding = recording->layout.coding;
+    numpy_array *self = recording->state;
     const size_t frames = (size_t)recording->frames, height = recording->height;
-    const size_t stored_size = coding.bits / 8, size = cn_dtype_size(recording->dtype);
-    const size_t columns = recording->width * recording->channels;
-    const size_t run_size = frames * height * stored_size;
-    CN_TRY(
-        cn_scratch_reserve(&recording->scratch, height * (size + stored_size) + run_size, error));
-    uint8_t *column = recording->scratch.bytes, *stored = column + height * size;
-    uint8_t *run = stored + height * stored_size;
+    const size_t size = recording->layout.coding.bits / 8, frame_size = cn_layout_bytes(recording);
+    const size_t columns = recording->width * recording->channels,
+                 run_size = frames * height * size;
+    const size_t count = CN_CLAMP(GROUP_BYTES / frame_size, 1, frames - first);
+    self->group_count = 0;
+    CN_TRY(cn_scratch_reserve(&self->group, count * frame_size, error));
+    CN_TRY(cn_scratch_reserve(&recording->scratch, run_size, error));
+    uint8_t *run = recording->scratch.bytes;
     for (size_t i = 0; i < columns; i++) {
         const size_t x = i % recording->width, channel = i / recording->width;
+        uint8_t *top = self->group.bytes + (x * recording->channels + channel) * size;
         CN_TRY(cn_source_read(&recording->source, recording->layout.offset + i * run_size, run,
                               run_size, error));
-        cn_copy_spaced(stored, 1, run + index * stored_size, frames, height, stored_size);
-        cn_decode_samples(coding, recording->dtype, stored, height, column);
-        cn_copy_spaced(pixels + (x * recording->channels + channel) * size, columns, column, 1,
-                       height, size);
+        for (size_t frame = 0; frame < count; frame++)
+            cn_copy_spaced(top + frame * frame_size, columns, run + (first + frame) * size, frames,
+                           height, size);
     }
+    self->group_first = first;
+    self->group_count = count;
+    return CORNU_OK;
+}
+
+static cornu_status read_fortran(cn_recording *recording, size_t index, void *pixels,
+                                 cn_error *error)
+{
+    const numpy_array *self = recording->state;
+    if (index < self->group_first || index >= self->group_first + self->group_count)
+        CN_TRY(gather_group(recording, index, error));
+    cn_decode_samples(recording->layout.coding, recording->dtype,
+                      self->group.bytes + (index - self->group_first) * cn_layout_bytes(recording),
+                      cn_frame_samples(recording), pixels);
     return CORNU_OK;
 }
 
@@ -169,8 +188,14 @@ static cornu_status read_npy(cn_recording *recording, size_t index, void *pixels
     return cn_require_exact(recording, recording->layout.coding, pixels, error);
 }
 
+static void close_npy(cn_recording *recording)
+{
+    free(((numpy_array *)recording->state)->group.bytes);
+}
+
 const cn_decoder cn_npy_decoder = {.name = "npy",
                                    .state_size = sizeof(numpy_array),
                                    .recognises = recognises_npy,
                                    .open = open_npy,
-                                   .read = read_npy};
+                                   .read = read_npy,
+                                   .close = close_npy};

@@ -91,8 +91,9 @@ static void describe(const cn_encoding *encoding, char *description)
     const bool has_depth = isnormal(facts->z_step_um);
     const size_t run = self->slices ? self->slices : encoding->count;
     const size_t slices = has_depth && encoding->count % run == 0 ? run : 1;
+    const bool is_hyperstack = self->pages_a_frame > 1 || (slices > 1 && slices < encoding->count);
     cn_format(description, PIXELS_AT - DESCRIPTION_AT, "ImageJ=1.11a\n%s%s",
-              self->pages_a_frame > 1 ? "hyperstack=true\nmode=grayscale\n" : "",
+              is_hyperstack ? "hyperstack=true\nmode=grayscale\n" : "",
               facts->pixel_um > 0 ? "unit=micron\n" : "");
     add_key(description, "images", (double)(encoding->count * self->pages_a_frame));
     add_key(description, "channels", above_one(self->pages_a_frame));
