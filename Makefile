@@ -29,6 +29,7 @@ test: all
 
 bench: all
 	@$(call setup,bench)
+	@$(if $(filter yes,$(SETUP)),PYTHON=$(PYTHON) scripts/trackpy.sh "$(BUILD)/trackpy")
 	$(PYTHON) bench/run.py
 
 lint: all

@@ -66,10 +66,15 @@ def run_trackpy(table: flows.Table, search_um: float, memory: int) -> Outcome:
 
 
 def tune_trackpy(table: flows.Table) -> tuple[float, int]:
+    import trackpy
+
     opening = {name: column[table["frame"] < 12] for name, column in table.items()}
     merits = {}
-    for setting in itertools.product((12.0, 16.0, 20.0, 25.0), (0, 1)):
-        outcome = run_trackpy(opening, *setting)
+    for setting in itertools.product((15.0, 20.0, 25.0, 30.0, 36.0), (0, 1, 2)):
+        try:
+            outcome = run_trackpy(opening, *setting)
+        except trackpy.SubnetOversizeException:
+            continue
         merits[setting] = outcome.right - outcome.wrong
     return max(merits, key=lambda setting: merits[setting])
 

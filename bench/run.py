@@ -1,5 +1,6 @@
 """Runs every benchmark, or those named, each in a process of its own. Each takes --help too."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -7,12 +8,18 @@ from pathlib import Path
 BENCHMARKS = ["holography", "thesis_table", "stream", "linking"]
 
 
+def python_for(name: str) -> str:
+    """trackpy is not in Debian, so `make bench` gives it an environment of its own."""
+    own = Path(os.environ.get("CORNU_BUILD", "build"), "trackpy/bin/python")
+    return str(own) if name == "linking" and own.exists() else sys.executable
+
+
 def main() -> None:
     failed = []
     for name in sys.argv[1:] or BENCHMARKS:
         print(f"\n== {name}", flush=True)
         script = Path(__file__).with_name(f"{name}.py")
-        if subprocess.run([sys.executable, script], check=False).returncode != 0:
+        if subprocess.run([python_for(name), script], check=False).returncode != 0:
             failed.append(name)
     if failed:
         sys.exit(f"failed: {', '.join(failed)}")

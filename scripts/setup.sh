@@ -12,7 +12,7 @@ packages_for() {
         echo python3-pytest python3-numpy python3-scipy python3-pil python3-tifffile
         echo ffmpeg ocl-icd-libopencl1 pocl-opencl-icd
         ;;
-    bench) echo python3-numpy python3-scipy python3-pil python3-tifffile ;;
+    bench) echo python3-venv python3-numpy python3-scipy python3-pil python3-tifffile ;;
     lint) echo clang-tidy shellcheck eslint node-typescript oclgrind python3-venv ;;
     *)
         echo "usage: $0 build|test|bench|lint..." >&2
