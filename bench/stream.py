@@ -89,7 +89,7 @@ def measure(folder: Path, frames: int, size: int, depth: str, method: str) -> No
     print(f"z {sidecar['parameters']['z']}, {whole.particles / frames:.0f} particles a frame")
 
     best_rate = 0.0
-    for contexts in (1,) if sidecar["device"] == "cpu" else (1, 2):
+    for contexts in (1,) if sidecar["device"] == "cpu" else (1, 2, 3):
         held = run_in_memory(folder / f"{DISTINCT_FRAMES}.tif", short, contexts, parameters)
         if not 0 < 10 * held.particles == 10 * brief.particles == whole.particles:
             raise SystemExit(f"the results differ: {held}, {brief}, {whole}")

@@ -18,11 +18,11 @@ if ! "$build/cornu" devices | grep -q '^opencl:0 .*Oclgrind'; then
     exit 1
 fi
 
-# Oclgrind rewrites the store of a vector as a store of `undef` and then of each element, and
+# Oclgrind rewrites the store of a vector as a store of an unset one and then of each element, and
 # reports its own first step. The elements' stores are still checked.
 findings() {
     awk -v RS= -v ORS='\n\n' '/Kernel: |OCLGRIND FATAL|Oclgrind: / &&
-        !(/Uninitialized value written/ && /store <[0-9]+ x [a-z0-9]+> undef,/)' "$1"
+        !(/Uninitialized value written/ && /store <[0-9]+ x [a-z0-9]+> (<[^>]*)?(undef|poison)/)' "$1"
 }
 
 passed=0
@@ -44,8 +44,7 @@ check() {
 check_commands() {
     set -- --wavelength 632.8nm --pixel 2um --device opencl
     cornu=$build/cornu
-    # Oclgrind takes this command's sums of float2 for unset, so it checks races and bounds only.
-    check env -u OCLGRIND_UNINITIALIZED "$cornu" holo simulate "$@" --z 90um:110um --size 30x26 \
+    check "$cornu" holo simulate "$@" --z 90um:110um --size 30x26 \
         --count 1 --diameter 9um --noise 0.01 -o "$work/h.png"
     set -- "$work/h.png" "$@" --z 40um:160um:20um --pad none
     check "$cornu" holo reconstruct "$@" --kind all-in-focus --background "$work/h.png" \
@@ -53,6 +52,7 @@ check_commands() {
     check "$cornu" holo focus "$@"
     check "$cornu" holo detect "$@" --method threshold --labelling 2d
     check "$cornu" holo detect "$@" --method threshold --labelling 3d
+    check "$cornu" holo detect "$@" --method fit
 }
 
 if [ $# = 0 ]; then

@@ -16,12 +16,13 @@ struct cn_feed {
     cn_monitor *monitor;
     cn_slot *slots;
     size_t slot_count;
-    pthread_t decoders[MOST_DECODERS];
-    size_t decoder_count;
+    size_t most_decoders;
 
     /* Under the monitor's lock. The end comes closer when a pipe runs dry. */
     size_t oldest, next, end;
     bool closing;
+    pthread_t decoders[MOST_DECODERS];
+    size_t decoder_count;
 };
 
 static bool is_over(const cn_feed *feed)
@@ -100,6 +101,13 @@ static void *run_decoder(void *argument)
     return NULL;
 }
 
+static cornu_status add_decoder(cn_feed *feed, cn_error *error)
+{
+    CN_TRY(cn_thread_start(&feed->decoders[feed->decoder_count], run_decoder, feed, error));
+    feed->decoder_count++;
+    return CORNU_OK;
+}
+
 static size_t decoders_for(const cn_feed_plan *plan)
 {
     const cn_sequence *recording = plan->recording;
@@ -145,9 +153,8 @@ cornu_status cn_feed_start(const cn_feed_plan *plan, cn_monitor *monitor, cn_fee
         feed->slots[i].position = SIZE_MAX;
     for (size_t i = 0; i < CN_MIN(slot_count, plan->end - plan->begin); i++)
         CN_TRY(make_slot(feed, plan->begin + i, error));
-    for (; feed->decoder_count < decoders; feed->decoder_count++)
-        CN_TRY(cn_thread_start(&feed->decoders[feed->decoder_count], run_decoder, feed, error));
-    return CORNU_OK;
+    feed->most_decoders = decoders;
+    return add_decoder(feed, error);
 }
 
 void cn_feed_release(cn_feed *feed)
@@ -171,6 +178,11 @@ const cn_slot *cn_feed_wait(cn_feed *feed, size_t position)
     cn_monitor *monitor = feed->monitor;
     const cn_slot *slot = &feed->slots[position % feed->slot_count];
     pthread_mutex_lock(&monitor->lock);
+    /* Decoders are added only while they fall behind, as each holds its own index of the file. */
+    cn_error unused;
+    if (slot->position != position && !is_over(feed) && has_room(feed) &&
+        feed->decoder_count < feed->most_decoders)
+        add_decoder(feed, &unused);
     while (!monitor->halted && position < feed->end && slot->position != position)
         cn_monitor_wait(monitor, CN_FRAME_READY);
     const bool ready = !monitor->halted && position < feed->end;

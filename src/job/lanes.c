@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A second lane on a GPU computes while the first transfers, sorts and writes. It repays its
- * start-up only over some frames, and must leave each lane ample memory. */
-enum { FEWEST_FRAMES_TO_OVERLAP = 8, AMPLE_BYTES_PER_PIXEL = 512 };
+/* Further lanes keep a GPU busy while one transfers, sorts and writes. They repay their start-up
+ * only over some frames, and each must have ample memory. */
+enum { FEWEST_FRAMES_PER_LANE = 4, AMPLE_BYTES_PER_PIXEL = 512 };
 
 typedef struct device_list {
     size_t count;
@@ -100,34 +100,34 @@ static cornu_status add_lane(cn_lanes *lanes, const cn_settings *settings, lane_
 }
 
 /* A budget that the user gave stays whole, and a profile would count the other lane's kernels. */
-static bool should_overlap(const cn_lanes *lanes, const cn_settings *settings, size_t frames,
-                           size_t pixels)
+static size_t lanes_per_device(const cn_lanes *lanes, const cn_settings *settings, size_t frames,
+                               size_t pixels)
 {
-    if (settings->is_copy || cn_settings_option(settings, "memory").known ||
-        frames < FEWEST_FRAMES_TO_OVERLAP * lanes->count)
-        return false;
+    if (settings->is_copy || cn_settings_option(settings, "memory").known)
+        return 1;
+    size_t count = CN_MIN(frames / lanes->count / FEWEST_FRAMES_PER_LANE, CN_MOST_LANES_PER_DEVICE);
     for (size_t i = 0; i < lanes->count; i++) {
         const cn_device *device = lanes->devices[i];
-        if (!device->info.is_gpu || lanes->contexts[i]->options.profile ||
-            cn_device_memory_left(device) / 2 < pixels * AMPLE_BYTES_PER_PIXEL)
-            return false;
+        if (!device->info.is_gpu || lanes->contexts[i]->options.profile)
+            return 1;
+        count = CN_MIN(count, cn_device_memory_left(device) / pixels / AMPLE_BYTES_PER_PIXEL);
     }
-    return true;
+    return CN_MAX(count, 1);
 }
 
-/* Replaces each lane by two with half its memory. The old ones go last, which keeps the driver's
- * own context alive. */
-static cornu_status double_lanes(cn_lanes *lanes, const cn_settings *settings, int threads,
-                                 cn_monitor *monitor, cn_error *error)
+/* Replaces each lane by several that share its memory. The old ones go last, which keeps the
+ * driver's own context alive. */
+static cornu_status split_lanes(cn_lanes *lanes, const cn_settings *settings, size_t parts,
+                                int threads, cn_monitor *monitor, cn_error *error)
 {
     cn_lanes single = *lanes;
     *lanes = (cn_lanes){.device_count = single.count};
     cornu_status status = CORNU_OK;
-    for (size_t lane = 0; status == CORNU_OK && lane < 2 * single.count; lane++) {
+    for (size_t lane = 0; status == CORNU_OK && lane < parts * single.count; lane++) {
         const cn_device *device = single.devices[lane % single.count];
         char memory[32];
-        cn_format(memory, sizeof memory, "%zuB", cn_device_memory_left(device) / 2);
-        const lane_plan plan = {device->info.identifier, memory, CN_MAX(threads / 2, 1)};
+        cn_format(memory, sizeof memory, "%zuB", cn_device_memory_left(device) / parts);
+        const lane_plan plan = {device->info.identifier, memory, CN_MAX(threads / (int)parts, 1)};
         status = add_lane(lanes, settings, plan, monitor, error);
     }
     cn_lanes_clear(&single);
@@ -149,9 +149,8 @@ cornu_status cn_lanes_open(cn_lanes *lanes, const cn_settings *settings, size_t 
     for (size_t i = 0; i < lanes->device_count; i++)
         CN_TRY(
             add_lane(lanes, settings, (lane_plan){list.names[i], memory, threads}, monitor, error));
-    if (divisible && should_overlap(lanes, settings, frames, pixels))
-        return double_lanes(lanes, settings, threads, monitor, error);
-    return CORNU_OK;
+    const size_t parts = divisible ? lanes_per_device(lanes, settings, frames, pixels) : 1;
+    return parts > 1 ? split_lanes(lanes, settings, parts, threads, monitor, error) : CORNU_OK;
 }
 
 void cn_lanes_clear(cn_lanes *lanes)

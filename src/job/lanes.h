@@ -7,7 +7,8 @@
 #include "job/monitor.h"
 #include "job/settings.h"
 
-enum { CN_MOST_DEVICES = 32, CN_MOST_LANES = 2 * CN_MOST_DEVICES };
+enum { CN_MOST_DEVICES = 32, CN_MOST_LANES_PER_DEVICE = 3 };
+enum { CN_MOST_LANES = CN_MOST_LANES_PER_DEVICE * CN_MOST_DEVICES };
 
 /* Starts as zeros. Lane i is on the user's device number i % device_count. */
 typedef struct cn_lanes {

@@ -189,14 +189,17 @@ static cornu_status run_lanes(stream *flow, cn_error *error)
     worker *workers = calloc(count, sizeof *workers);
     if (!workers)
         return cn_out_of_memory(error);
-    size_t started = 0;
+    size_t started = 1;
     for (; started < count; started++) {
         worker *next = &workers[started];
         *next = (worker){.stream = flow, .lane = started};
         if (cn_monitor_fail(monitor, cn_thread_start(&next->thread, run_lane, next, error), error))
             break;
     }
-    for (size_t lane = 0; lane < started; lane++)
+    /* The first lane stays on the thread that opened its device, as Oclgrind requires. */
+    workers[0] = (worker){.stream = flow};
+    run_lane(&workers[0]);
+    for (size_t lane = 1; lane < started; lane++)
         pthread_join(workers[lane].thread, NULL);
     free(workers);
     return cn_monitor_check(monitor, error);

@@ -75,7 +75,7 @@ static void check_against_sorting(const cn_device *device, cornu_dtype dtype, si
 
 DEVICE_TEST(every_count_matches_sorting)
 {
-    for (size_t count = 1; count <= CN_MEDIAN_MOST; count++)
+    for (size_t count = 1; count <= CN_MEDIAN_MOST; count += small_cases_only() ? 127 : 1)
         check_against_sorting(arena->device, CORNU_UINT16, count, 1);
 }
 
