@@ -25,7 +25,7 @@ THESIS = Scene((1024, 1024), (1024, 1024), 0.6328, 0.75, first=0, step=1, planes
 # With the batch sizes that cuFFT may choose from.
 PADDED = {
     Scene((1200, 1600), (2560, 3456), 0.355, 2.96, first=14000, step=500, planes=288): [1, 16],
-    Scene((3248, 4872), (6912, 10240), 0.355, 2.96, first=14000, step=2400, planes=60): [1, 4],
+    Scene((3248, 4872), (6912, 8192), 0.355, 2.96, first=14000, step=2400, planes=60): [1, 4],
 }
 LIGHT = ["--wavelength=632.8nm", "--pixel=0.75um"]
 TRACERS = 2229
@@ -63,7 +63,7 @@ def minimum_image(device: str, scene: Scene, image: NDArray[Any], peer: Result) 
 
 def check_agreement(name: str, minimum: NDArray[np.float32], peer: Result) -> None:
     error = np.linalg.norm(minimum - peer.minimum) / np.linalg.norm(peer.minimum)
-    if not error < 1e-4:
+    if not error < peer.tolerance:
         sys.exit(f"{name}: the minimum image differs from the peer's by {error:.1e}")
 
 
@@ -95,7 +95,7 @@ def on_gpu(gpus: list[str], image: NDArray[Any], truth: Path, methods: list[str]
         show("cuFFT, the bare inverse transforms", cufft.bare_ms)
     show(f"{'cuFFT' if cufft else 'SciPy'}, minimum image", peer.time_ms)
     if torch := peers.with_torch(THESIS, image):
-        check_agreement("PyTorch", torch.minimum, peer)
+        check_agreement("PyTorch", peer.minimum, torch)
         show("PyTorch, minimum image", torch.time_ms)
 
     def ratio(time_ms: float) -> str:

@@ -68,6 +68,7 @@ class Result:
     minimum: NDArray[np.float32]
     time_ms: float
     bare_ms: float = math.nan
+    tolerance: float = 1e-4  # in the L2 norm; what phases in single precision allow
 
 
 def with_scipy(scene: Scene, image: NDArray[Any]) -> Result:
@@ -107,7 +108,7 @@ def with_cufft(scene: Scene, image: NDArray[Any], batches: list[int]) -> Result 
         pointers = [ctypes.c_void_p(array.ctypes.data) for array in (*inputs, power, row)]
         if peer.minimum_image(*pointers[:4], batch, *pointers[4:]) != 0:
             raise RuntimeError(f"cuFFT failed with batches of {batch}")
-    return Result(np.sqrt(power), float(times[:, 0].min()), float(times[:, 1].min()))
+    return Result(np.sqrt(power), float(times[:, 0].min()), float(times[:, 1].min()), 2e-6)
 
 
 def with_torch(scene: Scene, image: NDArray[Any]) -> Result | None:
