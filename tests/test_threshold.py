@@ -100,6 +100,12 @@ def test_objects_on_the_ends_of_the_range_are_found(detect, frame):
     assert_finds(detect(frame, z="503um:905um"), SCENE[:3])
 
 
+@pytest.mark.parametrize("z", ["0:300um", "0:300um:5um"])
+def test_a_particle_near_the_hologram_plane_is_not_pulled_onto_it(detect, z):
+    found = read_table(detect(hologram([[200.6, 150.3, 95, 8, 8, 0]]), z=z).stdout)
+    np.testing.assert_allclose(found["z_um"], [95], atol=20)
+
+
 def test_one_plane(detect, frame):
     found = read_table(detect(frame, z="752um").stdout)
     assert found["x_um"][found["sharpness"].argmax()] == pytest.approx(SCENE[1, 0], abs=0.7)

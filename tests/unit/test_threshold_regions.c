@@ -11,6 +11,7 @@
 enum { WIDTH = 19, HEIGHT = 11, PLANES = 43, PIXELS = WIDTH * HEIGHT, VOXELS = PIXELS * PLANES };
 
 static const float threshold = 0.2f;
+static const cn_depths far_away = {PLANES, 1000, 1};
 static float volume[VOXELS], minimum[PIXELS];
 
 /* Each dark voxel's label by definition; 0 elsewhere. */
@@ -79,7 +80,7 @@ static int label_by_patches(void)
 
 static cn_streaks gather(cn_arena *arena, int chunk, uint32_t capacity)
 {
-    cn_streaks streaks = cn_streaks_create(arena, WIDTH, HEIGHT, PLANES, capacity);
+    cn_streaks streaks = cn_streaks_create(arena, WIDTH, HEIGHT, far_away, capacity);
     assert_ok(cn_streaks_begin(&streaks, cn_arena_upload(arena, minimum, sizeof minimum), threshold,
                                0, &test_error));
     for (int first = 0; first < PLANES; first += chunk) {

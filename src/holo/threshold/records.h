@@ -23,6 +23,12 @@
 /* That histogram's bins are half an octave wide, from 2^-30 up. */
 #define CN_LEAST_SHARPNESS_EXPONENT (-30)
 
+/* The planes of the sweep, with z in depths of focus. */
+typedef struct cn_depths {
+    int32_t planes;
+    float first, step;
+} cn_depths;
+
 /* Consecutive dark voxels of one pixel. Their number hardly grows as the planes get closer. */
 typedef struct cn_streak {
     uint32_t pixel;

@@ -68,9 +68,7 @@ static bool is_in_range(const cn_particle *particle, const cn_rules *rules)
     const double slack = fmax(rules->depth_of_focus, planes->step) / 2;
     if (particle->z < rules->z_first - slack || particle->z > rules->z_last + slack)
         return false;
-    /* The sweep stops at the hologram plane, but a particle may lie there. */
-    return particle->end_share < unfocused_end_share || planes->count == 1 ||
-           is_at_hologram_plane(particle, rules);
+    return particle->end_share < unfocused_end_share || planes->count == 1;
 }
 
 bool cn_particle_is_wanted(const cn_particle *particle, const cn_rules *rules)

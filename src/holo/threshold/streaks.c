@@ -5,13 +5,14 @@
 
 enum { PLANES_PER_LAUNCH = 32 };
 
-cn_streaks cn_streaks_create(cn_arena *arena, int width, int height, int planes, uint32_t capacity)
+cn_streaks cn_streaks_create(cn_arena *arena, int width, int height, cn_depths depths,
+                             uint32_t capacity)
 {
     const size_t index_bytes = (size_t)width * height * sizeof(uint32_t);
     return (cn_streaks){.device = arena->device,
                         .width = width,
                         .height = height,
-                        .planes = planes,
+                        .depths = depths,
                         .capacity = capacity,
                         .records = cn_arena_buffer(arena, capacity * sizeof(cn_streak)),
                         .latest = cn_arena_buffer(arena, index_bytes),
@@ -40,7 +41,7 @@ void cn_streaks_add(const cn_streaks *streaks, const cn_buffer *amplitudes, int 
     for (int done = 0; done < count; done += PLANES_PER_LAUNCH)
         cn_launch_streaks_extend(streaks->device, grid, amplitudes, streaks->width, streaks->height,
                                  done, first + done, CN_MIN(count - done, PLANES_PER_LAUNCH),
-                                 streaks->planes - 1, streaks->threshold, streaks->watched,
+                                 streaks->depths, streaks->threshold, streaks->watched,
                                  streaks->latest, streaks->records, streaks->capacity,
                                  streaks->counter);
 }

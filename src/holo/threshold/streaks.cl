@@ -39,10 +39,22 @@ FUNCTION cn_streak empty_streak(uint32_t pixel, uint32_t previous, int plane)
     return streak;
 }
 
-FUNCTION cn_streak with_voxel(cn_streak streak, int plane, bool is_end, const float *neighbours)
+/* On the hologram plane a particle's twin image doubles every slope. Left in, that would pull the
+ * focus of near particles towards z = 0. */
+FUNCTION float twin_gain(float z)
 {
+    return 1 + 3 / (1 + z * z * z * z / 4);
+}
+
+FUNCTION cn_streak with_voxel(cn_streak streak, int plane, cn_depths depths,
+                              const float *neighbours)
+{
+    const float z = depths.first + depths.step * (float)plane;
+    /* Where the sweep stops at the hologram plane, nothing can lie beyond. */
+    const bool is_end = (plane == 0 || plane == depths.planes - 1) && fabsf(z) >= depths.step;
     const float sharpness = fminf(tenengrad_of(neighbours), GREATEST_SHARPNESS);
-    const float square = sharpness * sharpness;
+    const float own = sharpness / twin_gain(z);
+    const float square = own * own;
     streak.last = plane;
     streak.darkest = fminf(streak.darkest, neighbours[4]);
     streak.sharpness = fmaxf(streak.sharpness, sharpness);
@@ -54,7 +66,7 @@ FUNCTION cn_streak with_voxel(cn_streak streak, int plane, bool is_end, const fl
 
 /* Takes the `count` planes from `offset` in the chunk, which are numbered from `first`. */
 ITEM_KERNEL void streaks_extend(item_id item, GLOBAL const float *amplitudes, int width, int height,
-                                int offset, int first, int count, int last_plane, float threshold,
+                                int offset, int first, int count, cn_depths depths, float threshold,
                                 GLOBAL const uint32_t *watched, GLOBAL uint32_t *latest,
                                 GLOBAL cn_streak *records, uint32_t capacity,
                                 GLOBAL uint32_t *counter)
@@ -83,8 +95,7 @@ ITEM_KERNEL void streaks_extend(item_id item, GLOBAL const float *amplitudes, in
                 return;
             }
         }
-        const bool is_end = first + plane == 0 || first + plane == last_plane;
-        streak = with_voxel(streak, first + plane, is_end, neighbours);
+        streak = with_voxel(streak, first + plane, depths, neighbours);
     }
     records[index] = streak;
     latest[pixel] = index;

@@ -8,7 +8,8 @@
 
 typedef struct cn_streaks {
     cn_device *device;
-    int width, height, planes;
+    int width, height;
+    cn_depths depths;
     uint32_t capacity;
     float threshold;
     cn_buffer *records; /* cn_streak */
@@ -19,7 +20,8 @@ typedef struct cn_streaks {
     uint32_t count; /* after cn_streaks_finish; above `capacity` if they did not all fit */
 } cn_streaks;
 
-cn_streaks cn_streaks_create(cn_arena *arena, int width, int height, int planes, uint32_t capacity);
+cn_streaks cn_streaks_create(cn_arena *arena, int width, int height, cn_depths depths,
+                             uint32_t capacity);
 
 /* Starts anew. Only pixels whose `minimum` is under threshold + margin will be looked at. Waits for
  * the device. */

@@ -149,7 +149,10 @@ static cornu_status prepare(cn_step *step, const cn_geometry *asked, void *memor
     state->level_finder = cn_level_finder_create(arena, width, height);
     const cn_labelling labelling = (cn_labelling)cn_step_value(step, "labelling")->choice;
     const uint32_t capacity = streak_capacity(step->device, geometry, labelling);
-    state->streaks = cn_streaks_create(arena, width, height, planes, capacity);
+    const double depth = state->rules.depth_of_focus;
+    const cn_depths depths = {planes, (float)(geometry->planes.first / depth),
+                              (float)(geometry->planes.step / depth)};
+    state->streaks = cn_streaks_create(arena, width, height, depths, capacity);
     state->labels = cn_labels_create(arena, capacity, labelling, state->survey_stride);
     state->regions = cn_regions_create(arena, capacity, capacity / STREAKS_PER_REGION);
     CN_TRY(cn_device_status(step->device, step->error));
