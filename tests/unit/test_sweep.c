@@ -60,6 +60,7 @@ typedef struct trial {
     cn_arena *arena;
     cn_geometry geometry;
     cn_sweep *sweep;
+    float *contrast;
     double complex *fields;
     char name[64];
 } trial;
@@ -108,30 +109,43 @@ static void check_minimum(const trial *test)
     free(wanted);
 }
 
-static void check(cn_arena *arena, cn_geometry geometry)
+/* The reference is slow, so it is worked out once for all devices. */
+static trial current;
+
+static void check_on(cn_arena *arena)
+{
+    const cn_geometry *geometry = &current.geometry;
+    const size_t pixels = pixels_in(geometry);
+    const int longer_side = CN_MAX(geometry->padded_width, geometry->padded_height);
+    if (longer_side > 64 && !is_worth_building(arena->device, longer_side))
+        return;
+    current.arena = arena;
+    const cn_buffer *image = cn_arena_upload(arena, current.contrast, pixels * sizeof(float));
+    assert_ok(cn_sweep_create(arena, geometry, &current.sweep, &test_error));
+    cn_sweep_load(current.sweep, image);
+
+    float *got = planes_of(&current, 0, geometry->planes.count, CN_PLANE_COMPLEX);
+    assert_close(got, (const double *)current.fields, 2 * pixels * geometry->planes.count, 2e-6,
+                 current.name);
+    check_real_planes(&current, CN_PLANE_AMPLITUDE, 2e-6);
+    check_real_planes(&current, CN_PLANE_PHASE, 2e-5);
+    check_minimum(&current);
+    cn_sweep_destroy(current.sweep);
+    free(got);
+}
+
+static void check(cn_geometry geometry)
 {
     const size_t pixels = pixels_in(&geometry);
-    float *contrast = random_floats(pixels, pixels);
+    current = (trial){.geometry = geometry, .contrast = random_floats(pixels, pixels)};
     for (size_t i = 0; i < pixels; i++)
-        contrast[i] *= 0.3f; /* keeps phases away from their jump at pi */
-    trial test = {arena, geometry, NULL, reference_fields(&geometry, contrast)};
-    cn_format(test.name, sizeof test.name, "%dx%d in %dx%d", geometry.width, geometry.height,
+        current.contrast[i] *= 0.3f; /* keeps phases away from their jump at pi */
+    current.fields = reference_fields(&geometry, current.contrast);
+    cn_format(current.name, sizeof current.name, "%dx%d in %dx%d", geometry.width, geometry.height,
               geometry.padded_width, geometry.padded_height);
-    const cn_buffer *image = cn_arena_upload(arena, contrast, pixels * sizeof *contrast);
-    assert_ok(cn_sweep_create(arena, &geometry, &test.sweep, &test_error));
-    cn_sweep_load(test.sweep, image);
-
-    float *got = planes_of(&test, 0, geometry.planes.count, CN_PLANE_COMPLEX);
-    assert_close(got, (const double *)test.fields, 2 * pixels * geometry.planes.count, 2e-6,
-                 test.name);
-    check_real_planes(&test, CN_PLANE_AMPLITUDE, 2e-6);
-    check_real_planes(&test, CN_PLANE_PHASE, 2e-5);
-    check_minimum(&test);
-    cn_sweep_destroy(test.sweep);
-    cn_arena_clear(arena);
-    free(got);
-    free(test.fields);
-    free(contrast);
+    on_every_device(check_on);
+    free(current.fields);
+    free(current.contrast);
 }
 
 static cn_geometry padded(int width, int height, cn_optics optics, cn_planes planes, bool periodic)
@@ -143,37 +157,39 @@ static cn_geometry padded(int width, int height, cn_optics optics, cn_planes pla
 
 static const cn_optics tracers = {0.6328, 0.75, CN_EXACT};
 
-DEVICE_TEST(padded_planes_on_both_sides_of_the_hologram)
+static void padded_planes_on_both_sides_of_the_hologram(void **state)
 {
-    check(arena, padded(31, 27, tracers, (cn_planes){-40, 40, 4}, false));
+    (void)state;
+    check(padded(31, 27, tracers, (cn_planes){-40, 40, 4}, false));
 }
 
-DEVICE_TEST(periodic_planes_of_any_size)
+static void periodic_planes_of_any_size(void **state)
 {
-    check(arena, padded(21, 20, tracers, (cn_planes){5, 7, 2}, true));
+    (void)state;
+    check(padded(21, 20, tracers, (cn_planes){5, 7, 2}, true));
     if (!small_cases_only())
-        check(arena, padded(64, 64, tracers, (cn_planes){160000, 1, 3}, true));
+        check(padded(64, 64, tracers, (cn_planes){160000, 1, 3}, true));
 }
 
-DEVICE_TEST(fresnel_kernel_and_evanescent_waves)
+static void fresnel_kernel_and_evanescent_waves(void **state)
 {
+    (void)state;
     if (small_cases_only())
         return;
-    check(arena, padded(30, 32, (cn_optics){0.5, 2, CN_FRESNEL}, (cn_planes){0, 900, 3}, false));
-    check(arena, padded(29, 17, (cn_optics){0.35, 0.1, CN_EXACT}, (cn_planes){0, 2, 3}, false));
+    check(padded(30, 32, (cn_optics){0.5, 2, CN_FRESNEL}, (cn_planes){0, 900, 3}, false));
+    check(padded(29, 17, (cn_optics){0.35, 0.1, CN_EXACT}, (cn_planes){0, 2, 3}, false));
 }
 
-DEVICE_TEST(every_fast_length_as_width_and_height)
+static void every_fast_length_as_width_and_height(void **state)
 {
+    (void)state;
     static const int lengths[] = {CN_FFT_LENGTHS};
     for (size_t i = 1; i < CN_COUNT(lengths) && !small_cases_only(); i++) {
         const int length = lengths[i];
         /* The second plane is far enough to narrow the band along both axes. */
         const cn_planes planes = {3, length, 2};
-        if (!is_worth_building(arena->device, length))
-            continue;
-        check(arena, (cn_geometry){tracers, planes, length * 3 / 4 + 1, 5, length, 64});
-        check(arena, (cn_geometry){tracers, planes, 5, length * 3 / 4 + 1, 64, length});
+        check((cn_geometry){tracers, planes, length * 3 / 4 + 1, 5, length, 64});
+        check((cn_geometry){tracers, planes, 5, length * 3 / 4 + 1, 64, length});
     }
 }
 
