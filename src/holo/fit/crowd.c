@@ -12,6 +12,9 @@ static const float PEAK_SHARE = 1.1f, PROBED_SHARE = 1.5f, FLAW_SHARE = 0.25f;
 /* Nothing smaller is resolved. */
 static const float LEAST_RADIUS = 1.5f;
 
+/* Shards this far apart may belong to one object. */
+static const float LARGEST_OBJECT = 72;
+
 typedef struct crowd {
     const cn_layout *layout;
     cn_prior prior;
@@ -144,7 +147,7 @@ static bool are_false_foci(const cn_layout *layout, const cn_disc *a, const cn_d
 static bool share_strength(const crowd *rules, const cn_disc *a, const cn_disc *b)
 {
     const float usual = expf(rules->prior.log_strength);
-    return CN_MAX(a->strength, b->strength) < 0.85f * usual &&
+    return rules->prior.log_spread < 0.05f && CN_MAX(a->strength, b->strength) < 0.85f * usual &&
            fabsf(a->strength + b->strength - usual) < 0.25f * usual &&
            coupling(rules->layout, a, b) > 0.15f;
 }
@@ -216,8 +219,21 @@ bool cn_is_round(const cn_disc *disc)
     return cn_unexplained(disc) < 0.1f;
 }
 
+/* The corners and ends of an object that is far from round each look a little like a small disc. */
+static bool is_shard(const cn_disc *disc)
+{
+    return disc->outline > 0.3f && cn_unexplained(disc) > 0.8f;
+}
+
+static float heap_reach(const cn_disc *host)
+{
+    return fmaxf(fragment_reach(host), is_shard(host) ? LARGEST_OBJECT : 0);
+}
+
 static bool in_one_heap(const cn_layout *layout, const cn_disc *a, const cn_disc *b)
 {
+    if (is_shard(a) && is_shard(b))
+        return fabsf(a->z - b->z) * layout->limits.wavelength < 200 + squared_distance(a, b);
     const float touching = 1.5f * (resolved_radius(a) + resolved_radius(b));
     const float diameter = resolved_radius(a) + resolved_radius(b);
     return !(cn_is_round(a) && cn_is_round(b)) && squared_distance(a, b) < touching * touching &&
@@ -240,31 +256,54 @@ static void link_if_heaped(const crowd *rules, cn_disc *host, cn_disc *other)
     CN_MAX(a, b)->origin = (int)(CN_MAX(a, b) - CN_MIN(a, b));
 }
 
-static void absorb(cn_disc *whole, cn_disc *part)
+/* Sums over the parts of a heap, each weighted by the energy that it truly explains. */
+typedef struct moments {
+    double weight, x, y, z, square, z_square, energy;
+} moments;
+
+static void add_part(moments *sum, const cn_disc *part)
 {
-    const float own = whole->radius * whole->radius, added = part->radius * part->radius;
-    const float share = added / (own + added);
-    const float dx = part->x - whole->x, dy = part->y - whole->y, dz = part->z - whole->z;
-    whole->x += share * dx;
-    whole->y += share * dy;
-    whole->z += share * dz;
-    whole->x_error = hypotf(whole->x_error, share * dx);
-    whole->y_error = hypotf(whole->y_error, share * dy);
-    whole->z_error = hypotf(whole->z_error, share * dz);
-    whole->log_radius_error = hypotf(whole->log_radius_error, share / 2);
-    whole->radius = sqrtf(own + added);
-    whole->outline += CN_MAX(added / own, 0.1f);
-    whole->significance = hypotf(whole->significance, part->significance);
-    part->role = CN_DROPPED;
+    const double energy = (double)part->significance * part->significance;
+    const double weight = energy / (1 + cn_unexplained(part));
+    sum->weight += weight;
+    sum->x += weight * part->x;
+    sum->y += weight * part->y;
+    sum->z += weight * part->z;
+    sum->square += weight * (pow(part->x, 2) + pow(part->y, 2) + pow(part->radius, 2));
+    sum->z_square += weight * pow(part->z, 2);
+    sum->energy += energy;
+}
+
+/* The centre and extent of the parts. Their scatter stands in for the errors. */
+static void join_heap(cn_disc *root, cn_disc *end)
+{
+    moments sum = {0};
+    for (cn_disc *part = root; part < end; part++) {
+        if (root_of(part) == root) {
+            add_part(&sum, part);
+            part->role = part == root ? CN_MODELLED : CN_DROPPED;
+        }
+    }
+    const double x = sum.x / sum.weight, y = sum.y / sum.weight, z = sum.z / sum.weight;
+    root->x = (float)x;
+    root->y = (float)y;
+    root->z = (float)z;
+    root->radius = (float)sqrt(sum.square / sum.weight - x * x - y * y);
+    root->x_error = root->y_error = root->radius / 2;
+    root->z_error = hypotf(root->z_error, (float)sqrt(fmax(sum.z_square / sum.weight - z * z, 0)));
+    root->log_radius_error = 0.5f;
+    root->outline += 1;
+    root->significance = (float)sqrt(sum.energy);
 }
 
 void cn_crowd_join_heaps(const cn_layout *layout, cn_discs *discs)
 {
     for (int i = 0; i < discs->count; i++)
         discs->items[i].origin = 0;
-    meet_neighbours(&(crowd){layout, .reach = fragment_reach, .meet = link_if_heaped}, discs);
-    for (cn_disc *disc = discs->items; disc < discs->items + discs->count; disc++)
-        if (disc->origin != 0)
-            absorb(root_of(disc), disc);
+    meet_neighbours(&(crowd){layout, .reach = heap_reach, .meet = link_if_heaped}, discs);
+    cn_disc *end = discs->items + discs->count;
+    for (cn_disc *disc = discs->items; disc < end; disc++)
+        if (disc->origin != 0 && disc->role != CN_DROPPED)
+            join_heap(root_of(disc), end);
     cn_discs_compact(discs);
 }

@@ -15,7 +15,7 @@ void cn_crowd_merge_doubles(const cn_layout *layout, cn_prior prior, cn_discs *d
 /* Drops discs that only make up for a neighbour's not being a disc. */
 void cn_crowd_drop_fragments(const cn_layout *layout, cn_discs *discs);
 
-/* Replaces each heap of touching, ill-fitting discs by one of the same area and centre. */
+/* Replaces each heap of ill-fitting discs, which stand for one object, by a disc of its extent. */
 void cn_crowd_join_heaps(const cn_layout *layout, cn_discs *discs);
 
 /* The residual round a disc that noise does not account for, over the disc's own energy. */

@@ -92,9 +92,9 @@ static cornu_status recruit(cn_fit *fit, int *changes, cn_error *error)
     cn_device_stage(fit->device, "probe");
     CN_TRY(cn_solver_probe(&fit->solver, candidates, error));
     drop_implausible(candidates, MODELLED);
-    for (int i = 0; i < candidates->count; i++)
-        if (candidates->items[i].role == CN_REVISED)
-            model->items[candidates->items[i].origin].role = CN_DROPPED;
+    for (cn_disc *disc = candidates->items; disc < candidates->items + candidates->count; disc++)
+        if (disc->role == CN_REVISED)
+            model->items[disc->origin].role = CN_DROPPED;
     CN_TRY(cn_discs_append(model, candidates->items, candidates->count, error));
     cn_crowd_thin(&fit->layout, model);
 

@@ -61,6 +61,9 @@ static void set_limits(cn_layout *layout)
     limits->z_low = (float)fmax(setup->z_low / layout->pixel - beyond, 0);
     limits->z_high = (float)(setup->z_high / layout->pixel + beyond);
 
+    /* A wide scan may merge two particles in line, and only later rounds can part them. */
+    limits->scan_step = setup->quick ? 0.17f : 0.45f;
+
     limits->block = CN_CLAMP(side / 12, 4, 16);
     limits->blocks_x = CN_DIVIDE_UP(limits->width, limits->block);
     limits->blocks_y = CN_DIVIDE_UP(limits->height, limits->block);

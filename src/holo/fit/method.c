@@ -100,21 +100,22 @@ static bool is_at_edge(const cn_layout *layout, const cn_disc *disc)
            y < fmaxf(disc->radius, 3 * disc->y_error) || z < fmaxf(disc->radius, 3 * disc->z_error);
 }
 
+/* Rounded to single precision, which is what the fit has. */
 static void write_row(const method_state *state, const cn_disc *disc, cn_column *columns, int row)
 {
     const cn_layout *layout = &state->fit.layout;
     const double pixel = layout->pixel, first_centre = (pixel - layout->setup.pixel) / 2;
     const double diameter = 2 * disc->radius * pixel;
-    columns[CN_COLUMN_X].reals[row] = first_centre + disc->x * pixel;
-    columns[CN_COLUMN_Y].reals[row] = first_centre + disc->y * pixel;
-    columns[CN_COLUMN_Z].reals[row] = state->z_sign * disc->z * pixel;
-    columns[CN_COLUMN_DIAMETER].reals[row] = diameter;
-    columns[X_ERROR].reals[row] = disc->x_error * pixel;
-    columns[Y_ERROR].reals[row] = disc->y_error * pixel;
-    columns[Z_ERROR].reals[row] = disc->z_error * pixel;
-    columns[DIAMETER_ERROR].reals[row] = disc->log_radius_error * diameter;
+    columns[CN_COLUMN_X].reals[row] = (float)(first_centre + disc->x * pixel);
+    columns[CN_COLUMN_Y].reals[row] = (float)(first_centre + disc->y * pixel);
+    columns[CN_COLUMN_Z].reals[row] = (float)(state->z_sign * disc->z * pixel);
+    columns[CN_COLUMN_DIAMETER].reals[row] = (float)diameter;
+    columns[X_ERROR].reals[row] = (float)(disc->x_error * pixel);
+    columns[Y_ERROR].reals[row] = (float)(disc->y_error * pixel);
+    columns[Z_ERROR].reals[row] = (float)(disc->z_error * pixel);
+    columns[DIAMETER_ERROR].reals[row] = (float)(disc->log_radius_error * diameter);
     columns[STRENGTH].reals[row] = disc->strength;
-    columns[PHASE].reals[row] = state->z_sign * disc->phase;
+    columns[PHASE].reals[row] = (float)(state->z_sign * disc->phase);
     columns[SIGNIFICANCE].reals[row] = disc->significance;
     columns[GOODNESS].reals[row] = 1 / (1 + cn_unexplained(disc));
     columns[AT_EDGE].integers[row] = is_at_edge(layout, disc);

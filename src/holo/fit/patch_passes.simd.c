@@ -34,7 +34,7 @@ static void profile(void *argument, size_t index, int worker)
         re[k] = layout->nodes[k].area * shape[0] * shape[2];
         im[k] = layout->nodes[k].area * shape[0] * shape[3];
     }
-    float *target = (float *)job->patches->profiles->memory + 2 * (size_t)disc->profile;
+    float *target = (float *)job->patches->profiles->memory + 2 * (size_t)disc->offset;
     for (int ring = 0; ring < CN_RINGS_IN(disc->patch); ring += 2 * CN_LANES) {
         const float *basis = (const float *)job->patches->by_node->memory + ring;
         cn_floats sums[2][2] = {0};
@@ -124,7 +124,7 @@ static void draw(void *argument, size_t index, int worker)
 
     const int *starts = patches->plane_starts + job->batch.first_plane + slot;
     for (const cn_disc *disc = disc_of(job, starts[0]); disc < disc_of(job, starts[1]); disc++) {
-        const float *samples = (const float *)patches->profiles->memory + 2 * (size_t)disc->profile;
+        const float *samples = (const float *)patches->profiles->memory + 2 * (size_t)disc->offset;
         const float periods = ((float)top + CN_TILE / 2.0f - disc->y) / (float)height;
         const int near_top = top - height * (int)rintf(periods);
         const int last = CN_MIN((int)floorf(disc->y + disc->patch), near_top + CN_TILE - 1);

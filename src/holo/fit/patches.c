@@ -99,7 +99,7 @@ static uint32_t plane_key(const cn_disc *disc)
     return (uint32_t)disc->plane;
 }
 
-/* Planes are numbered among those that hold discs. Gives the length of all profiles. */
+/* Planes are numbered among those that hold discs. Gives the end of the offsets. */
 static size_t assign_planes(cn_patches *patches, cn_discs *discs)
 {
     const cn_layout *layout = patches->layout;
@@ -124,8 +124,10 @@ static size_t assign_planes(cn_patches *patches, cn_discs *discs)
         disc->slab_z = (float)slab->z;
         disc->slab_band = slab->band;
         disc->patch = patch_radius(layout, disc);
-        disc->profile = samples;
-        samples += CN_ROUND_UP(CN_RINGS_IN(disc->patch), 2 * CN_MAX_LANES);
+        disc->offset = samples;
+        samples += disc->role == CN_MODELLED
+                       ? CN_ROUND_UP(CN_RINGS_IN(disc->patch), 2 * CN_MAX_LANES)
+                       : CN_SCAN_TILES(disc) * CN_SCAN_DEPTHS;
     }
     patches->count = patches->plane_starts[patches->plane_count] = discs->count;
     return (size_t)samples;

@@ -50,7 +50,7 @@ void fit_profile(GLOBAL const cn_disc *discs, GLOBAL const cn_node *nodes,
             const float j0 = basis[k * limits.ring_stride + ring];
             sum = make_float2(sum.x + j0 * terms[k].x, sum.y + j0 * terms[k].y);
         }
-        profiles[disc->profile + ring] = sum;
+        profiles[disc->offset + ring] = sum;
     }
 }
 
@@ -71,7 +71,7 @@ void fit_draw(GLOBAL const cn_disc *discs, GLOBAL const float2 *profiles,
     for (int entry = tile_starts[tile + GROUP_X]; entry < tile_starts[tile + GROUP_X + 1];
          entry++) {
         GLOBAL const cn_disc *disc = discs + tile_discs[entry];
-        GLOBAL const float2 *profile = profiles + disc->profile;
+        GLOBAL const float2 *profile = profiles + disc->offset;
         const float dx = (float)(x - width * (int)rintf(((float)x - disc->x) / width)) - disc->x;
         const float dy = (float)(y - height * (int)rintf(((float)y - disc->y) / height)) - disc->y;
         UNROLL

@@ -47,23 +47,61 @@ ITEM_KERNEL void fit_view(item_id item, GLOBAL const cn_disc *discs, GLOBAL cons
     view->xy = xy;
 }
 
-FUNCTION int first_rung(float radius)
+/* One tile of a scan's grid. The higher the frequencies that it hears, the finer it is. */
+typedef struct trial_grid {
+    float z, z_step; /* z is that of trial OWN_DEPTH */
+    int column;      /* of the first rung in the table of ladders */
+} trial_grid;
+
+FUNCTION float depth_step(GLOBAL const cn_disc *disc, float step, cn_fit_limits limits)
 {
-    const int own = (int)rintf(logf(radius / CN_LADDER_FOOT) / logf(CN_LADDER_RATIO));
-    return min(max(own - OWN_RADIUS, 0), CN_LADDER_RADII - CN_SCAN_RADII);
+    const float band = fminf(heard_band(disc, limits), disc->slab_band);
+    return step / (limits.wavelength * band * band);
 }
 
-/* A doubted disc looks as far as the false foci of a disc twice its size. */
-FUNCTION float trial_depth(GLOBAL const cn_disc *disc, int trial, cn_fit_limits limits)
+/* A candidate's one tile lies round it. A wide scan of a large one would leave its patch. */
+FUNCTION trial_grid candidate_grid(GLOBAL const cn_disc *disc, cn_fit_limits limits)
 {
-    const float step = (disc->role == CN_DOUBTED ? 0.9f : 0.3f) / limits.wavelength;
-    const float radius = fmaxf(disc->radius, 1.5f);
-    return clamped(disc->z + (float)(trial - OWN_DEPTH) * step * radius * radius, limits.z_low,
-                   limits.z_high);
+    const float band = fminf(heard_band(disc, limits), disc->slab_band);
+    const float lobes = disc->radius * band / CN_FIRST_BAND;
+    const int ladder = (lobes > 1.5f) + (lobes > 3) + (lobes > 6);
+    const float rungs = logf(disc->radius / CN_LADDER_FOOT) / logf(CN_LADDER_RATIO);
+    const int first = (int)rintf(rungs * (float)(1 << ladder)) - OWN_RADIUS;
+    trial_grid grid;
+    grid.z = disc->z;
+    grid.z_step = depth_step(disc, disc->radius > 4 ? 0.22f : limits.scan_step, limits);
+    grid.column =
+        CN_LADDER_START(ladder) + min(max(first, 0), (CN_LADDER_RUNGS << ladder) - CN_SCAN_RADII);
+    return grid;
 }
 
-/* At node item.x: the residual's spectrum with a doubted disc's own light put back, weighted for a
- * match; and the weight of a trial's energy. */
+/* A doubted disc's tiles cover all sizes and depths near its own, finely enough for a sharp edge.
+ */
+FUNCTION trial_grid doubt_grid(GLOBAL const cn_disc *disc, int tile, cn_fit_limits limits)
+{
+    const int depths = CN_DOUBT_DEPTHS(disc->radius), radii = CN_DOUBT_RADII(disc->radius);
+    const int own = (int)(disc->radius / CN_EVEN_RUNG);
+    const int first =
+        min(max(own - radii * CN_SCAN_RADII / 2, 0), CN_EVEN_RUNGS - radii * CN_SCAN_RADII);
+    trial_grid grid;
+    grid.z_step = depth_step(disc, 0.45f, limits);
+    grid.z = disc->z + grid.z_step * (float)(OWN_DEPTH * (2 * (tile % depths) + 1 - depths));
+    grid.column = CN_LADDER_START(CN_LADDERS) + first + tile / depths * CN_SCAN_RADII;
+    return grid;
+}
+
+FUNCTION trial_grid grid_of(GLOBAL const cn_disc *disc, int tile, cn_fit_limits limits)
+{
+    return disc->role == CN_DOUBTED ? doubt_grid(disc, tile, limits) : candidate_grid(disc, limits);
+}
+
+FUNCTION float trial_depth(trial_grid grid, int trial, cn_fit_limits limits)
+{
+    return clamped(grid.z + (float)(trial - OWN_DEPTH) * grid.z_step, limits.z_low, limits.z_high);
+}
+
+/* At node item.x: the residual's spectrum, weighted for a match, and the weight of a trial's
+ * energy. A doubted disc's own light is put back. */
 ITEM_KERNEL void fit_scan_terms(item_id item, GLOBAL const cn_disc *discs,
                                 GLOBAL const cn_node *nodes, GLOBAL const float4 *shapes,
                                 GLOBAL const cn_view *views, GLOBAL const float *spectra,
@@ -71,13 +109,16 @@ ITEM_KERNEL void fit_scan_terms(item_id item, GLOBAL const cn_disc *discs,
 {
     const int index = first + item.y;
     GLOBAL const cn_disc *disc = discs + index;
+    if (!disc->scanning)
+        return;
     const size_t at = (size_t)index * limits.node_stride + item.x;
     const cn_node node = nodes[item.x];
     const float seen = round_trip(node, 1 / disc->slab_band) * views[at].all;
     const float own = (disc->role == CN_DOUBTED ? 1.0f : 0.0f) * seen * shapes[at].x;
     const float2 left = spectrum_at(spectra, index, 0, item.x, limits.node_stride);
     const float response = node.response * fade((node.frequency - disc->slab_band) / limits.taper);
-    const float weight = 2 * node.area * response * listening(node.frequency, 1 / disc->band);
+    const float weight =
+        2 * node.area * response * listening(node.frequency, 1 / heard_band(disc, limits));
     terms[at] =
         make_float4(weight * (left.x + own * shapes[at].z), weight * (left.y + own * shapes[at].w),
                     weight * response * seen, node.axial);
@@ -95,23 +136,28 @@ FUNCTION float trial_merit(float2 match, float energy, float2 usual, cn_prior pr
     return explained - fminf((dx * dx + dy * dy) / (spread + 1 / energy), 9.0f);
 }
 
-/* The best radius at trial depth item.x: (merit, radius, complex strength). `ladder` holds the
- * spectrum of each rung's disc, a row for each node. */
+/* The best radius at trial depth item.x of tile item.z: (merit, radius, complex strength).
+ * `ladders` holds the spectrum of each rung's disc, a row for each node, and then a row of the
+ * radii. */
 ITEM_KERNEL void fit_scan(item_id item, GLOBAL const cn_disc *discs, GLOBAL const float4 *terms,
-                          GLOBAL const float *ladder, GLOBAL float4 *trials, cn_fit_limits limits,
+                          GLOBAL const float *ladders, GLOBAL float4 *trials, cn_fit_limits limits,
                           cn_prior prior, int first)
 {
     const int index = first + item.y;
     GLOBAL const cn_disc *disc = discs + index;
-    const int rung = first_rung(disc->radius);
-    const float defocus = disc->slab_z - trial_depth(disc, item.x, limits);
+    if (!disc->scanning || item.z >= CN_SCAN_TILES(disc))
+        return;
+    const trial_grid grid = grid_of(disc, item.z, limits);
+    const float defocus = disc->slab_z - trial_depth(grid, item.x, limits);
+    const float band = heard_band(disc, limits);
     float re[CN_SCAN_RADII] = {0}, im[CN_SCAN_RADII] = {0}, energy[CN_SCAN_RADII] = {0};
-    const int nodes = nodes_below(1.25f * disc->band, limits);
+    const int nodes = nodes_below(fminf(1.25f * band, 1.12f * disc->slab_band), limits);
     for (int k = 0; k < nodes; k++) {
         const float4 term = terms[(size_t)index * limits.node_stride + k];
+
         const float2 focused =
             complex_multiply(make_float2(term.x, term.y), turn(defocus * term.w));
-        GLOBAL const float *spectra = ladder + k * CN_LADDER_RADII + rung;
+        GLOBAL const float *spectra = ladders + k * CN_LADDER_COLUMNS + grid.column;
         UNROLL_ON_GPU
         for (int i = 0; i < CN_SCAN_RADII; i++) {
             re[i] += spectra[i] * focused.x;
@@ -121,41 +167,59 @@ ITEM_KERNEL void fit_scan(item_id item, GLOBAL const cn_disc *discs, GLOBAL cons
     }
 
     const float largest =
-        fminf((disc->role == CN_DOUBTED ? 2.8f : 1.9f) * disc->radius, limits.max_radius);
+        fminf(disc->role == CN_DOUBTED ? disc->patch : 1.9f * disc->radius, limits.max_radius);
     const float2 way = turn(prior.phase * (1 / TWO_PI));
     const float size = expf(prior.log_strength);
-    float radius = CN_LADDER_FOOT * powf(CN_LADDER_RATIO, (float)rung);
+    GLOBAL const float *radii = ladders + limits.nodes * CN_LADDER_COLUMNS + grid.column;
     float4 best = make_float4(-100, disc->radius, 0, 0);
     UNROLL
     for (int i = 0; i < CN_SCAN_RADII; i++) {
         const float own = energy[i] + 1e-12f;
         const float merit = trial_merit(make_float2(re[i], im[i]), own,
                                         make_float2(size * way.x, size * way.y), prior);
-        if (merit > best.x && radius <= largest)
-            best = make_float4(merit, radius, re[i] / own, im[i] / own);
-        radius *= CN_LADDER_RATIO;
+        if (merit > best.x && radii[i] <= largest)
+            best = make_float4(merit, radii[i], re[i] / own, im[i] / own);
     }
-    trials[(size_t)index * CN_SCAN_DEPTHS + item.x] = best;
+    trials[disc->offset + item.z * CN_SCAN_DEPTHS + item.x] = best;
 }
 
-/* Moves each disc to its best trial. A doubted disc that stays where it was is dropped. */
+FUNCTION float own_energy(GLOBAL const float4 *terms, GLOBAL const float4 *shapes, float strength,
+                          int nodes)
+{
+    float energy = 0;
+    for (int k = 0; k < nodes; k++)
+        energy += terms[k].z * shapes[k].x * shapes[k].x;
+    return strength * strength * energy;
+}
+
+/* Moves each disc to its best trial. A doubted disc that gains nothing there is dropped. */
 ITEM_KERNEL void fit_choose_trial(item_id item, GLOBAL cn_disc *discs, GLOBAL const float4 *trials,
+                                  GLOBAL const float4 *terms, GLOBAL const float4 *shapes,
                                   cn_fit_limits limits, int first)
 {
     GLOBAL cn_disc *disc = discs + first + item.x;
-    GLOBAL const float4 *own = trials + (size_t)(first + item.x) * CN_SCAN_DEPTHS;
+    if (!disc->scanning)
+        return;
+    GLOBAL const float4 *own = trials + disc->offset;
+    const int count = CN_SCAN_TILES(disc) * CN_SCAN_DEPTHS;
     int best = OWN_DEPTH;
-    for (int trial = 0; trial < CN_SCAN_DEPTHS; trial++)
-        best = own[trial].x > own[best].x ? trial : best;
-    const float4 trial = own[best];
-    const bool moved =
-        best < OWN_DEPTH - 1 || best > OWN_DEPTH + 1 || trial.y > 1.4f * disc->radius;
-    disc->z = trial_depth(disc, best, limits);
+    float4 trial = own[best];
+    for (int i = 0; i < count; i++) {
+        if (own[i].x > trial.x) {
+            best = i;
+            trial = own[i];
+        }
+    }
+    const trial_grid grid = grid_of(disc, best / CN_SCAN_DEPTHS, limits);
+    if (disc->role == CN_DOUBTED) {
+        const size_t row = (size_t)(first + item.x) * limits.node_stride;
+        const float before = own_energy(terms + row, shapes + row, disc->strength, limits.nodes);
+        disc->role = trial.x > 1.03f * before ? CN_REVISED : CN_DROPPED;
+        disc->significance = fmaxf(sqrtf(fmaxf(trial.x, 0.0f)), disc->significance);
+    }
+    disc->z = trial_depth(grid, best % CN_SCAN_DEPTHS, limits);
     disc->radius = trial.y;
     disc->strength = clamped(sqrtf(trial.z * trial.z + trial.w * trial.w), 1e-4f, CN_MAX_STRENGTH);
     disc->phase = atan2f(trial.w, trial.z);
-    if (disc->role == CN_DOUBTED) {
-        disc->role = moved ? CN_REVISED : CN_DROPPED;
-        disc->significance = fmaxf(sqrtf(fmaxf(trial.x, 0.0f)), disc->significance);
-    }
+    disc->scanning = disc->role == CN_PROBING && disc->band < CN_LAST_SCAN * disc->slab_band;
 }

@@ -10,26 +10,37 @@
 /* Discs for each of the CPU's tasks. */
 enum { GRAIN = 16 };
 
+/* Doubted discs are scanned once, at this band. */
+static const float DOUBT_BAND = 0.33f;
+
+static void list_radii(float *radii)
+{
+    for (int ladder = 0; ladder < CN_LADDERS; ladder++)
+        for (int rung = 0; rung < CN_LADDER_RUNGS << ladder; rung++)
+            *radii++ = (float)(CN_LADDER_FOOT * pow(CN_LADDER_RATIO, ldexp(rung, -ladder)));
+    for (int rung = 0; rung < CN_EVEN_RUNGS; rung++)
+        *radii++ = CN_EVEN_RUNG * (float)(rung + 2);
+}
+
 cornu_status cn_solver_create(cn_solver *solver, cn_patches *patches, const cn_residual *residual,
                               cn_error *error)
 {
     const cn_layout *layout = patches->layout;
-    const size_t bytes = (size_t)layout->limits.nodes * CN_LADDER_RADII * sizeof(float);
-    float *ladder = malloc(bytes);
-    if (!ladder)
+    const size_t bytes = (size_t)(layout->limits.nodes + 1) * CN_LADDER_COLUMNS * sizeof(float);
+    float *ladders = malloc(bytes);
+    if (!ladders)
         return cn_out_of_memory(error);
+    float *radii = ladders + (size_t)layout->limits.nodes * CN_LADDER_COLUMNS;
+    list_radii(radii);
     for (int k = 0; k < layout->limits.nodes; k++) {
         const double frequency = layout->nodes[k].frequency;
-        double radius = CN_LADDER_FOOT;
-        for (int rung = 0; rung < CN_LADDER_RADII; rung++) {
-            ladder[k * CN_LADDER_RADII + rung] =
-                (float)(radius * j1(2 * CN_PI * radius * frequency) / frequency);
-            radius *= CN_LADDER_RATIO;
-        }
+        for (int column = 0; column < CN_LADDER_COLUMNS; column++)
+            ladders[k * CN_LADDER_COLUMNS + column] =
+                (float)(radii[column] * j1(2 * CN_PI * radii[column] * frequency) / frequency);
     }
     *solver = (cn_solver){.patches = patches, .residual = residual};
-    solver->ladder = cn_arena_upload(patches->arena, ladder, bytes);
-    free(ladder);
+    solver->ladders = cn_arena_upload(patches->arena, ladders, bytes);
+    free(ladders);
     return cn_device_status(residual->device, error);
 }
 
@@ -50,7 +61,7 @@ void cn_solver_look(cn_solver *solver)
                        patches->nodes, solver->residual->attention, solver->views, limits);
 }
 
-static void scan(const cn_solver *solver, cn_batch batch)
+static void scan(const cn_solver *solver, cn_batch batch, int tiles)
 {
     cn_device *device = solver->residual->device;
     const cn_patches *patches = solver->patches;
@@ -59,11 +70,13 @@ static void scan(const cn_solver *solver, cn_batch batch)
                              patches->nodes, patches->shapes, solver->views, patches->spectra,
                              solver->terms, limits, batch.first);
     cn_launch_fit_scan(
-        device, (cn_grid){.x = CN_SCAN_DEPTHS, .y = batch.count, .grain = GRAIN * CN_SCAN_DEPTHS},
-        patches->discs, solver->terms, solver->ladder, solver->trials, limits, solver->prior,
+        device,
+        (cn_grid){
+            .x = CN_SCAN_DEPTHS, .y = batch.count, .z = tiles, .grain = GRAIN * CN_SCAN_DEPTHS},
+        patches->discs, solver->terms, solver->ladders, solver->trials, limits, solver->prior,
         batch.first);
     cn_launch_fit_choose_trial(device, (cn_grid){.x = batch.count}, patches->discs, solver->trials,
-                               limits, batch.first);
+                               solver->terms, patches->shapes, limits, batch.first);
 }
 
 static void step(const cn_solver *solver, cn_batch batch)
@@ -74,45 +87,52 @@ static void step(const cn_solver *solver, cn_batch batch)
                        patches->spectra, patches->layout->limits, solver->prior, batch.first);
 }
 
-/* Until the candidate that starts with the narrowest band is done. */
-static int probing_steps(const cn_discs *candidates, cn_batch batch)
+/* The passes until the narrowest band in the batch has grown to this share of its slab's. */
+static int passes_until(const cn_discs *candidates, cn_batch batch, float share)
 {
-    int most = 0;
-    for (int i = batch.first; i < batch.first + batch.count; i++) {
-        const cn_disc *disc = &candidates->items[i];
-        int steps = 1;
-        for (float band = disc->band; band < CN_FULL_BAND * disc->slab_band; steps++)
-            band *= CN_BAND_GROWTH;
-        if (disc->role == CN_PROBING)
-            most = CN_MAX(most, steps);
+    float least = share;
+    for (int i = batch.first; i < batch.first + batch.count; i++)
+        least = CN_MIN(candidates->items[i].band / candidates->items[i].slab_band, least);
+    return 1 + (int)ceilf(log2f(share / least));
+}
+
+static void probe_batch(const cn_solver *solver, const cn_discs *candidates, cn_batch batch)
+{
+    const int scans = passes_until(candidates, batch, CN_LAST_SCAN);
+    const int steps = passes_until(candidates, batch, CN_FULL_BAND);
+    int tiles = 1;
+    for (int i = batch.first; i < batch.first + batch.count; i++)
+        tiles = CN_MAX(tiles, CN_SCAN_TILES(&candidates->items[i]));
+    for (int pass = 0; pass < steps; pass++) {
+        cn_patches_measure(solver->patches, batch, 1);
+        if (pass < scans)
+            scan(solver, batch, pass == 0 ? tiles : 1);
+        cn_patches_shape(solver->patches, batch.first, batch.count);
+        step(solver, batch);
     }
-    return most;
 }
 
 cornu_status cn_solver_probe(cn_solver *solver, cn_discs *candidates, cn_error *error)
 {
     cn_patches *patches = solver->patches;
-    for (cn_disc *disc = candidates->items; disc < candidates->items + candidates->count; disc++)
-        disc->band = fminf(0.75f / disc->radius, patches->layout->band);
+    for (cn_disc *disc = candidates->items; disc < candidates->items + candidates->count; disc++) {
+        disc->band = fminf(disc->role == CN_DOUBTED ? DOUBT_BAND : CN_FIRST_BAND / disc->radius,
+                           patches->layout->band);
+        disc->scanning = true;
+    }
     CN_TRY(cn_patches_place(patches, candidates, error));
     if (patches->count == 0)
         return CORNU_OK;
-    const size_t float4s = (size_t)patches->count * 4 * sizeof(float);
-    cn_patches_reserve(patches, &solver->terms, float4s * patches->layout->limits.node_stride);
-    cn_patches_reserve(patches, &solver->trials, float4s * CN_SCAN_DEPTHS);
+    const size_t float4 = 4 * sizeof(float);
+    const cn_disc *last = &candidates->items[candidates->count - 1];
+    cn_patches_reserve(patches, &solver->terms,
+                       float4 * patches->count * patches->layout->limits.node_stride);
+    cn_patches_reserve(patches, &solver->trials,
+                       float4 * (size_t)(last->offset + CN_SCAN_TILES(last) * CN_SCAN_DEPTHS));
     cn_solver_look(solver);
     cn_patches_shape(patches, 0, patches->count);
-    for (cn_batch batch = {0}; cn_patches_next(patches, solver->residual->spectrum, &batch);) {
-        cn_patches_measure(patches, batch, 1);
-        scan(solver, batch);
-        const int steps = probing_steps(candidates, batch);
-        for (int done = 0; done < steps; done++) {
-            if (done > 0)
-                cn_patches_measure(patches, batch, 1);
-            cn_patches_shape(patches, batch.first, batch.count);
-            step(solver, batch);
-        }
-    }
+    for (cn_batch batch = {0}; cn_patches_next(patches, solver->residual->spectrum, &batch);)
+        probe_batch(solver, candidates, batch);
     return cn_patches_fetch(patches, candidates, error);
 }
 

@@ -10,7 +10,7 @@ typedef struct cn_solver {
 
     cn_patches *patches;
     const cn_residual *residual;
-    cn_buffer *ladder, *views, *terms, *trials;
+    cn_buffer *ladders, *views, *terms, *trials;
 } cn_solver;
 
 cornu_status cn_solver_create(cn_solver *solver, cn_patches *patches, const cn_residual *residual,

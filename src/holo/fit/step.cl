@@ -190,14 +190,6 @@ FUNCTION float adapt_gain(GLOBAL cn_disc *disc, equations e, float4 place, float
     return disc->gain;
 }
 
-/* A candidate hears only as far as its patch holds its blur. */
-FUNCTION float band_of(GLOBAL const cn_disc *disc, cn_fit_limits limits)
-{
-    const float spread = limits.wavelength * fabsf(disc->z - disc->slab_z) + 1e-6f;
-    const float held = fmaxf(disc->patch - disc->radius, 1.0f) / spread;
-    return disc->role == CN_MODELLED ? 10.0f : fminf(disc->band, held);
-}
-
 FUNCTION void move(GLOBAL cn_disc *disc, float4 place, float2 size, float place_gain,
                    float size_gain, cn_fit_limits limits)
 {
@@ -219,8 +211,8 @@ ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_disc *discs, GLOBAL const cn_n
     GLOBAL cn_disc *disc = discs + first + item.x;
     if (disc->role > CN_PROBING)
         return;
-    equations e =
-        gather(disc, first + item.x, nodes, shapes, views, spectra, limits, band_of(disc, limits));
+    equations e = gather(disc, first + item.x, nodes, shapes, views, spectra, limits,
+                         heard_band(disc, limits));
     const float root = sqrtf(e.pp);
     if (disc->role == CN_PROBING) {
         /* Its light is still in the residual. */
@@ -243,7 +235,7 @@ ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_disc *discs, GLOBAL const cn_n
     /* A sharp edge gives many local optima, so a candidate hears it a little more at each step. */
     if (disc->role == CN_PROBING && disc->band >= CN_FULL_BAND * disc->slab_band)
         disc->role = CN_PROBED;
-    disc->band = fminf(disc->band * CN_BAND_GROWTH, 10.0f);
+    disc->band = fminf(disc->band * 2, 10.0f);
 }
 
 /* Adds the lobed part of the residual to each disc's `outline`, where it stands out of the noise.

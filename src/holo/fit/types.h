@@ -13,7 +13,8 @@ enum {
     CN_MAX_DISCS = 65535, /* in one list: what a GPU's grid takes along y */
     CN_SCAN_DEPTHS = 16,
     CN_SCAN_RADII = 16,
-    CN_LADDER_RADII = 72,
+    CN_LADDERS = 4,
+    CN_LADDER_RUNGS = 64,
     CN_BESSEL_STEPS = 32, /* table entries for each unit of the argument */
     CN_BUNDLE = 12        /* planes of a search in which a pixel can give one peak */
 };
@@ -21,9 +22,23 @@ enum {
 /* The samples of a profile that a patch of this radius uses. */
 #define CN_RINGS_IN(patch) ((int)((patch)*CN_RINGS_PER_PIXEL) + 2)
 
-/* The radii that a scan tries are CN_LADDER_FOOT * CN_LADDER_RATIO^n. */
+/* The radii that a scan tries are CN_LADDER_FOOT * CN_LADDER_RATIO^n. Each further ladder has
+ * twice as many rungs over the same span, and follows the last in one table. */
+#define CN_LADDER_START(ladder) ((CN_LADDER_RUNGS << (ladder)) - CN_LADDER_RUNGS)
 #define CN_LADDER_FOOT 0.5f
 #define CN_LADDER_RATIO 1.11f
+
+/* After them comes a ladder with even steps, for doubted discs. */
+#define CN_EVEN_RUNG 0.4f
+#define CN_EVEN_RUNGS 336
+#define CN_LADDER_COLUMNS (CN_LADDER_START(CN_LADDERS) + CN_EVEN_RUNGS)
+
+/* A scan has tiles of CN_SCAN_DEPTHS by CN_SCAN_RADII trials. */
+#define CN_DOUBT_DEPTHS(radius) ((radius) < 2.2f ? 1 : (radius) < 4 ? 2 : 5)
+#define CN_DOUBT_RADII(radius) ((radius) < 4 ? 1 : (radius) < 8 ? 2 : 4)
+#define CN_SCAN_TILES(disc)                                                                        \
+    ((disc)->role == CN_DOUBTED ? CN_DOUBT_DEPTHS((disc)->radius) * CN_DOUBT_RADII((disc)->radius) \
+                                : 1)
 
 /* No real disc passes 2; a sphere that acts as a lens may look as if it did. */
 #define CN_MAX_STRENGTH 3.3f
@@ -31,8 +46,10 @@ enum {
 /* The share of its step that a modelled disc takes while all goes well. */
 #define CN_FULL_GAIN 0.9f
 
-/* A candidate's band grows by this at each step, until it is this many times its slab's. */
-#define CN_BAND_GROWTH 1.8f
+/* A candidate first hears frequencies up to CN_FIRST_BAND over its radius, and twice as many at
+ * each step. The other two are the shares of its slab's band at which scans and steps end. */
+#define CN_FIRST_BAND 0.75f
+#define CN_LAST_SCAN 0.7f
 #define CN_FULL_BAND 1.1f
 
 enum cn_disc_role {
@@ -52,10 +69,13 @@ typedef struct cn_disc {
     int origin; /* a candidate's search level; a doubted disc's index in the model */
 
     /* Where it is drawn: the patch of this radius round it, in its slab's plane. */
-    int plane, profile;
+    int plane;
+    int offset; /* of its profile if it is modelled, or else of its trials */
     float slab_z, slab_band, patch;
 
     float band; /* a candidate sees frequencies up to about this */
+    int scanning;
+
     float significance;
     float misfit;  /* unexplained energy of round form, over its own */
     float outline; /* the same for forms with two to four lobes */
@@ -97,6 +117,7 @@ typedef struct cn_fit_limits {
     float taper; /* a disc's spectrum fades out over this much past its slab's band */
     float z_low, z_high, max_radius;
     float max_patch;
+    float scan_step; /* between trial depths, in units of 1 / (wavelength band^2) */
 } cn_fit_limits;
 
 /* The middle plane of a slab that holds discs. */

@@ -1,0 +1,192 @@
+"""`holo detect --method fit` and `quick`, on holograms that NumPy or the simulator makes."""
+
+import sys
+
+import numpy as np
+import pytest
+from scipy.spatial import cKDTree
+
+from support import COMMAND, ROOT, read_table
+
+sys.path.insert(0, str(ROOT / "bench"))
+import fit_accuracy
+
+WAVELENGTH, PIXEL, WIDTH, HEIGHT = 0.6328, 2, 200, 168
+OPTICS = ["--wavelength=632.8nm", "--pixel=2um"]
+PLACE = ["x_um", "y_um", "z_um"]
+
+# x, y, z and diameter, in um
+DISCS = np.array([[80.7, 61.2, 503, 8], [281.3, 70.4, 752, 16], [260.9, 240.1, 1210, 40]])
+
+
+def disc(x, y, z, diameter, strength=1):
+    return x, y, z, lambda dx, dy: strength * (np.hypot(dx, dy) < diameter / 2)
+
+
+def hologram(objects):
+    """The light that pixels collect behind flat objects (x, y, z, shadow) in a beam of 1."""
+    size, fine = 1024, 2
+    f = np.fft.fftfreq(size, PIXEL / fine)
+    axial = np.sqrt(WAVELENGTH**-2 - f[:, None] ** 2 - f**2) - 1 / WAVELENGTH
+    places = ((np.arange(3 * size) - 1) / 3 - size / 4 - 0.5) * PIXEL / fine
+    spectrum = np.zeros((size, size), complex)
+    for x, y, z, shadow in objects:
+        left, top = (3 * int(place * fine / PIXEL + size / 4 - 100) for place in (x, y))
+        patch = shadow(places[left : left + 600] - x, places[top : top + 600, None] - y)
+        plane = np.zeros((size, size), complex)
+        plane[top // 3 :, left // 3 :][:200, :200] = patch.reshape(200, 3, 200, 3).mean(axis=(1, 3))
+        spectrum += np.fft.fft2(plane) * np.exp(2j * np.pi * z * axial)
+    light = abs(1 - np.fft.ifft2(spectrum)[size // 4 :, size // 4 :]) ** 2
+    return light[: fine * HEIGHT, : fine * WIDTH].reshape(HEIGHT, fine, WIDTH, fine).mean((1, 3))
+
+
+def expose(light, electrons=10000):
+    return np.random.default_rng(1).poisson(electrons * light).astype(np.uint16)
+
+
+@pytest.fixture(scope="module")
+def light():
+    return hologram([disc(*row) for row in DISCS])
+
+
+@pytest.fixture
+def detect(cornu, tmp_path):
+    def run(image, *options, z="300um:1500um", device="cpu", status=0):
+        np.save(tmp_path / "frame.npy", image)
+        words = ["frame.npy", *OPTICS, f"--z={z}", "--device", device, *options]
+        return cornu("holo", "detect", *words, status=status)
+
+    return run
+
+
+def assert_finds(done, discs, across=0.15, along=3, size=0.03):
+    found = read_table(done.stdout)
+    assert len(found["z_um"]) == len(discs)
+    for name, wanted, tolerance in zip(PLACE, discs.T, (across, across, along), strict=False):
+        np.testing.assert_allclose(found[name], wanted, atol=tolerance, rtol=0)
+    np.testing.assert_allclose(found["diameter_um"], discs[:, 3], rtol=size)
+    return found
+
+
+def test_mixed_sizes_in_an_uneven_beam(detect, light, device):
+    rows, columns = np.mgrid[:HEIGHT, :WIDTH]
+    beam = np.exp(-((rows - 50) ** 2 + (columns - 120) ** 2) / (2 * 130**2))
+    found = assert_finds(detect(expose(beam * light), device=device), DISCS)
+    np.testing.assert_allclose(found["strength"], 1, atol=0.08)
+    assert found["goodness"].min() > 0.95
+    assert not found["not_round"].any()
+    assert not found["at_edge"].any()
+
+
+def test_quick(detect, light, device):
+    done = detect(expose(light), "--method=quick", device=device)
+    assert_finds(done, DISCS, across=0.5, along=20, size=0.1)
+
+
+def test_a_wrong_hint_loses_nothing_larger(detect, light):
+    assert_finds(detect(expose(light), "--diameter=7um"), DISCS)
+
+
+def test_transparent_particles(detect):
+    strengths = 1 - np.exp(1j * np.array([0.45, -0.6, 0.3]))
+    objects = [disc(*row, strength) for row, strength in zip(DISCS, strengths, strict=True)]
+    found = assert_finds(detect(expose(hologram(objects), 30000)), DISCS, along=6, size=0.05)
+    got = found["strength"] * np.exp(1j * found["phase_rad"])
+    np.testing.assert_allclose(got, strengths, atol=0.06)
+
+
+def test_saturated_pixels(detect, light):
+    frame = np.minimum(expose(light), 11000)
+    assert np.mean(frame == 11000) > 0.05
+    found = assert_finds(detect(frame), DISCS)
+    np.testing.assert_allclose(found["strength"], 1, atol=0.08)
+
+
+def test_particles_outside_the_volume_are_modelled_and_not_listed(detect, tmp_path):
+    inside = np.array([[200, 160, 601, 12], [3, 100, 900, 12], [300, 250, 1497, 12]])
+    outside = [[-16, 250, 800, 16], [120, 352, 1100, 16], [320, 80, 1530, 12]]
+    frame = expose(hologram([disc(*row) for row in [*inside, *outside]]))
+    found = assert_finds(detect(frame, "--residual=left.npy"), inside)
+    assert found["at_edge"].tolist() == [0, 1, 1]
+    left = np.load(tmp_path / "left.npy")
+    assert left.shape == (1, HEIGHT, WIDTH)
+    assert 0.009 < left.std() < 0.015 < np.std(frame / 10000) / 5
+
+
+SHAPES = {
+    "ellipse": lambda x, y: np.hypot((x + y) / 60, (x - y) / 20) < 0.5,
+    "square": lambda x, y: np.maximum(abs(x), abs(y)) < 16,
+    "fibre": lambda x, y: (abs(0.8 * x + 0.6 * y) < 60) & (abs(0.6 * x - 0.8 * y) < 4),
+    "cross": lambda x, y: (np.minimum(abs(x), abs(y)) < 5) & (np.maximum(abs(x), abs(y)) < 30),
+    "large ellipse": lambda x, y: np.hypot(x / 130, y / 70) < 0.5,
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_other_shapes_are_listed_once_and_flagged(detect, shape):
+    objects = [disc(*DISCS[0]), (240, 190, 1000, SHAPES[shape])]
+    found = read_table(detect(expose(hologram(objects))).stdout)
+    assert found["not_round"].tolist() == [0, 1]
+    assert np.hypot(found["x_um"][1] - 240, found["y_um"][1] - 190) < 22  # within the smallest of them
+    assert found["goodness"][1] < 0.92
+
+
+def test_negative_depths(detect, light):
+    assert_finds(detect(expose(light), z="-1500um:-300um"), DISCS[::-1] * [1, 1, -1, 1])
+    both = detect(expose(light), z="-400um:1500um")
+    assert_finds(both, DISCS)
+    assert "positive z" in both.stderr
+
+
+@pytest.mark.parametrize("method", ["fit", "quick"])
+@pytest.mark.parametrize("level", [0, 100, None])
+def test_empty_frames_hold_nothing(detect, method, level):
+    frame = expose(np.ones((HEIGHT, WIDTH)), 100)
+    done = detect(frame if level is None else np.full_like(frame, level), "--method", method)
+    assert len(done.stdout.splitlines()) == 1
+    assert "explain" not in done.stderr
+
+
+def test_a_picture_that_is_no_hologram_gets_a_warning(detect):
+    blocks = np.random.default_rng(2).uniform(0.3, 1.7, (HEIGHT // 8, WIDTH // 8))
+    assert "explain only" in detect(expose(np.kron(blocks, np.ones((8, 8))))).stderr
+
+
+def test_what_cannot_be_done_is_refused(detect, light):
+    assert "too small" in detect(expose(light)[:9], status=1).stderr
+    refusal = detect(expose(light), "--method=threshold", "--residual=left.npy", status=2)
+    assert "no residual" in refusal.stderr
+
+
+def test_results_do_not_depend_on_threads_or_memory(detect, light, device):
+    plenty = detect(expose(light), device=device).stdout
+    assert detect(expose(light), "--threads=1", "--memory=16MB", device=device).stdout == plenty
+
+
+@pytest.mark.parametrize(
+    ("wavelength", "pixel", "z", "diameter"),
+    [
+        ("532nm", "1.1um", "60um:500um", "3um:9um"),
+        ("405nm", "5.5um", "4mm:25mm", "20um:50um"),
+    ],
+)
+def test_standard_errors_are_honest(cornu, tmp_path, wavelength, pixel, z, diameter):
+    optics = ["--wavelength", wavelength, "--pixel", pixel, "--z", z, "--device=cpu"]
+    scene = ["--size=448x384", "--count=200", "--noise=0.05", "--falloff=0.4", "--bits=12"]
+    cornu("holo", "simulate", *optics, *scene, "--diameter", diameter, "-o", "frame.npy")
+    found = read_table(cornu("holo", "detect", "frame.npy", *optics).stdout)
+    truth = read_table(tmp_path / "frame.truth.csv")
+    true_places, places = (np.c_[t["x_um"], t["y_um"], t["z_um"] / 50] for t in (truth, found))
+    nearest = cKDTree(true_places).query(places)[1]
+    assert len(set(nearest)) >= 198
+    assert len(nearest) <= 201
+    for name in "x", "y", "z", "diameter":
+        errors = abs(found[f"{name}_um"] - truth[f"{name}_um"][nearest])
+        assert 0.6 <= np.mean(errors < found[f"{name}_error_um"]) <= 0.76, name
+
+
+@pytest.mark.parametrize("case", ["tracers-2229", "tracers-2229-quick", "droplets", "beads", "colloid"])
+def test_goals_on_shared_holograms(shared, tmp_path, case):
+    command = [str(COMMAND), "holo", "detect", "--device=cpu"]
+    figures = fit_accuracy.CASES[case](fit_accuracy.Detector(command, shared, tmp_path))
+    assert fit_accuracy.misses(figures) == []
