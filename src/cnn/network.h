@@ -1,0 +1,68 @@
+/* A network of Chua-Yang cells on a device: dx/dt = -x + A * y + B * u + z, y = clamp(x, -1, 1).
+ * For each image: begin, advance, and store the result. */
+#ifndef CN_CNN_NETWORK_H
+#define CN_CNN_NETWORK_H
+
+#include "cnn/cells.h"
+#include "io/template.h"
+#include "operation/step.h"
+
+typedef struct cn_network_design {
+    cn_template template; /* its weights, boundary and dt */
+    int width, height;
+    bool is_rk4;
+    bool has_mask;
+    bool full_signal_range, has_16_bit_state;
+    double mismatch;
+    uint32_t seed;
+    double tolerance; /* of |dx/dt| */
+    bool watches;     /* whether cn_network_is_settled will be asked; lets tiles rest */
+
+    /* For tests and tuning: neither changes a result. */
+    bool steps_plainly;
+    int steps_per_visit, rows_per_item; /* 0: the fastest */
+} cn_network_design;
+
+typedef enum cn_stepping { CN_STEP_ALONE, CN_STEP_TILES, CN_STEP_PLAINLY } cn_stepping;
+
+typedef struct cn_network {
+    cn_network_design design;
+    cn_arena *arena;
+    cn_cell_grid cells;
+    cn_cell_rule rule;
+    cn_cell_weights control;
+    int radius; /* of the feedback */
+    cn_stepping stepping;
+    cn_cell_visit visit; /* with the most steps that one may take, and the last one's number */
+    int variant;
+    cn_buffer *states, *spare, *biases, *sums;
+    cn_buffer *framed; /* u, and later y */
+    cn_buffer *marks, *floats, *thread_memory;
+} cn_network;
+
+/* One image. Unsigned integers are grey levels from black (+1) to `white` (-1); with `white` 0,
+ * pixels are cell values. Without pixels, every cell has the value `constant`. */
+typedef struct cn_signal {
+    const cn_buffer *pixels;
+    cn_image_format format;
+    double white, constant;
+} cn_signal;
+
+/* The bias map adds to z. Cells that are positive in the mask keep their first state. */
+typedef struct cn_network_inputs {
+    cn_signal input, state, bias, mask;
+} cn_network_inputs;
+
+cn_network cn_network_create(cn_arena *arena, const cn_network_design *design);
+cornu_status cn_network_begin(cn_network *network, const cn_network_inputs *inputs,
+                              cn_error *error);
+void cn_network_advance(cn_network *network, int steps);
+
+/* Whether every cell was within the tolerance in the last step. Waits for the device. */
+cornu_status cn_network_is_settled(cn_network *network, bool *is_settled, cn_error *error);
+
+/* y as uint8 or uint16 grey levels, or as float32 cell values. */
+void cn_network_store_output(const cn_network *network, cornu_dtype dtype, cn_buffer *pixels);
+void cn_network_store_state(const cn_network *network, cn_buffer *floats);
+
+#endif

@@ -1,0 +1,194 @@
+/* The bias, and stepping with one visit to memory for each pass. */
+#include "cnn/cells.clh"
+#include "image/runs.h"
+
+FUNCTION uint32_t scramble(uint32_t bits)
+{
+    bits = (bits ^ bits >> 16) * 0x85ebca6bu;
+    bits = (bits ^ bits >> 13) * 0xc2b2ae35u;
+    return bits ^ bits >> 16;
+}
+
+FUNCTION uint32_t cell_key(uint32_t seed, int x, int y)
+{
+    return scramble(scramble(seed + (uint32_t)y) + (uint32_t)x);
+}
+
+/* The error is a sum of four random bytes: nearly normal, and the same on every device. */
+FUNCTION float mismatched(float weight, float mismatch, uint32_t key, int tap)
+{
+    const uint32_t bits = scramble(key + 0x9e3779b9u * (uint32_t)(tap + 1));
+    const uint32_t pairs = (bits & 0xff00ffu) + (bits >> 8 & 0xff00ffu);
+    const float normal = (float)((int)((pairs & 0xffffu) + (pairs >> 16)) - 510) * (1 / 147.8f);
+    return weight * multiply_add(mismatch, normal, 1.0f);
+}
+
+FUNCTION float add_neighbours(float sum, item_id item, GLOBAL const float *framed,
+                              cn_cell_grid cells, const cn_cell_weights *weights, int radius,
+                              bool has_mismatch)
+{
+    const uint32_t key = cell_key(weights->seed, item.x, item.y);
+    UNROLL
+    for (int tap = 0; tap < 25; tap++) {
+        const int dy = tap / 5 - 2, dx = tap % 5 - 2;
+        if (abs(dy) > radius || abs(dx) > radius)
+            continue;
+        const float weight = weights->of[tap];
+        sum = multiply_add(has_mismatch ? mismatched(weight, weights->mismatch, key, tap) : weight,
+                           (framed + framed_index(cells, dx, item.y + dy))[item.x], sum);
+    }
+    return sum;
+}
+
+/* dt (B * u + z); z is given times dt. */
+ITEM_KERNEL void cnn_bias_3(item_id item, GLOBAL const float *inputs, cn_cell_grid cells,
+                            cn_cell_weights control, float z, GLOBAL float *biases)
+{
+    biases[(size_t)item.y * cells.pitch + item.x] =
+        add_neighbours(z, item, inputs, cells, &control, 1, false);
+}
+
+ITEM_KERNEL void cnn_bias_5(item_id item, GLOBAL const float *inputs, cn_cell_grid cells,
+                            cn_cell_weights control, float z, GLOBAL float *biases)
+{
+    biases[(size_t)item.y * cells.pitch + item.x] =
+        add_neighbours(z, item, inputs, cells, &control, 2, false);
+}
+
+ITEM_KERNEL void cnn_bias_mismatched(item_id item, GLOBAL const float *inputs, cn_cell_grid cells,
+                                     cn_cell_weights control, float z, GLOBAL float *biases)
+{
+    const float own_z = mismatched(z, control.mismatch, cell_key(control.seed, item.x, item.y), 25);
+    biases[(size_t)item.y * cells.pitch + item.x] =
+        add_neighbours(own_z, item, inputs, cells, &control, 2, true);
+}
+
+/* One pass. A method of one stage is Euler's. Gives the new state. */
+FUNCTION float take_stage(cn_cell_stage stage, const cn_cell_rule *rule, float start, float term,
+                          float bias, float *sum)
+{
+    *sum = multiply_add(stage.weight, term, stage.is_first ? 0.0f : *sum);
+    const float moved = stage.is_last ? start + *sum : multiply_add(stage.reach, term, start);
+    const float next = restrain(stage.is_first && stage.is_last ? term : moved, rule->limit,
+                                stage.is_last ? rule->rounder : 0);
+    return is_frozen(bias) ? start : next;
+}
+
+/* What x is multiplied by: Euler's term is the new state, the others' a difference. */
+FUNCTION float decay_of(cn_cell_stage stage, const cn_cell_rule *rule)
+{
+    return stage.is_first && stage.is_last ? rule->keep : -rule->dt;
+}
+
+FUNCTION void pass_cell(item_id item, GLOBAL const float *outputs, GLOBAL const float *biases,
+                        cn_cell_grid cells, const cn_cell_rule *rule, cn_cell_stage stage,
+                        GLOBAL float *starts, GLOBAL float *sums, GLOBAL float *states, int radius,
+                        bool has_mismatch)
+{
+    const size_t cell = (size_t)item.y * cells.pitch + item.x;
+    const float x = states[cell], bias = biases[cell], earlier = starts[cell];
+    const float start = stage.is_first ? x : earlier;
+    const float term = add_neighbours(multiply_add(decay_of(stage, rule), x, bias), item, outputs,
+                                      cells, &rule->feedback, radius, has_mismatch);
+    float sum = sums[cell];
+    states[cell] = take_stage(stage, rule, start, term, bias, &sum);
+    starts[cell] = start;
+    sums[cell] = sum;
+}
+
+ITEM_KERNEL void cnn_pass_3(item_id item, GLOBAL const float *outputs, GLOBAL const float *biases,
+                            cn_cell_grid cells, cn_cell_rule rule, cn_cell_stage stage,
+                            GLOBAL float *starts, GLOBAL float *sums, GLOBAL float *states)
+{
+    pass_cell(item, outputs, biases, cells, &rule, stage, starts, sums, states, 1, false);
+}
+
+ITEM_KERNEL void cnn_pass_5(item_id item, GLOBAL const float *outputs, GLOBAL const float *biases,
+                            cn_cell_grid cells, cn_cell_rule rule, cn_cell_stage stage,
+                            GLOBAL float *starts, GLOBAL float *sums, GLOBAL float *states)
+{
+    pass_cell(item, outputs, biases, cells, &rule, stage, starts, sums, states, 2, false);
+}
+
+ITEM_KERNEL void cnn_pass_mismatched(item_id item, GLOBAL const float *outputs,
+                                     GLOBAL const float *biases, cn_cell_grid cells,
+                                     cn_cell_rule rule, cn_cell_stage stage, GLOBAL float *starts,
+                                     GLOBAL float *sums, GLOBAL float *states)
+{
+    pass_cell(item, outputs, biases, cells, &rule, stage, starts, sums, states, 2, true);
+}
+
+ITEM_KERNEL void cnn_find_restless(item_id item, GLOBAL const float *starts,
+                                   GLOBAL const float *states, cn_cell_grid cells, float tolerance,
+                                   uint32_t number, GLOBAL uint32_t *marks)
+{
+    const size_t first = (size_t)item.y * cells.pitch + (size_t)item.x * CN_RUN;
+    int restless = 0;
+    for (int i = 0; i < CN_RUN_LENGTH(cells.width - item.x * CN_RUN); i++)
+        restless |= fabsf(states[first + i] - starts[first + i]) > tolerance;
+    if (restless)
+        atomic_max_u32(marks, number);
+}
+
+FUNCTION float lone_term(float decay, float gain, float x, float bias)
+{
+    return multiply_add(gain, saturate_at(x, 1), multiply_add(decay, x, bias));
+}
+
+FUNCTION float lone_step(const cn_cell_rule *rule, bool is_rk4, float gain, float start, float bias)
+{
+    float x = start, sum = 0;
+    if (!is_rk4) {
+        const cn_cell_stage whole = CN_EULER_STAGE;
+        return take_stage(whole, rule, x, lone_term(rule->keep, gain, x, bias), bias, &sum);
+    }
+    UNROLL
+    for (int pass = 0; pass < 4; pass++) {
+        const cn_cell_stage stage = CN_RK4_STAGE(pass);
+        x = take_stage(stage, rule, start, lone_term(-rule->dt, gain, x, bias), bias, &sum);
+    }
+    return x;
+}
+
+/* Cells without feedback from their neighbours take all their steps at once. */
+FUNCTION void run_alone(item_id item, GLOBAL const float *biases, cn_cell_grid cells,
+                        const cn_cell_rule *rule, bool is_rk4, int steps, uint32_t number,
+                        GLOBAL uint32_t *marks, GLOBAL float *states)
+{
+    const int column = item.x * CN_RUN, count = CN_RUN_LENGTH(cells.width - column);
+    const size_t first = (size_t)item.y * cells.pitch + column;
+    float x[CN_RUN], gain[CN_RUN];
+    for (int i = 0; i < count; i++) {
+        x[i] = states[first + i];
+        gain[i] = mismatched(WEIGHT(rule->feedback, 0, 0), rule->feedback.mismatch,
+                             cell_key(rule->feedback.seed, column + i, item.y), 12);
+    }
+    /* The bits of a positive float are in the same order as its values. */
+    int change = 1;
+    for (int step = 0; step < steps && change; step++) {
+        change = 0;
+        for (int i = 0; i < count; i++) {
+            const float next = lone_step(rule, is_rk4, gain[i], x[i], biases[first + i]);
+            change = max(change, (int)float_bits(fabsf(next - x[i])));
+            x[i] = next;
+        }
+    }
+    for (int i = 0; i < count; i++)
+        states[first + i] = x[i];
+    if (number && change > (int)float_bits(rule->tolerance))
+        atomic_max_u32(marks, number);
+}
+
+ITEM_KERNEL void cnn_alone_euler(item_id item, GLOBAL const float *biases, cn_cell_grid cells,
+                                 cn_cell_rule rule, int steps, uint32_t number,
+                                 GLOBAL uint32_t *marks, GLOBAL float *states)
+{
+    run_alone(item, biases, cells, &rule, false, steps, number, marks, states);
+}
+
+ITEM_KERNEL void cnn_alone_rk4(item_id item, GLOBAL const float *biases, cn_cell_grid cells,
+                               cn_cell_rule rule, int steps, uint32_t number,
+                               GLOBAL uint32_t *marks, GLOBAL float *states)
+{
+    run_alone(item, biases, cells, &rule, true, steps, number, marks, states);
+}

@@ -1,0 +1,11 @@
+/* Euler steps of a coupled network, many for each visit to memory. */
+#ifndef CN_CNN_TILES_H
+#define CN_CNN_TILES_H
+
+#include "cnn/network.h"
+
+/* Chooses the tiles and the steps in a visit. */
+void cn_tiles_plan(cn_network *network);
+void cn_tiles_advance(cn_network *network, int steps);
+
+#endif
