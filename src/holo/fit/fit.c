@@ -53,6 +53,21 @@ static void drop_implausible(cn_discs *discs, float significance)
             discs->items[i].role = CN_DROPPED;
 }
 
+static float faint_strength(cn_prior prior)
+{
+    return 0.6f * expf(prior.log_strength - 3 * prior.log_spread);
+}
+
+/* Something far fainter than the particles that were found is more often a flaw of the background,
+ * and needs twice the evidence. */
+static void drop_faint(cn_discs *discs, cn_prior prior)
+{
+    const float faint = faint_strength(prior);
+    for (cn_disc *disc = discs->items; disc < discs->items + discs->count; disc++)
+        if (disc->strength < faint && disc->significance < 2 * REPORTED)
+            disc->role = CN_DROPPED;
+}
+
 static int count_certain(const cn_discs *discs)
 {
     int count = 0;
@@ -73,11 +88,12 @@ static cornu_status list_candidates(cn_fit *fit, cn_error *error)
         if (candidates->items[i].role == CN_MODELLED)
             candidates->items[i].role = CN_DROPPED;
     cn_discs_compact(candidates);
+    const float faint = faint_strength(fit->solver.prior);
     for (int i = 0; i < fit->model.count; i++) {
         cn_disc doubted = fit->model.items[i];
         doubted.role = CN_DOUBTED;
         doubted.origin = i;
-        if (doubted.misfit > 0.05f)
+        if (doubted.misfit > 0.05f || doubted.strength < faint)
             CN_TRY(cn_discs_append(candidates, &doubted, 1, error));
     }
     candidates->count = CN_MIN(candidates->count, CN_MAX_DISCS);
@@ -209,6 +225,7 @@ cornu_status cn_fit_run(cn_fit *fit, const cn_buffer *contrast, const cn_buffer 
 
     CN_TRY(cn_discs_append(&fit->particles, fit->model.items, fit->model.count, error));
     drop_implausible(&fit->particles, REPORTED);
+    drop_faint(&fit->particles, fit->solver.prior);
     cn_crowd_join_heaps(&fit->layout, &fit->particles);
     return CORNU_OK;
 }

@@ -78,15 +78,28 @@ static cornu_status prepare_quick(cn_step *step, const cn_geometry *geometry, vo
     return prepare(step, geometry, state, true);
 }
 
-/* The frame's pixels reach half a pixel past their centres. Depth gets the benefit of the doubt. */
+static bool is_between(double value, double doubt, double low, double high)
+{
+    return value >= low - doubt && value <= high + doubt;
+}
+
+static double across_in_um(const cn_layout *layout, float place)
+{
+    return place * layout->pixel + (layout->pixel - layout->setup.pixel) / 2;
+}
+
+/* The volume ends at the centres of the outer pixels. A particle gets the benefit of the doubt. */
 static bool is_inside(const cn_layout *layout, const cn_disc *disc)
 {
     const cn_fit_setup *setup = &layout->setup;
-    const double z = disc->z * layout->pixel;
-    const double doubt = fmin(3 * disc->z_error, 2 / layout->limits.wavelength) * layout->pixel;
-    return disc->x >= -0.5 && (disc->x + 0.5) * layout->binning <= setup->width &&
-           disc->y >= -0.5 && (disc->y + 0.5) * layout->binning <= setup->height &&
-           z >= setup->z_low - doubt && z <= setup->z_high + doubt;
+    const double pixel = layout->pixel;
+    return is_between(across_in_um(layout, disc->x), fmin(3 * disc->x_error, 0.5) * pixel, 0,
+                      (setup->width - 1) * setup->pixel) &&
+           is_between(across_in_um(layout, disc->y), fmin(3 * disc->y_error, 0.5) * pixel, 0,
+                      (setup->height - 1) * setup->pixel) &&
+           is_between(disc->z * pixel,
+                      fmin(3 * disc->z_error, 10 / layout->limits.wavelength) * pixel, setup->z_low,
+                      setup->z_high);
 }
 
 /* Within its own radius, or three standard errors, of a face of the volume. */
@@ -104,10 +117,10 @@ static bool is_at_edge(const cn_layout *layout, const cn_disc *disc)
 static void write_row(const method_state *state, const cn_disc *disc, cn_column *columns, int row)
 {
     const cn_layout *layout = &state->fit.layout;
-    const double pixel = layout->pixel, first_centre = (pixel - layout->setup.pixel) / 2;
+    const double pixel = layout->pixel;
     const double diameter = 2 * disc->radius * pixel;
-    columns[CN_COLUMN_X].reals[row] = (float)(first_centre + disc->x * pixel);
-    columns[CN_COLUMN_Y].reals[row] = (float)(first_centre + disc->y * pixel);
+    columns[CN_COLUMN_X].reals[row] = (float)across_in_um(layout, disc->x);
+    columns[CN_COLUMN_Y].reals[row] = (float)across_in_um(layout, disc->y);
     columns[CN_COLUMN_Z].reals[row] = (float)(state->z_sign * disc->z * pixel);
     columns[CN_COLUMN_DIAMETER].reals[row] = (float)diameter;
     columns[X_ERROR].reals[row] = (float)(disc->x_error * pixel);

@@ -119,9 +119,11 @@ ITEM_KERNEL void fit_scan_terms(item_id item, GLOBAL const cn_disc *discs,
     const float response = node.response * fade((node.frequency - disc->slab_band) / limits.taper);
     const float weight =
         2 * node.area * response * listening(node.frequency, 1 / heard_band(disc, limits));
-    terms[at] =
-        make_float4(weight * (left.x + own * shapes[at].z), weight * (left.y + own * shapes[at].w),
-                    weight * response * seen, node.axial);
+    const float2 twin = twin_factor(disc->z, disc->phase, node.frequency, node.axial, limits);
+    const float2 light =
+        complex_multiply(make_float2(shapes[at].z, shapes[at].w), make_float2(1 + twin.x, twin.y));
+    terms[at] = make_float4(weight * (left.x + own * light.x), weight * (left.y + own * light.y),
+                            weight * response * seen, node.axial);
 }
 
 /* Energy explained, less a penalty for a strength unlike the others'. It is capped, so that an odd
@@ -148,7 +150,8 @@ ITEM_KERNEL void fit_scan(item_id item, GLOBAL const cn_disc *discs, GLOBAL cons
     if (!disc->scanning || item.z >= CN_SCAN_TILES(disc))
         return;
     const trial_grid grid = grid_of(disc, item.z, limits);
-    const float defocus = disc->slab_z - trial_depth(grid, item.x, limits);
+    const float z = trial_depth(grid, item.x, limits), defocus = disc->slab_z - z;
+    const bool has_twin = is_near_sensor(z, disc->radius, limits);
     const float band = heard_band(disc, limits);
     float re[CN_SCAN_RADII] = {0}, im[CN_SCAN_RADII] = {0}, energy[CN_SCAN_RADII] = {0};
     const int nodes = nodes_below(fminf(1.25f * band, 1.12f * disc->slab_band), limits);
@@ -157,12 +160,16 @@ ITEM_KERNEL void fit_scan(item_id item, GLOBAL const cn_disc *discs, GLOBAL cons
 
         const float2 focused =
             complex_multiply(make_float2(term.x, term.y), turn(defocus * term.w));
+        const float frequency = ((float)k + 0.75f) / (2 * limits.max_patch);
+        const float weight =
+            has_twin ? term.z * (1 + twin_factor(z, prior.phase, frequency, term.w, limits).x)
+                     : term.z;
         GLOBAL const float *spectra = ladders + k * CN_LADDER_COLUMNS + grid.column;
         UNROLL_ON_GPU
         for (int i = 0; i < CN_SCAN_RADII; i++) {
             re[i] += spectra[i] * focused.x;
             im[i] += spectra[i] * focused.y;
-            energy[i] += spectra[i] * spectra[i] * term.z;
+            energy[i] += spectra[i] * spectra[i] * weight;
         }
     }
 
@@ -183,13 +190,16 @@ ITEM_KERNEL void fit_scan(item_id item, GLOBAL const cn_disc *discs, GLOBAL cons
     trials[disc->offset + item.z * CN_SCAN_DEPTHS + item.x] = best;
 }
 
-FUNCTION float own_energy(GLOBAL const float4 *terms, GLOBAL const float4 *shapes, float strength,
-                          int nodes)
+FUNCTION float own_energy(GLOBAL const float4 *terms, GLOBAL const float4 *shapes,
+                          GLOBAL const cn_disc *disc, cn_fit_limits limits)
 {
     float energy = 0;
-    for (int k = 0; k < nodes; k++)
-        energy += terms[k].z * shapes[k].x * shapes[k].x;
-    return strength * strength * energy;
+    for (int k = 0; k < limits.nodes; k++) {
+        const float frequency = ((float)k + 0.75f) / (2 * limits.max_patch);
+        const float twin = twin_factor(disc->z, disc->phase, frequency, terms[k].w, limits).x;
+        energy += terms[k].z * shapes[k].x * shapes[k].x * (1 + twin);
+    }
+    return disc->strength * disc->strength * energy;
 }
 
 /* Moves each disc to its best trial. A doubted disc that gains nothing there is dropped. */
@@ -213,7 +223,7 @@ ITEM_KERNEL void fit_choose_trial(item_id item, GLOBAL cn_disc *discs, GLOBAL co
     const trial_grid grid = grid_of(disc, best / CN_SCAN_DEPTHS, limits);
     if (disc->role == CN_DOUBTED) {
         const size_t row = (size_t)(first + item.x) * limits.node_stride;
-        const float before = own_energy(terms + row, shapes + row, disc->strength, limits.nodes);
+        const float before = own_energy(terms + row, shapes + row, disc, limits);
         disc->role = trial.x > 1.03f * before ? CN_REVISED : CN_DROPPED;
         disc->significance = fmaxf(sqrtf(fmaxf(trial.x, 0.0f)), disc->significance);
     }

@@ -6,8 +6,8 @@
 
 /* Members are named by their parameters: p is phase, s log strength, r log radius. */
 typedef struct equations {
-    float xx, xy, yy, xz, yz, zz, xp, yp, zp, pp; /* pp is also ss: the disc's own energy */
-    float sr, rr;
+    float xx, xy, yy, xz, yz, zz, xp, yp, zp, pp; /* pp is the disc's own energy */
+    float ss, sr, rr;
     float x, y, z, p, s, r; /* the right-hand sides */
     float noise;            /* xx + yy, with the measured noise in place of the assumed */
     float left_over;        /* the residual's round part in the main lobes, less its noise */
@@ -32,6 +32,7 @@ FUNCTION equations gather(GLOBAL const cn_disc *disc, int index, GLOBAL const cn
     equations sum = {0};
     const float inverse_band = 1 / band, inverse_slab_band = 1 / disc->slab_band;
     const float patch_share = disc->patch / limits.max_patch, lobes = main_lobes(disc);
+    const bool has_twin = disc->role == CN_PROBING && is_near_sensor(disc->z, disc->radius, limits);
     const int stride = limits.node_stride;
     const int count = nodes_below(fminf(1.25f * band, 1.12f * disc->slab_band), limits);
     for (int k = 0; k < count; k++) {
@@ -68,13 +69,18 @@ FUNCTION equations gather(GLOBAL const cn_disc *disc, int index, GLOBAL const cn
         sum.zz += energy * view.all * along * along;
         sum.zp += energy * view.all * along;
         sum.pp += energy * view.all;
-        sum.sr += weight * view.all * shape.x * shape.y;
-        sum.rr += weight * view.all * shape.y * shape.y;
+        const float twin =
+            has_twin ? twin_factor(disc->z, disc->phase, node.frequency, node.axial, limits).x : 0;
+        const float sizing = weight * view.all * (1 + 0.9f * twin);
+        sum.ss += sizing * shape.x * shape.x;
+        sum.sr += sizing * shape.x * shape.y;
+        sum.rr += sizing * shape.y * shape.y;
         sum.noise += bend * view.all * node.noise;
         if (node.frequency < lobes)
             sum.left_over += heard * excess(round, node, trip * view.all, patch_share);
     }
     sum.pp += 1e-12f;
+    sum.ss += 1e-12f;
     return sum;
 }
 
@@ -140,7 +146,7 @@ FUNCTION float4 solve_place(GLOBAL cn_disc *disc, equations e, cn_prior prior, f
 FUNCTION float2 solve_size(GLOBAL cn_disc *disc, equations e, cn_prior prior, float noise)
 {
     const float rr = e.rr + 1, trade = e.sr / rr, log_strength = logf(disc->strength);
-    const float stiffness = fmaxf(e.pp - trade * e.sr, 1e-6f * e.pp);
+    const float stiffness = fmaxf(e.ss - trade * e.sr, 1e-6f * e.ss);
     const float pull = e.s - trade * e.r;
     disc->free_log_strength = log_strength + pull / stiffness;
     disc->free_log_error = 1 / sqrtf(stiffness);
@@ -173,7 +179,7 @@ FUNCTION float adapt_gain(GLOBAL cn_disc *disc, equations e, float4 place, float
                            place.z * sqrtf(fmaxf(unit * (e.zz - unit * e.zp * e.zp), 0.0f)),
                            place.w + unit * e.zp * place.z,
                            size.x + unit * e.sr * size.y,
-                           size.y * sqrtf(fmaxf(unit * (e.rr - unit * e.sr * e.sr), 0.0f))};
+                           size.y * sqrtf(fmaxf(unit * (e.rr - e.sr * e.sr / e.ss), 0.0f))};
     float along = 0, last = 1e-12f;
     UNROLL
     for (int i = 0; i < 6; i++) {
@@ -213,15 +219,15 @@ ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_disc *discs, GLOBAL const cn_n
         return;
     equations e = gather(disc, first + item.x, nodes, shapes, views, spectra, limits,
                          heard_band(disc, limits));
-    const float root = sqrtf(e.pp);
+    const float root = sqrtf(e.ss);
     if (disc->role == CN_PROBING) {
         /* Its light is still in the residual. */
         disc->significance = sqrtf(e.s * e.s + e.p * e.p) / root;
         e.left_over -= disc->significance * disc->significance;
-        e.s -= e.pp;
+        e.s -= e.ss;
         e.r -= e.sr;
     } else {
-        disc->significance = (e.pp + fminf(e.s, 0.0f)) / root;
+        disc->significance = (e.ss + fminf(e.s, 0.0f)) / root;
     }
     disc->misfit = e.left_over / e.pp;
 
