@@ -34,7 +34,7 @@ def test_encloses_a_cloud(cornu, focus):
     found = focus("h.png", *OPTICS)
     assert 500 < found["z_min_um"] <= 1000
     assert 2500 <= found["z_max_um"] < 3200
-    assert focus("h.png", *OPTICS, "--z", "0:2mm")["suggestion"].endswith("or farther")
+    assert focus("h.png", *OPTICS, "--z", "0:2mm")["suggestion"].endswith("or wider")
 
 
 def test_sharpness_is_the_kurtosis_of_the_field_of_a_clear_object(focus, tmp_path, device):

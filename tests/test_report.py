@@ -80,11 +80,24 @@ def test_the_report_holds_the_run(cornu, recording, tmp_path):
     assert [crop["point"][3] for crop in view["crops"]] == pytest.approx([20, 12], rel=0.25)
 
 
-def test_the_page_shows_names_as_text_and_loads_nothing(cornu, recording, tmp_path):
+# Acts as a reader would, and notes in the page what changed.
+READER = """<script>addEventListener("load", () => {
+  const [canvas, pane] = ["canvas", ".pane"].map((name) => document.querySelector(name));
+  const before = canvas.toDataURL();
+  canvas.dispatchEvent(new PointerEvent("pointermove", { buttons: 1, movementX: 40 }));
+  pane.dispatchEvent(new MouseEvent("click"));
+  const shown = pane.viewBox.baseVal.width.toFixed();
+  document.querySelector("main").append(`turned ${canvas.toDataURL() !== before}, shows ${shown}`);
+})</script>"""
+
+
+def test_the_page_responds_and_keeps_names_as_text(cornu, recording, tmp_path):
     cornu(*DETECT, recording, "--report", "r.html")
     text = (tmp_path / "r.html").read_text()
     assert (text.count("<script"), text.count("<!--"), text.count("<img")) == (2, 0, 0)
+    (tmp_path / "r.html").write_text(text + READER)
     page = in_browser(tmp_path / "r.html")
+    assert "turned true, shows 53" in page
     assert "&lt;!--&lt;script&gt;&lt;img src=x onerror=document.title='run'&gt;&amp;amp;" in page
     assert {url[:5] for url in re.findall(r' (?:src|href)="(.*?)"', page)} == {"data:"}
     assert (page.count("<circle"), page.count("<img"), page.count("<canvas")) == (2, 2, 1)

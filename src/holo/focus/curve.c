@@ -106,7 +106,8 @@ cn_focus_verdict cn_judge_focus(const cn_focus_sample *samples, int count, bool 
     verdict.z = peak_depth(samples + start, count - start, best - start);
     verdict.z_min = samples[CN_MAX(first - 1, 0)].z;
     verdict.z_max = samples[CN_MIN(last + 1, count - 1)].z;
-    verdict.at_far_end = last == count - 1;
+    verdict.at_end =
+        (first == 0 && samples[0].z != 0) || (last == count - 1 && samples[last].z != 0);
     round_outwards(&verdict);
     return verdict;
 }

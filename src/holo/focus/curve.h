@@ -14,7 +14,7 @@ typedef struct cn_focus_verdict {
     bool found;
     double z, sharpness; /* of the highest peak */
     double z_min, z_max; /* round numbers that enclose all that is in focus */
-    bool at_far_end;     /* things may come into focus beyond the last sample */
+    bool at_end;         /* things may come into focus beyond the samples */
 } cn_focus_verdict;
 
 /* The samples are in order of z. With `open_ended`, the last ones are taken to show empty space. */

@@ -49,11 +49,12 @@ static cornu_status choose_planes(cn_step *step, focuser *self)
     cn_planes *planes = &self->part.planes;
     self->open_ended = !z->known;
     if (self->open_ended) {
-        const double filled = CN_MAX(self->part.width, self->part.height) * optics->pixel *
-                              fmax(optics->pixel / optics->wavelength, 0.25);
-        *planes = (cn_planes){0, filled / PLANES_TO_FILL, PLANES_TO_FILL * FARTHEST_MULTIPLE + 1};
-        cn_step_resolve(step, "z",
-                        (cn_value){.parts = 2, .number = 0, .last = filled * FARTHEST_MULTIPLE});
+        const int side = CN_MAX(self->part.width, self->part.height);
+        const double filled = side * optics->pixel * fmax(optics->pixel / optics->wavelength, 0.25);
+        /* A periodic frame comes back into focus at `side` times that (the Talbot effect). */
+        const int multiple = CN_CLAMP(side / 12, 2, FARTHEST_MULTIPLE);
+        *planes = (cn_planes){0, filled / PLANES_TO_FILL, PLANES_TO_FILL * multiple + 1};
+        cn_step_resolve(step, "z", (cn_value){.parts = 2, .number = 0, .last = filled * multiple});
     } else {
         const double span = z->last - z->number;
         const double spacing = z->step > 0 ? z->step : span / (RANGE_PLANES - 1);
@@ -174,7 +175,7 @@ static cornu_status give_summary(cn_step *step, const cn_focus_verdict *verdict)
     if (verdict->found)
         cn_format(advice, sizeof advice, "use --z %s:%s%s",
                   verdict->z_min == 0 ? "0" : cn_length_label(verdict->z_min).text,
-                  cn_length_label(verdict->z_max).text, verdict->at_far_end ? " or farther" : "");
+                  cn_length_label(verdict->z_max).text, verdict->at_end ? " or wider" : "");
     return cn_table_set_text(summary, CN_COUNT(columns) - 1, 0, advice, step->error);
 }
 

@@ -10,6 +10,7 @@
 enum { LIST_PORT };
 enum { HOLOGRAM_PORT, TRUTH_PORT };
 enum { DEFAULT_COUNT = 100, MAX_FRAMES = 1000000, FLOAT_BITS = 32 };
+#define MAX_LENGTH 1e7 /* um */
 
 /* Streams of random numbers, so that the noise does not depend on the particles. */
 enum { PARTICLE_STREAM, NOISE_STREAM };
@@ -92,6 +93,11 @@ static cornu_status read_particles(cn_step *step, simulator *self)
         cn_point *particle = &self->particles.items[i];
         if (diameter->known)
             particle->diameter = diameter->number;
+        const double *at = particle->at;
+        if (fmax(fmax(fabs(at[0]), fabs(at[1])), fmax(fabs(at[2]), particle->diameter)) >
+            MAX_LENGTH)
+            return cn_fail(step->error, CORNU_ERROR_DATA, "data row %zu has a length above %s",
+                           particle->row + 1, cn_length_label(MAX_LENGTH).text);
         if (particle->frame >= MAX_FRAMES)
             return cn_fail(step->error, CORNU_ERROR_DATA, "frame in data row %zu must be below %d",
                            particle->row + 1, MAX_FRAMES);
