@@ -18,26 +18,41 @@ if ! "$build/cornu" devices | grep -q '^opencl:0 .*Oclgrind'; then
     exit 1
 fi
 
-# Oclgrind rewrites the store of a vector as a store of an unset one and then of each element, and
-# reports its own first step. The elements' stores are still checked.
-findings() {
-    awk -v RS= -v ORS='\n\n' '/Kernel: |OCLGRIND FATAL|Oclgrind: / &&
-        !(/Uninitialized value written/ && /store <[0-9]+ x [a-z0-9]+> (<[^>]*)?(undef|poison)/)' "$1"
+# Keeps the first findings and then ends the program, as one fault brings thousands. Oclgrind
+# rewrites the store of a vector as the store of an unset one and then of each element, and reports
+# its own first step; the elements' stores are still checked.
+sift() {
+    awk -v RS= -v ORS='\n\n' -v rest="$work/rest" '
+        /Uninitialized value written/ && /store <[0-9]+ x [a-z0-9]+> (<[^>]*)?(undef|poison)/ { next }
+        /Kernel: |OCLGRIND FATAL|Oclgrind: / { print; if (++found == 3) exit; next }
+        { print > rest }'
 }
 
-passed=0
 # A finding leaves the exit code at 0.
+is_clean() {
+    : >"$work/rest"
+    { timeout 300 "$@" 2>&1 && touch "$work/ended"; } | sift >"$work/findings"
+    rm "$work/ended" 2>/dev/null && [ ! -s "$work/findings" ]
+}
+
+# The check for unset memory cannot follow the instruction `freeze`, which the compiler makes of
+# a / b beside a % b. Such a program is checked for races and bounds alone.
+needs_second_try() {
+    head -n 3 "$work/findings" | grep -q 'Unsupported instruction: freeze' || return 1
+    echo "oclgrind: cannot check for unset memory in $(sed -n '3s/.*Kernel: //p' "$work/findings")"
+    partly=$((partly + 1))
+}
+
+passed=0 failed=0 partly=0
 check() {
     echo "oclgrind: running $*"
-    status=0
-    "$@" >"$work/log" 2>&1 || status=$?
-    findings "$work/log" >"$work/findings"
-    if [ "$status" != 0 ] || [ -s "$work/findings" ]; then
-        head -n 60 "$work/findings" >&2
-        tail -n 15 "$work/log" >&2
-        exit 1
+    if is_clean "$@" || { needs_second_try && is_clean env -u OCLGRIND_UNINITIALIZED "$@"; }; then
+        passed=$((passed + 1))
+    else
+        cat "$work/findings" >&2
+        tail -n 8 "$work/rest" >&2
+        failed=$((failed + 1))
     fi
-    passed=$((passed + 1))
 }
 
 # Whole commands reach the kernels that have no unit test of their own.
@@ -46,10 +61,11 @@ check_commands() {
     cornu=$build/cornu
     check "$cornu" holo simulate "$@" --z 90um:110um --size 30x26 \
         --count 1 --diameter 9um --noise 0.01 -o "$work/h.png"
-    set -- "$work/h.png" "$@" --z 40um:160um:20um --pad none
+    set -- "$work/h.png" "$@" --z 40um:160um:20um
+    check "$cornu" holo focus "$@"
+    set -- "$@" --pad none
     check "$cornu" holo reconstruct "$@" --kind all-in-focus --background "$work/h.png" \
         --depth "$work/depth.npy" -o "$work/sharp.npy"
-    check "$cornu" holo focus "$@"
     check "$cornu" holo detect "$@" --method threshold --labelling 2d
     check "$cornu" holo detect "$@" --method threshold --labelling 3d
     check "$cornu" holo detect "$@" --method fit
@@ -62,4 +78,5 @@ fi
 for name in "$@"; do
     if [ "$name" = commands ]; then check_commands; else check "$build/tests/$name"; fi
 done
-echo "oclgrind: $passed programs passed"
+echo "oclgrind: $passed programs passed ($partly of them only for races and bounds), $failed failed"
+[ "$failed" = 0 ]

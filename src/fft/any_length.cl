@@ -51,7 +51,7 @@ FUNCTION void stockham_butterfly(int radix, GLOBAL const float2 *source, GLOBAL 
         im[leg] = turned.y;
     }
     butterfly(radix, re, im);
-    target += (size_t)((index - k) * radix + k) * inner + position % inner;
+    target += (size_t)((index - k) * radix + k) * inner + (position - index * inner);
     UNROLL
     for (int leg = 0; leg < radix; leg++)
         target[(size_t)leg * done * inner] = make_float2(re[leg], sign * im[leg]);
