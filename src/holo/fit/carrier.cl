@@ -1,5 +1,5 @@
 /* The transfer function between the slabs' planes and the sensor, applied to spectra. */
-#include "holo/fit/fade.clh"
+#include "holo/fit/common.clh"
 #include "holo/fit/types.h"
 
 /* `axial` holds fractions of a cycle for each pixel of travel, for ky up to half the height. */

@@ -1,11 +1,11 @@
 /* Discs as patches in their slabs' planes. patches.simd.c is the CPU's twin of the GPU's part. */
-#include "holo/fit/fade.clh"
+#include "holo/fit/common.clh"
 #include "holo/fit/types.h"
 
 /* At node item.x: the disc's spectrum, its derivative by the log of the radius, and the complex
  * factor that strength, pixels and defocus put on both. `bessel` holds (J0(x), J1(x) / x). */
 ITEM_KERNEL void fit_shape(item_id item, GLOBAL const cn_disc *discs, GLOBAL const cn_node *nodes,
-                           GLOBAL const float2 *bessel, GLOBAL float4 *shapes, cn_fit_limits limits,
+                           GLOBAL const float *bessel, GLOBAL float4 *shapes, cn_fit_limits limits,
                            int first)
 {
     const int index = first + item.y;
@@ -15,8 +15,9 @@ ITEM_KERNEL void fit_shape(item_id item, GLOBAL const cn_disc *discs, GLOBAL con
     const int below = (int)place;
     const float share = place - (float)below;
     const float area = TWO_PI * disc->radius * disc->radius;
-    const float j0 = bessel[below].x + share * (bessel[below + 1].x - bessel[below].x);
-    const float jinc = bessel[below].y + share * (bessel[below + 1].y - bessel[below].y);
+    const float j0 = bessel[2 * below] + share * (bessel[2 * below + 2] - bessel[2 * below]);
+    const float jinc =
+        bessel[2 * below + 1] + share * (bessel[2 * below + 3] - bessel[2 * below + 1]);
 
     const float size = disc->strength * nodes[item.x].response *
                        fade((frequency - disc->slab_band) / limits.taper);

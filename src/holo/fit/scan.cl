@@ -3,18 +3,17 @@
 
 enum { DIRECTIONS = 12, OWN_RADIUS = 6, OWN_DEPTH = CN_SCAN_DEPTHS / 2 };
 
-/* The CPU vectorises this loop only if it is left whole. */
+/* The nodes that a scan takes at a time. */
 #ifdef ON_GPU
-#define UNROLL_ON_GPU UNROLL
+enum { RUN = 4 };
 #else
-#define UNROLL_ON_GPU _Pragma("GCC unroll 1")
+enum { RUN = 16 };
 #endif
 
 /* Light of one frequency lands on a circle round the disc. Each node samples its circle at other
  * angles, so that their errors cancel. */
 ITEM_KERNEL void fit_view(item_id item, GLOBAL const cn_disc *discs, GLOBAL const cn_node *nodes,
-                          GLOBAL const float2 *attention, GLOBAL cn_view *views,
-                          cn_fit_limits limits)
+                          GLOBAL const float *attention, GLOBAL float *views, cn_fit_limits limits)
 {
     GLOBAL const cn_disc *disc = discs + item.y;
     const float circle = disc->z * nodes[item.x].slope;
@@ -31,7 +30,7 @@ ITEM_KERNEL void fit_view(item_id item, GLOBAL const cn_disc *discs, GLOBAL cons
                           (int)(clamped(across, 0.0f, width - 1) * per_block);
         const float seen = clamped(fminf(across, width - across) * sharpness + 0.5f, 0.0f, 1.0f) *
                            clamped(fminf(down, height - down) * sharpness + 0.5f, 0.0f, 1.0f) *
-                           attention[block].y * (1.0f / DIRECTIONS);
+                           attention[2 * block + 1] * (1.0f / DIRECTIONS);
         all += seen;
         x += seen * direction.x;
         y += seen * direction.y;
@@ -39,12 +38,13 @@ ITEM_KERNEL void fit_view(item_id item, GLOBAL const cn_disc *discs, GLOBAL cons
         xy += seen * direction.x * direction.y;
         direction = complex_multiply(direction, make_float2(0.8660254f, 0.5f));
     }
-    GLOBAL cn_view *view = views + (size_t)item.y * limits.node_stride + item.x;
-    view->all = all + LEAST_VIEW;
-    view->x = x;
-    view->y = y;
-    view->xx = xx + LEAST_VIEW / 2;
-    view->xy = xy;
+    const size_t stride = limits.node_stride;
+    GLOBAL float *view = views + item.y * stride * VIEW_ROWS + item.x;
+    view[0] = all + LEAST_VIEW;
+    view[stride] = x;
+    view[2 * stride] = y;
+    view[3 * stride] = xx + LEAST_VIEW / 2;
+    view[4 * stride] = xy;
 }
 
 /* One tile of a scan's grid. The higher the frequencies that it hears, the finer it is. */
@@ -104,7 +104,7 @@ FUNCTION float trial_depth(trial_grid grid, int trial, cn_fit_limits limits)
  * energy. A doubted disc's own light is put back. */
 ITEM_KERNEL void fit_scan_terms(item_id item, GLOBAL const cn_disc *discs,
                                 GLOBAL const cn_node *nodes, GLOBAL const float4 *shapes,
-                                GLOBAL const cn_view *views, GLOBAL const float *spectra,
+                                GLOBAL const float *views, GLOBAL const float *spectra,
                                 GLOBAL float4 *terms, cn_fit_limits limits, int first)
 {
     const int index = first + item.y;
@@ -113,7 +113,8 @@ ITEM_KERNEL void fit_scan_terms(item_id item, GLOBAL const cn_disc *discs,
         return;
     const size_t at = (size_t)index * limits.node_stride + item.x;
     const cn_node node = nodes[item.x];
-    const float seen = round_trip(node, 1 / disc->slab_band) * views[at].all;
+    const float seen = round_trip(node, 1 / disc->slab_band) *
+                       view_at(views, index, item.x, limits.node_stride).all;
     const float own = (disc->role == CN_DOUBTED ? 1.0f : 0.0f) * seen * shapes[at].x;
     const float2 left = spectrum_at(spectra, index, 0, item.x, limits.node_stride);
     const float response = node.response * fade((node.frequency - disc->slab_band) / limits.taper);
@@ -155,21 +156,32 @@ ITEM_KERNEL void fit_scan(item_id item, GLOBAL const cn_disc *discs, GLOBAL cons
     const float band = heard_band(disc, limits);
     float re[CN_SCAN_RADII] = {0}, im[CN_SCAN_RADII] = {0}, energy[CN_SCAN_RADII] = {0};
     const int nodes = nodes_below(fminf(1.25f * band, 1.12f * disc->slab_band), limits);
-    for (int k = 0; k < nodes; k++) {
-        const float4 term = terms[(size_t)index * limits.node_stride + k];
-
-        const float2 focused =
-            complex_multiply(make_float2(term.x, term.y), turn(defocus * term.w));
-        const float frequency = ((float)k + 0.75f) / (2 * limits.max_patch);
-        const float weight =
-            has_twin ? term.z * (1 + twin_factor(z, prior.phase, frequency, term.w, limits).x)
-                     : term.z;
-        GLOBAL const float *spectra = ladders + k * CN_LADDER_COLUMNS + grid.column;
+    for (int start = 0; start < nodes; start += RUN) {
+        GLOBAL const float4 *term = terms + (size_t)index * limits.node_stride + start;
+        float focused_re[RUN], focused_im[RUN], weight[RUN];
         UNROLL_ON_GPU
-        for (int i = 0; i < CN_SCAN_RADII; i++) {
-            re[i] += spectra[i] * focused.x;
-            im[i] += spectra[i] * focused.y;
-            energy[i] += spectra[i] * spectra[i] * weight;
+        for (int k = 0; k < RUN; k++) {
+            const float2 wave = turn(defocus * term[k].w);
+            focused_re[k] = term[k].x * wave.x - term[k].y * wave.y;
+            focused_im[k] = term[k].x * wave.y + term[k].y * wave.x;
+            weight[k] = term[k].z;
+        }
+        if (has_twin) {
+            UNROLL_ON_GPU
+            for (int k = 0; k < RUN; k++) {
+                const float frequency = node_frequency(start + k, limits);
+                weight[k] *= 1 + twin_factor(z, prior.phase, frequency, term[k].w, limits).x;
+            }
+        }
+        UNROLL_ON_GPU
+        for (int k = 0; k < RUN; k++) {
+            GLOBAL const float *spectra = ladders + (start + k) * CN_LADDER_COLUMNS + grid.column;
+            UNROLL_ON_GPU
+            for (int i = 0; i < CN_SCAN_RADII; i++) {
+                re[i] += spectra[i] * focused_re[k];
+                im[i] += spectra[i] * focused_im[k];
+                energy[i] += spectra[i] * spectra[i] * weight[k];
+            }
         }
     }
 
@@ -177,7 +189,7 @@ ITEM_KERNEL void fit_scan(item_id item, GLOBAL const cn_disc *discs, GLOBAL cons
         fminf(disc->role == CN_DOUBTED ? disc->patch : 1.9f * disc->radius, limits.max_radius);
     const float2 way = turn(prior.phase * (1 / TWO_PI));
     const float size = expf(prior.log_strength);
-    GLOBAL const float *radii = ladders + limits.nodes * CN_LADDER_COLUMNS + grid.column;
+    GLOBAL const float *radii = ladders + limits.node_stride * CN_LADDER_COLUMNS + grid.column;
     float4 best = make_float4(-100, disc->radius, 0, 0);
     UNROLL
     for (int i = 0; i < CN_SCAN_RADII; i++) {
@@ -195,7 +207,7 @@ FUNCTION float own_energy(GLOBAL const float4 *terms, GLOBAL const float4 *shape
 {
     float energy = 0;
     for (int k = 0; k < limits.nodes; k++) {
-        const float frequency = ((float)k + 0.75f) / (2 * limits.max_patch);
+        const float frequency = node_frequency(k, limits);
         const float twin = twin_factor(disc->z, disc->phase, frequency, terms[k].w, limits).x;
         energy += terms[k].z * shapes[k].x * shapes[k].x * (1 + twin);
     }

@@ -110,9 +110,12 @@ static void load_level(const cn_search *search, int index, const cn_buffer *whit
     const cn_fit_limits *limits = &search->layout->limits;
     const cn_level *level = &search->layout->levels[index];
     const cn_resampler *down = &search->down[index], *across = &search->across[index];
-    cn_launch_fit_shrink_columns(search->device, (cn_grid){.x = limits->width, .y = level->height},
-                                 whitened, down->starts, down->weights, search->columns,
-                                 limits->width, limits->height, down->taps);
+    const int run = search->device->info.kind == CN_CPU ? CN_CPU_COLUMNS : 1;
+    cn_launch_fit_shrink_columns(
+        search->device,
+        (cn_grid){.x = CN_DIVIDE_UP(limits->width, run), .y = level->height, .grain = 512},
+        whitened, down->starts, down->weights, search->columns, limits->width, limits->height,
+        down->taps);
     cn_launch_fit_shrink_rows(search->device, (cn_grid){.x = level->width, .y = level->height},
                               search->columns, across->starts, across->weights, search->image,
                               limits->width, level->width, across->taps);

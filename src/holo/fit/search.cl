@@ -1,20 +1,31 @@
 /* Peaks of the back-propagated residual. */
+#include "holo/fit/common.clh"
 #include "holo/fit/types.h"
 
 enum { PLANE_BITS = 15 };
 
-/* Filters and resamples down the columns. Row item.y takes `taps` rows from starts[item.y] on;
- * taps that fall outside the image have no weight. */
+#ifdef ON_GPU
+enum { COLUMNS = 1 };
+#else
+enum { COLUMNS = CN_CPU_COLUMNS };
+#endif
+
+/* Filters and resamples down the columns, COLUMNS at a time. Row item.y takes `taps` rows from
+ * starts[item.y] on; taps that fall outside the image have no weight. */
 ITEM_KERNEL void fit_shrink_columns(item_id item, GLOBAL const float *image,
                                     GLOBAL const int *starts, GLOBAL const float *weights,
                                     GLOBAL float *shrunk, int width, int height, int taps)
 {
-    float sum = 0;
+    const int left = min(item.x * COLUMNS, width - COLUMNS);
+    float sums[COLUMNS] = {0};
     for (int tap = 0; tap < taps; tap++) {
-        const int y = min(starts[item.y] + tap, height - 1);
-        sum += weights[item.y * taps + tap] * image[(size_t)y * width + item.x];
+        GLOBAL const float *row = image + (size_t)min(starts[item.y] + tap, height - 1) * width;
+        UNROLL_ON_GPU
+        for (int i = 0; i < COLUMNS; i++)
+            sums[i] += weights[item.y * taps + tap] * row[left + i];
     }
-    shrunk[(size_t)item.y * width + item.x] = sum;
+    for (int i = item.x * COLUMNS - left; i < COLUMNS; i++)
+        shrunk[(size_t)item.y * width + left + i] = sums[i];
 }
 
 /* The same along the rows. */

@@ -26,13 +26,14 @@ cornu_status cn_solver_create(cn_solver *solver, cn_patches *patches, const cn_r
                               cn_error *error)
 {
     const cn_layout *layout = patches->layout;
-    const size_t bytes = (size_t)(layout->limits.nodes + 1) * CN_LADDER_COLUMNS * sizeof(float);
+    const size_t bytes =
+        (size_t)(layout->limits.node_stride + 1) * CN_LADDER_COLUMNS * sizeof(float);
     float *ladders = malloc(bytes);
     if (!ladders)
         return cn_out_of_memory(error);
-    float *radii = ladders + (size_t)layout->limits.nodes * CN_LADDER_COLUMNS;
+    float *radii = ladders + (size_t)layout->limits.node_stride * CN_LADDER_COLUMNS;
     list_radii(radii);
-    for (int k = 0; k < layout->limits.nodes; k++) {
+    for (int k = 0; k < layout->limits.node_stride; k++) {
         const double frequency = layout->nodes[k].frequency;
         for (int column = 0; column < CN_LADDER_COLUMNS; column++)
             ladders[k * CN_LADDER_COLUMNS + column] =
@@ -46,7 +47,7 @@ cornu_status cn_solver_create(cn_solver *solver, cn_patches *patches, const cn_r
 
 static cn_grid node_grid(const cn_fit_limits *limits, int count)
 {
-    return (cn_grid){.x = limits->nodes, .y = count, .grain = GRAIN * limits->nodes};
+    return (cn_grid){.x = limits->node_stride, .y = count, .grain = GRAIN * limits->node_stride};
 }
 
 void cn_solver_look(cn_solver *solver)

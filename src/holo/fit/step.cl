@@ -26,7 +26,7 @@ FUNCTION float main_lobes(GLOBAL const cn_disc *disc)
 }
 
 FUNCTION equations gather(GLOBAL const cn_disc *disc, int index, GLOBAL const cn_node *nodes,
-                          GLOBAL const float4 *shapes, GLOBAL const cn_view *views,
+                          GLOBAL const float4 *shapes, GLOBAL const float *views,
                           GLOBAL const float *spectra, cn_fit_limits limits, float band)
 {
     equations sum = {0};
@@ -38,7 +38,7 @@ FUNCTION equations gather(GLOBAL const cn_disc *disc, int index, GLOBAL const cn
     for (int k = 0; k < count; k++) {
         const cn_node node = nodes[k];
         const float4 shape = shapes[(size_t)index * stride + k];
-        const cn_view view = views[(size_t)index * stride + k];
+        const cn_view view = view_at(views, index, k, stride);
         const float heard = listening(node.frequency, inverse_band);
         const float trip = round_trip(node, inverse_slab_band);
         const float area = 2 * node.area * heard;
@@ -210,7 +210,7 @@ FUNCTION void move(GLOBAL cn_disc *disc, float4 place, float2 size, float place_
 }
 
 ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_disc *discs, GLOBAL const cn_node *nodes,
-                          GLOBAL const float4 *shapes, GLOBAL const cn_view *views,
+                          GLOBAL const float4 *shapes, GLOBAL const float *views,
                           GLOBAL const float *spectra, cn_fit_limits limits, cn_prior prior,
                           int first)
 {
@@ -247,7 +247,7 @@ ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_disc *discs, GLOBAL const cn_n
 /* Adds the lobed part of the residual to each disc's `outline`, where it stands out of the noise.
  */
 ITEM_KERNEL void fit_judge_outline(item_id item, GLOBAL cn_disc *discs, GLOBAL const cn_node *nodes,
-                                   GLOBAL const cn_view *views, GLOBAL const float *spectra,
+                                   GLOBAL const float *views, GLOBAL const float *spectra,
                                    cn_fit_limits limits, int first)
 {
     const int index = first + item.x, stride = limits.node_stride;
@@ -257,7 +257,7 @@ ITEM_KERNEL void fit_judge_outline(item_id item, GLOBAL cn_disc *discs, GLOBAL c
     float energy = 0;
     for (int k = 0; k < count; k++) {
         const float seen =
-            round_trip(nodes[k], 1 / disc->slab_band) * views[(size_t)index * stride + k].all / 2;
+            round_trip(nodes[k], 1 / disc->slab_band) * view_at(views, index, k, stride).all / 2;
         for (int which = 1; which <= 2; which++)
             energy += excess(spectrum_at(spectra, index, which, k, stride), nodes[k], seen + 1e-20f,
                              patch_share);

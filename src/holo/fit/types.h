@@ -16,6 +16,7 @@ enum {
     CN_LADDERS = 4,
     CN_LADDER_RUNGS = 64,
     CN_BESSEL_STEPS = 32, /* table entries for each unit of the argument */
+    CN_CPU_COLUMNS = 16,  /* that one item of the search's filter takes on the CPU */
     CN_BUNDLE = 12        /* planes of a search in which a pixel can give one peak */
 };
 
@@ -96,9 +97,11 @@ typedef struct cn_node {
     float response; /* of a pixel */
     float weight;   /* in the fit: about 1 over the noise power */
     float noise;    /* measured noise power times weight */
+    float unused;   /* eight members let the CPU vectorise over nodes */
 } cn_node;
 
-/* Means over the directions of one frequency of the weight that the sensor gives it. */
+/* Means over the directions of one frequency of the weight that the sensor gives it, times the
+ * direction's components. On the device each disc has a row of nodes for each member. */
 typedef struct cn_view {
     float all, x, y, xx, xy;
 } cn_view;
