@@ -16,7 +16,8 @@ static cornu_status allocate(cn_device *device, cn_buffer *buffer)
 {
     if (buffer->bytes > cn_device_memory_left(device))
         return cn_fail(&device->failure_error, CORNU_ERROR_MEMORY,
-                       "too little memory on %s: this needs at least %s, and the budget is %s",
+                       "too little memory on %s: the first buffers alone take %s, and the budget "
+                       "is %s",
                        device->info.identifier,
                        cn_bytes_label((double)device->allocated + (double)buffer->bytes).text,
                        cn_bytes_label((double)device->budget).text);
