@@ -125,6 +125,23 @@ def test_a_range_that_aliases_gets_one_warning(reconstruct, pad):
 
 
 @pytest.mark.parametrize(
+    ("pixel", "z", "cause"),
+    [(10.0, "80um:180um", "looks the same"), (0.01, "80mm:81mm:1mm", "no whole fringe")],
+)
+def test_mixed_units_get_one_warning(reconstruct, pixel, z, cause):
+    reconstruct(noise((64, 64))[0], pixel, z)
+    assert cause in reconstruct.messages
+    assert len(reconstruct.messages.splitlines()) == 1
+
+
+def test_a_side_without_room_for_padding_is_refused(reconstruct):
+    image, _ = noise((2, 16384))
+    reconstruct(image, 2.0, "10um", status=1)
+    assert "no room for padding" in reconstruct.messages
+    reconstruct(image, 2.0, "10um", "--pad", "none")
+
+
+@pytest.mark.parametrize(
     ("z", "flags", "status", "cause"),
     [
         ("0:100", [], 2, "lacks a unit"),

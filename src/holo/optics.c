@@ -9,6 +9,9 @@
 /* Beyond this a run takes hours, and a step's unit is the likelier cause. */
 enum { MAX_PLANES = 1000000 };
 
+/* The sharp edge of the band spreads light this many pixels further than rays go. */
+enum { SPREAD_MARGIN = 8 };
+
 cn_optics cn_optics_of(const cn_step *step)
 {
     return (cn_optics){.wavelength = cn_step_value(step, "wavelength")->number /
@@ -48,8 +51,7 @@ static double farthest_plane(const cn_planes *planes)
 
 static int padded_length(int length, double travel)
 {
-    /* The sharp edge of the band spreads light a little further than rays go. */
-    const double margin = travel > 0 ? 8 : 0;
+    const double margin = travel > 0 ? SPREAD_MARGIN : 0;
     const double wanted = length + ceil(fmin(travel + margin, length));
     return cn_fft_fast_length((int)fmin(wanted, CN_FFT_MAX_LENGTH));
 }
@@ -110,6 +112,44 @@ static void warn_of_aliasing(cn_step *step, const cn_geometry *geometry)
             cn_length_label(optics->wavelength * hypot(z / (room * optics->pixel), 1) / 2).text);
 }
 
+/* A wrong unit in z or in the pixel can pass each one's own limits. Together they give it away. */
+static bool warn_of_mixed_units(cn_step *step, const cn_geometry *geometry)
+{
+    const cn_optics *optics = &geometry->optics;
+    const cn_value *z = cn_step_value(step, "z");
+    const double depth = cn_depth_of_focus(optics, 2 * optics->pixel);
+    if (z->last > z->number && farthest_plane(&geometry->planes) < depth / 2) {
+        cn_step_warn(step,
+                     "z: all of %s lies within the hologram's own depth of focus, %s, so every "
+                     "plane looks the same; check the units of z and pixel",
+                     z->text, cn_length_label(depth).text);
+        return true;
+    }
+    /* From this far, a particle's innermost fringe is wider than the frame. */
+    const double nearest = fmax(0, fmax(z->number, -z->last));
+    const double frame = CN_MAX(geometry->width, geometry->height) * optics->pixel;
+    if (optics->wavelength * nearest <= frame * frame)
+        return false;
+    cn_step_warn(step,
+                 "z: a frame %s wide holds no whole fringe from %s away, so the z range aliases "
+                 "and nothing comes into focus; check the units of z and pixel",
+                 cn_length_label(frame).text, cn_length_label(nearest).text);
+    return true;
+}
+
+/* The band limit would cut every fringe along a side that has no room for padding. */
+static cornu_status check_room(const cn_geometry *geometry, cn_error *error)
+{
+    const int longer = CN_MAX(geometry->width, geometry->height);
+    if (geometry->periodic || farthest_plane(&geometry->planes) == 0 ||
+        longer <= CN_FFT_MAX_LENGTH - SPREAD_MARGIN)
+        return CORNU_OK;
+    return cn_fail(error, CORNU_ERROR_DATA,
+                   "a side of %d pixels leaves no room for padding within %d; crop the hologram, "
+                   "or set pad to none",
+                   longer, CN_FFT_MAX_LENGTH);
+}
+
 cornu_status cn_geometry_of(cn_step *step, int width, int height, double default_step,
                             cn_geometry *geometry)
 {
@@ -124,6 +164,8 @@ cornu_status cn_geometry_of(cn_step *step, int width, int height, double default
     geometry->optics.kernel = (cn_propagation)cn_step_value(step, "kernel")->choice;
     CN_TRY(read_planes(step, default_step, &geometry->planes));
     cn_geometry_pad(geometry);
-    warn_of_aliasing(step, geometry);
+    CN_TRY(check_room(geometry, step->error));
+    if (!warn_of_mixed_units(step, geometry))
+        warn_of_aliasing(step, geometry);
     return CORNU_OK;
 }
