@@ -63,3 +63,10 @@ def test_unfit_backgrounds_are_refused(contrast):
     assert "44x30" in contrast(frame, background=np.ones((30, 44)), status=1)
     assert "no light" in contrast(frame, background=0 * frame, status=1)
     assert "dark frame" in contrast(frame, background=frame, dark=frame, status=1)
+
+
+@pytest.mark.parametrize(("level", "warns"), [(0, True), (-1, True), (1, False)])
+def test_a_frame_without_a_level_gets_a_warning(cornu, tmp_path, level, warns):
+    frame = np.random.default_rng(3).normal(0, 1, SHAPE)
+    np.save(tmp_path / "frame.npy", frame - frame.mean() + level)
+    assert ("no light" in cornu(*AT_ZERO, "frame.npy", "-o", "a.npy").stderr) == warns

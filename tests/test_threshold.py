@@ -162,3 +162,9 @@ def test_empty_frames_give_no_particles(detect, kind, z):
 @pytest.mark.parametrize("shape", [(1, 1), (1, 40), (40, 1), (5, 7)])
 def test_tiny_frames_give_an_empty_table(detect, shape):
     assert len(detect(np.full(shape, 9, np.uint8)).stdout.splitlines()) == 1
+
+
+@pytest.mark.parametrize(("z", "warns"), [("-1mm:1mm", True), ("-1mm:0", False), ("0:1mm", False)])
+def test_a_range_across_the_hologram_plane_gets_a_warning(cornu, tmp_path, z, warns):
+    np.save(tmp_path / "blank.npy", np.ones((64, 64)))
+    assert ("listed twice" in cornu(*DETECT, "blank.npy", f"--z={z}").stderr) == warns

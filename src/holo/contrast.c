@@ -21,6 +21,7 @@ struct cn_contrast {
     cn_smooth background_beam;
     float background_mean;
     bool constants_loaded;
+    bool light_checked;
 };
 
 /* Wider than the innermost fringe of the farthest particle, so that flattening leaves it alone. */
@@ -120,11 +121,41 @@ static cornu_status load_constants(cn_contrast *contrast, cn_step *step)
     return CORNU_OK;
 }
 
+/* A frame whose background was subtracted has a mean near zero, which cannot be divided by. Only
+ * the first frame is looked at, as reading waits for the device. */
+static cornu_status check_light(cn_contrast *contrast, cn_step *step)
+{
+    const cn_smooth *beam = &contrast->beam;
+    const size_t count = (size_t)beam->columns * (size_t)beam->rows;
+    float(*cells)[2] = malloc(count * sizeof *cells);
+    if (!cells)
+        return cn_out_of_memory(step->error);
+    const cornu_status status =
+        cn_buffer_read(step->device, beam->cells, 0, cells, count * sizeof *cells, step->error);
+    double sum = 0, magnitude = 0;
+    for (size_t i = 0; i < count && status == CORNU_OK; i++) {
+        sum += cells[i][0];
+        magnitude += fabsf(cells[i][0]);
+    }
+    free(cells);
+    CN_TRY(status);
+    contrast->light_checked = true;
+    if (sum <= magnitude / 2)
+        cn_step_warn(step,
+                     "frame %.0f%s holds no light to divide by: its mean is near or below zero; "
+                     "give frames as recorded, with no background subtracted",
+                     step->facts.frame,
+                     cn_step_has_input(step, CN_DARK_PORT) ? ", less the dark frame," : "");
+    return CORNU_OK;
+}
+
 cornu_status cn_contrast_run(cn_contrast *contrast, cn_step *step, const cn_buffer **image)
 {
     CN_TRY(load_constants(contrast, step));
     CN_TRY(load_floats(contrast, step, CN_HOLOGRAM_PORT, contrast->image));
     cn_smooth_run(&contrast->beam, contrast->image);
+    if (!contrast->light_checked)
+        CN_TRY(check_light(contrast, step));
 
     const int width = contrast->width, height = contrast->height;
     const cn_grid pixels = {.x = width, .y = height};
