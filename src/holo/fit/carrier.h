@@ -2,7 +2,8 @@
 #ifndef CN_HOLO_FIT_CARRIER_H
 #define CN_HOLO_FIT_CARRIER_H
 
-#include "fft/fft.h"
+#include "fft/axis.h"
+#include "fft/line_fft.h"
 #include "holo/fit/layout.h"
 
 typedef struct cn_carrier {
@@ -13,10 +14,16 @@ typedef struct cn_carrier {
     const cn_layout *layout;
     const cn_fft *fft;
     cn_buffer *axial;
+
+    /* For the fused kernels; `columns` is NULL where the device cannot run them. */
+    cn_line_fft rows;
+    cn_axis *columns;
 } cn_carrier;
 
 cornu_status cn_carrier_create(cn_carrier *carrier, cn_arena *arena, const cn_layout *layout,
                                const cn_fft *fft, cn_error *error);
+
+void cn_carrier_destroy(cn_carrier *carrier);
 
 /* Adds the light of the first `count` slots to the sensor's spectrum, or replaces it. The slots are
  * overwritten. */

@@ -79,6 +79,7 @@ cornu_status cn_patches_create(cn_patches *patches, cn_arena *arena, const cn_la
 
 void cn_patches_destroy(cn_patches *patches)
 {
+    cn_carrier_destroy(&patches->carrier);
     free(patches->tiles);
 }
 

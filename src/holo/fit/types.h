@@ -10,6 +10,7 @@ enum {
     CN_MAX_NODES = 256,
     CN_LONGEST_PROFILE = 768,
     CN_MAX_LOBES = 4,
+    CN_MAX_SLOTS = 16,
     CN_MAX_DISCS = 65535, /* in one list: what a GPU's grid takes along y */
     CN_SCAN_DEPTHS = 16,
     CN_SCAN_RADII = 16,
@@ -128,6 +129,11 @@ typedef struct cn_slab_plane {
     int z;
     float inverse_band;
 } cn_slab_plane;
+
+/* The planes that are carried together. */
+typedef struct cn_slots {
+    cn_slab_plane planes[CN_MAX_SLOTS];
+} cn_slots;
 
 typedef struct cn_peak {
     int level, plane, pixel;
