@@ -76,7 +76,15 @@ if [ $# = 0 ]; then
     set -- $(grep -lE 'DEVICE_TEST|on_every_device' tests/unit/test_*.c | xargs basename -s .c) commands
 fi
 for name in "$@"; do
-    if [ "$name" = commands ]; then check_commands; else check "$build/tests/$name"; fi
+    case $name in
+    commands) check_commands ;;
+    # Oclgrind takes some of fft_pass's sums after fft_rows for unset, though they match the DFT.
+    test_fft)
+        partly=$((partly + 1))
+        check env -u OCLGRIND_UNINITIALIZED "$build/tests/$name"
+        ;;
+    *) check "$build/tests/$name" ;;
+    esac
 done
 echo "oclgrind: $passed programs passed ($partly of them only for races and bounds), $failed failed"
 [ "$failed" = 0 ]

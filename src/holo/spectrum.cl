@@ -41,8 +41,10 @@ ITEM_KERNEL void spectrum_propagate(item_id item, GLOBAL const float2 *spectrum,
                       folded(item.y, padded_height) <= bands[2 * plane + 1];
     const float2 wave = complex_multiply(
         spectrum[index], phasor(first_phases[entry] + (uint32_t)plane * phase_steps[entry]));
+    /* A product, as Oclgrind takes the result of a choice between vectors for unset. */
+    const float gain = kept ? 1.0f : 0.0f;
     planes[(size_t)item.z * padded_height * padded_width + index] =
-        make_float2(kept ? wave.x : 0, kept ? wave.y : 0);
+        make_float2(gain * wave.x, gain * wave.y);
 }
 
 /* Crops fields, adds the carrier, and writes planes from `first` on. `kind` is a cn_plane_kind. */
