@@ -47,7 +47,9 @@ cornu_status cn_discs_append(cn_discs *discs, const cn_disc *items, int count, c
 void cn_discs_compact(cn_discs *discs)
 {
     int kept = 0;
-    for (int i = 0; i < discs->count; i++)
+    while (kept < discs->count && discs->items[kept].role != CN_DROPPED)
+        kept++;
+    for (int i = kept; i < discs->count; i++)
         if (discs->items[i].role != CN_DROPPED)
             discs->items[kept++] = discs->items[i];
     discs->count = kept;
@@ -80,6 +82,13 @@ void cn_discs_sort(cn_discs *discs, uint32_t (*key)(const cn_disc *disc))
     for (int i = 0; i < discs->count; i++)
         if (discs->items[i].role != CN_DROPPED)
             discs->keys[count++] = (cn_sort_key){key(&discs->items[i]), i};
+    int in_order = 1;
+    while (in_order < count && discs->keys[in_order - 1].key <= discs->keys[in_order].key)
+        in_order++;
+    if (in_order >= count) {
+        cn_discs_compact(discs);
+        return;
+    }
     const cn_sort_key *order = cn_sort_keys(discs->keys, count);
     cn_disc *sorted = discs->spare;
     for (int i = 0; i < count; i++)
