@@ -54,7 +54,8 @@ static const char *placeholder_for(const flag *described)
 {
     static const char *const by_name[][2] = {
         {"output", "FILE"},   {"config", "FILE"},    {"frames", "A:B"},    {"raw", "WxH:FORMAT"},
-        {"device", "DEVICE"}, {"range", "LOW:HIGH"}, {"format", "FORMAT"}, {"channel", "CHANNEL"}};
+        {"device", "DEVICE"}, {"range", "LOW:HIGH"}, {"format", "FORMAT"}, {"channel", "CHANNEL"},
+        {"report", "FILE"},   {"crops", "FOLDER"}};
     static const char *const by_type[][2] = {{"image", "FILE"},
                                              {"table", "FILE"},
                                              {"integer", "N"},
