@@ -38,6 +38,7 @@ lint: all
 
 docs: all
 	$(PYTHON) scripts/command_reference.py "$(BUILD)/cornu" docs/commands.md
+	$(PYTHON) scripts/cnn_gallery.py "$(BUILD)/cornu" docs
 
 install: all
 	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(abspath $(PREFIX))"

@@ -10,9 +10,12 @@ packages_for() {
         ;;
     test)
         echo python3-pytest python3-numpy python3-scipy python3-pil python3-tifffile
-        echo ffmpeg ocl-icd-libopencl1 pocl-opencl-icd
+        echo ffmpeg ocl-icd-libopencl1 pocl-opencl-icd libij-java default-jdk-headless
         ;;
-    bench) echo python3-venv python3-numpy python3-scipy python3-pil python3-tifffile ;;
+    bench)
+        echo python3-venv python3-numpy python3-scipy python3-pil python3-tifffile
+        echo python3-opencv libij-java default-jdk-headless
+        ;;
     lint) echo clang-tidy shellcheck eslint node-typescript oclgrind python3-venv ;;
     *)
         echo "usage: $0 build|test|bench|lint..." >&2

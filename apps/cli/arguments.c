@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 bool asks_for_help(char *const *words)
 {
@@ -87,12 +88,34 @@ static int add_input(invocation *call, const char *word)
     return status == CORNU_OK ? EXIT_DONE : report_failure(status, call->context, NULL);
 }
 
+static bool has_flag(char *const *words, const char *name)
+{
+    const size_t length = strlen(name);
+    for (; *words && strcmp(*words, "--") != 0; words++)
+        if (strncmp(*words, "--", 2) == 0 && strncmp(*words + 2, name, length) == 0 &&
+            strchr("=", (*words)[2 + length]))
+            return true;
+    return false;
+}
+
+/* The first word without a flag is the positional parameter, unless that is given otherwise. */
+static int add_word(invocation *call, char *const *all, const char *word, bool is_first)
+{
+    const flag *first = &call->flags.flags[0];
+    if (!is_first || !is_positional(first) || has_flag(all, first->name))
+        return add_input(call, word);
+    const bool looks_like_input = strpbrk(word, "./*") || access(word, F_OK) == 0 || *word == '-';
+    return has_flag(all, "config") && looks_like_input ? add_input(call, word)
+                                                       : set_flag(call, first, word);
+}
+
 int apply_arguments(invocation *call, char *const *words)
 {
-    int exit_code = EXIT_DONE;
+    char *const *all = words;
+    int exit_code = EXIT_DONE, bare_words = 0;
     for (bool flags_ended = false; exit_code == EXIT_DONE && *words; words++) {
         if (flags_ended || (*words)[0] != '-' || (*words)[1] == '\0')
-            exit_code = add_input(call, *words);
+            exit_code = add_word(call, all, *words, bare_words++ == 0);
         else if (strcmp(*words, "--") == 0)
             flags_ended = true;
         else

@@ -58,6 +58,11 @@ bool field_is(const cornu_field *field, const char *key, const char *value)
     return found && strcmp(found, value) == 0;
 }
 
+bool is_positional(const flag *described)
+{
+    return field_is(described->field, "positional", "true");
+}
+
 const cornu_field *main_input(const cornu_descriptor *descriptor)
 {
     const cornu_field *first = cornu_descriptor_field(descriptor, CORNU_INPUT, 0);

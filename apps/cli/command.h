@@ -41,6 +41,9 @@ void list_flags(const command *chosen, const cornu_job *job, flag_list *list);
 /* Whether the field has this value under this key. */
 bool field_is(const cornu_field *field, const char *key, const char *value);
 
+/* Whether its value may stand before INPUT, without the flag. */
+bool is_positional(const flag *described);
+
 /* The port that INPUT feeds, or NULL. */
 const cornu_field *main_input(const cornu_descriptor *descriptor);
 

@@ -42,7 +42,8 @@ int report_failure(cornu_status status, const cornu_context *context, const flag
     for (size_t i = 0; status == CORNU_ERROR_USAGE && flags && i < flags->count; i++) {
         const flag *known = &flags->flags[i];
         const size_t length = strlen(known->name);
-        if (known->field && strncmp(message, cornu_field_get(known->field, "name"), length) == 0 &&
+        if (known->field && !is_positional(known) &&
+            strncmp(message, cornu_field_get(known->field, "name"), length) == 0 &&
             message[length] == ':')
             return complain(exit_code, "--%s%s", known->name, message + length);
     }

@@ -1,5 +1,6 @@
 #include "help.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum { PAGE_WIDTH = 96, HELP_COLUMN = 28 };
@@ -81,7 +82,9 @@ static void describe_flag(const flag *described, char *text, size_t size)
 {
     const char *fallback = described->field ? cornu_field_get(described->field, "default") : NULL;
     const char *note = "";
-    if (described->is_required)
+    if (is_positional(described))
+        note = ". Required; the flag may be left out";
+    else if (described->is_required)
         note = ". Required";
     else if (described->group == OTHER_INPUTS && strcmp(described->name, "background") == 0)
         note =
@@ -117,10 +120,15 @@ static void print_usage(const command *chosen, const flag_list *flags)
         descriptor ? field_is(cornu_descriptor_field(descriptor, CORNU_OUTPUT, 0), "type", "image")
                    : chosen->kind == RUN_JOB;
     printf("Usage: cornu %s", chosen->name);
+    if (is_positional(&flags->flags[0])) {
+        putchar(' ');
+        for (const char *letter = flags->flags[0].name; *letter; letter++)
+            putchar(toupper((unsigned char)*letter));
+    }
     if (input || (!descriptor && chosen->kind != LIST_DEVICES))
         fputs(field_is(input, "type", "table") ? " TABLE.csv" : " INPUT...", stdout);
     for (size_t i = 0; i < flags->count; i++)
-        if (flags->flags[i].is_required)
+        if (flags->flags[i].is_required && !is_positional(&flags->flags[i]))
             printf(" --%s %s", flags->flags[i].name, placeholder_for(&flags->flags[i]));
     printf("%s [FLAGS]\n", writes_images ? " -o FILE" : "");
 }

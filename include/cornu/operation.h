@@ -38,7 +38,9 @@ CORNU_API const cornu_field *cornu_descriptor_field(const cornu_descriptor *desc
  *              length_range, size, bytes, choice, text
  *   use        required or optional; for an input also constant: optional, and held for all frames
  *   default, minimum, maximum    as a user would type them; a default may be auto
- *   choices    separated by | */
+ *   choices    separated by |
+ *   positional true: the command line takes it before INPUT, without a flag
+ *   file       true: a job reads a file of this name; an operation takes the file's text */
 CORNU_API const char *cornu_field_get(const cornu_field *field, const char *key);
 
 CORNU_API cornu_status cornu_operation_create(cornu_context *context, const char *name,

@@ -39,9 +39,16 @@ const char *cornu_field_get(const cornu_field *field, const char *key)
     static const char *const uses[] = {
         [CN_OPTIONAL] = "optional", [CN_REQUIRED] = "required", [CN_CONSTANT] = "constant"};
     const char *const entries[][2] = {
-        {"name", field->name},        {"help", field->help},        {"type", types[field->type]},
-        {"use", uses[field->use]},    {"default", field->fallback}, {"minimum", field->minimum},
-        {"maximum", field->maximum},  {"choices", field->choices},
+        {"name", field->name},
+        {"help", field->help},
+        {"type", types[field->type]},
+        {"use", uses[field->use]},
+        {"default", field->fallback},
+        {"minimum", field->minimum},
+        {"maximum", field->maximum},
+        {"choices", field->choices},
+        {"positional", field->is_positional ? "true" : NULL},
+        {"file", field->may_name_file ? "true" : NULL},
     };
     for (size_t i = 0; i < CN_COUNT(entries); i++)
         if (strcmp(entries[i][0], key) == 0)

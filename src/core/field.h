@@ -37,6 +37,8 @@ struct cornu_field {
     /* As a user would type them. With the default "auto", the operation works the value out. */
     const char *fallback, *minimum, *maximum;
     const char *choices; /* "exact|fresnel" */
+    bool is_positional;  /* on the command line, the word before INPUT; the first parameter only */
+    bool may_name_file;  /* text: see io/parameter_file.h */
 };
 
 typedef struct cn_value {

@@ -24,3 +24,10 @@ cornu_status cn_convert_to_float(cn_device *device, const cn_buffer *pixels, cn_
                               format.width, floats);
     return CORNU_OK;
 }
+
+cornu_dtype cn_chosen_dtype(const cn_step *step, cornu_dtype usual)
+{
+    static const cornu_dtype choices[] = {CORNU_UINT8, CORNU_UINT16, CORNU_FLOAT32};
+    const cn_value *type = cn_step_value(step, "type");
+    return type->known ? choices[type->choice] : usual;
+}

@@ -9,4 +9,8 @@
 cornu_status cn_convert_to_float(cn_device *device, const cn_buffer *pixels, cn_image_format format,
                                  cn_buffer *floats, cn_error *error);
 
+/* For a parameter "type" with these choices and the default auto, which gives `usual`. */
+#define CN_DTYPE_CHOICES "uint8|uint16|float32"
+cornu_dtype cn_chosen_dtype(const cn_step *step, cornu_dtype usual);
+
 #endif

@@ -53,9 +53,12 @@ static cornu_status add_files(const cn_job_setting *entry, cn_paths *files, cn_e
 
 cornu_status cn_constants_files(const cn_settings *settings, cn_paths *files, cn_error *error)
 {
-    for (size_t i = 0; i < settings->count; i++)
+    for (size_t i = 0; i < settings->count; i++) {
         if (settings->entries[i].kind == CN_SETTING_INPUT)
             CN_TRY(add_files(&settings->entries[i], files, error));
+        if (settings->entries[i].file_text)
+            CN_TRY(cn_paths_add(files, settings->entries[i].value, error));
+    }
     return CORNU_OK;
 }
 

@@ -43,11 +43,24 @@ static cornu_status create_operation(const cn_settings *settings, cornu_context 
     for (size_t i = 0; i < settings->count; i++) {
         const cn_job_setting *entry = &settings->entries[i];
         if (entry->value && entry->kind == CN_SETTING_PARAMETER)
-            CN_TRY(cornu_operation_set(*operation, entry->field->name, entry->value));
+            CN_TRY(cornu_operation_set(*operation, entry->field->name,
+                                       entry->file_text ? entry->file_text : entry->value));
         if (entry->value && entry->kind == CN_SETTING_OUTPUT)
             CN_TRY(cornu_operation_request(*operation, entry->field->name));
     }
     return cornu_operation_check(*operation);
+}
+
+/* The operation blames a parameter for what is wrong in the file that it names. */
+static void blame_file(const cn_settings *settings, cn_error *error)
+{
+    for (size_t i = 0; i < settings->count; i++) {
+        const cn_job_setting *entry = &settings->entries[i];
+        const size_t length = strlen(entry->field->name);
+        if (entry->file_text && strncmp(error->message, entry->field->name, length) == 0 &&
+            error->message[length] == ':')
+            cn_error_set(error, "%s%s", entry->value, error->message + length);
+    }
 }
 
 cornu_status cn_lanes_check(const cn_settings *settings, cn_monitor *monitor, cn_error *error)
@@ -61,6 +74,8 @@ cornu_status cn_lanes_check(const cn_settings *settings, cn_monitor *monitor, cn
     CN_TRY(cn_monitor_context(monitor, &context, error));
     const cornu_status status =
         cn_pass_on(create_operation(settings, context, &operation), context, error);
+    if (status != CORNU_OK)
+        blame_file(settings, error);
     cornu_operation_release(operation);
     cornu_context_release(context);
     return status;

@@ -1,6 +1,7 @@
 #include "job/settings.h"
 
 #include "core/pool.h"
+#include "io/parameter_file.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -130,8 +131,10 @@ cornu_status cn_settings_init(cn_settings *settings, const cornu_descriptor *des
 
 void cn_settings_clear(cn_settings *settings)
 {
-    for (size_t i = 0; i < settings->count; i++)
+    for (size_t i = 0; i < settings->count; i++) {
         free(settings->entries[i].value);
+        free(settings->entries[i].file_text);
+    }
     free(settings->entries);
     cn_paths_clear(&settings->inputs);
     *settings = (cn_settings){0};
@@ -159,9 +162,16 @@ cornu_status cn_settings_set(cn_settings *settings, const char *name, const char
     cn_value parsed;
     if (entry->kind == CN_SETTING_PARAMETER || entry->kind == CN_SETTING_OPTION)
         CN_TRY(cn_value_parse(entry->field, value, &parsed, error));
+    char *file_text = NULL;
+    if (cn_parameter_names_file(entry->field, value))
+        CN_TRY(cn_parameter_file_read(value, &file_text, error));
     char *copy = strdup(value);
-    if (!copy)
+    if (!copy) {
+        free(file_text);
         return cn_out_of_memory(error);
+    }
+    free(entry->file_text);
+    entry->file_text = file_text;
     free(entry->value);
     entry->value = copy;
     return CORNU_OK;

@@ -17,6 +17,7 @@ typedef struct cn_job_setting {
     cn_setting_kind kind;
     bool shapes_results; /* so that --config restores it */
     char *value;         /* NULL unless the user chose one */
+    char *file_text;     /* of a parameter whose value names a file */
 } cn_job_setting;
 
 typedef struct cn_settings {

@@ -63,6 +63,12 @@ cn_image_format cn_step_format(const cn_step *step, int port)
                              (int)array->shape[CORNU_CHANNELS]};
 }
 
+cn_frame_facts cn_step_facts(const cn_step *step, int port)
+{
+    const cornu_array *array = input_of(step, port)->array;
+    return array ? array->facts : cn_unknown_facts();
+}
+
 cornu_status cn_step_input_host(cn_step *step, int port, const void **pixels)
 {
     cn_input *input = input_of(step, port);

@@ -43,6 +43,9 @@ bool cn_step_has_input(const cn_step *step, int port);
 bool cn_step_input_is_new(const cn_step *step, int port);
 cn_image_format cn_step_format(const cn_step *step, int port);
 
+/* Of the array that was pushed. */
+cn_frame_facts cn_step_facts(const cn_step *step, int port);
+
 /* The frames in view, dense and on the device, to be read during this call only. */
 cornu_status cn_step_input(cn_step *step, int port, const cn_buffer **pixels);
 

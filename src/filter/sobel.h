@@ -1,0 +1,10 @@
+/* ImageJ's Find Edges, bit for bit. */
+#ifndef CN_FILTER_SOBEL_H
+#define CN_FILTER_SOBEL_H
+
+#include "operation/step.h"
+
+/* One frame of uint8, uint16 or float32, each channel by itself. Alpha is copied. */
+void cn_sobel(cn_device *device, const cn_buffer *in, cn_image_format format, cn_buffer *out);
+
+#endif
