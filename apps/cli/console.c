@@ -85,7 +85,8 @@ static void draw_progress(const cornu_job *job)
     char pace[96], line[256];
     describe_pace(pace, sizeof pace, cornu_job_get(job, "rate"), total - done);
     if (isnan(total)) {
-        snprintf(line, sizeof line, "%.0f frames%s", done, pace);
+        snprintf(line, sizeof line, "%.0f frames%s  %.0f dropped  latency %.1f ms", done, pace,
+                 cornu_job_get(job, "dropped"), 1e3 * cornu_job_get(job, "latency_s"));
     } else {
         const int filled = (int)((double)strlen(full) * done / total);
         snprintf(line, sizeof line, "[%.*s%s] %.0f/%.0f%s", filled, full, empty + filled, done,

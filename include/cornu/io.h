@@ -55,11 +55,14 @@ CORNU_API cornu_status cornu_table_read(cornu_context *context, const char *path
                                         const char *const *options, cornu_table **table);
 
 /* Starts a file that appears whole on commit, or not at all. The extension picks the format: .tif,
- * .png or .npy for frames, .csv or .vtk for tables. NULL or "-" is standard output; it and other
- * pipes take CSV unless told otherwise. %d or %04d in the name of an image gives a file for each
- * frame. format  tiff, png, npy, csv or vtk, whatever the extension range   the values that become
- * black and white when PNG cannot hold the pixel type: auto (default: each frame's extremes, with a
- * warning), LOW:HIGH, or none to refuse */
+ * .png, .npy or .raw for frames, .mp4 or .mkv for 8-bit ones, .csv or .vtk for tables. NULL or "-"
+ * is standard output; it and other pipes take CSV unless told otherwise. %d or %04d in the name of
+ * an image gives a file for each frame.
+ *
+ *   format  one of those extensions without its dot, whatever the name
+ *
+ *   range   the values that become black and white when PNG cannot hold the pixel type: auto
+ *           (default: each frame's extremes, with a warning), LOW:HIGH, or none to refuse */
 CORNU_API cornu_status cornu_writer_open(cornu_context *context, const char *path,
                                          const char *const *options, cornu_writer **writer);
 

@@ -46,7 +46,9 @@ CORNU_API cornu_status cornu_job_inspect(cornu_job *job, cornu_table **files);
 
 /* How far the run has come; NaN when unknown, and for an unknown name.
  *   total    frames to do          done  frames done or skipped
- *   skipped  damaged frames        rate  frames per second */
+ *   skipped  damaged frames        rate  frames per second
+ *   dropped  frames that the option live left out
+ *   latency_s  mean time from reading a frame to having written its results */
 CORNU_API double cornu_job_get(const cornu_job *job, const char *name);
 
 /* After a run, cornu_context_profile of the job's device number `index`; NULL past the last device

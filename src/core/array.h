@@ -19,6 +19,7 @@ struct cornu_array {
     size_t shape[CORNU_AXES];
     ptrdiff_t strides[CORNU_AXES];
     cn_frame_facts facts;
+    const char *quantity; /* a constant that labels a colour bar, such as "flow (1/s)"; or NULL */
 
     /* Host memory. Where there is a buffer too, it is current only after cn_array_host. */
     void *data;

@@ -13,6 +13,9 @@ typedef struct cn_grey_range {
     double black, white;
 } cn_grey_range;
 
+/* Reads auto, none or BLACK:WHITE. */
+cornu_status cn_parse_range(const char *text, cn_grey_range *range, cn_error *error);
+
 /* One file as it is written. The writer checks `file` for errors, and adds its name to messages. */
 typedef struct cn_encoding {
     FILE *file;
@@ -28,7 +31,7 @@ typedef struct cn_encoder {
     const char *name;
     const char *extensions[2];
     size_t state_size;
-    bool seeks, holds_one_frame;
+    bool seeks, holds_one_frame, is_for_viewing;
     /* One of these two. `pixels` is a dense frame; tables all have the columns of the first. */
     cornu_status (*add_frame)(cn_encoding *encoding, const void *pixels,
                               const cn_frame_facts *facts, cn_error *error);
@@ -39,7 +42,7 @@ typedef struct cn_encoder {
 } cn_encoder;
 
 extern const cn_encoder cn_tiff_encoder, cn_png_encoder, cn_npy_encoder, cn_csv_encoder,
-    cn_vtk_encoder;
+    cn_vtk_encoder, cn_mp4_encoder, cn_matroska_encoder, cn_raw_encoder;
 
 static inline size_t cn_encoding_frame_bytes(const cn_encoding *encoding)
 {

@@ -115,5 +115,8 @@ static cornu_status add_frame(cn_encoding *encoding, const void *pixels,
     return encode(encoding, encoding->dtype == CORNU_UINT8 ? 8 : 16, pixels, error);
 }
 
-const cn_encoder cn_png_encoder = {
-    .name = "PNG", .extensions = {"png"}, .holds_one_frame = true, .add_frame = add_frame};
+const cn_encoder cn_png_encoder = {.name = "PNG",
+                                   .extensions = {"png"},
+                                   .holds_one_frame = true,
+                                   .is_for_viewing = true,
+                                   .add_frame = add_frame};

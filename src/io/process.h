@@ -1,4 +1,4 @@
-/* Another program, whose output is read through a pipe. No shell is involved. */
+/* Another program, whose output is read or whose input is fed. No shell is involved. */
 #ifndef CN_IO_PROCESS_H
 #define CN_IO_PROCESS_H
 
@@ -9,12 +9,23 @@
 typedef struct cn_process {
     pid_t id; /* 0 when none runs */
     cn_source output;
+    FILE *input; /* of one that is fed */
+    const char *name;
     FILE *messages; /* its standard error */
 } cn_process;
 
 /* Looks for arguments[0] on the PATH, and gives it `input` as its standard input. */
 cornu_status cn_process_start(cn_process *process, const char *const *arguments,
                               const cn_source *input, cn_error *error);
+
+/* The same for a program that is fed. It writes to the descriptor `output`, or with -1 to its
+ * messages. arguments[0] must be a constant. */
+cornu_status cn_process_start_fed(cn_process *process, const char *const *arguments, int output,
+                                  cn_error *error);
+cornu_status cn_process_feed(cn_process *process, const void *bytes, size_t size, cn_error *error);
+
+/* Ends its input and waits. Fails unless it succeeded. */
+cornu_status cn_process_finish(cn_process *process, cn_error *error);
 
 /* The first line that it has written to standard error so far; false if there is none. */
 bool cn_process_complaint(const cn_process *process, cn_error *complaint);

@@ -15,7 +15,8 @@
 #include <strings.h>
 
 static const cn_encoder *const encoders[] = {
-    &cn_tiff_encoder, &cn_png_encoder, &cn_npy_encoder, &cn_csv_encoder, &cn_vtk_encoder,
+    &cn_tiff_encoder, &cn_png_encoder, &cn_npy_encoder,      &cn_csv_encoder,
+    &cn_vtk_encoder,  &cn_mp4_encoder, &cn_matroska_encoder, &cn_raw_encoder,
 };
 
 /* The %04d in a name. */
@@ -77,7 +78,7 @@ static cornu_status choose_encoder(cornu_writer *writer, const char *format, cn_
     return cn_fail(error, CORNU_ERROR_USAGE, "the extension picks the format: use one of %s", list);
 }
 
-static cornu_status parse_range(const char *text, cn_grey_range *range, cn_error *error)
+cornu_status cn_parse_range(const char *text, cn_grey_range *range, cn_error *error)
 {
     range->kind = strcmp(text, "none") == 0 ? CN_RANGE_REFUSED : CN_RANGE_AUTO;
     if (range->kind == CN_RANGE_REFUSED || strcmp(text, "auto") == 0)
@@ -163,7 +164,7 @@ static cornu_status take_options(cornu_writer *writer, const char *const *option
     const char *format = NULL, *range = "auto";
     const cn_io_option known[] = {{"format", &format}, {"range", &range}};
     CN_TRY(cn_io_options(options, known, CN_COUNT(known), error));
-    CN_TRY(parse_range(range, &writer->encoding.range, error));
+    CN_TRY(cn_parse_range(range, &writer->encoding.range, error));
     CN_TRY(choose_encoder(writer, format, error));
     if (writer->encoder->add_frame)
         writer->number = find_numbering(writer->path);
@@ -193,6 +194,16 @@ cornu_status cornu_writer_open(cornu_context *context, const char *path, const c
 const char *cornu_writer_type(const cornu_writer *writer)
 {
     return writer->encoder->add_frame ? "image" : "table";
+}
+
+const cn_encoder *cn_writer_encoder(const cornu_writer *writer)
+{
+    return writer->encoder;
+}
+
+void cn_writer_drop_range(cornu_writer *writer)
+{
+    writer->encoding.range.kind = CN_RANGE_AUTO;
 }
 
 /* After a failure nothing more may be added or committed, as the file would have a gap. */

@@ -10,4 +10,9 @@
  * writer before committing any, and several files appear together. */
 cornu_status cn_writer_close(cornu_writer *writer, cn_error *error);
 
+const struct cn_encoder *cn_writer_encoder(const cornu_writer *writer);
+
+/* For finished pictures, which the option `range` must not scale again. */
+void cn_writer_drop_range(cornu_writer *writer);
+
 #endif

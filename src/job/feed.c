@@ -63,12 +63,30 @@ static size_t frame_at(const cn_feed_plan *plan, size_t position)
     return position * (plan->recording->frames - 1) / (plan->end - 1);
 }
 
+/* Only a pipe drops frames, and it has one decoder. */
+static bool drop_if_full(cn_feed *feed)
+{
+    pthread_mutex_lock(&feed->monitor->lock);
+    const bool drops = !is_over(feed) && !has_room(feed);
+    if (drops) {
+        feed->monitor->dropped++;
+        feed->end -= feed->end != SIZE_MAX;
+    }
+    pthread_mutex_unlock(&feed->monitor->lock);
+    return drops;
+}
+
 static cornu_status decode(cn_feed *feed, cn_cursor *cursor, size_t position, cn_error *error)
 {
     cn_slot *slot = &feed->slots[position % feed->slot_count];
     bool found = false;
-    const cornu_status status =
-        cn_cursor_read(cursor, frame_at(&feed->plan, position), slot->frame, &found, error);
+    cornu_status status;
+    do {
+        const size_t dropped = feed->plan.drops ? feed->monitor->dropped : 0;
+        status = cn_cursor_read(cursor, frame_at(&feed->plan, position) + dropped, slot->frame,
+                                &found, error);
+    } while (status == CORNU_OK && found && feed->plan.drops && drop_if_full(feed));
+    slot->arrived_s = cn_seconds();
     slot->damaged = status == CORNU_ERROR_DATA;
     if (slot->damaged)
         slot->damage = *error;

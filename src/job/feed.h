@@ -15,6 +15,8 @@ typedef struct cn_feed_plan {
     /* How many positions the users hold at once. The feed adds room to work ahead. */
     size_t held;
     bool measures_levels;
+    /* A frame that would fill the ring is dropped, and the next takes its position. */
+    bool drops;
     /* Position p is in memory pinned for contexts[p % context_count]. There may be none. */
     cornu_context *const *contexts;
     size_t context_count;
@@ -24,7 +26,8 @@ typedef struct cn_slot {
     cornu_array *frame;
     bool damaged;
     cn_error damage;
-    double level; /* cn_frame_level, where the plan asks for it */
+    double level;     /* cn_frame_level, where the plan asks for it */
+    double arrived_s; /* by cn_seconds */
     size_t position;
 } cn_slot;
 

@@ -163,6 +163,15 @@ void cn_monitor_count(cn_monitor *monitor, bool skipped, bool timed)
     pthread_mutex_unlock(&monitor->lock);
 }
 
+void cn_monitor_note_latency(cn_monitor *monitor, double arrived_s)
+{
+    const double latency_s = cn_seconds() - arrived_s;
+    pthread_mutex_lock(&monitor->lock);
+    monitor->latency_sum_s += latency_s;
+    monitor->longest_latency_s = fmax(monitor->longest_latency_s, latency_s);
+    pthread_mutex_unlock(&monitor->lock);
+}
+
 double cn_monitor_get(cn_monitor *monitor, const char *name)
 {
     double value = NAN;
@@ -174,6 +183,10 @@ double cn_monitor_get(cn_monitor *monitor, const char *name)
         value = (double)monitor->done;
     else if (strcmp(name, "skipped") == 0)
         value = (double)monitor->skipped;
+    else if (strcmp(name, "dropped") == 0)
+        value = (double)monitor->dropped;
+    else if (strcmp(name, "latency_s") == 0 && monitor->latency_sum_s > 0)
+        value = monitor->latency_sum_s / (double)monitor->done;
     else if (strcmp(name, "rate") == 0 && seconds > 0)
         value = (double)(monitor->done - monitor->done_at_start) / seconds;
     pthread_mutex_unlock(&monitor->lock);

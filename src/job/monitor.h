@@ -25,7 +25,8 @@ typedef struct cn_monitor {
     double first_relay_s;
 
     size_t total; /* 0 when unknown */
-    size_t done, skipped;
+    size_t done, skipped, dropped;
+    double latency_sum_s, longest_latency_s;
     /* The rate counts from the first frame that this run finished, which excludes start-up. */
     size_t done_at_start;
     double start_s, latest_s;
@@ -62,6 +63,9 @@ void cn_monitor_set_total(cn_monitor *monitor, size_t total);
 
 /* One more frame is through. One that an earlier run did is not `timed`. */
 void cn_monitor_count(cn_monitor *monitor, bool skipped, bool timed);
+
+/* A frame that had been read at this time has been written. */
+void cn_monitor_note_latency(cn_monitor *monitor, double arrived_s);
 
 /* See cornu_job_get. */
 double cn_monitor_get(cn_monitor *monitor, const char *name);

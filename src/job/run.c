@@ -83,11 +83,18 @@ static size_t last_lane(const cornu_job *job)
     return job->sink.last_sound_frame % job->lanes.count;
 }
 
+static bool reads_a_pipe(const cornu_job *job)
+{
+    return job->recording.frames == SIZE_MAX;
+}
+
 static cornu_status run_on_frames(cornu_job *job, size_t first, size_t end, cn_error *error)
 {
     cn_sequence *recording = &job->recording;
     CN_TRY(cn_sequence_check_alike(recording, error));
     CN_TRY(select_frames(job, first, &end, error));
+    if (cn_settings_option(&job->settings, "live").number != 0 && !reads_a_pipe(job))
+        return cn_fail(error, CORNU_ERROR_USAGE, "live: the input is not a pipe, so it can wait");
 
     const size_t *shape = recording->model->shape;
     CN_TRY(cn_lanes_open(&job->lanes, &job->settings, end - first,
@@ -118,14 +125,32 @@ static cornu_status run_once(cornu_job *job, cn_error *error)
     return status;
 }
 
+/* Tells how the run kept up with a pipe, and gives that for the sidecar. */
+static json_t *report_pace(cn_monitor *monitor)
+{
+    const double latency_s = cn_monitor_get(monitor, "latency_s");
+    cn_monitor_notify(monitor,
+                      "%s%zu frames done and %zu dropped; latency %.1f ms, at most %.1f ms",
+                      monitor->dropped ? "" : "note: ", monitor->done, monitor->dropped,
+                      1e3 * latency_s, 1e3 * monitor->longest_latency_s);
+    return json_pack("{sI sf sf}", "dropped", (json_int_t)monitor->dropped, "mean_latency_s",
+                     latency_s, "longest_latency_s", monitor->longest_latency_s);
+}
+
 static cornu_status commit(cornu_job *job, cn_error *error)
 {
     cn_sink *sink = &job->sink;
-    if (!job->targets.sidecar && !job->targets.report)
+    const bool is_paced = reads_a_pipe(job) && (!job->settings.is_copy || job->monitor.dropped);
+    json_t *pace = is_paced ? report_pace(&job->monitor) : NULL;
+    if (!job->targets.sidecar && !job->targets.report) {
+        json_decref(pace);
         return cn_sink_commit(sink, NULL, error);
+    }
     json_t *sidecar =
         cn_sidecar_create(&job->settings, &job->lanes, job->lanes.operations[last_lane(job)],
                           sink->frames, job->settings.takes_frames ? sink->skipped : NULL);
+    if (pace)
+        json_object_set_new(sidecar, "pipe", pace);
     const cornu_status status =
         sidecar ? cn_sink_commit(sink, sidecar, error) : cn_out_of_memory(error);
     json_decref(sidecar);

@@ -2,6 +2,7 @@
 
 #include "core/pool.h"
 #include "io/parameter_file.h"
+#include "report/colour_map.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@ enum {
     COMPUTES = 4,
     CAN_RESUME = 8,
     CAN_REPORT = 16,
+    GIVES_IMAGES = 32, /* as its main result */
 };
 
 static const struct {
@@ -29,8 +31,20 @@ static const struct {
                .help = "The output's format whatever its name, such as tiff, png, npy or csv"}},
     {.field = {.name = "range", .type = CN_TEXT,
                .help = "The values that become black and white where PNG cannot hold the pixel "
-                       "type: LOW:HIGH, or auto for each frame's extremes"},
+                       "type, or the ends of a colormap: LOW:HIGH, or auto"},
      .needs = WRITES_IMAGES, .shapes_results = true},
+    {.field = {.name = "colormap", .type = CN_CHOICE, .choices = CN_COLOUR_MAPS "|none",
+               .fallback = "auto",
+               .help = "Write colour pictures on one fixed range, with a bar; auto does so for "
+                       "speckle maps in PNG and video"},
+     .needs = GIVES_IMAGES | READS_FRAMES, .shapes_results = true},
+    {.field = {.name = "show", .type = CN_FLAG,
+               .help = "Show the images in a window as they come, through ffplay"},
+     .needs = GIVES_IMAGES | READS_FRAMES},
+    {.field = {.name = "live", .type = CN_FLAG,
+               .help = "Drop and count the frames of a pipe that come too fast, so that the "
+                       "camera never waits"},
+     .needs = READS_FRAMES},
     {.field = {.name = "frames", .type = CN_TEXT,
                .help = "Only the frames from A up to, not including, B, counting from 0"},
      .needs = READS_FRAMES},
@@ -83,6 +97,7 @@ static int traits_of(const cn_settings *settings)
     int traits = (settings->takes_frames ? READS_FRAMES : 0) | (settings->is_copy ? 0 : COMPUTES);
     for (const cornu_field *port = descriptor->outputs; port->name; port++)
         traits |= port->type == CN_IMAGE ? WRITES_IMAGES : 0;
+    traits |= descriptor->outputs[0].type == CN_IMAGE ? GIVES_IMAGES : 0;
     if (settings->takes_frames && descriptor->reach == CN_REACH_FRAME &&
         descriptor->outputs[0].type == CN_TABLE)
         traits |= CAN_RESUME;

@@ -30,6 +30,7 @@ static void close_files(cn_sink *sink)
     for (size_t port = 0; port < CN_MOST_PORTS; port++) {
         cornu_writer_release(sink->writers[port]);
         sink->writers[port] = NULL;
+        cn_display_clear(&sink->displays[port]);
     }
     cn_journal_release(sink->journal, sink->state == CN_SINK_COMMITTED);
     sink->journal = NULL;
@@ -51,6 +52,8 @@ static cornu_status open_writer(cn_sink *sink, size_t port, cn_error *error)
     const cornu_field *field = &settings->descriptor->outputs[port];
     const char *path = sink->targets->ports[port];
     const char *format = port == 0 ? cn_settings_option(settings, "format").text : NULL;
+    if (port == 0 && field->type == CN_IMAGE && !cn_settings_option(settings, "output").known)
+        return CORNU_OK; /* the images are only shown */
     const char *range = cn_settings_option(settings, "range").text;
     /* A conversion changes no value unless it is told to. */
     const char *const options[] = {"format", format, "range",
@@ -86,10 +89,9 @@ cornu_status cn_sink_open(cn_sink *sink, cn_error *error)
 
 static cornu_status write_image(cn_sink *sink, size_t port, cornu_array *image, cn_error *error)
 {
-    if (!sink->writers[port])
-        return CORNU_OK;
-    return cn_pass_on(cornu_writer_add(sink->context, sink->writers[port], image), sink->context,
-                      error);
+    const cn_outlet outlet = {sink->settings, sink->monitor, sink->context, sink->writers[port],
+                              port == 0};
+    return cn_display_add(&sink->displays[port], outlet, image, error);
 }
 
 cornu_status cn_sink_add_image(cn_sink *sink, size_t port, cornu_array *image, cn_error *error)
@@ -207,6 +209,7 @@ static cornu_status commit_files(cn_sink *sink, const json_t *sidecar, cn_error 
     for (size_t port = 0; port < sink->targets->port_count; port++)
         if (sink->writers[port])
             CN_TRY(cn_writer_close(sink->writers[port], error));
+    cn_display_finish(&sink->displays[0]);
     CN_TRY(cn_report_stage(sink->report, sidecar, error));
     cn_output *staged = NULL;
     const char *path = sink->targets->sidecar;

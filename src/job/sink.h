@@ -4,6 +4,7 @@
 #define CN_JOB_SINK_H
 
 #include "core/array.h"
+#include "job/display.h"
 #include "job/journal.h"
 #include "job/report.h"
 #include "job/targets.h"
@@ -18,6 +19,7 @@ typedef struct cn_sink {
     cn_monitor *monitor;
     cornu_context *context;
     cornu_writer *writers[CN_MOST_PORTS];
+    cn_display displays[CN_MOST_PORTS];
     cn_journal *journal;
     cn_report *report;
     json_t *skipped; /* each damaged frame, with the cause */

@@ -160,6 +160,7 @@ static cornu_status do_frame(worker *self, const cn_slot *slot)
         CN_TRY(process(self, slot->frame));
     CN_TRY(await_turn(self));
     CN_TRY(cn_sink_end_frame(&job->sink, self->origin.number, damage, &self->error));
+    cn_monitor_note_latency(&job->monitor, slot->arrived_s);
     pass_turn(self->stream);
     return CORNU_OK;
 }
@@ -211,10 +212,12 @@ cornu_status cn_stream_frames(cornu_job *job, size_t first, size_t end, cn_error
     const size_t needed = end == SIZE_MAX ? end : cn_window_end(constants, end - 1);
     /* Pinning costs more than it saves on a single frame. */
     const bool pinned = !job->settings.is_copy && end - first > 1;
+    const bool drops = cn_settings_option(&job->settings, "live").number != 0;
     const cn_feed_plan plan = {.recording = &job->recording,
                                .begin = cn_window_first(constants, first),
                                .end = CN_MIN(needed, job->recording.frames),
-                               .held = job->lanes.count + constants->window * 3 / 2,
+                               .held = job->lanes.count + constants->window * 3 / 2 + drops,
+                               .drops = drops,
                                .measures_levels = constants->window > 0,
                                .contexts = job->lanes.contexts,
                                .context_count = pinned ? job->lanes.count : 0};

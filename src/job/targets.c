@@ -95,7 +95,8 @@ cornu_status cn_targets_choose(cn_targets *targets, const cn_settings *settings,
 {
     const cornu_field *outputs = settings->descriptor->outputs;
     const char *output = cn_settings_option(settings, "output").text;
-    if (!output && outputs[0].type == CN_IMAGE)
+    const bool shows = cn_settings_option(settings, "show").number != 0;
+    if (!output && !shows && outputs[0].type == CN_IMAGE)
         return cn_fail(error, CORNU_ERROR_USAGE,
                        "output: name a file for the images, such as -o out.tif (or .png, .npy)");
     targets->port_count = CN_MIN((size_t)cn_field_count(outputs), CN_MOST_PORTS);

@@ -17,7 +17,7 @@ void cn_draw_box(cn_canvas canvas, int left, int top, int width, int height, cn_
 void cn_draw_ring(cn_canvas canvas, double x, double y, double radius, double thickness,
                   cn_colour colour);
 
-/* Knows what a depth is written with: digits, signs, the point and "e m n u z". */
+/* Knows numbers and the letters of our own labels; others leave a gap. */
 void cn_draw_text(cn_canvas canvas, int left, int top, int scale, const char *text,
                   cn_colour colour);
 
