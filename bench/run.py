@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-BENCHMARKS = ["holography", "thesis_table", "stream", "linking", "cnn", "sobel"]
+BENCHMARKS = ["holography", "thesis_table", "stream", "linking", "speckle", "cnn", "sobel"]
 
 
 def python_for(name: str) -> str:

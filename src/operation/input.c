@@ -69,11 +69,10 @@ cn_frame_facts cn_step_facts(const cn_step *step, int port)
     return array ? array->facts : cn_unknown_facts();
 }
 
-cornu_status cn_step_input_host(cn_step *step, int port, const void **pixels)
+static cornu_status bring_to_host(cn_step *step, int port, view part, const void **pixels)
 {
     cn_input *input = input_of(step, port);
     cornu_array *array = input->array;
-    const view part = view_of(step, port);
     CN_TRY(cn_array_host(array, step->error));
     const bool aligned = (uintptr_t)array->data % cn_dtype_size(array->dtype) == 0;
     if (aligned && cn_array_is_dense(array)) {
@@ -92,20 +91,30 @@ cornu_status cn_step_input_host(cn_step *step, int port, const void **pixels)
     return CORNU_OK;
 }
 
-cornu_status cn_step_input(cn_step *step, int port, const cn_buffer **pixels)
+cornu_status cn_step_input_host(cn_step *step, int port, const void **pixels)
+{
+    return bring_to_host(step, port, view_of(step, port), pixels);
+}
+
+bool cn_step_input_is_on_device(const cn_step *step, int port)
+{
+    const cn_buffer *own = input_of(step, port)->array->buffer;
+    return own && own->device == step->device;
+}
+
+static cornu_status bring_to_device(cn_step *step, int port, view part, const cn_buffer **pixels)
 {
     cn_device *device = step->device;
     cn_input *input = input_of(step, port);
     const cn_buffer *own = input->array->buffer;
-    const view part = view_of(step, port);
-    const bool on_this_device = own && own->device == device;
+    const bool on_this_device = cn_step_input_is_on_device(step, port);
     if (on_this_device && part.offset == 0) {
         *pixels = own;
         return CORNU_OK;
     }
     const void *host = NULL;
     if (!on_this_device || device->info.kind == CN_CPU)
-        CN_TRY(cn_step_input_host(step, port, &host));
+        CN_TRY(bring_to_host(step, port, part, &host));
     if (device->info.kind == CN_CPU) {
         input->view = (cn_buffer){.device = device, .bytes = part.bytes, .memory = (void *)host};
         *pixels = &input->view;
@@ -118,4 +127,18 @@ cornu_status cn_step_input(cn_step *step, int port, const cn_buffer **pixels)
         cn_buffer_write(device, input->staging, 0, host, part.bytes);
     *pixels = input->staging;
     return cn_device_status(device, step->error);
+}
+
+cornu_status cn_step_input(cn_step *step, int port, const cn_buffer **pixels)
+{
+    return bring_to_device(step, port, view_of(step, port), pixels);
+}
+
+cornu_status cn_step_input_frames(cn_step *step, int port, int first, int count,
+                                  const cn_buffer **pixels)
+{
+    const size_t start = view_of(step, port).first + (size_t)first, frames = (size_t)count;
+    const size_t frame_bytes = cn_array_frame_bytes(input_of(step, port)->array);
+    const view part = {start, frames, start * frame_bytes, frames * frame_bytes};
+    return bring_to_device(step, port, part, pixels);
 }

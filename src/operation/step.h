@@ -49,7 +49,12 @@ cn_frame_facts cn_step_facts(const cn_step *step, int port);
 /* The frames in view, dense and on the device, to be read during this call only. */
 cornu_status cn_step_input(cn_step *step, int port, const cn_buffer **pixels);
 
-/* The same in host memory. */
+/* Only `count` of them, so that a batch need not fit on the device. */
+cornu_status cn_step_input_frames(cn_step *step, int port, int first, int count,
+                                  const cn_buffer **pixels);
+bool cn_step_input_is_on_device(const cn_step *step, int port);
+
+/* The frames in view in host memory. */
 cornu_status cn_step_input_host(cn_step *step, int port, const void **pixels);
 const cornu_table *cn_step_input_table(const cn_step *step, int port);
 

@@ -1,12 +1,6 @@
 /* From the field to a camera's pixel values. */
 #include "holo/simulate/layout.h"
-
-FUNCTION uint32_t scramble(uint32_t bits)
-{
-    bits = (bits ^ bits >> 16) * 0x85ebca6bu;
-    bits = (bits ^ bits >> 13) * 0xc2b2ae35u;
-    return bits ^ bits >> 16;
-}
+#include "image/scramble.clh"
 
 /* Strictly between 0 and 1. */
 FUNCTION float uniform_draw(cn_sensor sensor, uint32_t pixel, uint32_t draw)

@@ -1,0 +1,203 @@
+/* speckle.contrast and speckle.flow: frames to maps. */
+#include "core/arithmetic.h"
+#include "speckle/results.cl.h"
+#include "speckle/series.h"
+
+#include <math.h>
+
+/* Maps of frames that lie on the host leave in pieces of about this size. */
+#define PIECE_BYTES ((size_t)64 << 20)
+
+enum { BASELINE_PORT = CN_FIRST_OWN_PORT };
+
+typedef struct mapper {
+    cn_series series;
+    const char *quantity;
+    cn_period period;
+    cn_mean period_mean;
+    cn_buffer *baseline;
+    bool has_baseline;
+} mapper;
+
+static size_t map_bytes(const mapper *self)
+{
+    return (size_t)self->series.width * (size_t)self->series.height * sizeof(float);
+}
+
+static cornu_status prepare_contrast(cn_step *step, void *state)
+{
+    mapper *self = state;
+    self->quantity = "contrast K";
+    return cn_series_start(&self->series, step);
+}
+
+static cornu_status prepare_flow(cn_step *step, void *state)
+{
+    mapper *self = state;
+    CN_TRY(cn_baseline_period(step, &self->period));
+    CN_TRY(cn_period_check(step, self->period, BASELINE_PORT));
+    CN_TRY(cn_series_start(&self->series, step));
+    if (self->period.known || cn_step_has_input(step, BASELINE_PORT))
+        self->baseline = cn_arena_buffer(&step->arena, map_bytes(self));
+    if (self->period.known)
+        self->period_mean = cn_mean_create(&step->arena, self->series.width, self->series.height);
+    self->quantity = cn_flow_quantity(step, self->baseline != NULL);
+    return CORNU_OK;
+}
+
+static cornu_status add_output(cn_step *step, const mapper *self, int count, cornu_array **maps)
+{
+    const cn_image_format format = {CORNU_FLOAT32, count, self->series.height, self->series.width,
+                                    1};
+    return cn_step_output(step, 0, format, maps);
+}
+
+static void finish_output(cn_step *step, const mapper *self, cornu_array *maps)
+{
+    const cn_series *series = &self->series;
+    if (self->baseline)
+        cn_launch_divide_by_baseline(
+            step->device, (cn_grid){series->width, series->height, (int)maps->shape[CORNU_FRAMES]},
+            self->baseline, series->width, series->height, maps->buffer);
+    maps->quantity = self->quantity;
+    maps->facts = series->facts;
+    maps->facts.frame = series->span.first_frame;
+    maps->facts.time_s = (series->span.first_s + series->span.last_s) / 2;
+    maps->facts.interval_s *= series->average == SIZE_MAX ? NAN : (double)series->average;
+    maps->facts.bit_depth = NAN;
+}
+
+/* Until the period has passed, the baseline's buffer holds each map in turn. */
+static cornu_status follow_period(cn_step *step, mapper *self)
+{
+    CN_TRY(cn_series_take(&self->series, step, 1, self->baseline));
+    const cn_relation relation = cn_period_relation(self->period, self->series.span);
+    if (relation == CN_WITHIN)
+        cn_mean_add(&self->period_mean, self->baseline);
+    if (relation != CN_PAST)
+        return CORNU_OK;
+    if (self->period_mean.maps == 0)
+        return cn_fail(step->error, CORNU_ERROR_DATA, "baseline: no map lies within the period");
+    cornu_array *map = NULL;
+    CN_TRY(add_output(step, self, 1, &map));
+    cn_buffer_copy(step->device, map->buffer, 0, self->baseline, 0, map_bytes(self));
+    cn_mean_take(&self->period_mean, false, self->baseline);
+    self->has_baseline = true;
+    finish_output(step, self, map);
+    return CORNU_OK;
+}
+
+static bool awaits_period(const mapper *self)
+{
+    return self->period.known && !self->has_baseline;
+}
+
+static cornu_status give_maps(cn_step *step, mapper *self, int count)
+{
+    if (count == 0)
+        return CORNU_OK;
+    if (awaits_period(self))
+        return follow_period(step, self);
+    cornu_array *maps = NULL;
+    CN_TRY(add_output(step, self, count, &maps));
+    CN_TRY(cn_series_take(&self->series, step, count, maps->buffer));
+    finish_output(step, self, maps);
+    return CORNU_OK;
+}
+
+/* The same for every piece, so that their memory is used again. */
+static int maps_in_a_piece(const cn_step *step, const mapper *self)
+{
+    const size_t room = step->device->budget / 8;
+    const size_t bytes = cn_step_input_is_on_device(step, CN_FRAMES_PORT) ? room : PIECE_BYTES;
+    return (int)CN_CLAMP(CN_MIN(bytes, room) / map_bytes(self), 1, CN_EXACT_MAX_FRAMES);
+}
+
+static cornu_status process(cn_step *step, void *state)
+{
+    mapper *self = state;
+    if (self->baseline && !self->period.known &&
+        (!self->has_baseline || cn_step_input_is_new(step, BASELINE_PORT))) {
+        CN_TRY(cn_load_companion(step, BASELINE_PORT, "baseline", self->baseline));
+        self->has_baseline = true;
+    }
+    int due = 0;
+    CN_TRY(cn_series_advance(&self->series, step,
+                             awaits_period(self) ? 1 : maps_in_a_piece(step, self), &due));
+    return give_maps(step, self, due);
+}
+
+static cornu_status flush(cn_step *step, void *state)
+{
+    mapper *self = state;
+    int due = 0;
+    CN_TRY(cn_series_end(&self->series, step, &due));
+    CN_TRY(give_maps(step, self, due));
+    if (awaits_period(self))
+        return cn_fail(step->error, CORNU_ERROR_DATA,
+                       "baseline: no map comes after the period, as the last ends at frame %.0f",
+                       self->series.span.last_frame);
+    return CORNU_OK;
+}
+
+static void release(void *state)
+{
+    cn_series_release(&((mapper *)state)->series);
+}
+
+// clang-format off
+const cornu_descriptor cn_speckle_contrast = {
+    .name = "speckle.contrast",
+    .summary = "Map laser speckle contrast in space, time or both",
+    .help = "K is the standard deviation over the mean, in a window of pixels and a run of frames. "
+            "A window of 1 with a temporal run is temporal contrast. At the border a window "
+            "shrinks to its part inside the frame.\n"
+            "A flat window has K = 0. One without light, or that a mask takes out, is NaN.",
+    .example = "cornu speckle contrast cortex.tif --average all -o contrast.tif\n"
+               "cornu speckle contrast frames/ --window 1 --temporal 25 --dark dark.tif -o k.npy",
+    .reach = CN_REACH_WINDOW,
+    .inputs = (const cornu_field[]){CN_SPECKLE_INPUTS, {0}},
+    .outputs = (const cornu_field[]){
+        {.name = "contrast", .type = CN_IMAGE, .help = "Maps of K"},
+        {0}},
+    .parameters = (const cornu_field[]){CN_SERIES_PARAMETERS, {0}},
+    .takes_batches = true,
+    .state_size = sizeof(mapper),
+    .check = cn_series_check,
+    .prepare = prepare_contrast,
+    .process = process,
+    .flush = flush,
+    .release = release,
+};
+
+const cornu_descriptor cn_speckle_flow = {
+    .name = "speckle.flow",
+    .summary = "Map blood flow from laser speckle",
+    .help = "Solves a model for T/tau, the exposure over the correlation time, from the contrast K "
+            "of `cornu speckle contrast`. It is proportional to flow.\n"
+            "Where K squared reaches beta nothing moves, and flow is 0, except by the model "
+            "simple, which is beta over K squared. Where K is 0 or NaN, flow is NaN.\n"
+            "With a baseline, the maps hold flow over the baseline's. After a baseline period they "
+            "start where it ends.",
+    .example = "cornu speckle flow cortex.tif --average all -o flow.png\n"
+               "cornu speckle flow run.cine --average 10 --per-second --range 0:40000 -o flow.mp4\n"
+               "camera | cornu speckle flow - --raw 1920x1440:Mono12 --live --show -o flow.tif",
+    .reach = CN_REACH_WINDOW,
+    .inputs = (const cornu_field[]){
+        CN_SPECKLE_INPUTS,
+        {.name = "baseline", .type = CN_IMAGE, .use = CN_CONSTANT,
+         .help = "A flow map to divide by, made with the same parameters"},
+        {0}},
+    .outputs = (const cornu_field[]){
+        {.name = "flow", .type = CN_IMAGE, .help = "Maps of T/tau, 1/tau or relative flow"},
+        {0}},
+    .parameters = (const cornu_field[]){CN_SERIES_PARAMETERS, CN_FLOW_PARAMETERS, {0}},
+    .takes_batches = true,
+    .state_size = sizeof(mapper),
+    .check = cn_series_check,
+    .prepare = prepare_flow,
+    .process = process,
+    .flush = flush,
+    .release = release,
+};
+// clang-format on

@@ -1,0 +1,228 @@
+/* speckle.mesi: frames at several exposures to a map of 1/tau. */
+#include "core/arithmetic.h"
+#include "speckle/mesi.cl.h"
+#include "speckle/series.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SEARCHES_PER_DECADE = 2, STEPS = 30, OUTPUTS = 5 };
+
+typedef struct fitter {
+    cn_meter meter;
+    cn_mesi_fit fit;
+    size_t repeats, average, frames_taken, maps_given;
+    cn_frame_facts facts; /* of the first frame in the means */
+    cn_mean means[CN_MOST_EXPOSURES];
+    cn_buffer *map, *exposures, *squares, *state, *rival;
+} fitter;
+
+static cornu_status check(cn_step *step)
+{
+    cn_exposures exposures;
+    CN_TRY(cn_exposures_of(step, "exposures", &exposures));
+    int distinct = 0;
+    for (int i = 0, j; i < exposures.count; i++) {
+        for (j = 0; exposures.seconds[j] != exposures.seconds[i];)
+            j++;
+        distinct += j == i;
+    }
+    const int unknowns = CN_UNKNOWNS - 1;
+    if (distinct < unknowns)
+        return cn_fail(
+            step->error, CORNU_ERROR_USAGE,
+            "exposures: the fit has %d unknowns and needs as many different ones, not %d", unknowns,
+            distinct);
+    return cn_series_check(step);
+}
+
+static size_t map_bytes(const fitter *self)
+{
+    return (size_t)self->fit.width * (size_t)self->fit.height * sizeof(float);
+}
+
+static cornu_status prepare(cn_step *step, void *state)
+{
+    fitter *self = state;
+    cn_exposures exposures;
+    CN_TRY(cn_exposures_of(step, "exposures", &exposures));
+    CN_TRY(cn_average_of(step, &self->average));
+    CN_TRY(cn_meter_start(&self->meter, step));
+    const cn_image_format format = cn_step_format(step, CN_FRAMES_PORT);
+    const cn_value *beta = cn_step_value(step, "beta");
+    self->repeats = (size_t)cn_step_value(step, "repeats")->number;
+    float seconds[CN_MOST_EXPOSURES], shortest = INFINITY, longest = 0;
+    for (int i = 0; i < exposures.count; i++) {
+        seconds[i] = (float)exposures.seconds[i];
+        shortest = fminf(shortest, seconds[i]);
+        longest = fmaxf(longest, seconds[i]);
+        self->means[i] = cn_mean_create(&step->arena, format.width, format.height);
+    }
+    self->fit = (cn_mesi_fit){format.width,
+                              format.height,
+                              exposures.count,
+                              .least_rate = 0.01f / longest,
+                              .greatest_rate = 100 / shortest,
+                              .least_beta = beta->known ? (float)beta->number : 1e-4f,
+                              .greatest_beta = beta->known ? (float)beta->number : 1,
+                              .greatest_noise = beta->known ? CN_UNFITTED : 0};
+    self->exposures = cn_arena_upload(&step->arena, seconds, exposures.count * sizeof *seconds);
+    self->map = cn_arena_buffer(&step->arena, map_bytes(self));
+    self->squares = cn_arena_buffer(&step->arena, exposures.count * map_bytes(self));
+    self->rival = cn_arena_buffer(&step->arena, CN_FIT_PLANES * map_bytes(self));
+    self->state = cn_arena_buffer(&step->arena, CN_FIT_PLANES * map_bytes(self));
+    return CORNU_OK;
+}
+
+static void descend(cn_device *device, const fitter *self, float rho, cn_buffer *state)
+{
+    const cn_mesi_fit fit = self->fit;
+    const float unfitted = CN_UNFITTED;
+    uint32_t word;
+    memcpy(&word, &unfitted, sizeof word);
+    cn_buffer_fill(device, state, word, CN_FIT_PLANES * map_bytes(self));
+    const cn_grid grid = CN_STRETCH_GRID(device, fit.width, fit.height);
+    /* The outermost decades hardly change the curve's shape, and make a poor start. */
+    const double decades = log10((double)fit.greatest_rate / fit.least_rate) - 2;
+    for (int i = 0; i <= (int)(SEARCHES_PER_DECADE * decades); i++) {
+        const double rate = fit.least_rate * pow(10, 1 + (double)i / SEARCHES_PER_DECADE);
+        cn_launch_mesi_search(device, grid, fit, self->squares, self->exposures, (float)rate, rho,
+                              state);
+    }
+    for (int i = 0; i < STEPS; i++)
+        cn_launch_mesi_step(device, grid, fit, self->squares, self->exposures, state);
+}
+
+/* The cost often has two minima: one near rho = 1, and one with less moving light that is faster.
+ */
+static void run_fit(cn_device *device, fitter *self)
+{
+    const cn_mesi_fit fit = self->fit;
+    for (int i = 0; i < fit.exposures; i++) {
+        cn_mean_take(&self->means[i], false, self->map);
+        cn_buffer_copy(device, self->squares, i * map_bytes(self), self->map, 0, map_bytes(self));
+    }
+    descend(device, self, 1, self->state);
+    descend(device, self, 0.3f, self->rival);
+    cn_launch_mesi_keep_better(device, (cn_grid){fit.width, fit.height}, fit, self->rival,
+                               self->state);
+}
+
+static size_t cycle_length(const fitter *self)
+{
+    return self->repeats * (size_t)self->fit.exposures;
+}
+
+static cornu_status give_maps(cn_step *step, fitter *self)
+{
+    static const int planes[OUTPUTS] = {CN_RATE, CN_RHO, CN_BETA, CN_NOISE, CN_COST};
+    static const char *const quantities[OUTPUTS] = {"flow (1/s)", "rho", "beta", "noise",
+                                                    "residual"};
+    const cn_mesi_fit fit = self->fit;
+    cn_device_stage(step->device, "fit");
+    run_fit(step->device, self);
+    self->maps_given++;
+    for (int port = 0; port < OUTPUTS; port++) {
+        if (!cn_step_wants(step, port))
+            continue;
+        cornu_array *map = NULL;
+        CN_TRY(cn_step_output(step, port,
+                              (cn_image_format){CORNU_FLOAT32, 1, fit.height, fit.width, 1}, &map));
+        map->quantity = quantities[port];
+        map->facts = self->facts;
+        map->facts.bit_depth = map->facts.exposure_s = NAN;
+        map->facts.interval_s *=
+            self->average == SIZE_MAX ? NAN : (double)(self->average * cycle_length(self));
+        cn_launch_mesi_result(step->device, (cn_grid){fit.width, fit.height}, fit, self->state,
+                              planes[port], map->buffer);
+    }
+    return CORNU_OK;
+}
+
+static size_t cycles_waiting(const fitter *self)
+{
+    return self->means[self->fit.exposures - 1].maps / self->repeats;
+}
+
+static int exposures_waiting(const fitter *self)
+{
+    int count = 0;
+    for (int i = 0; i < self->fit.exposures; i++)
+        count += self->means[i].maps > 0;
+    return count;
+}
+
+static bool has_every_exposure(const fitter *self)
+{
+    return exposures_waiting(self) == self->fit.exposures;
+}
+
+/* The exposure goes by the frame's number, so that a skipped frame does not shift the rest. */
+static cornu_status process(cn_step *step, void *state)
+{
+    fitter *self = state;
+    if (exposures_waiting(self) == 0)
+        self->facts = step->facts;
+    const size_t place = (size_t)step->facts.frame % cycle_length(self);
+    CN_TRY(cn_meter_run(&self->meter, step, 0, 1, CN_CONTRAST_SQUARED, self->map));
+    cn_mean_add(&self->means[place / self->repeats], self->map);
+    self->frames_taken++;
+    const bool is_due = place + 1 == cycle_length(self) && cycles_waiting(self) >= self->average;
+    return is_due && has_every_exposure(self) ? give_maps(step, self) : CORNU_OK;
+}
+
+static cornu_status flush(cn_step *step, void *state)
+{
+    fitter *self = state;
+    if (self->average == SIZE_MAX && has_every_exposure(self))
+        return give_maps(step, self);
+    if (self->maps_given == 0)
+        return cn_fail(step->error, CORNU_ERROR_DATA,
+                       "exposures: too few frames; a map takes %zu, and the input has %zu",
+                       cycle_length(self) * (self->average == SIZE_MAX ? 1 : self->average),
+                       self->frames_taken);
+    if (exposures_waiting(self) > 0)
+        cn_step_warn(step, "average: the last frames make no whole group, and are left out");
+    return CORNU_OK;
+}
+
+// clang-format off
+const cornu_descriptor cn_speckle_mesi = {
+    .name = "speckle.mesi",
+    .summary = "Map blood flow from speckle at several exposures",
+    .help = "Fits the multi-exposure model to the mean of K squared at each exposure, pixel by "
+            "pixel. Unlike a single exposure, this tells flow from light that scatters off still "
+            "tissue. The frames go round the list of exposures, from frame 0.\n"
+            "The exposures should reach from below the correlation time tau to well above it. A "
+            "pixel whose K is 0 or NaN at any of them is NaN.",
+    .example = "cornu speckle mesi frames.tif --exposures 50us,250us,1ms,5ms,20ms,80ms "
+               "--rho rho.tif -o flow.tif",
+    .reach = CN_REACH_WINDOW,
+    .inputs = (const cornu_field[]){CN_SPECKLE_INPUTS, {0}},
+    .outputs = (const cornu_field[]){
+        {.name = "flow", .type = CN_IMAGE, .help = "Maps of 1/tau, in 1/s"},
+        {.name = "rho", .type = CN_IMAGE, .help = "The share of the light that moving things scatter"},
+        {.name = "fitted_beta", .type = CN_IMAGE, .help = "Beta"},
+        {.name = "noise", .type = CN_IMAGE, .help = "The constant in K squared"},
+        {.name = "residual", .type = CN_IMAGE,
+         .help = "Root mean square of the relative misfit in K squared"},
+        {0}},
+    .parameters = (const cornu_field[]){
+        {.name = "exposures", .type = CN_TEXT, .use = CN_REQUIRED,
+         .help = "In the order of the frames, such as 50us,250us,1ms,5ms,20ms"},
+        {.name = "repeats", .type = CN_INTEGER, .fallback = "1", .minimum = "1",
+         .maximum = "1000000", .help = "Frames in a row at each exposure"},
+        CN_WINDOW_PARAMETER,
+        {.name = "average", .type = CN_TEXT, .fallback = "all",
+         .help = "N gives a map for each N rounds of the list, and all gives one map"},
+        {.name = "beta", .type = CN_REAL, .fallback = "auto", .minimum = "1e-6", .maximum = "2",
+         .help = "K squared of a still target; auto fits it to each pixel, and holds the noise at 0"},
+        CN_CORRECTION_PARAMETERS,
+        {0}},
+    .state_size = sizeof(fitter),
+    .check = check,
+    .prepare = prepare,
+    .process = process,
+    .flush = flush,
+};
+// clang-format on

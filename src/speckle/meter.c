@@ -1,0 +1,92 @@
+#include "speckle/meter.h"
+
+#include "image/convert.h"
+
+#include <math.h>
+
+static int run_length(const cn_step *step)
+{
+    const cn_value *temporal = cn_step_value(step, "temporal");
+    return temporal->known ? (int)temporal->number : 1;
+}
+
+cornu_status cn_meter_check(cn_step *step)
+{
+    const double window = cn_step_value(step, "window")->number;
+    if (fmod(window, 2) == 0)
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "window: %.0f is even, and has no centre; use an odd size such as %.0f",
+                       window, window + 1);
+    if (window == 1 && run_length(step) == 1)
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "window: one pixel of one frame has no contrast; use 3 or more%s",
+                       cn_step_value(step, "temporal")->known ? ", or a temporal run" : "");
+    return CORNU_OK;
+}
+
+cornu_status cn_meter_start(cn_meter *meter, cn_step *step)
+{
+    const cn_image_format format = cn_step_format(step, CN_FRAMES_PORT);
+    const double window = cn_step_value(step, "window")->number;
+    if (window > format.width || window > format.height)
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "window: %.0fx%.0f is larger than the frame, which is %dx%d", window, window,
+                       format.width, format.height);
+    if (format.channels > 2)
+        cn_step_warn(step, "the frames are in colour, and are turned to grey; it is better to pick "
+                           "the laser's channel, such as red");
+    const cn_value *saturation = cn_step_value(step, "saturation");
+    const cn_window_plan plan = {format, (int)window, run_length(step),
+                                 saturation->known ? (float)saturation->number : INFINITY,
+                                 cn_step_has_input(step, CN_DARK_PORT)};
+    meter->windows = cn_windows_create(&step->arena, plan);
+    meter->recipe =
+        (cn_recipe){.result = CN_CONTRAST,
+                    .lost_samples = cn_step_value(step, "divisor")->choice == 0,
+                    .gain = (float)cn_step_value(step, "gain")->number,
+                    .dark_variance = (float)cn_step_value(step, "dark_variance")->number,
+                    .least_mean = (float)cn_step_value(step, "min_intensity")->number,
+                    .inverse_beta = 1,
+                    .flow_scale = 1};
+    return cn_device_status(step->device, step->error);
+}
+
+cornu_status cn_load_companion(cn_step *step, int port, const char *name, cn_buffer *floats)
+{
+    const cn_image_format frame = cn_step_format(step, CN_FRAMES_PORT);
+    const cn_image_format given = cn_step_format(step, port);
+    if (given.width != frame.width || given.height != frame.height)
+        return cn_fail(step->error, CORNU_ERROR_DATA, "%s: it is %dx%d, but the frames are %dx%d",
+                       name, given.width, given.height, frame.width, frame.height);
+    if (given.frames != 1)
+        return cn_fail(step->error, CORNU_ERROR_DATA, "%s: it has %d frames; give one image", name,
+                       given.frames);
+    const cn_buffer *pixels = NULL;
+    CN_TRY(cn_step_input(step, port, &pixels));
+    return cn_convert_to_float(step->device, pixels, given, floats, step->error);
+}
+
+static cornu_status refresh_dark(cn_meter *meter, cn_step *step)
+{
+    if (!cn_step_has_input(step, CN_DARK_PORT) ||
+        (meter->dark_is_loaded && !cn_step_input_is_new(step, CN_DARK_PORT)))
+        return CORNU_OK;
+    if (!meter->windows.plan.has_dark)
+        return cn_fail(step->error, CORNU_ERROR_USAGE, "dark: it must come before the first frame");
+    meter->dark_is_loaded = false;
+    CN_TRY(cn_load_companion(step, CN_DARK_PORT, "dark", meter->windows.dark));
+    meter->dark_is_loaded = true;
+    return CORNU_OK;
+}
+
+cornu_status cn_meter_run(cn_meter *meter, cn_step *step, int first, int frames, int result,
+                          cn_buffer *results)
+{
+    cn_recipe recipe = meter->recipe;
+    recipe.result = result;
+    const cn_buffer *pixels = NULL;
+    cn_device_stage(step->device, "contrast");
+    CN_TRY(refresh_dark(meter, step));
+    CN_TRY(cn_step_input_frames(step, CN_FRAMES_PORT, first, frames, &pixels));
+    return cn_windows_run(&meter->windows, pixels, frames, recipe, results, step->error);
+}

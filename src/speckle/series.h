@@ -1,0 +1,74 @@
+/* A stream of frames to a stream of maps, through runs and averages.
+ *
+ * In `process`, call cn_series_advance, and cn_series_take if maps are due. In `flush`, do the same
+ * with cn_series_end. */
+#ifndef CN_SPECKLE_SERIES_H
+#define CN_SPECKLE_SERIES_H
+
+#include "speckle/meter.h"
+#include "speckle/results.h"
+#include "speckle/times.h"
+
+// clang-format off
+#define CN_SERIES_PARAMETERS                                                                       \
+    CN_WINDOW_PARAMETER,                                                                           \
+    {.name = "temporal", .type = CN_INTEGER, .fallback = "1", .minimum = "1", .maximum = "4096",   \
+     .help = "Frames in the window, as a run that slides by one frame"},                           \
+    {.name = "average", .type = CN_TEXT, .fallback = "1",                                          \
+     .help = "N gives the mean of each N maps in turn, and all gives one mean"},                   \
+    CN_CORRECTION_PARAMETERS,                                                                      \
+    {.name = "fps", .type = CN_REAL, .minimum = "1e-6", .maximum = "1e9",                          \
+     .help = "Frames per second, in place of the recording's own times"}
+
+#define CN_FLOW_PARAMETERS                                                                         \
+    {.name = "model", .type = CN_CHOICE, .choices = "bandyopadhyay|simple|fercher-briers|gaussian",\
+     .fallback = "bandyopadhyay", .help = "How contrast relates to T/tau"},                        \
+    {.name = "beta", .type = CN_REAL, .fallback = "1", .minimum = "1e-6", .maximum = "2",          \
+     .help = "K squared of a still target, as `cornu speckle check` measures it"},                 \
+    {.name = "per_second", .type = CN_FLAG, .fallback = "false",                                   \
+     .help = "Give 1/tau in 1/s, not T/tau"},                                                      \
+    {.name = "exposure", .type = CN_TIME, .fallback = "auto", .minimum = "1e-9s",                  \
+     .maximum = "100s", .help = "The exposure T, for per-second; auto is the recording's"},        \
+    {.name = "averaged", .type = CN_CHOICE, .choices = "contrast|flow", .fallback = "contrast",    \
+     .help = "Whether means are taken before the model or after it"},                              \
+    {.name = "baseline_period", .type = CN_TEXT,                                                   \
+     .help = "Relate flow to its mean over this time, such as 0s:30s"},                            \
+    {.name = "baseline_frames", .type = CN_TEXT, .help = "The same in frames, such as 0:100"}
+// clang-format on
+
+typedef struct cn_series {
+    cn_meter meter; /* its recipe says what the maps hold */
+    int width, height;
+    size_t average;        /* SIZE_MAX for all */
+    int averaged;          /* the result whose mean is taken */
+    cn_frame_facts facts;  /* of the first frame */
+    bool follows_exposure; /* that of the recording */
+
+    int cursor; /* among the frames in view */
+    size_t frames_taken, maps_given;
+    cn_span *run; /* a ring */
+    cn_span span; /* of the first of the maps last taken */
+    cn_buffer *map;
+    cn_mean mean;
+} cn_series;
+
+/* Reads the parameter `average`; all is SIZE_MAX. */
+cornu_status cn_average_of(const cn_step *step, size_t *average);
+cornu_status cn_series_check(cn_step *step);
+
+/* The maps hold flow if the operation has the flow parameters, else K. Release the series also
+ * after a failure. */
+cornu_status cn_series_start(cn_series *series, cn_step *step);
+void cn_series_release(cn_series *series);
+
+/* Takes frames until between one and `most` maps are due, or none is left in view. */
+cornu_status cn_series_advance(cn_series *series, cn_step *step, int most, int *due);
+
+/* Fails if there were too few frames for any map. */
+cornu_status cn_series_end(cn_series *series, cn_step *step, int *due);
+cornu_status cn_series_take(cn_series *series, cn_step *step, int count, cn_buffer *maps);
+
+/* For the label of a picture. */
+const char *cn_flow_quantity(const cn_step *step, bool is_relative);
+
+#endif

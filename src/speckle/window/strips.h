@@ -1,0 +1,14 @@
+/* How frames of integers are cut up for a GPU: each work-item has a quad of four columns, and walks
+ * down a band of rows. Kernels share this file with the host. */
+#ifndef CN_SPECKLE_WINDOW_STRIPS_H
+#define CN_SPECKLE_WINDOW_STRIPS_H
+
+enum { CN_TUNED_GROUP = 128, CN_ANY_GROUP = 256 };
+
+typedef struct cn_strips {
+    int width, height, radius;
+    int pixel_bytes;
+    int band_rows;
+} cn_strips;
+
+#endif
