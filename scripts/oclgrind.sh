@@ -59,9 +59,9 @@ check() {
 check_commands() {
     set -- --wavelength 632.8nm --pixel 2um --device opencl
     cornu=$build/cornu
-    check "$cornu" holo simulate "$@" --z 90um:110um --size 30x26 \
+    check "$cornu" holo simulate "$@" --z 90um:110um --size 24x20 \
         --count 1 --diameter 9um --noise 0.01 -o "$work/h.png"
-    set -- "$work/h.png" "$@" --z 40um:160um:20um
+    set -- "$work/h.png" "$@" --z 40um:160um:30um
     check "$cornu" holo focus "$@"
     set -- "$@" --pad none
     check "$cornu" holo reconstruct "$@" --kind all-in-focus --background "$work/h.png" \
@@ -71,9 +71,13 @@ check_commands() {
     check "$cornu" holo detect "$@" --method fit
 }
 
+# Oclgrind keeps to one thread, so the commands run beside the unit tests.
+beside=
 if [ $# = 0 ]; then
+    scripts/oclgrind.sh commands &
+    beside=$!
     # shellcheck disable=SC2046
-    set -- $(grep -lE 'DEVICE_TEST|on_every_device' tests/unit/test_*.c | xargs basename -s .c) commands
+    set -- $(grep -lE 'DEVICE_TEST|on_every_device' tests/unit/test_*.c | xargs basename -s .c)
 fi
 for name in "$@"; do
     case $name in
@@ -87,4 +91,5 @@ for name in "$@"; do
     esac
 done
 echo "oclgrind: $passed programs passed ($partly of them only for races and bounds), $failed failed"
+[ -z "$beside" ] || wait "$beside"
 [ "$failed" = 0 ]

@@ -81,40 +81,24 @@ static const char *filter_warning(cn_monitor *monitor, const char *message)
     return monitor->warnings.count > MOST_WARNINGS ? "further warnings are left out" : message;
 }
 
-static void post(cn_monitor *monitor, const char *message, bool filtered)
+void cn_monitor_post(cn_monitor *monitor, bool filtered, const char *format, ...)
 {
+    char text[CN_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    cn_format_list(text, sizeof text, format, arguments);
+    va_end(arguments);
     cn_error unused;
     pthread_mutex_lock(&monitor->lock);
-    if (filtered)
-        message = filter_warning(monitor, message);
+    const char *message = filtered ? filter_warning(monitor, text) : text;
     if (message && !monitor->halted)
         cn_paths_add(&monitor->messages, message, &unused);
     pthread_mutex_unlock(&monitor->lock);
 }
 
-void cn_monitor_warn(cn_monitor *monitor, const char *format, ...)
-{
-    char message[CN_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    cn_format_list(message, sizeof message, format, arguments);
-    va_end(arguments);
-    post(monitor, message, true);
-}
-
-void cn_monitor_notify(cn_monitor *monitor, const char *format, ...)
-{
-    char message[CN_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    cn_format_list(message, sizeof message, format, arguments);
-    va_end(arguments);
-    post(monitor, message, false);
-}
-
 static void take_warning(const char *message, void *monitor)
 {
-    post(monitor, message, true);
+    cn_monitor_warn(monitor, "%s", message);
 }
 
 cornu_status cn_monitor_context(cn_monitor *monitor, cornu_context **context, cn_error *error)

@@ -47,8 +47,9 @@ void cn_monitor_finish(cn_monitor *monitor);
 cornu_status cn_monitor_check(const cn_monitor *monitor, cn_error *error);
 
 /* A warning is dropped if it is a repeat or one of very many; a notice never is. */
-void cn_monitor_warn(cn_monitor *monitor, const char *format, ...) CN_PRINTF(2, 3);
-void cn_monitor_notify(cn_monitor *monitor, const char *format, ...) CN_PRINTF(2, 3);
+void cn_monitor_post(cn_monitor *monitor, bool filtered, const char *format, ...) CN_PRINTF(3, 4);
+#define cn_monitor_warn(monitor, ...) cn_monitor_post(monitor, true, __VA_ARGS__)
+#define cn_monitor_notify(monitor, ...) cn_monitor_post(monitor, false, __VA_ARGS__)
 
 /* A context whose warnings come here. */
 cornu_status cn_monitor_context(cn_monitor *monitor, cornu_context **context, cn_error *error);

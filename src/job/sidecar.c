@@ -44,13 +44,16 @@ cornu_status cn_json_check_format(const json_t *root, const char *format, int ve
                                   const char *path, const char *what, cn_error *error)
 {
     const char *found = json_string_value(json_object_get(root, "format"));
-    const json_int_t found_version = json_integer_value(json_object_get(root, "format_version"));
-    if (!found || strcmp(found, format) != 0 || found_version < 1)
+    const json_t *stated = json_object_get(root, "format_version");
+    const double found_version =
+        json_is_string(stated) ? cn_parse_number(json_string_value(stated), &(const char *){NULL})
+                               : json_number_value(stated);
+    if (!found || strcmp(found, format) != 0 || !(found_version >= 1))
         return cn_fail(error, CORNU_ERROR_DATA, "%s is not %s of Cornu", path, what);
     if (found_version > version)
         return cn_fail(error, CORNU_ERROR_DATA,
-                       "%s has format version %lld, which needs a later release than %s", path,
-                       (long long)found_version, cornu_version());
+                       "%s has format version %g, which needs a later release than %s", path,
+                       found_version, cornu_version());
     return CORNU_OK;
 }
 
