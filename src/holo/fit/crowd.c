@@ -147,7 +147,9 @@ static bool are_false_foci(const cn_layout *layout, const cn_disc *a, const cn_d
 static bool share_strength(const crowd *rules, const cn_disc *a, const cn_disc *b)
 {
     const float usual = expf(rules->prior.log_strength);
-    return rules->prior.log_spread < 0.05f && CN_MAX(a->strength, b->strength) < 0.85f * usual &&
+    return rules->prior.log_spread < 0.05f &&
+           CN_MAX(a->radius, b->radius) < 1.4f * CN_MIN(a->radius, b->radius) &&
+           CN_MAX(a->strength, b->strength) < 0.85f * usual &&
            fabsf(a->strength + b->strength - usual) < 0.25f * usual &&
            coupling(rules->layout, a, b) > 0.15f;
 }

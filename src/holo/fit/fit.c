@@ -68,12 +68,27 @@ static void drop_faint(cn_discs *discs, cn_prior prior)
             disc->role = CN_DROPPED;
 }
 
-static int count_certain(const cn_discs *discs)
+typedef struct progress {
+    int certain, ill_fitting;
+    double variance;
+} progress;
+
+static progress progress_of(const cn_fit *fit)
 {
-    int count = 0;
-    for (int i = 0; i < discs->count; i++)
-        count += discs->items[i].significance > REPORTED;
-    return count;
+    progress now = {.variance = fit->residual.variance};
+    for (int i = 0; i < fit->model.count; i++) {
+        now.certain += fit->model.items[i].significance > REPORTED;
+        now.ill_fitting += !cn_is_round(&fit->model.items[i]);
+    }
+    return now;
+}
+
+/* Whether a round did enough to expect something of the next. */
+static bool has_advanced(progress before, progress after)
+{
+    return after.certain - before.certain > before.certain / 500 ||
+           after.variance < 0.9 * before.variance ||
+           (after.ill_fitting > 3 && after.ill_fitting < 0.8 * before.ill_fitting);
 }
 
 /* The peaks worth probing, and copies of the modelled discs that fit badly. */
@@ -100,6 +115,14 @@ static cornu_status list_candidates(cn_fit *fit, cn_error *error)
     return CORNU_OK;
 }
 
+/* A revision that gains by taking on an odd strength has swallowed a neighbour not yet found. */
+static void keep_one(cn_prior prior, cn_disc *modelled, cn_disc *revised)
+{
+    const float allowed =
+        fmaxf(cn_oddness(prior, modelled), 0.3f + 3 * (prior.log_spread + prior.phase_spread));
+    (cn_oddness(prior, revised) > allowed ? revised : modelled)->role = CN_DROPPED;
+}
+
 /* Adds what the residual holds to the model, and counts the changes. */
 static cornu_status recruit(cn_fit *fit, int *changes, cn_error *error)
 {
@@ -110,7 +133,7 @@ static cornu_status recruit(cn_fit *fit, int *changes, cn_error *error)
     drop_implausible(candidates, MODELLED);
     for (cn_disc *disc = candidates->items; disc < candidates->items + candidates->count; disc++)
         if (disc->role == CN_REVISED)
-            model->items[disc->origin].role = CN_DROPPED;
+            keep_one(fit->solver.prior, &model->items[disc->origin], disc);
     CN_TRY(cn_discs_append(model, candidates->items, candidates->count, error));
     cn_crowd_thin(&fit->layout, model);
 
@@ -165,12 +188,11 @@ static cornu_status refine(cn_fit *fit, float significance, cn_error *error)
     return CORNU_OK;
 }
 
-/* Rounds go on while they add particles or explain more. The residual is up to date throughout. */
+/* The residual is up to date throughout. */
 static cornu_status run_rounds(cn_fit *fit, cn_error *error)
 {
     for (int round = 0; round < MAX_ROUNDS; round++) {
-        const int certain = count_certain(&fit->model);
-        const double variance = fit->residual.variance;
+        const progress before = progress_of(fit);
         int changes;
         CN_TRY(recruit(fit, &changes, error));
         if (changes == 0) {
@@ -183,10 +205,9 @@ static cornu_status run_rounds(cn_fit *fit, cn_error *error)
         CN_TRY(refine(fit, MODELLED, error));
         cn_crowd_drop_fragments(&fit->layout, &fit->model);
         fit->solver.prior = cn_prior_learn(&fit->model);
-        CN_TRY(cn_restart_discs(&fit->layout, fit->solver.prior, &fit->model, &changes, error));
+        CN_TRY(cn_restart_discs(&fit->layout, fit->solver.prior, &fit->model, error));
         CN_TRY(update_residual(fit, error));
-        if (count_certain(&fit->model) - certain <= certain / 500 &&
-            fit->residual.variance > 0.9 * variance)
+        if (!has_advanced(before, progress_of(fit)))
             return CORNU_OK;
     }
     fit->verdict = CN_FIT_UNFINISHED;

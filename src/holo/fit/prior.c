@@ -72,6 +72,13 @@ cn_prior cn_prior_learn(cn_discs *discs)
     return (cn_prior){size.value, size.error, phase.value, phase.error};
 }
 
+float cn_oddness(cn_prior prior, const cn_disc *disc)
+{
+    const float ratio = disc->strength / expf(prior.log_strength),
+                angle = disc->phase - prior.phase;
+    return hypotf(ratio * cosf(angle) - 1, ratio * sinf(angle));
+}
+
 float cn_common_radius(cn_discs *discs)
 {
     const int count = discs->count;

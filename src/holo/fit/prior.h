@@ -13,6 +13,9 @@ cn_prior cn_prior_initial(void);
 /* The initial prior, if there are too few discs to tell. It uses the list's scratch memory. */
 cn_prior cn_prior_learn(cn_discs *discs);
 
+/* How far a disc's complex strength is from the usual one, as a share of that. */
+float cn_oddness(cn_prior prior, const cn_disc *disc);
+
 /* The radius that nine in ten of many discs share, or 0 if there is none. */
 float cn_common_radius(cn_discs *discs);
 

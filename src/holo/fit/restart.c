@@ -26,12 +26,12 @@ static bool hides_pair(float common_radius, const cn_disc *disc)
     return disc->radius > 1.2f * common_radius && disc->radius < 2.3f * common_radius;
 }
 
-cornu_status cn_restart_discs(const cn_layout *layout, cn_prior prior, cn_discs *discs, int *count,
+cornu_status cn_restart_discs(const cn_layout *layout, cn_prior prior, cn_discs *discs,
                               cn_error *error)
 {
     const cn_fit_limits *limits = &layout->limits;
     const float common_radius = cn_common_radius(discs);
-    *count = 0;
+
     for (int i = 0, before = discs->count; i < before; i++) {
         const cn_disc old = discs->items[i];
         if (!fits_badly(&old))
@@ -41,7 +41,7 @@ cornu_status cn_restart_discs(const cn_layout *layout, cn_prior prior, cn_discs 
             const float radius = old.radius * sqrtf(old.strength / expf(prior.log_strength));
             const float z = CN_CLAMP(fmaxf(old.z, depth), limits->z_low, limits->z_high);
             discs->items[i] = cn_usual_disc(prior, &old, z, radius);
-            ++*count;
+
         } else if (hides_pair(common_radius, &old) && discs->count < CN_MAX_DISCS) {
             const float near = fmaxf(old.z - 1.3f * depth, limits->z_low);
             const float far = fminf(old.z + 1.3f * depth, limits->z_high);
@@ -49,7 +49,6 @@ cornu_status cn_restart_discs(const cn_layout *layout, cn_prior prior, cn_discs 
             discs->items[i] = cn_usual_disc(prior, &old, far, common_radius);
             if (old.z > depth)
                 CN_TRY(cn_discs_append(discs, &second, 1, error));
-            ++*count;
         }
     }
     return CORNU_OK;

@@ -7,8 +7,8 @@
 
 #include "holo/fit/discs.h"
 
-/* Gives ill-fitting discs of those two kinds a new start, and counts them. */
-cornu_status cn_restart_discs(const cn_layout *layout, cn_prior prior, cn_discs *discs, int *count,
+/* Gives ill-fitting discs of those two kinds a new start. */
+cornu_status cn_restart_discs(const cn_layout *layout, cn_prior prior, cn_discs *discs,
                               cn_error *error);
 
 #endif
