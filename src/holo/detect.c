@@ -53,16 +53,6 @@ static cornu_status check(cn_step *step)
     return method->check ? method->check(step) : CORNU_OK;
 }
 
-static void warn_of_twins(cn_step *step)
-{
-    const cn_value *z = cn_step_value(step, "z");
-    if (z->number < 0 && z->last > 0)
-        cn_step_warn(step,
-                     "z: %s crosses the hologram plane, and a hologram cannot tell z from -z, so a "
-                     "particle may be listed twice or on the wrong side",
-                     z->text);
-}
-
 static cornu_status prepare(cn_step *step, void *state)
 {
     detect_state *detect = state;
@@ -74,7 +64,6 @@ static cornu_status prepare(cn_step *step, void *state)
     cn_geometry geometry;
     CN_TRY(cn_geometry_of(step, format.width, format.height,
                           method->default_step(step, format.width, format.height), &geometry));
-    warn_of_twins(step);
     CN_TRY(cn_contrast_create(step, &geometry, &detect->contrast));
 
     detect->method = method;

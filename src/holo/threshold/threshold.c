@@ -134,10 +134,21 @@ static cornu_status create_sweeps(threshold_state *state, cn_step *step,
     return cn_device_status(step->device, step->error);
 }
 
+static void warn_of_twins(cn_step *step)
+{
+    const cn_value *z = cn_step_value(step, "z");
+    if (z->number < 0 && z->last > 0)
+        cn_step_warn(step,
+                     "z: %s crosses the hologram plane, and a hologram cannot tell z from -z, so a "
+                     "particle may be listed twice",
+                     z->text);
+}
+
 static cornu_status prepare(cn_step *step, const cn_geometry *asked, void *memory)
 {
     threshold_state *state = memory;
     cn_arena *arena = &step->arena;
+    warn_of_twins(step);
     state->rules = rules_of(step, asked);
     const cn_geometry *geometry = &state->rules.geometry;
     const int width = geometry->width, height = geometry->height, planes = geometry->planes.count;
