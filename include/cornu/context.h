@@ -1,8 +1,9 @@
 /* A context holds a device, its options and the last error.
  *
  * One thread at a time may use a context and what was made from it; different contexts are
- * independent. Handles may be released in any order, and releasing NULL does nothing.
- * Enumerations may gain values in later releases. */
+ * independent. Handles may be released in any order, and releasing NULL does nothing. Other
+ * pointers may be NULL only where that is said. Strings are copied. Enumerations may gain values in
+ * later releases. */
 #ifndef CORNU_CONTEXT_H
 #define CORNU_CONTEXT_H
 

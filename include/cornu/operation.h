@@ -47,8 +47,9 @@ CORNU_API cornu_status cornu_operation_create(cornu_context *context, const char
                                               cornu_operation **operation);
 CORNU_API void cornu_operation_release(cornu_operation *operation);
 
-/* The value is text as on the command line: "632.8nm", "80mm:180mm", "true". Setting a parameter
- * after the first frame drops pending results and prepares the operation anew. */
+/* The value is text as on the command line: "632.8nm", "80mm:180mm", "true". NULL restores the
+ * default, and a refused value changes nothing. After the first frame, this resets the operation:
+ * pending results are dropped, and frames are counted from 0 again. */
 CORNU_API cornu_status cornu_operation_set(cornu_operation *operation, const char *name,
                                            const char *value);
 
