@@ -90,7 +90,9 @@ def test_amplitude_phase_and_minimum_follow_from_the_complex_planes(reconstruct)
     }
     amplitude = np.abs(planes["complex"])
     np.testing.assert_allclose(planes["amplitude"], amplitude, atol=1e-5)
-    np.testing.assert_allclose(amplitude * np.exp(1j * planes["phase"]), planes["complex"], atol=1e-5)
+    np.testing.assert_allclose(
+        amplitude * np.exp(1j * planes["phase"]), planes["complex"], atol=1e-5
+    )
     np.testing.assert_allclose(planes["minimum"][0], amplitude.min(0), atol=1e-5)
 
 
