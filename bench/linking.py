@@ -7,6 +7,7 @@ and with the best of several settings on the opening frames.
 """
 
 import argparse
+import contextlib
 import itertools
 import os
 import resource
@@ -65,18 +66,20 @@ def run_trackpy(table: flows.Table, search_um: float, memory: int) -> Outcome:
     return Outcome(seconds, cpu_seconds, *flows.score_links(*columns))
 
 
-def tune_trackpy(table: flows.Table) -> tuple[float, int]:
+def run_tuned_trackpy(table: flows.Table) -> tuple[Outcome, tuple[float, int]]:
+    """With the best setting that gets through: trackpy gives up on a large knot of particles."""
     import trackpy
 
     opening = {name: column[table["frame"] < 12] for name, column in table.items()}
     merits = {}
-    for setting in itertools.product((15.0, 20.0, 25.0, 30.0, 36.0), (0, 1, 2)):
-        try:
+    for setting in itertools.product((20.0, 25.0, 30.0), (0, 1)):
+        with contextlib.suppress(trackpy.SubnetOversizeException):
             outcome = run_trackpy(opening, *setting)
-        except trackpy.SubnetOversizeException:
-            continue
-        merits[setting] = outcome.right - outcome.wrong
-    return max(merits, key=lambda setting: merits[setting])
+            merits[setting] = outcome.right - outcome.wrong
+    for setting in sorted(merits, key=lambda setting: -merits[setting]):
+        with contextlib.suppress(trackpy.SubnetOversizeException):
+            return run_trackpy(table, *setting), setting
+    sys.exit("trackpy gave up with every setting")
 
 
 def processor() -> str:
@@ -100,11 +103,10 @@ def main() -> int:
     print(f"  cornu    {ours}")
     sound = ours.right >= 0.99 and ours.wrong <= 0.005
     try:
-        search_um, memory = tune_trackpy(table)
+        theirs, (search_um, memory) = run_tuned_trackpy(table)
     except ImportError:
         print("  trackpy is not installed (pip install trackpy numba)")
         return 0 if sound else 1
-    theirs = run_trackpy(table, search_um, memory)
     print(f"  trackpy  {theirs}; velocity prediction, range {search_um:g} um, memory {memory}")
     ratio = theirs.seconds / ours.seconds
     verdict = "met" if ratio >= GOAL else "missed"
