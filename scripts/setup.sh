@@ -45,7 +45,8 @@ install_packages() {
 
 wanted=
 for purpose in "$@"; do
-    wanted="$wanted $(packages_for "$purpose" | tr '\n' ' ')"
+    packages=$(packages_for "$purpose")
+    wanted="$wanted $(echo "$packages" | tr '\n' ' ')"
 done
 
 if ! command -v apt-get >/dev/null; then
