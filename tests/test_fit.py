@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 from scipy.spatial import cKDTree
 
 from support import COMMAND, ROOT, read_table
@@ -129,6 +130,16 @@ def test_other_shapes_are_listed_once_and_flagged(detect, shape):
     assert found["not_round"].tolist() == [0, 1]
     assert np.hypot(found["x_um"][1] - 240, found["y_um"][1] - 190) < 22  # within the smallest of them
     assert found["goodness"][1] < 0.92
+
+
+def test_a_blurring_lens_is_learnt(detect):
+    rng = np.random.default_rng(4)
+    places = [(70 + 85 * (i % 4), 70 + 95 * (i // 4), 700 + 60 * i) for i in range(12)]
+    discs = np.c_[places, rng.uniform(8, 20, 12)]
+    frame = expose(gaussian_filter(hologram([disc(*row) for row in discs]), 1.1))
+    found = assert_finds(detect(frame), discs, along=5)
+    np.testing.assert_allclose(found["strength"], 1, atol=0.15)
+    assert found["goodness"].min() > 0.9
 
 
 def test_negative_depths(detect, light):

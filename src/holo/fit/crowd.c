@@ -216,9 +216,14 @@ float cn_unexplained(const cn_disc *disc)
     return CN_MAX(disc->misfit - chance, 0) + disc->outline;
 }
 
-bool cn_is_round(const cn_disc *disc)
+bool cn_fits_well(const cn_disc *disc)
 {
     return cn_unexplained(disc) < 0.1f;
+}
+
+bool cn_is_round(const cn_disc *disc)
+{
+    return disc->outline < 0.1f && cn_unexplained(disc) < 1;
 }
 
 /* The corners and ends of an object that is far from round each look a little like a small disc. */
@@ -238,7 +243,7 @@ static bool in_one_heap(const cn_layout *layout, const cn_disc *a, const cn_disc
         return fabsf(a->z - b->z) * layout->limits.wavelength < 200 + squared_distance(a, b);
     const float touching = 1.5f * (resolved_radius(a) + resolved_radius(b));
     const float diameter = resolved_radius(a) + resolved_radius(b);
-    return !(cn_is_round(a) && cn_is_round(b)) && squared_distance(a, b) < touching * touching &&
+    return !(cn_fits_well(a) && cn_fits_well(b)) && squared_distance(a, b) < touching * touching &&
            fabsf(a->z - b->z) < diameter * diameter / layout->limits.wavelength;
 }
 

@@ -20,6 +20,9 @@ void cn_crowd_join_heaps(const cn_layout *layout, cn_discs *discs);
 
 /* The residual round a disc that noise does not account for, over the disc's own energy. */
 float cn_unexplained(const cn_disc *disc);
+bool cn_fits_well(const cn_disc *disc);
+
+/* A sphere may fit badly and still be round. */
 bool cn_is_round(const cn_disc *disc);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { MAX_ROUNDS = 14 };
+enum { MAX_ROUNDS = 14, FEWEST_FOR_LENS = 6 };
 
 /* Significances, in deviations of the noise. Doubtful discs are modelled, because in a crowded
  * hologram they grow certain as the others are subtracted. Noise alone does not reach REPORTED. */
@@ -78,7 +78,7 @@ static progress progress_of(const cn_fit *fit)
     progress now = {.variance = fit->residual.variance};
     for (int i = 0; i < fit->model.count; i++) {
         now.certain += fit->model.items[i].significance > REPORTED;
-        now.ill_fitting += !cn_is_round(&fit->model.items[i]);
+        now.ill_fitting += !cn_fits_well(&fit->model.items[i]);
     }
     return now;
 }
@@ -179,10 +179,35 @@ static cornu_status take_steps(cn_fit *fit, int steps, bool judge_outlines, cn_e
     return cn_patches_fetch(&fit->patches, &fit->model, error);
 }
 
+/* Follows a step. A few discs cannot tell a lens from their own shapes. */
+static cornu_status learn_lens(cn_fit *fit, cn_error *error)
+{
+    cn_disc *const first = fit->model.items, *const end = first + fit->model.count;
+    if (fit->model.count < FEWEST_FOR_LENS)
+        return CORNU_OK;
+    cn_lens_evidence evidence[CN_MAX_NODES];
+    CN_TRY(cn_solver_lens_evidence(&fit->solver, evidence, error));
+    double total = 0;
+    for (const cn_disc *disc = first; disc < end; disc++)
+        total += (double)disc->significance * disc->significance;
+    const float growth =
+        cn_lens_learn(evidence, fit->layout.limits.nodes, total, fit->residual.passed);
+    if (growth == 0)
+        return CORNU_OK;
+    cn_residual_set_lens(&fit->residual);
+    fit->solver.prior.log_strength += logf(growth);
+    for (cn_disc *disc = first; disc < end; disc++) {
+        disc->strength = fminf(disc->strength * growth, CN_MAX_STRENGTH);
+        disc->free_log_strength += logf(growth);
+    }
+    return CORNU_OK;
+}
+
 static cornu_status refine(cn_fit *fit, float significance, cn_error *error)
 {
     CN_TRY(update_residual(fit, error));
     CN_TRY(take_steps(fit, 2, false, error));
+    CN_TRY(learn_lens(fit, error));
     drop_implausible(&fit->model, significance);
     cn_crowd_merge_doubles(&fit->layout, fit->solver.prior, &fit->model);
     return CORNU_OK;

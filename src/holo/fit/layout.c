@@ -121,6 +121,7 @@ static void place_nodes(cn_layout *layout)
         const double frequency = zero / (2 * CN_PI * radius);
         layout->nodes[k] = (cn_node){
             .frequency = (float)frequency,
+            .lens = 1,
             .area = k < limits->nodes ? (float)(1 / (CN_PI * pow(radius * j1(zero), 2))) : 0,
             .axial = (float)cn_layout_axial(layout, frequency),
             .slope = cn_layout_slope(layout, (float)frequency),

@@ -45,6 +45,7 @@ cornu_status cn_residual_create(cn_residual *residual, cn_arena *arena, const cn
         .trust = cn_arena_buffer(arena, stretched),
         .power = cn_arena_buffer(arena, power),
         .weights = cn_arena_buffer(arena, row * (limits->padded_height / 2 + 1)),
+        .lens = cn_arena_buffer(arena, row * (limits->padded_height / 2 + 1)),
         .host = malloc(CN_MAX(2 * blocks, power)),
         .keys = malloc(2 * block_count(limits) * sizeof(cn_sort_key)),
     };
@@ -72,6 +73,9 @@ void cn_residual_load(cn_residual *residual, const cn_buffer *contrast, const cn
 {
     const cn_layout *layout = residual->layout;
     const int width = layout->setup.width, height = layout->setup.height;
+    residual->has_lens = false;
+    for (int k = 0; k < CN_MAX_NODES; k++)
+        residual->passed[k] = 1;
     cn_buffer_fill(residual->device, residual->ceiling, 0, sizeof(uint32_t));
     cn_launch_fit_find_ceiling(residual->device,
                                (cn_grid){.x = width, .y = CN_DIVIDE_UP(height, 32)}, raw,
@@ -79,6 +83,42 @@ void cn_residual_load(cn_residual *residual, const cn_buffer *contrast, const cn
     cn_launch_fit_bin_frame(residual->device, pixel_grid(&layout->limits), contrast, raw,
                             residual->ceiling, residual->intensity, width, layout->limits.width,
                             layout->binning);
+}
+
+static void spread_nodes(cn_residual *residual, const cn_node *nodes, bool of_lens)
+{
+    const cn_fit_limits limits = residual->layout->limits;
+    const float transform_scale = 1 / ((float)limits.padded_width * (float)limits.padded_height);
+    cn_buffer_write(residual->device, residual->nodes, 0, nodes,
+                    (size_t)limits.nodes * sizeof(cn_node));
+    cn_launch_fit_spread_weights(
+        residual->device, (cn_grid){.x = limits.padded_width, .y = limits.padded_height / 2 + 1},
+        residual->nodes, of_lens ? residual->lens : residual->weights, limits,
+        of_lens ? 1 : transform_scale, of_lens);
+}
+
+static void copy_nodes(const cn_residual *residual, cn_node *nodes)
+{
+    for (int k = 0; k < residual->layout->limits.nodes; k++) {
+        nodes[k] = residual->layout->nodes[k];
+        nodes[k].lens = residual->passed[k];
+    }
+}
+
+void cn_residual_set_lens(cn_residual *residual)
+{
+    cn_node nodes[CN_MAX_NODES];
+    copy_nodes(residual, nodes);
+    spread_nodes(residual, nodes, true);
+    residual->has_lens = true;
+}
+
+static void filter_spectrum(cn_residual *residual, const cn_buffer *table)
+{
+    const int width = residual->layout->limits.padded_width,
+              height = residual->layout->limits.padded_height;
+    cn_launch_fit_filter(residual->device, (cn_grid){.x = width, .y = height}, residual->spectrum,
+                         table, width, height);
 }
 
 static void smooth_columns(cn_residual *residual, int reach, cn_buffer *smooth)
@@ -94,6 +134,8 @@ void cn_residual_subtract(cn_residual *residual, bool has_model)
     cn_device *device = residual->device;
     const cn_fit_limits limits = residual->layout->limits;
     if (has_model) {
+        if (residual->has_lens)
+            filter_spectrum(residual, residual->lens);
         cn_fft_run(residual->fft, residual->spectrum, 1, CN_FFT_INVERSE);
         cn_launch_fit_take_field(device, pixel_grid(&limits), residual->spectrum, residual->field,
                                  limits.width, limits.padded_width,
@@ -185,16 +227,12 @@ static cornu_status learn_weights(cn_residual *residual, cn_error *error)
         for (int sector = 0; sector < SECTORS; sector++)
             power[k] += residual->host[k * SECTORS + sector];
         power[k] = power[k] / SECTORS / limits.width / limits.height + LEAST_POWER;
-        nodes[k] = residual->layout->nodes[k];
     }
+    copy_nodes(residual, nodes);
     set_weights(power, limits.nodes, nodes);
     residual->colour = mean_between(power, 0, limits.nodes / 3) /
                        mean_between(power, 2 * limits.nodes / 3, limits.nodes);
-    cn_buffer_write(device, residual->nodes, 0, nodes, (size_t)limits.nodes * sizeof(cn_node));
-    cn_launch_fit_spread_weights(
-        device, (cn_grid){.x = limits.padded_width, .y = limits.padded_height / 2 + 1},
-        residual->nodes, residual->weights, limits,
-        1 / ((float)limits.padded_width * (float)limits.padded_height));
+    spread_nodes(residual, nodes, false);
     return CORNU_OK;
 }
 
@@ -222,13 +260,13 @@ cornu_status cn_residual_weigh(cn_residual *residual, bool learn, cn_error *erro
     pad_and_transform(residual);
     if (learn)
         CN_TRY(learn_weights(residual, error));
-    cn_launch_fit_whiten(device, (cn_grid){.x = limits.padded_width, .y = limits.padded_height},
-                         residual->spectrum, residual->weights, limits.padded_width,
-                         limits.padded_height);
+    filter_spectrum(residual, residual->weights);
     cn_fft_run(residual->fft, residual->spectrum, 1, CN_FFT_INVERSE);
     cn_launch_fit_make_source(device, pixel_grid(&limits), residual->spectrum, residual->field,
                               residual->trust, residual->whitened, limits);
     pad_and_transform(residual);
+    if (residual->has_lens)
+        filter_spectrum(residual, residual->lens);
     return CORNU_OK;
 }
 

@@ -194,21 +194,24 @@ ITEM_KERNEL void fit_sample_power(item_id item, GLOBAL const float2 *spectrum, G
     power[item.y * sectors + item.x] = sum / 32;
 }
 
-/* The weight of each frequency, for ky from 0 to half the height. Node k lies within 0.02 of
- * k + 0.75 in units of 1 / (2 max_patch). */
+/* The weight of each frequency, or the share that the lens passes, for ky from 0 to half the
+ * height. Node k lies within 0.02 of k + 0.75 in units of 1 / (2 max_patch). */
 ITEM_KERNEL void fit_spread_weights(item_id item, GLOBAL const cn_node *nodes,
-                                    GLOBAL float *weights, cn_fit_limits limits, float scale)
+                                    GLOBAL float *weights, cn_fit_limits limits, float scale,
+                                    int of_lens)
 {
     const float fx = (float)min(item.x, limits.padded_width - item.x) / (float)limits.padded_width;
     const float fy = (float)item.y / (float)limits.padded_height;
     const float place = fmaxf(sqrtf(fx * fx + fy * fy) * 2 * limits.max_patch - 0.75f, 0.0f);
     const int k = min((int)place, limits.nodes - 2);
     const float share = fminf(place - (float)k, 1.0f);
+    const float below = of_lens ? nodes[k].lens : nodes[k].weight;
+    const float above = of_lens ? nodes[k + 1].lens : nodes[k + 1].weight;
     weights[(size_t)item.y * limits.padded_width + item.x] =
-        scale * (nodes[k].weight + share * (nodes[k + 1].weight - nodes[k].weight));
+        scale * (below + share * (above - below));
 }
 
-ITEM_KERNEL void fit_whiten(item_id item, GLOBAL float2 *spectrum, GLOBAL const float *weights,
+ITEM_KERNEL void fit_filter(item_id item, GLOBAL float2 *spectrum, GLOBAL const float *weights,
                             int width, int height)
 {
     const size_t at = (size_t)item.y * width + item.x;

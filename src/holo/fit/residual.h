@@ -25,7 +25,9 @@ typedef struct cn_residual {
     const cn_layout *layout;
     const cn_fft *fft;
     cn_buffer *ceiling, *intensity, *field, *columns, *sums, *light, *beam, *trust, *power;
-    cn_buffer *weights;
+    cn_buffer *weights, *lens;
+    float passed[CN_MAX_NODES];
+    bool has_lens;
     float *host;
     struct cn_sort_key *keys;
 } cn_residual;
@@ -36,6 +38,9 @@ void cn_residual_destroy(cn_residual *residual);
 
 /* Both are floats of the frame's size. Pixels at the greatest raw value count as saturated. */
 void cn_residual_load(cn_residual *residual, const cn_buffer *contrast, const cn_buffer *raw);
+
+/* Takes `passed` into use, after it was changed. An update that learns must follow. */
+void cn_residual_set_lens(cn_residual *residual);
 
 /* Sets `difference`. With a model, `spectrum` must hold the spectrum of its scattered light. */
 void cn_residual_subtract(cn_residual *residual, bool has_model);

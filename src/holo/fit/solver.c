@@ -10,6 +10,9 @@
 /* Discs for each of the CPU's tasks. */
 enum { GRAIN = 16 };
 
+/* Sums over discs are split this many ways, on any device. */
+enum { PARTS = 32 };
+
 /* Doubted discs are scanned once, at this band. */
 static const float DOUBT_BAND = 0.33f;
 
@@ -41,6 +44,8 @@ cornu_status cn_solver_create(cn_solver *solver, cn_patches *patches, const cn_r
     }
     *solver = (cn_solver){.patches = patches, .residual = residual};
     solver->ladders = cn_arena_upload(patches->arena, ladders, bytes);
+    solver->evidence =
+        cn_arena_buffer(patches->arena, sizeof(cn_lens_evidence) * PARTS * CN_MAX_NODES);
     free(ladders);
     return cn_device_status(residual->device, error);
 }
@@ -151,4 +156,27 @@ void cn_solver_step(const cn_solver *solver, bool judge_outlines)
                                         patches->layout->limits, batch.first);
         }
     }
+}
+
+cornu_status cn_solver_lens_evidence(const cn_solver *solver, cn_lens_evidence *evidence,
+                                     cn_error *error)
+{
+    cn_device *device = solver->residual->device;
+    const cn_patches *patches = solver->patches;
+    const cn_fit_limits limits = patches->layout->limits;
+    cn_lens_evidence parts[PARTS * CN_MAX_NODES];
+    cn_launch_fit_lens_evidence(device,
+                                (cn_grid){.x = limits.nodes, .y = PARTS, .grain = limits.nodes},
+                                patches->discs, patches->nodes, patches->shapes, solver->views,
+                                patches->spectra, solver->evidence, limits, patches->count, PARTS);
+    CN_TRY(cn_buffer_read(device, solver->evidence, 0, parts, sizeof *parts * PARTS * limits.nodes,
+                          error));
+    for (int k = 0; k < limits.nodes; k++) {
+        evidence[k] = (cn_lens_evidence){0};
+        for (int part = 0; part < PARTS; part++) {
+            evidence[k].match += parts[part * limits.nodes + k].match;
+            evidence[k].energy += parts[part * limits.nodes + k].energy;
+        }
+    }
+    return CORNU_OK;
 }

@@ -266,3 +266,26 @@ ITEM_KERNEL void fit_judge_outline(item_id item, GLOBAL cn_disc *discs, GLOBAL c
     disc->outline +=
         fmaxf(energy - 3 * deviation, 0.0f) / (disc->significance * disc->significance + 1e-12f);
 }
+
+/* The evidence of every `parts`-th disc, from number item.y on, at node item.x; see lens.h. */
+ITEM_KERNEL void fit_lens_evidence(item_id item, GLOBAL const cn_disc *discs,
+                                   GLOBAL const cn_node *nodes, GLOBAL const float4 *shapes,
+                                   GLOBAL const float *views, GLOBAL const float *spectra,
+                                   GLOBAL float2 *evidence, cn_fit_limits limits, int count,
+                                   int parts)
+{
+    const int stride = limits.node_stride;
+    const cn_node node = nodes[item.x];
+    float match = 0, energy = 0;
+    for (int index = item.y; index < count; index += parts) {
+        const float significance = discs[index].significance;
+        const float4 shape = shapes[(size_t)index * stride + item.x];
+        const float2 left = spectrum_at(spectra, index, 0, item.x, stride);
+        const float weight = 2 * node.area * shape.x / fmaxf(significance * significance, 100.0f);
+        const float seen = round_trip(node, 1 / discs[index].slab_band) *
+                           view_at(views, index, item.x, stride).all;
+        match += weight * (shape.z * left.x + shape.w * left.y);
+        energy += weight * shape.x * seen * (shape.z * shape.z + shape.w * shape.w);
+    }
+    evidence[item.y * limits.nodes + item.x] = make_float2(match, energy);
+}

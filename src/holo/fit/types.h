@@ -98,7 +98,7 @@ typedef struct cn_node {
     float response; /* of a pixel */
     float weight;   /* in the fit: about 1 over the noise power */
     float noise;    /* measured noise power times weight */
-    float unused;   /* eight members let the CPU vectorise over nodes */
+    float lens;     /* the share that the optics pass */
 } cn_node;
 
 /* Means over the directions of one frequency of the weight that the sensor gives it, times the
