@@ -128,7 +128,7 @@ def test_other_shapes_are_listed_once_and_flagged(detect, shape):
     objects = [disc(*DISCS[0]), (240, 190, 1000, SHAPES[shape])]
     found = read_table(detect(expose(hologram(objects))).stdout)
     assert found["not_round"].tolist() == [0, 1]
-    assert np.hypot(found["x_um"][1] - 240, found["y_um"][1] - 190) < 22  # within the smallest of them
+    assert np.hypot(found["x_um"][1] - 240, found["y_um"][1] - 190) < 22
     assert found["goodness"][1] < 0.92
 
 
@@ -196,7 +196,9 @@ def test_standard_errors_are_honest(cornu, tmp_path, wavelength, pixel, z, diame
         assert 0.6 <= np.mean(errors < found[f"{name}_error_um"]) <= 0.76, name
 
 
-@pytest.mark.parametrize("case", ["tracers-2229", "tracers-2229-quick", "droplets", "beads", "colloid"])
+@pytest.mark.parametrize(
+    "case", ["tracers-2229", "tracers-2229-quick", "droplets", "beads", "colloid"]
+)
 def test_goals_on_shared_holograms(shared, tmp_path, case):
     command = [str(COMMAND), "holo", "detect", "--device=cpu"]
     figures = fit_accuracy.CASES[case](fit_accuracy.Detector(command, shared, tmp_path))

@@ -49,7 +49,7 @@ static const double complex *scattered_light(void)
         memset(profile, 0, sizeof profile);
         for (int pixel = 0; pixel < PIXELS; pixel++) {
             const int x = pixel % WIDTH, y = pixel / WIDTH;
-            const long sample = lround(hypotf(x - disc->x, y - disc->y) * SAMPLES_PER_PIXEL);
+            const long sample = lroundf(hypotf(x - disc->x, y - disc->y) * SAMPLES_PER_PIXEL);
             if (profile[sample] == 0)
                 profile[sample] = disc_field(disc, (double)sample / SAMPLES_PER_PIXEL);
             light[pixel] += profile[sample];

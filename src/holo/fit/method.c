@@ -98,8 +98,8 @@ static bool is_inside(const cn_layout *layout, const cn_disc *disc)
            is_between(across_in_um(layout, disc->y), fmin(3 * disc->y_error, 0.5) * pixel, 0,
                       (setup->height - 1) * setup->pixel) &&
            is_between(disc->z * pixel,
-                      fmin(3 * disc->z_error, 10 / layout->limits.wavelength) * pixel, setup->z_low,
-                      setup->z_high);
+                      fminf(3 * disc->z_error, 10 / layout->limits.wavelength) * pixel,
+                      setup->z_low, setup->z_high);
 }
 
 /* Within its own radius, or three standard errors, of a face of the volume. */

@@ -63,7 +63,7 @@ void fit_draw(GLOBAL const cn_disc *discs, GLOBAL const float2 *profiles,
 {
     enum { ROWS = CN_TILE * CN_TILE / 256 };
     const int tile = ((first_plane + GROUP_Z) * (height / CN_TILE) + GROUP_Y) * (width / CN_TILE);
-    const int x = GROUP_X * CN_TILE + LOCAL_ID % CN_TILE;
+    const int x = GROUP_X * CN_TILE + (LOCAL_ID & (CN_TILE - 1));
     const int y = GROUP_Y * CN_TILE + LOCAL_ID / CN_TILE * ROWS;
     float2 sums[ROWS];
     UNROLL

@@ -10,8 +10,7 @@ ITEM_KERNEL void fit_find_ceiling(item_id item, GLOBAL const float *raw, GLOBAL 
     for (int row = 0; row < 32; row++)
         greatest =
             fmaxf(raw[(size_t)min(32 * item.y + row, height - 1) * width + item.x], greatest);
-    if (float_bits(greatest) > ceiling[0])
-        atomic_max_u32(ceiling, float_bits(greatest));
+    atomic_max_u32(ceiling, float_bits(greatest));
 }
 
 /* The intensity, which is negated where a pixel is saturated. */
