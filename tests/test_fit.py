@@ -142,6 +142,10 @@ def test_a_blurring_lens_is_learnt(detect):
     assert found["goodness"].min() > 0.9
 
 
+def test_a_single_depth(detect, light):
+    assert_finds(detect(expose(light), z="750um"), DISCS[1:2])
+
+
 def test_negative_depths(detect, light):
     assert_finds(detect(expose(light), z="-1500um:-300um"), DISCS[::-1] * [1, 1, -1, 1])
     both = detect(expose(light), z="-400um:1500um")

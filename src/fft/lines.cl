@@ -18,6 +18,10 @@ FUNCTION void transform_in_place(line_place place, GLOBAL float2 *line, size_t s
         im[slot] = sign * value.y;
     }
     line_transform(place, twiddles, re, im);
+#ifdef ON_OPENCL
+    /* Results overwrite what other work-items read, and BARRIER orders local memory only. */
+    barrier(CLK_GLOBAL_MEM_FENCE);
+#endif
     UNROLL
     for (int slot = 0; slot < LINE_OUTPUTS; slot++)
         if (exists && line_has_output(place.item, slot))

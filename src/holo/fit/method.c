@@ -88,18 +88,20 @@ static double across_in_um(const cn_layout *layout, float place)
     return place * layout->pixel + (layout->pixel - layout->setup.pixel) / 2;
 }
 
-/* The volume ends at the centres of the outer pixels. A particle gets the benefit of the doubt. */
+/* The volume ends at the centres of the outer pixels. A particle gets the benefit of the doubt, and
+ * a single depth stands for its depth of focus. */
 static bool is_inside(const cn_layout *layout, const cn_disc *disc)
 {
     const cn_fit_setup *setup = &layout->setup;
     const double pixel = layout->pixel;
+    const float focus = 10 / layout->limits.wavelength;
+    const float z_doubt =
+        setup->z_low < setup->z_high ? fminf(3 * disc->z_error, focus) : focus / 2;
     return is_between(across_in_um(layout, disc->x), fmin(3 * disc->x_error, 0.5) * pixel, 0,
                       (setup->width - 1) * setup->pixel) &&
            is_between(across_in_um(layout, disc->y), fmin(3 * disc->y_error, 0.5) * pixel, 0,
                       (setup->height - 1) * setup->pixel) &&
-           is_between(disc->z * pixel,
-                      fminf(3 * disc->z_error, 10 / layout->limits.wavelength) * pixel,
-                      setup->z_low, setup->z_high);
+           is_between(disc->z * pixel, z_doubt * pixel, setup->z_low, setup->z_high);
 }
 
 /* Within its own radius, or three standard errors, of a face of the volume. */
