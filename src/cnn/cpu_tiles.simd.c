@@ -29,6 +29,24 @@ CN_INLINE cn_floats vector_saturate(cn_floats x, float limit)
     return cn_lesser(cn_greater(x, cn_splat(-limit)), cn_splat(limit));
 }
 
+/* The vector that starts dx cells from `place`. A wide load there would straddle two cache lines,
+ * which costs more than shifting the aligned vectors on each side. */
+CN_INLINE cn_floats shifted(const float *place, int dx, cn_floats before, cn_floats here,
+                            cn_floats after)
+{
+#if CN_LANES == 16
+#define JOIN(high, low, shift)                                                                     \
+    (cn_floats) _mm512_alignr_epi32((__m512i)(high), (__m512i)(low), shift)
+    (void)place;
+    if (dx < 0)
+        return dx == -1 ? JOIN(here, before, 15) : JOIN(here, before, 14);
+    return dx == 0 ? here : dx == 1 ? JOIN(after, here, 1) : JOIN(after, here, 2);
+#else
+    (void)before, (void)here, (void)after;
+    return cn_load(place + dx);
+#endif
+}
+
 CN_INLINE struct cn_cpu_tile_row *row_at(const tile *self, int row)
 {
     return &self->memory->rows[(size_t)(row - self->first_row) % CN_COUNT(self->memory->rows)];
@@ -49,7 +67,9 @@ CN_INLINE float *outputs_at(const tile *self, int steps, int row, int radius)
         row = row < 0 ? 0 : cells->height - 1;
     }
     const int ring = 2 * radius + 1;
-    return self->memory->outputs[steps * ring + (row - self->first_row) % ring] + CN_MAX_LANES;
+    return self->memory
+               ->outputs[steps * ring + (int)((unsigned)(row - self->first_row) % (unsigned)ring)] +
+           CN_MAX_LANES;
 }
 
 CN_INLINE void fill_sides(const tile *self, float *y, int radius)
@@ -100,29 +120,37 @@ CN_INLINE void load_row(const tile *self, int row, int radius)
 }
 
 /* Takes a row from `step` - 1 steps to `step`. The last step covers only the kept cells. */
-CN_INLINE void step_row(tile *self, int step, int row, int radius, bool is_restrained)
+CN_INLINE void step_row(tile *self, int step, int row, int radius, bool is_restrained, bool is_last)
 {
     const cn_cpu_tile_job *job = self->job;
     const cn_cell_rule rule = job->rule;
-    const bool is_last = step == job->visit.steps;
     const int begin = is_last ? self->left - self->first_column : 0;
     const int end = is_last ? self->right - self->first_column : self->columns;
     struct cn_cpu_tile_row *own = row_at(self, row);
     float *x = is_last ? job->next + (size_t)row * (size_t)job->cells.pitch + self->left : own->x;
     float *y = is_last ? NULL : outputs_at(self, step, row, radius);
     const float *around[5];
-    for (int dy = -radius; dy <= radius; dy++)
-        around[dy + radius] = outputs_at(self, step - 1, row + dy, radius);
+    cn_floats before[5], here[5];
+    UNROLL
+    for (int j = 0; j <= 2 * radius; j++) {
+        around[j] = outputs_at(self, step - 1, row + j - radius, radius);
+        before[j] = cn_load(around[j] + begin - CN_LANES);
+        here[j] = cn_load(around[j] + begin);
+    }
     cn_floats change = self->change;
     for (int i = begin; i < end; i += CN_LANES) {
         const cn_floats state = cn_load(own->x + i), bias = cn_load(own->bias + i);
         cn_floats next = vector_multiply_add(cn_splat(rule.keep), state, bias);
         UNROLL
-        for (int dy = -radius; dy <= radius; dy++) {
+        for (int j = 0; j <= 2 * radius; j++) {
+            const cn_floats after = cn_load(around[j] + i + CN_LANES);
             UNROLL
             for (int dx = -radius; dx <= radius; dx++)
-                next = vector_multiply_add(cn_splat(WEIGHT(rule.feedback, dy, dx)),
-                                           cn_load(around[dy + radius] + i + dx), next);
+                next = vector_multiply_add(cn_splat(WEIGHT(rule.feedback, j - radius, dx)),
+                                           shifted(around[j] + i, dx, before[j], here[j], after),
+                                           next);
+            before[j] = here[j];
+            here[j] = after;
         }
         if (is_restrained) {
             next = (vector_saturate(next, rule.limit) + rule.rounder) - rule.rounder;
@@ -151,8 +179,10 @@ CN_INLINE void run_wave(tile *self, int radius, bool is_restrained)
                 continue;
             if (step == 0)
                 load_row(self, row, radius);
+            else if (step < steps)
+                step_row(self, step, row, radius, is_restrained, false);
             else
-                step_row(self, step, row, radius, is_restrained);
+                step_row(self, step, row, radius, is_restrained, true);
         }
 }
 
