@@ -263,7 +263,7 @@ void cnn_tiles(GLOBAL const float *states, GLOBAL const float *biases, cn_cell_g
                cn_cell_rule rule, cn_cell_visit visit, GLOBAL uint32_t *marks, GLOBAL float *next)
 {
     LOCAL_ARRAY(float4, shared, COPIES * SHARED_ROWS * CN_GPU_TILE_ITEMS);
-    const int tile_x = GROUP_X % visit.tiles_x, tile_y = GROUP_X / visit.tiles_x;
+    const int tile_y = GROUP_X / visit.tiles_x, tile_x = GROUP_X - tile_y * visit.tiles_x;
     if (tile_can_rest(marks, cells, visit, tile_x, tile_y))
         return;
     const int left = tile_x * visit.tile_width, top = tile_y * visit.tile_height;

@@ -110,7 +110,8 @@ static cornu_status read_root(json_t *root, const char *text, cn_template *templ
     if (format && strcmp(format, format_name) != 0)
         return cn_fail(error, CORNU_ERROR_DATA, "line %d: the format is '%s', not '%s'",
                        line_of(text, "format"), format, format_name);
-    if (version && json_number_value(version) != FORMAT_VERSION)
+    double number = FORMAT_VERSION;
+    if (version && (read_number(version, &number, error) != CORNU_OK || number != FORMAT_VERSION))
         return cn_fail(error, CORNU_ERROR_DATA,
                        "line %d: this release reads format version %d; a later one may be needed",
                        line_of(text, "format_version"), FORMAT_VERSION);

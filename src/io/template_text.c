@@ -136,7 +136,8 @@ static cornu_status refuse_unsupported(parser self)
 
 cornu_status cn_template_parse(const char *text, cn_template *template, cn_error *error)
 {
-    if (text[strspn(text, " \t\r\n")] == '{')
+    /* JSON, also where a comment or a code fence before it makes it invalid. */
+    if (strspn(text + strspn(text, " \t\r\n"), "{/`") > 0)
         return cn_template_parse_json(text, template, error);
     *template = (cn_template){0};
     parser self = {.rest = text, .line = 1, .template = template, .error = error};
