@@ -42,9 +42,10 @@
 /* A line in local memory has a gap after each run of the first radix, against bank conflicts. */
 #define CN_LINE_PITCH(n, first_radix) ((n) + (n) / (first_radix))
 
-/* The most lines, a power of two up to 8, that stay within both limits; at least one. */
+/* The most lines, a power of two up to 8, that stay within both limits; at least one. Eight get
+ * half the points: two groups of four on a multiprocessor hide each other's barriers. */
 #define CN_LINES_WITHIN(pitch, items, most_points, most_items)                                     \
-    (8 * (pitch) <= (most_points) && 8 * (items) <= (most_items)   ? 8                             \
+    (16 * (pitch) <= (most_points) && 8 * (items) <= (most_items)  ? 8                             \
      : 4 * (pitch) <= (most_points) && 4 * (items) <= (most_items) ? 4                             \
      : 2 * (pitch) <= (most_points) && 2 * (items) <= (most_items) ? 2                             \
                                                                    : 1)

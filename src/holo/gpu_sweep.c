@@ -6,11 +6,12 @@
 #include "holo/spectrum.h"
 #include "holo/sweep_engine.h"
 
-#include <stdlib.h>
-static int knob(const char *name, int fallback) { const char *v = getenv(name); return v ? atoi(v) : fallback; }
+/* Long batches spread the cost of starting a pass, and of reading the spectrum, over many planes.
+ */
+#define BATCH_BYTES ((size_t)1 << 30)
 
-/* Long batches spread the cost of starting a pass, and of reading the spectrum, over many planes. */
-#define BATCH_BYTES ((size_t)knob("K_BATCH_MB", 1024) << 20)
+/* Groups that each compute unit gets from one launch. Both were chosen by timing. */
+enum { COLUMN_GROUPS_PER_UNIT = 8, ROW_GROUPS_PER_UNIT = 16 };
 
 typedef struct gpu_sweep {
     cn_spectrum spectrum;
@@ -31,9 +32,9 @@ static bool suits(const cn_device *device, const cn_geometry *geometry)
 
 static cn_sweep_batch lay_out(const cn_geometry *geometry, int group_columns)
 {
-    int interleave = 0;
-    while (group_columns << interleave < knob("K_WEAVE", 4))
-        interleave++;
+    /* Runs of 64 bytes write fastest, but a weave of four rows is slower to read, and so is kept
+     * for single columns, which need it to fill a sector. */
+    const int interleave = group_columns >= 8 ? 0 : group_columns >= 2 ? 1 : 2;
     return (cn_sweep_batch){.width = geometry->width,
                             .height = geometry->height,
                             .padded_width = geometry->padded_width,
@@ -98,7 +99,7 @@ static cn_sweep_batch transform_columns(gpu_sweep *sweep, int first, int count)
     batch.count = count;
     cn_grid grid = cn_line_fft_column_grid(line, batch.padded_width);
     if (CN_SWEEP_HOLDS_WAVES(line->group_columns, line->length)) {
-        share_planes(spectrum->device, knob("K_COLS", 8), &batch, &grid);
+        share_planes(spectrum->device, COLUMN_GROUPS_PER_UNIT, &batch, &grid);
     } else {
         batch.planes_per_group = 1;
         grid.y = count;
@@ -117,7 +118,8 @@ static void write_planes(gpu_sweep *sweep, int first, int count, bool is_complex
         cn_grid grid = cn_line_fft_row_grid(line, batch.height);
         grid.y = batch.count;
         cn_launch_sweep_rows(sweep->spectrum.device, grid, line->length, sweep->between,
-                             sweep->spectrum.bands, line->twiddles, batch, is_complex, done, output);
+                             sweep->spectrum.bands, line->twiddles, batch, is_complex, done,
+                             output);
     }
 }
 
@@ -152,12 +154,12 @@ static void minimum(void *state, cn_buffer *output)
     for (int first = 0; first < total; first += sweep->batch) {
         cn_sweep_batch batch = transform_columns(sweep, first, CN_MIN(sweep->batch, total - first));
         cn_grid grid = cn_line_fft_row_grid(line, batch.height);
-        share_planes(spectrum->device, knob("K_ROWS", 16), &batch, &grid);
+        share_planes(spectrum->device, ROW_GROUPS_PER_UNIT, &batch, &grid);
         cn_launch_sweep_rows_least(spectrum->device, grid, line->length, sweep->between,
                                    spectrum->bands, line->twiddles, batch, output);
     }
     cn_spectrum_end_minimum(spectrum, output);
 }
 
-const cn_sweep_engine cn_gpu_sweep = {sizeof(gpu_sweep), suits, create, destroy, load, planes,
-                                      minimum};
+const cn_sweep_engine cn_gpu_sweep = {
+    sizeof(gpu_sweep), suits, create, destroy, load, planes, minimum};

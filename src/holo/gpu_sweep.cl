@@ -9,8 +9,8 @@ enum { HOLDS_WAVES = CN_SWEEP_HOLDS_WAVES(GROUP_COLUMNS, VARIANT) };
 
 FUNCTION uint32_t woven_index(cn_sweep_batch batch, uint32_t y, uint32_t kx)
 {
-    const uint32_t thread = y & ((1u << batch.interleave) - 1);
-    return (y - thread) * batch.padded_width + (kx << batch.interleave) + thread;
+    const uint32_t strand = y & ((1u << batch.interleave) - 1);
+    return (y - strand) * batch.padded_width + (kx << batch.interleave) + strand;
 }
 
 FUNCTION void read_waves(GLOBAL const uint64_t *waves, GLOBAL const uint32_t *steps, int item,
