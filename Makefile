@@ -16,7 +16,8 @@ export CORNU_BUILD = $(abspath $(BUILD))
 
 all:
 	@$(call setup,build)
-	@$(if $(CMAKE_FLAGS),,test -f "$(BUILD)/build.ninja" ||) cmake -S . -B "$(BUILD)" -G Ninja $(CMAKE_FLAGS)
+	@$(if $(CMAKE_FLAGS),,test -f "$(BUILD)/build.ninja" ||) cmake -S . -B "$(BUILD)" -G Ninja \
+		-DPython3_EXECUTABLE="$$(command -v $(PYTHON))" $(CMAKE_FLAGS)
 	@cmake --build "$(BUILD)"
 
 demo: all
