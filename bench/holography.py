@@ -122,7 +122,9 @@ def padded_on_gpu(gpus: list[str]) -> None:
         show("cuFFT, minimum image", cufft.time_ms)
         for device in gpus:
             time_ms = minimum_image(device, scene, image, cufft)
-            show(f"{device}, minimum image", time_ms, f"{cufft.time_ms / time_ms:.1f} times as fast")
+            show(
+                f"{device}, minimum image", time_ms, f"{cufft.time_ms / time_ms:.1f} times as fast"
+            )
 
 
 def on_cpu(image: NDArray[Any], truth: Path, methods: list[str]) -> None:
@@ -142,7 +144,9 @@ def main() -> None:
     given = parser.parse_args()
     names = devices()
     # PoCL runs on the CPU, and serves tests only.
-    on_a_gpu = [key for key in names if key.endswith(":0") and not names[key].startswith(("pthread", "cpu"))]
+    on_a_gpu = [
+        key for key in names if key.endswith(":0") and not names[key].startswith(("pthread", "cpu"))
+    ]
     chosen = given.devices or [*on_a_gpu, "cpu"]
     print("; ".join(f"{device}: {names[device]}" for device in chosen))
     gpus = [device for device in chosen if device != "cpu"]

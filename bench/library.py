@@ -45,7 +45,8 @@ def median_ms(work: Callable[[], object], seconds: float = 0.3) -> float:
 
 def view(address: int | None, dtype: str, count: int) -> NDArray[Any]:
     size = count * np.dtype(dtype).itemsize
-    return np.frombuffer((ctypes.c_char * size).from_address(address or 0), dtype)
+    memory = (ctypes.c_char * size).from_address(address or 0)
+    return np.frombuffer(memoryview(memory), dtype)
 
 
 def take_table(table: Handle) -> Table:
@@ -54,7 +55,9 @@ def take_table(table: Handle) -> Table:
     for index in map(ctypes.c_size_t, range(library.cornu_table_columns(table))):
         kind = library.cornu_table_column_type(table, index)
         if kind == TEXT:
-            cells = [library.cornu_table_text(table, index, ctypes.c_size_t(i)) for i in range(rows)]
+            cells = [
+                library.cornu_table_text(table, index, ctypes.c_size_t(i)) for i in range(rows)
+            ]
             values = np.array([cell.decode() for cell in cells])
         else:
             address = library.cornu_table_column_data(table, index)

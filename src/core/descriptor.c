@@ -7,8 +7,10 @@ const char *cornu_descriptor_get(const cornu_descriptor *descriptor, const char 
     static const char *const reaches[] = {
         [CN_REACH_FRAME] = "frame", [CN_REACH_WINDOW] = "window", [CN_REACH_STREAM] = "stream"};
     const char *const entries[][2] = {
-        {"name", descriptor->name},       {"summary", descriptor->summary},
-        {"help", descriptor->help},       {"example", descriptor->example},
+        {"name", descriptor->name},
+        {"summary", descriptor->summary},
+        {"help", descriptor->help},
+        {"example", descriptor->example},
         {"reach", reaches[descriptor->reach]},
     };
     for (size_t i = 0; i < CN_COUNT(entries); i++)

@@ -12,9 +12,9 @@ typedef struct unit {
 } unit;
 
 /* Keyboards give the micro sign or the Greek letter. */
-static const unit length_units[] = {
-    {"um", 1, 1},   {"\u00b5m", 1, 1}, {"\u03bcm", 1, 1}, {"nm", 1, 1e3},
-    {"mm", 1e3, 1}, {"cm", 1e4, 1},    {"m", 1e6, 1},     {NULL, 0, 0}};
+static const unit length_units[] = {{"um", 1, 1},   {"\u00b5m", 1, 1}, {"\u03bcm", 1, 1},
+                                    {"nm", 1, 1e3}, {"mm", 1e3, 1},    {"cm", 1e4, 1},
+                                    {"m", 1e6, 1},  {NULL, 0, 0}};
 static const unit time_units[] = {{"s", 1, 1},         {"ms", 1, 1e3},      {"us", 1, 1e6},
                                   {"\u00b5s", 1, 1e6}, {"\u03bcs", 1, 1e6}, {"ns", 1, 1e9},
                                   {"min", 60, 1},      {NULL, 0, 0}};

@@ -3,7 +3,8 @@
  * With c the contrast (hologram over background, minus 1), zero outside the frame, the field at z
  * is  u = 1 + IFFT[FFT(c) exp(-2 pi i z g)],  where g is cn_axial_frequency. Evanescent waves are
  * removed. Unless the geometry is periodic, so are those that would cross the padding and wrap
- * (Matsushima and Shimobaba's band limit). A plane's values never depend on the others asked for. */
+ * (Matsushima and Shimobaba's band limit). A plane's values never depend on the others asked for.
+ */
 #ifndef CN_HOLO_SWEEP_H
 #define CN_HOLO_SWEEP_H
 

@@ -1,7 +1,8 @@
 /* The transfer function of a sweep, in the form that its kernels use.
  *
  * Phases are 32-bit fractions of a cycle, worked out in double precision. Plane k has the phase
- * first + k * step, which wraps exactly, so the error stays below 1e-9 k radians at any distance. */
+ * first + k * step, which wraps exactly, so the error stays below 1e-9 k radians at any distance.
+ */
 #ifndef CN_HOLO_TRANSFER_H
 #define CN_HOLO_TRANSFER_H
 
