@@ -6,14 +6,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-static int plan_of(int length) // NOLINT(readability-function-cognitive-complexity): a table
+static int plan_of(int length)
 {
     return CN_LINE_PLAN(length);
 }
 
-static cn_line_fft lay_out(const cn_device *device, int length)
+static cn_line_fft lay_out(const cn_device *device, int length, int plan)
 {
-    const int plan = plan_of(length);
     const int items = CN_PLAN_ITEMS(plan);
     const int pitch = CN_LINE_PITCH(length, CN_PLAN_RADIX(plan, 0));
     const bool is_cuda = device->info.kind == CN_CUDA;
@@ -31,21 +30,24 @@ static cn_line_fft lay_out(const cn_device *device, int length)
 
 bool cn_line_fft_fits(const cn_device *device, int length)
 {
-    if (device->info.kind == CN_CPU || plan_of(length) == 0)
+    const int plan = plan_of(length);
+    if (device->info.kind == CN_CPU || plan == 0)
         return false;
     /* A group of rows is never the larger. */
-    const cn_grid group = lay_out(device, length).column_group;
+    const cn_grid group = lay_out(device, length, plan).column_group;
     return group.group_size <= device->info.max_group_size &&
            group.local_bytes <= device->info.local_memory_bytes;
 }
 
 cornu_status cn_line_fft_create(cn_arena *arena, int length, cn_line_fft *line, cn_error *error)
 {
-    *line = lay_out(arena->device, length);
+    const int plan = plan_of(length);
+    if (plan == 0)
+        return cn_fail(error, CORNU_ERROR_DEVICE, "internal error: %d is no fast length", length);
+    *line = lay_out(arena->device, length, plan);
     float *twiddles = malloc(2 * sizeof *twiddles * (size_t)length);
     if (!twiddles)
         return cn_out_of_memory(error);
-    const int plan = plan_of(length);
     size_t count = 0;
     for (int pass = 1, done = CN_PLAN_RADIX(plan, 0); pass < 3; pass++) {
         const int radix = CN_PLAN_RADIX(plan, pass);

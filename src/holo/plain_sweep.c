@@ -13,12 +13,6 @@ typedef struct plain_sweep {
     int batch;
 } plain_sweep;
 
-static bool suits(const cn_device *device, const cn_geometry *geometry)
-{
-    (void)device, (void)geometry;
-    return true;
-}
-
 static cornu_status create(void *state, cn_arena *arena, const cn_geometry *geometry, int *batch,
                            cn_error *error)
 {
@@ -83,4 +77,4 @@ static void minimum(void *state, cn_buffer *output)
 }
 
 const cn_sweep_engine cn_plain_sweep = {
-    sizeof(plain_sweep), suits, create, destroy, load, planes, minimum};
+    sizeof(plain_sweep), NULL, create, destroy, load, planes, minimum};

@@ -5,14 +5,17 @@
 
 #include <stdlib.h>
 
-/* The first that suits is taken. */
-static const cn_sweep_engine *const engines[] = {&cn_cpu_sweep, &cn_gpu_sweep, &cn_plain_sweep};
-
 struct cn_sweep {
     const cn_sweep_engine *engine;
     void *state;
     int chunk;
 };
+
+static const cn_sweep_engine *choose_engine(const cn_device *device, const cn_geometry *geometry)
+{
+    const cn_sweep_engine *fused = device->info.kind == CN_CPU ? &cn_cpu_sweep : &cn_gpu_sweep;
+    return fused->suits(device, geometry) ? fused : &cn_plain_sweep;
+}
 
 /* Complex planes of a chunk take half of what is left at most. */
 static int choose_chunk(const cn_device *device, const cn_geometry *geometry, int batch)
@@ -28,17 +31,15 @@ cornu_status cn_sweep_create(cn_arena *arena, const cn_geometry *geometry, cn_sw
                              cn_error *error)
 {
     *sweep = NULL;
-    const cn_sweep_engine *const *engine = engines;
-    while (!(*engine)->suits(arena->device, geometry))
-        engine++;
+    const cn_sweep_engine *engine = choose_engine(arena->device, geometry);
     cn_sweep *made = malloc(sizeof *made);
-    void *state = calloc(1, (*engine)->state_size);
+    void *state = calloc(1, engine->state_size);
     if (!made || !state) {
         free(made);
         free(state);
         return cn_out_of_memory(error);
     }
-    *made = (cn_sweep){*engine, state};
+    *made = (cn_sweep){engine, state};
     int batch = 1;
     const cornu_status status = made->engine->create(state, arena, geometry, &batch, error);
     if (status != CORNU_OK) {

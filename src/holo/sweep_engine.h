@@ -7,6 +7,7 @@
 /* The calls are those of sweep.h. The state starts as zeros. */
 typedef struct cn_sweep_engine {
     size_t state_size;
+    /* NULL for the plain sweep, which suits all. */
     bool (*suits)(const cn_device *device, const cn_geometry *geometry);
     /* Sets how many planes it likes to make at a time. */
     cornu_status (*create)(void *state, cn_arena *arena, const cn_geometry *geometry, int *batch,
