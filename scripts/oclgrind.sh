@@ -68,7 +68,7 @@ check_commands() {
         --depth "$work/depth.npy" -o "$work/sharp.npy"
     check "$cornu" holo detect "$@" --method threshold --labelling 2d
     check "$cornu" holo detect "$@" --method threshold --labelling 3d
-    check "$cornu" holo detect "$@" --method fit
+    check "$cornu" holo detect "$@" --method quick --residual "$work/left.npy"
 }
 
 # Oclgrind keeps to one thread, so the commands run beside the unit tests.

@@ -42,7 +42,7 @@ void cn_fit_destroy(cn_fit *fit)
  * clean hologram are the ghosts of fringes too fine for the pixels. */
 static bool is_plausible(const cn_disc *disc, float significance)
 {
-    return disc->significance > significance && disc->strength > 0.1f &&
+    return disc->significance > significance && disc->strength > CN_LEAST_STRENGTH &&
            4 * disc->radius * disc->radius * disc->strength > 1 && fabsf(disc->phase) < 2.3f;
 }
 

@@ -137,16 +137,19 @@ void fit_measure(GLOBAL const cn_disc *discs, GLOBAL const float2 *planes,
     const int left = (int)ceilf(x - patch), top = (int)ceilf(y - patch);
     const int side = wanted ? (int)(2 * patch) + 1 : 0;
     const int ring_count = wanted ? CN_RINGS_IN(patch) : 0;
-    for (int i = LOCAL_ID; i < CN_RING_SUMS * ring_count; i += GROUP)
-        rings[i % CN_RING_SUMS * CN_LONGEST_PROFILE + i / CN_RING_SUMS] = 0;
+    for (int sum = 0; sum < CN_RING_SUMS; sum++)
+        for (int ring = LOCAL_ID; ring < ring_count; ring += GROUP)
+            rings[sum * CN_LONGEST_PROFILE + ring] = 0;
     if (LOCAL_ID == 0)
         greatest[0] = 0;
     BARRIER();
 
     float size = 1e-20f;
+    const float per_side = 1.0f / (float)max(side, 1);
     for (int i = LOCAL_ID; i < side * side; i += GROUP) {
-        const float2 value = plane[(size_t)wrapped(top + i / side, height) * width +
-                                   wrapped(left + i % side, width)];
+        const int down = (int)(((float)i + 0.5f) * per_side);
+        const float2 value = plane[(size_t)wrapped(top + down, height) * width +
+                                   wrapped(left + i - down * side, width)];
         size = fmaxf(fmaxf(fabsf(value.x), fabsf(value.y)), size);
     }
     atomic_max_u32(greatest, float_bits(size));
@@ -155,7 +158,8 @@ void fit_measure(GLOBAL const cn_disc *discs, GLOBAL const float2 *planes,
     /* No ring takes in the weight of 512 pixels. */
     const float unit = float_from_bits(greatest[0]) * (512 / 2147483648.0f), scale = 1 / unit;
     for (int i = LOCAL_ID; i < side * side; i += GROUP) {
-        const int column = left + i % side, row = top + i / side;
+        const int down = (int)(((float)i + 0.5f) * per_side);
+        const int column = left + i - down * side, row = top + down;
         const float dx = (float)column - x, dy = (float)row - y;
         const float distance = fast_sqrtf(dx * dx + dy * dy);
         if (distance <= patch) {
@@ -166,10 +170,10 @@ void fit_measure(GLOBAL const cn_disc *discs, GLOBAL const float2 *planes,
         }
     }
     BARRIER();
-    for (int i = LOCAL_ID; i < CN_RING_SUMS * ring_count; i += GROUP) {
-        LOCAL int *sum = rings + i % CN_RING_SUMS * CN_LONGEST_PROFILE + i / CN_RING_SUMS;
-        *sum = (int)float_bits(unit * (float)*sum);
-    }
+    for (LOCAL int *row = rings; row < rings + CN_RING_SUMS * CN_LONGEST_PROFILE;
+         row += CN_LONGEST_PROFILE)
+        for (int ring = LOCAL_ID; ring < ring_count; ring += GROUP)
+            row[ring] = (int)float_bits(unit * (float)row[ring]);
     BARRIER();
 
     GLOBAL const float *lobed = bessel + lobes * limits.ring_stride * limits.node_stride;

@@ -47,6 +47,11 @@ ITEM_KERNEL void fit_view(item_id item, GLOBAL const cn_disc *discs, GLOBAL cons
     view[4 * stride] = xy;
 }
 
+FUNCTION bool is_scanning(GLOBAL const cn_disc *disc)
+{
+    return disc->scanning && disc->role != CN_DROPPED;
+}
+
 /* One tile of a scan's grid. The higher the frequencies that it hears, the finer it is. */
 typedef struct trial_grid {
     float z, z_step; /* z is that of trial OWN_DEPTH */
@@ -109,7 +114,7 @@ ITEM_KERNEL void fit_scan_terms(item_id item, GLOBAL const cn_disc *discs,
 {
     const int index = first + item.y;
     GLOBAL const cn_disc *disc = discs + index;
-    if (!disc->scanning)
+    if (!is_scanning(disc))
         return;
     const size_t at = (size_t)index * limits.node_stride + item.x;
     const cn_node node = nodes[item.x];
@@ -148,7 +153,7 @@ ITEM_KERNEL void fit_scan(item_id item, GLOBAL const cn_disc *discs, GLOBAL cons
 {
     const int index = first + item.y;
     GLOBAL const cn_disc *disc = discs + index;
-    if (!disc->scanning || item.z >= CN_SCAN_TILES(disc))
+    if (!is_scanning(disc) || item.z >= CN_SCAN_TILES(disc))
         return;
     const trial_grid grid = grid_of(disc, item.z, limits);
     const float z = trial_depth(grid, item.x, limits), defocus = disc->slab_z - z;
@@ -220,7 +225,7 @@ ITEM_KERNEL void fit_choose_trial(item_id item, GLOBAL cn_disc *discs, GLOBAL co
                                   cn_fit_limits limits, int first)
 {
     GLOBAL cn_disc *disc = discs + first + item.x;
-    if (!disc->scanning)
+    if (!is_scanning(disc))
         return;
     GLOBAL const float4 *own = trials + disc->offset;
     const int count = CN_SCAN_TILES(disc) * CN_SCAN_DEPTHS;

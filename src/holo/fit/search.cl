@@ -64,6 +64,7 @@ ITEM_KERNEL void fit_tile_level(item_id item, GLOBAL const uint32_t *brightest,
                                 GLOBAL float *levels, int width)
 {
     uint32_t sum = 0;
+    UNROLL_ON_GPU
     for (int y = 0; y < CN_TILE; y += 2) {
         GLOBAL const uint32_t *row = brightest + (size_t)(item.y * CN_TILE + y) * width;
         UNROLL

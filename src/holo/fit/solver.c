@@ -88,9 +88,16 @@ static void scan(const cn_solver *solver, cn_batch batch, int tiles)
 static void step(const cn_solver *solver, cn_batch batch)
 {
     const cn_patches *patches = solver->patches;
-    cn_launch_fit_step(solver->residual->device, (cn_grid){.x = batch.count, .grain = GRAIN},
-                       patches->discs, patches->nodes, patches->shapes, solver->views,
-                       patches->spectra, patches->layout->limits, solver->prior, batch.first);
+    cn_device *device = solver->residual->device;
+    if (device->info.kind != CN_CPU)
+        cn_launch_fit_step_in_groups(
+            device, (cn_grid){.x = batch.count, .group_size = CN_STEP_GROUP}, patches->discs,
+            patches->nodes, patches->shapes, solver->views, patches->spectra,
+            patches->layout->limits, solver->prior, batch.first);
+    else
+        cn_launch_fit_step(device, (cn_grid){.x = batch.count, .grain = GRAIN}, patches->discs,
+                           patches->nodes, patches->shapes, solver->views, patches->spectra,
+                           patches->layout->limits, solver->prior, batch.first);
 }
 
 /* The passes until the narrowest band in the batch has grown to this share of its slab's. */

@@ -27,15 +27,17 @@ FUNCTION float main_lobes(GLOBAL const cn_disc *disc)
 
 FUNCTION equations gather(GLOBAL const cn_disc *disc, int index, GLOBAL const cn_node *nodes,
                           GLOBAL const float4 *shapes, GLOBAL const float *views,
-                          GLOBAL const float *spectra, cn_fit_limits limits, float band)
+                          GLOBAL const float *spectra, cn_fit_limits limits, int first_node,
+                          int node_step)
 {
     equations sum = {0};
+    const float band = heard_band(disc, limits);
     const float inverse_band = 1 / band, inverse_slab_band = 1 / disc->slab_band;
     const float patch_share = disc->patch / limits.max_patch, lobes = main_lobes(disc);
     const bool has_twin = disc->role == CN_PROBING && is_near_sensor(disc->z, disc->radius, limits);
     const int stride = limits.node_stride;
     const int count = nodes_below(fminf(1.25f * band, 1.12f * disc->slab_band), limits);
-    for (int k = 0; k < count; k++) {
+    for (int k = first_node; k < count; k += node_step) {
         const cn_node node = nodes[k];
         const float4 shape = shapes[(size_t)index * stride + k];
         const cn_view view = view_at(views, index, k, stride);
@@ -79,8 +81,7 @@ FUNCTION equations gather(GLOBAL const cn_disc *disc, int index, GLOBAL const cn
         if (node.frequency < lobes)
             sum.left_over += heard * excess(round, node, trip * view.all, patch_share);
     }
-    sum.pp += 1e-12f;
-    sum.ss += 1e-12f;
+
     return sum;
 }
 
@@ -209,16 +210,10 @@ FUNCTION void move(GLOBAL cn_disc *disc, float4 place, float2 size, float place_
     disc->radius = clamped(disc->radius * expf(size_gain * size.y), 0.3f, limits.max_radius);
 }
 
-ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_disc *discs, GLOBAL const cn_node *nodes,
-                          GLOBAL const float4 *shapes, GLOBAL const float *views,
-                          GLOBAL const float *spectra, cn_fit_limits limits, cn_prior prior,
-                          int first)
+FUNCTION void take_step(GLOBAL cn_disc *disc, equations e, cn_fit_limits limits, cn_prior prior)
 {
-    GLOBAL cn_disc *disc = discs + first + item.x;
-    if (disc->role > CN_PROBING)
-        return;
-    equations e = gather(disc, first + item.x, nodes, shapes, views, spectra, limits,
-                         heard_band(disc, limits));
+    e.pp += 1e-12f;
+    e.ss += 1e-12f;
     const float root = sqrtf(e.ss);
     if (disc->role == CN_PROBING) {
         /* Its light is still in the residual. */
@@ -241,8 +236,65 @@ ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_disc *discs, GLOBAL const cn_n
     /* A sharp edge gives many local optima, so a candidate hears it a little more at each step. */
     if (disc->role == CN_PROBING && disc->band >= CN_FULL_BAND * disc->slab_band)
         disc->role = CN_PROBED;
+    if (disc->role == CN_PROBING && disc->strength < 0.6f * CN_LEAST_STRENGTH)
+        disc->role = CN_DROPPED;
     disc->band = fminf(disc->band * 2, 10.0f);
 }
+
+ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_disc *discs, GLOBAL const cn_node *nodes,
+                          GLOBAL const float4 *shapes, GLOBAL const float *views,
+                          GLOBAL const float *spectra, cn_fit_limits limits, cn_prior prior,
+                          int first)
+{
+    const int index = first + item.x;
+    if (discs[index].role <= CN_PROBING)
+        take_step(discs + index,
+                  gather(discs + index, index, nodes, shapes, views, spectra, limits, 0, 1), limits,
+                  prior);
+}
+
+#ifdef ON_GPU
+
+/* The same with a group for each disc: a GPU has more lanes than a hologram has discs. */
+GROUP_KERNEL(CN_STEP_GROUP)
+void fit_step_in_groups(GLOBAL cn_disc *discs, GLOBAL const cn_node *nodes,
+                        GLOBAL const float4 *shapes, GLOBAL const float *views,
+                        GLOBAL const float *spectra, cn_fit_limits limits, cn_prior prior,
+                        int first)
+{
+    enum { MEMBERS = sizeof(equations) / sizeof(float), PITCH = CN_STEP_GROUP + 1 };
+    LOCAL_ARRAY(float, parts, MEMBERS *PITCH);
+    const int index = first + GROUP_X;
+    const bool wanted = discs[index].role <= CN_PROBING;
+    union {
+        equations named;
+        float members[MEMBERS];
+    } sums;
+    sums.named = gather(discs + index, index, nodes, shapes, views, spectra, limits,
+                        wanted ? LOCAL_ID : CN_MAX_NODES, CN_STEP_GROUP);
+    UNROLL
+    for (int member = 0; member < MEMBERS; member++)
+        parts[member * PITCH + LOCAL_ID] = sums.members[member];
+    BARRIER();
+    if (LOCAL_ID < MEMBERS) {
+        float sum = 0;
+        for (int lane = 0; lane < CN_STEP_GROUP; lane++)
+            sum += parts[LOCAL_ID * PITCH + lane];
+        parts[LOCAL_ID * PITCH] = sum;
+    }
+#ifdef ON_OPENCL
+    barrier(CLK_GLOBAL_MEM_FENCE);
+#endif
+    BARRIER();
+    if (LOCAL_ID == 0 && wanted) {
+        UNROLL
+        for (int member = 0; member < MEMBERS; member++)
+            sums.members[member] = parts[member * PITCH];
+        take_step(discs + index, sums.named, limits, prior);
+    }
+}
+
+#endif
 
 /* Adds the lobed part of the residual to each disc's `outline`, where it stands out of the noise.
  */

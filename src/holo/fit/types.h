@@ -11,6 +11,7 @@ enum {
     CN_LONGEST_PROFILE = 768,
     CN_MAX_LOBES = 4,
     CN_MAX_SLOTS = 16,
+    CN_STEP_GROUP = 32,
     CN_MAX_DISCS = 65535, /* in one list: what a GPU's grid takes along y */
     CN_SCAN_DEPTHS = 16,
     CN_SCAN_RADII = 16,
@@ -44,6 +45,7 @@ enum {
 
 /* No real disc passes 2; a sphere that acts as a lens may look as if it did. */
 #define CN_MAX_STRENGTH 3.3f
+#define CN_LEAST_STRENGTH 0.1f
 
 /* The share of its step that a modelled disc takes while all goes well. */
 #define CN_FULL_GAIN 0.9f
