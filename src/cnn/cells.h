@@ -61,9 +61,11 @@ typedef struct cn_cell_visit {
 #define CN_TILE_MARK(visit, number, x, y)                                                          \
     (1 + ((int)((number) % 3) * (visit).tiles_y + (y)) * (visit).tiles_x + (x))
 
-/* On a GPU, a tile with its halo is 32 x 8 work-items, each with 4 cells in each of its rows. */
+/* On a GPU, a tile with its halo is 32 x 8 work-items, each with 4 x 8 cells. Two tiles then
+ * fit in the registers of a multiprocessor, and one loads while the other steps. */
 #define CN_GPU_TILE_ITEMS 256
 #define CN_GPU_TILE_WIDTH 128
-#define CN_GPU_TILE_BANDS 8
+#define CN_GPU_TILE_ROWS 8
+#define CN_GPU_TILE_HEIGHT (CN_GPU_TILE_ITEMS / 32 * CN_GPU_TILE_ROWS)
 
 #endif

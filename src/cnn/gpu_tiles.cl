@@ -1,15 +1,14 @@
 /* Many Euler steps for one visit to memory. A group holds a tile and its halo in registers; each
- * step spoils one more ring of the halo. VARIANT is 100 x radius + rows of a work-item. */
+ * step spoils one more ring of the halo. VARIANT is the radius of the feedback. */
 #include "cnn/cells.clh"
 
-#define TILE_SHAPES 108, 110, 112, 116, 208
-VARIANTS(TILE_SHAPES)
+#define RADII 1, 2
+VARIANTS(RADII)
 
 #ifdef ON_GPU
 
-#define RADIUS (VARIANT / 100)
-#define ROWS (VARIANT % 100)
-#define RESIDENT (ROWS > 10 ? 1 : 2)
+#define RADIUS VARIANT
+#define ROWS CN_GPU_TILE_ROWS
 #define SPAN (4 + 2 * RADIUS)
 
 /* A band is 32 work-items side by side. Where they can read each other's registers, only a band's
@@ -174,7 +173,7 @@ FUNCTION void step_patch(patch *own, LOCAL const float4 *shared, cn_cell_grid ce
             if (care == EVERYTHING) {
                 next = is_frozen(bias) ? x : restrain(next, rule->limit, rule->rounder);
                 if (row >= own->kept_from && row < own->kept_to)
-                    change = fmaxf(change, fabsf(next - x));
+                    change = fmaxf(fabsf(next - x), change);
             }
             own->x[row][i] = next;
         }
@@ -258,7 +257,7 @@ FUNCTION void take_steps(patch *own, LOCAL float4 *shared, cn_cell_grid cells,
     step_range(own, shared, cells, rule, quick, visit.steps, useful, EVERYTHING);
 }
 
-GROUP_KERNEL_RESIDENT(CN_GPU_TILE_ITEMS, RESIDENT)
+GROUP_KERNEL_RESIDENT(CN_GPU_TILE_ITEMS, 2)
 void cnn_tiles(GLOBAL const float *states, GLOBAL const float *biases, cn_cell_grid cells,
                cn_cell_rule rule, cn_cell_visit visit, GLOBAL uint32_t *marks, GLOBAL float *next)
 {

@@ -20,7 +20,7 @@ typedef struct cn_network_design {
 
     /* For tests and tuning: neither changes a result. */
     bool steps_plainly;
-    int steps_per_visit, rows_per_item; /* 0: the fastest */
+    int steps_per_visit; /* 0: the fastest */
 } cn_network_design;
 
 typedef enum cn_stepping { CN_STEP_ALONE, CN_STEP_TILES, CN_STEP_PLAINLY } cn_stepping;
@@ -34,7 +34,6 @@ typedef struct cn_network {
     int radius; /* of the feedback */
     cn_stepping stepping;
     cn_cell_visit visit; /* with the most steps that one may take, and the last one's number */
-    int variant;
     cn_buffer *states, *spare, *biases, *sums;
     cn_buffer *framed; /* u, and later y */
     cn_buffer *marks, *floats, *thread_memory;

@@ -4,8 +4,6 @@
 #include "cnn/gpu_tiles.cl.h"
 #include "core/arithmetic.h"
 
-enum { ROWS_PER_ITEM = 8 };
-
 static cn_cell_visit with_tile_counts(cn_cell_visit visit, cn_cell_grid cells)
 {
     visit.tiles_x = CN_DIVIDE_UP(cells.width, visit.tile_width);
@@ -13,12 +11,12 @@ static cn_cell_visit with_tile_counts(cn_cell_visit visit, cn_cell_grid cells)
     return visit;
 }
 
-static cn_cell_visit gpu_visit(const cn_network *network, int rows, int steps)
+static cn_cell_visit gpu_visit(const cn_network *network, int steps)
 {
     const int halo = steps * network->radius, halo_x = CN_ROUND_UP(halo, 4);
     const cn_cell_visit visit = {.steps = steps,
                                  .tile_width = CN_GPU_TILE_WIDTH - 2 * halo_x,
-                                 .tile_height = CN_GPU_TILE_BANDS * rows - 2 * halo,
+                                 .tile_height = CN_GPU_TILE_HEIGHT - 2 * halo,
                                  .halo_x = halo_x,
                                  .halo_y = halo};
     return with_tile_counts(visit, network->cells);
@@ -37,13 +35,11 @@ static double gpu_cost(const cn_network *network, cn_cell_visit visit)
 static void plan_for_gpu(cn_network *network)
 {
     const cn_network_design *design = &network->design;
-    const int rows = design->rows_per_item ? design->rows_per_item : ROWS_PER_ITEM;
-    network->variant = 100 * network->radius + rows;
-    network->visit = gpu_visit(network, rows, CN_MAX(design->steps_per_visit, 1));
+    network->visit = gpu_visit(network, CN_MAX(design->steps_per_visit, 1));
     /* A tile rests on the word of its neighbours alone, so the halo must end within them. */
-    const int most = CN_GPU_TILE_BANDS * rows / 3 / network->radius;
+    const int most = CN_GPU_TILE_HEIGHT / 3 / network->radius;
     for (int steps = 2; steps <= most && !design->steps_per_visit; steps++) {
-        const cn_cell_visit visit = gpu_visit(network, rows, steps);
+        const cn_cell_visit visit = gpu_visit(network, steps);
         if (gpu_cost(network, visit) < gpu_cost(network, network->visit))
             network->visit = visit;
     }
@@ -86,7 +82,7 @@ static void visit_tiles(const cn_network *network, cn_cell_visit visit)
     const int tiles = visit.tiles_x * visit.tiles_y;
     if (device->info.kind != CN_CPU) {
         cn_launch_cnn_tiles(device, (cn_grid){.x = tiles, .group_size = CN_GPU_TILE_ITEMS},
-                            network->variant, network->states, network->biases, network->cells,
+                            network->radius, network->states, network->biases, network->cells,
                             network->rule, visit, network->marks, network->spare);
         return;
     }
