@@ -37,6 +37,21 @@ def test_encloses_a_cloud(cornu, focus):
     assert focus("h.png", *OPTICS, "--z", "0:2mm")["suggestion"].endswith("or wider")
 
 
+def test_a_narrow_beam_does_not_hide_the_layer(cornu, focus, tmp_path):
+    scene = ("--size", "256x256", "--z", "2mm", "--count", 20, "--noise", 0.02, "--bits", 32)
+    cornu("holo", "simulate", *OPTICS, *scene, "-o", "h.npy")
+    y, x = np.ogrid[:256, :256]
+    beam = np.exp(-((x - 100) ** 2 + (y - 140) ** 2) / 120**2)
+    np.save(tmp_path / "lit.npy", (np.load(tmp_path / "h.npy") * beam).astype(np.float32))
+    assert focus("lit.npy", *OPTICS)["z_um"] == pytest.approx(2000, rel=0.02)
+
+
+def test_a_search_at_negative_z_suggests_no_positive_z(cornu, focus):
+    scene = ("--size", "256x256", "--z", "20um:2mm", "--count", 100, "--noise", 0.02)
+    cornu("holo", "simulate", *OPTICS, *scene, "-o", "h.png")
+    assert focus("h.png", *OPTICS, "--z=-4mm:0")["suggestion"].endswith("mm:0")
+
+
 def test_sharpness_is_the_kurtosis_of_the_field_of_a_clear_object(focus, tmp_path, device):
     y, x = np.ogrid[:128, :192]
     clear = np.exp(0.8j * (np.hypot(x - 70, y - 50) < 2.5))

@@ -49,7 +49,8 @@ static void round_outwards(cn_focus_verdict *verdict)
     const double unit = pow(10, floor(log10(span / 8)));
     const double low = floor((verdict->z_min - MARGIN * span) / unit) * unit;
     verdict->z_min = verdict->z_min >= 0 ? fmax(low, 0) : low;
-    verdict->z_max = ceil((verdict->z_max + MARGIN * span) / unit) * unit;
+    const double high = ceil((verdict->z_max + MARGIN * span) / unit) * unit;
+    verdict->z_max = verdict->z_max <= 0 && high >= 0 ? 0 : high;
 }
 
 static int highest(const cn_focus_sample *samples, int first, int count)

@@ -42,15 +42,22 @@ static int fast_length_within(int length)
     return best;
 }
 
+/* The distance at which the finest fringes fill the frame. */
+static double filling_distance(const cn_geometry *geometry)
+{
+    const cn_optics *optics = &geometry->optics;
+    return CN_MAX(geometry->width, geometry->height) * optics->pixel *
+           fmax(optics->pixel / optics->wavelength, 0.25);
+}
+
 static cornu_status choose_planes(cn_step *step, focuser *self)
 {
     const cn_value *z = cn_step_value(step, "z");
-    const cn_optics *optics = &self->part.optics;
     cn_planes *planes = &self->part.planes;
     self->open_ended = !z->known;
     if (self->open_ended) {
         const int side = CN_MAX(self->part.width, self->part.height);
-        const double filled = side * optics->pixel * fmax(optics->pixel / optics->wavelength, 0.25);
+        const double filled = filling_distance(&self->part);
         /* A periodic frame comes back into focus at `side` times that (the Talbot effect). */
         const int multiple = CN_CLAMP(side / 12, 2, FARTHEST_MULTIPLE);
         *planes = (cn_planes){0, filled / PLANES_TO_FILL, PLANES_TO_FILL * multiple + 1};
@@ -95,7 +102,9 @@ static cornu_status prepare(cn_step *step, void *state)
     self->whole = periodic_geometry(step, format.width, format.height);
     self->part = periodic_geometry(step, width, height);
     CN_TRY(choose_planes(step, self));
-    self->whole.planes = self->part.planes;
+    /* Flattening that spared the fringes of the farthest plane would leave enough of an uneven beam
+     * to drown every peak. Focus lies in finer detail. */
+    self->whole.planes = (cn_planes){filling_distance(&self->part), 0, 1};
     CN_TRY(cn_contrast_create(step, &self->whole, &self->contrast));
 
     const size_t image = (size_t)width * (size_t)height * sizeof(float);
@@ -175,7 +184,8 @@ static cornu_status give_summary(cn_step *step, const cn_focus_verdict *verdict)
     if (verdict->found)
         cn_format(advice, sizeof advice, "use --z %s:%s%s",
                   verdict->z_min == 0 ? "0" : cn_length_label(verdict->z_min).text,
-                  cn_length_label(verdict->z_max).text, verdict->at_end ? " or wider" : "");
+                  verdict->z_max == 0 ? "0" : cn_length_label(verdict->z_max).text,
+                  verdict->at_end ? " or wider" : "");
     return cn_table_set_text(summary, CN_COUNT(columns) - 1, 0, advice, step->error);
 }
 
