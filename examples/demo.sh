@@ -1,5 +1,6 @@
 #!/bin/sh
 # Simulates a hologram, finds its particles, scores them against the truth and draws them.
+# Then maps blood flow in simulated laser speckle.
 # usage: examples/demo.sh [COMMAND [FOLDER]]
 set -eu
 
@@ -34,4 +35,9 @@ printf '\n4. Mark them on the hologram.\n'
 cornu mark "$folder/hologram.png" --particles "$folder/particles.csv" --pixel 0.75um \
     -o "$folder/marked.png"
 
-printf '\nLook at %s, and open %s in a browser.\n' "$folder/marked.png" "$folder/report.html"
+printf '\n5. Simulate laser speckle on a vessel, and map its blood flow.\n'
+cornu speckle simulate --tau 1ms --vessel-tau 100us -o "$folder/speckle.tif"
+cornu speckle flow "$folder/speckle.tif" --average all --per-second -o "$folder/flow.png"
+
+printf '\nLook at %s and %s, and open %s in a browser.\n' \
+    "$folder/marked.png" "$folder/flow.png" "$folder/report.html"

@@ -7,8 +7,7 @@
 #include "fft/cpu_lanes.h"
 #include "speckle/recipe.clh"
 
-enum { SUMS, LOW_SQUARES, HIGH_SQUARES, TOTALS, COLUMNS = TOTALS, BLACK, RESULTS };
-_Static_assert(RESULTS + 1 == CN_BAND_LINES, "one line for each");
+enum { SUMS, LOW_SQUARES, HIGH_SQUARES, TOTALS };
 
 #define SHIFTED(i, lanes) ((i) < (lanes) ? 0 : CN_LANES + (i) - (lanes))
 #define BY_1(i) SHIFTED(i, 1)
@@ -59,13 +58,12 @@ CN_INLINE void slide_vector(cn_uints entering, cn_uints leaving, uint32_t *const
 }
 
 CN_INLINE void slide_row(const uint8_t *entering, const uint8_t *leaving, int pixel_bytes,
-                         cn_strips strips, uint32_t *const *all_lines)
+                         cn_strips strips, cn_band_lines all)
 {
-    uint32_t *const lines[TOTALS] = {all_lines[0], all_lines[1], all_lines[2]};
+    uint32_t *const lines[TOTALS] = {all.sums, all.squares, all.high_squares};
     cn_uints carries[TOTALS] = {0};
     int x = 0;
     for (; x + CN_LANES <= strips.width; x += CN_LANES) {
-        __builtin_prefetch(entering + (size_t)(x + strips.width) * pixel_bytes, 0, 2);
         slide_vector(load_pixels(entering + (size_t)x * pixel_bytes, pixel_bytes),
                      load_pixels(leaving + (size_t)x * pixel_bytes, pixel_bytes), lines, x,
                      carries);
@@ -84,30 +82,39 @@ CN_INLINE void slide_row(const uint8_t *entering, const uint8_t *leaving, int pi
             lines[line][strips.width + i] = lines[line][strips.width - 1];
 }
 
-static void sum_across(cn_recipe recipe, cn_strips strips, int y, uint32_t *const *lines,
-                       float *restrict squares)
+static void slide(cn_band_lines lines, cn_strips strips, const uint8_t *entering,
+                  const uint8_t *leaving)
 {
-    const uint32_t *sums = lines[SUMS], *low = lines[LOW_SQUARES], *high = lines[HIGH_SQUARES];
-    const float *columns = (const float *)lines[COLUMNS];
-    const float rows = (float)places_inside(y, strips.radius, strips.height);
+    if (strips.pixel_bytes == 2)
+        slide_row(entering, leaving, 2, strips, lines);
+    else
+        slide_row(entering, leaving, 1, strips, lines);
+}
+
+static void sum_across(cn_band_lines lines, cn_strips strips, float rows, cn_recipe recipe)
+{
+    const uint32_t *sums = lines.sums, *low = lines.squares, *high = lines.high_squares;
     const ptrdiff_t last = strips.radius, before = -last - 1;
+    INDEPENDENT_ITEMS
     for (int x = 0; x < strips.width; x++) {
-        const float count = rows * columns[x];
+        const float count = rows * lines.columns[x];
         const int32_t sum = (int32_t)(sums[x + last] - sums[x + before]);
         const double square = 65536.0 * (int32_t)(high[x + last] - high[x + before]) +
                               (int32_t)(low[x + last] - low[x + before]);
         /* Exact up to a window of 37. Beyond, a flat one must not get a spread from rounding; any
          * other has at least count - 1. */
         const float spread = (float)(count * square - (double)sum * sum);
-        squares[x] =
+        lines.values[x] =
             contrast_squared(recipe, count, (float)sum, spread + spread < count ? 0 : spread);
     }
+    for (int x = 0; recipe.result == CN_CONTRAST && x < strips.width; x++)
+        lines.values[x] = sqrtf(lines.values[x]);
 }
 
-static void finish_row(cn_recipe recipe, int width, float *restrict values)
+static void apply_model(cn_recipe recipe, int width, float *restrict values)
 {
     UNROLL
-    for (int result = 0; result <= CN_CONTRAST; result++)
+    for (int result = 0; result < CN_CONTRAST; result++)
         if (result == recipe.result)
             for (int x = 0; x < width; x++)
                 values[x] = result_of(recipe, result, values[x]);
@@ -139,29 +146,33 @@ static void run_band(void *argument, size_t index, int worker)
     const uint8_t *frame = work->pixels + first * strips.pixel_bytes;
 
     uint32_t *scratch = work->scratch + (size_t)worker * CN_BAND_LINES * words;
-    uint32_t *lines[CN_BAND_LINES];
     memset(scratch, 0, CN_BAND_LINES * words * sizeof *scratch);
-    for (int line = 0; line < CN_BAND_LINES; line++)
-        lines[line] = scratch + line * words + CN_BAND_MARGIN;
+    scratch += CN_BAND_MARGIN;
+    const cn_band_lines lines = {scratch,
+                                 scratch + words,
+                                 scratch + 2 * words,
+                                 CN_ROUND_UP(strips.width / 2, CN_MAX_LANES) + CN_MAX_LANES,
+                                 (float *)scratch + 3 * words,
+                                 (float *)scratch + 4 * words};
+    const uint8_t *black = (const uint8_t *)(scratch + 5 * words);
     for (int x = 0; x < strips.width; x++)
-        ((float *)lines[COLUMNS])[x] = (float)places_inside(x, strips.radius, strips.width);
-    const uint8_t *black = (const uint8_t *)lines[BLACK];
-    float *values = (float *)lines[RESULTS];
+        lines.columns[x] = (float)places_inside(x, strips.radius, strips.width);
+    const bool is_tuned = (strips.radius == 2 || strips.radius == 3) && strips.width % 2 == 0;
+    const cn_band_passes passes =
+        is_tuned ? CN_SIMD_NAME(cn_tuned_passes) : (cn_band_passes){slide, sum_across};
 
     const int first_row = max(top - strips.radius, 0);
     for (int y = first_row - strips.radius; y < bottom; y++) {
         const int last = y + strips.radius, before = y - strips.radius - 1;
         const uint8_t *entering = last < strips.height ? frame + last * pitch : black;
         const uint8_t *leaving = before >= first_row ? frame + before * pitch : black;
-        if (strips.pixel_bytes == 2)
-            slide_row(entering, leaving, 2, strips, lines);
-        else
-            slide_row(entering, leaving, 1, strips, lines);
+        passes.slide(lines, strips, entering, leaving);
         if (y < top)
             continue;
-        sum_across(work->recipe, strips, y, lines, values);
-        finish_row(work->recipe, strips.width, values);
-        store_row(work->results + first + (size_t)y * strips.width, values, strips.width);
+        passes.sum_across(lines, strips, (float)places_inside(y, strips.radius, strips.height),
+                          work->recipe);
+        apply_model(work->recipe, strips.width, lines.values);
+        store_row(work->results + first + (size_t)y * strips.width, lines.values, strips.width);
     }
 #ifdef CN_X86
     _mm_sfence();
