@@ -55,6 +55,21 @@ def test_links_without_options(track, name):
     assert wrong <= 0.005
 
 
+@pytest.mark.parametrize(("step", "depth_noise"), [(0, 2), (1, 20)])
+def test_a_lone_particle_that_barely_moves_keeps_its_track(track, step, depth_noise):
+    frames = np.arange(50)
+    x, y, z = np.random.default_rng(0).normal(size=(3, 50)) * [[0.2], [0.2], [depth_noise]]
+    assert set(track(path(frames, x + step * frames, y, z))["particle"]) == {0}
+
+
+def test_tracks_form_again_after_a_flow_starts_from_rest(track):
+    steps = iter([0] * 10 + [40] * 20)
+    tracks = track(flows.record(lambda at: 0 * at + [next(steps), 0, 0], 500, 30, (1000,) * 3))
+    right, wrong = score({name: cells[tracks["frame"] > 10] for name, cells in tracks.items()})
+    assert right >= 0.99
+    assert wrong <= 0.005
+
+
 def test_links_in_a_plane(track):
     table = flows.record(lambda at: CELLS(at) * [0.5, 0.5, 0], 400, 12, (600, 600, 0), (0.3, 0))
     del table["z_um"]

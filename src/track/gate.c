@@ -18,6 +18,9 @@ enum { CROWD_SAMPLES = 1024 };
 /* The odds that a particle is missed in a frame. */
 #define MISSED 0.15
 #define LEAST_SIGMAS2 14.0
+/* With fewer detections in a frame, a particle has this many times its own range to itself. */
+#define LONE_COUNT 1.1
+#define LONE_ROOM 5.0
 
 cn_crowd cn_crowd_of(const cn_points *points)
 {
@@ -39,6 +42,12 @@ cn_crowd cn_crowd_of(const cn_points *points)
     cn_quantile(sides, 3, 0);
     crowd.spacing = fmax(cbrt(sides[0] * sides[1] * sides[2] / crowd.count),
                          fmax(sqrt(sides[1] * sides[2] / crowd.count), sides[2] / crowd.count));
+    /* A particle on its own has no neighbours to mistake, and may span only its own jitter. */
+    if (crowd.count < LONE_COUNT) {
+        crowd.spacing = LONE_ROOM * sides[2];
+        for (int axis = 0; axis < 3; axis++)
+            crowd.extent[axis] = crowd.spacing;
+    }
     crowd.spacing = fmax(crowd.spacing, 1e-3);
     return crowd;
 }

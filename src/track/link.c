@@ -249,6 +249,9 @@ static bool link_frame(linker *link)
     const bool adjacent = fresh > 0 && link->tracks[link->first_fresh].frames_ago == 1;
     if (adjacent && 5 * link->guide_count < fresh &&
         (fresh >= FEW_TRACKS || !cn_motion_is_known(&link->motion))) {
+        /* Nearly all tracks were lost at once: the flow has changed, and its old laws mislead. */
+        if (link->first_fresh >= FEW_TRACKS && 5 * link->guide_count < link->first_fresh)
+            cn_motion_start(&link->motion, link->crowd.spacing);
         if (!open_tracks(link))
             return false;
     } else {
