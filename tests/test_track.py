@@ -70,6 +70,15 @@ def test_tracks_form_again_after_a_flow_starts_from_rest(track):
     assert wrong <= 0.005
 
 
+def test_particles_lost_among_stuck_ones_draw_advice_that_works(cornu, track):
+    steps = np.where(np.arange(500)[:, None] < 400, 0, [30, 0, 0])
+    table = flows.record(lambda _: steps, 500, 20, (1000,) * 3)
+    assert score(track(table, "--gate", "45um"))[0] >= 0.99
+    assert "linked to no other" in cornu("track", "in.csv", "--device", "cpu").stderr
+    track(RECORDINGS["random walks"])
+    assert cornu("track", "in.csv", "--device", "cpu").stderr == ""
+
+
 def test_links_in_a_plane(track):
     table = flows.record(lambda at: CELLS(at) * [0.5, 0.5, 0], 400, 12, (600, 600, 0), (0.3, 0))
     del table["z_um"]

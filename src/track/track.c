@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { ADDED_COLUMNS = 4, DROPPED = -1, UNVISITED = -2 };
+enum { ADDED_COLUMNS = 4, DROPPED = -1, UNVISITED = -2, FEW_STRAYS = 20 };
 
 static const char *const added_names[2][ADDED_COLUMNS] = {
     {"particle", "vx_um_per_frame", "vy_um_per_frame", "vz_um_per_frame"},
@@ -28,6 +28,7 @@ typedef struct tracker {
     cn_column_spec *columns;
     double fps;
     const cn_column *times;
+    size_t strays; /* points that are linked to no other */
 } tracker;
 
 static cornu_status process(cn_step *step, void *state)
@@ -79,6 +80,7 @@ static size_t follow_tracks(const cn_step *step, tracker *self)
             self->samples[length++] =
                 (cn_sample){time_of(self, point), {point->at[0], point->at[1], point->at[2]}};
         }
+        self->strays += length == 1;
         const int32_t particle = length >= min_length ? tracks++ : DROPPED;
         kept += particle == DROPPED ? 0 : (size_t)length;
         for (int32_t i = first, place = 0; i >= 0; i = self->next[i], place++) {
@@ -168,9 +170,20 @@ static cornu_status link_points(cn_step *step, tracker *self)
     CN_TRY(cn_link(step->device->pool, &self->points, &options, self->next, gate, step->error));
     for (int i = 0; i < 2; i++)
         cn_step_resolve(step, gate_names[i], (cn_value){.parts = 1, .number = gate[i]});
-    if (self->points.items[0].frame == self->points.items[self->points.count - 1].frame)
-        cn_step_warn(step, "all detections are in one frame, so there is nothing to link");
     return CORNU_OK;
+}
+
+static void warn_of_strays(cn_step *step, const tracker *self)
+{
+    const size_t count = self->points.count;
+    if (count > 0 && self->points.items[0].frame == self->points.items[count - 1].frame)
+        cn_step_warn(step, "all detections are in one frame, so there is nothing to link");
+    else if (self->strays > FEW_STRAYS && 10 * self->strays > count &&
+             !cn_step_value(step, "gate")->known)
+        cn_step_warn(step,
+                     "%zu of %zu detections are linked to no other; if they are real, give the "
+                     "largest step that you expect as the gate",
+                     self->strays, count);
 }
 
 static cornu_status flush(cn_step *step, void *state)
@@ -189,7 +202,9 @@ static cornu_status flush(cn_step *step, void *state)
     if (count > 0)
         CN_TRY(link_points(step, self));
     choose_clock(step, self);
-    return give_tracks(step, self, follow_tracks(step, self));
+    const size_t rows = follow_tracks(step, self);
+    warn_of_strays(step, self);
+    return give_tracks(step, self, rows);
 }
 
 static void release(void *state)
