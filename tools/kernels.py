@@ -179,7 +179,9 @@ def embedded(symbol: str, path: Path, kind: str) -> str:
 
 
 def kernel_table(program: Program, kernel: Kernel) -> str:
-    sizes = ", ".join("0" if each.is_buffer else f"sizeof({each.type})" for each in kernel.arguments)
+    sizes = ", ".join(
+        "0" if each.is_buffer else f"sizeof({each.type})" for each in kernel.arguments
+    )
     entry = f"cn_items_{kernel.name}"
     on_cpu = kernel in program.on_cpu
     return f"""
@@ -212,7 +214,9 @@ def tables(program: Program, base: Path, nvcc: list[str]) -> str:
     if nvcc:
         for value, fatbin in zip(values, compile_cuda(nvcc, base, values), strict=True):
             text += embedded(f"{stem}_{value}", fatbin, "unsigned char")
-    variants = ", ".join(f"{{{value}, {f'{stem}_{value}' if nvcc else 'NULL'}}}" for value in values)
+    variants = ", ".join(
+        f"{{{value}, {f'{stem}_{value}' if nvcc else 'NULL'}}}" for value in values
+    )
     text += f"""
 static const cn_variant variants[] = {{{variants}}};
 static const cn_program program = {{"{program.name}", {stem}_text, variants, {len(values)}}};
