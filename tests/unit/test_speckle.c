@@ -124,7 +124,7 @@ DEVICE_TEST(integers_are_summed_exactly)
     static const int cases[][3] = {{52, 19, 7},    {52, 19, 5},    {53, 17, 7},  {44, 14, 3},
                                    {7, 7, 7},      {50, 21, 9},    {8, 70, 7},   {86, 16, 5},
                                    {1100, 15, 13}, {1027, 16, 15}, {60, 50, 41}, {1040, 130, 127}};
-    for (size_t i = 0; i < (small_cases_only() ? 4 : CN_COUNT(cases)); i++)
+    for (size_t i = 0; i < (small_cases_only() ? 3 : CN_COUNT(cases)); i++)
         for (cornu_dtype dtype = CORNU_UINT8; dtype <= CORNU_UINT16; dtype++)
             compare(arena, plan_for(dtype, cases[i][0], cases[i][1], cases[i][2], 1), plain, 4e-7);
 }

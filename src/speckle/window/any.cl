@@ -8,7 +8,7 @@
 #define SET_SIZE (4 * CN_ANY_GROUP)
 
 /* Gives 16-bit pixels whatever the frame holds. */
-FUNCTION uint2 load_any_quad(GLOBAL const uint8_t *frame, cn_strips strips, int x, int y)
+FUNCTION uint64_t load_any_quad(GLOBAL const uint8_t *frame, cn_strips strips, int x, int y)
 {
     const bool inside = x >= 0 && x < strips.width && y >= 0 && y < strips.height;
     GLOBAL const uint8_t *address = frame + ((int64_t)y * strips.width + x) * strips.pixel_bytes;
@@ -20,10 +20,7 @@ FUNCTION uint2 load_any_quad(GLOBAL const uint8_t *frame, cn_strips strips, int 
         if (inside && x + i < strips.width)
             values[i] =
                 strips.pixel_bytes == 2 ? ((GLOBAL const uint16_t *)address)[i] : address[i];
-    uint2 quad;
-    quad.x = values[0] | values[1] << 16;
-    quad.y = values[2] | values[3] << 16;
-    return quad;
+    return (values[0] | values[1] << 16) | (uint64_t)(values[2] | values[3] << 16) << 32;
 }
 
 /* Neighbouring work-items use neighbouring banks. */
@@ -90,13 +87,13 @@ void any_window(GLOBAL const uint8_t *pixels, cn_strips strips, int margin, cn_r
     uint32_t sums[4] = {0};
     uint64_t squares[4] = {0};
     for (int y = top - strips.radius; y < top + strips.radius; y++) {
-        const uint2 quad = load_any_quad(frame, strips, x, y);
+        const uint64_t quad = load_any_quad(frame, strips, x, y);
         UNROLL
         for (int i = 0; i < 4; i++)
             slide_column(&sums[i], &squares[i], quad_pixel(quad, 2, i), 0);
     }
-    uint2 entering = load_any_quad(frame, strips, x, top + strips.radius);
-    uint2 leaving = load_quad(frame, 2, false);
+    uint64_t entering = load_any_quad(frame, strips, x, top + strips.radius);
+    uint64_t leaving = load_quad(frame, 2, false);
     for (int y = top; y < bottom; y++) {
         const int set = (y & 1) * SET_SIZE;
         uint32_t sum = 0;

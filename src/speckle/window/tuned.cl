@@ -12,7 +12,7 @@ VARIANTS(WINDOWS)
 #define RESIDENT 6
 
 typedef struct three_quads {
-    uint2 left, own, right;
+    uint64_t left, own, right;
 } three_quads;
 
 FUNCTION three_quads load_row(GLOBAL const uint8_t *own, int pixel_bytes, bool inside,
@@ -60,7 +60,8 @@ FUNCTION void walk_band(GLOBAL const uint8_t *pixels, int pixel_bytes, cn_strips
                         cn_recipe recipe, GLOBAL float *results)
 {
     const int index = GROUP_X * CN_TUNED_GROUP + LOCAL_ID, quads = strips.width / 4;
-    const int x = index % quads * 4, top = index / quads * strips.band_rows;
+    const int band = index / quads, x = 4 * index - band * strips.width,
+              top = band * strips.band_rows;
     const int bottom = min(top + strips.band_rows, strips.height);
     if (top >= bottom)
         return;
