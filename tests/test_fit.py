@@ -116,6 +116,7 @@ def test_particles_outside_the_volume_are_modelled_and_not_listed(detect, tmp_pa
 
 SHAPES = {
     "ellipse": lambda x, y: np.hypot((x + y) / 60, (x - y) / 20) < 0.5,
+    "rod": lambda x, y: (abs(x) < 10) & (abs(y) < 3.5),
     "square": lambda x, y: np.maximum(abs(x), abs(y)) < 16,
     "fibre": lambda x, y: (abs(0.8 * x + 0.6 * y) < 60) & (abs(0.6 * x - 0.8 * y) < 4),
     "cross": lambda x, y: (np.minimum(abs(x), abs(y)) < 5) & (np.maximum(abs(x), abs(y)) < 30),
@@ -140,6 +141,13 @@ def test_a_blurring_lens_is_learnt(detect):
     found = assert_finds(detect(frame), discs, along=5)
     np.testing.assert_allclose(found["strength"], 1, atol=0.15)
     assert found["goodness"].min() > 0.9
+
+
+@pytest.mark.parametrize(("diameter", "z"), [(36, 1900), (50, 4000), (60, 3500)])
+def test_a_large_disc_is_not_taken_for_the_spots_on_its_axis(detect, diameter, z):
+    truth = np.array([[190, 170, z, diameter]])
+    done = detect(expose(hologram([disc(*truth[0])])), z=f"{z / 2}um:{1.5 * z}um")
+    assert_finds(done, truth, along=z / 200)
 
 
 def test_a_single_depth(detect, light):

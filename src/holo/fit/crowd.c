@@ -232,6 +232,15 @@ static bool is_shard(const cn_disc *disc)
     return disc->outline > 0.3f && cn_unexplained(disc) > 0.8f;
 }
 
+/* Two particles cannot be in one place, but a row of discs can pass for a rod. */
+static bool overlap(const cn_layout *layout, const cn_disc *a, const cn_disc *b)
+{
+    const float apart = a->radius + b->radius;
+    const float depth = 0.1f * apart * apart / layout->limits.wavelength;
+    return squared_distance(a, b) < 0.9f * apart * apart &&
+           fabsf(a->z - b->z) < depth + 3 * hypotf(a->z_error, b->z_error);
+}
+
 static float heap_reach(const cn_disc *host)
 {
     return fmaxf(fragment_reach(host), is_shard(host) ? LARGEST_OBJECT : 0);
@@ -239,6 +248,8 @@ static float heap_reach(const cn_disc *host)
 
 static bool in_one_heap(const cn_layout *layout, const cn_disc *a, const cn_disc *b)
 {
+    if (overlap(layout, a, b))
+        return true;
     if (is_shard(a) && is_shard(b))
         return fabsf(a->z - b->z) * layout->limits.wavelength < 200 + squared_distance(a, b);
     const float touching = 1.5f * (resolved_radius(a) + resolved_radius(b));

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { MAX_ROUNDS = 14, FEWEST_FOR_LENS = 6 };
+enum { MAX_ROUNDS = 14, FEWEST_FOR_LENS = 6, MOST_AXES = 96 };
 
 /* Significances, in deviations of the noise. Doubtful discs are modelled, because in a crowded
  * hologram they grow certain as the others are subtracted. Noise alone does not reach REPORTED. */
@@ -91,6 +91,20 @@ static bool has_advanced(progress before, progress after)
            (after.ill_fitting > 3 && after.ill_fitting < 0.8 * before.ill_fitting);
 }
 
+/* A large disc throws bright spots on its axis that outshine its own peak. So the strongest sharp
+ * peaks are also tried as such spots. The list must be in order of significance. */
+static cornu_status add_axes(const cn_layout *layout, cn_discs *candidates, cn_error *error)
+{
+    const int peaks = layout->level_count > 1 ? candidates->count : 0;
+    for (int i = 0; i < peaks && candidates->count < peaks + MOST_AXES; i++) {
+        cn_disc spot = candidates->items[i];
+        spot.scanning = CN_SCAN_AXIS;
+        if (spot.origin < 2 && spot.significance > REPORTED)
+            CN_TRY(cn_discs_append(candidates, &spot, 1, error));
+    }
+    return CORNU_OK;
+}
+
 /* The peaks worth probing, and copies of the modelled discs that fit badly. */
 static cornu_status list_candidates(cn_fit *fit, cn_error *error)
 {
@@ -103,16 +117,27 @@ static cornu_status list_candidates(cn_fit *fit, cn_error *error)
         if (candidates->items[i].role == CN_MODELLED)
             candidates->items[i].role = CN_DROPPED;
     cn_discs_compact(candidates);
+    CN_TRY(add_axes(&fit->layout, candidates, error));
     const float faint = faint_strength(fit->solver.prior);
     for (int i = 0; i < fit->model.count; i++) {
         cn_disc doubted = fit->model.items[i];
         doubted.role = CN_DOUBTED;
+        doubted.scanning = CN_SCAN_WIDE;
         doubted.origin = i;
         if (doubted.misfit > 0.05f || doubted.strength < faint)
             CN_TRY(cn_discs_append(candidates, &doubted, 1, error));
     }
     candidates->count = CN_MIN(candidates->count, CN_MAX_DISCS);
     return CORNU_OK;
+}
+
+/* A candidate that needs more light than there is, or explains next to none of the pattern round
+ * it, sits on the bright spot of something larger. It must not outshine that. */
+static void drop_spots(cn_discs *discs)
+{
+    for (cn_disc *disc = discs->items; disc < discs->items + discs->count; disc++)
+        if (disc->role == CN_PROBED && (disc->strength >= CN_MAX_STRENGTH || disc->misfit > 20))
+            disc->role = CN_DROPPED;
 }
 
 /* A revision that gains by taking on an odd strength has swallowed a neighbour not yet found. */
@@ -135,6 +160,7 @@ static cornu_status recruit(cn_fit *fit, int *changes, cn_error *error)
         if (disc->role == CN_REVISED)
             keep_one(fit->solver.prior, &model->items[disc->origin], disc);
     CN_TRY(cn_discs_append(model, candidates->items, candidates->count, error));
+    drop_spots(model);
     cn_crowd_thin(&fit->layout, model);
 
     model->count = CN_MIN(model->count, CN_MAX_DISCS);
@@ -142,6 +168,7 @@ static cornu_status recruit(cn_fit *fit, int *changes, cn_error *error)
     for (cn_disc *disc = model->items; disc < model->items + model->count; disc++) {
         if (disc->role != CN_MODELLED) {
             disc->role = CN_MODELLED;
+            disc->scanning = CN_SCAN_OVER;
             disc->gain = CN_FULL_GAIN;
             ++*changes;
         }
@@ -183,13 +210,18 @@ static cornu_status take_steps(cn_fit *fit, int steps, bool judge_outlines, cn_e
 static cornu_status learn_lens(cn_fit *fit, cn_error *error)
 {
     cn_disc *const first = fit->model.items, *const end = first + fit->model.count;
-    if (fit->model.count < FEWEST_FOR_LENS)
+    double total = 0;
+    int witnesses = 0;
+    for (const cn_disc *disc = first; disc < end; disc++) {
+        if (CN_SHOWS_LENS(disc)) {
+            total += disc->energy;
+            witnesses++;
+        }
+    }
+    if (witnesses < FEWEST_FOR_LENS)
         return CORNU_OK;
     cn_lens_evidence evidence[CN_MAX_NODES];
     CN_TRY(cn_solver_lens_evidence(&fit->solver, evidence, error));
-    double total = 0;
-    for (const cn_disc *disc = first; disc < end; disc++)
-        total += (double)disc->significance * disc->significance;
     const float growth =
         cn_lens_learn(evidence, fit->layout.limits.nodes, total, fit->residual.passed);
     if (growth == 0)

@@ -25,6 +25,14 @@ float cn_layout_slope(const cn_layout *layout, float frequency)
     return sine / sqrtf(1 - sine * sine);
 }
 
+int cn_layout_slab_at(const cn_layout *layout, float z)
+{
+    int slab = 0;
+    while (slab + 1 < layout->slab_count && z > layout->slabs[slab].end)
+        slab++;
+    return slab;
+}
+
 /* The frequency that travels this far sideways over a distance z. */
 static double frequency_reaching(const cn_layout *layout, double sideways, double z)
 {

@@ -53,6 +53,8 @@ typedef struct cn_layout {
 
 cornu_status cn_layout_plan(const cn_fit_setup *setup, cn_layout *layout, cn_error *error);
 
+int cn_layout_slab_at(const cn_layout *layout, float z);
+
 /* As in cn_node, for any frequency. */
 double cn_layout_axial(const cn_layout *layout, double frequency);
 float cn_layout_slope(const cn_layout *layout, float frequency);

@@ -86,6 +86,8 @@ void cn_patches_destroy(cn_patches *patches)
 /* Room for the disc, for how much it may grow or be moved by a scan, and for its blur. */
 static float patch_radius(const cn_layout *layout, const cn_disc *disc)
 {
+    if (disc->scanning == CN_SCAN_AXIS)
+        return layout->limits.max_patch;
     const float room = disc->role == CN_MODELLED  ? 1.15f
                        : disc->role == CN_DOUBTED ? 7
                        : disc->radius > 4         ? 4
@@ -104,11 +106,8 @@ static uint32_t plane_key(const cn_disc *disc)
 static size_t assign_planes(cn_patches *patches, cn_discs *discs)
 {
     const cn_layout *layout = patches->layout;
-    for (cn_disc *disc = discs->items; disc < discs->items + discs->count; disc++) {
-        disc->plane = 0;
-        while (disc->plane + 1 < layout->slab_count && disc->z > layout->slabs[disc->plane].end)
-            disc->plane++;
-    }
+    for (cn_disc *disc = discs->items; disc < discs->items + discs->count; disc++)
+        disc->plane = cn_layout_slab_at(layout, disc->z);
     cn_discs_sort(discs, plane_key);
 
     int samples = 0;

@@ -80,11 +80,11 @@ FUNCTION trial_grid candidate_grid(GLOBAL const cn_disc *disc, cn_fit_limits lim
     return grid;
 }
 
-/* A doubted disc's tiles cover all sizes and depths near its own, finely enough for a sharp edge.
+/* The tiles of a wide scan are fine enough for a sharp edge.
  */
-FUNCTION trial_grid doubt_grid(GLOBAL const cn_disc *disc, int tile, cn_fit_limits limits)
+FUNCTION trial_grid wide_grid(GLOBAL const cn_disc *disc, int tile, cn_fit_limits limits)
 {
-    const int depths = CN_DOUBT_DEPTHS(disc->radius), radii = CN_DOUBT_RADII(disc->radius);
+    const int depths = CN_DEPTH_TILES(disc), radii = CN_RADIUS_TILES(disc);
     const int own = (int)(disc->radius / CN_EVEN_RUNG);
     const int first =
         min(max(own - radii * CN_SCAN_RADII / 2, 0), CN_EVEN_RUNGS - radii * CN_SCAN_RADII);
@@ -97,7 +97,8 @@ FUNCTION trial_grid doubt_grid(GLOBAL const cn_disc *disc, int tile, cn_fit_limi
 
 FUNCTION trial_grid grid_of(GLOBAL const cn_disc *disc, int tile, cn_fit_limits limits)
 {
-    return disc->role == CN_DOUBTED ? doubt_grid(disc, tile, limits) : candidate_grid(disc, limits);
+    return disc->scanning > CN_SCAN_NEAR ? wide_grid(disc, tile, limits)
+                                         : candidate_grid(disc, limits);
 }
 
 FUNCTION float trial_depth(trial_grid grid, int trial, cn_fit_limits limits)
@@ -157,7 +158,7 @@ ITEM_KERNEL void fit_scan(item_id item, GLOBAL const cn_disc *discs, GLOBAL cons
         return;
     const trial_grid grid = grid_of(disc, item.z, limits);
     const float z = trial_depth(grid, item.x, limits), defocus = disc->slab_z - z;
-    const bool has_twin = is_near_sensor(z, disc->radius, limits);
+    const bool has_twin = disc->scanning == CN_SCAN_AXIS || is_near_sensor(z, disc->radius, limits);
     const float band = heard_band(disc, limits);
     float re[CN_SCAN_RADII] = {0}, im[CN_SCAN_RADII] = {0}, energy[CN_SCAN_RADII] = {0};
     const int nodes = nodes_below(fminf(1.25f * band, 1.12f * disc->slab_band), limits);
@@ -191,7 +192,7 @@ ITEM_KERNEL void fit_scan(item_id item, GLOBAL const cn_disc *discs, GLOBAL cons
     }
 
     const float largest =
-        fminf(disc->role == CN_DOUBTED ? disc->patch : 1.9f * disc->radius, limits.max_radius);
+        fminf(disc->scanning > CN_SCAN_NEAR ? disc->patch : 1.9f * disc->radius, limits.max_radius);
     const float2 way = turn(prior.phase * (1 / TWO_PI));
     const float size = expf(prior.log_strength);
     GLOBAL const float *radii = ladders + limits.node_stride * CN_LADDER_COLUMNS + grid.column;
@@ -248,5 +249,6 @@ ITEM_KERNEL void fit_choose_trial(item_id item, GLOBAL cn_disc *discs, GLOBAL co
     disc->radius = trial.y;
     disc->strength = clamped(sqrtf(trial.z * trial.z + trial.w * trial.w), 1e-4f, CN_MAX_STRENGTH);
     disc->phase = atan2f(trial.w, trial.z);
-    disc->scanning = disc->role == CN_PROBING && disc->band < CN_LAST_SCAN * disc->slab_band;
+    const bool goes_on = disc->role == CN_PROBING && disc->band < CN_LAST_SCAN * disc->slab_band;
+    disc->scanning = goes_on ? CN_SCAN_NEAR : CN_SCAN_OVER;
 }

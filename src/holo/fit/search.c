@@ -174,6 +174,7 @@ static cn_disc candidate_at(const cn_layout *layout, cn_peak peak)
         .radius = (float)(level->diameter / 2),
         .strength = 1,
         .role = CN_PROBING,
+        .scanning = CN_SCAN_NEAR,
         .origin = peak.level,
         .significance = peak.significance,
     };

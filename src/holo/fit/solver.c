@@ -13,8 +13,22 @@ enum { GRAIN = 16 };
 /* Sums over discs are split this many ways, on any device. */
 enum { PARTS = 32 };
 
-/* Doubted discs are scanned once, at this band. */
-static const float DOUBT_BAND = 0.33f;
+/* A wide scan needs a sharp edge to go by; one along the whole axis trades some of that for reach.
+ */
+static float first_band(const cn_disc *disc)
+{
+    return disc->scanning == CN_SCAN_WIDE   ? 0.33f
+           : disc->scanning == CN_SCAN_AXIS ? 0.2f
+                                            : CN_FIRST_BAND / disc->radius;
+}
+
+/* Where distance narrows the band, a candidate starts at half of it, so that it gets three steps.
+ */
+static float widest_first_band(const cn_layout *layout, const cn_disc *disc)
+{
+    const float band = layout->slabs[cn_layout_slab_at(layout, disc->z)].band;
+    return disc->scanning == CN_SCAN_NEAR && band < 0.7f * layout->band ? band / 2 : band;
+}
 
 static void list_radii(float *radii)
 {
@@ -128,11 +142,8 @@ static void probe_batch(const cn_solver *solver, const cn_discs *candidates, cn_
 cornu_status cn_solver_probe(cn_solver *solver, cn_discs *candidates, cn_error *error)
 {
     cn_patches *patches = solver->patches;
-    for (cn_disc *disc = candidates->items; disc < candidates->items + candidates->count; disc++) {
-        disc->band = fminf(disc->role == CN_DOUBTED ? DOUBT_BAND : CN_FIRST_BAND / disc->radius,
-                           patches->layout->band);
-        disc->scanning = true;
-    }
+    for (cn_disc *disc = candidates->items; disc < candidates->items + candidates->count; disc++)
+        disc->band = fminf(first_band(disc), widest_first_band(patches->layout, disc));
     CN_TRY(cn_patches_place(patches, candidates, error));
     if (patches->count == 0)
         return CORNU_OK;

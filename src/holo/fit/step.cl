@@ -215,6 +215,7 @@ FUNCTION void take_step(GLOBAL cn_disc *disc, equations e, cn_fit_limits limits,
     e.pp += 1e-12f;
     e.ss += 1e-12f;
     const float root = sqrtf(e.ss);
+    disc->energy = e.ss;
     if (disc->role == CN_PROBING) {
         /* Its light is still in the residual. */
         disc->significance = sqrtf(e.s * e.s + e.p * e.p) / root;
@@ -330,10 +331,11 @@ ITEM_KERNEL void fit_lens_evidence(item_id item, GLOBAL const cn_disc *discs,
     const cn_node node = nodes[item.x];
     float match = 0, energy = 0;
     for (int index = item.y; index < count; index += parts) {
-        const float significance = discs[index].significance;
+        if (!CN_SHOWS_LENS(discs + index))
+            continue;
         const float4 shape = shapes[(size_t)index * stride + item.x];
         const float2 left = spectrum_at(spectra, index, 0, item.x, stride);
-        const float weight = 2 * node.area * shape.x / fmaxf(significance * significance, 100.0f);
+        const float weight = 2 * node.area * shape.x / fmaxf(discs[index].energy, 100.0f);
         const float seen = round_trip(node, 1 / discs[index].slab_band) *
                            view_at(views, index, item.x, stride).all;
         match += weight * (shape.z * left.x + shape.w * left.y);

@@ -37,11 +37,24 @@ enum {
 #define CN_LADDER_COLUMNS (CN_LADDER_START(CN_LADDERS) + CN_EVEN_RUNGS)
 
 /* A scan has tiles of CN_SCAN_DEPTHS by CN_SCAN_RADII trials. */
-#define CN_DOUBT_DEPTHS(radius) ((radius) < 2.2f ? 1 : (radius) < 4 ? 2 : 5)
-#define CN_DOUBT_RADII(radius) ((radius) < 4 ? 1 : (radius) < 8 ? 2 : 4)
+#define CN_DEPTH_TILES(disc)                                                                       \
+    ((disc)->scanning == CN_SCAN_AXIS || (disc)->radius >= 4 ? 5 : (disc)->radius >= 2.2f ? 2 : 1)
+#define CN_RADIUS_TILES(disc)                                                                      \
+    ((disc)->scanning == CN_SCAN_AXIS ? 7 : (disc)->radius >= 8 ? 4 : (disc)->radius >= 4 ? 2 : 1)
 #define CN_SCAN_TILES(disc)                                                                        \
-    ((disc)->role == CN_DOUBTED ? CN_DOUBT_DEPTHS((disc)->radius) * CN_DOUBT_RADII((disc)->radius) \
-                                : 1)
+    ((disc)->scanning > CN_SCAN_NEAR ? CN_DEPTH_TILES(disc) * CN_RADIUS_TILES(disc) : 1)
+
+/* Whether the data bear a disc out well enough to learn the lens from it. */
+#define CN_SHOWS_LENS(disc)                                                                        \
+    ((disc)->energy > 49 &&                                                                        \
+     (disc)->significance * (disc)->significance > 0.64f * (disc)->energy && (disc)->misfit < 1)
+
+enum cn_scan_extent {
+    CN_SCAN_OVER,
+    CN_SCAN_NEAR, /* one tile round a candidate */
+    CN_SCAN_WIDE, /* all sizes and depths near a doubted disc's own */
+    CN_SCAN_AXIS  /* any disc that could throw a bright spot where a candidate is */
+};
 
 /* No real disc passes 2; a sphere that acts as a lens may look as if it did. */
 #define CN_MAX_STRENGTH 3.3f
@@ -80,6 +93,7 @@ typedef struct cn_disc {
     float band; /* a candidate sees frequencies up to about this */
     int scanning;
 
+    float energy; /* of its light, in units of the noise */
     float significance;
     float misfit;  /* unexplained energy of round form, over its own */
     float outline; /* the same for forms with two to four lobes */
