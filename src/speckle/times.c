@@ -57,15 +57,15 @@ cornu_status cn_baseline_period(const cn_step *step, cn_period *period)
 {
     const char *times = cn_step_value(step, "baseline_period")->text;
     const char *frames = cn_step_value(step, "baseline_frames")->text;
-    *period = (cn_period){.known = times || frames, .in_frames = frames != NULL};
-    if (!period->known)
+    const char *const given = frames ? frames : times;
+    *period = (cn_period){.known = given != NULL, .in_frames = frames != NULL};
+    if (!given)
         return CORNU_OK;
     if (times && frames)
         return cn_fail(step->error, CORNU_ERROR_USAGE,
                        "baseline_period: give it or baseline_frames, not both");
     const cornu_field field = {.name = frames ? "baseline_frames" : "baseline_period",
                                .type = frames ? CN_INTEGER : CN_TIME};
-    const char *const given = frames ? frames : times;
     const char *text = given;
     CN_TRY(read_item(&field, &text, ":", &period->begin, step->error));
     period->end = period->begin;
