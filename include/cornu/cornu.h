@@ -4,6 +4,7 @@
 
 #include <cornu/array.h>
 #include <cornu/context.h>
+#include <cornu/flow.h>
 #include <cornu/io.h>
 #include <cornu/job.h>
 #include <cornu/operation.h>

@@ -35,6 +35,7 @@ const char *cornu_field_get(const cornu_field *field, const char *key)
         [CN_TIME] = "time",     [CN_LENGTH_RANGE] = "length_range",
         [CN_SIZE] = "size",     [CN_BYTES] = "bytes",
         [CN_CHOICE] = "choice", [CN_TEXT] = "text",
+        [CN_SCALAR] = "scalar", [CN_ANY] = "any",
     };
     static const char *const uses[] = {
         [CN_OPTIONAL] = "optional", [CN_REQUIRED] = "required", [CN_CONSTANT] = "constant"};
@@ -48,6 +49,7 @@ const char *cornu_field_get(const cornu_field *field, const char *key)
         {"maximum", field->maximum},
         {"choices", field->choices},
         {"positional", field->is_positional ? "true" : NULL},
+        {"path", field->is_path ? "true" : NULL},
         {"file", field->may_name_file ? "true" : NULL},
     };
     for (size_t i = 0; i < CN_COUNT(entries); i++)

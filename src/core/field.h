@@ -19,7 +19,9 @@ typedef enum cn_field_type {
     CN_SIZE,         /* WIDTHxHEIGHT */
     CN_BYTES,        /* 4GB */
     CN_CHOICE,
-    CN_TEXT
+    CN_TEXT,
+    CN_SCALAR, /* these two are ports of the nodes that only flows have */
+    CN_ANY
 } cn_field_type;
 
 typedef enum cn_field_use {
@@ -39,6 +41,10 @@ struct cornu_field {
     const char *choices; /* "exact|fresnel" */
     bool is_positional;  /* on the command line, the word before INPUT; the first parameter only */
     bool may_name_file;  /* text: see io/parameter_file.h */
+    bool is_path;        /* text that a flow's node opens as a file */
+    /* An image port has the width and height of this input or size parameter, where that is given.
+     * It lets a flow find a misfit before any frame is there. */
+    const char *sized_as;
 };
 
 typedef struct cn_value {
