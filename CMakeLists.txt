@@ -3,6 +3,7 @@ project(cornu VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Camera frames in, measurements out, on CUDA, OpenCL and the CPU")
 
 option(CORNU_CUDA "Build the CUDA kernels, if nvcc is found" ON)
+option(CORNU_SURF "Build SURF key points, which were patented" ON)
 option(CORNU_TESTS "Build the unit tests, if cmocka is found" ON)
 option(CORNU_WERROR "Treat warnings as errors" OFF)
 set(CORNU_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -18,6 +19,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+if(NOT CORNU_SURF)
+    add_compile_definitions(CN_WITHOUT_SURF)
+endif()
 # Without the last two, loops with sqrtf or a comparison do not vectorise. Neither changes a result.
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wno-missing-field-initializers $<$<BOOL:${CORNU_WERROR}>:-Werror>

@@ -37,6 +37,9 @@ add_custom_command(OUTPUT ${butterflies}
 set(kernel_headers ${butterflies})
 
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/*.cl)
+if(NOT CORNU_SURF)
+    list(FILTER kernel_files EXCLUDE REGEX "^similarity/surf/")
+endif()
 foreach(name IN LISTS kernel_files)
     set(base ${generated}/${name})
     set(script ${PROJECT_SOURCE_DIR}/tools/kernels.py)

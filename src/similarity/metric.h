@@ -4,7 +4,7 @@
 #ifndef CN_SIMILARITY_METRIC_H
 #define CN_SIMILARITY_METRIC_H
 
-#include "device/device.h"
+#include "similarity/keypoints.h"
 
 typedef struct cn_comparer cn_comparer;
 
@@ -18,7 +18,14 @@ typedef struct cn_similarity {
 
 /* Release the comparer also after a failure. */
 cornu_status cn_comparer_create(cn_device *device, cn_comparer **comparer, cn_error *error);
+cornu_status cn_comparer_create_with(cn_device *device, cn_surf_options options,
+                                     cn_comparer **comparer, cn_error *error);
 void cn_comparer_release(cn_comparer *comparer);
+
+/* Images that are on the device already. */
+cornu_status cn_comparer_set(cn_comparer *comparer, cn_byte_image reference, cn_error *error);
+cornu_status cn_comparer_compare(cn_comparer *comparer, cn_byte_image image,
+                                 cn_similarity *similarity, cn_error *error);
 
 /* Dense 8-bit RGB in host memory, read during the call only. Sizes may differ from call to call. */
 cornu_status cn_comparer_set_rgb(cn_comparer *comparer, const uint8_t *reference, int width,
