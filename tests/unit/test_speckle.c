@@ -123,7 +123,8 @@ DEVICE_TEST(integers_are_summed_exactly)
     /* Width, height and window. Beyond 1024 columns a GPU needs a second strip. */
     static const int cases[][3] = {{52, 19, 7},    {52, 19, 5},    {53, 17, 7},  {44, 14, 3},
                                    {7, 7, 7},      {50, 21, 9},    {8, 70, 7},   {86, 16, 5},
-                                   {1100, 15, 13}, {1027, 16, 15}, {60, 50, 41}, {1040, 130, 127}};
+                                   {1100, 15, 13}, {1027, 16, 15}, {60, 50, 41}, {1040, 130, 127},
+                                   {12, 7, 7},     {640, 61, 7},   {332, 40, 5}};
     for (size_t i = 0; i < (small_cases_only() ? 3 : CN_COUNT(cases)); i++)
         for (cornu_dtype dtype = CORNU_UINT8; dtype <= CORNU_UINT16; dtype++)
             compare(arena, plan_for(dtype, cases[i][0], cases[i][1], cases[i][2], 1), plain, 4e-7);

@@ -11,4 +11,8 @@ typedef struct cn_strips {
     int band_rows;
 } cn_strips;
 
+/* The quads in which a window meets the edge, in a frame that has others too. */
+#define CN_RIM_QUADS(strips) ((strips).radius * ((strips).width / 2 - 4) + 2 * (strips).height)
+#define CN_RIM_GROUPS(strips) ((CN_RIM_QUADS(strips) + CN_TUNED_GROUP - 1) / CN_TUNED_GROUP)
+
 #endif
