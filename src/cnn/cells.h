@@ -66,6 +66,8 @@ typedef struct cn_cell_visit {
 #define CN_GPU_TILE_ITEMS 256
 #define CN_GPU_TILE_WIDTH 128
 #define CN_GPU_TILE_ROWS 8
+/* The variant for a radius of 1 that spreads a tile over twice the work-items. CUDA only. */
+#define CN_GPU_TILE_SPREAD 3
 #define CN_GPU_TILE_HEIGHT (CN_GPU_TILE_ITEMS / 32 * CN_GPU_TILE_ROWS)
 
 #endif

@@ -1,14 +1,17 @@
 /* Many Euler steps for one visit to memory. A group holds a tile and its halo in registers; each
- * step spoils one more ring of the halo. VARIANT is the radius of the feedback. */
+ * step spoils one more ring of the halo. VARIANT is the radius of the feedback, or
+ * CN_GPU_TILE_SPREAD. */
 #include "cnn/cells.clh"
 
-#define RADII 1, 2
-VARIANTS(RADII)
+#define KINDS 1, 2, 3
+VARIANTS(KINDS)
 
 #ifdef ON_GPU
 
-#define RADIUS VARIANT
-#define ROWS CN_GPU_TILE_ROWS
+#define SPREAD (VARIANT == CN_GPU_TILE_SPREAD ? 2 : 1)
+#define RADIUS (VARIANT == 2 ? 2 : 1)
+#define ROWS (CN_GPU_TILE_ROWS / SPREAD)
+#define ITEMS (CN_GPU_TILE_ITEMS * SPREAD)
 #define SPAN (4 + 2 * RADIUS)
 
 /* A band is 32 work-items side by side. Where they can read each other's registers, only a band's
@@ -84,8 +87,7 @@ FUNCTION int shared_index(int row)
     const int band = row < 0 ? -1 : row >= ROWS ? 1 : 0;
     const int own_row = row - band * ROWS;
     const int slot = SHUFFLES && own_row >= RADIUS ? own_row - (ROWS - SHARED_ROWS) : own_row;
-    return slot * CN_GPU_TILE_ITEMS +
-           (LOCAL_ID + 32 * band + CN_GPU_TILE_ITEMS) % CN_GPU_TILE_ITEMS;
+    return slot * ITEMS + (LOCAL_ID + 32 * band + ITEMS) % ITEMS;
 }
 
 FUNCTION void share_outputs(const patch *own, LOCAL float4 *shared)
@@ -116,7 +118,7 @@ FUNCTION void gather_row(const patch *own, LOCAL const float4 *shared, cn_cell_g
 #else
         LOCAL const float *singly = (LOCAL const float *)shared;
         y[i] = singly[max(4 * index - RADIUS + i, 0)];
-        y[4 + RADIUS + i] = singly[min(4 * index + 4 + i, 4 * ROWS * CN_GPU_TILE_ITEMS - 1)];
+        y[4 + RADIUS + i] = singly[min(4 * index + 4 + i, 4 * ROWS * ITEMS - 1)];
 #endif
     }
     if (care == NOTHING)
@@ -224,7 +226,7 @@ FUNCTION void step_range(patch *own, LOCAL float4 *shared, cn_cell_grid cells,
 {
     const bool at_end = own->row < RADIUS || own->row + ROWS + RADIUS > cells.height;
     for (int step = first; step < end; step++) {
-        LOCAL float4 *copy = shared + (step & (COPIES - 1)) * SHARED_ROWS * CN_GPU_TILE_ITEMS;
+        LOCAL float4 *copy = shared + (step & (COPIES - 1)) * SHARED_ROWS * ITEMS;
         share_outputs(own, copy);
         BARRIER();
         if (step < useful && care == ENDS && !at_end)
@@ -257,11 +259,11 @@ FUNCTION void take_steps(patch *own, LOCAL float4 *shared, cn_cell_grid cells,
     step_range(own, shared, cells, rule, quick, visit.steps, useful, EVERYTHING);
 }
 
-GROUP_KERNEL_RESIDENT(CN_GPU_TILE_ITEMS, 2)
+GROUP_KERNEL_RESIDENT(ITEMS, 2 / SPREAD)
 void cnn_tiles(GLOBAL const float *states, GLOBAL const float *biases, cn_cell_grid cells,
                cn_cell_rule rule, cn_cell_visit visit, GLOBAL uint32_t *marks, GLOBAL float *next)
 {
-    LOCAL_ARRAY(float4, shared, COPIES * SHARED_ROWS * CN_GPU_TILE_ITEMS);
+    LOCAL_ARRAY(float4, shared, COPIES * SHARED_ROWS * ITEMS);
     const int tile_y = GROUP_X / visit.tiles_x, tile_x = GROUP_X - tile_y * visit.tiles_x;
     if (tile_can_rest(marks, cells, visit, tile_x, tile_y))
         return;

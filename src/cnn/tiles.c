@@ -81,9 +81,13 @@ static void visit_tiles(const cn_network *network, cn_cell_visit visit)
     cn_device *device = network->arena->device;
     const int tiles = visit.tiles_x * visit.tiles_y;
     if (device->info.kind != CN_CPU) {
-        cn_launch_cnn_tiles(device, (cn_grid){.x = tiles, .group_size = CN_GPU_TILE_ITEMS},
-                            network->radius, network->states, network->biases, network->cells,
-                            network->rule, visit, network->marks, network->spare);
+        /* A tile that has a multiprocessor to itself needs more work-items to keep it busy. */
+        const bool spreads = device->info.kind == CN_CUDA && network->radius == 1 &&
+                             tiles <= device->info.compute_units;
+        const cn_grid grid = {.x = tiles, .group_size = CN_GPU_TILE_ITEMS * (spreads ? 2 : 1)};
+        cn_launch_cnn_tiles(device, grid, spreads ? CN_GPU_TILE_SPREAD : network->radius,
+                            network->states, network->biases, network->cells, network->rule, visit,
+                            network->marks, network->spare);
         return;
     }
     cn_cpu_tile_job job = {.states = network->states->memory,
