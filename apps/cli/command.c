@@ -96,6 +96,18 @@ static bool concerns_writing(const cornu_field *option)
            field_is(option, "name", "range");
 }
 
+static void move_positional_to_front(flag_list *list)
+{
+    for (size_t i = 1; i < list->count; i++)
+        if (is_positional(&list->flags[i])) {
+            const flag moved = list->flags[i];
+            memmove(list->flags + 1, list->flags, i * sizeof moved);
+            list->flags[0] = moved;
+            list->flags[0].group = PARAMETERS;
+            list->flags[0].is_required = true;
+        }
+}
+
 void list_flags(const command *chosen, const cornu_job *job, flag_list *list)
 {
     const cornu_descriptor *descriptor = chosen->descriptor;
@@ -104,7 +116,14 @@ void list_flags(const command *chosen, const cornu_job *job, flag_list *list)
         add_fields(list, descriptor, CORNU_PARAMETER, 0, PARAMETERS);
         add_fields(list, descriptor, CORNU_INPUT, main_input(descriptor) ? 1 : 0, OTHER_INPUTS);
         add_fields(list, descriptor, CORNU_OUTPUT, 1, OTHER_OUTPUTS);
+        move_positional_to_front(list);
     }
+    if (descriptor &&
+        field_is(cornu_descriptor_field(descriptor, CORNU_OUTPUT, 0), "type", "table"))
+        list->flags[list->count++] = (flag){.name = "json",
+                                            .group = OPTIONS,
+                                            .help = "Write each row as a JSON object on a line",
+                                            .is_switch = true};
     if (chosen->kind != RUN_JOB)
         list->flags[list->count++] =
             (flag){.name = "json", .group = OPTIONS, .help = "Print JSON", .is_switch = true};

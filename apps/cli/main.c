@@ -82,7 +82,9 @@ static int show_info(const invocation *call)
 static int run_job(const invocation *call)
 {
     watch_job(call->job, !call->has_output);
-    const cornu_status status = cornu_job_run(call->job);
+    cornu_status status = call->json ? cornu_job_set(call->job, "format", "jsonl") : CORNU_OK;
+    if (status == CORNU_OK)
+        status = cornu_job_run(call->job);
     clear_progress();
     if (status != CORNU_OK) {
         end_if_interrupted(call->resumes);

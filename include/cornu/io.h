@@ -55,9 +55,9 @@ CORNU_API cornu_status cornu_table_read(cornu_context *context, const char *path
                                         const char *const *options, cornu_table **table);
 
 /* Starts a file that appears whole on commit, or not at all. The extension picks the format: .tif,
- * .png, .npy or .raw for frames, .mp4 or .mkv for 8-bit ones, .csv or .vtk for tables. NULL or "-"
- * is standard output; it and other pipes take CSV unless told otherwise. %d or %04d in the name of
- * an image gives a file for each frame.
+ * .png, .npy or .raw for frames, .mp4 or .mkv for 8-bit ones, .csv, .jsonl or .vtk for tables. NULL
+ * or "-" is standard output; it and other pipes take CSV unless told otherwise. %d or %04d in the
+ * name of an image gives a file for each frame.
  *
  *   format  one of those extensions without its dot, whatever the name
  *

@@ -20,6 +20,9 @@ struct cornu_descriptor {
 
     /* `process` gets a pushed batch whole, not frame by frame. */
     bool takes_batches;
+    /* Frames are separate pictures: each may have a size and type of its own, and a job over
+     * several files adds the column `file` to tables. */
+    bool takes_pictures;
 
     /* The state starts as zeros. Any callback may be NULL. */
     size_t state_size;

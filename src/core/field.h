@@ -39,7 +39,7 @@ struct cornu_field {
     /* As a user would type them. With the default "auto", the operation works the value out. */
     const char *fallback, *minimum, *maximum;
     const char *choices; /* "exact|fresnel" */
-    bool is_positional;  /* on the command line, the word before INPUT; the first parameter only */
+    bool is_positional;  /* on the command line, the word before INPUT; one field at most */
     bool may_name_file;  /* text: see io/parameter_file.h */
     bool is_path;        /* text that a flow's node opens as a file */
     /* An image port has the width and height of this input or size parameter, where that is given.

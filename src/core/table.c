@@ -22,8 +22,11 @@ cornu_status cn_table_create(const cn_column_spec *columns, size_t column_count,
     atomic_init(&(*table)->references, 1);
     (*table)->capacity = FIRST_CAPACITY;
     cornu_status status = CORNU_OK;
-    for (size_t i = 0; i < column_count && status == CORNU_OK; i++)
+    for (size_t i = 0; i < column_count && status == CORNU_OK; i++) {
         status = cn_table_add_column(*table, columns[i].name, columns[i].type, error);
+        if (status == CORNU_OK)
+            (*table)->columns[i].is_flag = columns[i].is_flag;
+    }
     return cn_table_keep_if_ok(status, table);
 }
 
@@ -161,6 +164,7 @@ cornu_status cn_table_append(cornu_table **table, const cornu_table *rows, cn_er
     CN_TRY(cn_table_resize(*table, first + rows->rows, error));
     for (size_t i = 0; i < rows->column_count; i++) {
         const cn_column *source = &rows->columns[i];
+        (*table)->columns[i].is_flag = source->is_flag;
         if (source->type != CORNU_COLUMN_TEXT) {
             memcpy((*table)->columns[i].reals + first, source->cells, rows->rows * sizeof(double));
             continue;

@@ -6,16 +6,19 @@
 
 #include <cornu/table.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct cn_column_spec {
     const char *name;
     cornu_column_type type;
+    bool is_flag; /* integers, 0 or 1, that JSON shows as false or true */
 } cn_column_spec;
 
 typedef struct cn_column {
     char *name;
     cornu_column_type type;
+    bool is_flag;
     union {
         void *cells;
         double *reals;

@@ -42,7 +42,7 @@ typedef struct cn_encoder {
 } cn_encoder;
 
 extern const cn_encoder cn_tiff_encoder, cn_png_encoder, cn_npy_encoder, cn_csv_encoder,
-    cn_vtk_encoder, cn_mp4_encoder, cn_matroska_encoder, cn_raw_encoder;
+    cn_vtk_encoder, cn_mp4_encoder, cn_matroska_encoder, cn_raw_encoder, cn_json_lines_encoder;
 
 static inline size_t cn_encoding_frame_bytes(const cn_encoding *encoding)
 {

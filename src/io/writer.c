@@ -15,8 +15,9 @@
 #include <strings.h>
 
 static const cn_encoder *const encoders[] = {
-    &cn_tiff_encoder, &cn_png_encoder, &cn_npy_encoder,      &cn_csv_encoder,
-    &cn_vtk_encoder,  &cn_mp4_encoder, &cn_matroska_encoder, &cn_raw_encoder,
+    &cn_tiff_encoder,     &cn_png_encoder, &cn_npy_encoder,
+    &cn_csv_encoder,      &cn_vtk_encoder, &cn_mp4_encoder,
+    &cn_matroska_encoder, &cn_raw_encoder, &cn_json_lines_encoder,
 };
 
 /* The %04d in a name. */

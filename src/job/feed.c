@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_DECODERS = 16 };
 
@@ -76,9 +77,26 @@ static bool drop_if_full(cn_feed *feed)
     return drops;
 }
 
+/* Only operations that take separate pictures meet files that are unlike the first. */
+static cornu_status fit_slot(const cn_feed_plan *plan, size_t position, cn_slot *slot,
+                             cn_error *error)
+{
+    const cn_sequence_file *file =
+        &plan->recording->files[cn_sequence_file_of(plan->recording, frame_at(plan, position))];
+    if (file->damage || (file->dtype == slot->frame->dtype &&
+                         memcmp(file->shape, slot->frame->shape, sizeof file->shape) == 0))
+        return CORNU_OK;
+    cornu_array *fitting = NULL;
+    CN_TRY(cn_array_create(file->dtype, file->shape, &fitting, error));
+    cornu_array_release(slot->frame);
+    slot->frame = fitting;
+    return CORNU_OK;
+}
+
 static cornu_status decode(cn_feed *feed, cn_cursor *cursor, size_t position, cn_error *error)
 {
     cn_slot *slot = &feed->slots[position % feed->slot_count];
+    CN_TRY(fit_slot(&feed->plan, position, slot, error));
     bool found = false;
     cornu_status status;
     do {

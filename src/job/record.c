@@ -5,6 +5,9 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "cells are stored as they lie in memory");
 
+/* Stands in the place of a column's type. */
+enum { FLAG_COLUMN = CORNU_COLUMN_TEXT + 1 };
+
 static void write_number(FILE *file, uint64_t number)
 {
     fwrite(&number, sizeof number, 1, file);
@@ -23,7 +26,7 @@ static void write_table(FILE *file, const cornu_table *table)
     for (size_t i = 0; i < table->column_count; i++) {
         const cn_column *column = &table->columns[i];
         write_text(file, column->name);
-        write_number(file, column->type);
+        write_number(file, column->is_flag ? FLAG_COLUMN : (uint64_t)column->type);
         if (column->type != CORNU_COLUMN_TEXT && table->rows > 0)
             fwrite(column->cells, sizeof(uint64_t), table->rows, file);
         for (size_t row = 0; column->type == CORNU_COLUMN_TEXT && row < table->rows; row++)
@@ -84,12 +87,15 @@ static cornu_status read_column(source *from, cornu_table *table)
     uint64_t type = 0;
     cornu_status status = read_text(from, &name);
     if (status == CORNU_OK)
-        status = read_number(from, CORNU_COLUMN_TEXT, &type);
+        status = read_number(from, FLAG_COLUMN, &type);
+    const bool is_flag = type == FLAG_COLUMN;
+    type = is_flag ? CORNU_COLUMN_INTEGER : type;
     if (status == CORNU_OK)
         status = cn_table_add_column(table, name, (cornu_column_type)type, from->error);
     free(name);
     CN_TRY(status);
-    const cn_column *column = &table->columns[table->column_count - 1];
+    cn_column *column = &table->columns[table->column_count - 1];
+    column->is_flag = is_flag;
     if (type != CORNU_COLUMN_TEXT)
         return read_bytes(from, column->cells, table->rows * sizeof(uint64_t));
     for (size_t row = 0; row < table->rows; row++)

@@ -91,7 +91,8 @@ static bool reads_a_pipe(const cornu_job *job)
 static cornu_status run_on_frames(cornu_job *job, size_t first, size_t end, cn_error *error)
 {
     cn_sequence *recording = &job->recording;
-    CN_TRY(cn_sequence_check_alike(recording, error));
+    if (job->settings.is_copy || !job->settings.descriptor->takes_pictures)
+        CN_TRY(cn_sequence_check_alike(recording, error));
     CN_TRY(select_frames(job, first, &end, error));
     if (cn_settings_option(&job->settings, "live").number != 0 && !reads_a_pipe(job))
         return cn_fail(error, CORNU_ERROR_USAGE, "live: the input is not a pipe, so it can wait");

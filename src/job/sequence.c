@@ -214,7 +214,7 @@ cornu_status cn_sequence_describe(const cn_sequence *recording, cornu_table **fi
     return CORNU_OK;
 }
 
-static size_t file_holding(const cn_sequence *recording, size_t number)
+size_t cn_sequence_file_of(const cn_sequence *recording, size_t number)
 {
     size_t low = 0, high = recording->paths.count;
     while (high - low > 1) {
@@ -243,7 +243,7 @@ cornu_status cn_cursor_read(cn_cursor *cursor, size_t number, cornu_array *frame
                             cn_error *error)
 {
     const cn_sequence *recording = cursor->recording;
-    const size_t index = file_holding(recording, number);
+    const size_t index = cn_sequence_file_of(recording, number);
     const cn_sequence_file *file = &recording->files[index];
     *found = true;
     if (file->damage)

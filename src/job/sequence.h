@@ -40,6 +40,9 @@ cornu_status cn_sequence_open(cn_sequence *recording, const cn_settings *setting
 void cn_sequence_clear(cn_sequence *recording);
 
 size_t cn_sequence_frame_bytes(const cn_sequence *recording);
+
+/* The index of the file that holds a frame. */
+size_t cn_sequence_file_of(const cn_sequence *recording, size_t number);
 bool cn_sequence_has_times(const cn_sequence *recording);
 
 /* Fails unless all files have frames of one size and type. */
@@ -57,7 +60,7 @@ typedef struct cn_cursor {
     size_t file;
 } cn_cursor;
 
-/* Fills an array of the model's type and shape. `found` is false past the end of a pipe.
+/* Fills an array of its file's type and shape. `found` is false past the end of a pipe.
  * CORNU_ERROR_DATA concerns this frame alone. */
 cornu_status cn_cursor_read(cn_cursor *cursor, size_t number, cornu_array *frame, bool *found,
                             cn_error *error);

@@ -74,9 +74,23 @@ static cornu_status add_times(worker *self, cornu_table *rows)
     return CORNU_OK;
 }
 
+static cornu_status add_file_name(worker *self, cornu_table *rows)
+{
+    const cornu_job *job = self->stream->job;
+    const cn_paths *paths = &job->recording.paths;
+    if (!self->origin.frame || !job->settings.descriptor->takes_pictures || paths->count < 2)
+        return CORNU_OK;
+    const char *name = paths->names[cn_sequence_file_of(&job->recording, self->origin.number)];
+    CN_TRY(cn_table_add_column(rows, "file", CORNU_COLUMN_TEXT, &self->error));
+    for (size_t row = 0; row < rows->rows; row++)
+        CN_TRY(cn_table_set_text(rows, rows->column_count - 1, row, name, &self->error));
+    return CORNU_OK;
+}
+
 static cornu_status deliver_table(worker *self, size_t port, cornu_table *rows)
 {
     CN_TRY(add_times(self, rows));
+    CN_TRY(add_file_name(self, rows));
     CN_TRY(await_turn(self));
     return cn_sink_add_table(&self->stream->job->sink, port, rows, &self->origin, &self->error);
 }

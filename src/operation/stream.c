@@ -137,7 +137,7 @@ static cornu_status check_frames(const cornu_operation *operation, int port,
 {
     const cn_image_format *first = &operation->inputs[port].prepared;
     const size_t *shape = array->shape;
-    if (first->width &&
+    if (first->width && !operation->descriptor->takes_pictures &&
         (first->dtype != array->dtype || (size_t)first->width != shape[CORNU_WIDTH] ||
          (size_t)first->height != shape[CORNU_HEIGHT] ||
          (size_t)first->channels != shape[CORNU_CHANNELS]))

@@ -3,6 +3,7 @@
 #include "core/arithmetic.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <string.h>
 
 void cn_draw_box(cn_canvas canvas, int left, int top, int width, int height, cn_colour colour)
@@ -22,6 +23,34 @@ static int within(double place, int length)
     return (int)fmin(fmax(place, 0), length);
 }
 
+static void paint(cn_canvas canvas, int column, int row, cn_colour colour, double cover)
+{
+    cn_colour *pixel = &canvas.pixels[(size_t)row * canvas.width + column];
+    if (cover > 0)
+        *pixel = (cn_colour){blend(pixel->red, colour.red, cover),
+                             blend(pixel->green, colour.green, cover),
+                             blend(pixel->blue, colour.blue, cover)};
+}
+
+void cn_draw_line(cn_canvas canvas, double x1, double y1, double x2, double y2, double thickness,
+                  cn_colour colour)
+{
+    const bool is_steep = fabs(y2 - y1) > fabs(x2 - x1);
+    const double along[] = {is_steep ? y1 : x1, is_steep ? y2 : x2};
+    const double across[] = {is_steep ? x1 : y1, is_steep ? x2 : y2};
+    const int length = is_steep ? canvas.height : canvas.width;
+    const int breadth = is_steep ? canvas.width : canvas.height;
+    const double slope = along[1] == along[0] ? 0 : (across[1] - across[0]) / (along[1] - along[0]);
+    const double reach = (thickness * hypot(1, slope) + 1) / 2;
+    const int end = within(fmax(along[0], along[1]) + 1.5, length);
+    for (int u = within(fmin(along[0], along[1]) + 0.5, length); u < end; u++) {
+        const double middle = across[0] + slope * (u - along[0]);
+        for (int v = within(middle - reach, breadth); v < within(middle + reach + 1, breadth); v++)
+            paint(canvas, is_steep ? v : u, is_steep ? u : v, colour,
+                  fmin(reach - fabs(v - middle), 1));
+    }
+}
+
 void cn_draw_ring(cn_canvas canvas, double x, double y, double radius, double thickness,
                   cn_colour colour)
 {
@@ -32,11 +61,7 @@ void cn_draw_ring(cn_canvas canvas, double x, double y, double radius, double th
         for (int column = left; column < right; column++) {
             const double distance = sqrt((column - x) * (column - x) + (row - y) * (row - y));
             const double cover = fmin((thickness + 1) / 2 - fabs(distance - radius), 1);
-            cn_colour *pixel = &canvas.pixels[(size_t)row * canvas.width + column];
-            if (cover > 0)
-                *pixel = (cn_colour){blend(pixel->red, colour.red, cover),
-                                     blend(pixel->green, colour.green, cover),
-                                     blend(pixel->blue, colour.blue, cover)};
+            paint(canvas, column, row, colour, cover);
         }
 }
 

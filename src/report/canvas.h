@@ -17,6 +17,9 @@ void cn_draw_box(cn_canvas canvas, int left, int top, int width, int height, cn_
 void cn_draw_ring(cn_canvas canvas, double x, double y, double radius, double thickness,
                   cn_colour colour);
 
+void cn_draw_line(cn_canvas canvas, double x1, double y1, double x2, double y2, double thickness,
+                  cn_colour colour);
+
 /* Knows numbers and the letters of our own labels; others leave a gap. */
 void cn_draw_text(cn_canvas canvas, int left, int top, int scale, const char *text,
                   cn_colour colour);

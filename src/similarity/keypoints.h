@@ -22,8 +22,6 @@ typedef struct cn_surf_options {
     float ratio;     /* of the distances to the nearest and the second nearest descriptor */
 } cn_surf_options;
 
-typedef enum cn_side { CN_REFERENCE, CN_COMPARED, CN_SIDES } cn_side;
-
 /* In pixels, with (0, 0) at the centre of the first. */
 typedef struct cn_match {
     float x[CN_SIDES], y[CN_SIDES], scale[CN_SIDES];

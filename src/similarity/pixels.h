@@ -7,6 +7,8 @@
 /* So that a pixel's number fits in 31 bits, in all octaves together. */
 enum { CN_MOST_COMPARED_PIXELS = 1 << 29 };
 
+typedef enum cn_side { CN_REFERENCE, CN_COMPARED, CN_SIDES } cn_side;
+
 /* Dense, 8 bits a sample, on the device. */
 typedef struct cn_byte_image {
     const cn_buffer *samples;
