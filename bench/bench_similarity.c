@@ -116,7 +116,8 @@ int main(int argc, char **argv)
     check(cn_device_open(&wanted, &device, &error));
     const bool is_alone = device->info.kind == CN_CPU && wanted.threads == 1;
     stopwatch = is_alone ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
-    resident = (cn_byte_image){NULL, (int)strtol(argv[4], NULL, 10), (int)strtol(argv[5], NULL, 10), 3};
+    resident =
+        (cn_byte_image){NULL, (int)strtol(argv[4], NULL, 10), (int)strtol(argv[5], NULL, 10), 3};
     const size_t bytes = (size_t)resident.width * (size_t)resident.height * 3;
     load(argv[3], bytes);
     cn_arena arena = {device};

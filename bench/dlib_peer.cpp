@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <ctime>
 #include <dlib/image_keypoint.h>
+#include <dlib/image_transforms/assign_image.h>
 #include <fstream>
 
 int main(int argc, char **argv)

@@ -5,7 +5,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-BENCHMARKS = ["holography", "thesis_table", "stream", "linking", "speckle", "cnn", "sobel"]
+BENCHMARKS = [
+    "holography",
+    "thesis_table",
+    "stream",
+    "linking",
+    "speckle",
+    "cnn",
+    "sobel",
+    "similarity",
+]
 
 
 def python_for(name: str) -> str:

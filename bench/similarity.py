@@ -89,7 +89,15 @@ class Scene:
             return None
         source, peer = ROOT / "bench/dlib_peer.cpp", BUILD / "dlib_peer"
         if not peer.exists() or peer.stat().st_mtime < source.stat().st_mtime:
-            options = ["-O3", "-march=native", "-DNDEBUG", "-ldlib", "-o", str(peer)]
+            options = [
+                "-O3",
+                "-march=native",
+                "-DNDEBUG",
+                "-ldlib",
+                "-l:libblas.so.3",
+                "-o",
+                str(peer),
+            ]
             subprocess.run(["c++", str(source), *options], check=True)
         points, ms = subprocess.check_output([str(peer), str(self.raw), *SIZES]).split()
         return int(points), float(ms)
@@ -120,7 +128,10 @@ def main() -> None:
     parser.add_argument("--image", type=Path, help="a photograph of your own")
     parser.add_argument("--no-accuracy", action="store_true")
     options = parser.parse_args()
-    if "CORNU_SURF:BOOL=OFF" in (BUILD / "CMakeCache.txt").read_text():
+    if (
+        b"no SURF"
+        in subprocess.run([BUILD / "cornu", "match", "a", "b"], capture_output=True).stderr
+    ):
         print("This build has no SURF.")
         return
     name, image = photograph(options.image)

@@ -29,7 +29,7 @@ check() {
     echo "$files" | grep -E "$pattern" | xargs -r "$@" || failed="$failed $name"
 }
 
-check clang-format '\.(c|h|cl|clh|cu)$' .venv/bin/clang-format --dry-run --Werror
+check clang-format '\.(c|cpp|h|cl|clh|cu)$' .venv/bin/clang-format --dry-run --Werror
 check ruff '\.py$' .venv/bin/ruff check --quiet
 check ruff-format '\.py$' .venv/bin/ruff format --quiet --diff
 check mypy '^(bench|examples|scripts|tools)/.*\.py$' .venv/bin/mypy --no-error-summary
@@ -45,4 +45,4 @@ if [ -n "$failed" ]; then
     echo "lint failed:$failed" >&2
     exit 1
 fi
-echo "lint: $(echo "$files" | grep -cE '\.(c|h|cl|clh|cu|js|py|sh)$') files passed"
+echo "lint: $(echo "$files" | grep -cE '\.(c|cpp|h|cl|clh|cu|js|py|sh)$') files passed"

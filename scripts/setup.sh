@@ -9,12 +9,12 @@ packages_for() {
         echo libtiff-dev libpng-dev libjpeg-dev zlib1g-dev libjansson-dev libcmocka-dev
         ;;
     test)
-        echo python3-pytest python3-numpy python3-scipy python3-pil python3-tifffile
+        echo python3-opencv python3-pytest python3-numpy python3-scipy python3-pil python3-tifffile
         echo ffmpeg ocl-icd-libopencl1 pocl-opencl-icd libij-java default-jdk-headless
         ;;
     bench)
         echo python3-venv python3-numpy python3-scipy python3-pil python3-tifffile
-        echo python3-opencv libij-java default-jdk-headless
+        echo python3-opencv libdlib-dev libij-java default-jdk-headless
         ;;
     lint) echo clang-tidy shellcheck eslint node-typescript oclgrind python3-venv ;;
     *)

@@ -10,6 +10,9 @@ if(NOT CMOCKA_FOUND)
 endif()
 
 file(GLOB test_sources CONFIGURE_DEPENDS unit/test_*.c)
+if(NOT CORNU_SURF)
+    list(FILTER test_sources EXCLUDE REGEX "/test_surf.c$")
+endif()
 file(GLOB support_sources CONFIGURE_DEPENDS unit/*.c)
 list(FILTER support_sources EXCLUDE REGEX "/test_[^/]*$")
 

@@ -12,7 +12,7 @@ ITEM_KERNEL void intake_extremes(item_id item, GLOBAL const float *values, int w
     for (int i = 0; i < count; i++) {
         const int magnitude = (int)(float_bits(own[i]) & 0x7fffffffu);
         const int counts = (magnitude < 0x7f800000) & ((alpha == 0) | ((i & alpha) != alpha));
-        most = max(most, magnitude & -counts);
+        most = max(most, (magnitude - (own[i] < 0)) & -counts); /* so that -128 fits in 8 bits */
         negative |= counts & (own[i] < 0);
     }
     atomic_max_u32(&extremes[0], (uint32_t)most);

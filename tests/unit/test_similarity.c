@@ -17,7 +17,8 @@ DEVICE_TEST(every_pixel_is_counted_in_its_bin)
     for (size_t channels = 1; channels <= 3; channels += 2) {
         cn_colour_counts wanted = {0}, got;
         for (const uint8_t *pixel = samples; pixel < samples + pixels * channels; pixel += channels)
-            wanted.bins[pixel[0] / 32 * 64 + pixel[channels / 2] / 32 * 8 + pixel[channels - 1] / 32]++;
+            wanted.bins[pixel[0] / 32 * 64 + pixel[channels / 2] / 32 * 8 +
+                        pixel[channels - 1] / 32]++;
         const cn_byte_image image = {cn_arena_upload(arena, samples, pixels * channels), width,
                                      height, (int)channels};
         assert_ok(cn_count_colours(arena->device, image, poisoned_buffer(arena, sizeof got), &got,

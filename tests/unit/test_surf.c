@@ -152,11 +152,11 @@ static void find_points(int octave)
                     continue;
                 response(image, x, y, layer, &trace);
                 assert_true(wanted_count < MOST_POINTS);
-                wanted_points[wanted_count++] = (cn_keypoint){
-                    (float)((x + offset[0] + 0.5) * size - 0.5),
-                    (float)((y + offset[1] + 0.5) * size - 0.5),
-                    (float)(1.2 + 0.8 * (layer + offset[2])) * (float)size, (float)*at,
-                    trace < 0 ? CN_BRIGHT : 0};
+                wanted_points[wanted_count++] =
+                    (cn_keypoint){(float)((x + offset[0] + 0.5) * size - 0.5),
+                                  (float)((y + offset[1] + 0.5) * size - 0.5),
+                                  (float)(1.2 + 0.8 * (layer + offset[2])) * (float)size,
+                                  (float)*at, trace < 0 ? CN_BRIGHT : 0};
             }
 }
 
@@ -304,7 +304,8 @@ static void check_nearest(cn_arena *arena, cn_blocks sought, cn_blocks offered)
                 wanted.second = (float)dot;
         }
         assert_int_equal(got[i].point, wanted.point);
-        assert_true(fabsf(got[i].best - wanted.best) + fabsf(got[i].second - wanted.second) < 1e-4f);
+        assert_true(fabsf(got[i].best - wanted.best) + fabsf(got[i].second - wanted.second) <
+                    1e-4f);
     }
     free(got);
     free(a);
