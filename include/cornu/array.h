@@ -47,6 +47,13 @@ CORNU_API cornu_status cornu_array_wrap(cornu_context *context, void *data, corn
                                         const size_t shape[CORNU_AXES],
                                         const ptrdiff_t strides[CORNU_AXES], cornu_array **array);
 
+/* The same over dense memory of the context's device, which must be a CUDA one, in its primary
+ * context. Kernels read it after the calls that queue them have returned, so put
+ * cornu_context_join_cuda before the push, and between the last pull and the memory's next use. */
+CORNU_API cornu_status cornu_array_wrap_cuda(cornu_context *context, void *address,
+                                             cornu_dtype dtype, const size_t shape[CORNU_AXES],
+                                             cornu_array **array);
+
 CORNU_API void cornu_array_release(cornu_array *array);
 
 CORNU_API cornu_dtype cornu_array_dtype(const cornu_array *array);
@@ -58,6 +65,11 @@ CORNU_API const ptrdiff_t *cornu_array_strides(const cornu_array *array);
 /* The first element in host memory, valid as long as the array. A result that lies on a GPU is
  * copied on the first call. */
 CORNU_API cornu_status cornu_array_data(cornu_context *context, cornu_array *array, void **data);
+
+/* The first element of a dense array in CUDA memory; NULL if it lies elsewhere. Put
+ * cornu_context_join_cuda before your kernels read a result, and again, once you have released it,
+ * before its operation's next call, which may use the memory anew. */
+CORNU_API void *cornu_array_cuda_data(const cornu_array *array);
 
 /* What is known about the frames; NaN when unknown, and for an unknown name.
  *   frame       number of the first frame in its recording

@@ -47,6 +47,11 @@ CORNU_API cornu_status cornu_context_set(cornu_context *context, const char *nam
 CORNU_API cornu_status cornu_context_device(cornu_context *context, const char **identifier,
                                             const char **name);
 
+/* Orders the context's work with a CUDA stream of its device, both ways: what either queues from
+ * now on starts after what the other has queued so far. The host does not wait. `stream` is a
+ * cudaStream_t or CUstream; NULL is the legacy default stream. */
+CORNU_API cornu_status cornu_context_join_cuda(cornu_context *context, void *stream);
+
 /* One line on the last failure, without a final newline. Valid until the next call. */
 CORNU_API const char *cornu_context_error(const cornu_context *context);
 

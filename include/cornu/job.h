@@ -55,6 +55,13 @@ CORNU_API double cornu_job_get(const cornu_job *job, const char *name);
  * and when profiling is off. The caller releases the table. */
 CORNU_API cornu_status cornu_job_profile(cornu_job *job, size_t index, cornu_table **profile);
 
+/* The median that a job takes of 1 to 255 frames, as a new float32 frame, for programs that feed an
+ * operation themselves. Each array is one dense frame, all of one size and type. For a background,
+ * set `is_lit`: each frame's light above `dark` (a frame, or NULL) is then evened out first. */
+CORNU_API cornu_status cornu_median(cornu_context *context, cornu_array *const *frames,
+                                    size_t count, int is_lit, cornu_array *dark,
+                                    cornu_array **median);
+
 #ifdef __cplusplus
 }
 #endif

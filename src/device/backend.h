@@ -47,6 +47,10 @@ typedef struct cn_backend {
 
 extern const cn_backend cn_cpu_backend, cn_cuda_backend, cn_opencl_backend;
 
+/* What only CUDA has: memory and streams of other libraries. */
+bool cn_cuda_holds(cn_device *device, void *address);
+cornu_status cn_cuda_join(cn_device *device, void *stream);
+
 /* False once a failure is remembered. Remembers one for a GPU in a forked child. */
 bool cn_device_ready(cn_device *device);
 

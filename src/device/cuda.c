@@ -17,6 +17,7 @@ static cn_driver driver;
 typedef struct cuda_state {
     int device;
     void *context, *stream;
+    void *event; /* made for the first join */
     cn_built *built;
 } cuda_state;
 
@@ -120,6 +121,8 @@ static void cuda_close(cn_device *device)
             cuda.synchronize(state->stream);
             cuda.destroy_stream(state->stream);
         }
+        if (state->event)
+            cuda.destroy_event(state->event);
         for (cn_built *built = state->built, *next = NULL; built; built = next) {
             next = built->next;
             if (!built->kernel)
@@ -245,6 +248,31 @@ static cornu_status cuda_finish(cn_device *device)
 {
     void *stream = enter(device)->stream;
     return leave_with(device, cuda.synchronize(stream), "a kernel");
+}
+
+bool cn_cuda_holds(cn_device *device, void *address)
+{
+    const int own = enter(device)->device;
+    int holder = -1;
+    const int code = cuda.pointer_attribute(&holder, CUDA_POINTER_DEVICE, address);
+    leave();
+    return code == 0 && holder == own;
+}
+
+/* A wait keeps the point that the event had then, so one event serves for all. */
+static int follow(void *follower, void *leader, void *event)
+{
+    const int code = cuda.record_event(event, leader);
+    return code ? code : cuda.await_event(follower, event, 0);
+}
+
+cornu_status cn_cuda_join(cn_device *device, void *stream)
+{
+    cuda_state *state = enter(device);
+    int code = state->event ? 0 : cuda.create_event(&state->event, CUDA_EVENT_WITHOUT_TIMING);
+    code = code ? code : follow(state->stream, stream, state->event);
+    code = code ? code : follow(stream, state->stream, state->event);
+    return leave_with(device, code, "joining a stream");
 }
 
 const cn_backend cn_cuda_backend = CN_BACKEND(cuda);

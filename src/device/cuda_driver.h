@@ -21,6 +21,11 @@
     X(create_stream, cuStreamCreate, (void **stream, unsigned flags))                              \
     X(destroy_stream, cuStreamDestroy_v2, (void *stream))                                          \
     X(synchronize, cuStreamSynchronize, (void *stream))                                            \
+    X(create_event, cuEventCreate, (void **event, unsigned flags))                                 \
+    X(destroy_event, cuEventDestroy_v2, (void *event))                                             \
+    X(record_event, cuEventRecord, (void *event, void *stream))                                    \
+    X(await_event, cuStreamWaitEvent, (void *stream, void *event, unsigned flags))                 \
+    X(pointer_attribute, cuPointerGetAttribute, (void *value, int attribute, void *address))       \
     X(free_memory, cuMemGetInfo_v2, (size_t * free_bytes, size_t * total_bytes))                   \
     X(allocate, cuMemAlloc_v2, (void **memory, size_t bytes))                                      \
     X(release, cuMemFree_v2, (void *memory))                                                       \
@@ -42,6 +47,8 @@
 enum {
     CUDA_OUT_OF_MEMORY = 2,
     CUDA_STREAM_NON_BLOCKING = 1,
+    CUDA_EVENT_WITHOUT_TIMING = 2,
+    CUDA_POINTER_DEVICE = 9,
     CUDA_PIN_FOR_ALL_CONTEXTS = 1,
     CUDA_DEVICE_MAX_GROUP_SIZE = 1,
     CUDA_DEVICE_MULTIPROCESSORS = 16,

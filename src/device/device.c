@@ -52,6 +52,16 @@ cornu_status cn_device_finish(cn_device *device, cn_error *error)
     return cn_device_status(device, error);
 }
 
+cornu_status cn_device_join_cuda(cn_device *device, void *stream, cn_error *error)
+{
+    if (device->info.kind != CN_CUDA)
+        return cn_fail(error, CORNU_ERROR_USAGE, "a CUDA stream needs a cuda device, not %s",
+                       device->info.identifier);
+    if (cn_device_ready(device))
+        device->failure = cn_cuda_join(device, stream);
+    return cn_device_status(device, error);
+}
+
 static const cn_variant *find_variant(const cn_program *program, int value)
 {
     for (int i = 0; i < program->variant_count; i++)

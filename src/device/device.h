@@ -81,6 +81,9 @@ cornu_status cn_device_status(cn_device *device, cn_error *error);
 /* Waits for all queued work. */
 cornu_status cn_device_finish(cn_device *device, cn_error *error);
 
+/* See cornu_context_join_cuda. */
+cornu_status cn_device_join_cuda(cn_device *device, void *stream, cn_error *error);
+
 /* What the budget still allows. Work that could use more runs in chunks. */
 size_t cn_device_memory_left(const cn_device *device);
 

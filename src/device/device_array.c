@@ -27,7 +27,7 @@ static cornu_status pin_data(cn_device *device, cornu_array *array, size_t bytes
     return CORNU_OK;
 }
 
-static void release_memory(cornu_array *array)
+static void unpin_data(cornu_array *array)
 {
     cn_pinned *pinned = array->owner;
     if (pinned) {
@@ -36,6 +36,11 @@ static void release_memory(cornu_array *array)
         cn_device_release(pinned->device);
         free(pinned);
     }
+}
+
+static void release_memory(cornu_array *array)
+{
+    unpin_data(array);
     cn_buffer_destroy(array->buffer);
 }
 
@@ -76,4 +81,45 @@ cornu_status cn_array_pinned(cn_device *device, cornu_dtype dtype, const size_t 
 {
     CN_TRY(cn_array_describe(dtype, shape, array, error));
     return keep_if_ok(pin_data(device, *array, array_bytes(*array), error), array);
+}
+
+static void release_wrapping(cornu_array *array)
+{
+    unpin_data(array);
+    cn_device_release(array->buffer->device);
+    free(array->buffer);
+}
+
+static cornu_status check_cuda_address(cn_device *device, void *address, cn_error *error)
+{
+    const char *name = device->info.identifier;
+    if (device->info.kind != CN_CUDA)
+        return cn_fail(error, CORNU_ERROR_USAGE, "CUDA memory needs a cuda device, not %s", name);
+    if (!cn_device_ready(device))
+        return cn_device_status(device, error);
+    if (!cn_cuda_holds(device, address))
+        return cn_fail(error, CORNU_ERROR_USAGE, "the array's memory is not on %s", name);
+    return CORNU_OK;
+}
+
+cornu_status cn_array_wrap_cuda(cn_device *device, void *address, cornu_dtype dtype,
+                                const size_t shape[CORNU_AXES], cornu_array **array,
+                                cn_error *error)
+{
+    CN_TRY(check_cuda_address(device, address, error));
+    CN_TRY(cn_array_describe(dtype, shape, array, error));
+    cn_buffer *buffer = malloc(sizeof *buffer);
+    if (!buffer)
+        return keep_if_ok(cn_out_of_memory(error), array);
+    *buffer = (cn_buffer){cn_device_retain(device), array_bytes(*array), address};
+    (*array)->buffer = buffer;
+    (*array)->fetch = download;
+    (*array)->release_memory = release_wrapping;
+    return CORNU_OK;
+}
+
+void *cornu_array_cuda_data(const cornu_array *array)
+{
+    const cn_buffer *buffer = array->buffer;
+    return buffer && buffer->device->info.kind == CN_CUDA ? buffer->memory : NULL;
 }

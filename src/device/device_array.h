@@ -14,4 +14,9 @@ cornu_status cn_array_on_device(cn_device *device, cornu_dtype dtype,
 cornu_status cn_array_pinned(cn_device *device, cornu_dtype dtype, const size_t shape[CORNU_AXES],
                              cornu_array **array, cn_error *error);
 
+/* See cornu_array_wrap_cuda. The memory does not count towards the budget. */
+cornu_status cn_array_wrap_cuda(cn_device *device, void *address, cornu_dtype dtype,
+                                const size_t shape[CORNU_AXES], cornu_array **array,
+                                cn_error *error);
+
 #endif

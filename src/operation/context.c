@@ -105,6 +105,13 @@ cornu_status cornu_context_device(cornu_context *context, const char **identifie
     return CORNU_OK;
 }
 
+cornu_status cornu_context_join_cuda(cornu_context *context, void *stream)
+{
+    cn_device *device = NULL;
+    CN_TRY(cn_context_device(context, &device));
+    return cn_device_join_cuda(device, stream, &context->error);
+}
+
 const char *cornu_context_error(const cornu_context *context)
 {
     return context->error.message;
@@ -154,4 +161,13 @@ cornu_status cornu_array_create(cornu_context *context, cornu_dtype dtype,
     cn_device *device = NULL;
     CN_TRY(cn_context_device(context, &device));
     return cn_array_pinned(device, dtype, shape, array, &context->error);
+}
+
+cornu_status cornu_array_wrap_cuda(cornu_context *context, void *address, cornu_dtype dtype,
+                                   const size_t shape[CORNU_AXES], cornu_array **array)
+{
+    *array = NULL;
+    cn_device *device = NULL;
+    CN_TRY(cn_context_device(context, &device));
+    return cn_array_wrap_cuda(device, address, dtype, shape, array, &context->error);
 }

@@ -102,13 +102,19 @@ bool cn_step_input_is_on_device(const cn_step *step, int port)
     return own && own->device == step->device;
 }
 
+/* Kernels load 16 bytes at once, and a caller's CUDA memory may start anywhere. */
+static bool suits_kernels(const cn_buffer *buffer)
+{
+    return buffer->device->info.kind != CN_CUDA || (uintptr_t)buffer->memory % 16 == 0;
+}
+
 static cornu_status bring_to_device(cn_step *step, int port, view part, const cn_buffer **pixels)
 {
     cn_device *device = step->device;
     cn_input *input = input_of(step, port);
     const cn_buffer *own = input->array->buffer;
     const bool on_this_device = cn_step_input_is_on_device(step, port);
-    if (on_this_device && part.offset == 0) {
+    if (on_this_device && part.offset == 0 && suits_kernels(own)) {
         *pixels = own;
         return CORNU_OK;
     }
