@@ -17,7 +17,7 @@ fi
 if [ $# -gt 0 ]; then
     files=$(printf '%s\n' "$@")
 else
-    files=$(find .ci apps bench examples include scripts src tests tools -type f | sort)
+    files=$(find .ci apps bench bindings examples include scripts src tests tools -type f | sort)
 fi
 
 failed=
@@ -32,7 +32,13 @@ check() {
 check clang-format '\.(c|cpp|h|cl|clh|cu)$' .venv/bin/clang-format --dry-run --Werror
 check ruff '\.py$' .venv/bin/ruff check --quiet
 check ruff-format '\.py$' .venv/bin/ruff format --quiet --diff
-check mypy '^(bench|examples|scripts|tools)/.*\.py$' .venv/bin/mypy --no-error-summary
+check mypy '^(bench|bindings|scripts|tools)/.*\.py$' .venv/bin/mypy --no-error-summary
+if echo "$files" | grep -qE '^(examples|bindings/python)/.*\.py$'; then
+    # The examples are checked against the package as a wheel has it, with its stubs.
+    rm -rf "$build/typed" && cp -r bindings/python "$build/typed"
+    CORNU_BUILD=$build PYTHONPATH=bindings/python .venv/bin/python -m cornu._stubs "$build/typed/cornu"
+    MYPYPATH=$build/typed .venv/bin/mypy --no-error-summary examples/*.py || failed="$failed stubs"
+fi
 check shellcheck '\.sh$|^\.ci/run$' shellcheck
 # Debian's eslint finds its own modules this way under any Node.js.
 check eslint '\.js$' env NODE_PATH=/usr/share/nodejs eslint --format unix

@@ -11,10 +11,11 @@ packages_for() {
     test)
         echo python3-opencv python3-pytest python3-numpy python3-scipy python3-pil python3-tifffile
         echo ffmpeg ocl-icd-libopencl1 pocl-opencl-icd libij-java default-jdk-headless
+        echo python3-distributed python3-pandas python3-venv
         ;;
     bench)
         echo python3-venv python3-numpy python3-scipy python3-pil python3-tifffile
-        echo python3-opencv libdlib-dev libij-java default-jdk-headless
+        echo python3-distributed python3-opencv libdlib-dev libij-java default-jdk-headless
         ;;
     lint) echo clang-tidy shellcheck eslint node-typescript oclgrind python3-venv ;;
     *)

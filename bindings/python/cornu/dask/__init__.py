@@ -1,0 +1,14 @@
+"""A per-frame operation over a recording, on a dask.distributed cluster.
+
+particles = cornu.dask.run("holo.detect", "flight/", output="particles.csv", **optics)
+"""
+
+try:
+    import distributed  # noqa: F401
+except ImportError as error:
+    raise ImportError("cornu.dask needs Dask: install Cornu with its extra, cornu[dask]") from error
+
+from ._cluster import local_cluster
+from ._run import run
+
+__all__ = ["local_cluster", "run"]
