@@ -1,6 +1,7 @@
 #include "arguments.h"
 
 #include "console.h"
+#include "run.h"
 #include "suggest.h"
 
 #include <stdio.h>
@@ -39,6 +40,8 @@ static int unknown_flag(const invocation *call, const char *word, const char *na
 static int set_flag(invocation *call, const flag *known, const char *value)
 {
     const bool is_on = strcmp(value, "false") != 0 && strcmp(value, "0") != 0;
+    if (call->flow)
+        return set_flow_flag(call, known, value);
     if (!known->field) {
         call->json = is_on;
         return EXIT_DONE;
@@ -82,6 +85,12 @@ static int apply_flag(invocation *call, char *const **words)
 
 static int add_input(invocation *call, const char *word)
 {
+    if (call->flow && call->flow_file)
+        return complain(EXIT_USAGE, "unexpected '%s': give one flow, and files with --set", word);
+    if (call->flow) {
+        call->flow_file = word;
+        return EXIT_DONE;
+    }
     if (!call->job)
         return complain(EXIT_USAGE, "unexpected '%s': this command takes no input", word);
     const cornu_status status = cornu_job_add_input(call->job, word);

@@ -7,7 +7,10 @@
 typedef struct invocation {
     command command;
     cornu_context *context;
-    cornu_job *job; /* NULL for a command that has none */
+    cornu_job *job;   /* NULL for a command that has none */
+    cornu_flow *flow; /* likewise */
+    const char *flow_file;
+    bool only_checks, only_prints;
     flag_list flags;
     bool json, has_output, resumes;
 } invocation;

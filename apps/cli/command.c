@@ -1,5 +1,7 @@
 #include "command.h"
 
+#include "run.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -23,6 +25,14 @@ static const command own_commands[] = {
              "frame.",
      .example = "cornu convert run1.cine --frames 0:100 -o run1.tif\n"
                 "cornu convert run1.tif -o frame%04d.png"},
+    {.name = "run",
+     .kind = RUN_FLOW,
+     .summary = "Run a flow: operations that a JSON file wires together",
+     .help = "Checks the whole flow, then takes a frame from each source through it in each step. "
+             "Paths in the file are relative to it, and the results appear together at the end. "
+             "With a camera or a pipe, Ctrl-C is that end.",
+     .example = "cornu run examples/worms.json\n"
+                "cornu run edges.json --set frames.path=run2.tif --set save.path=edges2.tif"},
 };
 
 static void copy_name(char target[NAME_SIZE], const char *name)
@@ -112,6 +122,10 @@ void list_flags(const command *chosen, const cornu_job *job, flag_list *list)
 {
     const cornu_descriptor *descriptor = chosen->descriptor;
     list->count = 0;
+    if (chosen->kind == RUN_FLOW) {
+        list_flow_flags(list);
+        return;
+    }
     if (descriptor) {
         add_fields(list, descriptor, CORNU_PARAMETER, 0, PARAMETERS);
         add_fields(list, descriptor, CORNU_INPUT, main_input(descriptor) ? 1 : 0, OTHER_INPUTS);

@@ -8,7 +8,7 @@
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_SKIPPED = 3 };
 enum { NAME_SIZE = 64, MOST_FLAGS = 128 };
 
-typedef enum command_kind { LIST_DEVICES, SHOW_INFO, RUN_JOB } command_kind;
+typedef enum command_kind { LIST_DEVICES, SHOW_INFO, RUN_JOB, RUN_FLOW } command_kind;
 
 typedef struct command {
     char name[NAME_SIZE]; /* "holo detect" */
@@ -26,7 +26,8 @@ typedef struct flag {
     char name[NAME_SIZE]; /* without the dashes */
     flag_group group;
     const char *help;
-    const cornu_field *field; /* NULL for --json */
+    const cornu_field *field; /* NULL for the program's own */
+    const char *placeholder;  /* for the value of one of those */
     bool is_switch, is_required;
 } flag;
 

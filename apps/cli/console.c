@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 static atomic_int caught_signal;
@@ -76,17 +77,16 @@ static void describe_pace(char *text, size_t size, double rate, double frames_le
              seconds / 60 % 60, seconds % 60);
 }
 
-static void draw_progress(const cornu_job *job)
+/* `extra` follows the pace where there is no total. */
+static void draw_progress(double done, double total, double rate, const char *extra)
 {
     static const char full[] = "########################", empty[] = "........................";
-    const double done = cornu_job_get(job, "done"), total = cornu_job_get(job, "total");
     if (total == 1 || (isnan(total) && done == 0))
         return;
     char pace[96], line[256];
-    describe_pace(pace, sizeof pace, cornu_job_get(job, "rate"), total - done);
+    describe_pace(pace, sizeof pace, rate, total - done);
     if (isnan(total)) {
-        snprintf(line, sizeof line, "%.0f frames%s  %.0f dropped  latency %.1f ms", done, pace,
-                 cornu_job_get(job, "dropped"), 1e3 * cornu_job_get(job, "latency_s"));
+        snprintf(line, sizeof line, "%.0f frames%s  %s", done, pace, extra);
     } else {
         const int filled = (int)((double)strlen(full) * done / total);
         snprintf(line, sizeof line, "[%.*s%s] %.0f/%.0f%s", filled, full, empty + filled, done,
@@ -98,8 +98,30 @@ static void draw_progress(const cornu_job *job)
 
 static int on_progress(const cornu_job *job, void *draws)
 {
+    char extra[64];
+    snprintf(extra, sizeof extra, "%.0f dropped  latency %.1f ms", cornu_job_get(job, "dropped"),
+             1e3 * cornu_job_get(job, "latency_s"));
     if (*(const bool *)draws)
-        draw_progress(job);
+        draw_progress(cornu_job_get(job, "done"), cornu_job_get(job, "total"),
+                      cornu_job_get(job, "rate"), extra);
+    return caught_signal;
+}
+
+/* A flow asks before every node, which is too often to draw. */
+static int on_flow_progress(const cornu_flow *flow, void *draws)
+{
+    static double drawn_s;
+    struct timespec now;
+    if (!*(const bool *)draws || clock_gettime(CLOCK_MONOTONIC, &now) != 0)
+        return caught_signal;
+    const double now_s = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    if (now_s - drawn_s >= 0.1) {
+        char extra[64];
+        snprintf(extra, sizeof extra, "%.0f dropped", cornu_flow_get(flow, "dropped"));
+        draw_progress(cornu_flow_get(flow, "done"), cornu_flow_get(flow, "total"),
+                      cornu_flow_get(flow, "rate"), cornu_flow_get(flow, "live") == 1 ? extra : "");
+        drawn_s = now_s;
+    }
     return caught_signal;
 }
 
@@ -108,13 +130,8 @@ static void note_signal(int number)
     caught_signal = number;
 }
 
-void watch_job(cornu_job *job, bool prints_results)
+static void catch_signals(void)
 {
-    /* A bar would tangle with rows that go to the same terminal. */
-    static bool draws;
-    draws = isatty(STDERR_FILENO) && !(prints_results && isatty(STDOUT_FILENO));
-    cornu_job_on_progress(job, on_progress, &draws);
-
     /* A second signal kills at once. One that is ignored, as under nohup, stays so. */
     static const int stops[] = {SIGINT, SIGTERM, SIGHUP};
     const struct sigaction stop = {.sa_handler = note_signal,
@@ -126,6 +143,39 @@ void watch_job(cornu_job *job, bool prints_results)
     }
     /* A limit on file size then gives an error, like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
+}
+
+void watch_job(cornu_job *job, bool prints_results)
+{
+    /* A bar would tangle with rows that go to the same terminal. */
+    static bool draws;
+    draws = isatty(STDERR_FILENO) && !(prints_results && isatty(STDOUT_FILENO));
+    cornu_job_on_progress(job, on_progress, &draws);
+    catch_signals();
+}
+
+static bool writes_to_output(cornu_flow *flow)
+{
+    cornu_table *nodes = NULL;
+    bool prints = false;
+    cornu_flow_nodes(flow, &nodes);
+    for (size_t row = 0; nodes && row < cornu_table_rows(nodes); row++) {
+        char name[2048];
+        snprintf(name, sizeof name, "%s.path", cornu_table_text(nodes, 0, row));
+        const char *path = cornu_flow_value(flow, name);
+        prints |=
+            path && strcmp(path, "-") == 0 && strcmp(cornu_table_text(nodes, 1, row), "write") == 0;
+    }
+    cornu_table_release(nodes);
+    return prints;
+}
+
+void watch_flow(cornu_flow *flow)
+{
+    static bool draws;
+    draws = isatty(STDERR_FILENO) && !(isatty(STDOUT_FILENO) && writes_to_output(flow));
+    cornu_flow_on_progress(flow, on_flow_progress, &draws);
+    catch_signals();
 }
 
 void end_if_interrupted(bool can_resume)

@@ -14,6 +14,7 @@ void print_warning(const char *message, void *user_data);
 
 /* Shows the job's progress on a terminal, and lets a signal stop it. */
 void watch_job(cornu_job *job, bool prints_results);
+void watch_flow(cornu_flow *flow);
 void clear_progress(void);
 
 /* If a signal stopped the job, says so and dies of it, as a shell's loop expects. */

@@ -68,6 +68,8 @@ static const char *placeholder_for(const flag *described)
                                              {"bytes", "BYTES"}};
     if (described->is_switch)
         return "";
+    if (described->placeholder)
+        return described->placeholder;
     for (size_t i = 0; described->group == OPTIONS && i < sizeof by_name / sizeof *by_name; i++)
         if (strcmp(described->name, by_name[i][0]) == 0)
             return by_name[i][1];
@@ -125,7 +127,9 @@ static void print_usage(const command *chosen, const flag_list *flags)
         for (const char *letter = flags->flags[0].name; *letter; letter++)
             putchar(toupper((unsigned char)*letter));
     }
-    if (input || (!descriptor && chosen->kind != LIST_DEVICES))
+    if (chosen->kind == RUN_FLOW)
+        fputs(" FLOW.json", stdout);
+    else if (input || (!descriptor && chosen->kind != LIST_DEVICES))
         fputs(field_is(input, "type", "table") ? " TABLE.csv" : " INPUT...", stdout);
     for (size_t i = 0; i < flags->count; i++)
         if (flags->flags[i].is_required && !is_positional(&flags->flags[i]))

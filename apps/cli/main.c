@@ -2,6 +2,7 @@
 #include "console.h"
 #include "help.h"
 #include "listings.h"
+#include "run.h"
 #include "suggest.h"
 
 #include <errno.h>
@@ -100,11 +101,17 @@ static int run_job(const invocation *call)
 
 static int perform(invocation *call, char *const *words, bool wants_help)
 {
-    static int (*const actions[])(const invocation *) = {
-        [LIST_DEVICES] = show_devices, [SHOW_INFO] = show_info, [RUN_JOB] = run_job};
+    static int (*const actions[])(const invocation *) = {[LIST_DEVICES] = show_devices,
+                                                         [SHOW_INFO] = show_info,
+                                                         [RUN_JOB] = run_job,
+                                                         [RUN_FLOW] = run_flow};
     const cornu_descriptor *descriptor = call->command.descriptor;
     cornu_context_on_warning(call->context, print_warning, NULL);
-    if (call->command.kind != LIST_DEVICES) {
+    if (call->command.kind == RUN_FLOW) {
+        const cornu_status status = cornu_flow_create(call->context, &call->flow);
+        if (status != CORNU_OK)
+            return report_failure(status, call->context, NULL);
+    } else if (call->command.kind != LIST_DEVICES) {
         const cornu_status status = cornu_job_create(
             call->context, descriptor ? cornu_descriptor_get(descriptor, "name") : NULL,
             &call->job);
@@ -146,6 +153,7 @@ static int dispatch(char *const *words)
         return complain(EXIT_FAILED, "out of host memory");
     const int exit_code = perform(&call, words + name_words, wants_help);
     cornu_job_release(call.job);
+    cornu_flow_release(call.flow);
     cornu_context_release(call.context);
     return exit_code;
 }

@@ -37,7 +37,8 @@ CORNU_API cornu_status cornu_flow_set(cornu_flow *flow, const char *name, const 
 
 /* Reads and checks a flow; nothing runs, and nothing is written. Text that is no flow at all is
  * refused, and leaves what was loaded. A preview that loads again keeps its step, and the results
- * of all nodes that the change cannot reach: cornu_flow_seek then runs only the others. */
+ * of all nodes that the change cannot reach: cornu_flow_seek then runs only the others. A
+ * subflow is kept or run as a whole. */
 CORNU_API cornu_status cornu_flow_load(cornu_flow *flow, const char *text);
 CORNU_API cornu_status cornu_flow_load_file(cornu_flow *flow, const char *path);
 

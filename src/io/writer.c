@@ -62,13 +62,14 @@ static const cn_encoder *find_encoder(const char *extension)
     return NULL;
 }
 
-static cornu_status choose_encoder(cornu_writer *writer, const char *format, cn_error *error)
+cornu_status cn_encoder_for(const char *path, const char *format, const cn_encoder **encoder,
+                            cn_error *error)
 {
-    const char *dot = strrchr(writer->path, '.');
-    writer->encoder = find_encoder(format ? format : dot ? dot + 1 : "");
-    if (!writer->encoder && !format && cn_output_is_stream(writer->path))
-        writer->encoder = &cn_csv_encoder;
-    if (writer->encoder)
+    const char *dot = strrchr(path, '.');
+    *encoder = find_encoder(format ? format : dot ? dot + 1 : "");
+    if (!*encoder && !format && cn_output_is_stream(path))
+        *encoder = &cn_csv_encoder;
+    if (*encoder)
         return CORNU_OK;
     char list[128] = "";
     for (size_t i = 0; i < CN_COUNT(encoders); i++)
@@ -166,7 +167,7 @@ static cornu_status take_options(cornu_writer *writer, const char *const *option
     const cn_io_option known[] = {{"format", &format}, {"range", &range}};
     CN_TRY(cn_io_options(options, known, CN_COUNT(known), error));
     CN_TRY(cn_parse_range(range, &writer->encoding.range, error));
-    CN_TRY(choose_encoder(writer, format, error));
+    CN_TRY(cn_encoder_for(writer->path, format, &writer->encoder, error));
     if (writer->encoder->add_frame)
         writer->number = find_numbering(writer->path);
     return CORNU_OK;

@@ -12,6 +12,10 @@ cornu_status cn_writer_close(cornu_writer *writer, cn_error *error);
 
 const struct cn_encoder *cn_writer_encoder(const cornu_writer *writer);
 
+/* The one that a writer would pick. `format` may be NULL. */
+cornu_status cn_encoder_for(const char *path, const char *format, const struct cn_encoder **encoder,
+                            cn_error *error);
+
 /* For finished pictures, which the option `range` must not scale again. */
 void cn_writer_drop_range(cornu_writer *writer);
 

@@ -15,6 +15,7 @@ typedef struct loader {
     cn_constants *constants;
     const cn_settings *settings;
     const cn_lanes *lanes;
+    const cn_device *device; /* whose threads take the medians */
     cn_monitor *monitor;
     cn_error *error;
 } loader;
@@ -120,8 +121,8 @@ static cornu_status reduce_set(const loader *load, const cn_job_setting *entry,
                        entry->field->name, entry->value, own_frames ? CN_MEDIAN_FEWEST : 1,
                        set->count == 1 ? "is" : "are", set->count);
     if (set->count > 1)
-        return take_median(is_port(entry, "background") ? load->constants : NULL, set,
-                           load->lanes->devices[0], image, load->error);
+        return take_median(is_port(entry, "background") ? load->constants : NULL, set, load->device,
+                           image, load->error);
     *image = cn_array_retain((cornu_array *)set->frames[0]);
     return CORNU_OK;
 }
@@ -153,6 +154,16 @@ static cornu_status reduce(const loader *load, const cn_job_setting *entry, cn_s
         status = reduce_set(load, entry, &set, image);
     cn_feed_release(feed);
     return status;
+}
+
+cornu_status cn_recording_median(cn_sequence *recording, cn_device *device, cn_monitor *monitor,
+                                 cornu_array **median, cn_error *error)
+{
+    static const cornu_field port = {.name = "background", .type = CN_IMAGE};
+    const cn_job_setting entry = {.field = &port, .kind = CN_SETTING_INPUT, .value = "median"};
+    const loader load = {
+        .constants = &(cn_constants){0}, .device = device, .monitor = monitor, .error = error};
+    return reduce(&load, &entry, recording, median);
 }
 
 /* A constant is bare frames if the input is, unless its name tells otherwise. */
@@ -191,7 +202,7 @@ static cornu_status keep_dark(const loader *load, cornu_array *dark)
     constants->dark = cn_array_retain(dark);
     constants->dark_level = cn_frame_level(dark);
     const cn_frame_set alone = {.count = 1, .frames = {dark}};
-    return take_median(NULL, &alone, load->lanes->devices[0], &constants->float_dark, load->error);
+    return take_median(NULL, &alone, load->device, &constants->float_dark, load->error);
 }
 
 static cornu_status push_to_lanes(const loader *load, const char *port, cornu_array *image,
@@ -240,7 +251,7 @@ cornu_status cn_constants_load(cn_constants *constants, const cn_settings *setti
                                cn_sequence *recording, const cn_lanes *lanes, cn_monitor *monitor,
                                cn_error *error)
 {
-    const loader load = {constants, settings, lanes, monitor, error};
+    const loader load = {constants, settings, lanes, lanes->devices[0], monitor, error};
     /* The background comes last, as its median needs the dark frame. */
     for (int last = 0; last < 2; last++)
         for (size_t i = 0; i < settings->count; i++) {

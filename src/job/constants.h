@@ -26,6 +26,10 @@ cornu_status cn_constants_load(cn_constants *constants, const cn_settings *setti
                                cn_error *error);
 void cn_constants_clear(cn_constants *constants);
 
+/* The background that `median` stands for, where there is no dark frame. */
+cornu_status cn_recording_median(cn_sequence *recording, cn_device *device, cn_monitor *monitor,
+                                 cornu_array **median, cn_error *error);
+
 /* The sliding window is centred on its frame, and moves inwards at the ends of the recording. So
  * wherever the end turns out to be, it lies within first <= n < end. Without a window, that is
  * the frame alone. */

@@ -99,7 +99,8 @@ cornu_status cn_operation_find(const cornu_operation *operation, cornu_role role
     return CORNU_OK;
 }
 
-cornu_status cornu_operation_set(cornu_operation *operation, const char *name, const char *value)
+static cornu_status set(cornu_operation *operation, const char *name, const char *value,
+                        bool resets)
 {
     int index = 0;
     CN_TRY(cn_operation_find(operation, CORNU_PARAMETER, name, &index));
@@ -113,12 +114,24 @@ cornu_status cornu_operation_set(cornu_operation *operation, const char *name, c
         free(text);
         return status;
     }
-    if (operation->state)
+    if (operation->state && resets)
         cornu_operation_reset(operation);
     cn_setting *setting = &operation->settings[index];
     free(setting->text);
     *setting = (cn_setting){.value = parsed, .text = text};
     return CORNU_OK;
+}
+
+cornu_status cornu_operation_set(cornu_operation *operation, const char *name, const char *value)
+{
+    return set(operation, name, value, true);
+}
+
+cornu_status cn_operation_adjust(cornu_operation *operation, const char *name, const char *value)
+{
+    const cornu_descriptor *descriptor = operation->descriptor;
+    return set(operation, name, value,
+               descriptor->prepare || descriptor->check || descriptor->reach != CN_REACH_FRAME);
 }
 
 const char *cornu_operation_get(const cornu_operation *operation, const char *name)

@@ -61,6 +61,12 @@ cornu_status cn_operation_create(cornu_context *context, const cornu_descriptor 
 cornu_status cn_operation_find(const cornu_operation *operation, cornu_role role, const char *name,
                                int *index);
 
+/* As cornu_operation_set, but an operation that prepares nothing keeps its memory. */
+cornu_status cn_operation_adjust(cornu_operation *operation, const char *name, const char *value);
+
+/* Works out one more piece. The activity must not be CN_IDLE. */
+cornu_status cn_operation_advance(cornu_operation *operation);
+
 /* Drops what an input holds, and the memory that it was staged in. */
 void cn_input_drop(cn_input *input);
 void cn_input_unstage(cn_input *input);

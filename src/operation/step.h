@@ -20,6 +20,7 @@ struct cn_step {
      * the caller has pulled this one. */
     size_t piece;
     bool more;
+    size_t piece_count; /* a simulator may tell how many there will be; else 0 */
 };
 
 /* The frames in view on an input port: one, unless the operation takes batches. */

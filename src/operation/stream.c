@@ -77,7 +77,7 @@ static cornu_status prepare(cornu_operation *operation)
 }
 
 /* Runs one callback. After a failure the pushed frames are dropped, and the stream may go on. */
-static cornu_status advance(cornu_operation *operation)
+cornu_status cn_operation_advance(cornu_operation *operation)
 {
     const bool flushing = operation->activity == CN_FLUSHING;
     const cornu_status status =
@@ -103,7 +103,7 @@ static cornu_status advance(cornu_operation *operation)
 static cornu_status finish_activity(cornu_operation *operation)
 {
     while (operation->activity != CN_IDLE)
-        CN_TRY(advance(operation));
+        CN_TRY(cn_operation_advance(operation));
     return CORNU_OK;
 }
 
@@ -119,7 +119,7 @@ static cornu_status begin_activity(cornu_operation *operation, cn_activity activ
         if (is_stream(operation, port) && operation->inputs[port].array)
             operation->inputs[port].prepared = cn_step_format(&operation->step, port);
     operation->activity = activity;
-    return advance(operation);
+    return cn_operation_advance(operation);
 }
 
 /* The first required input that has nothing, or -1. */
@@ -234,7 +234,7 @@ static cornu_status pull(cornu_operation *operation, const char *name, cn_field_
         return cn_fail(operation->step.error, CORNU_ERROR_USAGE,
                        "the output '%s' was not requested", name);
     while (operation->activity != CN_IDLE && !has_waiting_results(operation))
-        CN_TRY(advance(operation));
+        CN_TRY(cn_operation_advance(operation));
     *result = cn_output_take(&operation->outputs[port]);
     return CORNU_OK;
 }

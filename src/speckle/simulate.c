@@ -148,7 +148,8 @@ static cornu_status flush(cn_step *step, void *state)
     image->facts.bit_depth = format.dtype == CORNU_FLOAT32 ? NAN : number(step, "bits");
     cn_launch_expose_speckle(step->device, grid, scene, self->light, steps,
                              cn_random_bits(self->seed, self->draws++), image->buffer);
-    step->more = (double)step->piece + 1 < number(step, "count") * self->exposures.count;
+    step->piece_count = (size_t)number(step, "count") * (size_t)self->exposures.count;
+    step->more = step->piece + 1 < step->piece_count;
     return CORNU_OK;
 }
 

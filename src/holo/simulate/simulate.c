@@ -190,6 +190,8 @@ static cornu_status flush(cn_step *step, void *state)
     image->facts.bit_depth = dtype == CORNU_FLOAT32 ? NAN : number(step, "bits");
     cn_render(&self->renderer, particles, sensor, image->buffer);
     step->more = cn_points_seek(&self->particles, frame + 1) < self->particles.count;
+    if (step->more)
+        step->piece_count = (size_t)self->particles.items[self->particles.count - 1].frame + 1;
     CN_TRY(give_truth(step, self, particles));
     return cn_device_status(step->device, step->error);
 }

@@ -1,0 +1,263 @@
+/* The node that any operation is, by its descriptor alone. */
+#include "flow/flow.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The pieces that an output gives in one pass, as they are joined. */
+typedef struct harvest {
+    size_t pieces;
+    cn_shelf shelf;
+} harvest;
+
+typedef struct runner {
+    harvest *harvests;
+    cornu_table **rows; /* for each table input that is held, all that it was given */
+    size_t frames_made; /* by a generator */
+} runner;
+
+/* A simulator, or any other operation that takes no stream. It gives a piece in each step. */
+static bool is_generator(const cn_node *node)
+{
+    return node->input_count == 0 || node->descriptor->inputs[0].use != CN_REQUIRED;
+}
+
+static cornu_status check(cn_node *node)
+{
+    runner *self = node->state;
+    self->harvests = calloc((size_t)node->output_count + 1, sizeof *self->harvests);
+    self->rows = calloc((size_t)node->input_count + 1, sizeof(cornu_table *));
+    if (!self->harvests || !self->rows)
+        return cn_out_of_memory(node->error);
+    bool is_known = true, waits = false;
+    for (int i = 0; i < node->wire_count; i++) {
+        const cn_port *source = cn_node_source(node, i);
+        waits |= source && !source->outline.constant;
+        is_known &= !source || i < node->input_count || source->outline.constant;
+    }
+    node->follows_steps = is_generator(node);
+    node->has_state = is_generator(node) || node->descriptor->reach != CN_REACH_FRAME;
+    /* One that waits for a wire must not keep the flow from ending. */
+    node->length = is_generator(node) && !waits ? CN_ENDLESS : 0;
+    return is_known ? cornu_operation_check(node->operation) : CORNU_OK;
+}
+
+static cornu_status push(cn_node *node, int port)
+{
+    runner *self = node->state;
+    const cornu_field *field = &node->descriptor->inputs[port];
+    const cn_datum *datum = &cn_node_source(node, port)->datum;
+    if (datum->image)
+        return cornu_operation_push(node->operation, field->name, datum->image);
+    /* What works on a whole stream compares it with a whole table, such as the truth. */
+    const bool gathers = field->use == CN_CONSTANT && !is_generator(node) &&
+                         node->descriptor->reach == CN_REACH_STREAM;
+    if (gathers)
+        CN_TRY(cn_table_append(&self->rows[port], datum->table, node->error));
+    return cornu_operation_push_table(node->operation, field->name,
+                                      gathers ? self->rows[port] : datum->table);
+}
+
+static bool constant_is_due(const cn_node *node, int port)
+{
+    return cn_node_source(node, port) && node->descriptor->inputs[port].use == CN_CONSTANT &&
+           (cn_node_has_news(node, port) || !cn_step_has_input(&node->operation->step, port));
+}
+
+static cornu_status push_constants(cn_node *node)
+{
+    for (int port = 0; port < node->input_count; port++)
+        if (constant_is_due(node, port))
+            CN_TRY(push(node, port));
+    return CORNU_OK;
+}
+
+/* The last of the required inputs starts the work, so the optional ones go first. */
+static cornu_status push_streams(cn_node *node)
+{
+    for (cn_field_use use = CN_OPTIONAL; use <= CN_REQUIRED; use++)
+        for (int port = 0; port < node->input_count; port++)
+            if (cn_node_source(node, port) && node->descriptor->inputs[port].use == use)
+                CN_TRY(push(node, port));
+    return CORNU_OK;
+}
+
+static cornu_status join_images(cn_node *node, harvest *crop, cn_datum *whole,
+                                const cornu_array *piece)
+{
+    cn_device *device = piece->buffer->device;
+    const size_t used = cn_image_bytes(whole->image), added = cn_image_bytes(piece);
+    const size_t frames = whole->image->shape[CORNU_FRAMES] + piece->shape[CORNU_FRAMES];
+    if (whole->image->dtype != piece->dtype ||
+        memcmp(&whole->image->shape[1], &piece->shape[1], (CORNU_AXES - 1) * sizeof(size_t)) != 0)
+        return cn_fail(node->error, CORNU_ERROR_DATA, "its images of one step differ in size");
+    if (crop->pieces == 1 || whole->image->buffer->bytes < used + added) {
+        size_t room[CORNU_AXES];
+        memcpy(room, piece->shape, sizeof room);
+        room[CORNU_FRAMES] = frames + frames / 2;
+        cn_datum larger = {0};
+        CN_TRY(cn_shelf_take(&crop->shelf, device, piece->dtype, room, &larger, node->error));
+        cn_buffer_copy(device, larger.image->buffer, 0, whole->image->buffer, 0, used);
+        larger.image->facts = whole->image->facts;
+        larger.image->quantity = whole->image->quantity;
+        cn_datum_clear(whole);
+        whole->image = larger.image;
+    }
+    cn_buffer_copy(device, whole->image->buffer, used, piece->buffer, 0, added);
+    whole->image->shape[CORNU_FRAMES] = frames;
+    return cn_device_status(device, node->error);
+}
+
+/* The first piece is still the operation's, so the rows go to a table of the node's own. */
+static cornu_status join_tables(cn_node *node, const harvest *crop, cn_datum *whole,
+                                const cornu_table *piece)
+{
+    if (crop->pieces == 1) {
+        cornu_table *first = whole->table;
+        whole->table = NULL;
+        const cornu_status status = cn_table_append(&whole->table, first, node->error);
+        cornu_table_release(first);
+        CN_TRY(status);
+    }
+    return cn_table_append(&whole->table, piece, node->error);
+}
+
+static cornu_status keep_piece(cn_node *node, int port, cn_result result, size_t origin)
+{
+    harvest *crop = &((runner *)node->state)->harvests[port];
+    cn_datum *whole = &node->outputs[port].datum;
+    cn_datum piece = {.image = result.array, .table = result.table};
+    const cornu_status status = crop->pieces == 0 ? cn_datum_copy(whole, &piece, node->error)
+                                : piece.image     ? join_images(node, crop, whole, piece.image)
+                                                  : join_tables(node, crop, whole, piece.table);
+    cn_datum_clear(&piece);
+    crop->pieces++;
+    cn_node_publish(node, port, origin);
+    return status;
+}
+
+static cornu_status keep_waiting(cn_node *node, size_t origin)
+{
+    for (int port = 0; port < node->output_count; port++)
+        while (cn_output_waiting(&node->operation->outputs[port]) > 0)
+            CN_TRY(keep_piece(node, port, cn_output_take(&node->operation->outputs[port]), origin));
+    return CORNU_OK;
+}
+
+/* Only work that can start over may be stopped between its pieces. */
+static cornu_status keep_all(cn_node *node, size_t origin)
+{
+    CN_TRY(keep_waiting(node, origin));
+    while (node->operation->activity != CN_IDLE) {
+        if (!node->has_state && cn_flow_poll(node->flow) != CORNU_OK) {
+            cornu_operation_reset(node->operation);
+            cn_node_drop_results(node);
+            return CORNU_ERROR_STOPPED;
+        }
+        CN_TRY(cn_operation_advance(node->operation));
+        CN_TRY(keep_waiting(node, origin));
+    }
+    return CORNU_OK;
+}
+
+/* A new parameter or input starts it anew. */
+static cornu_status generate(cn_node *node, const cn_pass *pass)
+{
+    runner *self = node->state;
+    cornu_operation *operation = node->operation;
+    for (int port = 0; port < node->input_count; port++)
+        if (constant_is_due(node, port))
+            cornu_operation_reset(operation);
+    if (!operation->state) {
+        self->frames_made = 0;
+        CN_TRY(push_constants(node));
+        CN_TRY(cornu_operation_flush(operation));
+        if (pass->is_flush)
+            return keep_all(node, pass->time);
+    } else if (operation->activity == CN_IDLE || pass->is_flush) {
+        return CORNU_OK;
+    } else {
+        CN_TRY(cn_operation_advance(operation));
+    }
+    self->frames_made++;
+    if (operation->activity == CN_IDLE)
+        node->length = self->frames_made > 1 ? pass->step : 1;
+    else if (operation->step.piece_count > self->frames_made)
+        node->length = pass->step + operation->step.piece_count - self->frames_made;
+    else if (node->length <= pass->step)
+        node->length = CN_ENDLESS;
+    return keep_waiting(node, pass->time);
+}
+
+static bool has_new_frames(const cn_node *node)
+{
+    for (int port = 0; port < node->input_count; port++)
+        if (node->descriptor->inputs[port].use != CN_CONSTANT && cn_node_has_news(node, port))
+            return true;
+    return !node->operation->state;
+}
+
+/* A loop may bring back another pixel type than it began with. */
+static bool has_other_format(const cn_node *node)
+{
+    const cornu_array *image = cn_node_source(node, 0)->datum.image;
+    const cn_image_format *first = &node->operation->inputs[0].prepared;
+    return image && first->width &&
+           (first->dtype != image->dtype || (size_t)first->width != image->shape[CORNU_WIDTH] ||
+            (size_t)first->height != image->shape[CORNU_HEIGHT] ||
+            (size_t)first->channels != image->shape[CORNU_CHANNELS]);
+}
+
+static cornu_status run(cn_node *node, const cn_pass *pass)
+{
+    runner *self = node->state;
+    for (int port = 0; port < node->output_count; port++)
+        self->harvests[port].pieces = 0;
+    if (is_generator(node))
+        return generate(node, pass);
+    /* Letting go of the last results first lets the operation fill the same memory again. */
+    if (!node->has_state)
+        cn_node_drop_results(node);
+    if (!node->has_state && has_other_format(node))
+        cornu_operation_reset(node->operation);
+    const size_t origin = cn_node_origin(node, pass);
+    CN_TRY(push_constants(node));
+    if (!node->has_state || has_new_frames(node)) {
+        node->has_run = true;
+        CN_TRY(push_streams(node));
+        CN_TRY(keep_all(node, origin));
+    }
+    if (!pass->is_flush || !node->has_state)
+        return CORNU_OK;
+    CN_TRY(cornu_operation_flush(node->operation));
+    return keep_all(node, origin);
+}
+
+/* An operation without state keeps its plans and its memory. */
+static void rewind_operation(cn_node *node)
+{
+    runner *self = node->state;
+    if (!node->has_state || !self->rows)
+        return;
+    cornu_operation_reset(node->operation);
+    for (int port = 0; port < node->input_count; port++) {
+        cn_input_drop(&node->operation->inputs[port]);
+        cornu_table_release(self->rows[port]);
+        self->rows[port] = NULL;
+    }
+}
+
+static void release(cn_node *node)
+{
+    runner *self = node->state;
+    for (int port = 0; self->harvests && port < node->output_count; port++)
+        cn_shelf_clear(&self->harvests[port].shelf);
+    free(self->harvests);
+    free(self->rows);
+}
+
+const cn_node_kind cn_operation_node = {.state_size = sizeof(runner),
+                                        .check = check,
+                                        .run = run,
+                                        .rewind = rewind_operation,
+                                        .release = release};
