@@ -13,6 +13,7 @@ BENCHMARKS = [
     "speckle",
     "cnn",
     "sobel",
+    "cluster",
     "similarity",
 ]
 

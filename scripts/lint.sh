@@ -36,7 +36,7 @@ check mypy '^(bench|bindings|scripts|tools)/.*\.py$' .venv/bin/mypy --no-error-s
 if echo "$files" | grep -qE '^(examples|bindings/python)/.*\.py$'; then
     # The examples are checked against the package as a wheel has it, with its stubs.
     rm -rf "$build/typed" && cp -r bindings/python "$build/typed"
-    CORNU_BUILD=$build PYTHONPATH=bindings/python .venv/bin/python -m cornu._stubs "$build/typed/cornu"
+    CORNU_BUILD=$build .venv/bin/python tools/python_stubs.py "$build/typed/cornu"
     MYPYPATH=$build/typed .venv/bin/mypy --no-error-summary examples/*.py || failed="$failed stubs"
 fi
 check shellcheck '\.sh$|^\.ci/run$' shellcheck

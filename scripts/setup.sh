@@ -11,7 +11,7 @@ packages_for() {
     test)
         echo python3-opencv python3-pytest python3-numpy python3-scipy python3-pil python3-tifffile
         echo ffmpeg ocl-icd-libopencl1 pocl-opencl-icd libij-java default-jdk-headless
-        echo python3-distributed python3-pandas python3-venv
+        echo python3-distributed python3-pandas python3-pip python3-venv
         ;;
     bench)
         echo python3-venv python3-numpy python3-scipy python3-pil python3-tifffile

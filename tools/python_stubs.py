@@ -1,14 +1,24 @@
-"""Writes the type stubs of the operations: python -m cornu._stubs FOLDER"""
+"""Writes the type stubs of the Python package's operations: python_stubs.py FOLDER
+
+They derive from the descriptors of the library in $CORNU_BUILD.
+"""
 
 import ast
 import sys
 import textwrap
 from pathlib import Path
+from types import ModuleType
 
-from ._catalog import DESCRIPTORS, Descriptor
-from ._signatures import Verbatim, docstring_of, signature_of
+PACKAGE = Path(__file__).resolve().parent.parent / "bindings/python/cornu"
 
-_IMPORTS = """\
+# The package without its __init__.py, which would make NumPy a need of the build.
+sys.modules["cornu"] = ModuleType("cornu")
+sys.modules["cornu"].__path__ = [str(PACKAGE)]
+
+from cornu._catalog import DESCRIPTORS, Descriptor  # noqa: E402
+from cornu._signatures import Verbatim, docstring_of, signature_of  # noqa: E402
+
+IMPORTS = """\
 from collections.abc import Sequence
 from typing import Any, Literal, overload
 
@@ -18,7 +28,7 @@ from cornu._table import FilePath, TableLike
 """
 
 
-def _definition(descriptor: Descriptor) -> str:
+def definition(descriptor: Descriptor) -> str:
     name, signature = descriptor.name.rpartition(".")[2], signature_of(descriptor)
     docstring = docstring_of(descriptor).replace("\\", "\\\\").replace('"', '\\"')
     body = textwrap.indent(f'"""{docstring}"""\n', "    ")
@@ -36,22 +46,23 @@ def _definition(descriptor: Descriptor) -> str:
     return "".join(f"@overload\ndef {name}{variant}:\n{body}" for variant in (plain, more))
 
 
-def _package_head(families: list[str]) -> str:
+def package_head(families: list[str]) -> str:
     """What __init__.py has beside the operations."""
-    source = ast.parse(Path(__file__).with_name("__init__.py").read_text())
-    public = vars(sys.modules["cornu"])["__all__"]
-    imports = [ast.unparse(node) for node in source.body if isinstance(node, ast.ImportFrom)]
-    imports += [f"from . import {family}" for family in families]
-    return "\n".join([*imports, f"__all__ = {public}", "__version__: str", ""])
+    statements = ast.parse((PACKAGE / "__init__.py").read_text()).body
+    lines = [ast.unparse(statement) for statement in statements]
+    kept = [line for line in lines if line.startswith(("from .", "__all__ ="))]
+    names = sorted({name.split(".")[0] for name in DESCRIPTORS})
+    imports = [f"from . import {family}" for family in families]
+    return "\n".join([*kept, *imports, f"__all__ += {names}", "__version__: str", ""])
 
 
 def write_stubs(folder: Path) -> None:
     modules: dict[str, list[str]] = {"": []}
     for name, descriptor in DESCRIPTORS.items():
-        modules.setdefault(name.rpartition(".")[0], []).append(_definition(descriptor))
+        modules.setdefault(name.rpartition(".")[0], []).append(definition(descriptor))
     for family, definitions in modules.items():
-        head = "from cornu._table import Table\n" if family else _package_head(list(modules)[1:])
-        text = "\n".join([_IMPORTS + head, *definitions])
+        head = "from cornu._table import Table\n" if family else package_head(list(modules)[1:])
+        text = "\n".join([IMPORTS + head, *definitions])
         (folder / f"{family or '__init__'}.pyi").write_text(text, encoding="utf-8")
 
 
