@@ -53,6 +53,7 @@ if(cli_sources)
     add_executable(cornu_cli ${cli_sources})
     set_target_properties(cornu_cli PROPERTIES OUTPUT_NAME cornu)
     target_link_libraries(cornu_cli PRIVATE cornu_static PkgConfig::CORNU_LIBRARIES m)
+    include(cmake/Editor.cmake)
 endif()
 
 include(cmake/Install.cmake OPTIONAL)

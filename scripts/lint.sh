@@ -42,9 +42,11 @@ fi
 check shellcheck '\.sh$|^\.ci/run$' shellcheck
 # Debian's eslint finds its own modules this way under any Node.js.
 check eslint '\.js$' env NODE_PATH=/usr/share/nodejs eslint --format unix
-if echo "$files" | grep -q '^src/report/page/'; then
-    tsc --project src/report/page || failed="$failed tsc"
-fi
+for page in src/report/page apps/editor/page; do
+    if echo "$files" | grep -q "^$page/"; then
+        tsc --project "$page" || failed="$failed tsc"
+    fi
+done
 check clang-tidy '\.c$' .venv/bin/python scripts/tidy.py "$build"
 
 if [ -n "$failed" ]; then

@@ -7,11 +7,20 @@ packages_for() {
     build)
         echo build-essential cmake ninja-build pkg-config python3
         echo libtiff-dev libpng-dev libjpeg-dev zlib1g-dev libjansson-dev libcmocka-dev
+        echo libmicrohttpd-dev
         ;;
     test)
         echo python3-opencv python3-pytest python3-numpy python3-scipy python3-pil python3-tifffile
         echo ffmpeg ocl-icd-libopencl1 pocl-opencl-icd libij-java default-jdk-headless
         echo python3-distributed python3-pandas python3-pip python3-venv
+        echo python3-distributed python3-pandas python3-venv
+        # Ubuntu has it only as a snap, and a name that apt lacks would fail the whole list.
+        if grep -qs '^ID.*ubuntu' /etc/os-release; then
+            command -v chromium >/dev/null ||
+                echo "Ubuntu has no package of Chromium, so the browser tests are skipped." >&2
+        else
+            echo chromium
+        fi
         ;;
     bench)
         echo python3-venv python3-numpy python3-scipy python3-pil python3-tifffile
@@ -28,7 +37,7 @@ packages_for() {
 is_present() {
     case $1 in
     # A copy from elsewhere serves as well.
-    cmake | pkg-config | ffmpeg | shellcheck) command -v "$1" >/dev/null ;;
+    cmake | pkg-config | ffmpeg | chromium | shellcheck) command -v "$1" >/dev/null ;;
     ninja-build) command -v ninja >/dev/null ;;
     *) [ "$(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | sort -u)" = installed ] ;;
     esac

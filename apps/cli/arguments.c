@@ -1,6 +1,7 @@
 #include "arguments.h"
 
 #include "console.h"
+#include "edit.h"
 #include "run.h"
 #include "suggest.h"
 
@@ -40,6 +41,8 @@ static int unknown_flag(const invocation *call, const char *word, const char *na
 static int set_flag(invocation *call, const flag *known, const char *value)
 {
     const bool is_on = strcmp(value, "false") != 0 && strcmp(value, "0") != 0;
+    if (call->command.kind == EDIT_FLOW)
+        return set_edit_flag(call, known->name, value);
     if (call->flow)
         return set_flow_flag(call, known, value);
     if (!known->field) {
@@ -85,9 +88,10 @@ static int apply_flag(invocation *call, char *const **words)
 
 static int add_input(invocation *call, const char *word)
 {
-    if (call->flow && call->flow_file)
-        return complain(EXIT_USAGE, "unexpected '%s': give one flow, and files with --set", word);
-    if (call->flow) {
+    if (call->flow_file)
+        return complain(EXIT_USAGE, "unexpected '%s': give one flow%s", word,
+                        call->flow ? ", and files with --set" : "");
+    if (call->flow || call->command.kind == EDIT_FLOW) {
         call->flow_file = word;
         return EXIT_DONE;
     }

@@ -3,6 +3,7 @@
 #define CLI_ARGUMENTS_H
 
 #include "command.h"
+#include "editor/launch.h"
 
 typedef struct invocation {
     command command;
@@ -11,6 +12,7 @@ typedef struct invocation {
     cornu_flow *flow; /* likewise */
     const char *flow_file;
     bool only_checks, only_prints;
+    editor_options editor;
     flag_list flags;
     bool json, has_output, resumes;
 } invocation;

@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include "edit.h"
 #include "run.h"
 
 #include <stdio.h>
@@ -33,6 +34,12 @@ static const command own_commands[] = {
              "With a camera or a pipe, Ctrl-C is that end.",
      .example = "cornu run examples/worms.json\n"
                 "cornu run edges.json --set frames.path=run2.tif --set save.path=edges2.tif"},
+    {.name = "edit",
+     .kind = EDIT_FLOW,
+     .summary = "Build a flow in the browser, with a live result on every node",
+     .help = "Serves the editor on 127.0.0.1 until Ctrl-C, prints its address and opens it. The "
+             "editor reaches only the current folder and those below it.",
+     .example = "cornu edit\ncornu edit edges.json --port 8765 --no-browser"},
 };
 
 static void copy_name(char target[NAME_SIZE], const char *name)
@@ -122,6 +129,10 @@ void list_flags(const command *chosen, const cornu_job *job, flag_list *list)
 {
     const cornu_descriptor *descriptor = chosen->descriptor;
     list->count = 0;
+    if (chosen->kind == EDIT_FLOW) {
+        list_edit_flags(list);
+        return;
+    }
     if (chosen->kind == RUN_FLOW) {
         list_flow_flags(list);
         return;

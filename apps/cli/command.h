@@ -8,7 +8,7 @@
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_SKIPPED = 3 };
 enum { NAME_SIZE = 64, MOST_FLAGS = 128 };
 
-typedef enum command_kind { LIST_DEVICES, SHOW_INFO, RUN_JOB, RUN_FLOW } command_kind;
+typedef enum command_kind { LIST_DEVICES, SHOW_INFO, RUN_JOB, RUN_FLOW, EDIT_FLOW } command_kind;
 
 typedef struct command {
     char name[NAME_SIZE]; /* "holo detect" */

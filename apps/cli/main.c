@@ -1,5 +1,6 @@
 #include "arguments.h"
 #include "console.h"
+#include "edit.h"
 #include "help.h"
 #include "listings.h"
 #include "run.h"
@@ -104,14 +105,15 @@ static int perform(invocation *call, char *const *words, bool wants_help)
     static int (*const actions[])(const invocation *) = {[LIST_DEVICES] = show_devices,
                                                          [SHOW_INFO] = show_info,
                                                          [RUN_JOB] = run_job,
-                                                         [RUN_FLOW] = run_flow};
+                                                         [RUN_FLOW] = run_flow,
+                                                         [EDIT_FLOW] = edit_flow};
     const cornu_descriptor *descriptor = call->command.descriptor;
     cornu_context_on_warning(call->context, print_warning, NULL);
     if (call->command.kind == RUN_FLOW) {
         const cornu_status status = cornu_flow_create(call->context, &call->flow);
         if (status != CORNU_OK)
             return report_failure(status, call->context, NULL);
-    } else if (call->command.kind != LIST_DEVICES) {
+    } else if (call->command.kind != LIST_DEVICES && call->command.kind != EDIT_FLOW) {
         const cornu_status status = cornu_job_create(
             call->context, descriptor ? cornu_descriptor_get(descriptor, "name") : NULL,
             &call->job);

@@ -1,0 +1,47 @@
+#include "edit.h"
+
+#include "console.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const flag edit_flags[] = {
+    {"port", OPTIONS, "The port on 127.0.0.1. Default: any free one", .placeholder = "N"},
+    {"no-browser", OPTIONS, "Only print the address", .is_switch = true},
+    {"device", OPTIONS, "auto, cpu, cuda[:N] or opencl[:N]. Default: $CORNU_DEVICE, else auto",
+     .placeholder = "DEVICE"},
+    {"threads", OPTIONS, "CPU threads. Default: auto", .placeholder = "N"},
+    {"memory", OPTIONS, "The most working memory to take on the device, such as 4GB",
+     .placeholder = "BYTES"},
+};
+
+void list_edit_flags(flag_list *list)
+{
+    list->count = sizeof edit_flags / sizeof *edit_flags;
+    memcpy(list->flags, edit_flags, sizeof edit_flags);
+}
+
+int set_edit_flag(invocation *call, const char *name, const char *value)
+{
+    if (strcmp(name, "no-browser") == 0) {
+        call->editor.is_without_browser = strcmp(value, "false") != 0 && strcmp(value, "0") != 0;
+        return EXIT_DONE;
+    }
+    if (strcmp(name, "port") == 0) {
+        char *end = NULL;
+        const long port = strtol(value, &end, 10);
+        if (end == value || *end || port < 0 || port > UINT16_MAX)
+            return complain(EXIT_USAGE, "--port: '%s' is not a number up to %d", value, UINT16_MAX);
+        call->editor.port = (unsigned)port;
+        return EXIT_DONE;
+    }
+    const cornu_status status = cornu_context_set(call->context, name, value);
+    return status == CORNU_OK ? EXIT_DONE : report_failure(status, call->context, &call->flags);
+}
+
+int edit_flow(const invocation *call)
+{
+    const char *reason = launch_editor(call->context, call->flow_file, &call->editor);
+    return reason ? complain(EXIT_FAILED, "%s", reason) : EXIT_DONE;
+}

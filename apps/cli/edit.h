@@ -1,0 +1,13 @@
+/* The command `edit`. */
+#ifndef CLI_EDIT_H
+#define CLI_EDIT_H
+
+#include "arguments.h"
+
+void list_edit_flags(flag_list *list);
+
+/* These give an exit code. */
+int set_edit_flag(invocation *call, const char *name, const char *value);
+int edit_flow(const invocation *call);
+
+#endif

@@ -1,0 +1,39 @@
+/* What the requests share: the folder, the device, and the flow whose results the page shows. */
+#ifndef EDITOR_EDITOR_H
+#define EDITOR_EDITOR_H
+
+#include "reply.h"
+
+#include <cornu/cornu.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct editor {
+    char root[PATH_MAX];
+    char first_file[PATH_MAX]; /* relative to the root, or "" */
+    const char *device, *device_name;
+
+    /* Held by whoever uses the members of this paragraph. */
+    pthread_mutex_t lock;
+    cornu_context *context;
+    cornu_flow *preview;
+    json_t *previewed; /* the request that the preview was last loaded for */
+    size_t task;       /* the page's number for the request at work */
+
+    atomic_size_t task_to_stop, steps_done, steps_in_all;
+    atomic_bool is_closing;
+} editor;
+
+/* A flow that can reach no file outside the root, and whose paths start at the folder of `path`.
+ * NULL, with the answer in `refusal`, if there can be none. */
+cornu_flow *editor_create_flow(const editor *self, cornu_context *context, const char *path,
+                               bool is_preview, reply *refusal);
+
+/* A cornu_flow_handler, given the editor. It notes the progress, and stops the flow when asked. */
+int editor_watch(const cornu_flow *flow, void *user_data);
+
+/* The context's last error. */
+reply failure_reply(const cornu_context *context);
+
+#endif

@@ -1,0 +1,30 @@
+/* The folder that the editor was started in. Every path from the page goes through folder_resolve.
+ * `root` is that folder's real path. */
+#ifndef EDITOR_FOLDER_H
+#define EDITOR_FOLDER_H
+
+#include "reply.h"
+
+#include <limits.h>
+
+/* The real path of a file or folder, which need not exist if its parent does. Gives 0, EXDEV if it
+ * lies outside the root, or another errno. */
+int folder_resolve(const char *root, const char *path, char real[PATH_MAX]);
+
+/* The answer to a path that gave this errno. */
+reply folder_refusal(const char *path, int cause);
+
+/* A real path as seen from the root; "" for the root itself. */
+const char *folder_relative(const char *root, const char *real);
+
+/* {path} gives {path, folders, files}. */
+reply folder_list(const char *root, const json_t *request);
+
+/* {path} gives {path, text, stamp}. The stamp changes whenever the file does. */
+reply folder_read(const char *root, const json_t *request);
+
+/* {path, stamp or replace} gives {path, stamp}. The file appears whole or not at all. One
+ * that exists with another stamp is a conflict, unless `replace` is true. */
+reply folder_save(const char *root, const json_t *request, const char *text);
+
+#endif

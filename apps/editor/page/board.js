@@ -1,0 +1,127 @@
+// Draws the flow or subflow: cards, wires, and the trail back out.
+import { Camera } from "./camera.js";
+import { Card } from "./card.js";
+import { button, html, icon, part, svg } from "./elements.js";
+import { freeName, member, newNode, sourceOf, wiresOf } from "./graph.js";
+import { cargoOf, spelledOut } from "./ports.js";
+import { preview } from "./preview.js";
+import { edit, enter, listen, select, shown, store } from "./store.js";
+
+const GRID = 10;
+
+/** @type {Map<string, Card>} */
+export const cards = new Map();
+
+const percent = button("Actual size", () => camera.zoom(1 / camera.scale), "100%");
+
+/** Cards get their heights with the first results, so an untouched view is fitted again then. */
+let awaitsFit = false;
+
+/** @type {Camera} */
+export const camera = new Camera(part("board"), [0.1, 2.5], () => {
+  const { x, y, scale } = camera;
+  const dots = 2 * GRID * scale * (scale < 0.5 ? 4 : 1);
+  part("world").style.transform = `translate(${x}px, ${y}px) scale(${scale})`;
+  part("board").style.backgroundPosition = `${x}px ${y}px`;
+  part("board").style.backgroundSize = `${dots}px ${dots}px`;
+  percent.textContent = `${Math.round(100 * scale)}%`;
+  awaitsFit = false;
+});
+
+/**
+ * @param {Point} point
+ * @returns {Point}
+ */
+export function onGrid([x, y]) {
+  return [Math.round(x / GRID) * GRID, Math.round(y / GRID) * GRID];
+}
+
+/**
+ * @param {Point} from
+ * @param {Point} to
+ */
+export function curve([x1, y1], [x2, y2]) {
+  const reach = x2 > x1 ? Math.max((x2 - x1) / 2, 36) : Math.min(60 + (x1 - x2) / 4, 220);
+  return `M${x1} ${y1}C${x1 + reach} ${y1} ${x2 - reach} ${y2} ${x2} ${y2}`;
+}
+
+/** @param {{from: End, to: End}} wire */
+function wireElement({ from, to }) {
+  const [source, target] = [cards.get(from.node), cards.get(to.node)];
+  if (!source || !target) return [];
+  const d = curve(source.socket("out", from.port), target.socket("in", to.port));
+  const classes = ["wire", cargoOf(spelledOut(from) || from)];
+  if (store.wire && sourceOf(store.wire) === sourceOf(to)) classes.push("selected");
+  if (shown().nodes[to.node].type === "delay" && to.port === "value") classes.push("delayed");
+  const attributes = { class: classes.join(" "), "data-to": to.node, "data-port": to.port };
+  return [svg("g", attributes, svg("path", { d, class: "reach" }), svg("path", { d }))];
+}
+
+function draw() {
+  const { nodes } = shown();
+  const wires = wiresOf(shown());
+  for (const [name, card] of cards) {
+    if (member(nodes, name)) continue;
+    card.element.remove();
+    cards.delete(name);
+  }
+  for (const name of Object.keys(nodes)) {
+    const card = cards.get(name) || new Card(name);
+    if (!cards.has(name)) part("world").append(card.element);
+    cards.set(name, card);
+    card.show(wires);
+  }
+  part("wires").replaceChildren(...wires.flatMap(wireElement));
+  part("welcome").hidden = cards.size > 0;
+  part("board").classList.toggle("stale", Boolean(preview.fault));
+}
+
+export function fit() {
+  const boxes = [...cards.values()].map((card) => card.box());
+  if (!boxes.length) return camera.aim([0, 0], [60, 60], 1);
+  const all = {
+    left: Math.min(...boxes.map((box) => box.left)),
+    top: Math.min(...boxes.map((box) => box.top)),
+    right: Math.max(...boxes.map((box) => box.right)),
+    bottom: Math.max(...boxes.map((box) => box.bottom)),
+  };
+  camera.fit(all, 44, 1);
+}
+
+/**
+ * @param {string} type
+ * @param {Point} at
+ */
+export function addNode(type, at) {
+  const last = type.replace(/.*\./, "");
+  const vague = ["run", "list", "simulate", "flow"].includes(last);
+  const name = freeName(vague ? type.replace(".", "_") : last, Object.keys(shown().nodes));
+  edit((flow) => (flow.nodes[name] = newNode(type, onGrid(at))));
+  select([name]);
+}
+
+function showScope() {
+  for (const card of cards.values()) card.element.remove();
+  cards.clear();
+  draw();
+  fit();
+  awaitsFit = cards.size > 0;
+  const stops = ["Flow", ...store.scope].flatMap((name, depth) => [
+    html("span", {}, depth ? "›" : ""),
+    button(name, () => enter(store.scope.slice(0, depth))),
+  ]);
+  part("trail").replaceChildren(...(store.scope.length ? stops : []));
+}
+
+export function startBoard() {
+  part("zoom").append(
+    button("Zoom out", () => camera.zoom(0.8), icon("less")),
+    percent,
+    button("Zoom in", () => camera.zoom(1.25), icon("add")),
+    button("Fit (F)", fit, icon("fit")),
+  );
+  listen(["scope"], showScope);
+  listen(["flow", "selection", "results"], draw);
+  listen(["flow"], () => (awaitsFit = false));
+  listen(["results"], () => awaitsFit && fit());
+}

@@ -1,0 +1,193 @@
+// Keeps the server's preview in step with the flow, one request at a time, and holds its results.
+import { allNodes, copyOf, member } from "./graph.js";
+import { ask, CONFLICT, freshNumber, hasStatus, messageOf, send } from "./server.js";
+import { announce, listen, store, wholeName } from "./store.js";
+
+const FRAME_MS = 33;
+/** A request older than this is given up for a newer edit. */
+const PATIENCE_MS = 200;
+
+export const preview = {
+  /** @type {Map<string, NodeState>} */
+  nodes: new Map(),
+  step: 1,
+  /** @type {number | null} */
+  total: null,
+  hasEnded: false,
+  isPlaying: false,
+  isBusy: false,
+  /** Why the results are out of date, if they are. */
+  fault: "",
+};
+
+let page = freshNumber();
+let task = 0;
+let isLive = false;
+let isWanted = false;
+let lastText = "";
+let patience = 0;
+
+/** The flow without what cannot change a result. */
+function essence() {
+  const flow = copyOf(store.flow);
+  for (const node of allNodes(flow)) {
+    delete node.at;
+    delete node.label;
+  }
+  return JSON.stringify(flow);
+}
+
+/** @param {NodeState[]} states */
+function takeStates(states) {
+  const before = preview.nodes;
+  preview.nodes = new Map();
+  for (const state of states) {
+    const old = before.get(state.node);
+    const outputs = state.outputs || (old && old.runs === state.runs ? old.outputs : undefined);
+    preview.nodes.set(state.node, { ...state, outputs });
+  }
+}
+
+async function request() {
+  const held = [...preview.nodes.values()].filter((state) => state.outputs);
+  const asked = { page, step: preview.step, text: essence() };
+  task = freshNumber();
+  lastText = asked.text;
+  const answer = await ask("preview", {
+    ...asked,
+    task,
+    path: store.path,
+    live: isLive,
+    scope: wholeName(""),
+    known: Object.fromEntries(held.map((state) => [state.node, state.runs])),
+  });
+  if (asked.page === page) takeAnswer(answer, asked.step);
+}
+
+/**
+ * @param {{fresh: boolean, stopped?: boolean, done: number, total: number | null, ended: boolean,
+ *   nodes: NodeState[]}} answer
+ * @param {number} step that was asked for
+ */
+function takeAnswer(answer, step) {
+  if (answer.fresh) preview.nodes.clear();
+  if (answer.stopped) {
+    if (!isWanted) throw new Error("The preview was stopped; edit or step to go on");
+    return;
+  }
+  takeStates(answer.nodes);
+  Object.assign(preview, { total: answer.total, hasEnded: answer.ended, fault: "" });
+  if (preview.step !== step) return;
+  if (answer.ended || answer.done < step) preview.isPlaying = false;
+  if (answer.ended) preview.step = Math.max(answer.done, 1);
+}
+
+/** @type {(() => Promise<void>)[]} */
+const readers = [];
+
+/** @param {() => Promise<void>} reader fetches more of each new result before the flow goes on */
+export function afterEachUpdate(reader) {
+  readers.push(reader);
+}
+
+/** Moves on if it is playing, and tells whether a request is due. */
+function takeTurn() {
+  if (preview.isPlaying && !isWanted) preview.step++;
+  preview.isBusy = isWanted || preview.isPlaying;
+  isWanted = false;
+  announce("transport");
+  return preview.isBusy;
+}
+
+async function work() {
+  while (takeTurn()) {
+    const frame = new Promise((done) => setTimeout(done, preview.isPlaying ? FRAME_MS : 0));
+    await request().catch((failure) => {
+      Object.assign(preview, { fault: messageOf(failure), isPlaying: false });
+    });
+    clearTimeout(patience);
+    patience = 0;
+    announce("results");
+    await Promise.all([frame, ...readers.map((reader) => reader())]);
+  }
+}
+
+export function interrupt() {
+  ask("stop", { task }).catch(() => undefined);
+}
+
+function update() {
+  isWanted = true;
+  if (!preview.isBusy) return work();
+  const outdated = task;
+  if (!patience) patience = setTimeout(() => task === outdated && interrupt(), PATIENCE_MS);
+}
+
+/** @param {number} step counted from 1 */
+export function goTo(step) {
+  preview.isPlaying = false;
+  preview.step = step;
+  update();
+}
+
+/**
+ * Webcams and pipes are faults until the user steps or plays. Allowing them starts the preview
+ * anew, which a flow without faults is spared.
+ */
+function allowLiveSources() {
+  isLive = isLive || [...preview.nodes.values()].some((state) => state.error);
+}
+
+export function stepOn() {
+  allowLiveSources();
+  goTo(preview.step + 1);
+}
+
+export function playOrPause() {
+  preview.isPlaying = !preview.isPlaying;
+  if (!preview.isPlaying) return announce("transport");
+  allowLiveSources();
+  if (preview.hasEnded) preview.step = 1;
+  update();
+}
+
+/** Starts anew: files are read again, and live sources are closed. */
+export function restart(step = 1) {
+  page = freshNumber();
+  isLive = false;
+  goTo(step);
+}
+
+/** @param {string} name of a node on the board */
+export function stateOf(name) {
+  return preview.nodes.get(wholeName(name));
+}
+
+/** @param {End} output on the board */
+export function resultOf(output) {
+  const state = stateOf(output.node);
+  return state && member(state.outputs, output.port);
+}
+
+/**
+ * @param {"plane" | "rows"} route
+ * @param {End} output on the board
+ * @param {object} choice
+ */
+export function fetchResult(route, output, choice) {
+  const name = `${wholeName(output.node)}.${output.port}`;
+  return send(route, { ...choice, page, output: name }).catch((failure) => {
+    // Another tab has had the preview; a hidden one does not take it back.
+    if (hasStatus(failure, CONFLICT) && document.hasFocus()) update();
+    throw failure;
+  });
+}
+
+export function startPreview() {
+  listen(["opened"], () => {
+    preview.nodes.clear();
+    restart();
+  });
+  listen(["scope"], update);
+  listen(["flow"], () => essence() !== lastText && update());
+}

@@ -1,0 +1,64 @@
+// A result in small, for its node.
+import { html, penOf } from "./elements.js";
+import { cellText } from "./format.js";
+import { backdropsOf, drawSpots, hasPositions, spotsOf } from "./particles.js";
+import { isNumber } from "./units.js";
+
+/** Twice the room on a node, so that rings stay sharp. */
+const SIDE = 352;
+
+/** @param {Thumbnail} thumbnail */
+function canvasOf({ width, height, channels, base64 }) {
+  const levels = atob(base64);
+  const picture = new ImageData(width, height);
+  picture.data.fill(255);
+  for (let pixel = 0; pixel < width * height; pixel++)
+    for (let colour = 0; colour < 3; colour++)
+      picture.data[4 * pixel + colour] = levels.charCodeAt(pixel * channels + (colour % channels));
+  const canvas = html("canvas", { width, height });
+  penOf(canvas).putImageData(picture, 0, 0);
+  return canvas;
+}
+
+/**
+ * Null unless all rows are at hand and have an image to lie on.
+ * @param {string} name
+ * @param {TableResult} table
+ */
+function markedImage(name, table) {
+  const isWhole = hasPositions(table) && table.rows.length === table.count;
+  const [backdrop] = isWhole ? backdropsOf(name) : [];
+  if (!backdrop || !backdrop.image.thumbnail) return null;
+  const spots = spotsOf(table, backdrop);
+  if (spots.length < table.count) return null;
+  const [, height, width] = backdrop.image.shape;
+  const scale = SIDE / Math.max(width, height);
+  const canvas = html("canvas", { width: width * scale, height: height * scale });
+  penOf(canvas).drawImage(canvasOf(backdrop.image.thumbnail), 0, 0, canvas.width, canvas.height);
+  drawSpots(penOf(canvas), spots, { x: 0, y: 0, scale });
+  return canvas;
+}
+
+/** @param {TableResult} table */
+function smallTable({ columns, rows }) {
+  /**
+   * @param {"th" | "td"} tag
+   * @param {Cell[]} cells
+   */
+  const line = (tag, cells) =>
+    html("tr", {}, ...cells.slice(0, 3).map((cell) => html(tag, {}, cellText(cell, 4))));
+  return html("table", {}, line("th", columns), ...rows.slice(0, 6).map((row) => line("td", row)));
+}
+
+/**
+ * @param {string} name of the node
+ * @param {Result} result
+ */
+export function thumbnailOf(name, result) {
+  if (result.type === "scalar") {
+    const text = isNumber(result.text) ? cellText(+result.text) : result.text;
+    return html("output", { title: result.text }, text);
+  }
+  if (result.type === "table") return markedImage(name, result) || smallTable(result);
+  return result.thumbnail ? canvasOf(result.thumbnail) : "";
+}

@@ -1,0 +1,64 @@
+// The shapes of flows (docs/flows.md) and of the server's answers. Only tsc reads this file.
+
+/** @typedef {[number, number]} Point */
+/** @typedef {string | number | boolean} Value */
+
+/**
+ * @typedef {object} FlowNode
+ * @property {string} type
+ * @property {string} [label]
+ * @property {Point} [at]
+ * @property {Record<string, string>} [inputs]
+ * @property {Record<string, Value>} [parameters]
+ * @property {Flow} [flow]
+ */
+
+/**
+ * @typedef {object} Flow
+ * @property {number} [cornu_flow]
+ * @property {string} [title]
+ * @property {string} [note]
+ * @property {number} [steps]
+ * @property {Record<string, FlowNode>} nodes
+ */
+
+/**
+ * A port or a parameter, with the keys of cornu_field_get.
+ * @typedef {{name: string, type: string, help?: string, use?: string, default?: string,
+ *   minimum?: string, maximum?: string, choices?: string, path?: string, file?: string}} Field
+ */
+
+/**
+ * @typedef {{name: string, summary: string, help: string | null, inputs: Field[],
+ *   outputs: Field[], parameters: Field[]}} Descriptor
+ */
+
+/** @typedef {{width: number, height: number, channels: number, base64: string}} Thumbnail */
+/**
+ * @typedef {{type: "image", dtype: string, shape: number[], facts: Record<string, number | null>,
+ *   thumbnail: Thumbnail | null}} ImageResult
+ */
+/** @typedef {string | number | null} Cell */
+/** @typedef {{type: "table", count: number, columns: string[], rows: Cell[][]}} TableResult */
+/** @typedef {ImageResult | TableResult | {type: "scalar", text: string}} Result */
+
+/**
+ * @typedef {object} NodeState
+ * @property {string} node its whole name
+ * @property {string} error
+ * @property {string} warning
+ * @property {number} runs
+ * @property {number | null} time_ms
+ * @property {Descriptor} [descriptor] where it is not the type's
+ * @property {Record<string, string>} [values] the parameters in use
+ * @property {Record<string, Result>} [outputs]
+ */
+
+/** @typedef {{node: string, port: string}} End of a wire */
+/** @typedef {{width: number, height: number, channels: number, complex: boolean,
+ *   values: ArrayLike<number>}} Plane */
+
+/**
+ * A part of a form. `show` brings it up to date without taking the focus away.
+ * @typedef {{element: HTMLElement, show: () => void}} Control
+ */

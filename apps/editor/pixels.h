@@ -1,0 +1,15 @@
+/* Arrays for the page: a small picture for a node, and whole planes for the viewer. */
+#ifndef EDITOR_PIXELS_H
+#define EDITOR_PIXELS_H
+
+#include "reply.h"
+
+#include <cornu/cornu.h>
+
+/* {type: "image", dtype, shape, facts, thumbnail: {width, height, channels, base64}} */
+json_t *image_json(cornu_context *context, cornu_array *array);
+
+/* The values of one frame, densely, in the array's own type. */
+reply plane_reply(cornu_context *context, cornu_array *array, size_t plane);
+
+#endif

@@ -1,0 +1,124 @@
+#include "routes.h"
+
+#include "assets.h"
+#include "catalog.h"
+#include "folder.h"
+#include "preview.h"
+#include "run.h"
+
+#include <string.h>
+
+/* For work that must not wait for the device. NULL when memory ran out. */
+static cornu_context *side_context(void)
+{
+    cornu_context *context = cornu_context_create();
+    if (context)
+        cornu_context_set(context, "device", "cpu");
+    return context;
+}
+
+static reply start(editor *self, const json_t *request)
+{
+    (void)request;
+    cornu_context *context = side_context();
+    json_t *templates = context ? templates_json(context) : NULL;
+    cornu_context_release(context);
+    return reply_json(json_pack("{sosososososososo}", "version", text_json(cornu_version()),
+                                "folder", text_json(self->root), "file",
+                                text_json(self->first_file), "device", text_json(self->device),
+                                "device_name", text_json(self->device_name), "types", types_json(),
+                                "templates", templates, "examples", examples_json()));
+}
+
+typedef reply (*text_user)(const char *root, const json_t *request, const char *text);
+
+/* Refuses a `text` that is no flow; else gives it to `use`, in the layout of flow files. */
+static reply with_tidy_text(editor *self, const json_t *request, text_user use)
+{
+    cornu_context *context = side_context();
+    if (!context)
+        return reply_error(HTTP_FAILED, "out of host memory");
+    reply answer;
+    cornu_flow *flow = editor_create_flow(self, context, text_in(request, "path"), true, &answer);
+    if (flow)
+        answer = cornu_flow_load(flow, text_in(request, "text")) == CORNU_OK
+                     ? use(self->root, request, cornu_flow_text(flow))
+                     : failure_reply(context);
+    cornu_flow_release(flow);
+    cornu_context_release(context);
+    return answer;
+}
+
+static reply give_text(const char *root, const json_t *request, const char *text)
+{
+    (void)root, (void)request;
+    return reply_json(json_pack("{so}", "text", text_json(text)));
+}
+
+static reply check(editor *self, const json_t *request)
+{
+    return with_tidy_text(self, request, give_text);
+}
+
+static reply save(editor *self, const json_t *request)
+{
+    return with_tidy_text(self, request, folder_save);
+}
+
+static reply list_folder(editor *self, const json_t *request)
+{
+    return folder_list(self->root, request);
+}
+
+static reply read_file(editor *self, const json_t *request)
+{
+    return folder_read(self->root, request);
+}
+
+static reply progress(editor *self, const json_t *request)
+{
+    (void)request;
+    return reply_json(json_pack("{sIsI}", "done", (json_int_t)self->steps_done, "total",
+                                (json_int_t)self->steps_in_all));
+}
+
+/* It names the task, as it may overtake that request or come after its end. */
+static reply stop(editor *self, const json_t *request)
+{
+    self->task_to_stop = count_in(request, "task");
+    return reply_json(json_object());
+}
+
+static const struct {
+    const char *name;
+    reply (*serve)(editor *self, const json_t *request);
+    bool uses_device;
+} routes[] = {
+    {"start", start},
+    {"list", list_folder},
+    {"read", read_file},
+    {"check", check},
+    {"save", save},
+    {"progress", progress},
+    {"stop", stop},
+    {"preview", preview_update, true},
+    {"plane", preview_plane, true},
+    {"rows", preview_rows, true},
+    {"run", run_to_end, true},
+};
+
+reply serve_route(editor *self, const char *route, const json_t *request)
+{
+    for (size_t i = 0; i < sizeof routes / sizeof *routes; i++) {
+        if (strcmp(routes[i].name, route) != 0)
+            continue;
+        if (!routes[i].uses_device)
+            return routes[i].serve(self, request);
+        pthread_mutex_lock(&self->lock);
+        self->task = count_in(request, "task");
+        const reply answer = routes[i].serve(self, request);
+        pthread_mutex_unlock(&self->lock);
+        return answer;
+    }
+    return reply_error(HTTP_NOT_FOUND, "there is no such route");
+}

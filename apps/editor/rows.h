@@ -1,0 +1,15 @@
+/* Tables for the page. */
+#ifndef EDITOR_ROWS_H
+#define EDITOR_ROWS_H
+
+#include "reply.h"
+
+#include <cornu/cornu.h>
+
+/* {type: "table", count, columns, rows}, with up to `most` rows from `first` on. */
+json_t *table_json(const cornu_table *table, size_t first, size_t most);
+
+/* One row, as {column: cell}. */
+json_t *record_json(const cornu_table *table, size_t row);
+
+#endif
