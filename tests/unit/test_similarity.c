@@ -48,6 +48,8 @@ static cn_similarity compare(cn_comparer *comparer, const uint8_t *image, int si
 
 DEVICE_TEST(repeated_and_plain_images_have_defined_answers)
 {
+    if (small_cases_only() && arena->device->info.kind != CN_CPU)
+        return; /* slow on a simulator, which meets the same kernels in test_surf */
     static uint8_t dots[SIDE * SIDE * 3], plain[SIDE * SIDE * 3];
     for (int i = 0; i < SIDE * SIDE * 3; i++)
         dots[i] = i / 3 % SIDE % 14 < 6 && i / 3 / SIDE % 14 < 6 ? 255 : 0;

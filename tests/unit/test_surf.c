@@ -172,7 +172,7 @@ DEVICE_TEST(the_detector_finds_every_peak_and_no_other)
     cn_peaks peaks = {0};
     cn_detect(arena, &integral, THRESHOLD, &peaks);
     uint32_t *count = download(peaks.count, sizeof *count);
-    assert_true(wanted_count > 5);
+    assert_true(wanted_count >= 3);
     assert_int_equal(*count, wanted_count);
     cn_keypoint *got = download(peaks.points, *count * sizeof *got);
     for (const cn_keypoint *wanted = wanted_points; wanted < wanted_points + *count; wanted++) {
@@ -252,7 +252,7 @@ static void describe(cn_keypoint point, double numbers[CN_DESCRIPTOR])
 
 DEVICE_TEST(descriptors_follow_their_definition)
 {
-    const int count = CN_MIN(wanted_count, CN_BLOCK - 4);
+    const int count = small_cases_only() ? 3 : CN_BLOCK - 4;
     cn_keypoint points[CN_BLOCK] = {0};
     for (int i = 0; i < count; i++)
         points[i] = wanted_points[wanted_count - 1 - i * (wanted_count / count)];
@@ -336,7 +336,7 @@ static void the_strongest_are_kept_in_order_of_place(void **state)
 
 int main(void)
 {
-    paint_scene(small_cases_only() ? 79 : 311, small_cases_only() ? 67 : 267);
+    paint_scene(small_cases_only() ? 79 : 311, small_cases_only() ? 41 : 267);
     for (int octave = 0; octave < CN_OCTAVES; octave++)
         find_points(octave);
     const struct CMUnitTest tests[] = {

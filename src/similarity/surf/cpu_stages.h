@@ -23,10 +23,8 @@ CN_SIMD_DECLARE(cn_surf_task, cn_cpu_integrate_strip);
 
 /* A task is a patch of one octave. Its rows of sums stay in the first-level cache for long. */
 enum { CN_PATCH_WIDTH = 254, CN_PATCH_HEIGHT = 96 };
-enum {
-    CN_PATCH_SUMS =
-        (CN_PATCH_WIDTH + 2 * CN_PEAK_MARGIN + 1) * (CN_PATCH_HEIGHT + 2 * CN_PEAK_MARGIN + 1)
-};
+enum { CN_PATCH_STRIDE = 288 }; /* whole vectors, with the margins */
+enum { CN_PATCH_SUMS = CN_PATCH_STRIDE * (CN_PATCH_HEIGHT + 2 * CN_PEAK_MARGIN + 1) };
 
 typedef struct cn_detect_job {
     const uint32_t *sums;

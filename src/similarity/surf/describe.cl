@@ -73,12 +73,20 @@ void surf_describe(GLOBAL const uint32_t *restrict sums, cn_integral_shape shape
     LOCAL_ARRAY(float, numbers, CN_DESCRIPTOR);
     const int id = LOCAL_ID;
     const cn_keypoint point = points[GROUP_X];
+    GLOBAL float *number = descriptors + CN_DESCRIPTOR_AT(GROUP_X) + id * CN_BLOCK;
+    if (point.scale == 0) {
+        *number = 0;
+        return;
+    }
     const float2 axis = orient(sums, shape, point, compass, windows);
 
+    /* Neighbouring work-items go the way that is nearer to a row, and so share cache lines. */
+    const bool is_steep = fabsf(axis.y) > fabsf(axis.x);
     const int reach = wavelet_reach(point, 2);
     UNROLL
     for (int first = 0; first < GRID_SAMPLES; first += CN_DESCRIBE_GROUP) {
-        const int i = first + id;
+        const int fast = (first + id) % GRID, slow = (first + id) / GRID;
+        const int i = is_steep ? fast * GRID + slow : slow * GRID + fast;
         const int middle = wavelet_middle(shape, point, axis, i % GRID - (GRID - 1) / 2.0f,
                                           i / GRID - (GRID - 1) / 2.0f, reach);
         const slopes slope = haar(sums, shape.stride, middle, reach);
@@ -92,7 +100,7 @@ void surf_describe(GLOBAL const uint32_t *restrict sums, cn_integral_shape shape
     float squares = 0;
     for (int i = 0; i < CN_DESCRIPTOR; i++)
         squares += numbers[i] * numbers[i];
-    descriptors[CN_DESCRIPTOR_AT(GROUP_X) + id * CN_BLOCK] = squares > 0 ? own / sqrtf(squares) : 0;
+    *number = squares > 0 ? own / sqrtf(squares) : 0;
 }
 
 #endif

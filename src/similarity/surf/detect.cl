@@ -5,6 +5,8 @@
 
 #define TILE_WIDTH CN_DETECT_TILE
 #define TILE_HEIGHT CN_DETECT_TILE
+#define SUMS_ACROSS (CN_DETECT_TILE + 2 * CN_PEAK_MARGIN + 1)
+#define SUMS_DOWN SUMS_ACROSS
 #include "similarity/surf/hessian.clh"
 
 #define SIDE (CN_DETECT_TILE + 2) /* of the responses */

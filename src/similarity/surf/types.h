@@ -28,7 +28,7 @@ typedef struct cn_integral_shape {
 typedef struct cn_keypoint {
     float x, y, scale;
     float strength;
-    unsigned place; /* unique in an image: its pixel, counted through the octaves, and CN_BRIGHT */
+    unsigned place; /* unique in an image: its pixel, its octave and CN_BRIGHT */
 } cn_keypoint;
 
 #define CN_BRIGHT 0x80000000u /* a blob that is brighter than its surroundings */
