@@ -56,6 +56,8 @@ if(cli_sources)
     include(cmake/Editor.cmake)
 endif()
 
+add_subdirectory(bindings/imagej)
+
 include(cmake/Install.cmake OPTIONAL)
 
 if(CORNU_TESTS)

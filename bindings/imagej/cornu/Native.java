@@ -1,0 +1,115 @@
+package cornu;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+
+/** The C interface, as native/jni.c gives it. Handles are not checked. */
+final class Native {
+    private static final String LIBRARY = "libcornu_jni.so";
+
+    /** Receives the warnings of the calls that this thread makes. */
+    static final ThreadLocal<Consumer<String>> WARNINGS = new ThreadLocal<>();
+
+    private static boolean loaded;
+
+    private Native() {}
+
+    /** Comes before any native method. */
+    static synchronized void load() {
+        if (loaded) return;
+        if (!System.getProperty("os.name").equals("Linux"))
+            throw new CornuException("Cornu runs on Linux only");
+        try {
+            unpackAndLoad();
+        } catch (IOException | UnsatisfiedLinkError failure) {
+            throw new CornuException("the native library could not be loaded: " + failure
+                + "\nBuild the jar on this system, with make imagej. If the temporary folder"
+                + " allows no programs, start Java with -Djava.io.tmpdir=FOLDER.");
+        }
+        loaded = true;
+    }
+
+    private static void unpackAndLoad() throws IOException {
+        Path folder = Files.createTempDirectory("cornu");
+        Path file = folder.resolve(LIBRARY);
+        try (InputStream packed = Native.class.getResourceAsStream(LIBRARY)) {
+            if (packed == null) throw new IOException("the jar has no " + LIBRARY);
+            Files.copy(packed, file);
+            System.load(file.toAbsolutePath().toString());
+        } finally {
+            // A library stays mapped without its file.
+            Files.deleteIfExists(file);
+            Files.delete(folder);
+        }
+    }
+
+    static byte[] bytes(String text) {
+        return text == null ? null : (text + '\0').getBytes(StandardCharsets.UTF_8);
+    }
+
+    static String text(byte[] bytes) {
+        return bytes == null ? null : new String(bytes, StandardCharsets.UTF_8);
+    }
+
+    // The library calls these two.
+
+    private static void fail(byte[] message) {
+        throw new CornuException(text(message));
+    }
+
+    private static void warn(byte[] message) {
+        Consumer<String> receiver = WARNINGS.get();
+        if (receiver != null) receiver.accept(text(message));
+    }
+
+    static native byte[] version();
+    static native long descriptorAt(int index);
+    static native byte[] descriptorGet(long descriptor, byte[] key);
+    static native long descriptorField(long descriptor, int role, int index);
+    static native byte[] fieldGet(long field, byte[] key);
+
+    static native long contextCreate();
+    static native void contextRelease(long context);
+    static native void contextChooseDevice(long context, byte[] device);
+    static native byte[] contextDevice(long context);
+    static native long listDevices(long context);
+
+    static native long operationCreate(long context, byte[] name);
+    static native void operationRelease(long operation);
+    static native void operationSet(long context, long operation, byte[] name, byte[] value);
+    static native byte[] operationGet(long operation, byte[] name);
+    static native void operationRequest(long context, long operation, byte[] port);
+    static native void operationCheck(long context, long operation);
+    static native void operationPush(
+        long context, long operation, byte[] port, long input, boolean isTable);
+    static native long operationPull(long context, long operation, byte[] port, boolean isTable);
+    static native void operationFlush(long context, long operation);
+    static native void operationReset(long operation);
+
+    /** One frame, in page-locked memory where the device is a GPU. */
+    static native long arrayCreate(long context, int dtype, int height, int width, int channels);
+    static native void arrayRelease(long array);
+    static native int arrayDtype(long array);
+    static native int arrayExtent(long array, int axis);
+    /** A direct buffer over the array's own memory. It must not outlive the array. */
+    static native ByteBuffer arrayFrame(long context, long array, int frame, int bytes);
+    static native double arrayGet(long array, byte[] name);
+    static native void arraySet(long context, long array, byte[] name, double value);
+
+    static native long tableCreate(long context);
+    static native void tableRelease(long table);
+    static native void tableAddColumn(long context, long table, byte[] name, int type);
+    static native void tableResize(long context, long table, int rows);
+    static native int tableRows(long table);
+    static native byte[] tableColumnName(long table, int column);
+    static native int tableColumnType(long table, int column);
+    /** As arrayFrame, for a column of numbers with at least one row. */
+    static native ByteBuffer tableColumnData(long table, int column);
+    static native byte[] tableText(long table, int column, int row);
+    static native void tableSetText(long context, long table, int column, int row, byte[] cell);
+}

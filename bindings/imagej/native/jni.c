@@ -1,0 +1,389 @@
+/* The native methods of cornu.Native: the C interface, call for call.
+ *
+ * Handles travel as jlong. Text travels as UTF-8 in byte arrays, because JNI's own strings use
+ * another encoding. A failed call throws CornuException with the context's message. */
+#include <cornu/cornu.h>
+#include <jni.h>
+#include <stdint.h>
+#include <string.h>
+
+#define NATIVE(type, name, ...) static type name(JNIEnv *env, jclass native, __VA_ARGS__)
+#pragma GCC diagnostic ignored "-Wunused-parameter" /* JNI passes env and the class to all */
+
+static JavaVM *machine;
+
+/* Held for good, so that Java never unloads code that the library's threads still run. */
+static jclass native_class;
+static jmethodID fail_method, warn_method;
+
+static void *pointer(jlong handle)
+{
+    return (void *)(intptr_t)handle;
+}
+
+static jlong handle_of(const void *address)
+{
+    return (jlong)(intptr_t)address;
+}
+
+static jbyteArray to_java(JNIEnv *env, const char *text)
+{
+    const jsize length = text ? (jsize)strlen(text) : 0;
+    jbyteArray bytes = text ? (*env)->NewByteArray(env, length) : NULL;
+    if (bytes)
+        (*env)->SetByteArrayRegion(env, bytes, 0, length, (const jbyte *)text);
+    return bytes;
+}
+
+/* The Java side ends each text with a zero byte. Release with `give_back`. */
+static char *borrow(JNIEnv *env, jbyteArray text)
+{
+    return text ? (char *)(*env)->GetByteArrayElements(env, text, NULL) : NULL;
+}
+
+static void give_back(JNIEnv *env, jbyteArray text, char *borrowed)
+{
+    if (borrowed)
+        (*env)->ReleaseByteArrayElements(env, text, (jbyte *)borrowed, JNI_ABORT);
+}
+
+static void check(JNIEnv *env, jlong context, cornu_status status)
+{
+    if (status == CORNU_OK || (*env)->ExceptionCheck(env))
+        return;
+    jbyteArray message = to_java(env, cornu_context_error(pointer(context)));
+    if (message)
+        (*env)->CallStaticVoidMethod(env, native_class, fail_method, message);
+}
+
+static void pass_warning(const char *message, void *user_data)
+{
+    JNIEnv *env = NULL;
+    if ((*machine)->GetEnv(machine, (void **)&env, JNI_VERSION_1_8) != JNI_OK ||
+        (*env)->ExceptionCheck(env))
+        return;
+    jbyteArray bytes = to_java(env, message);
+    if (bytes)
+        (*env)->CallStaticVoidMethod(env, native_class, warn_method, bytes);
+    if (!(*env)->ExceptionCheck(env))
+        (*env)->DeleteLocalRef(env, bytes);
+}
+
+static jbyteArray version(JNIEnv *env, jclass native)
+{
+    return to_java(env, cornu_version());
+}
+
+NATIVE(jlong, descriptor_at, jint index)
+{
+    return handle_of(cornu_descriptor_at((size_t)index));
+}
+
+NATIVE(jbyteArray, descriptor_get, jlong descriptor, jbyteArray key)
+{
+    char *text = borrow(env, key);
+    const char *value = text ? cornu_descriptor_get(pointer(descriptor), text) : NULL;
+    give_back(env, key, text);
+    return to_java(env, value);
+}
+
+NATIVE(jlong, descriptor_field, jlong descriptor, jint role, jint index)
+{
+    return handle_of(cornu_descriptor_field(pointer(descriptor), (cornu_role)role, (size_t)index));
+}
+
+NATIVE(jbyteArray, field_get, jlong field, jbyteArray key)
+{
+    char *text = borrow(env, key);
+    const char *value = text ? cornu_field_get(pointer(field), text) : NULL;
+    give_back(env, key, text);
+    return to_java(env, value);
+}
+
+static jlong context_create(JNIEnv *env, jclass native)
+{
+    cornu_context *context = cornu_context_create();
+    if (context)
+        cornu_context_on_warning(context, pass_warning, NULL);
+    return handle_of(context);
+}
+
+NATIVE(void, context_release, jlong context)
+{
+    cornu_context_release(pointer(context));
+}
+
+NATIVE(void, context_choose_device, jlong context, jbyteArray device)
+{
+    char *text = borrow(env, device);
+    if (text)
+        check(env, context, cornu_context_set(pointer(context), "device", text));
+    give_back(env, device, text);
+}
+
+NATIVE(jbyteArray, context_device, jlong context)
+{
+    const char *identifier = NULL;
+    const cornu_status status = cornu_context_device(pointer(context), &identifier, NULL);
+    check(env, context, status);
+    return status == CORNU_OK ? to_java(env, identifier) : NULL;
+}
+
+NATIVE(jlong, list_devices, jlong context)
+{
+    cornu_table *devices = NULL;
+    check(env, context, cornu_list_devices(pointer(context), &devices));
+    return handle_of(devices);
+}
+
+NATIVE(jlong, operation_create, jlong context, jbyteArray name)
+{
+    cornu_operation *operation = NULL;
+    char *text = borrow(env, name);
+    if (text)
+        check(env, context, cornu_operation_create(pointer(context), text, &operation));
+    give_back(env, name, text);
+    return handle_of(operation);
+}
+
+NATIVE(void, operation_release, jlong operation)
+{
+    cornu_operation_release(pointer(operation));
+}
+
+NATIVE(void, operation_set, jlong context, jlong operation, jbyteArray name, jbyteArray value)
+{
+    char *name_text = borrow(env, name);
+    char *value_text = name_text ? borrow(env, value) : NULL;
+    if (name_text && (value_text || !value))
+        check(env, context, cornu_operation_set(pointer(operation), name_text, value_text));
+    give_back(env, value, value_text);
+    give_back(env, name, name_text);
+}
+
+NATIVE(jbyteArray, operation_get, jlong operation, jbyteArray name)
+{
+    char *text = borrow(env, name);
+    const char *value = text ? cornu_operation_get(pointer(operation), text) : NULL;
+    give_back(env, name, text);
+    return to_java(env, value);
+}
+
+NATIVE(void, operation_request, jlong context, jlong operation, jbyteArray port)
+{
+    char *text = borrow(env, port);
+    if (text)
+        check(env, context, cornu_operation_request(pointer(operation), text));
+    give_back(env, port, text);
+}
+
+NATIVE(void, operation_check, jlong context, jlong operation)
+{
+    check(env, context, cornu_operation_check(pointer(operation)));
+}
+
+NATIVE(void, operation_push, jlong context, jlong operation, jbyteArray port, jlong input,
+       jboolean is_table)
+{
+    char *text = borrow(env, port);
+    if (text)
+        check(env, context,
+              is_table ? cornu_operation_push_table(pointer(operation), text, pointer(input))
+                       : cornu_operation_push(pointer(operation), text, pointer(input)));
+    give_back(env, port, text);
+}
+
+NATIVE(jlong, operation_pull, jlong context, jlong operation, jbyteArray port, jboolean is_table)
+{
+    cornu_array *array = NULL;
+    cornu_table *table = NULL;
+    char *text = borrow(env, port);
+    if (text)
+        check(env, context,
+              is_table ? cornu_operation_pull_table(pointer(operation), text, &table)
+                       : cornu_operation_pull(pointer(operation), text, &array));
+    give_back(env, port, text);
+    return is_table ? handle_of(table) : handle_of(array);
+}
+
+NATIVE(void, operation_flush, jlong context, jlong operation)
+{
+    check(env, context, cornu_operation_flush(pointer(operation)));
+}
+
+NATIVE(void, operation_reset, jlong operation)
+{
+    cornu_operation_reset(pointer(operation));
+}
+
+NATIVE(jlong, array_create, jlong context, jint dtype, jint height, jint width, jint channels)
+{
+    const size_t shape[CORNU_AXES] = {1, (size_t)height, (size_t)width, (size_t)channels};
+    cornu_array *array = NULL;
+    check(env, context,
+          cornu_array_create(pointer(context), (cornu_dtype)dtype, shape, CORNU_MEMORY_PINNED,
+                             &array));
+    return handle_of(array);
+}
+
+NATIVE(void, array_release, jlong array)
+{
+    cornu_array_release(pointer(array));
+}
+
+NATIVE(jint, array_dtype, jlong array)
+{
+    return (jint)cornu_array_dtype(pointer(array));
+}
+
+NATIVE(jint, array_extent, jlong array, jint axis)
+{
+    return (jint)cornu_array_shape(pointer(array))[axis];
+}
+
+/* The array's own memory, which is dense, and not a copy. */
+NATIVE(jobject, array_frame, jlong context, jlong array, jint frame, jint bytes)
+{
+    void *data = NULL;
+    const cornu_status status = cornu_array_data(pointer(context), pointer(array), &data);
+    check(env, context, status);
+    if (status != CORNU_OK)
+        return NULL;
+    return (*env)->NewDirectByteBuffer(env, (char *)data + (size_t)frame * (size_t)bytes, bytes);
+}
+
+NATIVE(jdouble, array_get, jlong array, jbyteArray name)
+{
+    char *text = borrow(env, name);
+    const double value = text ? cornu_array_get(pointer(array), text) : 0;
+    give_back(env, name, text);
+    return value;
+}
+
+NATIVE(void, array_set, jlong context, jlong array, jbyteArray name, jdouble value)
+{
+    char *text = borrow(env, name);
+    if (text)
+        check(env, context, cornu_array_set(pointer(context), pointer(array), text, value));
+    give_back(env, name, text);
+}
+
+NATIVE(jlong, table_create, jlong context)
+{
+    cornu_table *table = NULL;
+    check(env, context, cornu_table_create(pointer(context), &table));
+    return handle_of(table);
+}
+
+NATIVE(void, table_release, jlong table)
+{
+    cornu_table_release(pointer(table));
+}
+
+NATIVE(void, table_add_column, jlong context, jlong table, jbyteArray name, jint type)
+{
+    char *text = borrow(env, name);
+    if (text)
+        check(env, context,
+              cornu_table_add_column(pointer(context), pointer(table), text,
+                                     (cornu_column_type)type));
+    give_back(env, name, text);
+}
+
+NATIVE(void, table_resize, jlong context, jlong table, jint rows)
+{
+    check(env, context, cornu_table_resize(pointer(context), pointer(table), (size_t)rows));
+}
+
+NATIVE(jint, table_rows, jlong table)
+{
+    return (jint)cornu_table_rows(pointer(table));
+}
+
+NATIVE(jbyteArray, table_column_name, jlong table, jint column)
+{
+    return to_java(env, cornu_table_column_name(pointer(table), (size_t)column));
+}
+
+NATIVE(jint, table_column_type, jlong table, jint column)
+{
+    return (jint)cornu_table_column_type(pointer(table), (size_t)column);
+}
+
+/* Reals and integers both have eight bytes. */
+NATIVE(jobject, table_column_data, jlong table, jint column)
+{
+    return (*env)->NewDirectByteBuffer(env, cornu_table_column_data(pointer(table), (size_t)column),
+                                       (jlong)(cornu_table_rows(pointer(table)) * sizeof(double)));
+}
+
+NATIVE(jbyteArray, table_text, jlong table, jint column, jint row)
+{
+    return to_java(env, cornu_table_text(pointer(table), (size_t)column, (size_t)row));
+}
+
+NATIVE(void, table_set_text, jlong context, jlong table, jint column, jint row, jbyteArray cell)
+{
+    char *text = borrow(env, cell);
+    if (text)
+        check(env, context,
+              cornu_table_set_text(pointer(context), pointer(table), (size_t)column, (size_t)row,
+                                   text));
+    give_back(env, cell, text);
+}
+
+static const JNINativeMethod methods[] = {
+    {"version", "()[B", version},
+    {"descriptorAt", "(I)J", descriptor_at},
+    {"descriptorGet", "(J[B)[B", descriptor_get},
+    {"descriptorField", "(JII)J", descriptor_field},
+    {"fieldGet", "(J[B)[B", field_get},
+    {"contextCreate", "()J", context_create},
+    {"contextRelease", "(J)V", context_release},
+    {"contextChooseDevice", "(J[B)V", context_choose_device},
+    {"contextDevice", "(J)[B", context_device},
+    {"listDevices", "(J)J", list_devices},
+    {"operationCreate", "(J[B)J", operation_create},
+    {"operationRelease", "(J)V", operation_release},
+    {"operationSet", "(JJ[B[B)V", operation_set},
+    {"operationGet", "(J[B)[B", operation_get},
+    {"operationRequest", "(JJ[B)V", operation_request},
+    {"operationCheck", "(JJ)V", operation_check},
+    {"operationPush", "(JJ[BJZ)V", operation_push},
+    {"operationPull", "(JJ[BZ)J", operation_pull},
+    {"operationFlush", "(JJ)V", operation_flush},
+    {"operationReset", "(J)V", operation_reset},
+    {"arrayCreate", "(JIIII)J", array_create},
+    {"arrayRelease", "(J)V", array_release},
+    {"arrayDtype", "(J)I", array_dtype},
+    {"arrayExtent", "(JI)I", array_extent},
+    {"arrayFrame", "(JJII)Ljava/nio/ByteBuffer;", array_frame},
+    {"arrayGet", "(J[B)D", array_get},
+    {"arraySet", "(JJ[BD)V", array_set},
+    {"tableCreate", "(J)J", table_create},
+    {"tableRelease", "(J)V", table_release},
+    {"tableAddColumn", "(JJ[BI)V", table_add_column},
+    {"tableResize", "(JJI)V", table_resize},
+    {"tableRows", "(J)I", table_rows},
+    {"tableColumnName", "(JI)[B", table_column_name},
+    {"tableColumnType", "(JI)I", table_column_type},
+    {"tableColumnData", "(JI)Ljava/nio/ByteBuffer;", table_column_data},
+    {"tableText", "(JII)[B", table_text},
+    {"tableSetText", "(JJII[B)V", table_set_text},
+};
+
+JNIEXPORT jint JNI_OnLoad(JavaVM *loading_machine, void *reserved)
+{
+    JNIEnv *env = NULL;
+    machine = loading_machine;
+    if ((*machine)->GetEnv(machine, (void **)&env, JNI_VERSION_1_8) != JNI_OK)
+        return JNI_ERR;
+    jclass native = (*env)->FindClass(env, "cornu/Native");
+    if (!native ||
+        (*env)->RegisterNatives(env, native, methods, sizeof methods / sizeof *methods) != JNI_OK)
+        return JNI_ERR;
+    native_class = (*env)->NewGlobalRef(env, native);
+    fail_method = native_class ? (*env)->GetStaticMethodID(env, native, "fail", "([B)V") : NULL;
+    warn_method = fail_method ? (*env)->GetStaticMethodID(env, native, "warn", "([B)V") : NULL;
+    return warn_method ? JNI_VERSION_1_8 : JNI_ERR;
+}
