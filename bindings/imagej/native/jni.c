@@ -4,6 +4,8 @@
  * another encoding. A failed call throws CornuException with the context's message. */
 #include <cornu/cornu.h>
 #include <jni.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -69,6 +71,29 @@ static void pass_warning(const char *message, void *user_data)
         (*env)->DeleteLocalRef(env, bytes);
 }
 
+/* An OpenCL driver built on LLVM takes over the signal handlers as it starts. Java needs its own,
+ * for null pointers and divisions by zero, so calls that start drivers lie between these two. */
+static pthread_mutex_t handlers_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct sigaction java_handlers[SIGSYS + 1];
+
+static void save_handlers(void)
+{
+    pthread_mutex_lock(&handlers_lock);
+    for (int number = 1; number <= SIGSYS; number++)
+        sigaction(number, NULL, &java_handlers[number]);
+}
+
+static void restore_handlers(void)
+{
+    for (int number = 1; number <= SIGSYS; number++) {
+        struct sigaction now;
+        if (sigaction(number, NULL, &now) == 0 &&
+            now.sa_handler != java_handlers[number].sa_handler)
+            sigaction(number, &java_handlers[number], NULL);
+    }
+    pthread_mutex_unlock(&handlers_lock);
+}
+
 static jbyteArray version(JNIEnv *env, jclass native)
 {
     return to_java(env, cornu_version());
@@ -124,7 +149,9 @@ NATIVE(void, context_choose_device, jlong context, jbyteArray device)
 NATIVE(jbyteArray, context_device, jlong context)
 {
     const char *identifier = NULL;
+    save_handlers();
     const cornu_status status = cornu_context_device(pointer(context), &identifier, NULL);
+    restore_handlers();
     check(env, context, status);
     return status == CORNU_OK ? to_java(env, identifier) : NULL;
 }
@@ -132,7 +159,10 @@ NATIVE(jbyteArray, context_device, jlong context)
 NATIVE(jlong, list_devices, jlong context)
 {
     cornu_table *devices = NULL;
-    check(env, context, cornu_list_devices(pointer(context), &devices));
+    save_handlers();
+    const cornu_status status = cornu_list_devices(pointer(context), &devices);
+    restore_handlers();
+    check(env, context, status);
     return handle_of(devices);
 }
 
