@@ -11,7 +11,7 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 setup = $(if $(filter yes,$(SETUP)),scripts/setup.sh $(1),true)
 export CORNU_BUILD = $(abspath $(BUILD))
 
-.PHONY: all demo test bench lint docs install clean
+.PHONY: all imagej demo test bench lint docs install clean
 .NOTPARALLEL:
 
 all:
@@ -20,11 +20,19 @@ all:
 		-DPython3_EXECUTABLE="$$(command -v $(PYTHON))" $(CMAKE_FLAGS)
 	@cmake --build "$(BUILD)"
 
+# CMake looks again, as Java may only just have been installed.
+imagej: all
+	@$(call setup,imagej)
+	@cmake "$(BUILD)" >/dev/null
+	@cmake --build "$(BUILD)" --target imagej
+	@echo "Copy $(BUILD)/Cornu_.jar to the plugins folder of ImageJ or Fiji."
+
 demo: all
 	@examples/demo.sh "$(BUILD)/cornu" "$(BUILD)/demo"
 
 test: all
 	@$(call setup,test)
+	@if command -v javac >/dev/null; then $(MAKE) --no-print-directory --old-file=all imagej; fi
 	ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error
 	$(PYTHON) -m pytest
 
@@ -33,7 +41,7 @@ bench: all
 	@$(if $(filter yes,$(SETUP)),PYTHON=$(PYTHON) scripts/trackpy.sh "$(BUILD)/trackpy")
 	$(PYTHON) bench/run.py
 
-lint: all
+lint: all imagej
 	@$(call setup,lint)
 	PYTHON=$(PYTHON) scripts/lint.sh
 

@@ -29,7 +29,7 @@ check() {
     echo "$files" | grep -E "$pattern" | xargs -r "$@" || failed="$failed $name"
 }
 
-check clang-format '\.(c|cpp|h|cl|clh|cu)$' .venv/bin/clang-format --dry-run --Werror
+check clang-format '\.(c|cpp|h|cl|clh|cu|java)$' .venv/bin/clang-format --dry-run --Werror
 check ruff '\.py$' .venv/bin/ruff check --quiet
 check ruff-format '\.py$' .venv/bin/ruff format --quiet --diff
 check mypy '^(bench|bindings|scripts|tools)/.*\.py$' .venv/bin/mypy --no-error-summary
@@ -47,10 +47,17 @@ for page in src/report/page apps/editor/page; do
         tsc --project "$page" || failed="$failed tsc"
     fi
 done
+if echo "$files" | grep -q '\.java$'; then
+    echo "lint: javac"
+    # Newer JDKs warn of release 8 itself, which Fiji needs; "options" leaves that out.
+    javac -J-XX:TieredStopAtLevel=1 --release 8 -Xlint:all,-options -Werror -d "$build/lint-classes" \
+        -cp /usr/share/java/ij.jar:/usr/share/java/imglib2.jar \
+        bindings/imagej/cornu/*.java tests/imagej/*.java bench/*.java || failed="$failed javac"
+fi
 check clang-tidy '\.c$' .venv/bin/python scripts/tidy.py "$build"
 
 if [ -n "$failed" ]; then
     echo "lint failed:$failed" >&2
     exit 1
 fi
-echo "lint: $(echo "$files" | grep -cE '\.(c|cpp|h|cl|clh|cu|js|py|sh)$') files passed"
+echo "lint: $(echo "$files" | grep -cE '\.(c|cpp|h|cl|clh|cu|java|js|py|sh)$') files passed"

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the Debian or Ubuntu packages that are missing for: build, test, bench or lint.
+# Installs the Debian or Ubuntu packages that are missing for: build, imagej, test, bench or lint.
 set -eu
 
 packages_for() {
@@ -9,10 +9,12 @@ packages_for() {
         echo libtiff-dev libpng-dev libjpeg-dev zlib1g-dev libjansson-dev libcmocka-dev
         echo libmicrohttpd-dev
         ;;
+    imagej) echo default-jdk-headless libij-java libimglib2-java ;;
     test)
         echo python3-opencv python3-pytest python3-numpy python3-scipy python3-pil python3-tifffile
         echo ffmpeg ocl-icd-libopencl1 pocl-opencl-icd libij-java default-jdk-headless
         echo python3-distributed python3-pandas python3-pip python3-venv
+        echo default-jre fonts-dejavu-core xauth xvfb
         echo python3-distributed python3-pandas python3-venv
         # Ubuntu has it only as a snap, and a name that apt lacks would fail the whole list.
         if grep -qs '^ID.*ubuntu' /etc/os-release; then
@@ -28,7 +30,7 @@ packages_for() {
         ;;
     lint) echo clang-tidy shellcheck eslint node-typescript oclgrind python3-venv ;;
     *)
-        echo "usage: $0 build|test|bench|lint..." >&2
+        echo "usage: $0 build|imagej|test|bench|lint..." >&2
         exit 2
         ;;
     esac

@@ -44,7 +44,7 @@ def test_programs_and_public_headers_use_public_headers_only():
     inner = {*documented_layers(), ".."}
     assert [
         f"{path} includes {name}"
-        for folder in ("apps", "examples", "include")
+        for folder in ("apps", "bindings", "examples", "include")
         for path, name in includes(ROOT / folder)
         if name.split("/")[0] in inner
     ] == []

@@ -75,5 +75,9 @@ public final class DevicesCommand implements PlugIn {
             speedUp[row] = imageJ / sobel[row];
         }
         IJ.showStatus("");
+        // The times matter more than the limits, so those move behind them.
+        for (String name : devices.names())
+            if (!name.matches("device|available|name|sobel_.*|hologram_.*"))
+                devices.columns.put(name, devices.columns.remove(name));
     }
 }

@@ -65,7 +65,8 @@ final class MacroOptions {
         String value = macro.getVariableAsString(text.substring(1));
         if (value == null)
             throw new CornuException("the macro has no variable " + text.substring(1));
-        return value;
+        // ImageJ gives the number 5 as 5.0.
+        return value.replaceFirst("^(-?\\d+)\\.0$", "$1");
     }
 
     /** Leaves out defaults, so that a macro follows each image's calibration and each machine. */

@@ -1,14 +1,19 @@
 package cornu;
 
 import ij.IJ;
+import ij.Macro;
 import ij.WindowManager;
 import ij.measure.ResultsTable;
 import ij.plugin.filter.Analyzer;
+import java.awt.Frame;
 import java.awt.GraphicsEnvironment;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.WeakHashMap;
 
 /** Between the library's tables and ImageJ's, which go by their titles. */
 final class TableWindows {
@@ -16,6 +21,9 @@ final class TableWindows {
 
     /** ImageJ saves the digits that it shows, which are three unless it is told otherwise. */
     private static final int DECIMALS = 6, DECIMALS_OF_SECONDS = 9;
+
+    private static final Map<ResultsTable, Integer> ROWS_AS_SHOWN =
+        Collections.synchronizedMap(new WeakHashMap<>());
 
     private TableWindows() {}
 
@@ -62,10 +70,10 @@ final class TableWindows {
         }
     }
 
-    /** Shows the table under this title. What had the title is kept, under a numbered one. */
+    /** Shows the table under this title. What had the title may be kept, under a numbered one. */
     static void showKeeping(Table table, String title) {
         ResultsTable old = find(title);
-        if (old != null && old.size() > 0) {
+        if (old != null && isWorthKeeping(old)) {
             int number = 1;
             while (find(title + "-" + number) != null) number++;
             display((ResultsTable) old.clone(), title + "-" + number);
@@ -73,8 +81,17 @@ final class TableWindows {
         show(table, title);
     }
 
+    /** A macro that goes through many files must not leave a window for each. */
+    private static boolean isWorthKeeping(ResultsTable old) {
+        boolean isOwn = ROWS_AS_SHOWN.getOrDefault(old, -1) == old.size();
+        return old.size() > 0 && IJ.getInstance() != null && !(isOwn && Macro.getOptions() != null);
+    }
+
     static void show(Table table, String title) {
         ResultsTable shown = new ResultsTable();
+        // This sets ImageJ's own format, so it comes before ours.
+        if (title.equals(RESULTS)) Analyzer.setResultsTable(shown);
+        shown.showRowNumbers(title.equals(RESULTS)); // where ImageJ insists on them
         shown.setNaNEmptyCells(true);
         for (int row = 0; row < table.rows(); row++) shown.incrementCounter();
         table.columns.forEach((name, column) -> {
@@ -90,14 +107,19 @@ final class TableWindows {
                     : name.equals("time_s")    ? DECIMALS_OF_SECONDS
                                                : DECIMALS);
         });
+        ROWS_AS_SHOWN.put(shown, shown.size());
         display(shown, title);
     }
 
     private static void display(ResultsTable table, String title) {
-        if (title.equals(RESULTS)) Analyzer.setResultsTable(table);
         if (!GraphicsEnvironment.isHeadless())
             table.show(title);
         else if (!title.equals(RESULTS))
             IJ.log("Cornu: without a display there is no table " + title + "; try title=Results");
+        // Save As > Results takes the window in front.
+        Frame window = WindowManager.getFrame(title);
+        if (window == null) return;
+        WindowManager.toFront(window);
+        WindowManager.setWindow(window);
     }
 }

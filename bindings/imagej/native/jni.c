@@ -4,13 +4,14 @@
  * another encoding. A failed call throws CornuException with the context's message. */
 #include <cornu/cornu.h>
 #include <jni.h>
-#include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
-#define NATIVE(type, name, ...) static type name(JNIEnv *env, jclass native, __VA_ARGS__)
-#pragma GCC diagnostic ignored "-Wunused-parameter" /* JNI passes env and the class to all */
+/* JNI passes these two to every method. */
+#define UNUSED __attribute__((unused))
+#define CALLER JNIEnv *env UNUSED, jclass native UNUSED
 
 static JavaVM *machine;
 
@@ -49,8 +50,29 @@ static void give_back(JNIEnv *env, jbyteArray text, char *borrowed)
         (*env)->ReleaseByteArrayElements(env, text, (jbyte *)borrowed, JNI_ABORT);
 }
 
+static struct sigaction java_handlers[SIGSYS + 1];
+
+static bool has_java_handler(int number)
+{
+    struct sigaction now;
+    return sigaction(number, NULL, &now) != 0 || now.sa_handler == java_handlers[number].sa_handler;
+}
+
+/* An OpenCL driver built on LLVM takes over the signal handlers when it starts or first compiles.
+ * Java needs its own, for null pointers and divisions by zero. */
+static void restore_handlers(void)
+{
+    if (has_java_handler(SIGSEGV) && has_java_handler(SIGFPE))
+        return;
+    for (int number = 1; number <= SIGSYS; number++)
+        if (!has_java_handler(number))
+            sigaction(number, &java_handlers[number], NULL);
+}
+
+/* Follows every call that can reach a device. */
 static void check(JNIEnv *env, jlong context, cornu_status status)
 {
+    restore_handlers();
     if (status == CORNU_OK || (*env)->ExceptionCheck(env))
         return;
     jbyteArray message = to_java(env, cornu_context_error(pointer(context)));
@@ -58,7 +80,7 @@ static void check(JNIEnv *env, jlong context, cornu_status status)
         (*env)->CallStaticVoidMethod(env, native_class, fail_method, message);
 }
 
-static void pass_warning(const char *message, void *user_data)
+static void pass_warning(const char *message, void *user_data UNUSED)
 {
     JNIEnv *env = NULL;
     if ((*machine)->GetEnv(machine, (void **)&env, JNI_VERSION_1_8) != JNI_OK ||
@@ -71,40 +93,17 @@ static void pass_warning(const char *message, void *user_data)
         (*env)->DeleteLocalRef(env, bytes);
 }
 
-/* An OpenCL driver built on LLVM takes over the signal handlers as it starts. Java needs its own,
- * for null pointers and divisions by zero, so calls that start drivers lie between these two. */
-static pthread_mutex_t handlers_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct sigaction java_handlers[SIGSYS + 1];
-
-static void save_handlers(void)
-{
-    pthread_mutex_lock(&handlers_lock);
-    for (int number = 1; number <= SIGSYS; number++)
-        sigaction(number, NULL, &java_handlers[number]);
-}
-
-static void restore_handlers(void)
-{
-    for (int number = 1; number <= SIGSYS; number++) {
-        struct sigaction now;
-        if (sigaction(number, NULL, &now) == 0 &&
-            now.sa_handler != java_handlers[number].sa_handler)
-            sigaction(number, &java_handlers[number], NULL);
-    }
-    pthread_mutex_unlock(&handlers_lock);
-}
-
-static jbyteArray version(JNIEnv *env, jclass native)
+static jbyteArray version(CALLER)
 {
     return to_java(env, cornu_version());
 }
 
-NATIVE(jlong, descriptor_at, jint index)
+static jlong descriptor_at(CALLER, jint index)
 {
     return handle_of(cornu_descriptor_at((size_t)index));
 }
 
-NATIVE(jbyteArray, descriptor_get, jlong descriptor, jbyteArray key)
+static jbyteArray descriptor_get(CALLER, jlong descriptor, jbyteArray key)
 {
     char *text = borrow(env, key);
     const char *value = text ? cornu_descriptor_get(pointer(descriptor), text) : NULL;
@@ -112,12 +111,12 @@ NATIVE(jbyteArray, descriptor_get, jlong descriptor, jbyteArray key)
     return to_java(env, value);
 }
 
-NATIVE(jlong, descriptor_field, jlong descriptor, jint role, jint index)
+static jlong descriptor_field(CALLER, jlong descriptor, jint role, jint index)
 {
     return handle_of(cornu_descriptor_field(pointer(descriptor), (cornu_role)role, (size_t)index));
 }
 
-NATIVE(jbyteArray, field_get, jlong field, jbyteArray key)
+static jbyteArray field_get(CALLER, jlong field, jbyteArray key)
 {
     char *text = borrow(env, key);
     const char *value = text ? cornu_field_get(pointer(field), text) : NULL;
@@ -125,7 +124,7 @@ NATIVE(jbyteArray, field_get, jlong field, jbyteArray key)
     return to_java(env, value);
 }
 
-static jlong context_create(JNIEnv *env, jclass native)
+static jlong context_create(CALLER)
 {
     cornu_context *context = cornu_context_create();
     if (context)
@@ -133,12 +132,12 @@ static jlong context_create(JNIEnv *env, jclass native)
     return handle_of(context);
 }
 
-NATIVE(void, context_release, jlong context)
+static void context_release(CALLER, jlong context)
 {
     cornu_context_release(pointer(context));
 }
 
-NATIVE(void, context_choose_device, jlong context, jbyteArray device)
+static void context_choose_device(CALLER, jlong context, jbyteArray device)
 {
     char *text = borrow(env, device);
     if (text)
@@ -146,27 +145,22 @@ NATIVE(void, context_choose_device, jlong context, jbyteArray device)
     give_back(env, device, text);
 }
 
-NATIVE(jbyteArray, context_device, jlong context)
+static jbyteArray context_device(CALLER, jlong context)
 {
     const char *identifier = NULL;
-    save_handlers();
     const cornu_status status = cornu_context_device(pointer(context), &identifier, NULL);
-    restore_handlers();
     check(env, context, status);
     return status == CORNU_OK ? to_java(env, identifier) : NULL;
 }
 
-NATIVE(jlong, list_devices, jlong context)
+static jlong list_devices(CALLER, jlong context)
 {
     cornu_table *devices = NULL;
-    save_handlers();
-    const cornu_status status = cornu_list_devices(pointer(context), &devices);
-    restore_handlers();
-    check(env, context, status);
+    check(env, context, cornu_list_devices(pointer(context), &devices));
     return handle_of(devices);
 }
 
-NATIVE(jlong, operation_create, jlong context, jbyteArray name)
+static jlong operation_create(CALLER, jlong context, jbyteArray name)
 {
     cornu_operation *operation = NULL;
     char *text = borrow(env, name);
@@ -176,12 +170,12 @@ NATIVE(jlong, operation_create, jlong context, jbyteArray name)
     return handle_of(operation);
 }
 
-NATIVE(void, operation_release, jlong operation)
+static void operation_release(CALLER, jlong operation)
 {
     cornu_operation_release(pointer(operation));
 }
 
-NATIVE(void, operation_set, jlong context, jlong operation, jbyteArray name, jbyteArray value)
+static void operation_set(CALLER, jlong context, jlong operation, jbyteArray name, jbyteArray value)
 {
     char *name_text = borrow(env, name);
     char *value_text = name_text ? borrow(env, value) : NULL;
@@ -191,7 +185,7 @@ NATIVE(void, operation_set, jlong context, jlong operation, jbyteArray name, jby
     give_back(env, name, name_text);
 }
 
-NATIVE(jbyteArray, operation_get, jlong operation, jbyteArray name)
+static jbyteArray operation_get(CALLER, jlong operation, jbyteArray name)
 {
     char *text = borrow(env, name);
     const char *value = text ? cornu_operation_get(pointer(operation), text) : NULL;
@@ -199,7 +193,7 @@ NATIVE(jbyteArray, operation_get, jlong operation, jbyteArray name)
     return to_java(env, value);
 }
 
-NATIVE(void, operation_request, jlong context, jlong operation, jbyteArray port)
+static void operation_request(CALLER, jlong context, jlong operation, jbyteArray port)
 {
     char *text = borrow(env, port);
     if (text)
@@ -207,13 +201,13 @@ NATIVE(void, operation_request, jlong context, jlong operation, jbyteArray port)
     give_back(env, port, text);
 }
 
-NATIVE(void, operation_check, jlong context, jlong operation)
+static void operation_check(CALLER, jlong context, jlong operation)
 {
     check(env, context, cornu_operation_check(pointer(operation)));
 }
 
-NATIVE(void, operation_push, jlong context, jlong operation, jbyteArray port, jlong input,
-       jboolean is_table)
+static void operation_push(CALLER, jlong context, jlong operation, jbyteArray port, jlong input,
+                           jboolean is_table)
 {
     char *text = borrow(env, port);
     if (text)
@@ -223,7 +217,8 @@ NATIVE(void, operation_push, jlong context, jlong operation, jbyteArray port, jl
     give_back(env, port, text);
 }
 
-NATIVE(jlong, operation_pull, jlong context, jlong operation, jbyteArray port, jboolean is_table)
+static jlong operation_pull(CALLER, jlong context, jlong operation, jbyteArray port,
+                            jboolean is_table)
 {
     cornu_array *array = NULL;
     cornu_table *table = NULL;
@@ -236,17 +231,17 @@ NATIVE(jlong, operation_pull, jlong context, jlong operation, jbyteArray port, j
     return is_table ? handle_of(table) : handle_of(array);
 }
 
-NATIVE(void, operation_flush, jlong context, jlong operation)
+static void operation_flush(CALLER, jlong context, jlong operation)
 {
     check(env, context, cornu_operation_flush(pointer(operation)));
 }
 
-NATIVE(void, operation_reset, jlong operation)
+static void operation_reset(CALLER, jlong operation)
 {
     cornu_operation_reset(pointer(operation));
 }
 
-NATIVE(jlong, array_create, jlong context, jint dtype, jint height, jint width, jint channels)
+static jlong array_create(CALLER, jlong context, jint dtype, jint height, jint width, jint channels)
 {
     const size_t shape[CORNU_AXES] = {1, (size_t)height, (size_t)width, (size_t)channels};
     cornu_array *array = NULL;
@@ -256,23 +251,23 @@ NATIVE(jlong, array_create, jlong context, jint dtype, jint height, jint width, 
     return handle_of(array);
 }
 
-NATIVE(void, array_release, jlong array)
+static void array_release(CALLER, jlong array)
 {
     cornu_array_release(pointer(array));
 }
 
-NATIVE(jint, array_dtype, jlong array)
+static jint array_dtype(CALLER, jlong array)
 {
     return (jint)cornu_array_dtype(pointer(array));
 }
 
-NATIVE(jint, array_extent, jlong array, jint axis)
+static jint array_extent(CALLER, jlong array, jint axis)
 {
     return (jint)cornu_array_shape(pointer(array))[axis];
 }
 
 /* The array's own memory, which is dense, and not a copy. */
-NATIVE(jobject, array_frame, jlong context, jlong array, jint frame, jint bytes)
+static jobject array_frame(CALLER, jlong context, jlong array, jint frame, jint bytes)
 {
     void *data = NULL;
     const cornu_status status = cornu_array_data(pointer(context), pointer(array), &data);
@@ -282,7 +277,7 @@ NATIVE(jobject, array_frame, jlong context, jlong array, jint frame, jint bytes)
     return (*env)->NewDirectByteBuffer(env, (char *)data + (size_t)frame * (size_t)bytes, bytes);
 }
 
-NATIVE(jdouble, array_get, jlong array, jbyteArray name)
+static jdouble array_get(CALLER, jlong array, jbyteArray name)
 {
     char *text = borrow(env, name);
     const double value = text ? cornu_array_get(pointer(array), text) : 0;
@@ -290,7 +285,7 @@ NATIVE(jdouble, array_get, jlong array, jbyteArray name)
     return value;
 }
 
-NATIVE(void, array_set, jlong context, jlong array, jbyteArray name, jdouble value)
+static void array_set(CALLER, jlong context, jlong array, jbyteArray name, jdouble value)
 {
     char *text = borrow(env, name);
     if (text)
@@ -298,19 +293,19 @@ NATIVE(void, array_set, jlong context, jlong array, jbyteArray name, jdouble val
     give_back(env, name, text);
 }
 
-NATIVE(jlong, table_create, jlong context)
+static jlong table_create(CALLER, jlong context)
 {
     cornu_table *table = NULL;
     check(env, context, cornu_table_create(pointer(context), &table));
     return handle_of(table);
 }
 
-NATIVE(void, table_release, jlong table)
+static void table_release(CALLER, jlong table)
 {
     cornu_table_release(pointer(table));
 }
 
-NATIVE(void, table_add_column, jlong context, jlong table, jbyteArray name, jint type)
+static void table_add_column(CALLER, jlong context, jlong table, jbyteArray name, jint type)
 {
     char *text = borrow(env, name);
     if (text)
@@ -320,39 +315,40 @@ NATIVE(void, table_add_column, jlong context, jlong table, jbyteArray name, jint
     give_back(env, name, text);
 }
 
-NATIVE(void, table_resize, jlong context, jlong table, jint rows)
+static void table_resize(CALLER, jlong context, jlong table, jint rows)
 {
     check(env, context, cornu_table_resize(pointer(context), pointer(table), (size_t)rows));
 }
 
-NATIVE(jint, table_rows, jlong table)
+static jint table_rows(CALLER, jlong table)
 {
     return (jint)cornu_table_rows(pointer(table));
 }
 
-NATIVE(jbyteArray, table_column_name, jlong table, jint column)
+static jbyteArray table_column_name(CALLER, jlong table, jint column)
 {
     return to_java(env, cornu_table_column_name(pointer(table), (size_t)column));
 }
 
-NATIVE(jint, table_column_type, jlong table, jint column)
+static jint table_column_type(CALLER, jlong table, jint column)
 {
     return (jint)cornu_table_column_type(pointer(table), (size_t)column);
 }
 
 /* Reals and integers both have eight bytes. */
-NATIVE(jobject, table_column_data, jlong table, jint column)
+static jobject table_column_data(CALLER, jlong table, jint column)
 {
     return (*env)->NewDirectByteBuffer(env, cornu_table_column_data(pointer(table), (size_t)column),
                                        (jlong)(cornu_table_rows(pointer(table)) * sizeof(double)));
 }
 
-NATIVE(jbyteArray, table_text, jlong table, jint column, jint row)
+static jbyteArray table_text(CALLER, jlong table, jint column, jint row)
 {
     return to_java(env, cornu_table_text(pointer(table), (size_t)column, (size_t)row));
 }
 
-NATIVE(void, table_set_text, jlong context, jlong table, jint column, jint row, jbyteArray cell)
+static void table_set_text(CALLER, jlong context, jlong table, jint column, jint row,
+                           jbyteArray cell)
 {
     char *text = borrow(env, cell);
     if (text)
@@ -402,10 +398,12 @@ static const JNINativeMethod methods[] = {
     {"tableSetText", "(JJII[B)V", table_set_text},
 };
 
-JNIEXPORT jint JNI_OnLoad(JavaVM *loading_machine, void *reserved)
+JNIEXPORT jint JNI_OnLoad(JavaVM *loading_machine, void *reserved UNUSED)
 {
     JNIEnv *env = NULL;
     machine = loading_machine;
+    for (int number = 1; number <= SIGSYS; number++)
+        sigaction(number, NULL, &java_handlers[number]);
     if ((*machine)->GetEnv(machine, (void **)&env, JNI_VERSION_1_8) != JNI_OK)
         return JNI_ERR;
     jclass native = (*env)->FindClass(env, "cornu/Native");

@@ -1,0 +1,233 @@
+"""The plugin in Debian's ImageJ, under Xvfb, against ImageJ's own results and the command's."""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+import tifffile
+
+from support import BUILD, ROOT, read_table, run_cornu
+
+PLUGIN = BUILD / "Cornu_.jar"
+IMAGEJ = "/usr/share/java/ij.jar"
+IMGLIB2 = "/usr/share/java/imglib2.jar"
+QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+OPTICS = ["--wavelength", "632.8nm", "--pixel", "4um"]
+DETECT = ["holo", "detect", "holograms.tif", *OPTICS, "--z", "2mm:6mm", "--background", "median"]
+TEMPLATE = (
+    '{"A": [[0, 0, 0], [0, 2, 0], [0, 0, 0]], "B": [[0, 0, 0], [0, 4, 0], [0, 0, 0]], "z": 0}'
+)
+CHECKS = [
+    "everyDeviceLeavesJavaWhole",
+    "failures",
+    "everyOperationHasItsCommand",
+    "dialogIsRecorded",
+    "measurementsAreKept",
+    "imgLib2",
+    "memoryFreesItself",
+]
+
+
+def java(home, *arguments, env):
+    command = [
+        "xvfb-run",
+        "--auto-servernum",
+        "java",
+        *QUICK_START,
+        f"-Duser.home={home}",
+        f"-Dplugins.dir={home}",
+        *arguments,
+    ]
+    # An error in a macro waits in a dialog. Unlike Python, timeout ends the whole group.
+    done = subprocess.run(
+        ["timeout", "120", *map(str, command)],
+        cwd=home,
+        env={**os.environ, **env},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """A folder with the plugin installed, and the inputs."""
+    if not PLUGIN.exists() or not shutil.which("xvfb-run"):
+        pytest.skip("needs `make imagej` and Xvfb")
+    folder = tmp_path_factory.mktemp("imagej")
+    (folder / "plugins").mkdir()
+    shutil.copy(PLUGIN, folder / "plugins")
+
+    random = np.random.default_rng(1)
+    write = functools.partial(tifffile.imwrite, imagej=True)
+    for dtype, top in ("uint8", 90), ("uint16", 30000), ("float32", 1):
+        frames = (top * random.random((3, 37, 53))).astype(dtype)
+        write(folder / f"{dtype}.tif", frames, metadata={"axes": "ZYX"})
+    write(folder / "rgb.tif", random.integers(0, 90, (37, 53, 3), "uint8"), photometric="rgb")
+    write(folder / "hyperstack.tif", random.integers(0, 900, (4, 3, 2, 17, 23), "uint16"))
+    (folder / "my template.json").write_text(TEMPLATE)
+
+    rows = [
+        f"{frame},{70 + 40 * frame + shift},{y},{z},24"
+        for frame in range(5)
+        for shift, y, z in [(0, 100, 3000), (150, 260, 4000), (200, 400, 5000)]
+    ]
+    (folder / "truth.csv").write_text("\n".join(["frame,x_um,y_um,z_um,diameter_um", *rows]))
+    cornu = functools.partial(run_cornu, cwd=folder)
+    particles = ["--particles", "truth.csv", "--size", "128x128", "--noise", 0.01]
+    cornu("holo", "simulate", *OPTICS, *particles, "-o", "holograms.tif")
+    cornu("speckle", "simulate", "--size", "64x48", "--count", 6, "-o", "speckle.tif")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def saved(home):
+    """Reads what commands.ijm saved, by name."""
+    macro = ROOT / "tests/imagej/commands.ijm"
+    # In the speed test, OpenCL on the CPU would spend long on building kernels.
+    no_opencl = {"OCL_ICD_VENDORS": str(home)}
+    printed = java(home, "-cp", IMAGEJ, "ij.ImageJ", "-batch", macro, home, env=no_opencl)
+    assert (home / "cells.tif").exists(), printed
+    return lambda name: (tifffile.imread if ".tif" in name else read_table)(home / name)
+
+
+@pytest.fixture
+def command(home):
+    """What the command gives: frames, or else a table."""
+
+    def run(*arguments, frames=True):
+        if not frames:
+            return read_table(run_cornu(*arguments, cwd=home).stdout)
+        run_cornu(*arguments, "-o", "expected.npy", cwd=home)
+        return np.load(home / "expected.npy")
+
+    return run
+
+
+def metadata(path):
+    with tifffile.TiffFile(path) as file:
+        pixels, length = file.pages[0].tags.valueof("XResolution", (1, 1))
+        return {**file.imagej_metadata, "pixel": length / pixels}
+
+
+def assert_same_table(table, expected):
+    # ImageJ numbers the rows of Results, in a column without a name.
+    names = [name for name in expected if name.strip()]
+    assert [name for name in table if name.strip()] == names
+    for name in names:
+        np.testing.assert_allclose(table[name], expected[name], 1e-5, 1e-5, err_msg=name)
+
+
+@pytest.mark.parametrize("name", ["uint8", "uint16", "float32", "rgb", "hyperstack", "oval"])
+def test_sobel_equals_find_edges(saved, name):
+    edges, expected = saved(f"{name}-cornu.tif"), saved(f"{name}-imagej.tif")
+    assert edges.dtype == expected.dtype
+    assert np.array_equal(edges, expected)
+    assert not np.array_equal(edges, saved("uint16.tif" if name == "oval" else f"{name}.tif"))
+
+
+def test_one_slice_is_replaced_and_undone(saved):
+    expected = saved("uint16.tif")
+    assert np.array_equal(saved("undone.tif"), expected)
+    expected[1] = saved("uint16-imagej.tif")[1]
+    assert np.array_equal(saved("slice.tif"), expected)
+
+
+def test_calibrated_values_are_used(saved):
+    np.testing.assert_allclose(saved("calibrated.tif"), 2.0 * saved("uint16.tif") - 49, atol=0.01)
+
+
+def test_speckle_flow_equals_the_commands(saved, command, home):
+    flow = command("speckle", "flow", "speckle.tif", "--window", 5, "--average", 3, "--per-second")
+    assert np.array_equal(saved("flow.tif"), flow)
+    assert metadata(home / "flow.tif")["finterval"] == pytest.approx(0.03)
+    assert "window = 5\n" in metadata(home / "flow.tif")["Info"]
+
+    oval = saved("flow-oval.tif")
+    inside = np.isfinite(oval)
+    assert inside.mean() == pytest.approx(np.pi / 4, abs=0.02)
+    assert np.array_equal(oval[inside], flow[:, 6:26, 10:40][inside])
+
+
+def test_a_selection_crops_the_input_or_is_a_region(saved, command, home):
+    np.save(home / "part.npy", saved("speckle.tif")[:, 6:26, 10:40])
+    assert np.array_equal(saved("contrast-cropped.tif"), command("speckle", "contrast", "part.npy"))
+    region = ["speckle.tif", "--rectangles", "10,6,30,20"]
+    assert_same_table(saved("courses.csv"), command("speckle", "regions", *region, frames=False))
+
+
+def test_detection_equals_the_commands(saved, command):
+    particles = saved("particles.csv")
+    assert_same_table(particles, command(*DETECT, frames=False))
+    truth = saved("truth.csv")
+    assert particles["frame"].tolist() == truth["frame"].tolist()
+    np.testing.assert_allclose(np.sort(particles["x_um"]), np.sort(truth["x_um"]), atol=2)
+    tracks = command("track", "particles.csv", "--fps", 100, frames=False)
+    for name in "particle", "x_um", "vx_um_per_s":
+        np.testing.assert_allclose(saved("tracks.csv")[name], tracks[name], atol=1e-2)
+
+
+def test_rings_lie_on_the_particles(saved):
+    rings, particles = saved("rings.csv"), saved("particles.csv")
+    assert rings["slice"].tolist() == (particles["frame"] + 1).tolist()
+    np.testing.assert_allclose(rings["x"], particles["x_um"] / 4 + 0.5, atol=0.01)
+    np.testing.assert_allclose(rings["y"], particles["y_um"] / 4 + 0.5, atol=0.01)
+    np.testing.assert_allclose(rings["width"], particles["diameter_um"] / 4, atol=0.01)
+
+
+def test_particles_in_a_selection_keep_their_places(saved):
+    particles = saved("particles.csv")
+    inside = (particles["frame"] == 2) & (particles["x_um"] > 160)
+    assert inside.sum() == 2
+    assert_same_table(saved("part.csv"), {name: cells[inside] for name, cells in particles.items()})
+    cropped = saved("part-cropped.csv")
+    for x, y in zip(particles["x_um"][inside], particles["y_um"][inside], strict=True):
+        assert np.hypot(cropped["x_um"] - x, cropped["y_um"] - y).min() < 2
+
+
+def test_planes_make_a_calibrated_hyperstack(saved, command, home):
+    planes = ["--z", "2mm:4mm:1mm", "--kind", "complex"]
+    expected = command("holo", "reconstruct", "holograms.tif", *OPTICS, *planes)
+    result = saved("planes.tif")
+    assert result.shape == (5, 3, 2, 128, 128)
+    assert np.array_equal((result[:, :, 0] + 1j * result[:, :, 1]).reshape(-1, 128, 128), expected)
+    scale = metadata(home / "planes.tif")
+    assert (scale["pixel"], scale["spacing"], scale["zorigin"]) == (4, 1000, -2)
+
+
+def test_a_template_comes_from_a_file(saved, command):
+    expected = command("cnn", "run", "my template.json", "uint8.tif")
+    assert np.array_equal(saved("cells.tif"), expected[0])
+
+
+def test_the_speed_test_times_each_device(saved):
+    times = saved("devices.csv")
+    assert "cpu" in times["device"]
+    for name in "sobel_ms", "hologram_ms", "sobel_speedup":
+        assert (times[name] > 0).tolist() == (times["available"] == 1).tolist()
+
+
+@pytest.fixture(scope="module")
+def checked(home):
+    path = os.pathsep.join(map(str, [IMAGEJ, IMGLIB2, home / "plugins" / PLUGIN.name, home]))
+    source = ROOT / "tests/imagej/Checks.java"
+    quick = [f"-J{option}" for option in QUICK_START]
+    subprocess.run(["javac", *quick, "-cp", path, "-d", home, source], check=True)
+    # PoCL takes the signal handlers when it compiles, so its cache must be empty.
+    cold = {"POCL_CACHE_DIR": str(home / "pocl")}
+    printed = java(home, "-Xcheck:jni", "-cp", path, "cornu.Checks", *CHECKS, env=cold)
+    # The check finds much in Java's own toolkit.
+    printed = re.sub(r"WARNING in native method.*\n\tat (?!cornu).*\n(\t.*\n)*", "", printed)
+    assert "in native method" not in printed, printed
+    return printed
+
+
+@pytest.mark.parametrize("name", CHECKS)
+def test_from_java(checked, name):
+    assert f"{name}: passed" in checked, checked
