@@ -12,6 +12,7 @@ BENCHMARKS = [
     "linking",
     "speckle",
     "cnn",
+    "example_flows",
     "sobel",
     "cluster",
     "similarity",

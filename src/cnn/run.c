@@ -204,17 +204,21 @@ static cornu_status process(cn_step *step, void *state)
 static const cornu_field inputs[] = {
     {.name = "image", .type = CN_IMAGE, .use = CN_REQUIRED,
      .help = "Feeds the input u, the initial state or both, as the template says"},
-    {.name = "state", .type = CN_IMAGE, .use = CN_CONSTANT,
+    {.name = "state", .type = CN_IMAGE, .use = CN_CONSTANT, .sized_as = "image",
      .help = "The initial state; the second image of templates that take two"},
-    {.name = "bias", .type = CN_IMAGE, .use = CN_CONSTANT, .help = "A map that is added to z"},
-    {.name = "mask", .type = CN_IMAGE, .use = CN_CONSTANT,
+    {.name = "bias", .type = CN_IMAGE, .use = CN_CONSTANT, .sized_as = "image",
+     .help = "A map that is added to z"},
+    {.name = "mask", .type = CN_IMAGE, .use = CN_CONSTANT, .sized_as = "image",
      .help = "Cells that are black here keep their initial state"},
     {0}};
 
 static const cornu_field outputs[] = {
-    {.name = "image", .type = CN_IMAGE, .help = "The output y at the end"},
-    {.name = "final_state", .type = CN_IMAGE, .help = "The state x at the end, as floats"},
-    {.name = "snapshots", .type = CN_IMAGE, .help = "The output from time 0 to the end, as a stack"},
+    {.name = "image", .type = CN_IMAGE, .sized_as = "image",
+     .help = "The output y at the end"},
+    {.name = "final_state", .type = CN_IMAGE, .sized_as = "image",
+     .help = "The state x at the end, as floats"},
+    {.name = "snapshots", .type = CN_IMAGE, .sized_as = "image",
+     .help = "The output from time 0 to the end, as a stack"},
     {0}};
 
 static const cornu_field parameters[] = {

@@ -44,7 +44,7 @@ const cornu_descriptor cn_filter_crop = {
     .example = "cornu filter crop run.cine --size 512x512 --left 100 --top 40 -o part.tif",
     .reach = CN_REACH_FRAME,
     .inputs = (const cornu_field[]){CN_FILTER_INPUT, {0}},
-    .outputs = (const cornu_field[]){CN_FILTER_OUTPUT, {0}},
+    .outputs = (const cornu_field[]){CN_FILTER_OUTPUT("size"), {0}},
     .parameters = parameters,
     .process = crop,
 };

@@ -6,7 +6,8 @@
 
 // clang-format off
 #define CN_FILTER_INPUT {.name = "image", .type = CN_IMAGE, .use = CN_REQUIRED, .help = "The frames"}
-#define CN_FILTER_OUTPUT {.name = "image", .type = CN_IMAGE, .help = "The result"}
+#define CN_FILTER_OUTPUT(size) \
+    {.name = "image", .type = CN_IMAGE, .sized_as = (size), .help = "The result"}
 #define CN_FILTER_TYPE \
     {.name = "type", .type = CN_CHOICE, .choices = CN_DTYPE_CHOICES, .fallback = "auto", \
      .help = "The result's pixel type, else the input's. Integers are rounded and saturate"}

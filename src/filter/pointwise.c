@@ -31,7 +31,7 @@ const cornu_descriptor cn_filter_threshold = {
     .example = "cornu filter threshold cells.tif --level 900 -o mask.png",
     .reach = CN_REACH_FRAME,
     .inputs = (const cornu_field[]){CN_FILTER_INPUT, {0}},
-    .outputs = (const cornu_field[]){CN_FILTER_OUTPUT, {0}},
+    .outputs = (const cornu_field[]){CN_FILTER_OUTPUT("image"), {0}},
     .parameters = (const cornu_field[]){{.name = "level",
                                          .type = CN_REAL,
                                          .use = CN_REQUIRED,
@@ -104,9 +104,10 @@ const cornu_descriptor cn_filter_arithmetic = {
                                     {.name = "other",
                                      .type = CN_IMAGE,
                                      .use = CN_CONSTANT,
+                                     .sized_as = "image",
                                      .help = "The second operand, as an image of the same shape"},
                                     {0}},
-    .outputs = (const cornu_field[]){CN_FILTER_OUTPUT, {0}},
+    .outputs = (const cornu_field[]){CN_FILTER_OUTPUT("image"), {0}},
     .parameters =
         (const cornu_field[]){
             {.name = "operator",

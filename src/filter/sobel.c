@@ -83,7 +83,9 @@ const cornu_descriptor cn_filter_sobel = {
     .example = "cornu filter sobel cells.tif -o edges.tif",
     .reach = CN_REACH_FRAME,
     .inputs = (const cornu_field[]){CN_FILTER_INPUT, {0}},
-    .outputs = (const cornu_field[]){{.name = "image", .type = CN_IMAGE, .help = "The edges"}, {0}},
+    .outputs =
+        (const cornu_field[]){
+            {.name = "image", .type = CN_IMAGE, .sized_as = "image", .help = "The edges"}, {0}},
     .state_size = sizeof(cn_buffer *),
     .process = process,
 };

@@ -11,9 +11,9 @@ enum { CN_HOLOGRAM_PORT, CN_BACKGROUND_PORT, CN_DARK_PORT };
 // clang-format off
 #define CN_HOLOGRAM_INPUTS                                                                         \
     {.name = "hologram", .type = CN_IMAGE, .use = CN_REQUIRED, .help = "The recorded frames"},     \
-    {.name = "background", .type = CN_IMAGE, .use = CN_CONSTANT,                                   \
+    {.name = "background", .type = CN_IMAGE, .use = CN_CONSTANT, .sized_as = "hologram",            \
      .help = "The same view without particles; frames are divided by it"},                         \
-    {.name = "dark", .type = CN_IMAGE, .use = CN_CONSTANT,                                         \
+    {.name = "dark", .type = CN_IMAGE, .use = CN_CONSTANT, .sized_as = "hologram",                  \
      .help = "A frame without light; it is subtracted from frames and background"}
 
 #define CN_CONTRAST_PARAMETERS                                                                     \

@@ -125,9 +125,13 @@ const cornu_descriptor cn_holo_reconstruct = {
     .inputs = (const cornu_field[]){CN_HOLOGRAM_INPUTS, {0}},
     .outputs =
         (const cornu_field[]){
-            {.name = "image", .type = CN_IMAGE, .help = "The planes, or one image for each frame"},
+            {.name = "image",
+             .type = CN_IMAGE,
+             .sized_as = "hologram",
+             .help = "The planes, or one image for each frame"},
             {.name = "depth",
              .type = CN_IMAGE,
+             .sized_as = "hologram",
              .help = "With all-in-focus, the z in um that each pixel was taken from"},
             {0}},
     .parameters =

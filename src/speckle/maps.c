@@ -158,7 +158,7 @@ const cornu_descriptor cn_speckle_contrast = {
     .reach = CN_REACH_WINDOW,
     .inputs = (const cornu_field[]){CN_SPECKLE_INPUTS, {0}},
     .outputs = (const cornu_field[]){
-        {.name = "contrast", .type = CN_IMAGE, .help = "Maps of K"},
+        {.name = "contrast", .type = CN_IMAGE, .sized_as = "frames", .help = "Maps of K"},
         {0}},
     .parameters = (const cornu_field[]){CN_SERIES_PARAMETERS, {0}},
     .takes_batches = true,
@@ -189,7 +189,8 @@ const cornu_descriptor cn_speckle_flow = {
          .help = "A flow map to divide by, made with the same parameters"},
         {0}},
     .outputs = (const cornu_field[]){
-        {.name = "flow", .type = CN_IMAGE, .help = "Maps of T/tau, 1/tau or relative flow"},
+        {.name = "flow", .type = CN_IMAGE, .sized_as = "frames",
+         .help = "Maps of T/tau, 1/tau or relative flow"},
         {0}},
     .parameters = (const cornu_field[]){CN_SERIES_PARAMETERS, CN_FLOW_PARAMETERS, {0}},
     .takes_batches = true,

@@ -170,7 +170,7 @@ const cornu_descriptor cn_speckle_simulate = {
     .reach = CN_REACH_STREAM,
     .inputs = (const cornu_field[]){{0}},
     .outputs = (const cornu_field[]){
-        {.name = "frames", .type = CN_IMAGE, .help = "The raw frames"},
+        {.name = "frames", .type = CN_IMAGE, .sized_as = "size", .help = "The raw frames"},
         {0}},
     .parameters = (const cornu_field[]){
         {.name = "tau", .type = CN_TIME, .fallback = "500us", .minimum = "1e-9s", .maximum = "1e9s",

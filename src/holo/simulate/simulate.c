@@ -9,7 +9,7 @@
 
 enum { LIST_PORT };
 enum { HOLOGRAM_PORT, TRUTH_PORT };
-enum { DEFAULT_COUNT = 100, MAX_FRAMES = 1000000, FLOAT_BITS = 32 };
+enum { DEFAULT_COUNT = 100, MAX_FRAMES = 1000000, MAX_SCATTERED = 10000000, FLOAT_BITS = 32 };
 #define MAX_LENGTH 1e7 /* um */
 
 /* Streams of random numbers, so that the noise does not depend on the particles. */
@@ -50,6 +50,24 @@ static double draw(uint64_t stream, size_t index, double low, double high)
     return (float)(low + (high - low) * cn_random_share(stream, index));
 }
 
+/* Copies the first frame's particles to the later ones, carried along x as between two walls at the
+ * ends of the range z. What leaves on one side comes back on the other. */
+static void let_drift(const cn_step *step, cn_points *particles, size_t count)
+{
+    const cn_value *z = cn_step_value(step, "z");
+    const double span = cn_step_value(step, "size")->width * number(step, "pixel");
+    for (size_t i = count; i < particles->count; i++) {
+        cn_point particle = particles->items[i % count];
+        const double depth =
+            z->last > z->number ? (particle.at[2] - z->number) / (z->last - z->number) : 0.5;
+        particle.frame = (int64_t)(i / count);
+        const double x = particle.at[0] +
+                         (double)particle.frame * number(step, "drift") * 4 * depth * (1 - depth);
+        particle.at[0] = (float)(x - span * floor(x / span));
+        particles->items[i] = particle;
+    }
+}
+
 static cornu_status scatter_particles(cn_step *step, cn_points *particles)
 {
     const cn_value *z = cn_step_value(step, "z"), *size = cn_step_value(step, "size");
@@ -65,17 +83,23 @@ static cornu_status scatter_particles(cn_step *step, cn_points *particles)
     cn_step_resolve(step, "diameter", diameter);
     cn_step_resolve(step, "count", count);
 
-    particles->count = (size_t)count.number;
+    if (number(step, "frames") > 1 &&
+        (count.number == 0 || count.number * number(step, "frames") > MAX_SCATTERED))
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "frames: all of them together must hold from 1 to %d particles",
+                       MAX_SCATTERED);
+    particles->count = (size_t)(count.number * number(step, "frames"));
     particles->items = calloc(particles->count + 1, sizeof(cn_point));
     if (!particles->items)
         return cn_out_of_memory(step->error);
     const uint64_t stream = stream_of(step, PARTICLE_STREAM);
-    for (size_t i = 0; i < particles->count; i++)
+    for (size_t i = 0; i < (size_t)count.number; i++)
         particles->items[i] =
             (cn_point){.at = {draw(stream, 4 * i, 0, (size->width - 1) * pixel),
                               draw(stream, 4 * i + 1, 0, (size->height - 1) * pixel),
                               draw(stream, 4 * i + 2, z->number, z->last)},
                        .diameter = draw(stream, 4 * i + 3, diameter.number, diameter.last)};
+    let_drift(step, particles, (size_t)count.number);
     return CORNU_OK;
 }
 
@@ -86,6 +110,9 @@ static cornu_status read_particles(cn_step *step, simulator *self)
         (diameter->known && diameter->last != diameter->number))
         return cn_fail(step->error, CORNU_ERROR_USAGE,
                        "z, count and a range of diameters are for random particles, not a list");
+    if (number(step, "frames") > 1 || number(step, "drift") != 0)
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "frames and drift are for random particles; give the list a column frame");
     const cornu_table *list = cn_step_input_table(step, LIST_PORT);
     CN_TRY(cn_points_read(list, CN_NEEDS_Z | (diameter->known ? 0 : CN_NEEDS_DIAMETER),
                           &self->particles, step->error));
@@ -222,7 +249,7 @@ const cornu_descriptor cn_holo_simulate = {
          .help = "A list of particles, in place of random ones"},
         {0}},
     .outputs = (const cornu_field[]){
-        {.name = "hologram", .type = CN_IMAGE, .help = "The frames"},
+        {.name = "hologram", .type = CN_IMAGE, .sized_as = "size", .help = "The frames"},
         {.name = "truth", .type = CN_TABLE, .use = CN_REQUIRED, .help = "The particles in them"},
         {0}},
     .parameters = (const cornu_field[]){
@@ -236,6 +263,11 @@ const cornu_descriptor cn_holo_simulate = {
         {.name = "diameter", .type = CN_LENGTH_RANGE, .fallback = "auto", .minimum = "1nm",
          .maximum = "100mm", .help = "Diameter, or a range to draw from evenly; auto is the "
          "list's, or 4 pixels"},
+        {.name = "frames", .type = CN_INTEGER, .fallback = "1", .minimum = "1",
+         .maximum = "1000000", .help = "How many frames to show the random particles in"},
+        {.name = "drift", .type = CN_LENGTH, .fallback = "0", .minimum = "-10m", .maximum = "10m",
+         .help = "How far they move along x in a frame, in the middle of the range z; as in a "
+         "channel, it falls to 0 at both ends"},
         {.name = "seed", .type = CN_INTEGER, .fallback = "0", .minimum = "0",
          .maximum = "4294967295", .help = "Picks the particles and the noise"},
         {.name = "noise", .type = CN_REAL, .fallback = "0", .minimum = "0", .maximum = "10",
