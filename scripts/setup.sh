@@ -15,7 +15,6 @@ packages_for() {
         echo ffmpeg ocl-icd-libopencl1 pocl-opencl-icd libij-java default-jdk-headless
         echo python3-distributed python3-pandas python3-pip python3-venv
         echo default-jre fonts-dejavu-core xauth xvfb
-        echo python3-distributed python3-pandas python3-venv
         # Ubuntu has it only as a snap, and a name that apt lacks would fail the whole list.
         if grep -qs '^ID.*ubuntu' /etc/os-release; then
             command -v chromium >/dev/null ||
