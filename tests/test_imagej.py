@@ -24,6 +24,7 @@ TEMPLATE = (
 CHECKS = [
     "everyDeviceLeavesJavaWhole",
     "failures",
+    "escapeChangesNothing",
     "everyOperationHasItsCommand",
     "dialogIsRecorded",
     "measurementsAreKept",
@@ -206,6 +207,11 @@ def test_a_template_comes_from_a_file(saved, command):
     assert np.array_equal(saved("cells.tif"), expected[0])
 
 
+def test_a_second_image_goes_by_its_title(saved, command):
+    expected = command("compare", "rgb.tif", "uint8.tif", frames=False)["histogram_distance"]
+    np.testing.assert_allclose(saved("likeness.csv")["histogram_distance"], expected, atol=1e-5)
+
+
 def test_the_speed_test_times_each_device(saved):
     times = saved("devices.csv")
     assert "cpu" in times["device"]
@@ -222,10 +228,9 @@ def checked(home):
     # PoCL takes the signal handlers when it compiles, so its cache must be empty.
     cold = {"POCL_CACHE_DIR": str(home / "pocl")}
     printed = java(home, "-Xcheck:jni", "-cp", path, "cornu.Checks", *CHECKS, env=cold)
-    # The check finds much in Java's own toolkit.
-    printed = re.sub(r"WARNING in native method.*\n\tat (?!cornu).*\n(\t.*\n)*", "", printed)
-    assert "in native method" not in printed, printed
-    return printed
+    # The check also finds much in Java's own toolkit.
+    assert not re.search(r"in native method.*\n\tat cornu", printed), printed
+    return re.sub(r"(WARNING in native method|\tat .*\(java|\t- locked).*\n", "", printed)
 
 
 @pytest.mark.parametrize("name", CHECKS)

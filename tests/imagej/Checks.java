@@ -17,6 +17,7 @@ import java.awt.EventQueue;
 import java.awt.TextField;
 import java.awt.Window;
 import java.awt.event.ActionEvent;
+import java.awt.event.KeyEvent;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.nio.file.Files;
@@ -42,9 +43,9 @@ final class Checks {
             Method check = Checks.class.getDeclaredMethod(name);
             try {
                 check.invoke(null);
-                System.out.println(name + ": passed");
+                System.err.println(name + ": passed");
             } catch (ReflectiveOperationException failure) {
-                System.out.println(name + ": " + failure.getCause());
+                System.err.println(name + ": " + failure.getCause());
                 failure.getCause().printStackTrace();
             }
         }
@@ -100,6 +101,7 @@ final class Checks {
             {"Filter Resize", "scale=2 replace", "differs from the image"},
             {"Filter Blur", "type=uint8 replace", "differs from the image"},
             {"Cnn Run", "template=absent.json", "no such file"},
+            {"Compare", " ", "reference: an input is required"},
             {"Track", "particles=Absent", "no table 'Absent'"},
         };
         ImagePlus image = noisyStack();
@@ -114,6 +116,23 @@ final class Checks {
         }
         expect(WindowManager.getWindowCount() == windows, "a window was opened");
         expect(Handles.openCount() == 0, "an operation was left open");
+    }
+
+    static void escapeChangesNothing() {
+        ImageStack stack = new ImageStack(40, 30) {
+            @Override
+            public Object getPixels(int slice) {
+                if (slice == 2)
+                    IJ.getInstance().keyPressed(
+                        new KeyEvent(IJ.getInstance(), 0, 0, 0, KeyEvent.VK_ESCAPE, '\033'));
+                return super.getPixels(slice);
+            }
+        };
+        while (stack.size() < 3) stack.addSlice("", noise(1200));
+        ImagePlus image = new ImagePlus("noise", stack);
+        failureOf(image, "Filter Sobel", "replace");
+        expect(!image.isLocked(), "the image is locked");
+        expect(Arrays.equals((float[]) stack.getPixels(1), noise(1200)), "the image has changed");
     }
 
     static void everyOperationHasItsCommand() {

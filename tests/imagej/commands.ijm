@@ -88,9 +88,13 @@ run("Cornu Holo Reconstruct...", "wavelength=632.8nm z=2mm:4mm:1mm kind=complex"
 keep("planes");
 close();
 
+open(folder + "rgb.tif");
+open(folder + "uint8.tif");
+run("Cornu Compare...", "reference=rgb.tif title=Likeness");
+keepTable("Likeness", "likeness");
+
 run("Cornu Devices...", " ");
 keepTable("Devices", "devices");
 
-open(folder + "uint8.tif");
 run("Cornu Cnn Run...", "template=[" + folder + "my template.json] slices=current");
 keep("cells");

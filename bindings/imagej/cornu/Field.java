@@ -25,8 +25,9 @@ final class Field {
         return type.equals("table");
     }
 
+    /** What the command line takes without a flag cannot be left out either. */
     boolean isRequired() {
-        return get("use").equals("required");
+        return get("use").equals("required") || get("positional").equals("true");
     }
 
     boolean isConstant() {

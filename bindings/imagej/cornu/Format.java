@@ -45,12 +45,8 @@ final class Format {
             Native.arrayExtent(array, CHANNELS) * (complex ? 2 : 1));
     }
 
-    int samples() {
-        return width * height * channels;
-    }
-
     int bytes() {
-        return samples() * sample.bytes;
+        return width * height * channels * sample.bytes;
     }
 
     float read(ByteBuffer pixels, int index) {

@@ -91,8 +91,9 @@ final class Native {
     static native void operationFlush(long context, long operation);
     static native void operationReset(long operation);
 
-    /** One frame, in page-locked memory where the device is a GPU. */
-    static native long arrayCreate(long context, int dtype, int height, int width, int channels);
+    /** One frame. A GPU copies pinned memory fastest. */
+    static native long arrayCreate(
+        long context, int dtype, int height, int width, int channels, boolean pinned);
     static native void arrayRelease(long array);
     static native int arrayDtype(long array);
     static native int arrayExtent(long array, int axis);
@@ -100,6 +101,7 @@ final class Native {
     static native ByteBuffer arrayFrame(long context, long array, int frame, int bytes);
     static native double arrayGet(long array, byte[] name);
     static native void arraySet(long context, long array, byte[] name, double value);
+    static native long median(long context, long[] frames, boolean isLit, long dark);
 
     static native long tableCreate(long context);
     static native void tableRelease(long table);

@@ -15,13 +15,16 @@ final class Run implements AutoCloseable {
         void reached(int done, int total);
     }
 
+    /** A median takes the same frames as the command's: see docs/recordings.md. */
+    private static final int FEWEST_SAMPLES = 15, MOST_SAMPLES = 101, MOST_SAMPLE_BYTES = 1 << 30;
+
     private final long context, operation;
     private final Progress progress;
     private final Results results;
     private final List<Field> outputs = new ArrayList<>();
 
     /** A native frame for each image input, filled again and again. */
-    private final Map<Field, Long> staging = new HashMap<>();
+    private final Map<Field, Long> arrays = new HashMap<>();
     private int done, total;
 
     Run(Descriptor descriptor, Handles handles, Set<String> requested, Progress progress) {
@@ -40,7 +43,7 @@ final class Run implements AutoCloseable {
         total = countFrames(images);
         for (Field port : results.descriptor.inputs) {
             if (port.isConstant() && tables.containsKey(port)) push(port, tables.get(port));
-            if (port.isConstant() && images.containsKey(port)) push(port, reduce(port, images), 0);
+            if (port.isConstant() && images.containsKey(port)) push(port, constant(port, images));
         }
         for (Field port : tables.keySet())
             if (!port.isConstant()) push(port, tables.get(port));
@@ -70,36 +73,63 @@ final class Run implements AutoCloseable {
     }
 
     /** As on the command line, several frames of a background or a dark stand for their median. */
-    private Frames reduce(Field port, Map<Field, Frames> images) {
+    private long constant(Field port, Map<Field, Frames> images) {
+        if (arrays.containsKey(port)) return arrays.get(port);
         Frames frames = images.get(port);
-        if (frames.count() == 1) return frames;
-        if (port.name.equals("dark")) return Median.of(frames);
-        if (!port.name.equals("background"))
+        if (frames.count() == 1) return stage(port, frames, 0);
+        boolean isLit = port.name.equals("background");
+        if (!isLit && !port.name.equals("dark"))
             throw new CornuException(
                 port.name + ": the image has " + frames.count() + " frames; give one");
         Field darkPort = results.descriptor.input("dark");
-        return Median.ofLit(frames, images.containsKey(darkPort) ? reduce(darkPort, images) : null);
+        long dark = isLit && images.containsKey(darkPort) ? constant(darkPort, images) : 0;
+        arrays.put(port, median(frames, isLit, dark));
+        return arrays.get(port);
+    }
+
+    private long median(Frames frames, boolean isLit, long dark) {
+        int affordable = Math.max(FEWEST_SAMPLES, MOST_SAMPLE_BYTES / frames.format().bytes());
+        long[] samples = new long[Math.min(frames.count(), Math.min(affordable, MOST_SAMPLES))];
+        try {
+            for (int i = 0; i < samples.length; i++) {
+                samples[i] = createFrame(frames.format(), false);
+                fill(samples[i], frames, (int) (i * (frames.count() - 1L) / (samples.length - 1)));
+            }
+            return Native.median(context, samples, isLit, dark);
+        } finally {
+            for (long sample : samples) Native.arrayRelease(sample);
+        }
     }
 
     private void pushFrame(Map<Field, Frames> images) {
         // Backwards, as the main input sets the operation going.
         List<Field> ports = results.descriptor.inputs;
         for (int i = ports.size() - 1; i >= 0; i--) {
-            Frames frames = images.get(ports.get(i));
-            if (frames != null && !ports.get(i).isConstant())
-                push(ports.get(i), frames, Math.min(done, frames.count() - 1));
+            Field port = ports.get(i);
+            Frames frames = images.get(port);
+            if (frames != null && !port.isConstant())
+                push(port, stage(port, frames, Math.min(done, frames.count() - 1)));
         }
     }
 
-    private void push(Field port, Frames frames, int index) {
-        Format format = frames.format();
-        long array = staging.computeIfAbsent(port,
-            unused
-            -> Native.arrayCreate(
-                context, format.sample.ordinal(), format.height, format.width, format.channels));
-        ByteBuffer pixels = Native.arrayFrame(context, array, 0, format.bytes());
+    private long stage(Field port, Frames frames, int index) {
+        long array = arrays.computeIfAbsent(port, unused -> createFrame(frames.format(), true));
+        fill(array, frames, index);
+        return array;
+    }
+
+    private long createFrame(Format format, boolean pinned) {
+        return Native.arrayCreate(
+            context, format.sample.ordinal(), format.height, format.width, format.channels, pinned);
+    }
+
+    private void fill(long array, Frames frames, int index) {
+        ByteBuffer pixels = Native.arrayFrame(context, array, 0, frames.format().bytes());
         frames.fill(index, pixels.order(ByteOrder.nativeOrder()));
         frames.facts(index).writeTo(context, array);
+    }
+
+    private void push(Field port, long array) {
         Native.operationPush(context, operation, Native.bytes(port.name), array, false);
     }
 
@@ -147,6 +177,6 @@ final class Run implements AutoCloseable {
     public void close() {
         Native.WARNINGS.remove();
         Native.operationReset(operation);
-        staging.values().forEach(Native::arrayRelease);
+        arrays.values().forEach(Native::arrayRelease);
     }
 }

@@ -241,13 +241,14 @@ static void operation_reset(CALLER, jlong operation)
     cornu_operation_reset(pointer(operation));
 }
 
-static jlong array_create(CALLER, jlong context, jint dtype, jint height, jint width, jint channels)
+static jlong array_create(CALLER, jlong context, jint dtype, jint height, jint width, jint channels,
+                          jboolean pinned)
 {
     const size_t shape[CORNU_AXES] = {1, (size_t)height, (size_t)width, (size_t)channels};
     cornu_array *array = NULL;
     check(env, context,
-          cornu_array_create(pointer(context), (cornu_dtype)dtype, shape, CORNU_MEMORY_PINNED,
-                             &array));
+          cornu_array_create(pointer(context), (cornu_dtype)dtype, shape,
+                             pinned ? CORNU_MEMORY_PINNED : CORNU_MEMORY_HOST, &array));
     return handle_of(array);
 }
 
@@ -291,6 +292,21 @@ static void array_set(CALLER, jlong context, jlong array, jbyteArray name, jdoub
     if (text)
         check(env, context, cornu_array_set(pointer(context), pointer(array), text, value));
     give_back(env, name, text);
+}
+
+static jlong median(CALLER, jlong context, jlongArray handles, jboolean is_lit, jlong dark)
+{
+    enum { MOST_FRAMES = 255 };
+    cornu_array *frames[MOST_FRAMES], *result = NULL;
+    const jsize count = (*env)->GetArrayLength(env, handles);
+    for (jsize i = 0; i < count && i < MOST_FRAMES; i++) {
+        jlong frame = 0;
+        (*env)->GetLongArrayRegion(env, handles, i, 1, &frame);
+        frames[i] = pointer(frame);
+    }
+    check(env, context,
+          cornu_median(pointer(context), frames, (size_t)count, is_lit, pointer(dark), &result));
+    return handle_of(result);
 }
 
 static jlong table_create(CALLER, jlong context)
@@ -379,13 +395,14 @@ static const JNINativeMethod methods[] = {
     {"operationPull", "(JJ[BZ)J", operation_pull},
     {"operationFlush", "(JJ)V", operation_flush},
     {"operationReset", "(J)V", operation_reset},
-    {"arrayCreate", "(JIIII)J", array_create},
+    {"arrayCreate", "(JIIIIZ)J", array_create},
     {"arrayRelease", "(J)V", array_release},
     {"arrayDtype", "(J)I", array_dtype},
     {"arrayExtent", "(JI)I", array_extent},
     {"arrayFrame", "(JJII)Ljava/nio/ByteBuffer;", array_frame},
     {"arrayGet", "(J[B)D", array_get},
     {"arraySet", "(JJ[BD)V", array_set},
+    {"median", "(J[JZJ)J", median},
     {"tableCreate", "(J)J", table_create},
     {"tableRelease", "(J)V", table_release},
     {"tableAddColumn", "(JJ[BI)V", table_add_column},
