@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,20 @@ def timed(work: Callable[[], cornu.Table]) -> tuple[float, cornu.Table]:
     return time.perf_counter() - began, table
 
 
+def in_one_process(frames: Path | cornu.Recording) -> cornu.Table:
+    table: cornu.Table = cornu.Operation("holo.detect", **DETECTION)(frames)
+    return table
+
+
+def on_two_threads(path: Path) -> cornu.Table:
+    """What the machine allows: its cores may share caches, or be halves of one."""
+    recording = cornu.open(path)
+    with ThreadPoolExecutor(2) as pool:
+        halves = [recording[: len(recording) // 2], recording[len(recording) // 2 :]]
+        tables = list(pool.map(in_one_process, halves))
+    return cornu.Table({name: np.concatenate([t[name] for t in tables]) for name in tables[0]})
+
+
 def best_on_cluster(path: Path, workers: int, runs: int, wanted: cornu.Table) -> float:
     with cornu.dask.local_cluster(workers) as cluster, Client(cluster) as client:
         results = [
@@ -66,15 +81,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "recording.tif")
         write_recording(path, given.frames, given.size)
-        alone, wanted = timed(lambda: cornu.Operation("holo.detect", **DETECTION)(path))
+        alone, wanted = timed(lambda: in_one_process(path))
+        threaded, _ = timed(lambda: on_two_threads(path))
         if len(wanted) < given.frames:
             raise SystemExit(f"only {len(wanted)} particles were found")
         one, two = (best_on_cluster(path, workers, given.runs, wanted) for workers in (1, 2))
 
     print(f"Dask on {processor}, {len(os.sched_getaffinity(0))} cores: {given.frames} frames of")
     print(f"{given.size}x{given.size}, method quick, {len(wanted)} rows, equal in every run")
-    for label, seconds in (("single process", alone), ("one worker", one), ("two workers", two)):
-        print(f"  {label:15} {seconds:6.2f} s {given.frames / seconds:7.1f} frames/s")
+    plain = {"no Dask, one thread": alone, "no Dask, two threads": threaded}
+    for label, seconds in (plain | {"one worker": one, "two workers": two}).items():
+        print(f"  {label:20} {seconds:6.2f} s {given.frames / seconds:7.1f} frames/s")
     verdict = "met" if one / two >= GOAL else "missed"
     print(
         f"  two workers are {one / two:.2f} times as fast as one; the goal of {GOAL} is {verdict}"

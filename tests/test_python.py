@@ -126,6 +126,13 @@ def test_tables_go_in_from_pandas_and_files(command):
     assert len(tracks[tracks["frame"] > 3]) == np.count_nonzero(tracks["frame"] > 3) > 0
 
 
+def test_a_second_image_goes_by_position(command):
+    first, second = (recording(2) // 8).astype(np.uint8)
+    cornu.write("a.png", first)
+    cornu.write("b.png", second)
+    assert csv_of(cornu.compare(first, second)) == command("compare", "a.png", "b.png").stdout
+
+
 def test_a_template_may_be_a_name_a_file_or_weights(command, image):
     picture = (image > 500).astype(np.uint8) * 255
     weights = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]

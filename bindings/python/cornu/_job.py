@@ -45,8 +45,11 @@ class _Job:
         try:
             self.context.run(call)
         finally:
-            self.stop.set()
-            self.context.settle()
+            if self.context.was_interrupted:
+                self.stop.set()
+                self.context.settle()
+                # Releasing waits for the frames that are under way.
+                threading.Thread(target=self.handle.release, daemon=True).start()
 
 
 def inspect_files(inputs: list[str], options: dict[str, str]) -> Table:

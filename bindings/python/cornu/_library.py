@@ -129,6 +129,10 @@ class Handle:
     def __bool__(self) -> bool:
         return bool(self._as_parameter_)
 
+    def release(self) -> None:
+        handle, self._as_parameter_ = self._as_parameter_, c_void_p()
+        self._release(handle)
+
     def __del__(self) -> None:
         self._release(self._as_parameter_)
 

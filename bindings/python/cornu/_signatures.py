@@ -74,10 +74,11 @@ def _argument_of(field: Field, is_positional: bool) -> _Argument:
 
 
 def _arguments_of(descriptor: Descriptor) -> list[_Argument]:
-    """In the command's order: a positional parameter, the inputs that it needs, then the flags."""
-    leading = [field for field in descriptor.parameters if field.positional]
-    leading += [port for port in descriptor.inputs if port.use == "required" or port.positional]
-    others = [field for field in descriptor.parameters + descriptor.inputs if field not in leading]
+    """In the command's order: what it takes before the input, the input, then the flags."""
+    fields = descriptor.parameters + descriptor.inputs
+    leading = [field for field in fields if field.positional]
+    leading += [descriptor.main_input] if descriptor.main_input else []
+    others = [field for field in fields if field not in leading]
     arguments = [_argument_of(field, field in leading) for field in leading + others]
     # Python lets no argument with a default come before a positional one without.
     for index, argument in enumerate(arguments[: len(leading)]):

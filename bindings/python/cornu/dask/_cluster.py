@@ -3,10 +3,20 @@
 import os
 import re
 
+import dask
 from distributed import LocalCluster
 
 from .._context import Context, DeviceOptions
 from .._table import devices
+
+# Dask's watch over itself takes several per cent of each core, for a dashboard that is not there.
+_QUIET = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.worker.memory.monitor-interval": "10s",
+    "distributed.scheduler.work-stealing-interval": "500ms",
+}
 
 
 def usable_gpus(device: str | None) -> list[str]:
@@ -42,12 +52,13 @@ def local_cluster(workers: int | None = None, *, device: str | None = None) -> L
 
     It listens on this machine only. Keep one open to save its start over several runs.
     """
-    return LocalCluster(
-        n_workers=workers or len(usable_gpus(device)) or len(os.sched_getaffinity(0)),
-        threads_per_worker=1,
-        processes=True,
-        memory_limit=0,  # Cornu keeps a budget of its own
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-    )
+    with dask.config.set(_QUIET):
+        return LocalCluster(
+            n_workers=workers or len(usable_gpus(device)) or len(os.sched_getaffinity(0)),
+            threads_per_worker=1,
+            processes=True,
+            memory_limit=0,  # Cornu keeps a budget of its own
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+        )

@@ -2,10 +2,11 @@
 
 import contextlib
 import itertools
+import math
 import os
 import tempfile
 import uuid
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +28,12 @@ from ._identity import identity_of
 from ._parts import Part, PartStore
 from ._worker import Plan, compute_part
 
-# Many parts a worker even out the end of a run; few frames a part bound what a failure loses.
-_PARTS_PER_WORKER, _MOST_FRAMES_OF_ROWS, _MOST_FRAMES_OF_IMAGES = 16, 64, 4
+# A part takes this share of what is left for each worker, so that all end together.
+_SHARE_OF_REST = 1 / 4
+# These bound a part's memory, and what a failure loses.
+_MOST_FRAMES_OF_ROWS, _MOST_FRAMES_OF_IMAGES = 64, 4
 # Enough to keep a worker busy while results travel, and no pile of them in memory.
-_QUEUED_PER_WORKER = 3
+_QUEUED_PER_WORKER = 2
 
 
 def _count_workers(client: Client) -> int:
@@ -38,26 +41,32 @@ def _count_workers(client: Client) -> int:
     return max(int(sum(client.nthreads().values())), 1)
 
 
-def _divide(gaps: list[range], settings: Settings, workers: int, size: int | None) -> list[range]:
+def _divide(
+    gaps: list[range], settings: Settings, client: Client, size: int | None
+) -> Iterator[range]:
     gives_images = any(port.type == "image" for port in settings.outputs)
     most = _MOST_FRAMES_OF_IMAGES if gives_images else _MOST_FRAMES_OF_ROWS
-    size = size or max(1, min(sum(map(len, gaps)) // (_PARTS_PER_WORKER * workers), most))
-    return [gap[first : first + size] for gap in gaps for first in range(0, len(gap), size)]
+    left = sum(map(len, gaps))
+    for rest in gaps:
+        while rest:
+            share = math.ceil(left * _SHARE_OF_REST / _count_workers(client))
+            span = rest[: size or min(share, most)]
+            rest, left = rest[len(span) :], left - len(span)
+            yield span
 
 
 def _compute(
-    client: Client, plan: Plan, numbers: range, spans: list[range]
+    client: Client, plan: Plan, numbers: range, spans: Iterator[range]
 ) -> Generator[tuple[range, Part], None, None]:
     """Yields the parts as they finish. Dask hands those of a lost worker to another."""
     name = f"cornu-{uuid.uuid4().hex}"
     register = getattr(client, "register_plugin", None) or client.register_worker_plugin
     register(plan, name=name)
-    waiting = iter(spans)
     running: dict[Any, range] = {}
     try:
         while True:
             room = max(_QUEUED_PER_WORKER * _count_workers(client) - len(running), 0)
-            for span in itertools.islice(waiting, room):
+            for span in itertools.islice(spans, room):
                 selected, key = numbers[span.start : span.stop], f"{name}-{span.start}"
                 running[client.submit(compute_part, name, selected, key=key)] = span
             if not running:
@@ -165,7 +174,7 @@ def run(
                 cluster = resources.enter_context(local_cluster(device=device))
                 client = resources.enter_context(Client(cluster, set_as_default=False))
             plan = Plan(settings, source.sequence, DeviceOptions(device, threads, memory))
-            spans = _divide(gaps, settings, _count_workers(client), frames_per_part)
+            spans = _divide(gaps, settings, client, frames_per_part)
             parts = _compute(client, plan, source.numbers, spans)
             for span, part in resources.enter_context(contextlib.closing(parts)):
                 store.add(span, part)
