@@ -1,5 +1,6 @@
 """cornu.dask on a local cluster of two workers, beside a single process."""
 
+import contextlib
 import json
 import os
 import signal
@@ -10,7 +11,7 @@ from distributed import Client
 
 import cornu
 import cornu.dask
-from cornu.dask import _cluster
+from cornu.dask import _cluster, _run
 from holograms import DETECT, cut_short, files_in, recording, save_frames
 from support import run_cornu
 
@@ -24,7 +25,8 @@ DETECTION = {
 
 @pytest.fixture(scope="module")
 def client():
-    with cornu.dask.local_cluster(2, device="cpu") as cluster, Client(cluster) as client:
+    cluster = cornu.dask.local_cluster(2, device="cpu")
+    with cluster, Client(cluster, set_as_default=False) as client:
         yield client
 
 
@@ -49,6 +51,11 @@ def test_the_file_equals_that_of_the_command(client, frames, tmp_path, backgroun
         cornu.dask.run("holo.detect", cornu.open("frames")[3:20], **arguments)
     assert (tmp_path / "out.csv").read_text() == wanted.stdout
     assert files_in(tmp_path) == ["frames", "out.csv"]
+
+
+def test_a_cluster_is_started_when_none_is_given(client, frames, monkeypatch):
+    monkeypatch.setattr(_run, "local_cluster", lambda **_: contextlib.nullcontext(client.cluster))
+    assert np.array_equal(cornu.dask.run(cornu.filter.sobel, frames), cornu.filter.sobel(frames))
 
 
 def test_images_are_returned_or_written(client, frames):

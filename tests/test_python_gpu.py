@@ -68,6 +68,12 @@ def check_values(peer):
     )
 
 
+def check_a_tensor_on_the_host(peer):
+    if hasattr(peer.kind, "cpu"):
+        edges = cornu.filter.sobel(peer.upload(PIXELS).cpu().requires_grad_())
+        assert np.array_equal(edges.numpy(), cornu.filter.sobel(PIXELS))
+
+
 def check_a_table_with_a_background(peer):
     hologram, _ = cornu.holo.simulate(size=(256, 256), z="200um:600um", count=5, **OPTICS)
     background = np.full(hologram.shape, 102, np.float32)

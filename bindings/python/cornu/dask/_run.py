@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any
 
-from distributed import Client, wait
+from distributed import Client, as_completed
 
 from .._catalog import Descriptor, find_descriptor
 from .._context import Context, DeviceOptions
@@ -63,16 +63,19 @@ def _compute(
     register = getattr(client, "register_plugin", None) or client.register_worker_plugin
     register(plan, name=name)
     running: dict[Any, range] = {}
+    finished = as_completed(loop=client.loop)
     try:
         while True:
             room = max(_QUEUED_PER_WORKER * _count_workers(client) - len(running), 0)
             for span in itertools.islice(spans, room):
                 selected, key = numbers[span.start : span.stop], f"{name}-{span.start}"
-                running[client.submit(compute_part, name, selected, key=key)] = span
+                future = client.submit(compute_part, name, selected, key=key)
+                running[future] = span
+                finished.add(future)
             if not running:
                 return
-            for future in wait(list(running), return_when="FIRST_COMPLETED").done:
-                yield running.pop(future), future.result()
+            future = next(finished)
+            yield running.pop(future), future.result()
     finally:
         if client.status == "running":
             client.cancel(list(running))
