@@ -87,7 +87,44 @@ def test_check_measures_a_still_target(speckle, device):
         [3, 3], abs=0.1
     )
     assert (values["full_scale"], values["saturated_share"]) == (4095, 0)
-    assert all(text == "" or text.startswith("Good") for text in advice.values())
+    assert all(text == "" or text.startswith(("Good", "Give")) for text in advice.values())
+
+
+@pytest.mark.parametrize(("size", "window"), [(2, 7), (3, 5), (4, 7)])
+def test_flow_with_the_checked_beta_recovers_tau_of_large_speckles(speckle, size, window):
+    """At T/tau = 25. The manual says how it errs at shorter exposures."""
+    scene = f"--speckle-size {size} --beta 0.6 --level 0.05 --size 256x256"
+    speckle(f"simulate {scene} --rho 0 --tau 1s --count 1 -o still.tif")
+    speckle(f"simulate {scene} --tau 200us --count 2 --seed 1 -o in.tif")
+    values, _ = findings(speckle(f"check still.tif --window {window}"))
+    flags = f"--window {window} --beta {values['window_beta']} --average all --per-second"
+    flow = read_table(speckle(f"regions in.tif {flags}").stdout)["flow_per_s"][0]
+    print(f"speckles of {size}, window {window}: {flow / 5000 - 1:+.1%}")
+    assert flow == pytest.approx(5000, rel=0.05)
+
+
+def test_likely_mistakes_get_a_warning(speckle, device):
+    exposures = "50us,500us,2ms,10ms"
+    speckle("simulate --size 48x48 --count 4 -o in.tif")
+    speckle("simulate --size 48x48 --count 1 --level 0.6 -o bright.tif")
+    speckle(f"simulate --size 24x24 --count 3 --level 0.05 --exposure {exposures} -o mesi.tif")
+    warnings = {
+        "flow in.tif --average all --per-second -o rest.tif": None,
+        "flow in.tif --baseline rest.tif --per-second -o o.tif": None,
+        "flow in.tif --baseline rest.tif -o o.tif": "baseline: flow is about 0.00",
+        "flow in.tif --exposure 5ms -o o.tif": "not used without per-second",
+        "flow in.tif --beta 0.02 -o o.tif": "beta is too low",
+        "flow in.tif --gain 500 -o o.tif": "first map is NaN",
+        "flow bright.tif -o o.tif": "clipped at 4095",
+        "regions in.tif --baseline-period 0s:30s": "no map comes after the period",
+        f"mesi mesi.tif --exposures {exposures} -o o.tif": None,
+        "mesi mesi.tif --exposures 10ms,2ms,500us,50us -o o.tif": "check the list",
+        "mesi mesi.tif --exposures 50us,500us,2ms -o o.tif": "check the list",
+        f"mesi mesi.tif --exposures {exposures} --frames 0:11 -o o.tif": "no whole number",
+    }
+    for line, warning in warnings.items():
+        printed = speckle(f"{line} --device {device}").stderr
+        assert warning in printed if warning else not printed, f"{line}: {printed}"
 
 
 def test_check_advises_on_a_poor_set_up(speckle, tmp_path):

@@ -133,6 +133,46 @@ static double speckle_width(const pair_sums *pairs, double square)
     return 2 * FAR_LAG;
 }
 
+/* Of the matrix of correlations between the places along one side of a window: the sums of its
+ * elements, of their squares, and of the squares of its rows' sums. */
+typedef struct side_sums {
+    double elements, squares, rows;
+} side_sums;
+
+static side_sums sum_side(const pair_sums *pairs, double square, int window)
+{
+    side_sums sums = {0};
+    for (int place = 0; place < window; place++) {
+        double row = 0;
+        for (int other = 0; other < window; other++) {
+            const int lag = abs(other - place);
+            const double element = lag == 0        ? 1
+                                   : lag < FAR_LAG ? correlation(pairs[lag - 1], square)
+                                                   : 0;
+            row += element;
+            sums.squares += element * element;
+        }
+        sums.elements += row;
+        sums.rows += row * row;
+    }
+    return sums;
+}
+
+/* The square of a window's mean K, for pixels that are Gaussian, as blurred speckle nearly is. A
+ * window misses the variance that its pixels have in common, and the root of a variance with few
+ * degrees of freedom (Satterthwaite's) is low on average. The correlation is taken as a product of
+ * the two directions. */
+static double window_beta(const checker *self, double beta, int window)
+{
+    const side_sums x = sum_side(self->pairs + CN_PAIRS_ACROSS, beta, window);
+    const side_sums y = sum_side(self->pairs + CN_PAIRS_DOWN, beta, window);
+    const double count = (double)window * window, common = x.elements * y.elements / count;
+    const double seen = count - common;
+    const double freedom =
+        seen * seen / (x.squares * y.squares - 2 * x.rows * y.rows / count + common * common);
+    return beta * seen / (count - 1) * exp(-1 / (2 * freedom));
+}
+
 /* Where the file does not say, the least usual depth that holds the brightest pixel. */
 static double full_scale(const cn_step *step, const checker *self)
 {
@@ -178,7 +218,7 @@ static const char *beta_advice(double beta, double likeness)
     return beta < 0.1
                ? "Low: check that the target is still and the laser coherent; add a polariser"
            : beta > 1.1 ? "Above what speckle gives: use a plain target and check the dark frame"
-                        : "Good: give this as beta";
+                        : "Good";
 }
 
 static const char *stillness_advice(double likeness)
@@ -207,6 +247,7 @@ static cornu_status flush(cn_step *step, void *state)
     const double across = speckle_width(self->pairs + CN_PAIRS_ACROSS, beta);
     const double down = speckle_width(self->pairs + CN_PAIRS_DOWN, beta);
     const double likeness = correlation(self->pairs[CN_PAIR_IN_TIME], beta);
+    const int window = (int)cn_step_value(step, "window")->number;
     const struct {
         const char *measure;
         double value;
@@ -217,7 +258,9 @@ static cornu_status flush(cn_step *step, void *state)
                 {"mean_intensity", mean, level_advice(mean / full)},
                 {"saturated_share", clipped, saturation_advice(clipped)},
                 {"frame_correlation", likeness, stillness_advice(likeness)},
-                {"beta", beta, beta_advice(beta, likeness)}};
+                {"beta", beta, beta_advice(beta, likeness)},
+                {"window_beta", window_beta(self, beta, window),
+                 likeness < STEADY_CORRELATION ? "" : "Give this as beta with the same window"}};
 
     static const cn_column_spec columns[] = {{"measure", CORNU_COLUMN_TEXT},
                                              {"value", CORNU_COLUMN_REAL},
@@ -251,6 +294,8 @@ const cornu_descriptor cn_speckle_check = {
         {.name = "findings", .type = CN_TABLE, .help = "Measures of the set-up, with advice"},
         {0}},
     .parameters = (const cornu_field[]){
+        {.name = "window", .type = CN_INTEGER, .fallback = "7", .minimum = "3", .maximum = "1001",
+         .help = "Side of the window that flow will use, for window_beta"},
         {.name = "saturation", .type = CN_REAL, .fallback = "auto", .minimum = "0",
          .maximum = "1e30", .help = "The value at which the camera clips; auto goes by the bit "
          "depth, or else the brightest pixel"},

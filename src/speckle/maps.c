@@ -1,5 +1,6 @@
 /* speckle.contrast and speckle.flow: frames to maps. */
 #include "core/arithmetic.h"
+#include "speckle/doubts.h"
 #include "speckle/results.cl.h"
 #include "speckle/series.h"
 
@@ -7,6 +8,9 @@
 
 /* Maps of frames that lie on the host leave in pieces of about this size. */
 #define PIECE_BYTES ((size_t)64 << 20)
+
+/* No tissue changes its flow by this factor all over the frame. */
+#define GREATEST_CHANGE 20
 
 enum { BASELINE_PORT = CN_FIRST_OWN_PORT };
 
@@ -92,17 +96,31 @@ static bool awaits_period(const mapper *self)
     return self->period.known && !self->has_baseline;
 }
 
+static cornu_status doubt_baseline(cn_step *step, const cn_series *series, const cn_buffer *ratios)
+{
+    cn_glance glance;
+    CN_TRY(cn_glance_at(step, ratios, series->width, series->height, &glance));
+    if (fabs(log(glance.geometric_mean)) > log(GREATEST_CHANGE))
+        cn_step_warn(step,
+                     "baseline: flow is about %.2g times that; is it a flow map, made with the "
+                     "same parameters and per-second alike?",
+                     glance.geometric_mean);
+    return CORNU_OK;
+}
+
 static cornu_status give_maps(cn_step *step, mapper *self, int count)
 {
     if (count == 0)
         return CORNU_OK;
     if (awaits_period(self))
         return follow_period(step, self);
+    const bool is_doubted =
+        self->baseline && self->series.maps_given == 0 && self->series.meter.has_doubts;
     cornu_array *maps = NULL;
     CN_TRY(add_output(step, self, count, &maps));
     CN_TRY(cn_series_take(&self->series, step, count, maps->buffer));
     finish_output(step, self, maps);
-    return CORNU_OK;
+    return is_doubted ? doubt_baseline(step, &self->series, maps->buffer) : CORNU_OK;
 }
 
 /* The same for every piece, so that their memory is used again. */

@@ -1,5 +1,6 @@
 /* speckle.mesi: frames at several exposures to a map of 1/tau. */
 #include "core/arithmetic.h"
+#include "speckle/doubts.h"
 #include "speckle/mesi.cl.h"
 #include "speckle/series.h"
 
@@ -8,9 +9,13 @@
 
 enum { SEARCHES_PER_DECADE = 2, STEPS = 30, OUTPUTS = 5 };
 
+/* K^2 at the longest exposure over that at the shortest. Above this, tau is not enclosed. */
+#define HIGHEST_RATIO 0.8
+
 typedef struct fitter {
     cn_meter meter;
     cn_mesi_fit fit;
+    int shortest, longest; /* places in the list of exposures */
     size_t repeats, average, frames_taken, maps_given;
     cn_frame_facts facts; /* of the first frame in the means */
     cn_mean means[CN_MOST_EXPOSURES];
@@ -54,6 +59,8 @@ static cornu_status prepare(cn_step *step, void *state)
     float seconds[CN_MOST_EXPOSURES], shortest = INFINITY, longest = 0;
     for (int i = 0; i < exposures.count; i++) {
         seconds[i] = (float)exposures.seconds[i];
+        self->shortest = seconds[i] < shortest ? i : self->shortest;
+        self->longest = seconds[i] > longest ? i : self->longest;
         shortest = fminf(shortest, seconds[i]);
         longest = fmaxf(longest, seconds[i]);
         self->means[i] = cn_mean_create(&step->arena, format.width, format.height);
@@ -93,15 +100,33 @@ static void descend(cn_device *device, const fitter *self, float rho, cn_buffer 
         cn_launch_mesi_step(device, grid, fit, self->squares, self->exposures, state);
 }
 
+/* A wrong list still fits, as still tissue, so the misfit would not show it. */
+static cornu_status take_squares(cn_step *step, fitter *self)
+{
+    const cn_mesi_fit fit = self->fit;
+    const bool is_doubted = self->maps_given == 0 && self->meter.has_doubts;
+    cn_glance shortest = {0}, longest = {0};
+    for (int i = 0; i < fit.exposures; i++) {
+        cn_mean_take(&self->means[i], false, self->map);
+        cn_buffer_copy(step->device, self->squares, i * map_bytes(self), self->map, 0,
+                       map_bytes(self));
+        if (is_doubted && (i == self->shortest || i == self->longest))
+            CN_TRY(cn_glance_at(step, self->map, fit.width, fit.height,
+                                i == self->shortest ? &shortest : &longest));
+    }
+    if (longest.geometric_mean > HIGHEST_RATIO * shortest.geometric_mean)
+        cn_step_warn(step,
+                     "exposures: K squared goes from %.2g at the shortest to %.2g at the longest, "
+                     "but should fall far; check the list, its order and repeats",
+                     shortest.geometric_mean, longest.geometric_mean);
+    return CORNU_OK;
+}
+
 /* The cost often has two minima: one near rho = 1, and one with less moving light that is faster.
  */
 static void run_fit(cn_device *device, fitter *self)
 {
     const cn_mesi_fit fit = self->fit;
-    for (int i = 0; i < fit.exposures; i++) {
-        cn_mean_take(&self->means[i], false, self->map);
-        cn_buffer_copy(device, self->squares, i * map_bytes(self), self->map, 0, map_bytes(self));
-    }
     descend(device, self, 1, self->state);
     descend(device, self, 0.3f, self->rival);
     cn_launch_mesi_keep_better(device, (cn_grid){fit.width, fit.height}, fit, self->rival,
@@ -120,6 +145,7 @@ static cornu_status give_maps(cn_step *step, fitter *self)
                                                     "residual"};
     const cn_mesi_fit fit = self->fit;
     cn_device_stage(step->device, "fit");
+    CN_TRY(take_squares(step, self));
     run_fit(step->device, self);
     self->maps_given++;
     for (int port = 0; port < OUTPUTS; port++) {
@@ -174,8 +200,12 @@ static cornu_status process(cn_step *step, void *state)
 static cornu_status flush(cn_step *step, void *state)
 {
     fitter *self = state;
-    if (self->average == SIZE_MAX && has_every_exposure(self))
+    if (self->average == SIZE_MAX && has_every_exposure(self)) {
+        if (self->frames_taken % cycle_length(self) != 0)
+            cn_step_warn(step, "exposures: %zu frames are no whole number of rounds of %zu",
+                         self->frames_taken, cycle_length(self));
         return give_maps(step, self);
+    }
     if (self->maps_given == 0)
         return cn_fail(step->error, CORNU_ERROR_DATA,
                        "exposures: too few frames; a map takes %zu, and the input has %zu",

@@ -1,6 +1,7 @@
 #include "speckle/meter.h"
 
 #include "image/convert.h"
+#include "speckle/doubts.h"
 
 #include <math.h>
 
@@ -36,6 +37,10 @@ cornu_status cn_meter_start(cn_meter *meter, cn_step *step)
         cn_step_warn(step, "the frames are in colour, and are turned to grey; it is better to pick "
                            "the laser's channel, such as red");
     const cn_value *saturation = cn_step_value(step, "saturation");
+    meter->has_doubts =
+        step->device->info.kind == CN_CPU || !cn_step_input_is_on_device(step, CN_FRAMES_PORT);
+    if (meter->has_doubts && !saturation->known)
+        CN_TRY(cn_doubt_frame(step));
     const cn_window_plan plan = {format, (int)window, run_length(step),
                                  saturation->known ? (float)saturation->number : INFINITY,
                                  cn_step_has_input(step, CN_DARK_PORT)};

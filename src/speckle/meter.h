@@ -34,6 +34,7 @@ typedef struct cn_meter {
     cn_windows windows;
     cn_recipe recipe; /* as started, it gives K, and would give flow as T/tau with beta = 1 */
     bool dark_is_loaded;
+    bool has_doubts; /* false while the caller keeps frames on a GPU: see doubts.h */
 } cn_meter;
 
 cornu_status cn_meter_check(cn_step *step);

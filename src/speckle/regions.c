@@ -222,6 +222,10 @@ static cornu_status flush(cn_step *step, void *state)
     CN_TRY(cn_series_end(&self->series, step, &due));
     if (due)
         CN_TRY(measure_map(step, self));
+    if (self->holds_rows && self->maps_in_period > 0)
+        cn_step_warn(step,
+                     "baseline: no map comes after the period, as the last ends at frame %.0f",
+                     self->series.span.last_frame);
     self->holds_rows = false;
     CN_TRY(give_rows(step, self));
     return cn_step_wants(step, PLOT_PORT) && self->rows->rows ? give_plot(step, self) : CORNU_OK;

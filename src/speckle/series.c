@@ -1,6 +1,7 @@
 #include "speckle/series.h"
 
 #include "core/arithmetic.h"
+#include "speckle/doubts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -41,9 +42,12 @@ static cornu_status choose_flow(cn_series *series, cn_step *step)
     recipe->inverse_beta = (float)(1 / cn_step_value(step, "beta")->number);
     if (cn_step_value(step, "averaged")->choice == 1)
         series->averaged = recipe->result;
-    if (cn_step_value(step, "per_second")->number == 0)
-        return CORNU_OK;
     const cn_value *given = cn_step_value(step, "exposure");
+    if (cn_step_value(step, "per_second")->number == 0) {
+        if (given->known)
+            cn_step_warn(step, "exposure: it is not used without per-second, so flow is T/tau");
+        return CORNU_OK;
+    }
     const double exposure = given->known ? given->number : step->facts.exposure_s;
     if (!(exposure > 0))
         return cn_fail(step->error, CORNU_ERROR_USAGE,
@@ -139,10 +143,9 @@ cornu_status cn_series_end(cn_series *series, cn_step *step, int *due)
     return CORNU_OK;
 }
 
-cornu_status cn_series_take(cn_series *series, cn_step *step, int count, cn_buffer *maps)
+static cornu_status fill_maps(cn_series *series, cn_step *step, int count, cn_buffer *maps)
 {
     const cn_recipe recipe = series->meter.recipe;
-    series->maps_given += (size_t)count;
     if (series->average == 1)
         return take_frames(series, step, count, recipe.result, maps);
     const bool needs_model = series->averaged != recipe.result;
@@ -150,6 +153,17 @@ cornu_status cn_series_take(cn_series *series, cn_step *step, int count, cn_buff
     if (needs_model)
         cn_apply_recipe(step->device, recipe, series->width, series->height, maps);
     return CORNU_OK;
+}
+
+cornu_status cn_series_take(cn_series *series, cn_step *step, int count, cn_buffer *maps)
+{
+    const bool is_first = series->maps_given == 0;
+    series->maps_given += (size_t)count;
+    CN_TRY(fill_maps(series, step, count, maps));
+    if (!is_first || !series->meter.has_doubts)
+        return CORNU_OK;
+    return cn_doubt_map(step, maps, series->width, series->height,
+                        series->meter.recipe.result < CN_CONTRAST);
 }
 
 const char *cn_flow_quantity(const cn_step *step, bool is_relative)

@@ -24,7 +24,7 @@
     {.name = "model", .type = CN_CHOICE, .choices = "bandyopadhyay|simple|fercher-briers|gaussian",\
      .fallback = "bandyopadhyay", .help = "How contrast relates to T/tau"},                        \
     {.name = "beta", .type = CN_REAL, .fallback = "1", .minimum = "1e-6", .maximum = "2",          \
-     .help = "K squared of a still target, as `cornu speckle check` measures it"},                 \
+     .help = "K squared of a still target: window_beta from `cornu speckle check`"},               \
     {.name = "per_second", .type = CN_FLAG, .fallback = "false",                                   \
      .help = "Give 1/tau in 1/s, not T/tau"},                                                      \
     {.name = "exposure", .type = CN_TIME, .fallback = "auto", .minimum = "1e-9s",                  \

@@ -1,0 +1,23 @@
+/* Warnings about first frames and first maps that point to a mistake in the set-up or the flags.
+ * They copy a few rows to the host, so ask cn_meter.has_doubts first. */
+#ifndef CN_SPECKLE_DOUBTS_H
+#define CN_SPECKLE_DOUBTS_H
+
+#include "operation/step.h"
+
+/* Of some rows of a map. */
+typedef struct cn_glance {
+    double nan_share, zero_share;
+    double geometric_mean; /* of the values above 0 */
+} cn_glance;
+
+cornu_status cn_glance_at(cn_step *step, const cn_buffer *map, int width, int height,
+                          cn_glance *glance);
+
+/* Whether the first frame in view is clipped. */
+cornu_status cn_doubt_frame(cn_step *step);
+
+/* Whether a map is empty or, if it holds flow, at rest. */
+cornu_status cn_doubt_map(cn_step *step, const cn_buffer *map, int width, int height, bool is_flow);
+
+#endif
