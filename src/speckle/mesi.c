@@ -201,7 +201,7 @@ static cornu_status flush(cn_step *step, void *state)
 {
     fitter *self = state;
     if (self->average == SIZE_MAX && has_every_exposure(self)) {
-        if (self->frames_taken % cycle_length(self) != 0)
+        if (self->frames_taken != cycles_waiting(self) * cycle_length(self))
             cn_step_warn(step, "exposures: %zu frames are no whole number of rounds of %zu",
                          self->frames_taken, cycle_length(self));
         return give_maps(step, self);
