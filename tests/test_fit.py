@@ -96,6 +96,14 @@ def test_transparent_particles(detect):
     np.testing.assert_allclose(got, strengths, atol=0.06)
 
 
+def test_clear_particles_beside_opaque_ones_and_near_the_sensor(detect):
+    clear = np.array([[300, 80, 330, 11], [130, 200, 1300, 18]])
+    opaque = np.array([[90, 170, 700, 24]])
+    objects = [disc(*opaque[0]), *(disc(*row, 1 - np.exp(0.45j)) for row in clear)]
+    done = detect(expose(hologram(objects), 30000), z="150um:1500um")
+    assert_finds(done, np.r_[clear[:1], opaque, clear[1:]], along=6, size=0.05)
+
+
 def test_saturated_pixels(detect, light):
     frame = np.minimum(expose(light), 11000)
     assert np.mean(frame == 11000) > 0.05
@@ -143,7 +151,7 @@ def test_a_blurring_lens_is_learnt(detect):
     assert found["goodness"].min() > 0.9
 
 
-@pytest.mark.parametrize(("diameter", "z"), [(36, 1900), (50, 4000), (60, 3500)])
+@pytest.mark.parametrize(("diameter", "z"), [(36, 1900), (60, 3500), (64, 1400)])
 def test_a_large_disc_is_not_taken_for_the_spots_on_its_axis(detect, diameter, z):
     truth = np.array([[190, 170, z, diameter]])
     done = detect(expose(hologram([disc(*truth[0])])), z=f"{z / 2}um:{1.5 * z}um")

@@ -84,9 +84,9 @@ static void meet_neighbours(const crowd *rules, cn_discs *discs)
 
     for (int i = 0; i < discs->count; i++) {
         cn_disc *host = &discs->items[i];
-        if (host->role == CN_DROPPED)
+        const float reach = host->role == CN_DROPPED ? 0 : rules->reach(host);
+        if (reach == 0)
             continue;
-        const float reach = rules->reach(host);
         const int left = cell_of(host->x - reach, width, cells);
         const int right = cell_of(host->x + reach, width, cells);
         const int bottom = cell_of(host->y + reach, height, cells);
@@ -122,8 +122,13 @@ static void drop_if_shadowed(const crowd *rules, cn_disc *host, cn_disc *other)
         return;
     if (other->role == CN_REVISED && host->role == CN_MODELLED)
         return;
-    if (other->significance <
-        shadow_share(host) * host->significance * coupling(rules->layout, host, other))
+    /* Two sizes on one axis are rival accounts of one pattern. If both are true, the weaker one
+     * comes up again. */
+    const bool are_rivals = host->role == CN_PROBED && other->role == CN_PROBED &&
+                            squared_distance(host, other) < 0.25f &&
+                            other->radius > 2 * host->radius && host->misfit < 1;
+    if (are_rivals || other->significance < shadow_share(host) * host->significance *
+                                                coupling(rules->layout, host, other))
         other->role = CN_DROPPED;
 }
 
@@ -154,6 +159,15 @@ static bool share_strength(const crowd *rules, const cn_disc *a, const cn_disc *
            coupling(rules->layout, a, b) > 0.15f;
 }
 
+/* Among particles of one size, two smaller discs close together on one axis are one of them. */
+static bool share_area(const crowd *rules, const cn_disc *a, const cn_disc *b)
+{
+    const float common = rules->common_radius;
+    return CN_MAX(a->radius, b->radius) < 0.92f * common &&
+           squared_distance(a, b) < 0.04f * common * common &&
+           fabsf(a->z - b->z) * rules->layout->limits.wavelength < 6 * common * common;
+}
+
 static void merge_if_double(const crowd *rules, cn_disc *host, cn_disc *other)
 {
     const float near = 0.6f * resolved_radius(host);
@@ -163,6 +177,11 @@ static void merge_if_double(const crowd *rules, cn_disc *host, cn_disc *other)
         const float radius = fminf(host->radius + other->radius, rules->layout->limits.max_radius);
         *host = cn_usual_disc(rules->prior, host, (host->z + other->z) / 2, radius);
         host->significance += other->significance;
+        other->role = CN_DROPPED;
+    } else if (share_area(rules, host, other)) {
+        const float share = powf(other->radius / hypotf(host->radius, other->radius), 2);
+        *host = cn_usual_disc(rules->prior, host, host->z + share * (other->z - host->z),
+                              rules->common_radius);
         other->role = CN_DROPPED;
     } else if (share_strength(rules, host, other)) {
         const float share = other->strength / (host->strength + other->strength);
@@ -184,6 +203,29 @@ void cn_crowd_merge_doubles(const cn_layout *layout, cn_prior prior, cn_discs *d
     meet_neighbours(&rules, discs);
 }
 
+static float spot_reach(const cn_disc *host)
+{
+    return host->role == CN_PROBED && host->misfit > 1 ? 4 : 0;
+}
+
+/* Close to the sensor, a large disc's bright spot may stand out more than the disc. */
+static void drop_host_if_spot(const crowd *rules, cn_disc *host, cn_disc *other)
+{
+    (void)rules;
+    if (other->role == CN_PROBED && other->misfit < 0.3f &&
+        other->radius > 3 * resolved_radius(host) && other->significance > host->significance / 2)
+        host->role = CN_DROPPED;
+}
+
+void cn_crowd_drop_spots(const cn_layout *layout, cn_discs *discs)
+{
+    for (cn_disc *disc = discs->items; disc < discs->items + discs->count; disc++)
+        if (disc->role == CN_PROBED && (disc->strength >= CN_MAX_STRENGTH || disc->misfit > 20))
+            disc->role = CN_DROPPED;
+    if (layout->level_count > 1)
+        meet_neighbours(&(crowd){layout, .reach = spot_reach, .meet = drop_host_if_spot}, discs);
+}
+
 static bool is_unlike(const cn_disc *host, const cn_disc *other)
 {
     const float ratio = other->strength / host->strength;
@@ -195,12 +237,25 @@ static float fragment_reach(const cn_disc *host)
     return 6 * resolved_radius(host);
 }
 
+/* What makes up for a flaw lies on its host's axis, or leaves light round it unexplained. */
+static bool stands_alone(const cn_disc *host, const cn_disc *other)
+{
+    return other->role == CN_MODELLED && other->significance > 14 && other->radius > LEAST_RADIUS &&
+           cn_unexplained(other) < 0.05f &&
+           squared_distance(host, other) > resolved_radius(host) * resolved_radius(host);
+}
+
 static void drop_if_fragment(const crowd *rules, cn_disc *host, cn_disc *other)
 {
+    if (stands_alone(host, other))
+        return;
     const float coupled = coupling(rules->layout, host, other);
     const float share = other->significance / (host->significance * coupled);
+    /* Farther off, it is the host's finest fringes that spoil the fit of a true neighbour. */
+    const bool is_close = squared_distance(host, other) < powf(3 * resolved_radius(host), 2);
+    const bool fits_badly = other->misfit > (is_close ? 0.5f : 1.5f);
     if (share < FLAW_SHARE ||
-        (share < 2.5f && coupled > 0.1f && (other->misfit > 0.5f || is_unlike(host, other))))
+        (share < 2.5f && coupled > 0.1f && (fits_badly || is_unlike(host, other))))
         other->role = CN_DROPPED;
 }
 

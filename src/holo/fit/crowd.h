@@ -9,6 +9,10 @@
  * of a modelled disc. Until they are probed, candidates of different levels do not compete. */
 void cn_crowd_thin(const cn_layout *layout, cn_discs *discs);
 
+/* Drops probed candidates that sit on the bright spot of something larger, which they must not
+ * outshine: those that need more light than there is, or explain little of the pattern. */
+void cn_crowd_drop_spots(const cn_layout *layout, cn_discs *discs);
+
 /* Makes one disc of two that stand for the same particle. */
 void cn_crowd_merge_doubles(const cn_layout *layout, cn_prior prior, cn_discs *discs);
 

@@ -46,11 +46,18 @@ static bool is_plausible(const cn_disc *disc, float significance)
            4 * disc->radius * disc->radius * disc->strength > 1 && fabsf(disc->phase) < 2.3f;
 }
 
-static void drop_implausible(cn_discs *discs, float significance)
+/* In the sensor's plane, the twin image cancels the light of a clear disc. */
+static bool is_invisible(const cn_layout *layout, const cn_disc *disc)
 {
-    for (int i = 0; i < discs->count; i++)
-        if (!is_plausible(&discs->items[i], significance))
-            discs->items[i].role = CN_DROPPED;
+    return disc->z * layout->limits.wavelength < 0.2f * disc->radius * disc->radius &&
+           fabsf(disc->phase) > 1.05f;
+}
+
+static void drop_implausible(const cn_layout *layout, cn_discs *discs, float significance)
+{
+    for (cn_disc *disc = discs->items; disc < discs->items + discs->count; disc++)
+        if (!is_plausible(disc, significance) || is_invisible(layout, disc))
+            disc->role = CN_DROPPED;
 }
 
 static float faint_strength(cn_prior prior)
@@ -58,13 +65,20 @@ static float faint_strength(cn_prior prior)
     return 0.6f * expf(prior.log_strength - 3 * prior.log_spread);
 }
 
-/* Something far fainter than the particles that were found is more often a flaw of the background,
- * and needs twice the evidence. */
-static void drop_faint(cn_discs *discs, cn_prior prior)
+/* How far the strength of a particle like the others may be from theirs; see cn_oddness. */
+static float usual_oddness(cn_prior prior)
+{
+    return 0.3f + 3 * (prior.log_spread + prior.phase_spread);
+}
+
+/* Something far fainter than the particles that were found, or quite unlike them, is more often a
+ * flaw of the background, and needs twice the evidence. */
+static void drop_doubtful(cn_discs *discs, cn_prior prior)
 {
     const float faint = faint_strength(prior);
     for (cn_disc *disc = discs->items; disc < discs->items + discs->count; disc++)
-        if (disc->strength < faint && disc->significance < 2 * REPORTED)
+        if (disc->significance < 2 * REPORTED &&
+            (disc->strength < faint || cn_oddness(prior, disc) > usual_oddness(prior)))
             disc->role = CN_DROPPED;
 }
 
@@ -77,10 +91,19 @@ static progress progress_of(const cn_fit *fit)
 {
     progress now = {.variance = fit->residual.variance};
     for (int i = 0; i < fit->model.count; i++) {
-        now.certain += fit->model.items[i].significance > REPORTED;
-        now.ill_fitting += !cn_fits_well(&fit->model.items[i]);
+        const bool fits = cn_fits_well(&fit->model.items[i]);
+        now.certain += fits && fit->model.items[i].significance > REPORTED;
+        now.ill_fitting += !fits;
     }
     return now;
+}
+
+/* Discs that stand for light from outside the volume come and go, and a fit must not take the
+ * regaining of lost ground for progress. */
+static progress best_of(progress best, progress now)
+{
+    return (progress){CN_MAX(best.certain, now.certain), now.ill_fitting,
+                      fmin(best.variance, now.variance)};
 }
 
 /* Whether a round did enough to expect something of the next. */
@@ -131,20 +154,10 @@ static cornu_status list_candidates(cn_fit *fit, cn_error *error)
     return CORNU_OK;
 }
 
-/* A candidate that needs more light than there is, or explains next to none of the pattern round
- * it, sits on the bright spot of something larger. It must not outshine that. */
-static void drop_spots(cn_discs *discs)
-{
-    for (cn_disc *disc = discs->items; disc < discs->items + discs->count; disc++)
-        if (disc->role == CN_PROBED && (disc->strength >= CN_MAX_STRENGTH || disc->misfit > 20))
-            disc->role = CN_DROPPED;
-}
-
 /* A revision that gains by taking on an odd strength has swallowed a neighbour not yet found. */
 static void keep_one(cn_prior prior, cn_disc *modelled, cn_disc *revised)
 {
-    const float allowed =
-        fmaxf(cn_oddness(prior, modelled), 0.3f + 3 * (prior.log_spread + prior.phase_spread));
+    const float allowed = fmaxf(cn_oddness(prior, modelled), usual_oddness(prior));
     (cn_oddness(prior, revised) > allowed ? revised : modelled)->role = CN_DROPPED;
 }
 
@@ -155,12 +168,12 @@ static cornu_status recruit(cn_fit *fit, int *changes, cn_error *error)
     CN_TRY(list_candidates(fit, error));
     cn_device_stage(fit->device, "probe");
     CN_TRY(cn_solver_probe(&fit->solver, candidates, error));
-    drop_implausible(candidates, MODELLED);
+    drop_implausible(&fit->layout, candidates, MODELLED);
     for (cn_disc *disc = candidates->items; disc < candidates->items + candidates->count; disc++)
         if (disc->role == CN_REVISED)
             keep_one(fit->solver.prior, &model->items[disc->origin], disc);
     CN_TRY(cn_discs_append(model, candidates->items, candidates->count, error));
-    drop_spots(model);
+    cn_crowd_drop_spots(&fit->layout, model);
     cn_crowd_thin(&fit->layout, model);
 
     model->count = CN_MIN(model->count, CN_MAX_DISCS);
@@ -240,7 +253,7 @@ static cornu_status refine(cn_fit *fit, float significance, cn_error *error)
     CN_TRY(update_residual(fit, error));
     CN_TRY(take_steps(fit, 2, false, error));
     CN_TRY(learn_lens(fit, error));
-    drop_implausible(&fit->model, significance);
+    drop_implausible(&fit->layout, &fit->model, significance);
     cn_crowd_merge_doubles(&fit->layout, fit->solver.prior, &fit->model);
     return CORNU_OK;
 }
@@ -248,8 +261,8 @@ static cornu_status refine(cn_fit *fit, float significance, cn_error *error)
 /* The residual is up to date throughout. */
 static cornu_status run_rounds(cn_fit *fit, cn_error *error)
 {
+    progress before = progress_of(fit);
     for (int round = 0; round < MAX_ROUNDS; round++) {
-        const progress before = progress_of(fit);
         int changes;
         CN_TRY(recruit(fit, &changes, error));
         if (changes == 0) {
@@ -264,8 +277,10 @@ static cornu_status run_rounds(cn_fit *fit, cn_error *error)
         fit->solver.prior = cn_prior_learn(&fit->model);
         CN_TRY(cn_restart_discs(&fit->layout, fit->solver.prior, &fit->model, error));
         CN_TRY(update_residual(fit, error));
-        if (!has_advanced(before, progress_of(fit)))
+        const progress after = progress_of(fit);
+        if (!has_advanced(before, after))
             return CORNU_OK;
+        before = best_of(before, after);
     }
     fit->verdict = CN_FIT_UNFINISHED;
     return CORNU_OK;
@@ -302,8 +317,8 @@ cornu_status cn_fit_run(cn_fit *fit, const cn_buffer *contrast, const cn_buffer 
     CN_TRY(fit->layout.setup.quick ? look_once(fit, error) : fit_model(fit, error));
 
     CN_TRY(cn_discs_append(&fit->particles, fit->model.items, fit->model.count, error));
-    drop_implausible(&fit->particles, REPORTED);
-    drop_faint(&fit->particles, fit->solver.prior);
+    drop_implausible(&fit->layout, &fit->particles, REPORTED);
+    drop_doubtful(&fit->particles, fit->solver.prior);
     cn_crowd_join_heaps(&fit->layout, &fit->particles);
     return CORNU_OK;
 }

@@ -64,9 +64,13 @@ float cn_lens_learn(const cn_lens_evidence *evidence, int nodes, double total, f
     }
     const double mean = mean_over(evidence, nodes, curve, 1);
     const double effect = 1 - mean * mean / mean_over(evidence, nodes, squares, 1);
-    if (passed[nodes - 1] == 1 && effect < LEAST_EFFECT + 20 / total)
+    const bool in_use = passed[nodes - 1] < 1;
+    if (!in_use && effect < LEAST_EFFECT + 20 / total)
         return 0;
+
+    /* Discs that have not settled can mimic a lens. It is given up when they no longer do. */
+    const bool stays = effect > LEAST_EFFECT / 2;
     for (int k = 0; k < nodes; k++)
-        passed[k] = (float)curve[k];
-    return (float)low;
+        passed[k] = stays ? (float)curve[k] : 1;
+    return (float)(stays ? low : low * mean);
 }

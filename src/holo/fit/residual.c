@@ -110,7 +110,7 @@ void cn_residual_set_lens(cn_residual *residual)
     cn_node nodes[CN_MAX_NODES];
     copy_nodes(residual, nodes);
     spread_nodes(residual, nodes, true);
-    residual->has_lens = true;
+    residual->has_lens = residual->passed[residual->layout->limits.nodes - 1] < 1;
 }
 
 static void filter_spectrum(cn_residual *residual, const cn_buffer *table)

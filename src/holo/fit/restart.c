@@ -15,10 +15,15 @@ static float depth_of_focus(const cn_layout *layout, const cn_disc *disc)
     return disc->radius * disc->radius / layout->limits.wavelength;
 }
 
+/* With its twin image, a disc passes for one that is larger, fainter and nearer. The way
+ * back is too rough a guess for a large disc, whose edge has a narrow focus. */
 static bool hides_twin(const cn_layout *layout, cn_prior prior, const cn_disc *disc)
 {
-    return disc->z < depth_of_focus(layout, disc) &&
-           disc->strength < 0.75f * expf(prior.log_strength);
+    const float usual = expf(prior.log_strength);
+    const bool is_ahead = disc->phase > prior.phase + 0.3f;
+    const bool is_suspect = fits_badly(disc) || (is_ahead && prior.phase_spread < 0.05f);
+    return disc->z < depth_of_focus(layout, disc) && disc->radius < 10 && is_suspect &&
+           disc->strength < (is_ahead ? 0.95f : 0.75f) * usual;
 }
 
 static bool hides_pair(float common_radius, const cn_disc *disc)
@@ -34,15 +39,14 @@ cornu_status cn_restart_discs(const cn_layout *layout, cn_prior prior, cn_discs 
 
     for (int i = 0, before = discs->count; i < before; i++) {
         const cn_disc old = discs->items[i];
-        if (!fits_badly(&old))
-            continue;
         const float depth = depth_of_focus(layout, &old);
         if (hides_twin(layout, prior, &old)) {
-            const float radius = old.radius * sqrtf(old.strength / expf(prior.log_strength));
-            const float z = CN_CLAMP(fmaxf(old.z, depth), limits->z_low, limits->z_high);
+            const float share = old.strength / expf(prior.log_strength);
+            const float radius = old.radius * sqrtf(share);
+            const float z = fminf(fmaxf(old.z / fmaxf(share, 0.7f), depth / 4), limits->z_high);
             discs->items[i] = cn_usual_disc(prior, &old, z, radius);
-
-        } else if (hides_pair(common_radius, &old) && discs->count < CN_MAX_DISCS) {
+        } else if (fits_badly(&old) && hides_pair(common_radius, &old) &&
+                   discs->count < CN_MAX_DISCS) {
             const float near = fmaxf(old.z - 1.3f * depth, limits->z_low);
             const float far = fminf(old.z + 1.3f * depth, limits->z_high);
             const cn_disc second = cn_usual_disc(prior, &old, near, common_radius);

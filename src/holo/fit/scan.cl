@@ -13,9 +13,11 @@ enum { RUN = 16 };
 /* Light of one frequency lands on a circle round the disc. Each node samples its circle at other
  * angles, so that their errors cancel. */
 ITEM_KERNEL void fit_view(item_id item, GLOBAL const cn_disc *discs, GLOBAL const cn_node *nodes,
-                          GLOBAL const float *attention, GLOBAL float *views, cn_fit_limits limits)
+                          GLOBAL const float *attention, GLOBAL float *views, cn_fit_limits limits,
+                          int first)
 {
-    GLOBAL const cn_disc *disc = discs + item.y;
+    const int index = first + item.y;
+    GLOBAL const cn_disc *disc = discs + index;
     const float circle = disc->z * nodes[item.x].slope;
     const float sharpness = 1 / (2 * disc->radius + sqrtf(limits.wavelength * disc->z));
     const float width = (float)limits.width, height = (float)limits.height;
@@ -39,7 +41,7 @@ ITEM_KERNEL void fit_view(item_id item, GLOBAL const cn_disc *discs, GLOBAL cons
         direction = complex_multiply(direction, make_float2(0.8660254f, 0.5f));
     }
     const size_t stride = limits.node_stride;
-    GLOBAL float *view = views + item.y * stride * VIEW_ROWS + item.x;
+    GLOBAL float *view = views + index * stride * VIEW_ROWS + item.x;
     view[0] = all + LEAST_VIEW;
     view[stride] = x;
     view[2 * stride] = y;
@@ -133,16 +135,44 @@ ITEM_KERNEL void fit_scan_terms(item_id item, GLOBAL const cn_disc *discs,
                             weight * response * seen, node.axial);
 }
 
+/* The complex strength that best explains a match, which is energy * strength + twin * its
+ * conjugate. So the twin adds to one part of a strength and takes from the other. At the sensor it
+ * hides that part wholly, and any flaw could pass for it: there it is damped. */
+FUNCTION float2 trial_strength(float2 match, float energy, float2 twin)
+{
+    const float2 share = make_float2(twin.x / energy, twin.y / energy);
+    const float square = share.x * share.x + share.y * share.y;
+    const float size = fast_sqrtf(square) + 1e-9f;
+    const float shown = fast_dividef(0.5f, energy * (1 + TWIN_TRUST * size));
+    const float hidden = fast_dividef(0.5f, energy * (1 - size + 2 * square * square));
+    const float2 mirrored = complex_multiply(share, make_float2(match.x, -match.y));
+    const float mirror = fast_dividef(shown - hidden, size);
+    return make_float2((shown + hidden) * match.x + mirror * mirrored.x,
+                       (shown + hidden) * match.y + mirror * mirrored.y);
+}
+
 /* Energy explained, less a penalty for a strength unlike the others'. It is capped, so that an odd
  * particle is still found, and it allows for the coarseness of the grid. */
-FUNCTION float trial_merit(float2 match, float energy, float2 usual, cn_prior prior)
+FUNCTION float trial_merit(float2 match, float2 strength, float energy, float2 usual,
+                           cn_prior prior)
 {
-    const float explained = (match.x * match.x + match.y * match.y) / energy;
-    const float dx = match.x / energy - usual.x, dy = match.y / energy - usual.y;
+    const float explained = match.x * strength.x + match.y * strength.y;
+    const float dx = strength.x - usual.x, dy = strength.y - usual.y;
     const float spread =
         (usual.x * usual.x + usual.y * usual.y) *
         (0.1f + prior.log_spread * prior.log_spread + prior.phase_spread * prior.phase_spread);
     return explained - fminf((dx * dx + dy * dy) / (spread + 1 / energy), 9.0f);
+}
+
+/* In a disc's own shadow there is no beam to record the wave that its edge sends inwards. The other
+ * wave alone cannot tell radius from phase, so a trial loses this share for an unusual phase. */
+FUNCTION float shadow_penalty(float radius, float z, float2 strength, float2 way,
+                              cn_fit_limits limits)
+{
+    const float cosine = (strength.x * way.x + strength.y * way.y) *
+                         fast_rsqrtf(strength.x * strength.x + strength.y * strength.y + 1e-20f);
+    const bool in_shadow = radius > 6 && z * limits.wavelength < 2.5f * radius * radius;
+    return in_shadow ? 0.5f * fminf(1 - cosine, 1.0f) : 0;
 }
 
 /* The best radius at trial depth item.x of tile item.z: (merit, radius, complex strength).
@@ -161,6 +191,7 @@ ITEM_KERNEL void fit_scan(item_id item, GLOBAL const cn_disc *discs, GLOBAL cons
     const bool has_twin = disc->scanning == CN_SCAN_AXIS || is_near_sensor(z, disc->radius, limits);
     const float band = heard_band(disc, limits);
     float re[CN_SCAN_RADII] = {0}, im[CN_SCAN_RADII] = {0}, energy[CN_SCAN_RADII] = {0};
+    float twin_re[CN_SCAN_RADII] = {0}, twin_im[CN_SCAN_RADII] = {0};
     const int nodes = nodes_below(fminf(1.25f * band, 1.12f * disc->slab_band), limits);
     for (int start = 0; start < nodes; start += RUN) {
         GLOBAL const float4 *term = terms + (size_t)index * limits.node_stride + start;
@@ -171,13 +202,6 @@ ITEM_KERNEL void fit_scan(item_id item, GLOBAL const cn_disc *discs, GLOBAL cons
             focused_re[k] = term[k].x * wave.x - term[k].y * wave.y;
             focused_im[k] = term[k].x * wave.y + term[k].y * wave.x;
             weight[k] = term[k].z;
-        }
-        if (has_twin) {
-            UNROLL_ON_GPU
-            for (int k = 0; k < RUN; k++) {
-                const float frequency = node_frequency(start + k, limits);
-                weight[k] *= 1 + twin_factor(z, prior.phase, frequency, term[k].w, limits).x;
-            }
         }
         UNROLL_ON_GPU
         for (int k = 0; k < RUN; k++) {
@@ -190,21 +214,43 @@ ITEM_KERNEL void fit_scan(item_id item, GLOBAL const cn_disc *discs, GLOBAL cons
             }
         }
     }
+    const int twin_nodes = has_twin ? min(nodes_below(twin_band(z, limits), limits), nodes) : 0;
+    for (int k = 0; k < twin_nodes; k++) {
+        const float4 term = terms[(size_t)index * limits.node_stride + k];
+        const float2 twin = twin_factor(z, 0, node_frequency(k, limits), term.w, limits);
+        GLOBAL const float *spectra = ladders + k * CN_LADDER_COLUMNS + grid.column;
+        UNROLL_ON_GPU
+        for (int i = 0; i < CN_SCAN_RADII; i++) {
+            twin_re[i] += spectra[i] * spectra[i] * (term.z * twin.x);
+            twin_im[i] += spectra[i] * spectra[i] * (term.z * twin.y);
+        }
+    }
 
     const float largest =
         fminf(disc->scanning > CN_SCAN_NEAR ? disc->patch : 1.9f * disc->radius, limits.max_radius);
+    /* The spot itself has a candidate of its own, and would often win here too. */
+    const float smallest =
+        disc->scanning == CN_SCAN_AXIS ? fminf(1.5f * disc->radius + 2, 8.0f) : 0;
     const float2 way = turn(prior.phase * (1 / TWO_PI));
     const float size = expf(prior.log_strength);
     GLOBAL const float *radii = ladders + limits.node_stride * CN_LADDER_COLUMNS + grid.column;
-    float4 best = make_float4(-100, disc->radius, 0, 0);
-    UNROLL
+    float merits[CN_SCAN_RADII];
+    UNROLL_ON_GPU
     for (int i = 0; i < CN_SCAN_RADII; i++) {
         const float own = energy[i] + 1e-12f;
-        const float merit = trial_merit(make_float2(re[i], im[i]), own,
-                                        make_float2(size * way.x, size * way.y), prior);
-        if (merit > best.x && radii[i] <= largest)
-            best = make_float4(merit, radii[i], re[i] / own, im[i] / own);
+        const float2 match = make_float2(re[i], im[i]);
+        const float2 strength = trial_strength(match, own, make_float2(twin_re[i], twin_im[i]));
+        merits[i] =
+            trial_merit(match, strength, own, make_float2(size * way.x, size * way.y), prior) *
+            (1 - shadow_penalty(fmaxf(radii[i], disc->radius), z, strength, way, limits));
+        re[i] = strength.x;
+        im[i] = strength.y;
     }
+    float4 best = make_float4(-100, disc->radius, 0, 0);
+    UNROLL
+    for (int i = 0; i < CN_SCAN_RADII; i++)
+        if (merits[i] > best.x && radii[i] >= smallest && radii[i] <= largest)
+            best = make_float4(merits[i], radii[i], re[i], im[i]);
     trials[disc->offset + item.z * CN_SCAN_DEPTHS + item.x] = best;
 }
 

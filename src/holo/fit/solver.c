@@ -69,6 +69,14 @@ static cn_grid node_grid(const cn_fit_limits *limits, int count)
     return (cn_grid){.x = limits->node_stride, .y = count, .grain = GRAIN * limits->node_stride};
 }
 
+static void look(const cn_solver *solver, int first, int count)
+{
+    const cn_patches *patches = solver->patches;
+    const cn_fit_limits limits = patches->layout->limits;
+    cn_launch_fit_view(solver->residual->device, node_grid(&limits, count), patches->discs,
+                       patches->nodes, solver->residual->attention, solver->views, limits, first);
+}
+
 void cn_solver_look(cn_solver *solver)
 {
     const cn_patches *patches = solver->patches;
@@ -77,8 +85,7 @@ void cn_solver_look(cn_solver *solver)
         return;
     cn_patches_reserve(patches, &solver->views,
                        (size_t)patches->count * limits.node_stride * sizeof(cn_view));
-    cn_launch_fit_view(solver->residual->device, node_grid(&limits, patches->count), patches->discs,
-                       patches->nodes, solver->residual->attention, solver->views, limits);
+    look(solver, 0, patches->count);
 }
 
 static void scan(const cn_solver *solver, cn_batch batch, int tiles)
@@ -134,6 +141,9 @@ static void probe_batch(const cn_solver *solver, const cn_discs *candidates, cn_
         cn_patches_measure(solver->patches, batch, 1);
         if (pass < scans)
             scan(solver, batch, pass == 0 ? tiles : 1);
+        /* The first scan may move a large candidate far, and rivals must be weighed alike. */
+        if (pass == 0 && solver->patches->layout->level_count > 1)
+            look(solver, batch.first, batch.count);
         cn_patches_shape(solver->patches, batch.first, batch.count);
         step(solver, batch);
     }

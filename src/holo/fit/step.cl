@@ -71,9 +71,13 @@ FUNCTION equations gather(GLOBAL const cn_disc *disc, int index, GLOBAL const cn
         sum.zz += energy * view.all * along * along;
         sum.zp += energy * view.all * along;
         sum.pp += energy * view.all;
-        const float twin =
-            has_twin ? twin_factor(disc->z, disc->phase, node.frequency, node.axial, limits).x : 0;
-        const float sizing = weight * view.all * (1 + 0.9f * twin);
+        const float2 twin =
+            has_twin ? twin_factor(disc->z, disc->phase, node.frequency, node.axial, limits)
+                     : make_float2(0, 0);
+        const float twin_ahead = energy * view.all * TWIN_TRUST * twin.y;
+        sum.z -= along * twin_ahead;
+        sum.p -= twin_ahead;
+        const float sizing = weight * view.all * (1 + TWIN_TRUST * twin.x);
         sum.ss += sizing * shape.x * shape.x;
         sum.sr += sizing * shape.x * shape.y;
         sum.rr += sizing * shape.y * shape.y;
