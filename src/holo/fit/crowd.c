@@ -4,6 +4,7 @@
 #include "holo/fit/prior.h"
 
 #include <math.h>
+#include <string.h>
 
 /* How much of a disc's light may show elsewhere as a candidate: a peak of the search, a probed
  * candidate, and the flaws of a modelled disc. */
@@ -60,45 +61,80 @@ static float coupling(const cn_layout *layout, const cn_disc *host, const cn_dis
     return greatest;
 }
 
-static int cell_of(float place, int length, int cells)
+/* The discs' places, cell by cell, so that a run of cells is a run of places. */
+typedef struct grid {
+    int cells; /* along each side */
+    float per_x, per_y;
+    int *starts;
+    struct place {
+        float x, y;
+        int index;
+    } * places;
+} grid;
+
+static int cell_of(float place, float per_pixel, int cells)
 {
-    const float cell = place * (float)cells / (float)length;
+    const float cell = place * per_pixel;
     return (int)CN_CLAMP(cell, 0, (float)(cells - 1));
+}
+
+/* It lies in the list's scratch memory. */
+static grid make_grid(const cn_fit_limits *limits, const cn_discs *discs)
+{
+    const int cells = (int)sqrt(discs->count / 2.0) + 1;
+    grid made = {cells, (float)cells / (float)limits->width, (float)cells / (float)limits->height,
+                 .places = (struct place *)discs->spare};
+    made.starts = (int *)(made.places + discs->count);
+    memset(made.starts, 0, (size_t)(cells * cells + 1) * sizeof(int));
+    for (int i = 0; i < discs->count; i++) {
+        const cn_disc *disc = &discs->items[i];
+        discs->keys[i].index =
+            cell_of(disc->y, made.per_y, cells) * cells + cell_of(disc->x, made.per_x, cells);
+        made.starts[discs->keys[i].index]++;
+    }
+    for (int cell = 1; cell <= cells * cells; cell++)
+        made.starts[cell] += made.starts[cell - 1];
+    for (int i = 0; i < discs->count; i++)
+        made.places[--made.starts[discs->keys[i].index]] =
+            (struct place){discs->items[i].x, discs->items[i].y, i};
+    return made;
+}
+
+/* Lists the discs after number `host` that are within reach of it. Free of branches, which would
+ * mostly be guessed wrong. `found` needs room for one more than it gets. */
+static int list_near(const grid *map, const cn_disc *disc, int host, float reach,
+                     cn_sort_key *found)
+{
+    const int left = cell_of(disc->x - reach, map->per_x, map->cells);
+    const int right = cell_of(disc->x + reach, map->per_x, map->cells);
+    const int bottom = cell_of(disc->y + reach, map->per_y, map->cells);
+    int count = 0;
+    for (int row = cell_of(disc->y - reach, map->per_y, map->cells); row <= bottom; row++) {
+        const int *starts = map->starts + (size_t)row * map->cells;
+        const struct place *end = map->places + starts[right + 1];
+        for (const struct place *at = map->places + starts[left]; at < end; at++) {
+            const float dx = at->x - disc->x, dy = at->y - disc->y;
+            found[count].index = at->index;
+            count += (at->index > host) & (dx * dx + dy * dy <= reach * reach);
+        }
+    }
+    return count;
 }
 
 /* From the strongest disc down, each that is left meets the weaker ones within its reach. */
 static void meet_neighbours(const crowd *rules, cn_discs *discs)
 {
     cn_discs_sort(discs, cn_strongest_first);
-    const int width = rules->layout->limits.width, height = rules->layout->limits.height;
-    const int cells = (int)sqrt(discs->count);
-    cn_sort_key *heads = discs->keys, *links = discs->keys + discs->count;
-    for (int cell = 0; cell < cells * cells; cell++)
-        heads[cell].index = -1;
-    for (int i = 0; i < discs->count; i++) {
-        const cn_disc *disc = &discs->items[i];
-        const int cell = cell_of(disc->y, height, cells) * cells + cell_of(disc->x, width, cells);
-        links[i].index = heads[cell].index;
-        heads[cell].index = i;
-    }
-
+    if (discs->count < 2)
+        return;
+    const grid map = make_grid(&rules->layout->limits, discs);
     for (int i = 0; i < discs->count; i++) {
         cn_disc *host = &discs->items[i];
         const float reach = host->role == CN_DROPPED ? 0 : rules->reach(host);
-        if (reach == 0)
-            continue;
-        const int left = cell_of(host->x - reach, width, cells);
-        const int right = cell_of(host->x + reach, width, cells);
-        const int bottom = cell_of(host->y + reach, height, cells);
-        for (int row = cell_of(host->y - reach, height, cells); row <= bottom; row++) {
-            for (int cell = row * cells + left; cell <= row * cells + right; cell++) {
-                for (int j = heads[cell].index; j > i; j = links[j].index) {
-                    cn_disc *other = &discs->items[j];
-                    if (other->role != CN_DROPPED && squared_distance(host, other) <= reach * reach)
-                        rules->meet(rules, host, other);
-                }
-            }
-        }
+        const int count = reach > 0 ? list_near(&map, host, i, reach, discs->keys) : 0;
+        for (int j = 0; j < count; j++)
+            if (discs->items[discs->keys[j].index].role != CN_DROPPED)
+                rules->meet(rules, host, &discs->items[discs->keys[j].index]);
     }
     cn_discs_compact(discs);
 }

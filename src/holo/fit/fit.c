@@ -114,6 +114,14 @@ static bool has_advanced(progress before, progress after)
            (after.ill_fitting > 3 && after.ill_fitting < 0.8 * before.ill_fitting);
 }
 
+/* Each round finds most of what is left. After one that added about a hundredth to discs that
+ * nearly all fit, the next would add nothing. */
+static bool is_nearly_done(progress before, progress after)
+{
+    return after.certain - before.certain < before.certain / 80 &&
+           after.ill_fitting <= after.certain / 500 && after.variance > 0.5 * before.variance;
+}
+
 /* A large disc throws bright spots on its axis that outshine its own peak. So the strongest sharp
  * peaks are also tried as such spots. The list must be in order of significance. */
 static cornu_status add_axes(const cn_layout *layout, cn_discs *candidates, cn_error *error)
@@ -278,7 +286,7 @@ static cornu_status run_rounds(cn_fit *fit, cn_error *error)
         CN_TRY(cn_restart_discs(&fit->layout, fit->solver.prior, &fit->model, error));
         CN_TRY(update_residual(fit, error));
         const progress after = progress_of(fit);
-        if (!has_advanced(before, after))
+        if (!has_advanced(before, after) || is_nearly_done(before, after))
             return CORNU_OK;
         before = best_of(before, after);
     }

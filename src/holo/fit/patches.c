@@ -148,10 +148,13 @@ static void visit_tiles(const cn_patches *patches, const cn_discs *discs, int *c
         const cn_disc *disc = &discs->items[i];
         const float reach = (disc->patch + DRIFT) / CN_TILE;
         const float x = disc->x / CN_TILE + (float)across, y = disc->y / CN_TILE + (float)down;
-        for (int row = (int)(y - reach); row <= (int)(y + reach); row++) {
-            int *row_counts = counts + (size_t)(disc->plane * down + row % down) * across;
-            for (int column = (int)(x - reach); column <= (int)(x + reach); column++) {
-                const int place = row_counts[column % across]++;
+        const int left = (int)(x - reach), columns = (int)(x + reach) - left + 1;
+        const int top = (int)(y - reach), rows = (int)(y + reach) - top + 1;
+        const int first_column = left % across;
+        for (int j = 0, row = top % down; j < rows; j++, row = row + 1 < down ? row + 1 : 0) {
+            int *row_counts = counts + (size_t)(disc->plane * down + row) * across;
+            for (int column = first_column; column < first_column + columns; column++) {
+                const int place = row_counts[column < across ? column : column - across]++;
                 if (entries)
                     entries[place] = i;
             }

@@ -26,6 +26,13 @@ static bool hides_twin(const cn_layout *layout, cn_prior prior, const cn_disc *d
            disc->strength < (is_ahead ? 0.95f : 0.75f) * usual;
 }
 
+/* It may also pass for one that is smaller, and about a depth of focus farther off. */
+static bool has_shrunk(const cn_layout *layout, float common_radius, const cn_disc *disc)
+{
+    return disc->radius < 0.9f * common_radius && disc->radius > 0.6f * common_radius &&
+           disc->z * layout->limits.wavelength < 6 * common_radius * common_radius;
+}
+
 static bool hides_pair(float common_radius, const cn_disc *disc)
 {
     return disc->radius > 1.2f * common_radius && disc->radius < 2.3f * common_radius;
@@ -45,6 +52,9 @@ cornu_status cn_restart_discs(const cn_layout *layout, cn_prior prior, cn_discs 
             const float radius = old.radius * sqrtf(share);
             const float z = fminf(fmaxf(old.z / fmaxf(share, 0.7f), depth / 4), limits->z_high);
             discs->items[i] = cn_usual_disc(prior, &old, z, radius);
+        } else if (has_shrunk(layout, common_radius, &old)) {
+            const float z = old.z - common_radius * common_radius / limits->wavelength;
+            discs->items[i] = cn_usual_disc(prior, &old, fmaxf(z, limits->z_low), common_radius);
         } else if (fits_badly(&old) && hides_pair(common_radius, &old) &&
                    discs->count < CN_MAX_DISCS) {
             const float near = fmaxf(old.z - 1.3f * depth, limits->z_low);
