@@ -26,11 +26,13 @@ static bool hides_twin(const cn_layout *layout, cn_prior prior, const cn_disc *d
            disc->strength < (is_ahead ? 0.95f : 0.75f) * usual;
 }
 
-/* It may also pass for one that is smaller, and about a depth of focus farther off. */
-static bool has_shrunk(const cn_layout *layout, float common_radius, const cn_disc *disc)
+/* It may also pass for one that is smaller and farther off. Among particles of one size, either
+ * error shows. */
+static bool is_missized(const cn_layout *layout, float common_radius, const cn_disc *disc)
 {
-    return disc->radius < 0.9f * common_radius && disc->radius > 0.6f * common_radius &&
-           disc->z * layout->limits.wavelength < 6 * common_radius * common_radius;
+    return disc->z * layout->limits.wavelength < 6 * common_radius * common_radius &&
+           disc->radius > 0.6f * common_radius && disc->radius < 1.8f * common_radius &&
+           fabsf(disc->radius - common_radius) > 0.1f * common_radius;
 }
 
 static bool hides_pair(float common_radius, const cn_disc *disc)
@@ -47,14 +49,16 @@ cornu_status cn_restart_discs(const cn_layout *layout, cn_prior prior, cn_discs 
     for (int i = 0, before = discs->count; i < before; i++) {
         const cn_disc old = discs->items[i];
         const float depth = depth_of_focus(layout, &old);
-        if (hides_twin(layout, prior, &old)) {
+        const bool has_twin = hides_twin(layout, prior, &old);
+        if ((has_twin || fits_badly(&old)) && is_missized(layout, common_radius, &old)) {
+            const float z = old.z * old.radius / common_radius;
+            discs->items[i] = cn_usual_disc(prior, &old, CN_CLAMP(z, limits->z_low, limits->z_high),
+                                            common_radius);
+        } else if (has_twin) {
             const float share = old.strength / expf(prior.log_strength);
             const float radius = old.radius * sqrtf(share);
             const float z = fminf(fmaxf(old.z / fmaxf(share, 0.7f), depth / 4), limits->z_high);
             discs->items[i] = cn_usual_disc(prior, &old, z, radius);
-        } else if (has_shrunk(layout, common_radius, &old)) {
-            const float z = old.z - common_radius * common_radius / limits->wavelength;
-            discs->items[i] = cn_usual_disc(prior, &old, fmaxf(z, limits->z_low), common_radius);
         } else if (fits_badly(&old) && hides_pair(common_radius, &old) &&
                    discs->count < CN_MAX_DISCS) {
             const float near = fmaxf(old.z - 1.3f * depth, limits->z_low);
