@@ -69,6 +69,7 @@ check_commands() {
     check "$cornu" holo detect "$@" --method threshold --labelling 2d
     check "$cornu" holo detect "$@" --method threshold --labelling 3d
     check "$cornu" holo detect "$@" --method quick --residual "$work/left.npy"
+    check "$cornu" cnn run Threshold "$work/h.png" --time 3 --device opencl -o "$work/mask.png"
 }
 
 # Oclgrind keeps to one thread, so the commands run beside the unit tests.

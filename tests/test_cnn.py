@@ -216,3 +216,27 @@ def test_the_outputs_of_cnnsim_are_reproduced(cornu, shared, tmp_path, name, sta
     assert is_grey.sum() == (254 if name == "dilation" else 0)
     np.testing.assert_array_equal(got[~is_grey], wanted[~is_grey])
     assert set(got[is_grey]) <= {127, 128}
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "Threshold --time 3 --dt 0.3",
+        "Threshold --time 2 --control 0.7 --state-bits 16 --type float32",
+        "Blend --state floats.npy --type uint8",
+        "LogicOr --state bytes.npy --model full-range --time 1",
+    ],
+)
+def test_one_launch_gives_the_bits_of_the_long_way(run, tmp_path, device, flags):
+    floats = np.tile(VALUES[:9], 5)[:, :301].copy()
+    floats[0, 0] = np.nan
+    images = {"floats": floats, "bytes": (np.arange(9 * 301) % 256).astype("u1").reshape(9, 301)}
+    for name, image in images.items():
+        np.save(tmp_path / f"{name}.npy", image[::-1])
+    template, *flags = [*flags.split(), "--device", device, "--profile"]
+    for image in images.values():
+        short = run(template, image, *flags)
+        long = run(template, image, *flags, "--final-state", "x.npy")
+        assert "cnn_pixelwise" in short.stderr
+        assert "cnn_pixelwise" not in long.stderr
+        np.testing.assert_array_equal(short.image, long.image)

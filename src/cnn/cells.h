@@ -31,6 +31,13 @@ typedef struct cn_cell_rule {
     float tolerance; /* a cell that changes by more in a step is restless */
 } cn_cell_rule;
 
+/* Where cells that take no notice of their neighbours get u, or their first state. */
+enum { CN_FROM_CONSTANT, CN_FROM_BYTES, CN_FROM_FLOATS, CN_FROM_INPUT };
+typedef struct cn_cell_source {
+    int kind;
+    float value, white, per_level;
+} cn_cell_source;
+
 /* One of the passes that make a step of a Runge-Kutta method. With k = dt dx/dt, the sum grows by
  * weight k, and the next pass starts from x + reach k. The last ends at x + sum. */
 typedef struct cn_cell_stage {

@@ -98,6 +98,14 @@ static cn_grid every_cell(const cn_network *network)
     return (cn_grid){.x = network->cells.width, .y = network->cells.height};
 }
 
+static cn_cell_source source_of(const cn_signal *signal)
+{
+    const float white = (float)signal->white;
+    const int kind = signal->format.dtype == CORNU_UINT8 ? CN_FROM_BYTES : CN_FROM_FLOATS;
+    return (cn_cell_source){signal->pixels ? kind : CN_FROM_CONSTANT, (float)signal->constant,
+                            white, white > 0 ? nextafterf(1 / white, 2) : 0};
+}
+
 static cornu_status load(cn_network *network, const cn_signal *signal, int frame, cn_buffer *plane,
                          cn_error *error)
 {
@@ -111,8 +119,7 @@ static cornu_status load(cn_network *network, const cn_signal *signal, int frame
         return CORNU_OK;
     }
     const int pitch = cells.pitch + 2 * frame, first = frame * pitch + frame;
-    const float white = (float)signal->white;
-    const float per_level = white > 0 ? nextafterf(1 / white, 2) : 0;
+    const float white = source_of(signal).white, per_level = source_of(signal).per_level;
     const bool is_grey = signal->format.channels == 1;
     if (is_grey && signal->format.dtype == CORNU_UINT8) {
         cn_launch_cnn_load_8(device, every_cell(network), signal->pixels, cells.width, white,
@@ -227,6 +234,38 @@ cornu_status cn_network_is_settled(cn_network *network, bool *is_settled, cn_err
                           sizeof last_restless, error));
     *is_settled = last_restless != network->visit.number;
     return CORNU_OK;
+}
+
+static bool is_plain(const cn_signal *signal)
+{
+    const cn_image_format format = signal->format;
+    return !signal->pixels ||
+           (format.channels == 1 && (format.dtype == CORNU_UINT8 || format.dtype == CORNU_FLOAT32));
+}
+
+bool cn_network_is_pixelwise(const cn_network *network, const cn_network_inputs *inputs,
+                             cornu_dtype dtype)
+{
+    const cn_network_design *design = &network->design;
+    return network->stepping == CN_STEP_ALONE && cn_matrix_radius(design->template.control) == 0 &&
+           !design->watches && !design->is_rk4 && design->mismatch == 0 && !inputs->bias.pixels &&
+           !inputs->mask.pixels && is_plain(&inputs->input) && is_plain(&inputs->state) &&
+           dtype != CORNU_UINT16;
+}
+
+void cn_network_run_pixelwise(const cn_network *network, const cn_network_inputs *inputs, int steps,
+                              cornu_dtype dtype, cn_buffer *pixels)
+{
+    cn_device *device = network->arena->device;
+    const cn_template *template = &network->design.template;
+    const cn_signal *input = &inputs->input, *state = &inputs->state;
+    const bool is_shared = state->pixels && state->pixels == input->pixels;
+    cn_launch_cnn_pixelwise(
+        device, CN_RUN_GRID(device, network->cells.width, network->cells.height), input->pixels,
+        source_of(input), is_shared ? NULL : state->pixels,
+        is_shared ? (cn_cell_source){CN_FROM_INPUT} : source_of(state), network->cells.width,
+        network->control.of[CN_TEMPLATE_CENTRE], (float)(template->z * template->dt), network->rule,
+        steps, dtype == CORNU_FLOAT32, pixels);
 }
 
 void cn_network_store_output(const cn_network *network, cornu_dtype dtype, cn_buffer *pixels)

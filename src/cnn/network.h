@@ -60,6 +60,13 @@ void cn_network_advance(cn_network *network, int steps);
 /* Whether every cell was within the tolerance in the last step. Waits for the device. */
 cornu_status cn_network_is_settled(cn_network *network, bool *is_settled, cn_error *error);
 
+/* Where no cell looks at a neighbour and the time is fixed, one launch can stand in for begin,
+ * advance and store. */
+bool cn_network_is_pixelwise(const cn_network *network, const cn_network_inputs *inputs,
+                             cornu_dtype dtype);
+void cn_network_run_pixelwise(const cn_network *network, const cn_network_inputs *inputs, int steps,
+                              cornu_dtype dtype, cn_buffer *pixels);
+
 /* y as uint8 or uint16 grey levels, or as float32 cell values. */
 void cn_network_store_output(const cn_network *network, cornu_dtype dtype, cn_buffer *pixels);
 void cn_network_store_state(const cn_network *network, cn_buffer *floats);

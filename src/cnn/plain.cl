@@ -130,11 +130,6 @@ ITEM_KERNEL void cnn_find_restless(item_id item, GLOBAL const float *starts,
         atomic_max_u32(marks, number);
 }
 
-FUNCTION float lone_term(float decay, float gain, float x, float bias)
-{
-    return multiply_add(gain, saturate_at(x, 1), multiply_add(decay, x, bias));
-}
-
 FUNCTION float lone_step(const cn_cell_rule *rule, bool is_rk4, float gain, float start, float bias)
 {
     float x = start, sum = 0;

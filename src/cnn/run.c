@@ -106,7 +106,7 @@ static cornu_status signal_from(cn_step *step, int port, cn_signal *signal)
     return cn_step_input(step, port, &signal->pixels);
 }
 
-static cornu_status begin(cn_step *step, simulation *self)
+static cornu_status gather_inputs(cn_step *step, const simulation *self, cn_network_inputs *found)
 {
     const cn_template *template = &self->plan.design.template;
     cn_signal image = {0};
@@ -126,10 +126,16 @@ static cornu_status begin(cn_step *step, simulation *self)
     CN_TRY(signal_from(step, STATE_PORT, &inputs.state));
     CN_TRY(signal_from(step, BIAS_PORT, &inputs.bias));
     CN_TRY(signal_from(step, MASK_PORT, &inputs.mask));
+    *found = inputs;
+    return CORNU_OK;
+}
+
+static cornu_status begin(cn_step *step, simulation *self, const cn_network_inputs *inputs)
+{
     self->steps = 0;
     self->next_test = self->plan.design.watches ? STEPS_BETWEEN_TESTS : INT_MAX;
     self->is_settled = false;
-    return cn_network_begin(&self->network, &inputs, step->error);
+    return cn_network_begin(&self->network, inputs, step->error);
 }
 
 static bool has_ended(const simulation *self)
@@ -187,12 +193,36 @@ static cornu_status finish(cn_step *step, const simulation *self)
     return give(step, self, FINAL_STATE_PORT);
 }
 
+static bool is_pixelwise(const cn_step *step, const simulation *self,
+                         const cn_network_inputs *inputs)
+{
+    return !cn_step_wants(step, FINAL_STATE_PORT) && !cn_step_wants(step, SNAPSHOTS_PORT) &&
+           cn_network_is_pixelwise(&self->network, inputs, self->dtype);
+}
+
+static cornu_status run_pixelwise(cn_step *step, const simulation *self,
+                                  const cn_network_inputs *inputs)
+{
+    const cn_cell_grid cells = self->network.cells;
+    const cn_image_format format = {self->dtype, 1, cells.height, cells.width, 1};
+    cornu_array *image = NULL;
+    CN_TRY(cn_step_output(step, OUTPUT_PORT, format, &image));
+    image->facts.bit_depth = NAN;
+    cn_network_run_pixelwise(&self->network, inputs, self->most_steps, self->dtype, image->buffer);
+    return CORNU_OK;
+}
+
 /* With snapshots, there is a piece for each. */
 static cornu_status process(cn_step *step, void *state)
 {
     simulation *self = state;
-    if (step->piece == 0)
-        CN_TRY(begin(step, self));
+    if (step->piece == 0) {
+        cn_network_inputs inputs;
+        CN_TRY(gather_inputs(step, self, &inputs));
+        if (is_pixelwise(step, self, &inputs))
+            return run_pixelwise(step, self, &inputs);
+        CN_TRY(begin(step, self, &inputs));
+    }
     if (step->piece > 0 || !cn_step_wants(step, SNAPSHOTS_PORT))
         CN_TRY(advance(step, self));
     CN_TRY(give(step, self, SNAPSHOTS_PORT));
