@@ -18,7 +18,8 @@ static cornu_status settle(cn_node *node, cornu_status status)
     cn_node_blame(node, status);
     cn_node_drop_results(node);
     if (flow->is_preview) {
-        node->length = node->length == CN_ENDLESS ? node->time : node->length;
+        if (node->has_state && node->length == CN_ENDLESS)
+            node->length = node->time;
         return CORNU_OK;
     }
     flow->failure = cn_fail(node->error, status, "node '%s': %s", node->path, node->error->message);
@@ -93,7 +94,7 @@ static cornu_status work(cn_node *node, const cn_pass *pass)
     cn_device *device = node->flow->context->device;
     if (status == CORNU_OK && device && node->flow->is_preview && node->has_run)
         status = cn_device_finish(device, node->error);
-    if (node->has_run) {
+    if (node->has_run && status != CORNU_ERROR_STOPPED) {
         node->seconds = cn_seconds() - began;
         node->runs++;
         node->has_lost_results = false;

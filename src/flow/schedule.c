@@ -25,6 +25,9 @@ static bool has_overshot(const cn_node *node, const cn_pass *goal)
 {
     if (node->is_flushed)
         return !goal->is_flush || node->time != goal->time;
+    /* A stop took its results on the way to a later step. */
+    if (node->has_lost_results && node->time == goal->time && node->time > 0)
+        return true;
     return node->time > goal->step;
 }
 

@@ -1,4 +1,6 @@
 /* cornu_reader: finds the format of a file, and turns what its decoder reads into arrays. */
+#include "io/reader.h"
+
 #include "io/channel.h"
 #include "io/decoder.h"
 #include "io/options.h"
@@ -126,6 +128,11 @@ void cornu_reader_release(cornu_reader *reader)
 const char *cornu_reader_format(const cornu_reader *reader)
 {
     return reader->recording.format;
+}
+
+int cn_reader_descriptor(const cornu_reader *reader)
+{
+    return fileno(reader->recording.source.file);
 }
 
 ptrdiff_t cornu_reader_frames(const cornu_reader *reader)

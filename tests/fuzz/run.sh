@@ -13,7 +13,8 @@ mkdir -p "$fuzz/failures"
 # shellcheck disable=SC2046
 clang -std=c11 -O1 -g -D_GNU_SOURCE -Iinclude -Isrc -o "$fuzz/fuzz" \
     -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-    tests/fuzz/libfuzzer.c tests/fuzz/targets.c src/io/*.c src/core/*.c "$build/libcornu.a" \
+    tests/fuzz/libfuzzer.c tests/fuzz/targets.c src/io/*.c src/core/*.c src/flow/*.c \
+    "$build/libcornu.a" \
     $(pkg-config --cflags --libs libtiff-4 libpng libjpeg jansson) -lm
 "${PYTHON:-/usr/bin/python3}" tests/fuzz/seeds.py "$fuzz/corpus"
 

@@ -21,6 +21,13 @@ PhysicalSizeX="3.45" PhysicalSizeXUnit="nm" TimeIncrement="2" SignificantBits="1
 <Channel SamplesPerPixel="1"/><Plane TheC="1" TheT="2" DeltaT="4" ExposureTime="1"/></Pixels>"""
 REPORT = b"""pts=40\nflags=K_\npts=0\nflags=_D\npts=90\nflags=__\nwidth=4\nheight=2
 pix_fmt=gray12le\nr_frame_rate=25/1\navg_frame_rate=25/1\ntime_base=1/1000\n"""
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+FLOW = b"""{"cornu_flow":1,"steps":2,"editor":{"a":[1.5,{"b":null}]},"nodes":{
+"r":{"type":"read","parameters":{"path":"input","raw":"4x4:Mono8","frames":"1:3"}},
+"t":{"type":"read_table","parameters":{"path":"input"}},"n":{"type":"counter"},
+"f":{"type":"fill","inputs":{"like":"r"}},"me":{"type":"subflow","parameters":{"file":"input"}},
+"s":{"type":"switch","inputs":{"if_true":"r.image","if_false":"d","condition":"n"}},
+"d":{"type":"delay","inputs":{"value":"s","initial":"f"}}}}"""
 
 
 def written(write, *arguments, **options):
@@ -98,6 +105,7 @@ def seeds():
             b"sep=|\n# a|\xb5 b\n1|2\n",
             b"# a b\n 1  2\n",
         ],
+        "flow": [FLOW, *(path.read_bytes() for path in sorted(EXAMPLES.glob("*.json")))],
         "decimal": [b"-123.456e-7", b"0.10000000149011612", b"9007199254740993", b"1e308"],
     }
 

@@ -5,6 +5,7 @@
 #include "io/tiff.h"
 #include "io/video.h"
 
+#include <cornu/flow.h>
 #include <cornu/io.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -167,6 +168,29 @@ static void fuzz_decimal(const uint8_t *data, size_t size)
     free(text);
 }
 
+/* Nothing runs. A preview takes whatever is a flow, and its layout reads back as itself. */
+static void fuzz_flow(const uint8_t *data, size_t size)
+{
+    cornu_context *context = cornu_context_create();
+    cornu_flow *flow = NULL;
+    const char *path = write_file("input", data, size);
+    REQUIRE(cornu_flow_create(context, &flow) == CORNU_OK);
+    REQUIRE(cornu_flow_set(flow, "root", folder) == CORNU_OK);
+    REQUIRE(cornu_flow_set(flow, "folder", folder) == CORNU_OK);
+    REQUIRE(cornu_flow_set(flow, "preview", "true") == CORNU_OK);
+    const cornu_status status = cornu_flow_load_file(flow, path);
+    REQUIRE(status == CORNU_OK || status == CORNU_ERROR_DATA);
+    check_failure(context, status);
+    if (status == CORNU_OK) {
+        char *layout = strdup(cornu_flow_text(flow));
+        REQUIRE(layout && cornu_flow_load(flow, layout) == CORNU_OK);
+        REQUIRE(strcmp(layout, cornu_flow_text(flow)) == 0);
+        free(layout);
+    }
+    cornu_flow_release(flow);
+    cornu_context_release(context);
+}
+
 void run_target(const char *name, const uint8_t *data, size_t size)
 {
     static const cn_decoder *const decoders[] = {
@@ -180,6 +204,7 @@ void run_target(const char *name, const uint8_t *data, size_t size)
                   {"description", fuzz_description},
                   {"video_report", fuzz_video_report},
                   {"csv", fuzz_csv},
+                  {"flow", fuzz_flow},
                   {"decimal", fuzz_decimal}};
     for (size_t i = 0; i < CN_COUNT(decoders); i++)
         if (strcmp(decoders[i]->name, name) == 0) {

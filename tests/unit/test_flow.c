@@ -246,6 +246,34 @@ static void any_way_to_a_step_gives_the_same_results(void **state)
     cornu_flow_release(flow);
 }
 
+static int stop_within_planes(const cornu_flow *flow, void *calls_left)
+{
+    (void)flow;
+    return --*(int *)calls_left == 0;
+}
+
+static void a_stop_between_pieces_loses_no_earlier_step(void **state)
+{
+    (void)state;
+    cornu_flow *flow = create("true");
+    assert_done(load(flow, READ ", 'planes': {'type': 'holo.reconstruct', 'inputs': {'hologram': "
+                                "'frames'}, 'parameters': {'wavelength': '500nm', 'pixel': '5um', "
+                                "'z': '1um:999um:1um'}}"));
+    assert_done(cornu_flow_seek(flow, 1));
+    int calls_left = 3; /* one before each node, then the first between pieces */
+    cornu_flow_on_progress(flow, stop_within_planes, &calls_left);
+    assert_int_equal(cornu_flow_seek(flow, 2), CORNU_ERROR_STOPPED);
+    assert_done(cornu_flow_seek(flow, 1));
+    cornu_array *planes = NULL;
+    assert_done(cornu_flow_image(flow, "planes", &planes));
+    assert_string_equal(row_of(flow, "planes").error, "");
+    assert_non_null(planes);
+    assert_int_equal(cornu_array_shape(planes)[CORNU_FRAMES], 999);
+    assert_true(cornu_array_get(planes, "frame") == 0);
+    cornu_array_release(planes);
+    cornu_flow_release(flow);
+}
+
 static void a_run_goes_on_after_a_stop(void **state)
 {
     (void)state;
@@ -371,6 +399,7 @@ int main(void)
         cmocka_unit_test(a_file_that_changed_is_read_again),
         cmocka_unit_test(a_fault_stops_only_the_nodes_after_it),
         cmocka_unit_test(any_way_to_a_step_gives_the_same_results),
+        cmocka_unit_test(a_stop_between_pieces_loses_no_earlier_step),
         cmocka_unit_test(a_run_goes_on_after_a_stop),
         cmocka_unit_test(nothing_outside_the_root_is_touched),
         cmocka_unit_test(pushed_frames_stay_on_the_device_in_reused_memory),

@@ -1,12 +1,9 @@
 #include "flow/nodes/live.h"
 
 #include "flow/flow.h"
+#include "io/reader.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <string.h>
-#include <unistd.h>
 
 /* A writer that never pauses must not keep every frame from the flow. */
 enum { POLL_MS = 100, MOST_DROPS_IN_A_ROW = 256 };
@@ -30,10 +27,7 @@ cornu_status cn_live_open(cn_live *live, cn_node *node, const char *path,
     cornu_context *context = node->flow->context;
     CN_TRY(cornu_reader_open(context, path, options, &live->reader));
     live->drops = drops;
-    live->descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                              : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (live->descriptor < 0)
-        return cn_fail(node->error, CORNU_ERROR_FILE, "%s: %s", path, strerror(errno));
+    live->descriptor = cn_reader_descriptor(live->reader);
     const cornu_dtype dtype = cornu_reader_dtype(live->reader);
     const size_t *shape = cornu_reader_shape(live->reader);
     CN_TRY(cornu_array_create(context, dtype, shape, CORNU_MEMORY_PINNED, &live->frame));
@@ -97,8 +91,6 @@ cornu_status cn_live_give(cn_live *live, cn_node *node, const cn_pass *pass)
 
 void cn_live_close(cn_live *live)
 {
-    if (live->reader && live->descriptor >= 0)
-        close(live->descriptor);
     cornu_reader_release(live->reader);
     cornu_array_release(live->frame);
     cornu_array_release(live->spare);

@@ -9,7 +9,7 @@
 /* It starts as zeros. */
 typedef struct cn_live {
     cornu_reader *reader;
-    int descriptor; /* of the same pipe, to wait on */
+    int descriptor; /* the reader's, to wait on */
     cornu_array *frame, *spare;
     size_t next_frame, frame_for; /* the latter is the step that `frame` is for */
     bool drops, has_ended;

@@ -42,6 +42,14 @@ static cornu_status check(cn_node *node)
     return is_known ? cornu_operation_check(node->operation) : CORNU_OK;
 }
 
+/* What works on a whole stream compares it with a whole table, such as the truth. */
+static bool gathers_rows(const cn_node *node, int port)
+{
+    const cornu_field *field = &node->descriptor->inputs[port];
+    return field->type == CN_TABLE && field->use == CN_CONSTANT && !is_generator(node) &&
+           node->descriptor->reach == CN_REACH_STREAM;
+}
+
 static cornu_status push(cn_node *node, int port)
 {
     runner *self = node->state;
@@ -49,9 +57,7 @@ static cornu_status push(cn_node *node, int port)
     const cn_datum *datum = &cn_node_source(node, port)->datum;
     if (datum->image)
         return cornu_operation_push(node->operation, field->name, datum->image);
-    /* What works on a whole stream compares it with a whole table, such as the truth. */
-    const bool gathers = field->use == CN_CONSTANT && !is_generator(node) &&
-                         node->descriptor->reach == CN_REACH_STREAM;
+    const bool gathers = gathers_rows(node, port);
     if (gathers)
         CN_TRY(cn_table_append(&self->rows[port], datum->table, node->error));
     return cornu_operation_push_table(node->operation, field->name,
@@ -60,8 +66,14 @@ static cornu_status push(cn_node *node, int port)
 
 static bool constant_is_due(const cn_node *node, int port)
 {
-    return cn_node_source(node, port) && node->descriptor->inputs[port].use == CN_CONSTANT &&
-           (cn_node_has_news(node, port) || !cn_step_has_input(&node->operation->step, port));
+    const cn_port *source = cn_node_source(node, port);
+    const cn_input *held = &node->operation->inputs[port];
+    if (!source || node->descriptor->inputs[port].use != CN_CONSTANT)
+        return false;
+    if (gathers_rows(node, port))
+        return cn_node_has_news(node, port) || !held->table;
+    return cn_node_has_news(node, port) || held->array != source->datum.image ||
+           held->table != source->datum.table;
 }
 
 static cornu_status push_constants(cn_node *node)

@@ -131,7 +131,7 @@ static cornu_status give_frame(cn_node *node, reader *self, cn_device *device, s
         cn_node_publish(node, 0, step);
         status = cn_shelf_upload(&node->shelf, device, slot->frame, &node->outputs[0].datum,
                                  node->error);
-    } else if (node->skipped + 1 == node->length) {
+    } else if (node->flow->is_preview || node->skipped + 1 == node->length) {
         status = cn_fail(node->error, CORNU_ERROR_DATA, "%s", slot->damage.message);
     } else {
         cn_node_warn(node, "%s; the frame is skipped", slot->damage.message);

@@ -23,7 +23,9 @@ static cornu_status hold(cn_node *node, size_t step)
 {
     delay *self = node->state;
     const cn_datum *value = &cn_node_source(node, VALUE_PORT)->datum;
-    if (self->held_for == step || step == 1 || value->step != step - 1)
+    /* Where the type is unknown, the nodes after the delay were not checked against it. */
+    if (self->held_for == step || step == 1 || value->step != step - 1 ||
+        node->outputs[0].outline.type == CN_ANY)
         return CORNU_OK;
     self->held_for = step;
     return cn_datum_copy(&self->held, value, node->error);

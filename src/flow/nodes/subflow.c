@@ -125,6 +125,8 @@ static cornu_status check(cn_node *node)
         const door *output = &self->outputs[port];
         cn_outline *outline = &node->outputs[port].outline;
         *outline = result_of(output) ? result_of(output)->outline : *outline;
+        if (outline->type == CN_ANY && output->feeds >= 0)
+            *outline = cn_node_source(node, output->feeds)->outline;
         outline->constant = NULL;
         if (output->feeds >= 0)
             CN_TRY(cn_outlines_agree(output->node->name, *outline,
@@ -208,6 +210,8 @@ static cornu_status take_rounds(cn_node *node, size_t most)
         if (node->kind == &cn_repeat_node)
             CN_TRY(feed_back(node, &goes_on));
     }
+    for (int port = 0; port < node->input_count; port++)
+        cn_datum_clear(&((cn_entrance *)self->inputs[port].node->state)->pending);
     if (goes_on && cn_node_value(node, "until_unchanged")->number != 0)
         cn_node_warn(node, "it still changed in round %zu, and was stopped there; raise times",
                      most);
@@ -223,6 +227,8 @@ static cornu_status let_out(cn_node *node, size_t since, size_t origin)
     for (int port = 0; port < node->output_count; port++) {
         const cn_port *result = result_of(&self->outputs[port]);
         cn_datum *output = &node->outputs[port].datum;
+        if (self->outputs[port].feeds >= 0 && most_rounds(node) == 0)
+            continue;
         if (!result || !cn_datum_exists(&result->datum)) {
             cn_datum_clear(output);
         } else if (result->datum.step > since || !cn_datum_exists(output)) {
@@ -276,19 +282,17 @@ static cornu_status run(cn_node *node, const cn_pass *pass)
     const bool has_work = !pass->is_flush || has_any_news(node);
     CN_TRY(begin(node, pass, has_work && most > 0));
     const size_t since = self->steps - self->rounds;
+    /* What arrives with the flush goes through with the flush of the inside, which is no step. */
+    const bool only_flushes = flushes && node->kind == &cn_subflow_node && self->steps > 0;
     if (has_work && most == 0)
         CN_TRY(bypass(node, origin));
-    else if (has_work && !(flushes && node->kind == &cn_subflow_node))
+    else if (has_work && !only_flushes)
         CN_TRY(take_rounds(node, most));
-    const bool has_begun = self->steps > 0 || (has_work && most > 0);
-    if (flushes && has_begun)
+    if (flushes && self->steps > 0)
         CN_TRY(cn_graph_run(node->inside, &(cn_pass){self->steps, self->steps + 1, true}, false));
     self->time_at_work = 0;
     follow_length(node);
     node->has_run |= self->rounds > 0;
-    for (int port = 0; most == 0 && port < node->output_count; port++)
-        if (self->outputs[port].feeds >= 0)
-            return CORNU_OK;
     return most > 0 || flushes ? let_out(node, node->has_state ? since : 0, origin) : CORNU_OK;
 }
 

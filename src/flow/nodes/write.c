@@ -6,6 +6,8 @@
 #include "io/writer.h"
 #include "job/display.h"
 
+#include <math.h>
+
 typedef struct sink {
     cn_job_parts parts;
     cn_display display;
@@ -68,15 +70,20 @@ static cornu_status write_scalar(cn_node *node, sink *self, const cn_datum *datu
     const char *end = NULL;
     const double number = cn_parse_number(datum->scalar, &end);
     const bool is_number = end > datum->scalar && !*end;
-    const cn_column_spec columns[] = {{"step", CORNU_COLUMN_INTEGER},
-                                      {"value", is_number ? CORNU_COLUMN_REAL : CORNU_COLUMN_TEXT}};
-    if (!self->row || self->row->columns[1].type != columns[1].type) {
+    const bool is_whole = is_number && number == floor(number) && fabs(number) < 0x1p53;
+    const cornu_column_type type = is_whole    ? CORNU_COLUMN_INTEGER
+                                   : is_number ? CORNU_COLUMN_REAL
+                                               : CORNU_COLUMN_TEXT;
+    const cn_column_spec columns[] = {{"step", CORNU_COLUMN_INTEGER}, {"value", type}};
+    if (!self->row || self->row->columns[1].type != type) {
         cornu_table_release(self->row);
         CN_TRY(cn_table_create(columns, CN_COUNT(columns), &self->row, node->error));
         CN_TRY(cn_table_resize(self->row, 1, node->error));
     }
     self->row->columns[0].integers[0] = (int64_t)datum->step - 1;
-    if (is_number)
+    if (is_whole)
+        self->row->columns[1].integers[0] = (int64_t)number;
+    else if (is_number)
         self->row->columns[1].reals[0] = number;
     else
         CN_TRY(cn_table_set_text(self->row, 1, 0, datum->scalar, node->error));
