@@ -47,7 +47,8 @@ class Frames:
     def in_pieces(self) -> Iterator["Frames"]:
         """Whole, unless that would mean converting a long stack at once."""
         pixels = self.pixels
-        if peer_of(pixels) is not NUMPY or (pixels.dtype.isnative and pixels.dtype.name in DTYPES):
+        is_on_host = peer_of(pixels) is NUMPY
+        if not is_on_host or (pixels.dtype.isnative and NUMPY.dtype_name(pixels) in DTYPES):
             yield self
             return
         count = max(_CONVERTED_AT_ONCE // pixels[0].size, 1)

@@ -13,7 +13,7 @@ from ._engine import Data, Engine, Piece
 from ._errors import DataError, UsageError
 from ._frames import Frames
 from ._library import Handle, c
-from ._peers import is_tensor
+from ._peers import is_tensor, peer_of
 from ._results import Results, one_or_tuple
 from ._settings import Settings
 from ._source import Source, as_source
@@ -118,7 +118,7 @@ def _format_of(step: _Step) -> object:
 
     def format_of(frames: Frames) -> object:
         facts = {k: v for k, v in frames.facts.items() if k not in ("frame", "time_s")}
-        return tuple(frames.pixels.shape[1:]), str(frames.pixels.dtype), facts
+        return frames.pixels.shape[1:], peer_of(frames.pixels).dtype_name(frames.pixels), facts
 
     return {port: format_of(data) for port, data in step.items() if isinstance(data, Frames)}
 

@@ -4,6 +4,7 @@ The last two are never imported here. Whoever holds one of their arrays has done
 """
 
 import contextlib
+import functools
 import sys
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
@@ -12,6 +13,12 @@ import numpy as np
 
 from . import _dlpack
 from ._errors import UsageError
+
+
+@functools.cache
+def _name_of(dtype: np.dtype[Any]) -> str:
+    """NumPy works it out anew each time, which costs more than a small kernel."""
+    return dtype.name
 
 
 class Peer:
@@ -27,7 +34,7 @@ class Peer:
         return array.astype(dtype)
 
     def dtype_name(self, array: Any) -> str:
-        return str(array.dtype.name)
+        return _name_of(array.dtype)
 
     def copy(self, array: Any) -> Any:
         return array.copy()
