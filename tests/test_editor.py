@@ -8,6 +8,7 @@ import pytest
 from browser import Browser
 from editors import Editor, flow_text, node
 from holograms import recording
+from support import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -156,9 +157,52 @@ def test_the_viewer_shows_pixels_planes_and_particles(page, tmp_path):
         page.until(lambda: page.each(".stage canvas", has_colour)[0])
 
 
-def test_a_broken_file_is_named_and_kept(page, tmp_path):
+def test_a_broken_file_is_named_and_an_example_takes_its_place(page, tmp_path):
     (tmp_path / "bad.json").write_text('{\n"cornu_flow": 1,,')
     with Editor(tmp_path, "bad.json") as editor:
         page.load(editor.url)
         has_text(page, "#notices", "bad.json")
         assert page.each("#toolbar .name") == ["Untitled"]
+        page.click('[title="Examples"]')
+        assert len(page.each(".menu button")) == len(list(ROOT.glob("examples/*.json")))
+        page.click('.menu [title="Worm detection"]')
+        picture(page, "scene")
+        assert not any(page.each(".trouble"))
+    assert [path.name for path in tmp_path.iterdir()] == ["bad.json"]
+
+
+def test_a_scalar_feeds_a_parameter_and_a_renamed_port_keeps_its_wire(page, tmp_path):
+    (tmp_path / "flows").mkdir()
+    np.save(tmp_path / "in.npy", np.random.default_rng(1).random((3, 32, 32), np.float32))
+    nodes = {"frames": node("read", path="in.npy"), "step": node("counter")}
+    nodes["soft"] = node("filter.arithmetic", {"image": "frames"}, operator="add")
+    (tmp_path / "flow.json").write_text(flow_text(**nodes))
+    with Editor(tmp_path, "flow.json") as editor:
+        page.load(editor.url)
+        settle(page)
+        page.drag(port("step", "out", "value"), port("soft", "in", "other"))
+        has_text(page, "#notices", "takes images, not scalars")
+        page.drag(port("step", "out", "value"), card("soft", "header"))
+        page.click('.menu [title="value"]')
+        page.place(port("soft", "in", "value"))
+        page.press(" ")
+        has_text(page, card("step", "output"), "2")
+
+        page.drag('[data-type="repeat"]', (1000, 480))
+        page.drag(port("soft", "out", "image"), port("repeat", "in", "image"))
+        page.fill('[name="times"]', "2")
+        page.click(card("repeat", "header"), times=2)
+        page.click(card("image", "header"))
+        page.fill('[name="own-name"]', "start")
+        page.click("#trail button")
+        picture(page, "repeat")
+        page.press("Ctrl+Shift+s")
+        page.fill("dialog input", "flows/moved.json")
+        has_text(page, "#notices", "Saved flows/moved.json")
+        page.click("#toolbar .primary")
+        has_text(page, "#notices", "Ran 3 steps")
+    nodes = json.loads((tmp_path / "flows/moved.json").read_text())["nodes"]
+    assert nodes["frames"]["parameters"]["path"] == "../in.npy"
+    assert nodes["soft"]["inputs"] == {"image": "frames", "value": "step"}
+    assert nodes["repeat"]["inputs"] == {"start": "soft"}
+    assert nodes["repeat"]["flow"]["nodes"]["result"]["parameters"] == {"feeds": "start"}

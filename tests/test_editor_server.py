@@ -110,7 +110,7 @@ def test_the_page_reaches_no_file_outside(editor, folder):
     before = contents(outside)
     paths = ["../lab2/flow.json", "sub/../../lab2/new.json", f"{outside}/flow.json"]
     for path in [*paths, "door/flow.json", "door/no/new.json", "link.json", "loose.json"]:
-        for route in ("list", "read", "check", "save", "preview", "run"):
+        for route in ("list", "read", "save", "preview", "run"):
             answer = editor.ask(route, 403, path=path, text=COPY, replace=True)
             assert "outside" in answer["error"]
     assert sorted(editor.ask("list", path="sub/..")["files"]) == ["edge.tem", "flow.json", "in.npy"]
@@ -140,11 +140,17 @@ def test_a_flow_reaches_no_file_outside(editor, folder):
 def test_nothing_is_written_until_the_run(editor, folder):
     before = contents(folder)
     text = editor.ask("read", path="flow.json")["text"]
-    editor.ask("check", path="flow.json", text=text)
     assert editor.preview(text, step=9)["frames"]["outputs"]["image"]["shape"] == [1, 6, 8, 1]
     assert contents(folder) == before
     assert editor.ask("run", path="flow.json", text=text)["done"] == 1
     assert np.array_equal(np.load(folder / "out.npy"), IMAGE)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_it_opens_what_windows_saves(editor, folder, encoding):
+    text = '{"cornu_flow": 1,\r\n"title": "5 µm", "nodes": {}}\r\n'
+    (folder / "flow.json").write_bytes(text.encode(encoding))
+    assert json.loads(editor.ask("read", path="flow.json")["text"]) == json.loads(text)
 
 
 def test_an_edit_runs_only_what_it_reaches(editor):

@@ -5,11 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-reply failure_reply(const cornu_context *context)
-{
-    return reply_error(HTTP_BAD_REQUEST, "%s", cornu_context_error(context));
-}
-
 cornu_flow *editor_create_flow(const editor *self, cornu_context *context, const char *path,
                                bool is_preview, reply *refusal)
 {

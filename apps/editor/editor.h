@@ -19,9 +19,9 @@ typedef struct editor {
     cornu_context *context;
     cornu_flow *preview;
     json_t *previewed; /* the request that the preview was last loaded for */
-    size_t task;       /* the page's number for the request at work */
 
-    atomic_size_t task_to_stop, steps_done, steps_in_all;
+    atomic_size_t task, task_to_stop; /* the page's numbers for its requests */
+    atomic_size_t steps_done, steps_in_all;
     atomic_bool is_closing;
 } editor;
 
@@ -32,8 +32,5 @@ cornu_flow *editor_create_flow(const editor *self, cornu_context *context, const
 
 /* A cornu_flow_handler, given the editor. It notes the progress, and stops the flow when asked. */
 int editor_watch(const cornu_flow *flow, void *user_data);
-
-/* The context's last error. */
-reply failure_reply(const cornu_context *context);
 
 #endif

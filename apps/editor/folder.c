@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -111,38 +110,26 @@ static const char *stamp_of(const struct stat *facts, char stamp[STAMP_SIZE])
     return stamp;
 }
 
-static reply read_open_file(FILE *file, const char *path)
+reply folder_read(const char *root, const json_t *request, cornu_context *context, cornu_flow *flow)
 {
+    const char *path = text_in(request, "path");
+    char real[PATH_MAX], stamp[STAMP_SIZE];
     struct stat facts;
-    if (fstat(fileno(file), &facts) != 0 || !S_ISREG(facts.st_mode))
+    const int cause = folder_resolve(root, path, real);
+    if (cause || stat(real, &facts) != 0)
+        return folder_refusal(path, cause ? cause : errno);
+    if (!S_ISREG(facts.st_mode))
         return reply_error(HTTP_BAD_REQUEST, "%s: it is not a file", path);
     if (facts.st_size > MOST_REQUEST_BYTES / 2)
         return reply_error(HTTP_TOO_LARGE, "%s: the editor opens flows of up to %d MB", path,
                            MOST_REQUEST_BYTES >> 21);
-    char *bytes = malloc((size_t)facts.st_size + 1), stamp[STAMP_SIZE];
-    if (!bytes)
-        return folder_refusal(path, ENOMEM);
-    json_t *text = json_stringn(bytes, fread(bytes, 1, (size_t)facts.st_size, file));
-    free(bytes);
-    if (!text)
-        return reply_error(HTTP_BAD_REQUEST, "%s: it is not UTF-8 text, so not a flow", path);
-    return reply_json(json_pack("{sososs}", "path", text_json(path), "text", text, "stamp",
+    /* The root is the current folder, and messages are shorter without it. */
+    path = folder_relative(root, real);
+    if (cornu_flow_load_file(flow, strcmp(path, "-") == 0 ? real : path) != CORNU_OK)
+        return failure_reply(context);
+    return reply_json(json_pack("{sososs}", "path", text_json(path), "text",
+                                text_json(cornu_flow_text(flow)), "stamp",
                                 stamp_of(&facts, stamp)));
-}
-
-reply folder_read(const char *root, const json_t *request)
-{
-    const char *path = text_in(request, "path");
-    char real[PATH_MAX];
-    const int cause = folder_resolve(root, path, real);
-    /* Without O_NONBLOCK a named pipe would hold the request for ever. */
-    const int descriptor = cause ? -1 : open(real, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
-    if (!file)
-        return folder_refusal(path, cause ? cause : errno);
-    const reply answer = read_open_file(file, folder_relative(root, real));
-    fclose(file);
-    return answer;
 }
 
 /* `old` is the file that is replaced, or NULL. Gives 0 or an errno. */
@@ -176,7 +163,7 @@ static bool is_json_name(const char *path)
     return dot && strcasecmp(dot, ".json") == 0;
 }
 
-reply folder_save(const char *root, const json_t *request, const char *text)
+reply folder_save(const char *root, const json_t *request, cornu_context *context, cornu_flow *flow)
 {
     const char *path = text_in(request, "path");
     char real[PATH_MAX], stamp[STAMP_SIZE];
@@ -185,6 +172,8 @@ reply folder_save(const char *root, const json_t *request, const char *text)
         return folder_refusal(path, cause);
     if (!is_json_name(real))
         return reply_error(HTTP_BAD_REQUEST, "%s: a flow's name must end in .json", path);
+    if (cornu_flow_load(flow, text_in(request, "text")) != CORNU_OK)
+        return failure_reply(context);
     struct stat facts;
     const bool exists = stat(real, &facts) == 0;
     if (exists && !S_ISREG(facts.st_mode))
@@ -197,7 +186,7 @@ reply folder_save(const char *root, const json_t *request, const char *text)
                            path);
     if (exists && access(real, W_OK) != 0)
         return folder_refusal(path, errno);
-    cause = write_whole(real, text, exists ? &facts : NULL);
+    cause = write_whole(real, cornu_flow_text(flow), exists ? &facts : NULL);
     if (cause || stat(real, &facts) != 0)
         return folder_refusal(path, cause ? cause : errno);
     return reply_json(json_pack("{soss}", "path", text_json(folder_relative(root, real)), "stamp",

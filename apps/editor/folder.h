@@ -20,11 +20,15 @@ const char *folder_relative(const char *root, const char *real);
 /* {path} gives {path, folders, files}. */
 reply folder_list(const char *root, const json_t *request);
 
-/* {path} gives {path, text, stamp}. The stamp changes whenever the file does. */
-reply folder_read(const char *root, const json_t *request);
+/* These two pass the text through `flow`, which refuses what is no flow and lays out the rest. */
 
-/* {path, stamp or replace} gives {path, stamp}. The file appears whole or not at all. One
+/* {path} gives {path, text, stamp}. The stamp changes whenever the file does. */
+reply folder_read(const char *root, const json_t *request, cornu_context *context,
+                  cornu_flow *flow);
+
+/* {path, text, stamp or replace} gives {path, stamp}. The file appears whole or not at all. One
  * that exists with another stamp is a conflict, unless `replace` is true. */
-reply folder_save(const char *root, const json_t *request, const char *text);
+reply folder_save(const char *root, const json_t *request, cornu_context *context,
+                  cornu_flow *flow);
 
 #endif

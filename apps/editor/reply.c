@@ -33,6 +33,11 @@ reply reply_error(unsigned status, const char *format, ...)
     return answer;
 }
 
+reply failure_reply(const cornu_context *context)
+{
+    return reply_error(HTTP_BAD_REQUEST, "%s", cornu_context_error(context));
+}
+
 json_t *text_json(const char *text)
 {
     json_t *value = text ? json_string(text) : json_null();

@@ -2,6 +2,7 @@
 #ifndef EDITOR_REPLY_H
 #define EDITOR_REPLY_H
 
+#include <cornu/cornu.h>
 #include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -35,6 +36,9 @@ reply reply_json(json_t *value);
 
 /* {"error": one line for the user} */
 reply reply_error(unsigned status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* The context's last error. */
+reply failure_reply(const cornu_context *context);
 
 /* Any text as a string, with '?' for what is not UTF-8; null for NULL. */
 json_t *text_json(const char *text);

@@ -30,10 +30,9 @@ static reply start(editor *self, const json_t *request)
                                 "templates", templates, "examples", examples_json()));
 }
 
-typedef reply (*text_user)(const char *root, const json_t *request, const char *text);
-
-/* Refuses a `text` that is no flow; else gives it to `use`, in the layout of flow files. */
-static reply with_tidy_text(editor *self, const json_t *request, text_user use)
+static reply with_side_flow(editor *self, const json_t *request,
+                            reply (*use)(const char *, const json_t *, cornu_context *,
+                                         cornu_flow *))
 {
     cornu_context *context = side_context();
     if (!context)
@@ -41,28 +40,15 @@ static reply with_tidy_text(editor *self, const json_t *request, text_user use)
     reply answer;
     cornu_flow *flow = editor_create_flow(self, context, text_in(request, "path"), true, &answer);
     if (flow)
-        answer = cornu_flow_load(flow, text_in(request, "text")) == CORNU_OK
-                     ? use(self->root, request, cornu_flow_text(flow))
-                     : failure_reply(context);
+        answer = use(self->root, request, context, flow);
     cornu_flow_release(flow);
     cornu_context_release(context);
     return answer;
 }
 
-static reply give_text(const char *root, const json_t *request, const char *text)
-{
-    (void)root, (void)request;
-    return reply_json(json_pack("{so}", "text", text_json(text)));
-}
-
-static reply check(editor *self, const json_t *request)
-{
-    return with_tidy_text(self, request, give_text);
-}
-
 static reply save(editor *self, const json_t *request)
 {
-    return with_tidy_text(self, request, folder_save);
+    return with_side_flow(self, request, folder_save);
 }
 
 static reply list_folder(editor *self, const json_t *request)
@@ -72,7 +58,7 @@ static reply list_folder(editor *self, const json_t *request)
 
 static reply read_file(editor *self, const json_t *request)
 {
-    return folder_read(self->root, request);
+    return with_side_flow(self, request, folder_read);
 }
 
 static reply progress(editor *self, const json_t *request)
@@ -82,10 +68,11 @@ static reply progress(editor *self, const json_t *request)
                                 (json_int_t)self->steps_in_all));
 }
 
-/* It names the task, as it may overtake that request or come after its end. */
+/* {task} may overtake that request or come after its end. {current} stops whatever is at work. */
 static reply stop(editor *self, const json_t *request)
 {
-    self->task_to_stop = count_in(request, "task");
+    const bool means_current = json_is_true(json_object_get(request, "current"));
+    self->task_to_stop = means_current ? self->task : count_in(request, "task");
     return reply_json(json_object());
 }
 
@@ -97,7 +84,6 @@ static const struct {
     {"start", start},
     {"list", list_folder},
     {"read", read_file},
-    {"check", check},
     {"save", save},
     {"progress", progress},
     {"stop", stop},

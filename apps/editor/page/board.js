@@ -8,6 +8,8 @@ import { preview } from "./preview.js";
 import { edit, enter, listen, select, shown, store } from "./store.js";
 
 const GRID = 10;
+const BEND = 40;
+const LEAST_ROW = 150;
 
 /** @type {Map<string, Card>} */
 export const cards = new Map();
@@ -45,11 +47,27 @@ export function curve([x1, y1], [x2, y2]) {
   return `M${x1} ${y1}C${x1 + reach} ${y1} ${x2 - reach} ${y2} ${x2} ${y2}`;
 }
 
+/**
+ * A wire that runs backwards would hide behind the cards, so it goes along a lane above them.
+ * @param {Point} from
+ * @param {Point} to
+ * @param {number} lane
+ */
+function detour([x1, y1], [x2, y2], lane) {
+  const [right, left] = [x1 + BEND, x2 - BEND];
+  const leaving = `M${x1} ${y1}C${right} ${y1} ${right} ${lane} ${x1} ${lane}`;
+  return `${leaving}H${x2}C${left} ${lane} ${left} ${y2} ${x2} ${y2}`;
+}
+
 /** @param {{from: End, to: End}} wire */
 function wireElement({ from, to }) {
   const [source, target] = [cards.get(from.node), cards.get(to.node)];
   if (!source || !target) return [];
-  const d = curve(source.socket("out", from.port), target.socket("in", to.port));
+  const [start, end] = [source.socket("out", from.port), target.socket("in", to.port)];
+  const tops = [from, to].map(({ node }) => (shown().nodes[node].at || [0, 0])[1]);
+  const isOneRow = Math.abs(tops[0] - tops[1]) < LEAST_ROW;
+  const lane = isOneRow ? Math.min(...tops) - 18 : Math.max(...tops) - 7;
+  const d = end[0] < start[0] - BEND ? detour(start, end, lane) : curve(start, end);
   const classes = ["wire", cargoOf(spelledOut(from) || from)];
   if (store.wire && sourceOf(store.wire) === sourceOf(to)) classes.push("selected");
   if (shown().nodes[to.node].type === "delay" && to.port === "value") classes.push("delayed");
@@ -113,12 +131,18 @@ function showScope() {
   part("trail").replaceChildren(...(store.scope.length ? stops : []));
 }
 
+function togglePanels() {
+  document.body.classList.toggle("wide");
+  fit();
+}
+
 export function startBoard() {
   part("zoom").append(
     button("Zoom out", () => camera.zoom(0.8), icon("less")),
     percent,
     button("Zoom in", () => camera.zoom(1.25), icon("add")),
     button("Fit (F)", fit, icon("fit")),
+    button("Hide or show the panels", togglePanels, icon("panels")),
   );
   listen(["scope"], showScope);
   listen(["flow", "selection", "results"], draw);

@@ -62,10 +62,11 @@ export class Card {
     this.time = html("time");
     this.ports = html("div", { class: "ports" });
     this.picture = html("div", { class: "picture", title: "Double-click to look closer" });
-    this.caption = html("footer");
+    this.caption = html("span");
     this.trouble = html("p", { class: "trouble" });
-    const header = html("header", {}, this.title, this.time, this.subtitle);
-    const parts = [header, this.ports, this.picture, this.caption, this.trouble];
+    const header = html("header", {}, this.title, this.subtitle);
+    const footer = html("footer", {}, this.caption, this.time);
+    const parts = [header, this.ports, this.picture, footer, this.trouble];
     this.element = html("article", { class: "card", "data-node": name }, ...parts);
     /** @type {Field[]} */
     this.inputs = [];

@@ -23,6 +23,7 @@ export const GROUPS = [
   { title: "Cellular networks", hue: 265, types: /^cnn\./ },
   { title: "Holography", hue: 218, types: /^(holo\..*|track|mark)$/ },
   { title: "Speckle", hue: 18, types: /^speckle\./ },
+  { title: "Similarity", hue: 305, types: /^(compare|match)$/ },
   {
     title: "Control",
     hue: 42,

@@ -46,6 +46,7 @@ export function restoreDraft() {
 
 export function startDrafts() {
   let timer = 0;
+  keepDraft();
   listen(["flow", "scope"], () => {
     clearTimeout(timer);
     timer = setTimeout(keepDraft, DELAY_MS);

@@ -11,6 +11,7 @@ const ICONS = {
   fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
   folder: "M2 3.5h4l1.5 2H14v7H2z",
   less: "M3 8h10",
+  panels: "M2 3h12v10H2zM5.5 3v10M10.5 3v10",
   pause: "M5.5 3.5v9M10.5 3.5v9",
   play: "M5 3l8 5-8 5z",
   redo: "M10 3l3 3-3 3M13 6H6.5a3.5 3.5 0 000 7H9",

@@ -15,11 +15,7 @@ function openBlank(path = "") {
 /** @param {string} path */
 async function openFile(path) {
   const file = await ask("read", { path });
-  // The server's parser names the line of a fault, and refuses what JSON.parse would drop.
-  const { text } = await ask("check", file).catch((failure) => {
-    throw new Error(`${file.path}: ${messageOf(failure)}`);
-  });
-  open({ flow: placeNodes(parseFlow(text)), path: file.path, stamp: file.stamp });
+  open({ flow: placeNodes(parseFlow(file.text)), path: file.path, stamp: file.stamp });
 }
 
 /**

@@ -47,20 +47,27 @@ function onKey(event) {
   const key = prefix + event.key.toLowerCase();
   const focused = around(event.target, "button, input, select, textarea, summary, .entry");
   if (focused && (EVERYWHERE[key] || key === "escape")) focused.blur();
-  const isForControl = isTyping(event) || (focused && (key === "enter" || key === " "));
+  const isPressable = focused && !focused.matches("[type=range]");
+  const isForControl = isTyping(event) || (isPressable && (key === "enter" || key === " "));
   const act = EVERYWHERE[key] || (isForControl ? undefined : ON_THE_BOARD[key]);
   if (!act) return;
   event.preventDefault();
   act();
 }
 
+/**
+ * A button that the mouse pressed would keep the focus, and take the next Space for itself.
+ * @param {MouseEvent} event
+ */
+function releaseFocus(event) {
+  const pressed = around(event.target, "button");
+  if (pressed && event.detail > 0) pressed.blur();
+}
+
 export function startKeys() {
   addEventListener("keydown", onKey);
   for (const type of /** @type {const} */ (["copy", "cut", "paste"]))
     document.addEventListener(type, (event) => isTyping(event) || onClipboard(event));
-  // A button that the mouse pressed would keep the focus, and take the next Space for itself.
-  addEventListener("click", (event) => {
-    const pressed = around(event.target, "button");
-    if (pressed && event.detail > 0) pressed.blur();
-  });
+  // Before the button acts, or a dialog that it opens would hand the focus back.
+  addEventListener("click", releaseFocus, { capture: true });
 }

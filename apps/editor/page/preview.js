@@ -116,6 +116,11 @@ export function interrupt() {
   ask("stop", { task }).catch(() => undefined);
 }
 
+/** Also stops what keeps this page waiting: another tab's work, or a run from before a reload. */
+export function stopComputing() {
+  ask("stop", { current: true }).catch(() => undefined);
+}
+
 function update() {
   isWanted = true;
   if (!preview.isBusy) return work();
@@ -188,6 +193,7 @@ export function startPreview() {
     preview.nodes.clear();
     restart();
   });
+  addEventListener("pagehide", () => navigator.sendBeacon("stop", JSON.stringify({ task })));
   listen(["scope"], update);
   listen(["flow"], () => essence() !== lastText && update());
 }

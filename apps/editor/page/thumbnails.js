@@ -47,7 +47,7 @@ function smallTable({ columns, rows }) {
    */
   const line = (tag, cells) =>
     html("tr", {}, ...cells.slice(0, 3).map((cell) => html(tag, {}, cellText(cell, 4))));
-  return html("table", {}, line("th", columns), ...rows.slice(0, 6).map((row) => line("td", row)));
+  return html("table", {}, line("th", columns), ...rows.slice(0, 5).map((row) => line("td", row)));
 }
 
 /**

@@ -4,7 +4,7 @@ import { complain, menu, notify } from "./dialogs.js";
 import { button, html, icon, part } from "./elements.js";
 import { chooseAndOpen, examples, newFlow, save, saveAs } from "./files.js";
 import { cellText, counted } from "./format.js";
-import { allNodes } from "./graph.js";
+import { allNodes, member } from "./graph.js";
 import { nameOf } from "./paths.js";
 import { interrupt, preview, restart } from "./preview.js";
 import { ask, freshNumber } from "./server.js";
@@ -21,10 +21,12 @@ let task = 0;
  */
 function report({ done, rate, skipped, ended, warnings }) {
   if (!ended) return notify("Stopped. No file was written.", "warning");
-  const writes = allNodes(store.flow).some((node) => node.type === "write");
+  const sinks = allNodes(store.flow).filter((node) => node.type === "write");
+  const paths = sinks.flatMap((node) => member(node.parameters, "path") || []);
   const lines = [`Ran ${counted(done, "step")}${rate ? `, ${cellText(rate, 3)} per second` : ""}.`];
   if (skipped) lines.push(`Skipped ${counted(skipped, "damaged frame")}.`);
-  if (!writes) lines.push("Add a node “write” to keep the results.");
+  if (paths.length) lines.push(`Results: ${paths.join(", ")}`);
+  if (!sinks.length) lines.push("Add a node “write” to keep the results.");
   notify([...lines, ...warnings].join("\n"), skipped || warnings.length ? "warning" : "done");
 }
 

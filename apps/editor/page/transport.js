@@ -1,7 +1,7 @@
 // The bar at the bottom: play, pause, step, and the slider through time.
 import { button, html, icon, part } from "./elements.js";
 import { counted } from "./format.js";
-import { goTo, interrupt, playOrPause, preview, restart, stepOn } from "./preview.js";
+import { goTo, playOrPause, preview, restart, stepOn, stopComputing } from "./preview.js";
 import { listen } from "./store.js";
 
 function summary() {
@@ -17,7 +17,7 @@ export function startTransport() {
   const slider = html("input", { type: "range", min: 1, "aria-label": "Step" });
   const count = html("output");
   const status = html("span", { class: "status" });
-  const busy = button("Stop computing", interrupt, html("i", { class: "spinner" }), "Stop");
+  const busy = button("Stop computing", stopComputing, html("i", { class: "spinner" }), "Stop");
   play.classList.add("play");
   busy.classList.add("busy");
   slider.addEventListener("input", () => goTo(slider.valueAsNumber));
