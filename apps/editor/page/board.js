@@ -5,11 +5,10 @@ import { button, html, icon, part, svg } from "./elements.js";
 import { freeName, member, newNode, sourceOf, wiresOf } from "./graph.js";
 import { cargoOf, spelledOut } from "./ports.js";
 import { preview } from "./preview.js";
+import { pathOf } from "./curves.js";
 import { edit, enter, listen, select, shown, store } from "./store.js";
 
 const GRID = 10;
-const BEND = 40;
-const LEAST_ROW = 150;
 
 /** @type {Map<string, Card>} */
 export const cards = new Map();
@@ -39,35 +38,14 @@ export function onGrid([x, y]) {
 }
 
 /**
- * @param {Point} from
- * @param {Point} to
+ * @param {{from: End, to: End}} wire
+ * @param {Point[]} corners of all cards
  */
-export function curve([x1, y1], [x2, y2]) {
-  const reach = x2 > x1 ? Math.max((x2 - x1) / 2, 36) : Math.min(60 + (x1 - x2) / 4, 220);
-  return `M${x1} ${y1}C${x1 + reach} ${y1} ${x2 - reach} ${y2} ${x2} ${y2}`;
-}
-
-/**
- * A wire that runs backwards would hide behind the cards, so it goes along a lane above them.
- * @param {Point} from
- * @param {Point} to
- * @param {number} lane
- */
-function detour([x1, y1], [x2, y2], lane) {
-  const [right, left] = [x1 + BEND, x2 - BEND];
-  const leaving = `M${x1} ${y1}C${right} ${y1} ${right} ${lane} ${x1} ${lane}`;
-  return `${leaving}H${x2}C${left} ${lane} ${left} ${y2} ${x2} ${y2}`;
-}
-
-/** @param {{from: End, to: End}} wire */
-function wireElement({ from, to }) {
+function wireElement({ from, to }, corners) {
   const [source, target] = [cards.get(from.node), cards.get(to.node)];
   if (!source || !target) return [];
   const [start, end] = [source.socket("out", from.port), target.socket("in", to.port)];
-  const tops = [from, to].map(({ node }) => (shown().nodes[node].at || [0, 0])[1]);
-  const isOneRow = Math.abs(tops[0] - tops[1]) < LEAST_ROW;
-  const lane = isOneRow ? Math.min(...tops) - 18 : Math.max(...tops) - 7;
-  const d = end[0] < start[0] - BEND ? detour(start, end, lane) : curve(start, end);
+  const d = pathOf(start, end, source.corner(), target.corner(), corners);
   const classes = ["wire", cargoOf(spelledOut(from) || from)];
   if (store.wire && sourceOf(store.wire) === sourceOf(to)) classes.push("selected");
   if (shown().nodes[to.node].type === "delay" && to.port === "value") classes.push("delayed");
@@ -89,7 +67,8 @@ function draw() {
     cards.set(name, card);
     card.show(wires);
   }
-  part("wires").replaceChildren(...wires.flatMap(wireElement));
+  const corners = [...cards.values()].map((card) => card.corner());
+  part("wires").replaceChildren(...wires.flatMap((wire) => wireElement(wire, corners)));
   part("welcome").hidden = cards.size > 0;
   part("board").classList.toggle("stale", Boolean(preview.fault));
 }

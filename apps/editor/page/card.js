@@ -21,7 +21,7 @@ const PORT_PITCH = 18;
 export function troubleOf(name, kind) {
   const whole = wholeName(name);
   const own = stateOf(name);
-  if (own && own[kind]) return own[kind];
+  if (own && own[kind]) return own[kind].replace(/not opened here$/, "opened once you play");
   const inner = [...preview.nodes.values()].find(
     (state) => state[kind] && state.node.startsWith(`${whole}/`),
   );
@@ -80,7 +80,7 @@ export class Card {
   /** @param {{from: End}[]} wires */
   show(wires) {
     const node = shown().nodes[this.name];
-    const [x, y] = node.at || [0, 0];
+    const [x, y] = this.corner();
     this.element.style.transform = `translate(${x}px, ${y}px)`;
     this.element.style.setProperty("--hue", `${groupOf(node.type).hue}`);
     this.element.classList.toggle("selected", store.selection.includes(this.name));
@@ -140,13 +140,18 @@ export class Card {
    * @returns {Point}
    */
   socket(side, port) {
-    const [x, y] = shown().nodes[this.name].at || [0, 0];
+    const [x, y] = this.corner();
     const row = (side === "in" ? this.inputs : this.outputs).findIndex((p) => p.name === port);
     return [side === "in" ? x : x + CARD_WIDTH, y + FIRST_PORT_Y + PORT_PITCH * Math.max(row, 0)];
   }
 
+  /** @returns {Point} */
+  corner() {
+    return shown().nodes[this.name].at || [0, 0];
+  }
+
   box() {
-    const [left, top] = shown().nodes[this.name].at || [0, 0];
+    const [left, top] = this.corner();
     return { left, top, right: left + CARD_WIDTH, bottom: top + this.element.offsetHeight };
   }
 }

@@ -1,5 +1,6 @@
 // Pulling a wire from one port to another.
-import { camera, cards, curve } from "./board.js";
+import { camera, cards } from "./board.js";
+import { curve } from "./curves.js";
 import { menu, notify } from "./dialogs.js";
 import { around, follow, part, svg } from "./elements.js";
 import { spoken } from "./format.js";
