@@ -167,6 +167,15 @@ def test_an_edit_runs_only_what_it_reaches(editor):
     editor.ask("plane", 409, page=2, output="frames.image")
 
 
+def test_results_reach_the_page_from_every_device(cornu, folder, device):
+    cornu("filter", "sobel", folder / "in.npy", "--device", device, "-o", folder / "direct.npy")
+    edges = node("filter.sobel", {"image": "frames"})
+    with Editor(folder, f"--device={device}") as editor:
+        editor.preview(flow_text(frames=node("read", path="in.npy"), edges=edges))
+        shown = editor.ask("plane", page=1, output="edges.image")
+    assert shown == np.load(folder / "direct.npy").tobytes()
+
+
 def test_a_save_replaces_the_file_whole_and_never_unasked(editor, folder):
     target, text = folder / "flow.json", flow_text(one=node("constant", value=1))
     target.chmod(0o640)
