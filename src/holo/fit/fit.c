@@ -119,7 +119,7 @@ static bool has_advanced(progress before, progress after)
 static bool is_nearly_done(progress before, progress after)
 {
     return after.certain - before.certain < before.certain / 80 &&
-           after.ill_fitting <= after.certain / 500 && after.variance > 0.5 * before.variance;
+           after.ill_fitting <= after.certain / 300 && after.variance > 0.5 * before.variance;
 }
 
 /* A large disc throws bright spots on its axis that outshine its own peak. So the strongest sharp
