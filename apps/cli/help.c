@@ -70,6 +70,8 @@ static const char *placeholder_for(const flag *described)
         return "";
     if (described->placeholder)
         return described->placeholder;
+    if (field_is(described->field, "path", "true"))
+        return "FILE";
     for (size_t i = 0; described->group == OPTIONS && i < sizeof by_name / sizeof *by_name; i++)
         if (strcmp(described->name, by_name[i][0]) == 0)
             return by_name[i][1];
@@ -101,7 +103,7 @@ static void describe_flag(const flag *described, char *text, size_t size)
 
 static void print_flag(const flag *described)
 {
-    const bool is_output = described->group == OPTIONS && strcmp(described->name, "output") == 0;
+    const bool is_output = strcmp(described->name, "output") == 0;
     const int column = printf("  %s--%s%s%s", is_output ? "-o, " : "", described->name,
                               described->is_switch ? "" : " ", placeholder_for(described));
     if (column + 2 > HELP_COLUMN)

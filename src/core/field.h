@@ -41,7 +41,7 @@ struct cornu_field {
     const char *choices; /* "exact|fresnel" */
     bool is_positional;  /* on the command line, the word before INPUT; one field at most */
     bool may_name_file;  /* text: see io/parameter_file.h */
-    bool is_path;        /* text that a flow's node opens as a file */
+    bool is_path;        /* text that the operation or node itself opens as a file */
     /* An image port has the width and height of this input or size parameter, where that is given.
      * It lets a flow find a misfit before any frame is there. */
     const char *sized_as;
@@ -71,6 +71,9 @@ cornu_status cn_value_parse(const cornu_field *field, const char *text, cn_value
 
 /* Writes the numbers so that cn_value_parse reads them back. */
 void cn_value_format(const cornu_field *field, const cn_value *value, char *text, size_t size);
+
+/* A:B, A: or A means the frames first <= n < end; `end` is SIZE_MAX when open. NULL means all. */
+cornu_status cn_parse_frames(const char *given, size_t *first, size_t *end, cn_error *error);
 
 /* Index in the list, or -1. '-' in the name matches '_'. */
 int cn_field_find(const cornu_field *fields, const char *name);

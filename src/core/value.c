@@ -3,6 +3,8 @@
 #include "core/text.h"
 
 #include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A fraction, as multiplying by 0.001 would make 532nm differ from 0.532um in the last bit. */
@@ -186,4 +188,37 @@ void cn_value_format(const cornu_field *field, const cn_value *value, char *text
                   part ? form->separator : "", value->numbers[part],
                   form->units ? form->units[0].symbol : "");
     }
+}
+
+/* Steps over a frame's number, if the text starts with one. */
+static bool read_frame_number(const char **text, size_t *number)
+{
+    const size_t length = strspn(*text, "0123456789");
+    if (length == 0 || length > 15)
+        return false;
+    *number = strtoull(*text, NULL, 10);
+    *text += length;
+    return true;
+}
+
+cornu_status cn_parse_frames(const char *given, size_t *first, size_t *end, cn_error *error)
+{
+    *first = 0;
+    *end = SIZE_MAX;
+    if (!given)
+        return CORNU_OK;
+    const char *text = given;
+    if (read_frame_number(&text, first) && *text == '\0') {
+        *end = *first + 1;
+    } else if (*text == ':') {
+        text++;
+        read_frame_number(&text, end);
+    }
+    if (*text != '\0')
+        return cn_fail(error, CORNU_ERROR_USAGE,
+                       "frames: '%s' is not a range of frames, such as 0:100, 500: or 7", given);
+    if (*end <= *first)
+        return cn_fail(error, CORNU_ERROR_USAGE,
+                       "frames: %s holds no frame; A:B runs from A up to, not including, B", given);
+    return CORNU_OK;
 }

@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 /* Gives an errno. In a group of its own, Ctrl-C reaches only us; it ends when its pipe closes. */
-static int spawn(pid_t *id, const char *const *arguments, const int descriptors[3])
+static int spawn(pid_t *id, const char *const *arguments, char *const *environment,
+                 const int descriptors[3])
 {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
@@ -22,9 +23,9 @@ static int spawn(pid_t *id, const char *const *arguments, const int descriptors[
     if (!cause)
         cause = posix_spawnattr_init(&attributes);
     if (!cause) {
-        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+        posix_spawnattr_setflags(&attributes, environment ? 0 : POSIX_SPAWN_SETPGROUP);
         cause = posix_spawnp(id, arguments[0], &actions, &attributes, (char *const *)arguments,
-                             environ);
+                             environment ? environment : environ);
         posix_spawnattr_destroy(&attributes);
     }
     posix_spawn_file_actions_destroy(&actions);
@@ -32,7 +33,8 @@ static int spawn(pid_t *id, const char *const *arguments, const int descriptors[
 }
 
 /* Gives an errno. */
-static int connect_and_spawn(cn_process *process, const char *const *arguments, int input)
+static int connect_and_spawn(cn_process *process, const char *const *arguments,
+                             char *const *environment, int input)
 {
     int ends[2];
     process->messages = tmpfile();
@@ -43,7 +45,7 @@ static int connect_and_spawn(cn_process *process, const char *const *arguments, 
     if (process->output.file) {
         const int descriptors[3] = {input, ends[1], fileno(process->messages)};
         cn_source_widen_pipe(&process->output);
-        cause = spawn(&process->id, arguments, descriptors);
+        cause = spawn(&process->id, arguments, environment, descriptors);
     } else {
         close(ends[0]);
     }
@@ -61,7 +63,7 @@ static int connect_and_spawn_fed(cn_process *process, const char *const *argumen
     const int messages = fileno(process->messages);
     const int descriptors[3] = {ends[0], output < 0 ? messages : output, messages};
     process->input = fdopen(ends[1], "wb");
-    const int cause = process->input ? spawn(&process->id, arguments, descriptors) : ENOMEM;
+    const int cause = process->input ? spawn(&process->id, arguments, NULL, descriptors) : ENOMEM;
     if (!process->input)
         close(ends[1]);
     close(ends[0]);
@@ -82,8 +84,14 @@ static cornu_status check_start(cn_process *process, const char *const *argument
 cornu_status cn_process_start(cn_process *process, const char *const *arguments,
                               const cn_source *input, cn_error *error)
 {
+    return cn_process_start_in(process, arguments, NULL, input, error);
+}
+
+cornu_status cn_process_start_in(cn_process *process, const char *const *arguments,
+                                 char *const *environment, const cn_source *input, cn_error *error)
+{
     *process = (cn_process){0};
-    const int cause = connect_and_spawn(process, arguments, fileno(input->file));
+    const int cause = connect_and_spawn(process, arguments, environment, fileno(input->file));
     return check_start(process, arguments, cause, error);
 }
 

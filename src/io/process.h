@@ -18,7 +18,11 @@ typedef struct cn_process {
 cornu_status cn_process_start(cn_process *process, const char *const *arguments,
                               const cn_source *input, cn_error *error);
 
-/* The same for a program that is fed. It writes to the descriptor `output`, or with -1 to its
+/* With an environment of its own. Ctrl-C reaches this one too, as it may hang without writing. */
+cornu_status cn_process_start_in(cn_process *process, const char *const *arguments,
+                                 char *const *environment, const cn_source *input, cn_error *error);
+
+/* For a program that is fed. It writes to the descriptor `output`, or with -1 to its
  * messages. arguments[0] must be a constant. */
 cornu_status cn_process_start_fed(cn_process *process, const char *const *arguments, int output,
                                   cn_error *error);

@@ -57,7 +57,7 @@ cornu_status cn_constants_files(const cn_settings *settings, cn_paths *files, cn
     for (size_t i = 0; i < settings->count; i++) {
         if (settings->entries[i].kind == CN_SETTING_INPUT)
             CN_TRY(add_files(&settings->entries[i], files, error));
-        if (settings->entries[i].file_text)
+        if (cn_setting_names_file(&settings->entries[i]))
             CN_TRY(cn_paths_add(files, settings->entries[i].value, error));
     }
     return CORNU_OK;

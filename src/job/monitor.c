@@ -107,6 +107,7 @@ cornu_status cn_monitor_context(cn_monitor *monitor, cornu_context **context, cn
     if (!*context)
         return cn_out_of_memory(error);
     cornu_context_on_warning(*context, take_warning, monitor);
+    (*context)->halted = &monitor->halted;
     return CORNU_OK;
 }
 

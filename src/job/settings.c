@@ -218,39 +218,10 @@ cn_value cn_settings_parameter(const cn_settings *settings, const char *name)
     return value_of(settings, CN_SETTING_PARAMETER, name);
 }
 
-/* Steps over a frame's number, if the text starts with one. */
-static bool read_frame_number(const char **text, size_t *number)
-{
-    const size_t length = strspn(*text, "0123456789");
-    if (length == 0 || length > 15)
-        return false;
-    *number = strtoull(*text, NULL, 10);
-    *text += length;
-    return true;
-}
-
 cornu_status cn_settings_frames(const cn_settings *settings, size_t *first, size_t *end,
                                 cn_error *error)
 {
-    const char *const given = cn_settings_option(settings, "frames").text;
-    *first = 0;
-    *end = SIZE_MAX;
-    if (!given)
-        return CORNU_OK;
-    const char *text = given;
-    if (read_frame_number(&text, first) && *text == '\0') {
-        *end = *first + 1;
-    } else if (*text == ':') {
-        text++;
-        read_frame_number(&text, end);
-    }
-    if (*text != '\0')
-        return cn_fail(error, CORNU_ERROR_USAGE,
-                       "frames: '%s' is not a range of frames, such as 0:100, 500: or 7", given);
-    if (*end <= *first)
-        return cn_fail(error, CORNU_ERROR_USAGE,
-                       "frames: %s holds no frame; A:B runs from A up to, not including, B", given);
-    return CORNU_OK;
+    return cn_parse_frames(cn_settings_option(settings, "frames").text, first, end, error);
 }
 
 int cn_settings_threads(const cn_settings *settings)

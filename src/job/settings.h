@@ -20,6 +20,11 @@ typedef struct cn_job_setting {
     char *file_text;     /* of a parameter whose value names a file */
 } cn_job_setting;
 
+static inline bool cn_setting_names_file(const cn_job_setting *parameter)
+{
+    return parameter->file_text || (parameter->field->is_path && parameter->value);
+}
+
 typedef struct cn_settings {
     const cornu_descriptor *descriptor;
     bool is_copy;

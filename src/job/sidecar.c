@@ -61,8 +61,9 @@ cornu_status cn_json_check_format(const json_t *root, const char *format, int ve
 static json_t *choice_of(const cn_job_setting *entry)
 {
     char folder[PATH_MAX], path[2 * PATH_MAX];
-    if (!(cn_constant_names_files(entry) || entry->file_text) || strchr("/~", entry->value[0]) ||
-        cn_output_is_stream(entry->value) || !getcwd(folder, sizeof folder))
+    if (!(cn_constant_names_files(entry) || cn_setting_names_file(entry)) ||
+        strchr("/~", entry->value[0]) || cn_output_is_stream(entry->value) ||
+        !getcwd(folder, sizeof folder))
         return cn_json_text(entry->value);
     return cn_json_text(cn_format(path, sizeof path, "%s/%s", folder, entry->value));
 }

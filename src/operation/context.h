@@ -12,6 +12,7 @@ struct cornu_context {
     cn_device *device;
     cornu_warning_handler on_warning;
     void *warning_data;
+    const atomic_bool *halted; /* of the job that it works for, or NULL */
 };
 
 cornu_context *cn_context_retain(cornu_context *context);

@@ -34,6 +34,7 @@ cornu_status cn_operation_create(cornu_context *context, const cornu_descriptor 
     made->context = cn_context_retain(context);
     made->descriptor = descriptor;
     made->step.error = &context->error;
+    made->step.halted = context->halted;
     made->setting_count = cn_field_count(descriptor->parameters);
     made->input_count = cn_field_count(descriptor->inputs);
     made->output_count = cn_field_count(descriptor->outputs);

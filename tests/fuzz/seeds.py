@@ -11,6 +11,7 @@ from PIL import Image
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 import recordings
+import traces
 
 GREY = recordings.pattern(3, 6, 32)
 DEEP = recordings.pattern(3, 6, 32, top=4096)
@@ -106,6 +107,12 @@ def seeds():
             b"# a b\n 1  2\n",
         ],
         "flow": [FLOW, *(path.read_bytes() for path in sorted(EXAMPLES.glob("*.json")))],
+        "trace": [traces.packed(traces.sample())],
+        "trace_events": [traces.sample()],
+        "stereo_profile": [
+            b'{"format_version": 1, "separation": "0.1", "rules": [{"program": 1, "name": "m", '
+            b'"shader": "1f"}, {"buffer": 2, "offset": 0, "when": {"pass": "depth"}}]}'
+        ],
         "decimal": [b"-123.456e-7", b"0.10000000149011612", b"9007199254740993", b"1e308"],
     }
 

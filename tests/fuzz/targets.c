@@ -4,6 +4,10 @@
 #include "io/decimal.h"
 #include "io/tiff.h"
 #include "io/video.h"
+#include "stereo/candidates.h"
+#include "stereo/recording.h"
+#include "stereo/rules.h"
+#include "stereo/trace/snappy.h"
 
 #include <cornu/flow.h>
 #include <cornu/io.h>
@@ -191,6 +195,77 @@ static void fuzz_flow(const uint8_t *data, size_t size)
     cornu_context_release(context);
 }
 
+static bool shear_all(const void *argument, size_t upload, cn_shear *shear)
+{
+    (void)argument;
+    *shear = (cn_shear){0.1, 2, upload % 2};
+    return true;
+}
+
+/* A sheared copy reads as the same calls. */
+static void copy_trace(const cn_gl_recording *recording)
+{
+    const cn_survey *survey = &recording->survey;
+    const uint32_t last = (uint32_t)survey->frame_ends.count - 1;
+    cn_trace excerpt = {0}, copy = {0};
+    cn_survey again = {0};
+    cn_error error;
+    REQUIRE(cn_excerpt_frames(survey, &recording->trace, &last, 1, &excerpt, &error) == CORNU_OK);
+    REQUIRE(cn_copy_sheared(survey, &recording->trace, last, (cn_shearing){shear_all}, &copy,
+                            &error) == CORNU_OK);
+    REQUIRE(cn_survey_take(&copy.source, &again, &error) == CORNU_OK);
+    REQUIRE(again.frame_ends.count > 0 &&
+            again.frame_ends.items[again.frame_ends.count - 1] <= survey->frame_ends.items[last]);
+    cn_survey_clear(&again);
+    REQUIRE(cn_survey_take(&excerpt.source, &again, &error) == CORNU_OK);
+    cn_survey_clear(&again);
+    cn_trace_clear(&excerpt);
+    cn_trace_clear(&copy);
+}
+
+static void fuzz_trace(const uint8_t *data, size_t size)
+{
+    cn_gl_recording recording = {0};
+    cn_candidates candidates = {0};
+    cn_error error;
+    const cornu_status status =
+        cn_gl_recording_open(write_file("input", data, size), &recording, &error);
+    REQUIRE(status == CORNU_OK || (status == CORNU_ERROR_DATA && strstr(error.message, "input")));
+    if (status == CORNU_OK) {
+        REQUIRE(cn_candidates_list(&recording.survey, &candidates, &error) == CORNU_OK);
+        copy_trace(&recording);
+    }
+    cn_candidates_clear(&candidates);
+    cn_gl_recording_clear(&recording);
+}
+
+/* Damage seldom gets past the compression, so this packs the events itself. */
+static void fuzz_trace_events(const uint8_t *data, size_t size)
+{
+    enum { HEAD_SIZE = 6 };
+    cn_bytes file = {0}, back = {0};
+    cn_error error;
+    REQUIRE(cn_bytes_append(&file, "at\0\0\0", HEAD_SIZE, &error) == CORNU_OK);
+    REQUIRE(cn_snappy_pack(data, (uint32_t)size, &file, &error) == CORNU_OK);
+    const size_t packed = file.count - HEAD_SIZE;
+    REQUIRE(cn_snappy_unpack(file.items + HEAD_SIZE, packed, &back, &error) == CORNU_OK);
+    REQUIRE(back.count == size && (size == 0 || memcmp(back.items, data, size) == 0));
+    for (int i = 0; i < 4; i++)
+        file.items[2 + i] = (uint8_t)(packed >> 8 * i);
+    fuzz_trace(file.items, file.count);
+    free(file.items);
+    free(back.items);
+}
+
+static void fuzz_stereo_profile(const uint8_t *data, size_t size)
+{
+    cn_rule_set profile = {0};
+    cn_error error;
+    const cornu_status status = cn_rules_read(write_file("input", data, size), &profile, &error);
+    REQUIRE(status == CORNU_OK || (status == CORNU_ERROR_DATA && strstr(error.message, "input")));
+    free(profile.rules.items);
+}
+
 void run_target(const char *name, const uint8_t *data, size_t size)
 {
     static const cn_decoder *const decoders[] = {
@@ -205,6 +280,9 @@ void run_target(const char *name, const uint8_t *data, size_t size)
                   {"video_report", fuzz_video_report},
                   {"csv", fuzz_csv},
                   {"flow", fuzz_flow},
+                  {"trace", fuzz_trace},
+                  {"trace_events", fuzz_trace_events},
+                  {"stereo_profile", fuzz_stereo_profile},
                   {"decimal", fuzz_decimal}};
     for (size_t i = 0; i < CN_COUNT(decoders); i++)
         if (strcmp(decoders[i]->name, name) == 0) {

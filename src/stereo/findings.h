@@ -1,0 +1,20 @@
+/* The verdicts of an inquiry, as a table of evidence and as rules. */
+#ifndef CN_STEREO_FINDINGS_H
+#define CN_STEREO_FINDINGS_H
+
+#include "core/table.h"
+#include "stereo/candidates.h"
+
+#include <jansson.h>
+
+/* A row for each candidate, and for each other matrix parameter. The caller releases the table,
+ * also after a failure. */
+cornu_status cn_evidence_table(const cn_survey *survey, const cn_candidates *candidates,
+                               cornu_table **table, cn_error *error);
+
+/* Both give a list, or NULL when memory ran out. A row becomes an object without its empty cells.
+ */
+json_t *cn_evidence_to_json(const cornu_table *table);
+json_t *cn_accepted_rules(const cn_survey *survey, const cn_candidates *candidates);
+
+#endif

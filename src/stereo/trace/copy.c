@@ -1,0 +1,155 @@
+#include "stereo/trace/copy.h"
+
+#include "core/arithmetic.h"
+#include "core/text.h"
+#include "stereo/trace/snappy.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { CHUNK_SIZE = 1 << 20 }; /* the most that apitrace reads */
+
+typedef struct writer {
+    cn_trace *copy;
+    cn_bytes plain, packed;
+    cn_error *error;
+} writer;
+
+void cn_trace_clear(cn_trace *trace)
+{
+    cn_source_close(&trace->source);
+    free(trace->origins.items);
+    *trace = (cn_trace){0};
+}
+
+uint32_t cn_trace_origin(const cn_trace *trace, uint32_t call)
+{
+    return call < trace->origins.count ? trace->origins.items[call] : call;
+}
+
+uint32_t cn_trace_call(const cn_trace *trace, uint32_t origin)
+{
+    size_t low = 0, high = trace->origins.count;
+    /* The call that is asked for is mostly the latest. */
+    if (high > 0 && trace->origins.items[high - 1] == origin)
+        return (uint32_t)high - 1;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (trace->origins.items[middle] < origin)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return trace->origins.count ? (uint32_t)low : origin;
+}
+
+static const char *temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+static cornu_status cannot_write(cn_error *error)
+{
+    return cn_fail(error, CORNU_ERROR_FILE, "cannot write a copy of the trace in %s ($TMPDIR): %s",
+                   temporary_folder(), strerror(errno));
+}
+
+static cornu_status write_bytes(writer *self, const void *bytes, size_t size)
+{
+    cn_source *file = &self->copy->source;
+    file->size += size;
+    return fwrite(bytes, 1, size, file->file) == size ? CORNU_OK : cannot_write(self->error);
+}
+
+static cornu_status create_file(writer *self)
+{
+    char path[PATH_MAX];
+    const int descriptor =
+        mkostemp(cn_format(path, sizeof path, "%s/cornu-XXXXXX", temporary_folder()), O_CLOEXEC);
+    if (descriptor < 0)
+        return cannot_write(self->error);
+    unlink(path);
+    self->copy->source.file = fdopen(descriptor, "w+b");
+    if (self->copy->source.file)
+        return write_bytes(self, "at", 2);
+    close(descriptor);
+    return cn_out_of_memory(self->error);
+}
+
+static cornu_status end_chunk(writer *self)
+{
+    if (self->plain.count == 0)
+        return CORNU_OK;
+    self->packed.count = 0;
+    CN_TRY(
+        cn_snappy_pack(self->plain.items, (uint32_t)self->plain.count, &self->packed, self->error));
+    self->plain.count = 0;
+    const size_t size = self->packed.count;
+    const uint8_t head[4] = {(uint8_t)size, (uint8_t)(size >> 8), (uint8_t)(size >> 16), 0};
+    CN_TRY(write_bytes(self, head, sizeof head));
+    return write_bytes(self, self->packed.items, size);
+}
+
+static cornu_status put(writer *self, const uint8_t *bytes, size_t size)
+{
+    for (size_t done = 0, part = 0; done < size; done += part) {
+        part = CN_MIN(size - done, CHUNK_SIZE - self->plain.count);
+        CN_TRY(cn_bytes_append(&self->plain, bytes + done, part, self->error));
+        if (self->plain.count == CHUNK_SIZE)
+            CN_TRY(end_chunk(self));
+    }
+    return CORNU_OK;
+}
+
+static cornu_status put_event(writer *self, const cn_trace_edit *edit, uint32_t origin,
+                              cn_trace_event *event)
+{
+    if (event->kind == CN_ENTER) {
+        if (edit->kept)
+            CN_TRY(cn_list_add(&self->copy->origins, self->error, origin));
+        if (edit->alter)
+            edit->alter(edit->argument, origin, event);
+    }
+    if (event->kind != CN_LEAVE || !edit->kept)
+        return put(self, event->bytes, event->size);
+    uint8_t head[1 + CN_LONGEST_NUMBER] = {CN_LEAVE};
+    CN_TRY(put(self, head, 1 + cn_put_number(head + 1, cn_trace_call(self->copy, origin))));
+    return put(self, event->bytes + event->body, event->size - event->body);
+}
+
+static cornu_status put_events(writer *self, const cn_trace *source, const cn_trace_edit *edit,
+                               cn_trace_reader *reader)
+{
+    CN_TRY(create_file(self));
+    for (bool is_last = false; !is_last;) {
+        cn_trace_event *event = NULL;
+        CN_TRY(cn_trace_next(reader, &event, self->error));
+        if (event->kind == CN_END_OF_TRACE)
+            break;
+        const uint32_t origin = cn_trace_origin(source, event->call);
+        if (event->kind == CN_HEADER || !edit->kept || edit->kept[event->call])
+            CN_TRY(put_event(self, edit, origin, event));
+        is_last = event->kind == CN_LEAVE && origin == edit->last_origin;
+    }
+    CN_TRY(end_chunk(self));
+    return fflush(self->copy->source.file) == 0 ? CORNU_OK : cannot_write(self->error);
+}
+
+cornu_status cn_trace_copy(const cn_trace *source, const cn_trace_edit *edit, cn_trace *copy,
+                           cn_error *error)
+{
+    writer self = {.copy = copy, .error = error};
+    cn_source file = source->source;
+    cn_trace_reader *reader = NULL;
+    cornu_status status = cn_trace_open(&file, &reader, error);
+    if (status == CORNU_OK)
+        status = put_events(&self, source, edit, reader);
+    cn_trace_release(reader);
+    free(self.plain.items);
+    free(self.packed.items);
+    return status;
+}

@@ -1,0 +1,165 @@
+/* A call that only sets state waits. If the same state is set again before anything has used it,
+ * the call is never kept. Calls keep their order, so a needless one does no harm. */
+#include "stereo/trace/excerpt.h"
+
+enum { MOST_SELECTORS = 2, NO_CALL = -1 };
+
+/* With the calls that selected the state which it sets. */
+typedef struct waiting_call {
+    int64_t calls[1 + MOST_SELECTORS];
+} waiting_call;
+
+typedef struct waiting_room {
+    CN_LIST(waiting_call) calls;
+    cn_map places;
+} waiting_room;
+
+typedef struct sieve {
+    cn_bytes kept;
+    waiting_room uniforms,
+        settings; /* only drawing uses the first; any other call may the second */
+    /* What is selected holds for one thread and context: a change of either begins an epoch. */
+    uint64_t epoch, thread;
+    cn_map selecting_calls, selections;
+    bool in_display_list;
+    cn_error *error;
+} sieve;
+
+static void empty_room(waiting_room *room, uint8_t *kept)
+{
+    for (size_t i = 0; i < room->calls.count; i++)
+        for (size_t j = 0; j <= MOST_SELECTORS; j++)
+            if (room->calls.items[i].calls[j] != NO_CALL)
+                kept[room->calls.items[i].calls[j]] = true;
+    room->calls.count = 0;
+    cn_map_clear(&room->places);
+}
+
+static uint64_t selector_key(const sieve *self, int selector, int64_t target)
+{
+    if (selector == CN_GL_BY_ARRAY_BUFFER)
+        return CN_KEY(self->epoch, CN_GL_BY_TARGET, CN_GL_ARRAY_BUFFER);
+    return CN_KEY(self->epoch, selector, selector == CN_GL_BY_TARGET ? target : 0);
+}
+
+static cornu_status note_selection(sieve *self, const cn_trace_event *event)
+{
+    const cn_gl_action action = event->function.action;
+    const int selector = action == CN_GL_USE_PROGRAM         ? CN_GL_BY_PROGRAM
+                         : action == CN_GL_ACTIVE_TEXTURE    ? CN_GL_BY_TEXTURE_UNIT
+                         : action == CN_GL_BIND_VERTEX_ARRAY ? CN_GL_BY_VERTEX_ARRAY
+                                                             : CN_GL_BY_TARGET;
+    const int argument = action == CN_GL_BIND_BUFFER         ? 1
+                         : action == CN_GL_BIND_BUFFER_RANGE ? 2
+                                                             : 0;
+    if (selector == CN_GL_BY_TARGET && argument == 0)
+        return CORNU_OK;
+    const uint64_t key = selector_key(self, selector, event->arguments[0].integer);
+    CN_TRY(cn_map_set(&self->selecting_calls, key, (uint64_t)event->call + 1, self->error));
+    return cn_map_set(&self->selections, key, (uint64_t)event->arguments[argument].integer + 1,
+                      self->error);
+}
+
+static cornu_status let_wait(sieve *self, const cn_trace_event *event)
+{
+    const cn_gl_function *function = &event->function;
+    waiting_call call = {{event->call, NO_CALL, NO_CALL}};
+    uint64_t key = CN_KEY(self->epoch, event->function_index);
+    for (int i = 0; i < function->keys; i++)
+        key = CN_KEY(key, event->arguments[i].integer);
+    for (int selector = 1, count = 0; selector <= function->selectors; selector *= 2) {
+        if (!(function->selectors & selector))
+            continue;
+        const uint64_t place = selector_key(self, selector, event->arguments[0].integer);
+        call.calls[++count] = (int64_t)cn_map_get(&self->selecting_calls, place) - 1;
+        key = CN_KEY(key, cn_map_get(&self->selections, place));
+    }
+    waiting_room *room = function->action == CN_GL_UNIFORM ? &self->uniforms : &self->settings;
+    const uint64_t place = cn_map_get(&room->places, key);
+    if (place) {
+        room->calls.items[place - 1] = call;
+        return CORNU_OK;
+    }
+    CN_TRY(cn_list_add(&room->calls, self->error, call));
+    return cn_map_set(&room->places, key, room->calls.count, self->error);
+}
+
+static bool paints(cn_gl_action action)
+{
+    return action == CN_GL_DRAW || action == CN_GL_CLEAR || action == CN_GL_BLIT ||
+           action == CN_GL_COMPUTE || action == CN_GL_SWAP;
+}
+
+/* The vertex array, too, selects the buffer of indices. */
+static bool can_wait(const cn_trace_event *event)
+{
+    return event->function.overwrites &&
+           !(event->function.selectors == CN_GL_BY_TARGET &&
+             event->arguments[0].integer == CN_GL_ELEMENT_ARRAY_BUFFER);
+}
+
+static cornu_status sift(sieve *self, const cn_trace_event *event, bool is_wanted)
+{
+    const cn_gl_action action = event->function.action;
+    CN_TRY(cn_list_add(&self->kept, self->error, false));
+    if (event->thread != self->thread || action == CN_GL_MAKE_CURRENT ||
+        action == CN_GL_BIND_PIPELINE || action == CN_GL_ACTIVE_PROGRAM) {
+        empty_room(&self->settings, self->kept.items);
+        self->thread = event->thread;
+        self->epoch++;
+    }
+    const bool must_stay = is_wanted || event->defines || self->in_display_list;
+    if (!must_stay && can_wait(event)) {
+        CN_TRY(let_wait(self, event));
+    } else if (must_stay || !(paints(action) || action == CN_GL_QUERY)) {
+        self->kept.items[event->call] = true;
+        empty_room(&self->settings, self->kept.items);
+        if (paints(action) || action == CN_GL_COMPOUND_DRAW)
+            empty_room(&self->uniforms, self->kept.items);
+    }
+    if (action == CN_GL_NEW_LIST || action == CN_GL_END_LIST)
+        self->in_display_list = action == CN_GL_NEW_LIST;
+    return note_selection(self, event);
+}
+
+static cornu_status choose_calls(sieve *self, const cn_trace *source, cn_trace_reader *reader,
+                                 const cn_call_range *range, const cn_call_range *last)
+{
+    for (;;) {
+        cn_trace_event *event = NULL;
+        CN_TRY(cn_trace_next(reader, &event, self->error));
+        const uint32_t origin = cn_trace_origin(source, event->call);
+        if (event->kind == CN_END_OF_TRACE || (event->kind == CN_LEAVE && origin == last->last))
+            return CORNU_OK;
+        if (event->kind == CN_LEAVE && event->defines)
+            self->kept.items[event->call] = true;
+        if (event->kind != CN_ENTER)
+            continue;
+        while (range < last && origin > range->last)
+            range++;
+        CN_TRY(sift(self, event, origin >= range->first));
+    }
+}
+
+cornu_status cn_trace_excerpt(const cn_trace *source, const cn_call_range *ranges, size_t count,
+                              cn_trace *excerpt, cn_error *error)
+{
+    sieve self = {.error = error};
+    cn_source file = source->source;
+    cn_trace_reader *reader = NULL;
+    cornu_status status = cn_trace_open(&file, &reader, error);
+    if (status == CORNU_OK)
+        status = choose_calls(&self, source, reader, ranges, &ranges[count - 1]);
+    const cn_trace_edit edit = {.last_origin = ranges[count - 1].last, .kept = self.kept.items};
+    if (status == CORNU_OK)
+        status = cn_trace_copy(source, &edit, excerpt, error);
+    cn_trace_release(reader);
+    free(self.kept.items);
+    free(self.uniforms.calls.items);
+    free(self.settings.calls.items);
+    cn_map_clear(&self.uniforms.places);
+    cn_map_clear(&self.settings.places);
+    cn_map_clear(&self.selecting_calls);
+    cn_map_clear(&self.selections);
+    return status;
+}

@@ -1,0 +1,302 @@
+"""Small OpenGL programs for apitrace to record: gl_scenes.py SCENE FRAMES
+
+Uniforms have names that say nothing. Each scene's docstring tells which are the camera's.
+"""
+
+import ctypes
+import sys
+
+import numpy as np
+
+WIDTH, HEIGHT, SHADOW_SIZE = 160, 120, 64
+TRIANGLES, FLOAT, TEXTURE_2D, FRAMEBUFFER = 4, 0x1406, 0x0DE1, 0x8D40
+ARRAY_BUFFER, UNIFORM_BUFFER, DYNAMIC_DRAW = 0x8892, 0x8A11, 0x88E8
+COLOUR_AND_DEPTH, DEPTH_TEST, LESS, EQUAL, AT_MOST = 0x4100, 0x0B71, 0x0201, 0x0202, 0x0203
+
+
+class Library:
+    """Calls by name without the prefix. Arrays are passed by address."""
+
+    def __init__(self, prefix):
+        self.prefix = prefix
+        self.find = ctypes.CDLL("libEGL.so.1").eglGetProcAddress
+        self.find.restype = ctypes.c_void_p
+
+    def __getattr__(self, name):
+        def convert(value):
+            if isinstance(value, np.ndarray):
+                return ctypes.c_void_p(value.ctypes.data)
+            if isinstance(value, int):
+                return ctypes.c_ssize_t(value)
+            return ctypes.c_float(value) if isinstance(value, float) else value
+
+        gives_pointer = self.prefix == "egl" or name.startswith("Map")
+        kind = ctypes.CFUNCTYPE(ctypes.c_ssize_t if gives_pointer else ctypes.c_int)
+        function = kind(self.find((self.prefix + name).encode()))
+        setattr(self, name, lambda *arguments: function(*map(convert, arguments)))
+        return getattr(self, name)
+
+
+egl, gl = Library("egl"), Library("gl")
+
+
+def integers(*values):
+    return np.array(values, np.int32)
+
+
+def columns(*matrices):
+    return np.array([np.transpose(matrix) for matrix in matrices], np.float32, order="C")
+
+
+def open_window():
+    """Gives the function that ends a frame."""
+    surfaceless, opengl, end = 0x31DD, 0x30A2, 0x3038
+    display = egl.GetPlatformDisplay(surfaceless, None, None)
+    egl.Initialize(display, None, None)
+    egl.BindAPI(opengl)
+    config = np.zeros(1, np.int64)
+    offscreen_with_depth = integers(0x3033, 1, 0x3040, 8, 0x3024, 8, 0x3025, 24, end)
+    egl.ChooseConfig(display, offscreen_with_depth, config, 1, integers(0))
+    size = integers(0x3057, WIDTH, 0x3056, HEIGHT, end)
+    surface = egl.CreatePbufferSurface(display, int(config[0]), size)
+    context = egl.CreateContext(display, int(config[0]), None, integers(end))
+    assert egl.MakeCurrent(display, surface, surface, context) & 1
+    return lambda: egl.SwapBuffers(display, surface)
+
+
+def create(function):
+    name = integers(0)
+    function(1, name)
+    return int(name[0])
+
+
+def perspective(aspect=WIDTH / HEIGHT, near=0.5, far=50):
+    depth = [0, 0, (far + near) / (near - far), 2 * far * near / (near - far)]
+    return np.array([[2 / aspect, 0, 0, 0], [0, 2, 0, 0], depth, [0, 0, -1, 0]])
+
+
+def place(x, y, z, size=1.0, tilt=0.0):
+    cos, sin = size * np.cos(tilt), size * np.sin(tilt)
+    return np.array([[size, 0, 0, x], [0, cos, -sin, y], [0, sin, cos, z], [0, 0, 0, 1]])
+
+
+class Program:
+    """Draws a chequered square from -1 to 1. `position` is GLSL that uses the corner `p`."""
+
+    def __init__(self, declarations, position, colour="1, 1, 1", fragment="", vertex=""):
+        sources = {
+            0x8B31: f"""#version 330
+                {declarations}
+                layout(location = 0) in vec4 p; out vec2 uv; out vec4 extra; invariant gl_Position;
+                void main() {{ uv = p.xy; extra = p; {vertex}; gl_Position = {position}; }}""",
+            0x8B30: f"""#version 330
+                in vec2 uv; in vec4 extra; out vec4 colour; uniform sampler2D image;
+                void main() {{
+                    float tile = mod(floor(2 * uv.x) + floor(2 * uv.y), 2);
+                    colour = vec4(vec3({colour}) * (0.6 + 0.4 * tile), 1); {fragment};
+                }}""",
+        }
+        self.number = gl.CreateProgram()
+        for stage, source in sources.items():
+            shader = gl.CreateShader(stage)
+            gl.ShaderSource(shader, 1, (ctypes.c_char_p * 1)(source.encode()), None)
+            gl.CompileShader(shader)
+            gl.AttachShader(self.number, shader)
+        gl.LinkProgram(self.number)
+        self.locations = {}
+
+    def set(self, name, *matrices, as_rows=False):
+        gl.UseProgram(self.number)
+        if name not in self.locations:
+            self.locations[name] = gl.GetUniformLocation(self.number, name.encode())
+        upload = gl.UniformMatrix4fv if len(matrices[0]) == 4 else gl.UniformMatrix3fv
+        data = np.array(matrices, np.float32) if as_rows else columns(*matrices)
+        upload(self.locations[name], len(matrices), int(as_rows), data)
+        return self
+
+    def bind(self, block, binding):
+        index = gl.GetUniformBlockIndex(self.number, block.encode())
+        gl.UniformBlockBinding(self.number, index, binding)
+        return self
+
+    def draw(self, instances=1):
+        gl.UseProgram(self.number)
+        gl.DrawArraysInstanced(TRIANGLES, 0, 6, instances)
+
+
+def begin():
+    corners = np.array([-1, -1, 1, -1, 1, 1, -1, -1, 1, 1, -1, 1], np.float32)
+    gl.BindVertexArray(create(gl.GenVertexArrays))
+    gl.BindBuffer(ARRAY_BUFFER, create(gl.GenBuffers))
+    gl.BufferData(ARRAY_BUFFER, corners.nbytes, corners, DYNAMIC_DRAW)
+    gl.VertexAttribPointer(0, 2, FLOAT, 0, 0, None)
+    gl.EnableVertexAttribArray(0)
+    gl.Enable(DEPTH_TEST)
+
+
+def texture_target(depth):
+    """A framebuffer whose image stays bound as the texture."""
+    texture, framebuffer = create(gl.GenTextures), create(gl.GenFramebuffers)
+    inner, layout, attachment = (0x81A6, 0x1902, 0x8D00) if depth else (0x8058, 0x1908, 0x8CE0)
+    gl.BindTexture(TEXTURE_2D, texture)
+    gl.TexImage2D(TEXTURE_2D, 0, inner, SHADOW_SIZE, SHADOW_SIZE, 0, layout, FLOAT, None)
+    gl.TexParameteri(TEXTURE_2D, 0x2801, 0x2600)
+    gl.BindFramebuffer(FRAMEBUFFER, framebuffer)
+    gl.FramebufferTexture2D(FRAMEBUFFER, attachment, TEXTURE_2D, texture, 0)
+    return framebuffer
+
+
+def start_pass(framebuffer=0):
+    gl.BindFramebuffer(FRAMEBUFFER, framebuffer)
+    gl.Viewport(0, 0, *((SHADOW_SIZE, SHADOW_SIZE) if framebuffer else (WIDTH, HEIGHT)))
+    gl.Clear(COLOUR_AND_DEPTH)
+
+
+def fill_buffer(buffer, data, mapped=False):
+    gl.BindBuffer(UNIFORM_BUFFER, buffer)
+    gl.BufferData(UNIFORM_BUFFER, data.nbytes, None, DYNAMIC_DRAW)
+    if mapped:
+        address = gl.MapBufferRange(UNIFORM_BUFFER, 0, data.nbytes, 2)
+        ctypes.memmove(address, data.ctypes.data, data.nbytes)
+        gl.UnmapBuffer(UNIFORM_BUFFER)
+    else:
+        gl.BufferSubData(UNIFORM_BUFFER, 0, data.nbytes, data)
+
+
+def squares():
+    """a: a red square at depth 2, a green one at 4 and a blue one at 8, which drift upwards.
+    b: a grey patch of sky."""
+    tint = "extra = vec4(equal(ivec4(gl_InstanceID), ivec4(0, 1, 2, 3)))"
+    position = "a * vec4(p.xy * w / 12 + vec2(0, (gl_InstanceID - 1) * w / 4), -w, 1)"
+    program = Program(
+        "uniform mat4 a;", position, "extra", vertex=f"{tint}; float w = 2 << gl_InstanceID"
+    )
+    sky = Program("uniform mat4 b;", "(b * p).xyww", "0.2, 0.2, 0.2")
+    gl.DepthFunc(AT_MOST)
+    for frame in range(sys.maxsize):
+        start_pass()
+        program.set("a", perspective() @ place(0, 0.05 * frame, 0)).draw(3)
+        sky.set("b", perspective() @ place(0.3, 0, -1, 0.1)).draw()
+        yield
+
+
+def forms():
+    """a by the transpose flag; b as v * M; c[2]; the rows of d, in a mapped block; e[], 40 specks;
+    f, in a buffer for each speck; g, out of view. The rest are models, normals and a HUD."""
+    lens = perspective()
+    flagged = Program(
+        "uniform mat4 a; uniform mat3 n;", "a * p", "extra", vertex="extra.xyz = n[0]"
+    )
+    turned = Program("uniform mat4 b;", "vec4(p.xy / 2 + 1, -5, 1) * b", "0, 1, 0")
+    array = Program("uniform mat4 c[3];", "c[2] * c[1] * c[0] * p", "1, 1, 0")
+    block = """
+        #define LIGHTS (1 + 1)
+        struct Light { vec3 place; float power; vec2 size; };
+        layout(std140) uniform D { /* 0 */ float time;
+        #if defined(UNDEFINED) || LIGHTS > 2
+            mat4 absent;
+        #else
+            Light lights[LIGHTS];
+        #endif
+            vec2 gap; layout(row_major) highp mat4 d; // 96
+        };"""
+    blocked = Program(block, "d * p", "0, 1, 1").bind("D", 1)
+    swarm = Program("uniform mat4 e[40];", "e[gl_InstanceID] * p", "1, 0, 1")
+    specks = Program("layout(std140) uniform F { mat4 f; };", "f * p").bind("F", 2)
+    hidden = Program("uniform mat4 g;", "g * p")
+    hud = Program("uniform mat4 h;", "h * p", "1, 0.5, 0")
+    spots = np.random.default_rng(1).uniform([-3, -2, -9], [3, 2, -6], (52, 3))
+    tiny = [lens @ place(*spot, size=0.05) for spot in spots]
+    shared, *own = (create(gl.GenBuffers) for _ in range(13))
+    while True:
+        start_pass()
+        flagged.set("a", lens @ place(-1, 1, -4, 0.4, 0.5), as_rows=True).set("n", np.eye(3)).draw()
+        turned.set("b", lens.T).draw()
+        array.set("c", place(-1, -1, 0, 0.5, 0.3), place(0, 0, -5), lens).draw()
+        rows = (lens @ place(1, -1, -4, 0.4, -0.4)).astype(np.float32).ravel()
+        fill_buffer(shared, np.concatenate([np.zeros(24, np.float32), rows]), mapped=True)
+        gl.BindBufferBase(UNIFORM_BUFFER, 1, shared)
+        blocked.draw()
+        swarm.set("e", *tiny[:40]).draw(40)
+        for buffer, matrix in zip(own, tiny[40:], strict=True):
+            fill_buffer(buffer, columns(matrix))
+            gl.BindBufferBase(UNIFORM_BUFFER, 2, buffer)
+            specks.draw()
+        hidden.set("g", lens @ place(30, 0, -4)).draw()
+        hud.set("h", place(-0.8, 0.85, -0.9, 0.1)).draw()
+        yield
+
+
+def shadows():
+    """a in the depth pass on the screen, but not in the shadow map; b, which must equal it.
+    The light has the camera's near and far planes, and c looks the shadow up."""
+    depth = Program("uniform mat4 a;", "a * p")
+    lookup = "vec3 at = extra.xyz / extra.w / 2 + 0.5;"
+    shade = "if (texture(image, at.xy).r < at.z - 0.004) colour.rgb *= 0.3"
+    lit = Program("uniform mat4 b, c;", "b * p", fragment=lookup + shade, vertex="extra = c * p")
+    shadow_map = texture_target(depth=True)
+    camera, light = perspective(), perspective(1) @ place(-1.5, -1, -1)
+    things = [place(0, 0, -7, 3, -0.6), place(0.3, 0.2, -4, 0.5, 0.3)]
+    while True:
+        gl.DepthFunc(LESS)
+        for target, view in (shadow_map, light), (0, camera):
+            start_pass(target)
+            gl.ColorMask(0, 0, 0, 0)
+            for thing in things:
+                depth.set("a", view @ thing).draw()
+            gl.ColorMask(1, 1, 1, 1)
+        gl.DepthFunc(EQUAL)
+        for thing in things:
+            lit.set("b", camera @ thing).set("c", light @ thing).draw()
+        yield
+
+
+def story():
+    """a throughout, with a texture that frame 2 draws; b in frames 10 to 19 only; c, which has
+    planes of its own, until it flies out of view at frame 200."""
+    paint = Program("", "p", "1, 0.5, 0.2")
+    main = Program("uniform mat4 a;", "a * p", fragment="colour = texture(image, uv / 2 + 0.5)")
+    guest = Program("uniform mat4 b;", "b * p", "0, 1, 0")
+    leaver = Program("uniform mat4 c;", "c * p", "0, 0, 1")
+    texture = texture_target(depth=False)
+    for frame in range(sys.maxsize):
+        if frame == 2:
+            start_pass(texture)
+            paint.draw()
+        start_pass()
+        main.set("a", perspective() @ place(0, 0, -5, 1, frame / 1000)).draw()
+        if 10 <= frame < 20:
+            guest.set("b", perspective() @ place(2, 0, -5, 0.5, 0.2)).draw()
+        leaver.set("c", perspective(near=2) @ place(-2 - 50 * (frame >= 200), 0, -5, 0.5)).draw()
+        yield
+
+
+def flat():
+    """An orthographic camera."""
+    program = Program("uniform mat4 a;", "a * p")
+    while True:
+        start_pass()
+        program.set("a", place(0, 0, 0, 0.5)).draw()
+        yield
+
+
+def bare():
+    """A shader without matrices."""
+    program = Program("", "p")
+    while True:
+        program.draw()
+        yield
+
+
+def fixed():
+    """No shader."""
+    while True:
+        gl.DrawArrays(TRIANGLES, 0, 6)
+        yield
+
+
+if __name__ == "__main__":
+    end_frame = open_window()
+    begin()
+    for _ in zip(range(int(sys.argv[2])), globals()[sys.argv[1]](), strict=False):
+        end_frame()
