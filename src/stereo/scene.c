@@ -85,7 +85,7 @@ static cornu_status run_batches(cn_scene *scene, cn_trials trials, batch *self, 
             trials.plan(trials.argument, first + i, &self->attempts[i].trial);
         }
         self->limits = scene->limits;
-        self->limits.threads = cn_pool_threads(scene->pool) / (int)count;
+        self->limits.threads = cn_pool_threads(scene->pool) / (int)CN_MAX(count, 1);
         cn_pool_run(scene->pool, count, run_attempt, self);
         CN_TRY((cornu_status)self->status);
         scene->replays += count;

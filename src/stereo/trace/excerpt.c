@@ -131,7 +131,7 @@ static cornu_status choose_calls(sieve *self, const cn_trace *source, cn_trace_r
         const uint32_t origin = cn_trace_origin(source, event->call);
         if (event->kind == CN_END_OF_TRACE || (event->kind == CN_LEAVE && origin == last->last))
             return CORNU_OK;
-        if (event->kind == CN_LEAVE && event->defines)
+        if (event->kind == CN_LEAVE && event->defines && event->call < self->kept.count)
             self->kept.items[event->call] = true;
         if (event->kind != CN_ENTER)
             continue;
