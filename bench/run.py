@@ -16,6 +16,7 @@ BENCHMARKS = [
     "sobel",
     "cluster",
     "similarity",
+    "stereo",
 ]
 
 

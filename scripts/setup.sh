@@ -26,6 +26,7 @@ packages_for() {
         echo python3-distributed python3-pandas python3-venv
         ;;
     bench)
+        echo apitrace libegl1 libegl-mesa0 libgl1 libgles2 libgl1-mesa-dri
         echo python3-venv python3-numpy python3-scipy python3-pil python3-tifffile
         echo python3-distributed python3-opencv libdlib-dev libij-java default-jdk-headless
         ;;

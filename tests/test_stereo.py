@@ -107,13 +107,14 @@ def test_every_form_of_parameter_is_listed_and_judged(record, profile, render):
 
 
 def test_a_depth_pass_is_told_from_a_shadow_map(record, profile):
-    found = profile(record("shadows"))
+    """The metric is set to turn all away, so the search starts from nothing."""
+    found = profile(record("shadows"), "--max-distance", 0)
     assert [(rule["name"], rule.get("when")) for rule in found["rules"]] == [
         ("a", {"viewport": "window"}),
         ("b", None),
     ]
     assert {row["unexplained_with_px"] for row in found["evidence"] if row["name"] == "b"} == {0}
-    assert 3.5 < found["convergence"] < 7
+    assert 0.75 * 3.5 < found["convergence"] < 0.75 * 7
 
 
 def test_the_metric_alone_follows_its_thresholds(record, profile):
@@ -146,7 +147,7 @@ def test_an_orthographic_camera_gives_no_rules(cornu, record):
 
 def test_disparity_follows_depth(record, profile, render):
     found = profile(record("squares"))
-    assert found["convergence"] == pytest.approx(2, rel=0.1)
+    assert found["convergence"] == pytest.approx(0.75 * 2, rel=0.1)
     (pair,) = render(record("squares"), found, "--separation", 0.05, "--convergence", 4)
     assert pair.shape == (HEIGHT, 2 * WIDTH, 3)
     expected = [0.05 * WIDTH * (1 - 4 / depth) for depth in (2, 4, 8, np.inf)]

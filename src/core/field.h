@@ -42,6 +42,7 @@ struct cornu_field {
     bool is_positional;  /* on the command line, the word before INPUT; one field at most */
     bool may_name_file;  /* text: see io/parameter_file.h */
     bool is_path;        /* text that the operation or node itself opens as a file */
+    bool is_written; /* an operation's optional path to write to, which a preview leaves unset */
     /* An image port has the width and height of this input or size parameter, where that is given.
      * It lets a flow find a misfit before any frame is there. */
     const char *sized_as;

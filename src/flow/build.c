@@ -93,6 +93,8 @@ static cornu_status set_from_file(cn_node *node, const cornu_field *field, const
 static cornu_status set_path(cn_node *node, const cornu_field *field, const char *path)
 {
     CN_TRY(cn_place_check(&node->flow->bounds, path, node->error));
+    if (field->is_written)
+        return node->flow->is_preview ? CORNU_OK : set_parameter(node, field, path);
     CN_TRY(set_parameter(node, field, path));
     const bool is_read = node->output_count > 0 && !cn_place_is_live(path);
     return is_read ? define(node, "stamp", json_real(cn_place_stamp(path))) : CORNU_OK;

@@ -7,22 +7,25 @@
 typedef struct lister {
     const cn_survey *survey;
     cn_candidates *list;
-    cn_map buffer_counts, groups, candidates;
+    cn_map twins, groups, candidates;
     cn_error *error;
 } lister;
 
-static uint64_t member_key(const cn_parameter *parameter)
+/* Equal for the same matrix in other buffers, or in other programs of the same sources. */
+static uint64_t twin_key(const cn_parameter *parameter)
 {
-    return CN_KEY(parameter->offset, cn_hash_bytes(parameter->block, strlen(parameter->block)));
+    return CN_KEY(parameter->offset, parameter->shader,
+                  cn_hash_bytes(parameter->block, strlen(parameter->block)),
+                  cn_hash_bytes(parameter->name, strlen(parameter->name)));
 }
 
-static cornu_status count_buffers(lister *self)
+static cornu_status count_twins(lister *self)
 {
     for (size_t i = 0; i < self->survey->parameters.count; i++) {
-        const uint64_t key = member_key(&self->survey->parameters.items[i]);
-        if (self->survey->parameters.items[i].is_in_buffer)
-            CN_TRY(cn_map_set(&self->buffer_counts, key, cn_map_get(&self->buffer_counts, key) + 1,
-                              self->error));
+        const cn_parameter *parameter = &self->survey->parameters.items[i];
+        const uint64_t key = twin_key(parameter);
+        if (parameter->is_in_buffer || parameter->shader)
+            CN_TRY(cn_map_set(&self->twins, key, cn_map_get(&self->twins, key) + 1, self->error));
     }
     return CORNU_OK;
 }
@@ -31,10 +34,8 @@ static cornu_status add_group(lister *self, uint32_t index, cn_upload_kind kind)
 {
     cn_candidates *list = self->list;
     const cn_parameter *parameter = &self->survey->parameters.items[index];
-    const bool is_one_of_many =
-        parameter->is_in_buffer &&
-        cn_map_get(&self->buffer_counts, member_key(parameter)) > CN_SHORT_ARRAY;
-    const uint64_t key = CN_KEY(is_one_of_many ? member_key(parameter) : index, kind.is_perspective,
+    const bool is_one_of_many = cn_map_get(&self->twins, twin_key(parameter)) > CN_SHORT_ARRAY;
+    const uint64_t key = CN_KEY(is_one_of_many ? twin_key(parameter) : index, kind.is_perspective,
                                 kind.pass, kind.viewport);
     if (!cn_map_get(&self->candidates, key)) {
         CN_TRY(cn_list_add(list, self->error, (cn_candidate){index, kind}));
@@ -48,7 +49,7 @@ static cornu_status add_group(lister *self, uint32_t index, cn_upload_kind kind)
 static cornu_status sort_uploads(lister *self)
 {
     cn_candidates *list = self->list;
-    CN_TRY(count_buffers(self));
+    CN_TRY(count_twins(self));
     for (size_t i = 0; i < self->survey->uploads.count; i++) {
         const cn_upload *upload = &self->survey->uploads.items[i];
         cn_upload_kind kind = {0};
@@ -97,7 +98,7 @@ cornu_status cn_candidates_list(const cn_survey *survey, cn_candidates *candidat
 {
     lister self = {survey, candidates, .error = error};
     const cornu_status status = sort_uploads(&self);
-    cn_map_clear(&self.buffer_counts);
+    cn_map_clear(&self.twins);
     cn_map_clear(&self.groups);
     cn_map_clear(&self.candidates);
     return status == CORNU_OK ? summarise(survey, candidates, error) : status;

@@ -39,7 +39,8 @@ typedef enum cn_verdict {
 enum { CN_ATTEMPTS = 3 };
 
 typedef struct cn_candidate {
-    /* Of its first group. It has several when each of many objects has its own buffer. */
+    /* Of its first group. It has several when each of many objects has its own buffer or program.
+     */
     uint32_t parameter;
     cn_upload_kind kind;
     size_t groups, uploads;

@@ -82,7 +82,7 @@ static cornu_status add_candidate(cornu_table *table, const cn_parameter *parame
                                   [REASON] = reasons[candidate->verdict]};
     CN_TRY(add_row(table, parameter, texts, error));
     if (candidate->groups > 1)
-        set_cell(table, BUFFER, NAN);
+        set_cell(table, parameter->is_in_buffer ? BUFFER : PROGRAM, NAN);
     set_cell(table, UPLOADS, (double)candidate->uploads);
     set_cell(table, FRAME, candidate->frame);
     set_cell(table, CHANGED, (double)candidate->changed_px);

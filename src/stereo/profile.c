@@ -153,9 +153,9 @@ const cornu_descriptor cn_stereo_profile = {
     .help = "Replays a trace of apitrace with each matrix parameter changed, and writes the ones "
             "that stereo must change to a profile that you can edit. The table of evidence for "
             "each verdict goes to standard output, and into the profile.\n"
-            "It needs eglretrace, but no display. The trace is only read.",
-    .example = "apitrace trace -o game.trace ./game\n"
-               "cornu stereo profile game.trace -o game.json",
+            "Record one with `apitrace trace -o game.trace ./game`. Replays need eglretrace, but "
+            "no display. The trace is only read.",
+    .example = "cornu stereo profile game.trace -o game.json",
     .reach = CN_REACH_STREAM,
     .outputs = (const cornu_field[]){{.name = "evidence",
                                       .type = CN_TABLE,
@@ -165,7 +165,7 @@ const cornu_descriptor cn_stereo_profile = {
     .parameters = (const cornu_field[]){
         {.name = "trace", .type = CN_TEXT, .use = CN_REQUIRED, .is_positional = true,
          .is_path = true, .help = "A recording made by apitrace"},
-        {.name = "output", .type = CN_TEXT, .is_path = true,
+        {.name = "output", .type = CN_TEXT, .is_path = true, .is_written = true,
          .help = "The profile to write, as PROFILE.json"},
         {.name = "method", .type = CN_CHOICE, .choices = "joint|metric", .fallback = "joint",
          .help = "metric accepts whatever leaves the picture similar, which is often too much; "

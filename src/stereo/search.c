@@ -8,6 +8,10 @@
 /* Each round replays once for each candidate, so these keep the work linear. */
 enum { MOST_ROUNDS = 3, MOST_DEPTH_TRIALS = 4 };
 
+/* The screen's plane lies this far along the way to the nearer things, so that most of the scene is
+ * behind it, where the picture's edges cannot cut off what stands out. */
+static const double screen_share = 0.75;
+
 typedef struct search {
     cn_scene *scene;
     cn_numbers tried; /* candidates with perspective values */
@@ -213,7 +217,7 @@ static cornu_status measure_depth(search *self, const cn_upload *camera, double 
             cn_scene_draw(self->scene, (cn_trial){self->members, 0, convergence}, &self->proposed));
         const int move = cn_near_move_px(&self->picture, &self->proposed);
         if (move >= CN_SHIFT_PX) {
-            *depth = convergence * CN_SHIFT_PX / move;
+            *depth = screen_share * convergence * CN_SHIFT_PX / move;
             break;
         }
         convergence *= 2.5 * CN_SHIFT_PX / (move + 1);

@@ -27,6 +27,7 @@ static cornu_status write_rows(cn_tracker *self, const cn_trace_event *event, cn
     if (data.type != CN_TRACE_BYTES ||
         (as_geometry && !cn_state(self, CN_HOLDS_UNIFORMS, group, buffer)))
         return CORNU_OK;
+    CN_TRY(cn_state_set(self, event->call, CN_LAST_WRITE, group, buffer));
     for (size_t at = (0 - offset) % ROW_BYTES; at + ROW_BYTES <= data.count; at += ROW_BYTES) {
         cn_buffer_row row = {.call = event->call, .offset = (uint32_t)(data.offset + at)};
         memcpy(row.bytes, event->bytes + data.offset + at, ROW_BYTES);
@@ -135,6 +136,7 @@ cornu_status cn_buffers_learn(cn_tracker *self, const cn_answer *answer)
 /* A block as a draw call finds it. */
 typedef struct bound_block {
     const cn_block *block;
+    size_t index; /* among the program's */
     uint64_t buffer, offset, allocating_call;
     cn_use use;
 } bound_block;
@@ -193,6 +195,14 @@ static cornu_status use_member(cn_tracker *self, const bound_block *bound, const
 static cornu_status use_block(cn_tracker *self, const bound_block *bound)
 {
     const cn_block *block = bound->block;
+    /* A block may hold hundreds of matrices, and most draw calls use it as the last one did. */
+    const cn_use use = bound->use;
+    const uint64_t circumstances = CN_KEY(bound->buffer, bound->offset,
+                                          cn_state(self, CN_LAST_WRITE, self->group, bound->buffer),
+                                          self->survey->frame_ends.count, use.pass, use.viewport);
+    if (cn_state(self, CN_LAST_BLOCK_USE, use.program, bound->index) == circumstances)
+        return CORNU_OK;
+    CN_TRY(cn_state_set(self, circumstances, CN_LAST_BLOCK_USE, use.program, bound->index));
     for (size_t i = 0; i < block->members.count; i++)
         CN_TRY(use_member(self, bound, &block->members.items[i]));
     for (uint32_t offset = 0; !block->has_layout && offset < SCANNED_BYTES; offset += ROW_BYTES)
@@ -210,9 +220,12 @@ cornu_status cn_buffers_draw(cn_tracker *self, const cn_blocks *blocks, cn_use u
         const cn_block *block = &blocks->items[i];
         const uint64_t binding = block->binding < 0 ? 0 : (uint64_t)block->binding;
         const uint64_t buffer = cn_state(self, CN_BLOCK_BUFFER, self->context, binding);
-        const bound_block bound = {block, buffer,
+        const bound_block bound = {block,
+                                   i,
+                                   buffer,
                                    cn_state(self, CN_BLOCK_OFFSET, self->context, binding),
-                                   cn_state(self, CN_LAST_ALLOCATION, self->group, buffer), use};
+                                   cn_state(self, CN_LAST_ALLOCATION, self->group, buffer),
+                                   use};
         if (buffer && !block->is_unused && !(block->binding < 0 && zero_is_taken))
             CN_TRY(use_block(self, &bound));
     }

@@ -27,6 +27,8 @@ typedef enum cn_state_kind {
     CN_BLOCK_OFFSET,
     CN_HOLDS_UNIFORMS,
     CN_LAST_ALLOCATION,
+    CN_LAST_WRITE,
+    CN_LAST_BLOCK_USE,
     CN_BUFFER_SIZE,
     CN_MAPPING,
     CN_BUFFER_ROW,

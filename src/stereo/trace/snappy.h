@@ -1,4 +1,5 @@
-/* Raw Snappy blocks, and the numbers of 7 bits a byte that they share with traces. */
+/* Raw Snappy blocks, and the numbers of 7 bits a byte that they share with traces. libsnappy would
+ * bring a C++ runtime to every user of the library. */
 #ifndef CN_STEREO_TRACE_SNAPPY_H
 #define CN_STEREO_TRACE_SNAPPY_H
 

@@ -1,0 +1,90 @@
+"""Stereo profiles: the matrices found and the time taken, on real traces and by length."""
+
+import argparse
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from library import BUILD, ROOT, SHARED, devices
+
+TRACES = SHARED / "data/traces"
+LENGTHS = (400, 40_000)
+LIMIT_S = 120
+
+
+def children_cpu_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def profile(trace: Path, method: str = "joint") -> tuple[Any, float, str]:
+    """The profile, the seconds that it took, and its costs in words."""
+    command = ["stereo", "profile", str(trace), "--method", method, "--device", "cpu", "-o", "-"]
+    start_s, start_cpu_s = time.monotonic(), children_cpu_s()
+    found = json.loads(subprocess.check_output([BUILD / "cornu", *command]))
+    wall_s, cpu_s = time.monotonic() - start_s, children_cpu_s() - start_cpu_s
+    return found, wall_s, f"{found['made']['replays']} replays, {wall_s:.1f} s, {cpu_s:.1f} CPU-s"
+
+
+def accepted(found: Any) -> set[str]:
+    """In the terms of truth.json."""
+    keys = set()
+    for row in (row for row in found["evidence"] if row["verdict"] == "shear"):
+        if "buffer" in row:
+            kind = "[camera uploads]" if row.get("viewport") == "window" else ""
+            keys.add(f"buf{row['buffer']}:{row['name']}{kind}")
+        else:
+            keys.add(f"{row['program']}:{row['name']}")
+    return keys
+
+
+def real_traces() -> bool:
+    is_right = True
+    for name, facts in json.loads((TRACES / "truth.json").read_text()).items():
+        if not name.endswith(".trace"):
+            continue
+        truth = {key for key, matrix in facts["matrices"].items() if matrix["shear"]}
+        for method in ("joint", "metric"):
+            found, wall_s, costs = profile(TRACES / name, method)
+            keys = accepted(found)
+            score = f"{len(keys & truth)} of {len(truth)} true, {len(keys - truth)} false"
+            print(f"{name:22} {method:6}  {score}; {costs}", flush=True)
+            is_right &= method == "metric" or (keys == truth and wall_s <= LIMIT_S)
+    return is_right
+
+
+def lengths(folder: Path) -> bool:
+    is_right = True
+    for frames in LENGTHS:
+        trace = folder / f"{frames}.trace"
+        program = [sys.executable, str(ROOT / "tests/gl_scenes.py"), "story", str(frames)]
+        command = ["apitrace", "trace", "--api", "egl", "-o", str(trace), *program]
+        subprocess.run(command, check=True, capture_output=True)
+        found, _, costs = profile(trace)
+        print(
+            f"three programs, {frames:6} frames: {len(found['rules'])} rules; {costs}", flush=True
+        )
+        is_right &= len(found["rules"]) == 3
+    return is_right
+
+
+def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    print(devices()["cpu"])
+    with tempfile.TemporaryDirectory() as folder:
+        is_right = lengths(Path(folder))
+    if TRACES.is_dir():
+        is_right &= real_traces()
+    else:
+        print(f"Skipped the real traces: there is no {TRACES}")
+    if not is_right:
+        sys.exit("a profile is wrong or too slow")
+
+
+if __name__ == "__main__":
+    main()
