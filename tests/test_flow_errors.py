@@ -113,14 +113,15 @@ def test_a_wrong_override(refuse, flag, message):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "not valid JSON"),
+        ("", "it is empty"),
+        ("// note\n{}", "JSON has no comments"),
         ('{"cornu_flow": 1,\n"nodes": {},}', "line 2: this is not valid JSON"),
         ('{"cornu_flow": 1, "nodes": {"a": {"type": "counter"}, "a": {}}}', "duplicate"),
         ("[]", "this is not a flow"),
         ('{"cornu_flow": 2, "wires": []}', "version 2 of the format"),
         ('{"cornu_flow": 1}', 'no "nodes"'),
         (text([]), '"nodes" must be an object'),
-        (text({}, steps=0), '"steps" is a whole number'),
+        (text({}, steps=0), '"steps" must be a whole number'),
         (text({}, titel="x"), '"titel" is not one of the keys'),
         (text({"a.b": node("counter")}), "'a.b' cannot name a node"),
         (text({"a": 3}), "node 'a': it must be an object"),

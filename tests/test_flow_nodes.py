@@ -158,11 +158,11 @@ def test_a_subflow_takes_what_only_comes_at_the_end(run):
     body["first"] = node("read", path="in.npy", frames=0)
     nodes = {
         "late": node("speckle.contrast", {"frames": "frames"}, average="all"),
-        "part": node("subflow", {"x": "late"}, {**body, "step": node("counter")}),
+        "part": node("subflow", {"x": "late"}, {**body, "more": node("cnn.list")}),
         "save": write("part", "out.npy"),
     }
     plain = run({**nodes, "save": write("late", "out.npy")}).image
-    np.testing.assert_array_equal(run(nodes).image, plain * FRAMES[0])
+    np.testing.assert_array_equal(run(nodes, timeout=30).image, plain * FRAMES[0])
 
 
 def test_a_repeat_counts_its_rounds_through(run):

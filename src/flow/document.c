@@ -125,7 +125,8 @@ static cornu_status check_value(json_t *value, const cn_document_key *key, scope
     switch (key->form) {
     case CN_KEY_VERSION:
     case CN_KEY_COUNT:
-        return is_count(value) ? CORNU_OK : refuse(within, "\"%s\" is a whole number from 1", name);
+        return is_count(value) ? CORNU_OK
+                               : refuse(within, "\"%s\" must be a whole number from 1", name);
     case CN_KEY_TEXT:
         return json_is_string(value) ? CORNU_OK : refuse(within, "\"%s\" must be text", name);
     case CN_KEY_PLACE:
@@ -179,6 +180,21 @@ static cornu_status check_document(json_t *document, cn_error *error)
     return check_flow(document, (scope){"", 0, error});
 }
 
+static cornu_status explain(const char *text, const json_error_t *fault, cn_error *error)
+{
+    if (!text[strspn(text, " \t\r\n")])
+        return cn_fail(error, CORNU_ERROR_DATA, "it is empty");
+    if (json_error_code(fault) == json_error_stack_overflow)
+        return cn_fail(error, CORNU_ERROR_DATA, "line %d: it is nested too deeply", fault->line);
+    const char *hint = "";
+    if (strstr(fault->text, "near '/'") || strstr(fault->text, "near '#'"))
+        hint = "; JSON has no comments, so use \"note\" or \"label\"";
+    else if (strstr(fault->text, "expected near '}'"))
+        hint = "; is there a comma too many?";
+    return cn_fail(error, CORNU_ERROR_DATA, "line %d: this is not valid JSON: %s%s", fault->line,
+                   fault->text, hint);
+}
+
 cornu_status cn_document_parse(const char *text, json_t **document, cn_error *error)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
@@ -186,11 +202,8 @@ cornu_status cn_document_parse(const char *text, json_t **document, cn_error *er
         text += strlen(byte_order_mark);
     json_error_t fault;
     *document = json_loads(text, JSON_REJECT_DUPLICATES, &fault);
-    if (!*document && json_error_code(&fault) == json_error_stack_overflow)
-        return cn_fail(error, CORNU_ERROR_DATA, "line %d: it is nested too deeply", fault.line);
     if (!*document)
-        return cn_fail(error, CORNU_ERROR_DATA, "line %d: this is not valid JSON: %s", fault.line,
-                       fault.text);
+        return explain(text, &fault, error);
     const cornu_status status = check_document(*document, error);
     if (status != CORNU_OK) {
         json_decref(*document);

@@ -22,6 +22,7 @@ typedef struct subflow {
     size_t steps;
     /* So that the work goes on after a stop. */
     size_t time_at_work, rounds;
+    bool goes_on;
     cn_comparer comparer;
 } subflow;
 
@@ -99,9 +100,16 @@ static bool keeps_pace(const cn_node *node)
            cn_node_value(node, "enable")->number != 0;
 }
 
-static void follow_length(cn_node *node)
+/* `steps` have been taken outside. Sources inside count once the subflow has its inputs, as it may
+ * wait for them until the flow ends. */
+static void follow_length(cn_node *node, size_t steps)
 {
-    node->length = keeps_pace(node) ? cn_graph_length(node->inside) : 0;
+    const subflow *self = node->state;
+    if (!keeps_pace(node) || (self->steps == 0 && node->input_count > 0))
+        return;
+    const size_t length = cn_graph_length(node->inside);
+    const bool has_end = length > 1 && length != CN_ENDLESS;
+    node->length = has_end && node->has_state ? length + steps - self->steps : length;
 }
 
 static cornu_status check(cn_node *node)
@@ -120,7 +128,7 @@ static cornu_status check(cn_node *node)
         node->follows_steps |=
             node->inside->nodes[i]->has_state || node->inside->nodes[i]->follows_steps;
     node->has_state = node->follows_steps || cn_node_is_wired(node, "enable");
-    follow_length(node);
+    follow_length(node, 0);
     for (int port = 0; port < node->output_count; port++) {
         const door *output = &self->outputs[port];
         cn_outline *outline = &node->outputs[port].outline;
@@ -138,12 +146,11 @@ static cornu_status check(cn_node *node)
 
 static cornu_status anticipate(cn_node *node, size_t step)
 {
-    (void)step;
     const subflow *self = node->state;
     if (!keeps_pace(node) || !node->has_state)
         return CORNU_OK;
     const cornu_status status = cn_graph_anticipate(node->inside, self->steps + 1, false);
-    follow_length(node);
+    follow_length(node, step - 1);
     return status;
 }
 
@@ -200,19 +207,18 @@ static size_t most_rounds(const cn_node *node)
 static cornu_status take_rounds(cn_node *node, size_t most)
 {
     subflow *self = node->state;
-    bool goes_on = true;
-    while (goes_on && self->rounds < most) {
+    while (self->goes_on && self->rounds < most) {
         const cn_pass pass = {self->steps + 1, self->steps + 1, false};
         CN_TRY(cn_graph_anticipate(node->inside, pass.step, false));
         CN_TRY(cn_graph_run(node->inside, &pass, false));
         self->steps++;
         self->rounds++;
         if (node->kind == &cn_repeat_node)
-            CN_TRY(feed_back(node, &goes_on));
+            CN_TRY(feed_back(node, &self->goes_on));
     }
     for (int port = 0; port < node->input_count; port++)
         cn_datum_clear(&((cn_entrance *)self->inputs[port].node->state)->pending);
-    if (goes_on && cn_node_value(node, "until_unchanged")->number != 0)
+    if (self->goes_on && cn_node_value(node, "until_unchanged")->number != 0)
         cn_node_warn(node, "it still changed in round %zu, and was stopped there; raise times",
                      most);
     cn_step_resolve(&node->operation->step, "times",
@@ -271,6 +277,7 @@ static cornu_status begin(cn_node *node, const cn_pass *pass, bool enters)
     self->steps += self->time_at_work != 0;
     self->time_at_work = pass->time;
     self->rounds = 0;
+    self->goes_on = true;
     return enters ? let_in(node) : CORNU_OK;
 }
 
@@ -291,7 +298,8 @@ static cornu_status run(cn_node *node, const cn_pass *pass)
     if (flushes && self->steps > 0)
         CN_TRY(cn_graph_run(node->inside, &(cn_pass){self->steps, self->steps + 1, true}, false));
     self->time_at_work = 0;
-    follow_length(node);
+    if (!pass->is_flush)
+        follow_length(node, pass->step);
     node->has_run |= self->rounds > 0;
     return most > 0 || flushes ? let_out(node, node->has_state ? since : 0, origin) : CORNU_OK;
 }
