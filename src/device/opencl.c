@@ -39,7 +39,7 @@ static void add_devices(void *platform, uint64_t type)
     }
 }
 
-static void load_driver(void)
+static void find_devices(void)
 {
 #define SYMBOL(result, name, symbol, arguments) {#symbol, offsetof(struct opencl_functions, name)},
     static const cn_symbol symbols[] = {CN_OPENCL_FUNCTIONS(SYMBOL)};
@@ -55,6 +55,18 @@ static void load_driver(void)
             add_devices(platforms[i], types[type]);
     cn_error_set(&driver.error, count ? "its drivers find no device"
                                       : "no driver is registered in /etc/OpenCL/vendors");
+}
+
+/* Khronos's loader cuts this list short where it stands in the environment, so child processes would
+ * see only the first driver, and opencl:0 would be another device to them. */
+static void load_driver(void)
+{
+    char *drivers = getenv("OCL_ICD_FILENAMES");
+    char *whole = drivers ? strdup(drivers) : NULL;
+    find_devices();
+    if (whole)
+        memcpy(drivers, whole, strlen(whole) + 1);
+    free(whole);
 }
 
 static cornu_status opencl_count(int *count, cn_error *error)
