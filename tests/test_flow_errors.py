@@ -47,6 +47,7 @@ MISTAKES = [
     (write("frames", "in.npy"), "it would replace in.npy, which 'frames' reads"),
     (write("frames", "./out.npy"), "'save' writes to out.npy too"),
     (write("list", "flow.json", format="csv"), "would replace the flow"),
+    (node("stereo.profile", trace="a.trace", output="flow.json"), "flow.json would replace"),
     (write("frames", "x.csv"), "write images to"),
     (write("frames", "absent/x.tif"), "cannot write it"),
     (node("subflow"), 'either a "flow" or a file'),

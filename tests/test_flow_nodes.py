@@ -200,6 +200,16 @@ def test_planes_and_a_median_background_equal_the_command(run, cornu, tmp_path):
     np.testing.assert_array_equal(run(nodes).image, np.load(tmp_path / "wanted.npy"))
 
 
+def test_an_operation_with_a_table_for_each_frame_equals_its_command(run, cornu, tmp_path):
+    nodes = {
+        "first": node("read", path="in.npy", frames=0),
+        "alike": node("compare", {"image": "frames", "reference": "first"}),
+        "print": write("alike", "-"),
+    }
+    np.save(tmp_path / "first.npy", FRAMES[0])
+    assert run(nodes).stdout == cornu("compare", "first.npy", "in.npy").stdout
+
+
 def test_a_video_is_read_and_written(run, read):
     run({"save": write("frames", "film.mkv")})
     done = run({"save": write("frames", "out.npy")}, "--set", "frames.path=film.mkv")

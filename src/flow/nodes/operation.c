@@ -22,6 +22,20 @@ static bool is_generator(const cn_node *node)
     return node->input_count == 0 || node->descriptor->inputs[0].use != CN_REQUIRED;
 }
 
+/* So that no result replaces a file that the operation opens by itself. */
+static cornu_status declare_files(cn_node *node)
+{
+    for (int i = node->input_count; i < node->wire_count; i++) {
+        const cornu_field *field = cn_node_field(node, i);
+        const char *path = field->is_path ? cn_node_value(node, field->name)->text : NULL;
+        if (path && field->is_written)
+            node->file_written = path;
+        else if (path)
+            CN_TRY(cn_paths_add(&node->files_read, path, node->error));
+    }
+    return CORNU_OK;
+}
+
 static cornu_status check(cn_node *node)
 {
     runner *self = node->state;
@@ -29,6 +43,7 @@ static cornu_status check(cn_node *node)
     self->rows = calloc((size_t)node->input_count + 1, sizeof(cornu_table *));
     if (!self->harvests || !self->rows)
         return cn_out_of_memory(node->error);
+    CN_TRY(declare_files(node));
     bool is_known = true, waits = false;
     for (int i = 0; i < node->wire_count; i++) {
         const cn_port *source = cn_node_source(node, i);
