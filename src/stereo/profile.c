@@ -112,7 +112,8 @@ static void conclude(cn_step *step, cn_inquiry *inquiry)
     for (size_t i = 0; i < inquiry->candidates.count; i++)
         has_rules |= cn_is_accepted(&inquiry->candidates.items[i]);
     if (!has_rules)
-        cn_step_warn(step, "no matrix acts as a camera's projection, so the profile has no rules");
+        cn_step_warn(step, "no matrix acts as a camera's projection, so the profile has no rules; "
+                           "the camera may be orthographic, or in the fixed-function matrices");
 }
 
 static cornu_status flush(cn_step *step, void *state)
