@@ -14,6 +14,7 @@ struct cn_contrast {
     int width, height;
     bool flatten;
     cn_buffer *image;
+    const cn_buffer *recorded;
     cn_smooth beam;
 
     /* Each is made when its input first comes. The background is held less the dark frame. */
@@ -70,8 +71,7 @@ void cn_contrast_destroy(cn_contrast *contrast)
     free(contrast);
 }
 
-static cornu_status load_floats(const cn_contrast *contrast, cn_step *step, int port,
-                                cn_buffer *floats)
+static cornu_status load_floats(cn_contrast *contrast, cn_step *step, int port, cn_buffer *floats)
 {
     static const char *const names[] = {"hologram", "background", "dark frame"};
     const cn_image_format format = cn_step_format(step, port);
@@ -85,6 +85,8 @@ static cornu_status load_floats(const cn_contrast *contrast, cn_step *step, int 
 
     const cn_buffer *pixels;
     CN_TRY(cn_step_input(step, port, &pixels));
+    if (port == CN_HOLOGRAM_PORT)
+        contrast->recorded = pixels;
     CN_TRY(cn_convert_to_float(step->device, pixels, format, floats, step->error));
     if (port != CN_DARK_PORT && cn_step_has_input(step, CN_DARK_PORT))
         cn_launch_contrast_subtract_dark(step->device, (cn_grid){.x = format.width * format.height},
@@ -172,4 +174,9 @@ cornu_status cn_contrast_run(cn_contrast *contrast, cn_step *step, const cn_buff
                                    beam->mean);
     *image = contrast->image;
     return cn_device_status(step->device, step->error);
+}
+
+const cn_buffer *cn_contrast_recorded(const cn_contrast *contrast)
+{
+    return contrast->recorded;
 }

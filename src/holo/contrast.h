@@ -30,4 +30,7 @@ void cn_contrast_destroy(cn_contrast *contrast);
 /* Call it in `process`. Gives height x width floats on the device, valid until the next call. */
 cornu_status cn_contrast_run(cn_contrast *contrast, cn_step *step, const cn_buffer **image);
 
+/* After cn_contrast_run: the frame as recorded, on the device, in the hologram's own format. */
+const cn_buffer *cn_contrast_recorded(const cn_contrast *contrast);
+
 #endif

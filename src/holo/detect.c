@@ -80,7 +80,8 @@ static cornu_status process(cn_step *step, void *state)
     cn_device_stage(step->device, "contrast");
     cornu_status status = cn_contrast_run(detect->contrast, step, &contrast);
     if (status == CORNU_OK)
-        status = detect->method->process(step, contrast, detect->method_state);
+        status = detect->method->process(step, contrast, cn_contrast_recorded(detect->contrast),
+                                         detect->method_state);
     cn_device_stage(step->device, NULL);
     return status;
 }

@@ -276,7 +276,7 @@ static float fragment_reach(const cn_disc *host)
 /* What makes up for a flaw lies on its host's axis, or leaves light round it unexplained. */
 static bool stands_alone(const cn_disc *host, const cn_disc *other)
 {
-    return other->role == CN_MODELLED && other->significance > 14 && other->radius > LEAST_RADIUS &&
+    return other->significance > 14 && other->radius > LEAST_RADIUS &&
            cn_unexplained(other) < 0.05f &&
            squared_distance(host, other) > resolved_radius(host) * resolved_radius(host);
 }
@@ -298,6 +298,25 @@ static void drop_if_fragment(const crowd *rules, cn_disc *host, cn_disc *other)
 void cn_crowd_drop_fragments(const cn_layout *layout, cn_discs *discs)
 {
     meet_neighbours(&(crowd){layout, .reach = fragment_reach, .meet = drop_if_fragment}, discs);
+}
+
+static float either_reach(const cn_disc *host)
+{
+    return CN_MAX(shadow_reach(host), fragment_reach(host));
+}
+
+static void drop_if_either(const crowd *rules, cn_disc *host, cn_disc *other)
+{
+    const float apart = squared_distance(host, other);
+    if (apart <= powf(shadow_reach(host), 2))
+        drop_if_shadowed(rules, host, other);
+    if (other->role != CN_DROPPED && apart <= powf(fragment_reach(host), 2))
+        drop_if_fragment(rules, host, other);
+}
+
+void cn_crowd_thin_at_once(const cn_layout *layout, cn_discs *discs)
+{
+    meet_neighbours(&(crowd){layout, .reach = either_reach, .meet = drop_if_either}, discs);
 }
 
 float cn_unexplained(const cn_disc *disc)

@@ -19,6 +19,9 @@ void cn_crowd_merge_doubles(const cn_layout *layout, cn_prior prior, cn_discs *d
 /* Drops discs that only make up for a neighbour's not being a disc. */
 void cn_crowd_drop_fragments(const cn_layout *layout, cn_discs *discs);
 
+/* cn_crowd_thin and cn_crowd_drop_fragments in one pass, for candidates that take no more steps. */
+void cn_crowd_thin_at_once(const cn_layout *layout, cn_discs *discs);
+
 /* Replaces each heap of ill-fitting discs, which stand for one object, by a disc of its extent. */
 void cn_crowd_join_heaps(const cn_layout *layout, cn_discs *discs);
 

@@ -169,6 +169,22 @@ static void keep_one(cn_prior prior, cn_disc *modelled, cn_disc *revised)
     (cn_oddness(prior, revised) > allowed ? revised : modelled)->role = CN_DROPPED;
 }
 
+/* Makes modelled discs of the candidates in a list, and counts them. */
+static int enrol(cn_discs *model)
+{
+    int count = 0;
+    model->count = CN_MIN(model->count, CN_MAX_DISCS);
+    for (cn_disc *disc = model->items; disc < model->items + model->count; disc++) {
+        if (disc->role != CN_MODELLED) {
+            disc->role = CN_MODELLED;
+            disc->scanning = CN_SCAN_OVER;
+            disc->gain = CN_FULL_GAIN;
+            count++;
+        }
+    }
+    return count;
+}
+
 /* Adds what the residual holds to the model, and counts the changes. */
 static cornu_status recruit(cn_fit *fit, int *changes, cn_error *error)
 {
@@ -184,16 +200,7 @@ static cornu_status recruit(cn_fit *fit, int *changes, cn_error *error)
     cn_crowd_drop_spots(&fit->layout, model);
     cn_crowd_thin(&fit->layout, model);
 
-    model->count = CN_MIN(model->count, CN_MAX_DISCS);
-    *changes = 0;
-    for (cn_disc *disc = model->items; disc < model->items + model->count; disc++) {
-        if (disc->role != CN_MODELLED) {
-            disc->role = CN_MODELLED;
-            disc->scanning = CN_SCAN_OVER;
-            disc->gain = CN_FULL_GAIN;
-            ++*changes;
-        }
-    }
+    *changes = enrol(model);
     return CORNU_OK;
 }
 
@@ -306,11 +313,22 @@ static cornu_status fit_model(cn_fit *fit, cn_error *error)
     return fit->model.count > 0 ? take_steps(fit, 3, true, error) : CORNU_OK;
 }
 
+/* With one level of search, few peaks are the light of others, and probing those costs
+ * less than sorting them out. */
 static cornu_status look_once(cn_fit *fit, cn_error *error)
 {
-    int changes;
-    CN_TRY(recruit(fit, &changes, error));
-    cn_crowd_drop_fragments(&fit->layout, &fit->model);
+    cn_discs *found = &fit->model;
+    cn_device_stage(fit->device, "search");
+    CN_TRY(cn_search_run(&fit->search, fit->residual.whitened, found, error));
+    if (fit->layout.level_count > 1)
+        cn_crowd_thin(&fit->layout, found);
+    CN_TRY(add_axes(&fit->layout, found, error));
+    cn_device_stage(fit->device, "probe");
+    CN_TRY(cn_solver_probe(&fit->solver, found, error));
+    drop_implausible(&fit->layout, found, MODELLED);
+    cn_crowd_drop_spots(&fit->layout, found);
+    cn_crowd_thin_at_once(&fit->layout, found);
+    enrol(found);
     return CORNU_OK;
 }
 

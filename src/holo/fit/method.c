@@ -172,13 +172,12 @@ static void warn_of_verdict(cn_step *step, const cn_fit *fit)
                      step->facts.frame, 100 * fit->explained);
 }
 
-static cornu_status process(cn_step *step, const cn_buffer *contrast, void *argument)
+static cornu_status process(cn_step *step, const cn_buffer *contrast, const cn_buffer *recorded,
+                            void *argument)
 {
     method_state *state = argument;
     const cn_image_format format = cn_step_format(step, CN_HOLOGRAM_PORT);
-    const cn_buffer *pixels;
-    CN_TRY(cn_step_input(step, CN_HOLOGRAM_PORT, &pixels));
-    CN_TRY(cn_convert_to_float(step->device, pixels, format, state->raw, step->error));
+    CN_TRY(cn_convert_to_float(step->device, recorded, format, state->raw, step->error));
     CN_TRY(cn_fit_run(&state->fit, contrast, state->raw, step->error));
     warn_of_verdict(step, &state->fit);
     CN_TRY(write_table(step, state));

@@ -140,7 +140,11 @@ static void search_bundle(const cn_search *search, int index, int first, int cou
      * mean, and neighbouring planes count as 0.7 of one each. Bits give 4% too little. */
     const double scale = sqrt(2 * log(1.05 + 0.7 * count)) / 1.02;
     const cn_grid tiles = {.x = width / CN_TILE, .y = height / CN_TILE, .grain = 128};
-    cn_launch_fit_tile_level(device, tiles, search->brightest, search->levels, width);
+    if (device->info.kind == CN_CPU)
+        cn_launch_fit_tile_level(device, tiles, search->brightest, search->levels, width);
+    else
+        cn_launch_fit_tile_level_in_groups(device, (cn_grid){tiles.x, tiles.y, 1, CN_TILE_GROUP},
+                                           search->brightest, search->levels, width);
     cn_launch_fit_noise_level(device, tiles, search->levels, search->noise, tiles.x, tiles.y);
     cn_launch_fit_find_peaks(device, (cn_grid){.x = 2 * tiles.x, .y = height}, search->brightest,
                              search->noise, search->peaks, search->count, search->capacity, width,

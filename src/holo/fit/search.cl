@@ -74,6 +74,32 @@ ITEM_KERNEL void fit_tile_level(item_id item, GLOBAL const uint32_t *brightest,
     levels[item.y * (width / CN_TILE) + item.x] = float_from_bits(sum);
 }
 
+#ifdef ON_GPU
+
+/* The same with a group for each tile, of which there are too few to fill a GPU. */
+GROUP_KERNEL(CN_TILE_GROUP)
+void fit_tile_level_in_groups(GLOBAL const uint32_t *brightest, GLOBAL float *levels, int width)
+{
+    enum { ACROSS = CN_TILE / 2, DOWN = 2 * CN_TILE_GROUP / ACROSS };
+    LOCAL_ARRAY(uint32_t, parts, CN_TILE_GROUP);
+    GLOBAL const uint32_t *first = brightest + GROUP_X * CN_TILE + LOCAL_ID % ACROSS * 2 +
+                                   (size_t)(GROUP_Y * CN_TILE + LOCAL_ID / ACROSS * 2) * width;
+    uint32_t sum = 0;
+    UNROLL
+    for (int y = 0; y < CN_TILE; y += DOWN)
+        sum += first[(size_t)y * width] >> 8;
+    parts[LOCAL_ID] = sum;
+    BARRIER();
+    if (LOCAL_ID == 0) {
+        UNROLL
+        for (int lane = 1; lane < CN_TILE_GROUP; lane++)
+            sum += parts[lane];
+        levels[GROUP_Y * (width / CN_TILE) + GROUP_X] = float_from_bits(sum);
+    }
+}
+
+#endif
+
 /* The level of noise round the corner where four tiles meet. Little light reaches the margins, so
  * they take a share of the level in the middle. */
 ITEM_KERNEL void fit_noise_level(item_id item, GLOBAL const float *levels, GLOBAL float *noise,

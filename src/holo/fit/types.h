@@ -12,6 +12,7 @@ enum {
     CN_MAX_LOBES = 4,
     CN_MAX_SLOTS = 16,
     CN_STEP_GROUP = 32,
+    CN_TILE_GROUP = 32,
     CN_MAX_DISCS = 65535, /* in one list: what a GPU's grid takes along y */
     CN_SCAN_DEPTHS = 16,
     CN_SCAN_RADII = 16,

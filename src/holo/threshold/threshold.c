@@ -286,8 +286,10 @@ static void warn_if_crowded(threshold_state *state, cn_step *step)
                  step->facts.frame);
 }
 
-static cornu_status process(cn_step *step, const cn_buffer *contrast, void *memory)
+static cornu_status process(cn_step *step, const cn_buffer *contrast, const cn_buffer *recorded,
+                            void *memory)
 {
+    (void)recorded;
     threshold_state *state = memory;
     CN_TRY(choose_level(state, step, contrast));
     CN_TRY(gather_streaks(state, step, contrast));
