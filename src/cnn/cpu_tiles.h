@@ -6,16 +6,21 @@
 #include "device/simd.h"
 
 /* A tile's rows with their halo have at most CN_CPU_TILE_SPAN cells. */
-enum { CN_CPU_TILE_SPAN = 384, CN_CPU_TILE_HALO = CN_MAX_LANES };
+enum { CN_CPU_TILE_SPAN = 544, CN_CPU_TILE_HALO = CN_MAX_LANES, CN_CPU_TILE_RING = 32 };
 
-/* A thread's memory. Rows flow through all the steps of a visit like a wave, so each step needs
- * only the few rows of outputs around its front, and they stay in the cache. */
+/* A row holds its states, its biases, and its outputs after even and after odd steps. Outputs have
+ * a vector's room on each side. These are the offsets in floats. */
+enum {
+    CN_TILE_BIASES = CN_CPU_TILE_SPAN,
+    CN_EVEN_OUTPUTS = CN_TILE_BIASES + CN_CPU_TILE_SPAN + CN_MAX_LANES,
+    CN_ODD_OUTPUTS = CN_EVEN_OUTPUTS + CN_CPU_TILE_SPAN + CN_MAX_LANES,
+    CN_TILE_ROW_FLOATS = CN_ODD_OUTPUTS + CN_CPU_TILE_SPAN + CN_MAX_LANES
+};
+
+/* A thread's memory. Bands of rows flow through all the steps of a visit like a wave, and each step
+ * works on nearly the rows of the one before, which are still in the nearest cache. */
 typedef struct cn_cpu_tile_memory {
-    struct cn_cpu_tile_row {
-        float x[CN_CPU_TILE_SPAN], bias[CN_CPU_TILE_SPAN];
-    } rows[CN_CPU_TILE_HALO + 1];
-    /* Rings of 2 x radius + 1 rows, then one for the outside; a vector's room on each side. */
-    float outputs[3 * CN_CPU_TILE_HALO + 2][CN_CPU_TILE_SPAN + CN_MAX_LANES];
+    float rows[CN_CPU_TILE_RING][CN_TILE_ROW_FLOATS], outside[CN_TILE_ROW_FLOATS];
 } cn_cpu_tile_memory;
 
 typedef struct cn_cpu_tile_job {

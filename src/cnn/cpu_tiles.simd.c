@@ -5,10 +5,17 @@
 
 #include "cnn/cells.clh"
 
+#include <limits.h>
+
+/* The rows that are stepped together. */
+enum { BAND = 4 };
+_Static_assert(CN_CPU_TILE_RING >= BAND + CN_CPU_TILE_HALO + CN_CELL_FRAME, "a wave must fit");
+
 typedef struct tile {
     const cn_cpu_tile_job *job;
     cn_cpu_tile_memory *memory;
-    bool wraps;
+    bool wraps, is_fixed, repeats_left;
+    int edge; /* the first column past the image, from first_column; 0 if that is out of reach */
     int left, right, top, bottom; /* the cells that are kept */
     int first_column, columns;    /* those that are stepped */
     int first_row;
@@ -29,6 +36,16 @@ CN_INLINE cn_floats vector_saturate(cn_floats x, float limit)
     return cn_lesser(cn_greater(x, cn_splat(-limit)), cn_splat(limit));
 }
 
+/* Left to itself, the compiler loads the vector again for each row that uses it. */
+CN_INLINE cn_floats load_once(const float *source)
+{
+    cn_floats values = cn_load(source);
+#ifdef __x86_64__
+    __asm__("" : "+v"(values));
+#endif
+    return values;
+}
+
 /* The vector that starts dx cells from `place`. A wide load there would straddle two cache lines,
  * which costs more than shifting the aligned vectors on each side. */
 CN_INLINE cn_floats shifted(const float *place, int dx, cn_floats before, cn_floats here,
@@ -43,45 +60,48 @@ CN_INLINE cn_floats shifted(const float *place, int dx, cn_floats before, cn_flo
     return dx == 0 ? here : dx == 1 ? JOIN(after, here, 1) : JOIN(after, here, 2);
 #else
     (void)before, (void)here, (void)after;
-    return cn_load(place + dx);
+    return load_once(place + dx);
 #endif
 }
 
-CN_INLINE struct cn_cpu_tile_row *row_at(const tile *self, int row)
+CN_INLINE cn_floats output_of(cn_floats x)
 {
-    return &self->memory->rows[(size_t)(row - self->first_row) % CN_COUNT(self->memory->rows)];
+#if CN_LANES == 16
+    enum { LESSER_MAGNITUDE_WITH_FIRST_SIGN = 2 };
+    return _mm512_range_ps(x, cn_splat(1), LESSER_MAGNITUDE_WITH_FIRST_SIGN);
+#else
+    return vector_saturate(x, 1);
+#endif
 }
 
-CN_INLINE float *outside_row(const tile *self)
+CN_INLINE float *row_at(const tile *self, int row)
 {
-    return self->memory->outputs[3 * CN_CPU_TILE_HALO] + CN_MAX_LANES;
+    return self->memory->rows[(unsigned)(row - self->first_row) % CN_CPU_TILE_RING];
 }
 
-/* The outputs of a row after so many steps, or what the boundary puts in their place. */
-CN_INLINE float *outputs_at(const tile *self, int steps, int row, int radius)
+/* The row, or what the boundary puts in its place. */
+CN_INLINE float *neighbour_at(const tile *self, int row)
 {
     const cn_cell_grid *cells = &self->job->cells;
-    if (!self->wraps && (row < 0 || row >= cells->height)) {
-        if (cells->boundary == CN_FIXED_CELLS)
-            return outside_row(self);
-        row = row < 0 ? 0 : cells->height - 1;
-    }
-    const int ring = 2 * radius + 1;
-    return self->memory
-               ->outputs[steps * ring + (int)((unsigned)(row - self->first_row) % (unsigned)ring)] +
-           CN_MAX_LANES;
+    if (self->wraps || (row >= 0 && row < cells->height))
+        return row_at(self, row);
+    if (cells->boundary == CN_FIXED_CELLS)
+        return self->memory->outside;
+    return row_at(self, row < 0 ? 0 : cells->height - 1);
+}
+
+CN_INLINE ptrdiff_t outputs_after(int steps)
+{
+    return steps % 2 ? CN_ODD_OUTPUTS : CN_EVEN_OUTPUTS;
 }
 
 CN_INLINE void fill_sides(const tile *self, float *y, int radius)
 {
-    const cn_cell_grid *cells = &self->job->cells;
-    const bool is_fixed = cells->boundary == CN_FIXED_CELLS;
-    const int last = cells->width - 1 - self->first_column;
-    for (int d = 1; d <= radius && !self->wraps; d++) {
-        if (self->first_column == 0)
-            y[-d] = is_fixed ? cells->outside : y[0];
-        if (last < self->columns)
-            y[last + d] = is_fixed ? cells->outside : y[last];
+    for (int d = 1; d <= radius; d++) {
+        if (self->repeats_left)
+            y[-d] = y[0];
+        if (self->edge)
+            y[self->edge - 1 + d] = self->is_fixed ? self->job->cells.outside : y[self->edge - 1];
     }
 }
 
@@ -102,87 +122,148 @@ CN_INLINE void load_row(const tile *self, int row, int radius)
     const size_t pitch = (size_t)job->cells.pitch;
     const size_t first = (size_t)cell_for(row, job->cells.height, job->cells.boundary) * pitch;
     const float *x = job->states + first, *bias = job->biases + first;
-    struct cn_cpu_tile_row *own = row_at(self, row);
+    float *own = row_at(self, row);
     if (self->wraps) {
-        copy_wrapped(self, x, own->x);
-        copy_wrapped(self, bias, own->bias);
+        copy_wrapped(self, x, own);
+        copy_wrapped(self, bias, own + CN_TILE_BIASES);
     }
-    x = self->wraps ? own->x : x + self->first_column;
-    bias = self->wraps ? own->bias : bias + self->first_column;
-    float *y = outputs_at(self, 0, row, radius);
+    x = self->wraps ? own : x + self->first_column;
+    bias = self->wraps ? own + CN_TILE_BIASES : bias + self->first_column;
+    float *y = own + outputs_after(0);
     for (int i = 0, columns = self->columns; i < columns; i += CN_LANES) {
         const cn_floats state = cn_load(x + i);
-        cn_store(own->bias + i, cn_load(bias + i));
-        cn_store(own->x + i, state);
-        cn_store(y + i, vector_saturate(state, 1));
+        cn_store(own + CN_TILE_BIASES + i, cn_load(bias + i));
+        cn_store(own + i, state);
+        cn_store(y + i, output_of(state));
     }
     fill_sides(self, y, radius);
 }
 
-/* Takes a row from `step` - 1 steps to `step`. The last step covers only the kept cells. */
-CN_INLINE void step_row(tile *self, int step, int row, int radius, bool is_restrained, bool is_last)
+/* Each step of a front fetches one row that the next front will load or store, so that memory
+ * works while the steps do. */
+CN_INLINE const float *row_to_fetch(const tile *self, int front, int step, int radius)
+{
+    const cn_cpu_tile_job *job = self->job;
+    const int turn = (step - 1) / BAND, row = front + (step - 1) % BAND;
+    const float *plane = turn == 0 ? job->states : turn == 1 ? job->biases : job->next;
+    const int wanted = turn < 2 ? row + BAND : row - job->visit.steps * radius;
+    return plane + (size_t)CN_CLAMP(wanted, 0, job->cells.height - 1) * (size_t)job->cells.pitch +
+           CN_MAX(self->first_column, 0);
+}
+
+/* A vector's width of some rows, and of those within the radius above and below them. */
+typedef struct window {
+    float *rows[BAND + 2 * CN_CELL_FRAME];
+    cn_floats before[BAND + 2 * CN_CELL_FRAME], here[BAND + 2 * CN_CELL_FRAME]; /* outputs */
+} window;
+
+/* The sums of the rows are independent, which hides the latency of each, and they share the
+ * shifted outputs. Each still runs in row order. */
+CN_INLINE void sum_window(window *at, const cn_cell_rule *rule, ptrdiff_t outputs, int count,
+                          int radius, cn_floats *sums)
+{
+    UNROLL
+    for (int j = 0; j < count; j++)
+        sums[j] = vector_multiply_add(cn_splat(rule->keep), cn_load(at->rows[radius + j]),
+                                      cn_load(at->rows[radius + j] + CN_TILE_BIASES));
+    UNROLL
+    for (int from = 0; from < count + 2 * radius; from++) {
+        const float *place = at->rows[from] + outputs;
+        const cn_floats after = cn_load(place + CN_LANES);
+        UNROLL
+        for (int dx = -radius; dx <= radius; dx++) {
+            const cn_floats y = shifted(place, dx, at->before[from], at->here[from], after);
+            UNROLL
+            for (int j = 0; j < count; j++)
+                if (abs(from - radius - j) <= radius)
+                    sums[j] = vector_multiply_add(
+                        cn_splat(WEIGHT(rule->feedback, from - radius - j, dx)), y, sums[j]);
+        }
+        at->before[from] = at->here[from];
+        at->here[from] = after;
+    }
+}
+
+/* Takes `count` rows from `step` - 1 steps to `step`. The last step covers only the kept cells. */
+CN_INLINE void step_rows(tile *self, int step, int row, int count, const float *ahead, int radius,
+                         bool is_restrained, bool is_last)
 {
     const cn_cpu_tile_job *job = self->job;
     const cn_cell_rule rule = job->rule;
+    const ptrdiff_t pitch = job->cells.pitch;
+    const ptrdiff_t older = outputs_after(step - 1), newer = outputs_after(step);
     const int begin = is_last ? self->left - self->first_column : 0;
     const int end = is_last ? self->right - self->first_column : self->columns;
-    struct cn_cpu_tile_row *own = row_at(self, row);
-    float *x = is_last ? job->next + (size_t)row * (size_t)job->cells.pitch + self->left : own->x;
-    float *y = is_last ? NULL : outputs_at(self, step, row, radius);
-    const float *around[5];
-    cn_floats before[5], here[5];
+    float *kept = is_last ? job->next + row * pitch + self->left : NULL;
+    window at;
     UNROLL
-    for (int j = 0; j <= 2 * radius; j++) {
-        around[j] = outputs_at(self, step - 1, row + j - radius, radius);
-        before[j] = cn_load(around[j] + begin - CN_LANES);
-        here[j] = cn_load(around[j] + begin);
+    for (int j = 0; j < count + 2 * radius; j++) {
+        const bool is_own = j >= radius && j < radius + count;
+        at.rows[j] = begin + (is_own ? row_at(self, row + j - radius)
+                                     : neighbour_at(self, row + j - radius));
+        at.before[j] = cn_load(at.rows[j] + older - CN_LANES);
+        at.here[j] = cn_load(at.rows[j] + older);
     }
     cn_floats change = self->change;
-    for (int i = begin; i < end; i += CN_LANES) {
-        const cn_floats state = cn_load(own->x + i), bias = cn_load(own->bias + i);
-        cn_floats next = vector_multiply_add(cn_splat(rule.keep), state, bias);
+    for (ptrdiff_t i = 0; i < end - begin; i += CN_LANES) {
+        __builtin_prefetch(ahead + i, 0, 2);
+        cn_floats sums[BAND];
+        sum_window(&at, &rule, older, count, radius, sums);
         UNROLL
-        for (int j = 0; j <= 2 * radius; j++) {
-            const cn_floats after = cn_load(around[j] + i + CN_LANES);
-            UNROLL
-            for (int dx = -radius; dx <= radius; dx++)
-                next = vector_multiply_add(cn_splat(WEIGHT(rule.feedback, j - radius, dx)),
-                                           shifted(around[j] + i, dx, before[j], here[j], after),
-                                           next);
-            before[j] = here[j];
-            here[j] = after;
+        for (int j = 0; j < count; j++) {
+            float *own = at.rows[radius + j];
+            const cn_floats state = cn_load(own), bias = cn_load(own + CN_TILE_BIASES);
+            cn_floats next = sums[j];
+            if (is_restrained) {
+                next = (vector_saturate(next, rule.limit) + rule.rounder) - rule.rounder;
+                next = cn_select(bias != bias, state, next); // NOLINT(misc-redundant-expression)
+            }
+            cn_store(is_last ? kept + j * pitch + i : own, next);
+            if (is_last)
+                change = cn_greater(cn_greater(next - state, state - next), change);
+            else
+                cn_store(own + newer, output_of(next));
         }
-        if (is_restrained) {
-            next = (vector_saturate(next, rule.limit) + rule.rounder) - rule.rounder;
-            next = cn_select(bias != bias, state, next); // NOLINT(misc-redundant-expression)
+        UNROLL
+        for (int j = 0; j < count + 2 * radius; j++) {
+            at.rows[j] += CN_LANES;
+            /* One pointer for each row; the compiler would make three, and run out of registers. */
+            __asm__("" : "+r"(at.rows[j]));
         }
-        cn_store(x + i - begin, next);
-        if (is_last)
-            change = cn_greater(cn_greater(next - state, state - next), change);
-        else
-            cn_store(y + i, vector_saturate(next, 1));
     }
     self->change = change;
-    if (!is_last)
-        fill_sides(self, y, radius);
+    for (int j = 0; j < count && !is_last; j++)
+        fill_sides(self, row_at(self, row + j) + newer, radius);
 }
 
+/* The band that starts at `front` is loaded, and each step then follows `radius` rows behind the
+ * one before. So a step overwrites only outputs that the step before has done with. */
 CN_INLINE void run_wave(tile *self, int radius, bool is_restrained)
 {
-    const int steps = self->job->visit.steps, height = self->job->cells.height;
-    for (int front = self->first_row; front < self->bottom + steps * radius; front++)
+    const int steps = self->job->visit.steps;
+    const int lowest = self->wraps ? INT_MIN : 0;
+    const int highest = self->wraps ? INT_MAX : self->job->cells.height;
+    for (int front = self->first_row; front < self->bottom + steps * radius; front += BAND)
         for (int step = 0; step <= steps; step++) {
-            const int row = front - step * radius;
-            if (row < self->top - (steps - step) * radius)
-                break;
-            if (!self->wraps && (row < 0 || row >= height))
+            const int start = front - step * radius, halo = (steps - step) * radius;
+            const int first = CN_MAX(start, CN_MAX(self->top - halo, lowest));
+            const int end = CN_MIN(start + BAND, CN_MIN(self->bottom + halo, highest));
+            if (step == 0) {
+                for (int row = first; row < end; row++)
+                    load_row(self, row, radius);
                 continue;
-            if (step == 0)
-                load_row(self, row, radius);
-            else if (step < steps)
-                step_row(self, step, row, radius, is_restrained, false);
+            }
+            const float *ahead = row_to_fetch(self, front, step, radius);
+            if (end - first == BAND && step < steps)
+                step_rows(self, step, first, BAND, ahead, radius, is_restrained, false);
+            else if (end - first == BAND)
+                step_rows(self, step, first, BAND, ahead, radius, is_restrained, true);
             else
-                step_row(self, step, row, radius, is_restrained, true);
+                for (int row = first; row < end; row++)
+                    if (step < steps)
+                        step_rows(self, step, row, 1, ahead, radius, is_restrained, false);
+                    else
+                        step_rows(self, step, row, 1, ahead, radius, is_restrained, true);
         }
 }
 
@@ -202,7 +283,24 @@ static tile tile_at(const cn_cpu_tile_job *job, int tile_x, int tile_y, int work
     const int end = CN_ROUND_UP(self.right, CN_LANES) + visit->halo_x;
     self.columns = (self.wraps ? end : CN_MIN(end, CN_ROUND_UP(job->cells.width, CN_LANES))) -
                    self.first_column;
+    self.is_fixed = job->cells.boundary == CN_FIXED_CELLS;
+    self.repeats_left = job->cells.boundary == CN_ZERO_FLUX_CELLS && self.first_column == 0;
+    const int edge = job->cells.width - self.first_column;
+    self.edge = !self.wraps && edge <= self.columns ? edge : 0;
     return self;
+}
+
+/* The cells west of a row are never overwritten, so once is enough. */
+static void fill_outside(const tile *self)
+{
+    const float outside = self->job->cells.outside;
+    for (int steps = 0; steps < 2; steps++) {
+        for (int i = -CN_CELL_FRAME; i < self->columns + CN_CELL_FRAME; i++)
+            self->memory->outside[outputs_after(steps) + i] = outside;
+        for (int row = 0; row < CN_CPU_TILE_RING; row++)
+            for (int i = -CN_CELL_FRAME; i < 0; i++)
+                self->memory->rows[row][outputs_after(steps) + i] = outside;
+    }
 }
 
 static void visit_tile(void *argument, size_t index, int worker)
@@ -212,8 +310,8 @@ static void visit_tile(void *argument, size_t index, int worker)
     if (tile_can_rest(job->marks, job->cells, job->visit, tile_x, tile_y))
         return;
     tile self = tile_at(job, tile_x, tile_y, worker);
-    for (int i = -CN_CELL_FRAME; i < self.columns + CN_CELL_FRAME; i++)
-        outside_row(&self)[i] = job->cells.outside;
+    if (self.is_fixed)
+        fill_outside(&self);
     if (job->radius == 1 && !job->visit.is_restrained)
         run_wave(&self, 1, false);
     else if (job->radius == 1)

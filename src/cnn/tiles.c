@@ -49,10 +49,10 @@ static void plan_for_cpu(cn_network *network)
 {
     const cn_cell_grid cells = network->cells;
     const int threads = cn_pool_threads(network->arena->device->pool);
-    const int across = CN_DIVIDE_UP(cells.width, CN_CPU_TILE_SPAN - 2 * CN_CPU_TILE_HALO);
-    /* Tall tiles waste least; low ones share out and rest better. */
-    const int down = CN_DIVIDE_UP(2 * threads, across),
+    /* Large tiles waste least; small ones share out and rest better. */
+    const int widest = network->design.watches ? 352 : CN_CPU_TILE_SPAN - 2 * CN_CPU_TILE_HALO,
               tallest = network->design.watches ? 64 : 256;
+    const int across = CN_DIVIDE_UP(cells.width, widest), down = CN_DIVIDE_UP(2 * threads, across);
     const int steps = network->design.steps_per_visit;
     const cn_cell_visit visit = {
         .steps = steps ? steps : CN_CPU_TILE_HALO / network->radius,

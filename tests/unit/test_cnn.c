@@ -165,7 +165,7 @@ DEVICE_TEST(states_follow_the_equation)
 
 DEVICE_TEST(many_steps_per_visit_equal_plain_steps)
 {
-    static const int sizes[][2] = {{5, 3}, {1, 1}, {2, 71}, {131, 1}, {112, 48}, {385, 131}};
+    static const int sizes[][2] = {{5, 3}, {1, 1}, {2, 71}, {131, 1}, {112, 48}, {529, 99}};
     for (size_t size = 0; size < (small_cases_only() ? 1 : CN_COUNT(sizes)); size++)
         for (int i = 0; i < 9; i++) {
             scene given = random_scene(sizes[size][0], sizes[size][1], i % 3, boundaries[i / 3]);
