@@ -108,7 +108,7 @@ def main() -> None:
     parser.add_argument("--device", default=os.environ.get("CORNU_DEVICE", "auto"))
     parser.add_argument("--frames", type=int, default=2000, help="a multiple of 40")
     parser.add_argument("--size", type=int, help="default: 1024, or 128 without a GPU")
-    parser.add_argument("--z", help="default: 0:1100um, or 0:200um without a GPU")
+    parser.add_argument("--z", help="default: 0:500um, or 0:200um without a GPU")
     parser.add_argument("--method", default="threshold")
     given = parser.parse_args()
     if given.frames <= 0 or given.frames % (10 * DISTINCT_FRAMES):
@@ -119,7 +119,7 @@ def main() -> None:
         simulate(folder / "a.tif", 64, "0:10um")
         device = json.loads((folder / "a.tif.json").read_text())
         on_cpu = device["device"] == "cpu" or device["device_name"].startswith(("pthread", "cpu"))
-        size, depth = (128, "0:200um") if on_cpu else (1024, "0:1100um")
+        size, depth = (128, "0:200um") if on_cpu else (1024, "0:500um")
         measure(folder, given.frames, given.size or size, given.z or depth, given.method)
 
 

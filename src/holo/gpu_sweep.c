@@ -8,7 +8,11 @@
 
 /* Long batches spread the cost of starting a pass, and of reading the spectrum, over many planes.
  */
-#define BATCH_BYTES ((size_t)1 << 30)
+static size_t batch_bytes(const cn_device *device)
+{
+    const size_t gibibyte = (size_t)1 << 30;
+    return CN_CLAMP(cn_device_memory_left(device) / 16, gibibyte, 3 * gibibyte);
+}
 
 /* Groups that each compute unit gets from one launch. Both were chosen by timing. */
 enum { COLUMN_GROUPS_PER_UNIT = 8, ROW_GROUPS_PER_UNIT = 16 };
@@ -30,15 +34,16 @@ static bool suits(const cn_device *device, const cn_geometry *geometry)
            cn_line_fft_fits(device, geometry->padded_height);
 }
 
-static cn_sweep_batch lay_out(const cn_geometry *geometry, int group_columns)
+static cn_sweep_batch lay_out(const cn_geometry *geometry, int group_columns, int group_rows)
 {
-    /* Runs of 64 bytes write fastest, but a weave of four rows is slower to read, and so is kept
-     * for single columns, which need it to fill a sector. */
-    const int interleave = group_columns >= 8 ? 0 : group_columns >= 2 ? 1 : 2;
+    /* Longer runs write faster, but a weave of more rows than a group reads is slower to read.
+     * Single columns need one of four to fill a sector. */
+    const bool weaves_four = group_columns == 1 || group_rows >= 4;
+    const int interleave = group_columns >= 8 ? 0 : weaves_four ? 2 : 1;
     return (cn_sweep_batch){.width = geometry->width,
                             .height = geometry->height,
                             .padded_width = geometry->padded_width,
-                            .rows = CN_ROUND_UP(geometry->height, 1 << interleave),
+                            .rows = CN_ROUND_UP(geometry->height, 1 << CN_SWEEP_WIDEST_WEAVE),
                             .interleave = interleave};
 }
 
@@ -54,10 +59,11 @@ static cornu_status create(void *state, cn_arena *arena, const cn_geometry *geom
     CN_TRY(cn_line_fft_create(arena, geometry->padded_height, &sweep->columns, error));
     CN_TRY(cn_spectrum_create(arena, geometry, &sweep->spectrum, error));
 
-    sweep->layout = lay_out(geometry, sweep->columns.group_columns);
+    sweep->layout = lay_out(geometry, sweep->columns.group_columns, sweep->rows.group_rows);
     const size_t plane_bytes =
         (size_t)sweep->layout.rows * (size_t)geometry->padded_width * 2 * sizeof(float);
-    const size_t wanted = (size_t)cn_spectrum_batch(&sweep->spectrum, plane_bytes, BATCH_BYTES);
+    const size_t wanted =
+        (size_t)cn_spectrum_batch(&sweep->spectrum, plane_bytes, batch_bytes(arena->device));
     const size_t bytes = CN_MAX(wanted * plane_bytes, spectrum_bytes);
     sweep->between = cn_arena_buffer(arena, bytes);
     *batch = sweep->batch = (int)CN_MIN(bytes / plane_bytes, 1024);
@@ -90,16 +96,24 @@ static void share_planes(const cn_device *device, int groups_per_unit, cn_sweep_
     grid->y = CN_DIVIDE_UP(batch->count, batch->planes_per_group);
 }
 
-static cn_sweep_batch transform_columns(gpu_sweep *sweep, int first, int count)
+/* Then the planes need not be shared out. Registers leave room for 256 work-items on a unit. */
+static bool fills_whole_rounds(const cn_device *device, cn_grid grid)
+{
+    const int at_once = device->info.compute_units * CN_MAX(256 / grid.group_size, 1);
+    return 20 * grid.x >= 19 * CN_ROUND_UP(grid.x, at_once);
+}
+
+static cn_sweep_batch transform_columns(gpu_sweep *sweep, cn_sweep_batch batch, int first,
+                                        int count)
 {
     const cn_spectrum *spectrum = &sweep->spectrum;
     const cn_line_fft *line = &sweep->columns;
-    cn_sweep_batch batch = sweep->layout;
     batch.first = first;
     batch.count = count;
     cn_grid grid = cn_line_fft_column_grid(line, batch.padded_width);
     if (CN_SWEEP_HOLDS_WAVES(line->group_columns, line->length)) {
-        share_planes(spectrum->device, COLUMN_GROUPS_PER_UNIT, &batch, &grid);
+        const bool is_even = fills_whole_rounds(spectrum->device, grid);
+        share_planes(spectrum->device, is_even ? 0 : COLUMN_GROUPS_PER_UNIT, &batch, &grid);
     } else {
         batch.planes_per_group = 1;
         grid.y = count;
@@ -113,8 +127,8 @@ static void write_planes(gpu_sweep *sweep, int first, int count, bool is_complex
 {
     const cn_line_fft *line = &sweep->rows;
     for (int done = 0; done < count; done += sweep->batch) {
-        const cn_sweep_batch batch =
-            transform_columns(sweep, first + done, CN_MIN(sweep->batch, count - done));
+        const cn_sweep_batch batch = transform_columns(sweep, sweep->layout, first + done,
+                                                       CN_MIN(sweep->batch, count - done));
         cn_grid grid = cn_line_fft_row_grid(line, batch.height);
         grid.y = batch.count;
         cn_launch_sweep_rows(sweep->spectrum.device, grid, line->length, sweep->between,
@@ -150,9 +164,13 @@ static void minimum(void *state, cn_buffer *output)
     const cn_spectrum *spectrum = &sweep->spectrum;
     const cn_line_fft *line = &sweep->rows;
     const int total = spectrum->geometry.planes.count;
+    cn_sweep_batch layout = sweep->layout;
+    if (CN_SWEEP_READS_ACROSS(line->group_rows))
+        layout.interleave = CN_SWEEP_WIDEST_WEAVE;
     cn_spectrum_begin_minimum(spectrum, output);
     for (int first = 0; first < total; first += sweep->batch) {
-        cn_sweep_batch batch = transform_columns(sweep, first, CN_MIN(sweep->batch, total - first));
+        cn_sweep_batch batch =
+            transform_columns(sweep, layout, first, CN_MIN(sweep->batch, total - first));
         cn_grid grid = cn_line_fft_row_grid(line, batch.height);
         share_planes(spectrum->device, ROW_GROUPS_PER_UNIT, &batch, &grid);
         cn_launch_sweep_rows_least(spectrum->device, grid, line->length, sweep->between,

@@ -134,8 +134,11 @@ void sweep_rows_least(GLOBAL const float2 *restrict between, GLOBAL const int *r
                       GLOBAL const float2 *twiddles, cn_sweep_batch batch, GLOBAL uint32_t *least)
 {
     LOCAL_POOL(line_cell, pool, GROUP_ROWS * LINE_PITCH);
-    const line_place place = place_in_row(pool);
-    const int y = GROUP_X * GROUP_ROWS + row_in_group();
+    const bool across = CN_SWEEP_READS_ACROSS(GROUP_ROWS);
+    if (across) /* so it is already, but as a constant it saves address arithmetic */
+        batch.interleave = CN_SWEEP_WIDEST_WEAVE;
+    const line_place place = across ? place_across(pool, GROUP_ROWS) : place_in_row(pool);
+    const int y = GROUP_X * GROUP_ROWS + (across ? LOCAL_ID % GROUP_ROWS : row_in_group());
     float power[LINE_OUTPUTS];
     UNROLL
     for (int slot = 0; slot < LINE_OUTPUTS; slot++)

@@ -13,6 +13,11 @@ typedef struct cn_sweep_batch {
     int planes_per_group;
 } cn_sweep_batch;
 
+/* The minimum stores no plane, so neighbouring work-items may take neighbouring rows, and read the
+ * widest weave in whole sectors. */
+#define CN_SWEEP_WIDEST_WEAVE 3
+#define CN_SWEEP_READS_ACROSS(group_rows) ((group_rows) >= 4)
+
 /* A group keeps its columns of the spectrum in registers from plane to plane where they fit:
  * reading them for each plane would take more of the cache's bandwidth than the results do. */
 #define CN_SWEEP_HOLDS_WAVES(columns, length) ((columns) * (length) <= 8192)
