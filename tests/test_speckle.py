@@ -110,6 +110,15 @@ def test_a_dark_frame_is_subtracted(maps, frames, device, tmp_path):
     np.testing.assert_allclose(got, speckles.contrast(frames[:1] - dark, 7), rtol=2e-6)
 
 
+def test_saturated_regions_are_masked_under_a_dark_frame(maps, frames, device, tmp_path):
+    frame = frames[:1].copy()
+    frame[0, :7, :7] = 65535
+    np.save(tmp_path / "dark.npy", np.random.default_rng(2).uniform(90, 110, frame.shape))
+    got = maps("flow", frame, "--dark dark.npy", device)[0]
+    assert np.isnan(got[:10, :10]).all()
+    assert np.isfinite(got[10:]).all()
+
+
 def test_black_flat_saturated_and_dim_regions_have_their_values(maps, frames, device):
     frame = frames[:1].copy()
     frame[0, :7, :7], frame[0, :7, 7:14], frame[0, :7, 14:21] = 0, 500, 65535

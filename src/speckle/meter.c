@@ -25,6 +25,19 @@ cornu_status cn_meter_check(cn_step *step)
     return CORNU_OK;
 }
 
+/* Less a dark frame, a saturated window is not flat but holds that frame's faint pattern, which
+ * would read as enormous flow. So there the camera's full scale is masked unasked. */
+static float masked_level(const cn_step *step, cornu_dtype dtype)
+{
+    const cn_value *given = cn_step_value(step, "saturation");
+    if (given->known)
+        return (float)given->number;
+    if (!cn_step_has_input(step, CN_DARK_PORT) || (dtype != CORNU_UINT8 && dtype != CORNU_UINT16))
+        return INFINITY;
+    const double bits = fmin(step->facts.bit_depth, 8.0 * (double)cn_dtype_size(dtype));
+    return (float)exp2(bits) - 1;
+}
+
 cornu_status cn_meter_start(cn_meter *meter, cn_step *step)
 {
     const cn_image_format format = cn_step_format(step, CN_FRAMES_PORT);
@@ -36,13 +49,12 @@ cornu_status cn_meter_start(cn_meter *meter, cn_step *step)
     if (format.channels > 2)
         cn_step_warn(step, "the frames are in colour, and are turned to grey; it is better to pick "
                            "the laser's channel, such as red");
-    const cn_value *saturation = cn_step_value(step, "saturation");
     meter->has_doubts =
         step->device->info.kind == CN_CPU || !cn_step_input_is_on_device(step, CN_FRAMES_PORT);
-    if (meter->has_doubts && !saturation->known)
+    if (meter->has_doubts && !cn_step_value(step, "saturation")->known)
         CN_TRY(cn_doubt_frame(step));
     const cn_window_plan plan = {format, (int)window, run_length(step),
-                                 saturation->known ? (float)saturation->number : INFINITY,
+                                 masked_level(step, format.dtype),
                                  cn_step_has_input(step, CN_DARK_PORT)};
     meter->windows = cn_windows_create(&step->arena, plan);
     meter->recipe =
