@@ -5,6 +5,7 @@
 #include "device/opencl_driver.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,13 +58,27 @@ static void find_devices(void)
                                       : "no driver is registered in /etc/OpenCL/vendors");
 }
 
-/* Khronos's loader cuts this list short where it stands in the environment, so child processes would
- * see only the first driver, and opencl:0 would be another device to them. */
+/* A driver built on LLVM takes the program's signal handlers as it starts, and swallows some
+ * signals. It may keep those for faults, which its kernels need. */
+static void find_devices_keeping_signals(void)
+{
+    static const int kept[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
+                               SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
+    struct sigaction before[CN_COUNT(kept)];
+    for (size_t i = 0; i < CN_COUNT(kept); i++)
+        sigaction(kept[i], NULL, &before[i]);
+    find_devices();
+    for (size_t i = 0; i < CN_COUNT(kept); i++)
+        sigaction(kept[i], &before[i], NULL);
+}
+
+/* Khronos's loader cuts this list short where it stands in the environment, so child processes
+ * would see only the first driver, and opencl:0 would be another device to them. */
 static void load_driver(void)
 {
     char *drivers = getenv("OCL_ICD_FILENAMES");
     char *whole = drivers ? strdup(drivers) : NULL;
-    find_devices();
+    find_devices_keeping_signals();
     if (whole)
         memcpy(drivers, whole, strlen(whole) + 1);
     free(whole);
