@@ -133,6 +133,23 @@ def test_a_second_image_goes_by_position(command):
     assert csv_of(cornu.compare(first, second)) == command("compare", "a.png", "b.png").stdout
 
 
+def test_pictures_may_differ_and_rows_name_their_files(command, tmp_path):
+    picture = (recording(1)[0] // 8).astype(np.uint8)
+    pictures = [picture, picture[:80, :70], np.dstack([picture] * 3)]
+    names = ["a.png", "b.png", "c.png"]
+    for name, pixels in zip(names, pictures, strict=True):
+        cornu.write(name, pixels)
+    for operation in cornu.compare, cornu.match:
+        found = operation("a.png", names[1:], threshold=1)
+        assert csv_of(found) == command(operation.__name__, *names, "--threshold=1").stdout
+        for given in pictures[1:], tmp_path.glob("[bc].png"):
+            assert list(operation(picture, given, threshold=1)["frame"]) == list(found["frame"])
+    with pytest.raises(cornu.DataError, match="make no stack"):
+        cornu.match("a.png", names, picture=True)
+    with pytest.raises(cornu.DataError, match="differ in height"):
+        cornu.filter.sobel(names)
+
+
 def test_a_template_may_be_a_name_a_file_or_weights(command, image):
     picture = (image > 500).astype(np.uint8) * 255
     weights = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
@@ -258,6 +275,8 @@ def test_a_job_takes_the_flags_of_the_command(command):
         (lambda a: cornu.filter.blur(iter([])), cornu.DataError, "too few"),
         (lambda a: cornu.holo.detect(a, background="median", **DETECTION), ValueError, "least 3"),
         (lambda a: cornu.track({"frame": [0], "x_um": [1, 2]}), cornu.DataError, "one length"),
+        (lambda a: cornu.match(a, a, picture="p.png"), TypeError, "give True"),
+        (lambda a: pickle.dumps(cornu.Operation("filter.blur")), TypeError, "in each process"),
         (lambda a: cornu.Operation("holo.detekt"), cornu.UsageError, "no operation"),
     ],
 )
@@ -295,6 +314,14 @@ def test_ctrl_c_stops_a_job_and_leaves_no_file(command, slow_work):
     with pytest.raises(KeyboardInterrupt):
         cornu.run_job("holo.focus", "in.npy", output="out.csv", **OPTICAL)
     assert os.listdir() == ["in.npy"]
+
+
+def test_looking_for_devices_leaves_the_signal_handlers():
+    script = (
+        "import cornu, signal; signal.signal(signal.SIGUSR1, lambda *_: print('handled'));"
+        "cornu.devices(); signal.raise_signal(signal.SIGUSR1)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], env=ENVIRONMENT) == b"handled\n"
 
 
 def test_a_forked_child_uses_the_cpu():

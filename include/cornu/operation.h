@@ -25,7 +25,8 @@ CORNU_API const cornu_descriptor *cornu_descriptor_at(size_t index);
 CORNU_API const cornu_descriptor *cornu_descriptor_find(const char *name);
 
 /* Keys: name, summary, help, example, and reach: "frame", "window" or "stream", which is how many
- * frames one result depends on. NULL for an unknown key. */
+ * frames one result depends on. pictures is "true" if the frames may differ in size and type. NULL
+ * for a key that is unknown or does not apply. */
 CORNU_API const char *cornu_descriptor_get(const cornu_descriptor *descriptor, const char *key);
 
 /* NULL past the last field. The first input and the first output are the main ones. */
@@ -40,6 +41,7 @@ CORNU_API const cornu_field *cornu_descriptor_field(const cornu_descriptor *desc
  *   default, minimum, maximum    as a user would type them; a default may be auto
  *   choices    separated by |
  *   positional true: the command line takes it before INPUT, without a flag
+ *   path       true: it names a file that the operation itself opens
  *   file       true: a job reads a file of this name; an operation takes the file's text */
 CORNU_API const char *cornu_field_get(const cornu_field *field, const char *key);
 

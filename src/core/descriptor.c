@@ -12,6 +12,7 @@ const char *cornu_descriptor_get(const cornu_descriptor *descriptor, const char 
         {"help", descriptor->help},
         {"example", descriptor->example},
         {"reach", reaches[descriptor->reach]},
+        {"pictures", descriptor->takes_pictures ? "true" : NULL},
     };
     for (size_t i = 0; i < CN_COUNT(entries); i++)
         if (strcmp(entries[i][0], key) == 0)

@@ -24,6 +24,7 @@ class Field:
     choices: str
     positional: str
     file: str
+    path: str
 
     @property
     def argument(self) -> str:
@@ -37,6 +38,7 @@ class Descriptor:
     summary: str
     help: str
     reach: str
+    pictures: str
     inputs: tuple[Field, ...]
     outputs: tuple[Field, ...]
     parameters: tuple[Field, ...]
@@ -70,9 +72,8 @@ def _read_descriptor(handle: int | None) -> Descriptor:
         handles = _until_null(functools.partial(c.descriptor_field, handle, role))
         return tuple(map(_read_field, handles))
 
-    return Descriptor(
-        text(b"name"), text(b"summary"), text(b"help"), text(b"reach"), *map(fields, range(3))
-    )
+    name, summary, help, reach, pictures = map(text, b"name summary help reach pictures".split())
+    return Descriptor(name, summary, help, reach, pictures, *map(fields, range(3)))
 
 
 DESCRIPTORS = {found.name: found for found in map(_read_descriptor, _until_null(c.descriptor_at))}

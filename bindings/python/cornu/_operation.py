@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ._library import Handle, c
 from ._peers import is_tensor, peer_of
 from ._results import Results, one_or_tuple
 from ._settings import Settings
-from ._source import Source, as_source
+from ._source import FileSource, Source
 from ._table import Table, as_table, unwrap_table
 
 # What to push for one frame or batch, by port. The main input is last.
@@ -44,7 +44,7 @@ class Runner:
             return None
         if port.type == "table":
             return as_table(main)
-        return as_source(main, self._threads, self.settings.constant_files)
+        return self.settings.source_of(main, self._threads)
 
     def _frame_steps(self, source: Source, port: str, singly: bool) -> Iterator[_Step]:
         window, medians = self.settings.median_window, self.settings.medians(self._threads)
@@ -89,6 +89,8 @@ class Runner:
             pieces = self.engine.drain()
             if is_per_frame and isinstance(main, Source) and main.has_times:
                 pieces = _with_times(pieces, data)
+            if self.settings.descriptor.pictures and isinstance(main, FileSource):
+                pieces = _with_file_names(pieces, main)
             yield pieces
             if run != self._runs:
                 raise UsageError("the operation was used for other input while it was streaming")
@@ -128,6 +130,13 @@ def _with_times(pieces: Iterator[Piece], frame: Data) -> Iterator[Piece]:
     for port, data in pieces:
         if isinstance(data, Table) and "frame" in data.columns and "time_s" not in data.columns:
             data = Table({**data, "time_s": np.full(len(data), time_s)})
+        yield port, data
+
+
+def _with_file_names(pieces: Iterator[Piece], source: FileSource) -> Iterator[Piece]:
+    for port, data in pieces:
+        if isinstance(data, Table) and len(source.paths) > 1:
+            data = Table({**data, "file": source.sequence.names_of(data["frame"])})
         yield port, data
 
 
@@ -204,6 +213,9 @@ class Operation:
             context, table = self._settled_engine().context, Handle(c.table_release)
             context.check(c.context_profile(context, table.place))
             return unwrap_table(table)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("an Operation cannot be copied or pickled; make one in each process")
 
     def __repr__(self) -> str:
         return f"<cornu.Operation {self._runner.settings.descriptor.name}>"

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _dlpack
-from ._errors import UsageError
+from ._errors import UsageError, warn
 
 
 @functools.cache
@@ -136,6 +136,8 @@ def as_array(value: Any) -> Any:
         return value if value.is_cuda else value.numpy()
     if peer_of(value) is not NUMPY:
         return value
+    if isinstance(value, np.ma.MaskedArray) and np.any(value.mask):
+        warn("the array's mask is ignored: the values under it are used")
     if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack_device__"):
         return np.asarray(value)
     if value.__dlpack_device__()[0] != _dlpack.CPU:

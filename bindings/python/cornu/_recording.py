@@ -83,4 +83,5 @@ def open(
     given = {"channel": channel, "raw": raw, "stored": stored or None}
     options = {name: as_text(value) for name, value in given.items() if value is not None}
     sequence = FileSequence(path_list(inputs), options)
+    sequence.require_alike()
     return Recording(sequence, range(len(sequence)))

@@ -5,6 +5,7 @@ from typing import Any
 
 from ._catalog import Field
 from ._engine import Data, Piece
+from ._errors import DataError
 from ._frames import Frames, without_spare_axes
 from ._peers import NUMPY, peer_of
 from ._table import Table, concatenate
@@ -17,12 +18,16 @@ class _Stack:
     def __init__(self, expected: int) -> None:
         self._expected = expected
         self._peer = NUMPY
+        self._frame_shape: Any = None
         self._block: Any = None
         self._filled = 0
         self._rest: list[Any] = []
 
     def add(self, pixels: Any) -> None:
         self._peer = peer = peer_of(pixels)
+        self._frame_shape = self._frame_shape or pixels.shape[1:]
+        if pixels.shape[1:] != self._frame_shape:
+            raise DataError("the results differ in size, so they make no stack")
         has_room = self._expected > 1 and self._filled < self._expected and not self._rest
         with peer.selected():
             if has_room and len(pixels) == 1:

@@ -15,6 +15,7 @@ from ._errors import DataError, UsageError
 from ._frames import Frames, unwrap
 from ._job import inspect_files
 from ._library import Handle, c, encode, option_list
+from ._memory import Array
 
 _MOST_READERS = 8
 
@@ -55,18 +56,22 @@ class FileSequence:
         if np.isnan(files["frames"]).any():
             raise UsageError(f"{inputs[0]}: a pipe cannot be opened as a recording")
         self.options = options
-        self.paths = [os.path.abspath(path) for path in files["file"]]
+        self._names = files["file"]
+        self.paths = [os.path.abspath(path) for path in self._names]
         self.dtype = str(sound["dtype"][0])
         self.frame_shape = tuple(int(sound[axis][0]) for axis in ("height", "width", "channels"))
         self._ends = np.cumsum(files["frames"]).astype(np.int64)
         self._idle: dict[int, list[_Cursor]] = {}  # by process, as a fork shares open files
-        for name in ("height", "width", "channels", "dtype"):
-            for other in sound["file"][sound[name] != sound[name][0]][:1]:
-                raise DataError(
-                    f"{other} and {sound['file'][0]} differ in {name}; "
-                    "the frames of one recording must be alike"
-                )
+        self._differences = [
+            f"{other} and {sound['file'][0]} differ in {name}"
+            for name in ("height", "width", "channels", "dtype")
+            for other in sound["file"][sound[name] != sound[name][0]][:1]
+        ]
         self._read_clocks([os.path.abspath(path) for path in sound["file"]])
+
+    def require_alike(self) -> None:
+        if self._differences:
+            raise DataError(f"{self._differences[0]}; the frames of one recording must be alike")
 
     def _read_clocks(self, paths: list[str]) -> None:
         cursor = _Cursor(self.options)
@@ -93,6 +98,10 @@ class FileSequence:
     def has_times(self) -> bool:
         is_clocked = not self._clocks_restart and not math.isnan(self.facts["time_s"])
         return is_clocked or not math.isnan(self.facts["interval_s"])
+
+    def names_of(self, numbers: Array) -> Array:
+        """The file of each of these frames, as the user named it."""
+        return self._names[self._ends.searchsorted(numbers, "right")]
 
     def read(self, number: int) -> Frames:
         file = int(self._ends.searchsorted(number, "right"))

@@ -1,6 +1,7 @@
 """A user's keyword arguments, sorted by what the descriptor says they are."""
 
 import difflib
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -27,6 +28,9 @@ class Settings:
             for field in descriptor.parameters
             if field.argument in given
         }
+        for port in descriptor.optional_outputs:
+            if isinstance(given.get(port.argument), str | os.PathLike):
+                raise TypeError(f"{port.argument}: give True, and save the result with cornu.write")
         self.outputs = [
             port
             for port in descriptor.outputs
@@ -48,6 +52,9 @@ class Settings:
                 source = as_source(value, threads)
                 self.constant_files += source.paths
                 self.constants[port.name] = self.medians(threads).of_constant(port.name, source)
+
+    def source_of(self, frames: Any, threads: int | None) -> Source:
+        return as_source(frames, threads, self.constant_files, bool(self.descriptor.pictures))
 
     def medians(self, threads: int | None) -> Medians:
         dark = self.constants.get("dark")

@@ -52,6 +52,8 @@ def _annotation_of(field: Field) -> str:
     literal = f"Literal[{', '.join(map(repr, words))}]"
     if field.type == "choice":
         return literal
+    if field.path:
+        return "FilePath"
     if field.file:
         return "FilePath | dict[str, Any]"
     return f"{annotation} | {literal}" if words else annotation

@@ -1,5 +1,6 @@
 """Whatever a user may give as frames, behind one interface."""
 
+import itertools
 import os
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, Protocol, TypeAlias
@@ -105,19 +106,32 @@ def _is_array(value: object) -> bool:
     return any(hasattr(value, name) for name in ("__array__", "__array_interface__", "__dlpack__"))
 
 
-def as_source(value: Any, threads: int | None = None, left_out: Collection[str] = ()) -> Source:
+def _is_ragged(images: Iterable[Any]) -> bool:
+    return len({image.shape for image in images if getattr(image, "ndim", 0) >= 2}) > 1
+
+
+def as_source(
+    value: Any, threads: int | None = None, left_out: Collection[str] = (), may_differ: bool = False
+) -> Source:
     """The files `left_out` are not taken from a folder or a pattern."""
     if isinstance(value, Source):
         return value
     if isinstance(value, Recording):
         return FileSource(value._sequence, value._numbers, threads)
     first = value[0] if isinstance(value, list | tuple) and value else value
+    if isinstance(value, Iterator):
+        # Such as Path.glob's, or a camera's.
+        head = list(itertools.islice(value, 1))
+        value = itertools.chain(head, value)
+        first = head[0] if head and isinstance(head[0], str | os.PathLike) else value
     if isinstance(first, str | os.PathLike):
         sequence = FileSequence(path_list(value), {}, left_out)
+        if not may_differ:
+            sequence.require_alike()
         return FileSource(sequence, range(len(sequence)), threads)
     if _is_array(value):
         return ArraySource(value)
-    if first is not value and peer_of(first) is NUMPY:
+    if first is not value and peer_of(first) is NUMPY and not _is_ragged(value):
         return ArraySource(value)
     if isinstance(value, Iterable):
         return Source(value)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, KeysView, Mapping, Sequence
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, overload
 
 import numpy as np
@@ -31,6 +32,13 @@ FilePath: TypeAlias = str | os.PathLike[str]
 TableLike: TypeAlias = Columns | FilePath
 
 
+def _as_column(values: Any) -> Array:
+    """Numbers may come as objects, as from the nullable types of pandas 1."""
+    column = np.asarray(values)
+    holds_numbers = column.dtype == object and all(isinstance(v, Real) for v in column.flat)
+    return np.array(column.tolist()) if holds_numbers and column.size else column
+
+
 class Table:
     """Named NumPy columns of equal length. A column's name ends in its unit.
 
@@ -40,7 +48,7 @@ class Table:
 
     def __init__(self, columns: Columns | Mapping[str, ArrayLike]) -> None:
         names = columns.keys()
-        self._columns: dict[str, Array] = {str(name): np.asarray(columns[name]) for name in names}
+        self._columns: dict[str, Array] = {str(name): _as_column(columns[name]) for name in names}
         shapes = {column.shape for column in self._columns.values()}
         if len(shapes) > 1 or any(len(shape) != 1 for shape in shapes):
             raise DataError(f"a table's columns need one axis and one length, not {sorted(shapes)}")

@@ -29,8 +29,10 @@ def as_text(value: object, pair_separator: str = ":") -> str:
 
 
 def field_text(field: Field, value: object) -> str:
-    if field.type in ("size", "length_range") and isinstance(value, list):
+    if field.type in ("size", "length_range") and isinstance(value, list | np.ndarray):
         value = tuple(value)
+    elif field.type == "text" and isinstance(value, tuple) and len(value) != 2:
+        value = list(value)  # such as a rectangle, or rows of weights; a pair is a range
     return as_text(value, "x" if field.type == "size" else ":")
 
 

@@ -20,7 +20,7 @@ from .._operation import Runner
 from .._recording import Recording
 from .._results import Results, one_or_tuple
 from .._settings import Settings
-from .._source import FileSource, as_source
+from .._source import FileSource
 from .._table import FilePath
 from .._writer import Writer
 from ._cluster import local_cluster
@@ -100,9 +100,11 @@ def _open_writers(
     return writers
 
 
-def _join(store: PartStore, settings: Settings, writers: dict[str, Writer], frames: int) -> Any:
+def _join(
+    store: PartStore, settings: Settings, writers: dict[str, Writer], source: FileSource
+) -> Any:
     only_written = {p.name for p in settings.outputs if p.type == "image" and p.name in writers}
-    results = Results(settings.outputs, frames)
+    results = Results(settings.outputs, len(source.numbers))
     warnings: dict[str, None] = {}
     is_empty = True
     for part in store.parts():
@@ -119,7 +121,7 @@ def _join(store: PartStore, settings: Settings, writers: dict[str, Writer], fram
         raise DataError("every frame is damaged")
     for writer in writers.values():
         writer.commit()
-    return one_or_tuple(results.values(is_alone=False))
+    return one_or_tuple(results.values(source.is_alone))
 
 
 def run(
@@ -155,10 +157,12 @@ def run(
         raise UsageError(
             f"frames_per_part: {frames_per_part} is out of range; it must be at least 1"
         )
-    settings = Settings(descriptor, arguments, None)
+    further = [port.argument for port in descriptor.optional_outputs]
+    flags = {name: bool(arguments.get(name)) for name in further}
+    settings = Settings(descriptor, arguments | flags, None)
     # Finds wrong values before any worker starts.
     Runner(settings, Context(DeviceOptions("cpu", threads, memory)))
-    source = as_source(recording, None, settings.constant_files)
+    source = settings.source_of(recording, None)
     if not isinstance(source, FileSource):
         raise TypeError("workers read their own frames, so give files or a cornu.Recording")
     total = len(source.numbers)
@@ -183,7 +187,7 @@ def run(
                 store.add(span, part)
                 if progress:
                     progress(store.frames_done, total)
-        result = _join(store, settings, writers, total)
+        result = _join(store, settings, writers, source)
         if not keep:
             store.remove()
     return result
