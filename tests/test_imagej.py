@@ -72,6 +72,8 @@ def home(tmp_path_factory):
         write(folder / f"{dtype}.tif", frames, metadata={"axes": "ZYX"})
     write(folder / "rgb.tif", random.integers(0, 90, (37, 53, 3), "uint8"), photometric="rgb")
     write(folder / "hyperstack.tif", random.integers(0, 900, (4, 3, 2, 17, 23), "uint16"))
+    blobs = random.integers(0, 255, (20, 25), "uint8").repeat(6, 0).repeat(6, 1)
+    write(folder / "blobs.tif", blobs)
     (folder / "my template.json").write_text(TEMPLATE)
 
     rows = [
@@ -210,6 +212,18 @@ def test_a_template_comes_from_a_file(saved, command):
 def test_a_second_image_goes_by_its_title(saved, command):
     expected = command("compare", "rgb.tif", "uint8.tif", frames=False)["histogram_distance"]
     np.testing.assert_allclose(saved("likeness.csv")["histogram_distance"], expected, atol=1e-5)
+
+
+def test_a_palette_is_compared_by_its_colours(saved):
+    assert saved("palette.csv")["histogram_distance"] == pytest.approx([0], abs=1e-3)
+
+
+def test_matches_in_a_selection_keep_their_places(saved):
+    matches = saved("matches.csv")
+    assert len(matches["frame"]) > 10
+    for side in "12":
+        assert matches[f"x{side}_px"].min() > 40 and matches[f"y{side}_px"].min() > 30
+    assert np.median(matches["x2_px"] - matches["x1_px"]) == pytest.approx(8, abs=0.1)
 
 
 def test_the_speed_test_times_each_device(saved):

@@ -93,6 +93,25 @@ open(folder + "uint8.tif");
 run("Cornu Compare...", "reference=rgb.tif title=Likeness");
 keepTable("Likeness", "likeness");
 
+open(folder + "rgb.tif");
+run("8-bit Color", "number=64");
+rename("indexed");
+run("Duplicate...", "title=direct");
+run("RGB Color");
+run("Cornu Compare...", "reference=indexed title=Likeness");
+keepTable("Likeness", "palette");
+close();
+close();
+
+open(folder + "blobs.tif");
+run("Duplicate...", "title=moved");
+run("Translate...", "x=8 y=0 interpolation=None");
+makeRectangle(40, 30, 100, 80);
+run("Cornu Match...", "reference=blobs.tif");
+keepTable("Matches", "matches");
+close();
+close();
+
 run("Cornu Devices...", " ");
 keepTable("Devices", "devices");
 

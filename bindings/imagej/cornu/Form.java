@@ -48,6 +48,7 @@ final class Form {
             fallback = Units.formatLength(Calibrations.pixelSize(image), fallback);
         Option.Kind kind = field.type.equals("choice") ? Option.Kind.CHOICE
             : field.get("file").equals("true")         ? Option.Kind.FILE
+            : field.get("path").equals("true")         ? Option.Kind.PATH
                                                        : Option.Kind.TEXT;
         Option option = new Option(field.name, kind, fallback, field.help + hint(field.type));
         option.isRequired = field.isRequired();

@@ -2,6 +2,7 @@ package cornu;
 
 import ij.IJ;
 import ij.ImagePlus;
+import ij.ImageStack;
 import ij.Macro;
 import ij.WindowManager;
 import java.awt.Rectangle;
@@ -20,6 +21,8 @@ final class Invocation implements AutoCloseable {
     private final ImagePlus image;
     private Selection selection;
     private StackFrames source;
+    /** The part of the reference image that the operation sees. */
+    private Rectangle referenceWindow = new Rectangle();
 
     Invocation(Descriptor descriptor, ImagePlus image, Map<String, String> values) {
         this.descriptor = descriptor;
@@ -73,9 +76,22 @@ final class Invocation implements AutoCloseable {
     private StackFrames frames(ImagePlus input, StackFrames.Extent extent) {
         Rectangle whole = new Rectangle(input.getWidth(), input.getHeight());
         boolean crop = is(Form.SELECTION, "crop") && whole.equals(selection.whole);
+        if (descriptor.get("pictures").equals("true") && input.getType() == ImagePlus.COLOR_256)
+            input = inTrueColour(input);
         // A result that goes back into the image needs the values as they are stored there.
         return new StackFrames(
             input, extent, crop ? selection.bounds : whole, !is(Form.REPLACE, "true"));
+    }
+
+    /** A palette's indices say nothing of how a picture looks. */
+    private static ImagePlus inTrueColour(ImagePlus indexed) {
+        ImageStack colours = new ImageStack(indexed.getWidth(), indexed.getHeight());
+        for (int slice = 1; slice <= indexed.getStackSize(); slice++)
+            colours.addSlice(indexed.getStack().getProcessor(slice).convertToRGB());
+        ImagePlus copy = new ImagePlus(indexed.getTitle(), colours);
+        copy.setDimensions(indexed.getNChannels(), indexed.getNSlices(), indexed.getNFrames());
+        copy.setPosition(indexed.getC(), indexed.getZ(), indexed.getT());
+        return copy;
     }
 
     private void connect(Field port, String title) {
@@ -90,7 +106,9 @@ final class Invocation implements AutoCloseable {
             if (source != null && places != null) places.shift(-source.window.x, -source.window.y);
             operation.input(port.name, table);
         } else {
-            operation.inputFrames(port.name, furtherImage(port, title));
+            StackFrames frames = furtherImage(port, title);
+            if (port.name.equals("reference")) referenceWindow = frames.window;
+            operation.inputFrames(port.name, frames);
         }
     }
 
@@ -171,6 +189,8 @@ final class Invocation implements AutoCloseable {
     }
 
     private void showTable(Field port, Table table) {
+        Positions partners = Positions.ofPair(table, 1);
+        if (partners != null) partners.shift(referenceWindow.x, referenceWindow.y);
         Positions places = source == null ? null : Positions.of(table, pixelSize());
         if (places != null) {
             places.shift(source.window.x, source.window.y);

@@ -3,6 +3,7 @@ package cornu;
 /** The places of a table's rows in pixels, with (0, 0) at the centre of the top-left one. */
 final class Positions {
     private final Table table;
+    /** What follows x and y in the columns' names. */
     private final String unit;
     private final double pixel;
 
@@ -18,7 +19,15 @@ final class Positions {
             return new Positions(table, "_px", 1);
         if (table.hasNumbers("x_um") && table.hasNumbers("y_um") && pixelSize > 0)
             return new Positions(table, "_um", pixelSize);
-        return null;
+        return ofPair(table, 2);
+    }
+
+    /** Of a table that pairs places in the reference, side 1, with places in the image, side 2. */
+    static Positions ofPair(Table table, int side) {
+        String unit = side + "_px";
+        return table.hasNumbers("x" + unit) && table.hasNumbers("y" + unit)
+            ? new Positions(table, unit, 1)
+            : null;
     }
 
     /** The name is a column's, without its unit. NaN if there is no such column. */
