@@ -23,7 +23,6 @@ packages_for() {
             echo chromium
         fi
         echo apitrace libegl1 libegl-mesa0 libgl1 libgles2 libgl1-mesa-dri
-        echo python3-distributed python3-pandas python3-venv
         ;;
     bench)
         echo apitrace libegl1 libegl-mesa0 libgl1 libgles2 libgl1-mesa-dri
