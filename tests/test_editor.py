@@ -206,3 +206,27 @@ def test_a_scalar_feeds_a_parameter_and_a_renamed_port_keeps_its_wire(page, tmp_
     assert nodes["soft"]["inputs"] == {"image": "frames", "value": "step"}
     assert nodes["repeat"]["inputs"] == {"start": "soft"}
     assert nodes["repeat"]["flow"]["nodes"]["result"]["parameters"] == {"feeds": "start"}
+
+
+def test_cell_values_look_like_their_greys_and_a_replay_waits(page, tmp_path):
+    np.save(tmp_path / "in.npy", np.repeat(np.array([[0, 255]], np.uint8), 8, axis=1))
+    (tmp_path / "flow.json").write_text(
+        flow_text(
+            frames=node("read", path="in.npy"),
+            cells=node("cnn.run", {"image": "frames"}, template="Threshold", type="float32"),
+            held=node("delay", {"value": "cells", "initial": "cells"}),
+            black=node("cnn.run", {"image": "cells"}, template="FillBlack"),
+            stereo=node("stereo.profile", trace="absent.trace"),
+        )
+    )
+    with Editor(tmp_path, "flow.json") as editor:
+        page.load(editor.url)
+        assert picture(page, "cells") == picture(page, "held") == picture(page, "frames")
+        corner = "e.getContext('2d').getImageData(0, 0, 1, 1).data[0]"
+        assert page.each(card("black", "canvas"), corner) == [0]
+        has_text(page, card("stereo", ".trouble"), "opened once you play")
+        assert not page.each(".card.failed")
+        page.click('[title="Step (.)"]')
+        has_text(page, ".card.failed", "No such file")
+        page.click(card("held", ".picture"), times=2)
+        page.until(lambda: page.each('[title="Colours"]', "e.value") == ["Inverted"])

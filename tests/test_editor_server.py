@@ -127,6 +127,9 @@ def test_a_flow_reaches_no_file_outside(editor, folder):
         node("read_table", path="door/edge.tem"),
         node("subflow", file="link.json"),
         node("cnn.run", {"image": "frames"}, template="door/edge.tem"),
+        node("stereo.profile", trace="door/in.npy"),
+        node("stereo.profile", trace="in.npy", output="loose.json"),
+        node("stereo.render", trace="in.npy", profile="link.json"),
     ]:
         text = flow_text(frames=frames, culprit=culprit)
         assert "outside" in editor.preview(text)["culprit"]["error"]
@@ -196,6 +199,8 @@ def test_what_is_no_flow_gets_a_clear_error(editor, folder):
         deep = {"nodes": {"inner": {"type": "subflow", "flow": deep}}}
     for text, cause in [('{\n"cornu_flow": 1,,', "line 2"), ('{"cornu_flow": 99}', "99")]:
         assert cause in editor.ask("save", 400, path="flow.json", text=text, replace=True)["error"]
+    large = json.dumps({"cornu_flow": 1, "note": "x" * 2**20, "nodes": {}})
+    assert "1 MB" in editor.ask("save", 413, path="flow.json", text=large, replace=True)["error"]
     assert (folder / "flow.json").read_text() == COPY
     assert "deep" in editor.ask("run", 400, text=flow_text(**deep["nodes"]))["error"]
     text = flow_text(again=node("subflow", file="self.json"))

@@ -31,6 +31,8 @@ MISTAKES = [
     (node("filter.blur", {"image": "frames"}, sigma=1, sgima=1), "no parameter 'sgima'"),
     (node("filter.blur", {"image": "frames", "sigma": "frames"}), "sigma: it takes scalars"),
     (node("filter.blur", {"image": "frames", "sigma": "number"}), "'5mm' is not a number"),
+    (node("cnn.run", **{"max-time": 1, "max_time": 2}), "max_time: it is given twice"),
+    (node("cnn.run", {"max-time": "step", "max_time": "step"}), "max_time: it is wired twice"),
     (node("cnn.run", {"image": "frames"}, template="Nothing"), "template: "),
     (
         node("cnn.run", {"image": "frames", "state": "small"}, template="Recall"),
@@ -48,6 +50,7 @@ MISTAKES = [
     (write("frames", "./out.npy"), "'save' writes to out.npy too"),
     (write("list", "flow.json", format="csv"), "would replace the flow"),
     (node("stereo.profile", trace="a.trace", output="flow.json"), "flow.json would replace"),
+    (node("stereo.profile", trace="a.trace", output="absent/x.json"), "x.json: cannot write"),
     (write("frames", "x.csv"), "write images to"),
     (write("frames", "absent/x.tif"), "cannot write it"),
     (node("subflow"), 'either a "flow" or a file'),

@@ -145,6 +145,16 @@ def test_a_condition_enables_a_subflow(run, tmp_path, bypass):
     assert done.values == [0, 1, 2]
 
 
+@pytest.mark.parametrize("name", ["left-eye", "times"])
+def test_a_port_may_have_any_name_that_a_node_may(run, name):
+    body = {"left_eye": node("input"), name: node("input"), "more": add(name, value=1)}
+    body["the-sum"] = node("output", {"value": "more"}, feeds=name)
+    wires = {"left_eye": "step", name: "frames"}
+    nodes = {"step": node("counter"), "loop": node("repeat", wires, body)}
+    done = run({**nodes, "save": write("loop.the-sum", "out.npy")}, "--set=loop.times=3")
+    np.testing.assert_array_equal(done.image, FRAMES + 3)
+
+
 def test_what_a_subflow_holds_back_comes_out_at_the_end(run, cornu, tmp_path):
     body = inside(node("speckle.contrast", {"frames": "x"}, average="all"))
     body["x"] = READ["frames"]

@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 
 import traces
+from editors import Editor, flow_text, node
 from gl_scenes import HEIGHT, WIDTH
 from support import COMMAND, ROOT, read_table, run_cornu
 
@@ -124,6 +125,25 @@ def test_the_metric_alone_follows_its_thresholds(record, profile):
     assert lax["made"]["replays"] == 1 + len(lax["evidence"])
     strict = profile(record("squares"), "--method", "metric", "--min-ratio", 1, "--max-distance", 0)
     assert ("a", "leave") in verdicts(strict)
+
+
+def test_a_flow_replays_only_when_asked_and_holds_its_profile_back(record, retracer, tmp_path):
+    shutil.copy(record("squares"), tmp_path / "a.trace")
+    made, replays = tmp_path / "made.json", tmp_path / "replays"
+    env = retracer(f'echo >>{replays}; exec {shutil.which("eglretrace")} "$@"')
+    nodes = {"find": node("stereo.profile", trace="a.trace", output=made.name, method="metric")}
+    show = node("stereo.render", trace="a.trace", profile="p.json")
+    (tmp_path / "p.json").write_text(json.dumps(SQUARES))
+    with Editor(tmp_path, env=env) as editor:
+        states = editor.preview(flow_text(**nodes, show=show))
+        assert all(state["error"].endswith("not opened here") for state in states.values())
+        assert not replays.exists()
+        assert editor.preview(flow_text(**nodes), live=True)["find"]["outputs"]
+        failing = node("reduce", {"data": "find"}, column="absent")
+        assert "absent" in editor.ask("run", 400, text=flow_text(**nodes, bad=failing))["error"]
+        assert replays.exists() and not made.exists()
+        editor.ask("run", text=flow_text(**nodes))
+    assert json.loads(made.read_text())["rules"]
 
 
 def test_a_long_recording_is_probed_in_short_excerpts(cornu, record, retracer, tmp_path):

@@ -13,6 +13,9 @@
 
 enum { MOST_LISTED = 20000, STAMP_SIZE = 96 };
 
+/* What cornu_flow_load_file opens. */
+enum { MOST_FLOW_BYTES = 1 << 20 };
+
 static size_t root_length(const char *root)
 {
     return root[1] ? strlen(root) : 0;
@@ -120,9 +123,6 @@ reply folder_read(const char *root, const json_t *request, cornu_context *contex
         return folder_refusal(path, cause ? cause : errno);
     if (!S_ISREG(facts.st_mode))
         return reply_error(HTTP_BAD_REQUEST, "%s: it is not a file", path);
-    if (facts.st_size > MOST_REQUEST_BYTES / 2)
-        return reply_error(HTTP_TOO_LARGE, "%s: the editor opens flows of up to %d MB", path,
-                           MOST_REQUEST_BYTES >> 21);
     /* The root is the current folder, and messages are shorter without it. */
     path = folder_relative(root, real);
     if (cornu_flow_load_file(flow, strcmp(path, "-") == 0 ? real : path) != CORNU_OK)
@@ -174,6 +174,9 @@ reply folder_save(const char *root, const json_t *request, cornu_context *contex
         return reply_error(HTTP_BAD_REQUEST, "%s: a flow's name must end in .json", path);
     if (cornu_flow_load(flow, text_in(request, "text")) != CORNU_OK)
         return failure_reply(context);
+    if (strlen(cornu_flow_text(flow)) > MOST_FLOW_BYTES)
+        return reply_error(HTTP_TOO_LARGE, "%s: a flow may have 1 MB; move parts to subflow files",
+                           path);
     struct stat facts;
     const bool exists = stat(real, &facts) == 0;
     if (exists && !S_ISREG(facts.st_mode))

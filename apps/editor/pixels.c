@@ -134,8 +134,10 @@ static json_t *thumbnail_json(const plane_view *view)
         means[i] = block_mean(view, i / channels / width * side, i / channels % width * side, side,
                               i % channels, &range);
     to_levels(means, count, view->dtype == CORNU_UINT8 ? range : (extremes){0, 255}, levels);
-    json_t *thumbnail = json_pack("{sisisiso}", "width", (int)width, "height", (int)height,
-                                  "channels", (int)channels, "base64", base64_json(levels, count));
+    json_t *thumbnail =
+        json_pack("{sisisisososo}", "width", (int)width, "height", (int)height, "channels",
+                  (int)channels, "least", number_json(range.low), "greatest",
+                  number_json(range.high), "base64", base64_json(levels, count));
     free(means);
     return thumbnail;
 }

@@ -30,7 +30,8 @@ CORNU_API void cornu_flow_release(cornu_flow *flow);
  *   root     a folder outside which no file is read or written, through links or .. either
  *   preview  true: sinks do nothing, each node is timed, and a node's error is no failure of the
  *            call: it stops that node and those after it. Default: false
- *   live     whether pipes, webcams and windows may be opened. Default: true, but not in a preview
+ *   live     whether pipes, webcams, windows and replays of traces may be opened. Default: true,
+ *            but not in a preview
  *   steps    the most steps to take, in place of the flow's own number
  *   NODE.PARAMETER  replaces the flow's value or wire. A path is relative to the current folder */
 CORNU_API cornu_status cornu_flow_set(cornu_flow *flow, const char *name, const char *value);

@@ -23,6 +23,8 @@ struct cornu_descriptor {
     /* Frames are separate pictures: each may have a size and type of its own, and a job over
      * several files adds the column `file` to tables. */
     bool takes_pictures;
+    /* It has another program carry out its input, which merely opening a flow must not cause. */
+    bool starts_programs;
 
     /* The state starts as zeros. Any callback may be NULL. */
     size_t state_size;

@@ -20,6 +20,10 @@ int cn_field_count(const cornu_field *fields)
 
 int cn_field_find(const cornu_field *fields, const char *name)
 {
+    /* The ports of a subflow are named by its author, who may use - too. */
+    for (int i = 0; fields && fields[i].name; i++)
+        if (strcmp(fields[i].name, name) == 0)
+            return i;
     for (int i = 0; fields && fields[i].name; i++)
         if (same_name(fields[i].name, name))
             return i;

@@ -131,9 +131,13 @@ static cornu_status take_parameters(const site *at, cn_node *node, json_t *sourc
     const char *key = NULL;
     json_t *value = NULL;
     int index = 0;
-    json_object_foreach(json_object_get(source, "parameters"), key, value)
+    json_t *given = json_object_get(source, "parameters");
+    json_object_foreach(given, key, value)
     {
         CN_TRY(cn_operation_find(node->operation, CORNU_PARAMETER, key, &index));
+        const char *name = node->descriptor->parameters[index].name;
+        if (strcmp(key, name) != 0 && json_object_get(given, name))
+            return cn_fail(node->error, CORNU_ERROR_USAGE, "%s: it is given twice", name);
     }
     for (int i = node->input_count; i < node->wire_count; i++) {
         cn_label room;
@@ -145,7 +149,8 @@ static cornu_status take_parameters(const site *at, cn_node *node, json_t *sourc
     return CORNU_OK;
 }
 
-/* An override takes the place of a wire. */
+/* An override takes the place of a wire. A subflow's input hides a parameter of its name, so that
+ * later releases may add parameters. */
 static cornu_status take_wires(cn_node *node, json_t *source)
 {
     CN_TRY(define(node, "inputs", json_object()));
@@ -154,7 +159,8 @@ static cornu_status take_wires(cn_node *node, json_t *source)
     json_object_foreach(json_object_get(source, "inputs"), key, value)
     {
         const int parameter = cn_field_find(node->descriptor->parameters, key);
-        if (parameter >= 0 && override_of(node, node->descriptor->parameters[parameter].name))
+        if (parameter >= 0 && cn_field_find(node->descriptor->inputs, key) < 0 &&
+            override_of(node, node->descriptor->parameters[parameter].name))
             continue;
         if (json_object_set(json_object_get(node->definition, "inputs"), key, value) != 0)
             return cn_out_of_memory(node->error);

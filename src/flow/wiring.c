@@ -29,6 +29,8 @@ static cornu_status connect_wire(cn_node *node, const char *name, const char *or
 {
     int index = 0;
     CN_TRY(find_target(node, name, &index));
+    if (node->wires[index].node >= 0)
+        return cn_fail(node->error, CORNU_ERROR_USAGE, "%s: it is wired twice", name);
     const size_t length = strcspn(origin, ".");
     const int from = cn_graph_index(node->graph, origin, length);
     if (from < 0)

@@ -22,8 +22,9 @@ bool cn_parameter_names_file(const cornu_field *field, const char *value)
 static cornu_status decode(const char *bytes, size_t size, char **text, cn_error *error)
 {
     char *converted = NULL;
-    cornu_status status = size > MOST_BYTES ? cn_damaged(error, "the file is too large for this")
-                                            : cn_as_utf8(&bytes, &size, &converted, error);
+    cornu_status status = size > MOST_BYTES
+                              ? cn_damaged(error, "the file is too large; the most is 1 MB")
+                              : cn_as_utf8(&bytes, &size, &converted, error);
     if (status == CORNU_OK && memchr(bytes, '\0', size))
         status = cn_damaged(error, "this is not a text file");
     if (status == CORNU_OK && asprintf(text, "%.*s\n", (int)size, bytes) < 0) {

@@ -8,12 +8,16 @@
 #include "core/table.h"
 #include "device/device.h"
 
+#include <stdio.h>
+
 struct cn_step {
     cn_device *device; /* NULL in `check` */
     cn_error *error;
     cn_arena arena; /* cleared after `release` */
     /* NULL, or turns true when a callback that takes long should give up. */
     const atomic_bool *halted;
+    /* NULL, or the file of the `is_written` parameter, which the caller opens and commits. */
+    FILE *file;
 
     /* Of the first frame in view. `frame` is always known: frames are counted if need be. */
     cn_frame_facts facts;

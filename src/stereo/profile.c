@@ -82,11 +82,11 @@ static cornu_status save(cn_step *step, const profiler *self)
                              "made", made, "evidence", cn_evidence_to_json(self->evidence));
     if (!root)
         return cn_out_of_memory(step->error);
-    write_json(cn_output_file(self->output), root);
+    write_json(step->file ? step->file : cn_output_file(self->output), root);
     json_decref(root);
     if (step->halted && *step->halted)
         return cn_fail(step->error, CORNU_ERROR_STOPPED, "stopped");
-    return cn_output_commit(self->output, step->error);
+    return step->file ? CORNU_OK : cn_output_commit(self->output, step->error);
 }
 
 static cornu_status give_evidence(cn_step *step, const cornu_table *evidence)
@@ -128,7 +128,7 @@ static cornu_status flush(cn_step *step, void *state)
                      .convergence = number(step, "convergence"),
                      .limits = {.timeout_s = number(step, "timeout"), .halted = step->halted}};
     CN_TRY(cn_gl_recording_open(cn_step_value(step, "trace")->text, &self->recording, step->error));
-    if (output)
+    if (output && !step->file)
         CN_TRY(cn_output_open(output, &self->output, step->error));
     CN_TRY(cn_inquire(&self->inquiry, &self->recording, step->device, step->error));
     conclude(step, &self->inquiry);
@@ -158,6 +158,7 @@ const cornu_descriptor cn_stereo_profile = {
             "no display. The trace is only read.",
     .example = "cornu stereo profile game.trace -o game.json",
     .reach = CN_REACH_STREAM,
+    .starts_programs = true,
     .outputs = (const cornu_field[]){{.name = "evidence",
                                       .type = CN_TABLE,
                                       .help = "A row for each matrix and kind of pass"},

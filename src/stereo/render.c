@@ -200,6 +200,7 @@ const cornu_descriptor cn_stereo_render = {
     .example = "cornu stereo render game.trace --profile game.json --mode anaglyph -o game.png\n"
                "cornu stereo render game.trace --profile game.json --frames 0:600 -o game.mp4",
     .reach = CN_REACH_STREAM,
+    .starts_programs = true,
     .outputs =
         (const cornu_field[]){{.name = "pictures", .type = CN_IMAGE, .help = "8-bit RGB"}, {0}},
     // clang-format off

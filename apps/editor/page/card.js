@@ -21,7 +21,7 @@ const PORT_PITCH = 18;
 export function troubleOf(name, kind) {
   const whole = wholeName(name);
   const own = stateOf(name);
-  if (own && own[kind]) return own[kind].replace(/not opened here$/, "opened once you play");
+  if (own && own[kind]) return own[kind];
   const inner = [...preview.nodes.values()].find(
     (state) => state[kind] && state.node.startsWith(`${whole}/`),
   );
@@ -129,7 +129,7 @@ export class Card {
     this.picture.classList.toggle("short", cargoOf(output) === "scalar");
     if (result === this.result) return;
     this.result = result;
-    this.picture.replaceChildren(result ? thumbnailOf(this.name, result) : "No result yet");
+    this.picture.replaceChildren(result ? thumbnailOf(output, result) : "No result yet");
     this.caption.textContent = result && result.type !== "scalar" ? sizeText(result) : "";
   }
 

@@ -24,6 +24,7 @@ export const GROUPS = [
   { title: "Holography", hue: 218, types: /^(holo\..*|track|mark)$/ },
   { title: "Speckle", hue: 18, types: /^speckle\./ },
   { title: "Similarity", hue: 305, types: /^(compare|match)$/ },
+  { title: "Stereo", hue: 70, types: /^stereo\./ },
   {
     title: "Control",
     hue: 42,

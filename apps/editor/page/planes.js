@@ -1,4 +1,5 @@
 // One plane of an image: its values, and a picture of them.
+import { holdsCells } from "./cells.js";
 import { html, penOf } from "./elements.js";
 import { cellText } from "./format.js";
 import { fetchResult } from "./preview.js";
@@ -34,7 +35,8 @@ export async function fetchPlane(output, image, plane) {
   const bytes = await (await fetchResult("plane", output, { plane })).arrayBuffer();
   const [, height, width, channels] = image.shape;
   const complex = image.dtype === "complex64";
-  return { width, height, channels, complex, values: new ARRAYS[image.dtype](bytes) };
+  const cells = holdsCells(output, image);
+  return { width, height, channels, complex, cells, values: new ARRAYS[image.dtype](bytes) };
 }
 
 /**
@@ -47,7 +49,7 @@ function sample({ values, complex }, index) {
 }
 
 /**
- * The least and greatest finite value.
+ * The least and greatest finite value; white and black where all cells are alike.
  * @param {Plane} plane
  * @returns {Point}
  */
@@ -58,6 +60,7 @@ export function extremesOf(plane) {
     if (value < low && value > -Infinity) low = value;
     if (value > high && value < Infinity) high = value;
   }
+  if (plane.cells && low >= high) return [-1, 1];
   return low <= high ? [low, high] : [0, 1];
 }
 

@@ -30,6 +30,7 @@ export function inputsOf(name) {
   const { type, inputs: wires } = shown().nodes[name];
   const { inputs, parameters } = descriptorOf(name);
   const fed = parameters
+    .filter((each) => !inputs.some((port) => port.name === each.name))
     .filter((each) => member(wires, each.name) || OFTEN_WIRED.test(`${type}.${each.name}`))
     .map((each) => ({ ...each, type: "scalar" }));
   return withStrays([...inputs, ...fed], Object.keys(wires || {}));

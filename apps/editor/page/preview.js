@@ -37,6 +37,15 @@ function essence() {
   return JSON.stringify(flow);
 }
 
+/**
+ * A camera, a pipe or a replay that is held back is no mistake, though the server calls it one.
+ * @param {NodeState} state
+ */
+function withWaiting(state) {
+  const warning = state.error.replace(/not opened here$/, "opened once you play");
+  return warning === state.error ? state : { ...state, error: "", warning, waits: true };
+}
+
 /** @param {NodeState[]} states */
 function takeStates(states) {
   const before = preview.nodes;
@@ -44,7 +53,7 @@ function takeStates(states) {
   for (const state of states) {
     const old = before.get(state.node);
     const outputs = state.outputs || (old && old.runs === state.runs ? old.outputs : undefined);
-    preview.nodes.set(state.node, { ...state, outputs });
+    preview.nodes.set(state.node, { ...withWaiting(state), outputs });
   }
 }
 
@@ -135,17 +144,19 @@ export function goTo(step) {
   update();
 }
 
-/**
- * Webcams and pipes are faults until the user steps or plays. Allowing them starts the preview
- * anew, which a flow without faults is spared.
- */
+export function hasWaitingNodes() {
+  return [...preview.nodes.values()].some((state) => state.waits);
+}
+
+/** Allowing them starts the preview anew, which a flow without any is spared. */
 function allowLiveSources() {
-  isLive = isLive || [...preview.nodes.values()].some((state) => state.error);
+  isLive = isLive || hasWaitingNodes();
 }
 
 export function stepOn() {
+  const opens = !isLive && hasWaitingNodes();
   allowLiveSources();
-  goTo(preview.step + 1);
+  goTo(preview.step + (opens ? 0 : 1));
 }
 
 export function playOrPause() {

@@ -20,6 +20,7 @@ export class Stage {
     this.isFitted = true;
     /** @type {Plane | null} */
     this.plane = null;
+    this.showsCells = false;
     this.picture = html("canvas");
     /** @type {Parameters<typeof drawSpots>[1]} */
     this.spots = [];
@@ -60,6 +61,8 @@ export class Stage {
   show(plane) {
     const old = this.plane;
     this.plane = plane;
+    if (plane.cells !== this.showsCells) this.colours.value = plane.cells ? "Inverted" : "Grey";
+    this.showsCells = plane.cells;
     this.paint();
     if (!old || old.width !== plane.width || old.height !== plane.height) this.fit();
   }

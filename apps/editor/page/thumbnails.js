@@ -1,4 +1,5 @@
 // A result in small, for its node.
+import { holdsCells } from "./cells.js";
 import { html, penOf } from "./elements.js";
 import { cellText } from "./format.js";
 import { backdropsOf, drawSpots, hasPositions, spotsOf } from "./particles.js";
@@ -7,14 +8,28 @@ import { isNumber } from "./units.js";
 /** Twice the room on a node, so that rings stay sharp. */
 const SIDE = 352;
 
-/** @param {Thumbnail} thumbnail */
-function canvasOf({ width, height, channels, base64 }) {
-  const levels = atob(base64);
+/**
+ * Cell values get the greys that they have as 8 bits, unless they pass -1 or 1.
+ * @param {Thumbnail} thumbnail
+ * @returns {(level: number) => number}
+ */
+function cellGreys({ least, greatest }) {
+  const [low, high] = [least || 0, greatest || 0];
+  const black = Math.max(1, -low, high);
+  return (level) => 127.5 * (1 - (low + ((high - low) * level) / 255) / black);
+}
+
+/**
+ * @param {Thumbnail} thumbnail
+ * @param {(level: number) => number} grey
+ */
+function canvasOf({ width, height, channels, base64 }, grey = (level) => level) {
+  const levels = [...atob(base64)].map((letter) => grey(letter.charCodeAt(0)));
   const picture = new ImageData(width, height);
   picture.data.fill(255);
   for (let pixel = 0; pixel < width * height; pixel++)
     for (let colour = 0; colour < 3; colour++)
-      picture.data[4 * pixel + colour] = levels.charCodeAt(pixel * channels + (colour % channels));
+      picture.data[4 * pixel + colour] = levels[pixel * channels + (colour % channels)];
   const canvas = html("canvas", { width, height });
   penOf(canvas).putImageData(picture, 0, 0);
   return canvas;
@@ -51,14 +66,16 @@ function smallTable({ columns, rows }) {
 }
 
 /**
- * @param {string} name of the node
+ * @param {End} output
  * @param {Result} result
  */
-export function thumbnailOf(name, result) {
+export function thumbnailOf(output, result) {
   if (result.type === "scalar") {
     const text = isNumber(result.text) ? cellText(+result.text) : result.text;
     return html("output", { title: result.text }, text);
   }
-  if (result.type === "table") return markedImage(name, result) || smallTable(result);
-  return result.thumbnail ? canvasOf(result.thumbnail) : "";
+  if (result.type === "table") return markedImage(output.node, result) || smallTable(result);
+  const { thumbnail } = result;
+  if (!thumbnail) return "";
+  return canvasOf(thumbnail, holdsCells(output, result) ? cellGreys(thumbnail) : undefined);
 }

@@ -1,7 +1,15 @@
 // The bar at the bottom: play, pause, step, and the slider through time.
 import { button, html, icon, part } from "./elements.js";
 import { counted } from "./format.js";
-import { goTo, playOrPause, preview, restart, stepOn, stopComputing } from "./preview.js";
+import {
+  goTo,
+  hasWaitingNodes,
+  playOrPause,
+  preview,
+  restart,
+  stepOn,
+  stopComputing,
+} from "./preview.js";
 import { listen } from "./store.js";
 
 function summary() {
@@ -25,7 +33,7 @@ export function startTransport() {
   part("transport").append(rewind, play, step, end, slider, count, status, busy);
   listen(["transport", "results"], () => {
     play.setAttribute("aria-pressed", `${preview.isPlaying}`);
-    step.disabled = preview.hasEnded;
+    step.disabled = preview.hasEnded && !hasWaitingNodes();
     end.disabled = preview.hasEnded || !preview.total;
     slider.max = `${preview.total || preview.step}`;
     slider.value = `${preview.step}`;

@@ -33,7 +33,11 @@
  *   outputs: Field[], parameters: Field[]}} Descriptor
  */
 
-/** @typedef {{width: number, height: number, channels: number, base64: string}} Thumbnail */
+/**
+ * Unless the image has 8 bits, the levels 0 and 255 stand for its least and greatest value.
+ * @typedef {{width: number, height: number, channels: number, least: number | null,
+ *   greatest: number | null, base64: string}} Thumbnail
+ */
 /**
  * @typedef {{type: "image", dtype: string, shape: number[], facts: Record<string, number | null>,
  *   thumbnail: Thumbnail | null}} ImageResult
@@ -47,6 +51,7 @@
  * @property {string} node its whole name
  * @property {string} error
  * @property {string} warning
+ * @property {boolean} [waits] until the user plays or steps
  * @property {number} runs
  * @property {number | null} time_ms
  * @property {Descriptor} [descriptor] where it is not the type's
@@ -56,7 +61,7 @@
 
 /** @typedef {{node: string, port: string}} End of a wire */
 /** @typedef {{width: number, height: number, channels: number, complex: boolean,
- *   values: ArrayLike<number>}} Plane */
+ *   cells: boolean, values: ArrayLike<number>}} Plane */
 
 /**
  * A part of a form. `show` brings it up to date without taking the focus away.

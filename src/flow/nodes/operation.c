@@ -1,6 +1,8 @@
 /* The node that any operation is, by its descriptor alone. */
 #include "flow/flow.h"
 
+#include "flow/nodes/held_file.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +16,7 @@ typedef struct runner {
     harvest *harvests;
     cornu_table **rows; /* for each table input that is held, all that it was given */
     size_t frames_made; /* by a generator */
+    cn_held_file file;
 } runner;
 
 /* A simulator, or any other operation that takes no stream. It gives a piece in each step. */
@@ -28,10 +31,12 @@ static cornu_status declare_files(cn_node *node)
     for (int i = node->input_count; i < node->wire_count; i++) {
         const cornu_field *field = cn_node_field(node, i);
         const char *path = field->is_path ? cn_node_value(node, field->name)->text : NULL;
-        if (path && field->is_written)
+        if (path && field->is_written) {
+            CN_TRY(cn_place_check_output(&node->flow->bounds, path, node->error));
             node->file_written = path;
-        else if (path)
+        } else if (path) {
             CN_TRY(cn_paths_add(&node->files_read, path, node->error));
+        }
     }
     return CORNU_OK;
 }
@@ -54,7 +59,12 @@ static cornu_status check(cn_node *node)
     node->has_state = is_generator(node) || node->descriptor->reach != CN_REACH_FRAME;
     /* One that waits for a wire must not keep the flow from ending. */
     node->length = is_generator(node) && !waits ? CN_ENDLESS : 0;
-    return is_known ? cornu_operation_check(node->operation) : CORNU_OK;
+    if (is_known)
+        CN_TRY(cornu_operation_check(node->operation));
+    if (node->descriptor->starts_programs && !node->flow->bounds.allows_live)
+        return cn_fail(node->error, CORNU_ERROR_USAGE,
+                       "it needs another program, which is not opened here");
+    return CORNU_OK;
 }
 
 /* What works on a whole stream compares it with a whole table, such as the truth. */
@@ -240,6 +250,9 @@ static cornu_status run(cn_node *node, const cn_pass *pass)
     runner *self = node->state;
     for (int port = 0; port < node->output_count; port++)
         self->harvests[port].pieces = 0;
+    if (node->file_written && !node->operation->state)
+        CN_TRY(cn_held_file_open(&self->file, node->file_written, &node->operation->step.file,
+                                 node->error));
     if (is_generator(node))
         return generate(node, pass);
     /* Letting go of the last results first lets the operation fill the same memory again. */
@@ -260,10 +273,16 @@ static cornu_status run(cn_node *node, const cn_pass *pass)
     return keep_all(node, origin);
 }
 
+static cornu_status conclude(cn_node *node, bool commits)
+{
+    return cn_held_file_conclude(&((runner *)node->state)->file, commits, node->error);
+}
+
 /* An operation without state keeps its plans and its memory. */
 static void rewind_operation(cn_node *node)
 {
     runner *self = node->state;
+    cn_held_file_drop(&self->file);
     if (!node->has_state || !self->rows)
         return;
     cornu_operation_reset(node->operation);
@@ -286,5 +305,6 @@ static void release(cn_node *node)
 const cn_node_kind cn_operation_node = {.state_size = sizeof(runner),
                                         .check = check,
                                         .run = run,
+                                        .conclude = conclude,
                                         .rewind = rewind_operation,
                                         .release = release};

@@ -58,10 +58,6 @@ cornu_status cn_subflow_describe(cn_node *node)
     self->descriptor.inputs = self->fields;
     self->descriptor.outputs = self->fields + inputs + 1;
     node->descriptor = &self->descriptor;
-    for (int port = 0; port < inputs; port++)
-        if (cn_field_find(node->descriptor->parameters, self->fields[port].name) >= 0)
-            return cn_fail(node->error, CORNU_ERROR_USAGE,
-                           "its input '%s' has the name of a parameter", self->fields[port].name);
     return CORNU_OK;
 }
 
