@@ -44,8 +44,8 @@ def integers(*values):
     return np.array(values, np.int32)
 
 
-def columns(*matrices):
-    return np.array([np.transpose(matrix) for matrix in matrices], np.float32, order="C")
+def columns(*matrices, kind=np.float32):
+    return np.array([np.transpose(matrix) for matrix in matrices], kind, order="C")
 
 
 def open_window():
@@ -80,26 +80,46 @@ def place(x, y, z, size=1.0, tilt=0.0):
     return np.array([[size, 0, 0, x], [0, cos, -sin, y], [0, sin, cos, z], [0, 0, 0, 1]])
 
 
-class Program:
-    """Draws a chequered square from -1 to 1. `position` is GLSL that uses the corner `p`."""
+def shader_sources(declarations, position, colour="1, 1, 1", fragment="", vertex=""):
+    """For a chequered square from -1 to 1. `position` is GLSL that uses the corner `p`."""
+    sources = {
+        0x8B31: f"""#version 420
+            {declarations}
+            layout(location = 0) in vec4 p; out vec2 uv; out vec4 extra;
+            out gl_PerVertex {{ invariant vec4 gl_Position; }};
+            void main() {{ uv = p.xy; extra = p; {vertex}; gl_Position = {position}; }}""",
+        0x8B30: f"""#version 420
+            in vec2 uv; in vec4 extra; out vec4 colour; uniform sampler2D image;
+            void main() {{
+                float tile = mod(floor(2 * uv.x) + floor(2 * uv.y), 2);
+                colour = vec4(vec3({colour}) * (0.6 + 0.4 * tile), 1); {fragment};
+            }}""",
+    }
+    return {stage: (ctypes.c_char_p * 1)(text.encode()) for stage, text in sources.items()}
 
-    def __init__(self, declarations, position, colour="1, 1, 1", fragment="", vertex=""):
-        sources = {
-            0x8B31: f"""#version 330
-                {declarations}
-                layout(location = 0) in vec4 p; out vec2 uv; out vec4 extra; invariant gl_Position;
-                void main() {{ uv = p.xy; extra = p; {vertex}; gl_Position = {position}; }}""",
-            0x8B30: f"""#version 330
-                in vec2 uv; in vec4 extra; out vec4 colour; uniform sampler2D image;
-                void main() {{
-                    float tile = mod(floor(2 * uv.x) + floor(2 * uv.y), 2);
-                    colour = vec4(vec3({colour}) * (0.6 + 0.4 * tile), 1); {fragment};
-                }}""",
-        }
+
+class Pipeline:
+    """Has a program for each stage. Uniforms go to that of the vertices."""
+
+    def __init__(self, *parts):
+        self.number = create(gl.GenProgramPipelines)
+        sources = shader_sources(*parts)
+        self.vertices, fragments = (gl.CreateShaderProgramv(s, 1, sources[s]) for s in sources)
+        gl.UseProgramStages(self.number, 1, self.vertices)
+        gl.UseProgramStages(self.number, 2, fragments)
+        gl.ActiveShaderProgram(self.number, self.vertices)
+
+    def use(self):
+        gl.UseProgram(0)
+        gl.BindProgramPipeline(self.number)
+
+
+class Program:
+    def __init__(self, *parts, **named_parts):
         self.number = gl.CreateProgram()
-        for stage, source in sources.items():
+        for stage, source in shader_sources(*parts, **named_parts).items():
             shader = gl.CreateShader(stage)
-            gl.ShaderSource(shader, 1, (ctypes.c_char_p * 1)(source.encode()), None)
+            gl.ShaderSource(shader, 1, source, None)
             gl.CompileShader(shader)
             gl.AttachShader(self.number, shader)
         gl.LinkProgram(self.number)
@@ -224,6 +244,52 @@ def forms():
             specks.draw()
         hidden.set("g", lens @ place(30, 0, -4)).draw()
         hud.set("h", place(-0.8, 0.85, -0.9, 0.1)).draw()
+        yield
+
+
+def modern():
+    """a, of doubles; b, of doubles in a block; c, after doubles in a block; d and e in pipelines;
+    f and g in buffers that are written by name; h, in ten equal programs; i, written once and
+    copied to its buffer in every frame. m is a model."""
+    spots = [perspective() @ place(x, y, -4, 0.3, y / 2) for y in (-1, 1) for x in (-2, -1, 0, 1)]
+    precise = Program("uniform dmat4 a;", "vec4(a * p)", "1, 0, 0")
+    block = "layout(std140, binding = 1) uniform B { float time; dvec3 eye; dmat4 m, b; };"
+    precise_block = Program(block, "vec4(b * m * p)", "0, 1, 0")
+    block = "layout(std140, binding = 2) uniform C { dvec2 far[70]; double time; mat4 c; };"
+    late = Program(block, "c * p", "0, 0, 1")
+    bound, direct = Pipeline("uniform mat4 d;", "d * p"), Pipeline("uniform mat4 e;", "e * p")
+    written = Program("layout(std140, binding = 3) uniform F { mat4 f; };", "f * p", "1, 1, 0")
+    mapped = Program("layout(std140, binding = 4) uniform G { mat4 g; };", "g * p", "0, 1, 1")
+    copied = Program("layout(std140, binding = 5) uniform I { mat4 i; };", "i * p")
+    twins = [Program("uniform mat4 h;", "h * p", "1, 0, 1") for _ in range(10)]
+    a = gl.GetUniformLocation(precise.number, b"a")
+    d = gl.GetUniformLocation(bound.vertices, b"d")
+    e = gl.GetProgramResourceLocation(direct.vertices, 0x92E1, b"e")
+    staging, *buffers = (create(gl.CreateBuffers) for _ in range(6))
+    gl.NamedBufferStorage(staging, 128, columns(np.eye(4), spots[7]), 0)
+    for buffer in buffers:
+        gl.NamedBufferStorage(buffer, 2048, None, 0x102)
+    gl.BindBuffersBase(UNIFORM_BUFFER, 1, 5, integers(*buffers))
+    while True:
+        start_pass()
+        gl.ProgramUniformMatrix4dv(precise.number, a, 1, 0, columns(spots[0], kind=float))
+        gl.NamedBufferSubData(buffers[0], 64, 256, columns(place(0, 0, 0), spots[1], kind=float))
+        gl.NamedBufferSubData(buffers[1], 1136, 64, columns(spots[2]))
+        gl.NamedBufferSubData(buffers[2], 0, 64, columns(spots[3]))
+        address = gl.MapNamedBufferRange(buffers[3], 0, 64, 2)
+        ctypes.memmove(address, columns(spots[4]).tobytes(), 64)
+        gl.UnmapNamedBuffer(buffers[3])
+        gl.CopyNamedBufferSubData(staging, buffers[4], 64, 0, 64)
+        for program in precise, precise_block, late, written, mapped, copied:
+            program.draw()
+        gl.ProgramUniformMatrix4fv(direct.vertices, e, 1, 0, columns(spots[5]))
+        bound.use()
+        gl.UniformMatrix4fv(d, 1, 0, columns(spots[6]))
+        gl.DrawArrays(TRIANGLES, 0, 6)
+        direct.use()
+        gl.DrawArrays(TRIANGLES, 0, 6)
+        for index, twin in enumerate(twins):
+            twin.set("h", perspective() @ place(index / 2 - 2.2, 0, -5, 0.15)).draw()
         yield
 
 

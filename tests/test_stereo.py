@@ -107,6 +107,18 @@ def test_every_form_of_parameter_is_listed_and_judged(record, profile, render):
     assert left.any() and (left[:, :-8] != right[:, 8:]).any(axis=2).sum() <= 4
 
 
+def test_doubles_pipelines_named_buffers_and_equal_programs(record, profile, render):
+    found = profile(record("modern"))
+    accepted = ["a", "B.b", "C.c", "d", "e", "F.f", "G.g", "h", "I.i"]
+    expected = [("B.m", "leave"), *((name, "shear") for name in accepted)]
+    assert sorted(verdicts(found)) == sorted(expected)
+    assert len({rule["program"] for rule in found["rules"] if rule.get("name") == "h"}) == 10
+
+    (pair,) = render(record("modern"), found, "--convergence", 0, "--separation", 8 / WIDTH)
+    left, right = np.split(pair, 2, axis=1)
+    assert left.any() and (left[:, :-8] != right[:, 8:]).any(axis=2).sum() <= 4
+
+
 def test_a_depth_pass_is_told_from_a_shadow_map(record, profile):
     """The metric is set to turn all away, so the search starts from nothing."""
     found = profile(record("shadows"), "--max-distance", 0)

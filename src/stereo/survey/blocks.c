@@ -11,6 +11,7 @@ enum { VECTOR_BYTES = 16, LARGEST_BLOCK = 1 << 20, MOST_MEMBERS = 1 << 14 };
 typedef struct glsl_type {
     uint32_t size, alignment;
     uint8_t columns, rows;
+    bool is_double;
     size_t first_member, member_count; /* the matrices in a structure */
 } glsl_type;
 
@@ -75,14 +76,21 @@ static glsl_type type_named(const parser *self, cn_token word, bool is_row_major
     if (cn_token_is(word, "float") || cn_token_is(word, "int") || cn_token_is(word, "uint") ||
         cn_token_is(word, "bool"))
         return (glsl_type){4, 4};
-    if (word.length < 4 || *word.text == 'd')
+    if (cn_token_is(word, "double"))
+        return (glsl_type){8, 8, .is_double = true};
+    const bool is_double = word.length > 0 && *word.text == 'd';
+    const uint32_t number = is_double ? sizeof(double) : sizeof(float);
+    if (is_double)
+        word = (cn_token){word.text + 1, word.length - 1};
+    if (word.length < 4)
         return (glsl_type){0};
     const uint8_t rows = count_in(word.text[word.length - 1]), columns = count_in(word.text[3]);
     if (word.length <= 5 && strncmp(word.text + word.length - 4, "vec", 3) == 0)
-        return (glsl_type){4U * rows, rows == 2 ? 8 : VECTOR_BYTES};
+        return (glsl_type){number * rows, number * CN_ROUND_UP(rows, 2U), .is_double = is_double};
     if (strncmp(word.text, "mat", 3) != 0 || !rows || !columns)
         return (glsl_type){0};
-    return (glsl_type){VECTOR_BYTES * (is_row_major ? rows : columns), VECTOR_BYTES, columns, rows};
+    const uint32_t stride = CN_ROUND_UP(number * (is_row_major ? columns : rows), VECTOR_BYTES);
+    return (glsl_type){stride * (is_row_major ? rows : columns), stride, columns, rows, is_double};
 }
 
 /* Multiplies `count`, which is 0 for what is not an array. False if a length is not understood. */
@@ -101,6 +109,7 @@ static cornu_status add_matrices(parser *self, cn_member field, glsl_type type)
 {
     field.columns = type.columns;
     field.rows = type.rows;
+    field.is_double = type.is_double;
     if (type.columns)
         return cn_list_add(&self->members, self->error, field);
     for (size_t i = 0; i < type.member_count && self->members.count < MOST_MEMBERS; i++) {
@@ -119,14 +128,13 @@ static cornu_status place_field(parser *self, cn_token name, glsl_type type, int
                                 qualifiers declared, uint32_t *end)
 {
     /* Shaders that were translated from HLSL keep a matrix as four vectors. */
-    if (count == 4 && type.size == VECTOR_BYTES && type.member_count == 0) {
+    if (count == 4 && type.size == VECTOR_BYTES && !type.is_double && type.member_count == 0) {
         type = (glsl_type){4 * VECTOR_BYTES, VECTOR_BYTES, 4, 4};
         count = 0;
     }
-    const uint32_t stride = count ? CN_ROUND_UP(type.size, VECTOR_BYTES) : type.size;
-    const int64_t start = declared.offset >= 0
-                              ? declared.offset
-                              : CN_ROUND_UP(*end, count ? VECTOR_BYTES : type.alignment);
+    const uint32_t alignment = count ? CN_MAX(type.alignment, VECTOR_BYTES) : type.alignment;
+    const uint32_t stride = count ? CN_ROUND_UP(type.size, alignment) : type.size;
+    const int64_t start = declared.offset >= 0 ? declared.offset : CN_ROUND_UP(*end, alignment);
     const int64_t after = start + stride * CN_MAX(count, 1);
     *end = (uint32_t)CN_MIN(after, LARGEST_BLOCK);
     const bool holds_matrices = after < LARGEST_BLOCK && (type.columns || type.member_count);
@@ -156,6 +164,7 @@ static cornu_status read_fields(parser *self, bool is_row_major, glsl_type *whol
         int64_t shared_count = 0;
         if (type.size == 0 || !read_dimensions(self, &shared_count))
             return CORNU_OK;
+        whole->alignment = CN_MAX(whole->alignment, type.alignment);
         do {
             const cn_token name = cn_token_take(&self->at);
             int64_t count = shared_count;
@@ -166,7 +175,7 @@ static cornu_status read_fields(parser *self, bool is_row_major, glsl_type *whol
         if (!cn_token_accept(&self->at, ";"))
             return CORNU_OK;
     }
-    whole->size = CN_ROUND_UP(end, VECTOR_BYTES);
+    whole->size = CN_ROUND_UP(end, whole->alignment);
     whole->member_count = self->members.count - whole->first_member;
     return CORNU_OK;
 }

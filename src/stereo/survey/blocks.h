@@ -15,7 +15,7 @@ typedef struct cn_member {
     uint32_t offset;
     uint32_t first_offset; /* in a long array, that of the same member of element 0 */
     uint8_t columns, rows;
-    bool is_row_major;
+    bool is_row_major, is_double;
 } cn_member;
 
 typedef CN_LIST(cn_member) cn_members;

@@ -18,6 +18,28 @@ static uint64_t buffer_of(const cn_tracker *self, bool is_direct, uint64_t first
                      : cn_state(self, CN_BOUND_BUFFER, self->context, first_argument);
 }
 
+/* NULL unless it was written since the buffer was allocated. */
+static cn_buffer_row *find_row(const cn_tracker *self, uint64_t buffer, uint64_t offset,
+                               uint64_t allocating_call)
+{
+    const uint64_t found = cn_state(self, CN_BUFFER_ROW, self->group, buffer, offset);
+    cn_buffer_row *row = found ? &self->rows.items[found - 1] : NULL;
+    return row && row->arrival >= allocating_call ? row : NULL;
+}
+
+static cornu_status store_row(cn_tracker *self, uint64_t group, uint64_t buffer, uint64_t offset,
+                              cn_buffer_row row)
+{
+    const uint64_t key = CN_KEY(CN_BUFFER_ROW, group, buffer, offset);
+    const uint64_t found = cn_map_get(&self->state, key);
+    if (found) {
+        self->rows.items[found - 1] = row;
+        return CORNU_OK;
+    }
+    CN_TRY(cn_list_add(&self->rows, self->error, row));
+    return cn_map_set(&self->state, key, self->rows.count, self->error);
+}
+
 static cornu_status write_rows(cn_tracker *self, const cn_trace_event *event, cn_trace_value data,
                                uint64_t group, uint64_t buffer, uint64_t offset)
 {
@@ -29,18 +51,33 @@ static cornu_status write_rows(cn_tracker *self, const cn_trace_event *event, cn
         return CORNU_OK;
     CN_TRY(cn_state_set(self, event->call, CN_LAST_WRITE, group, buffer));
     for (size_t at = (0 - offset) % ROW_BYTES; at + ROW_BYTES <= data.count; at += ROW_BYTES) {
-        cn_buffer_row row = {.call = event->call, .offset = (uint32_t)(data.offset + at)};
+        cn_buffer_row row = {
+            .call = event->call, .offset = (uint32_t)(data.offset + at), .arrival = event->call};
         memcpy(row.bytes, event->bytes + data.offset + at, ROW_BYTES);
-        const uint64_t key = CN_KEY(CN_BUFFER_ROW, group, buffer, offset + at);
-        const uint64_t found = cn_map_get(&self->state, key);
-        if (found) {
-            self->rows.items[found - 1] = row;
-            continue;
-        }
-        CN_TRY(cn_list_add(&self->rows, self->error, row));
-        CN_TRY(cn_map_set(&self->state, key, self->rows.count, self->error));
+        CN_TRY(store_row(self, group, buffer, offset + at, row));
     }
     return CORNU_OK;
+}
+
+/* A copied row is still changed in the call that first wrote it. */
+static cornu_status copy_rows(cn_tracker *self, const cn_trace_event *event)
+{
+    const uint64_t source = buffer_of(self, event->function.is_direct, cn_argument(event, 0));
+    const uint64_t target = buffer_of(self, event->function.is_direct, cn_argument(event, 1));
+    const uint64_t from = cn_argument(event, 2), to = cn_argument(event, 3);
+    const uint64_t size = cn_argument(event, 4);
+    if (size > LARGEST_UNKNOWN_WRITE || !cn_state(self, CN_LAST_WRITE, self->group, source))
+        return CORNU_OK;
+    const uint64_t allocating_call = cn_state(self, CN_LAST_ALLOCATION, self->group, source);
+    for (uint64_t at = (0 - to) % ROW_BYTES; at + ROW_BYTES <= size; at += ROW_BYTES) {
+        const cn_buffer_row *original = find_row(self, source, from + at, allocating_call);
+        if (!original)
+            continue;
+        cn_buffer_row row = *original;
+        row.arrival = event->call;
+        CN_TRY(store_row(self, self->group, target, to + at, row));
+    }
+    return cn_state_set(self, event->call, CN_LAST_WRITE, self->group, target);
 }
 
 /* Addresses are used again, so of the mappings that hold this one the latest counts. */
@@ -100,6 +137,8 @@ cornu_status cn_buffers_follow(cn_tracker *self, const cn_trace_event *event)
     case CN_GL_BUFFER_SUB_DATA:
         return write_rows(self, event, event->arguments[3], self->group,
                           buffer_of(self, is_direct, target), second);
+    case CN_GL_COPY_BUFFER:
+        return copy_rows(self, event);
     case CN_GL_MEMCPY:
         return write_mapped(self, event);
     default:
@@ -143,26 +182,24 @@ typedef struct bound_block {
 
 static cn_buffer_row *row_at(const cn_tracker *self, const bound_block *bound, uint64_t offset)
 {
-    const uint64_t found =
-        cn_state(self, CN_BUFFER_ROW, self->group, bound->buffer, bound->offset + offset);
-    cn_buffer_row *row = found ? &self->rows.items[found - 1] : NULL;
-    return row && row->call >= bound->allocating_call ? row : NULL;
+    return find_row(self, bound->buffer, bound->offset + offset, bound->allocating_call);
 }
 
 /* False unless one call wrote it whole. */
 static bool read_upload(const cn_tracker *self, const bound_block *bound, const cn_member *member,
                         cn_upload *upload)
 {
-    uint8_t bytes[4][ROW_BYTES];
-    for (uint32_t i = 0; i < 4; i++) {
+    const uint8_t stride = member->is_double ? sizeof(double) : sizeof(float);
+    uint8_t bytes[16 * sizeof(double) / ROW_BYTES][ROW_BYTES];
+    for (uint32_t i = 0; i < 16U * stride / ROW_BYTES; i++) {
         const cn_buffer_row *row = row_at(self, bound, member->offset + i * ROW_BYTES);
         if (row && i == 0)
             *upload = (cn_upload){row->call, row->offset};
-        if (!row || row->call != upload->call)
+        if (!row || row->call != upload->call || row->offset != upload->offset + i * ROW_BYTES)
             return false;
         memcpy(bytes[i], row->bytes, ROW_BYTES);
     }
-    upload->storage = (cn_matrix_storage){sizeof(float), false, member->is_row_major};
+    upload->storage = (cn_matrix_storage){stride, member->is_double, member->is_row_major};
     upload->shape = cn_matrix_shape_of((const uint8_t *)bytes, upload->storage);
     return true;
 }

@@ -145,6 +145,27 @@ static int by_place(const void *left, const void *right)
                               : (a->offset > b->offset) - (a->offset < b->offset);
 }
 
+/* What was copied between buffers several times may be changed only once. */
+static void merge_copies(cn_survey *survey)
+{
+    cn_upload *uploads = survey->uploads.items;
+    size_t count = 0;
+    for (size_t i = 0; i < survey->uploads.count; i++) {
+        if (count == 0 || by_place(&uploads[count - 1], &uploads[i]) != 0) {
+            uploads[count++] = uploads[i];
+            continue;
+        }
+        cn_upload *kept = &uploads[count - 1];
+        const uint32_t first_frame = CN_MIN(kept->first_frame, uploads[i].first_frame);
+        const uint32_t last_frame = CN_MAX(kept->last_frame, uploads[i].last_frame);
+        if (uploads[i].pass > kept->pass)
+            *kept = uploads[i];
+        kept->first_frame = first_frame;
+        kept->last_frame = last_frame;
+    }
+    survey->uploads.count = count;
+}
+
 /* Drops the uploads that no frame shows. */
 static void settle_uploads(cn_survey *survey)
 {
@@ -159,6 +180,7 @@ static void settle_uploads(cn_survey *survey)
     survey->uploads.count = count;
     if (count > 0)
         qsort(survey->uploads.items, count, sizeof(cn_upload), by_place);
+    merge_copies(survey);
 }
 
 static cornu_status follow(cn_tracker *self, cn_trace_reader *reader)

@@ -61,7 +61,8 @@ typedef struct cn_name {
 typedef struct cn_buffer_row {
     uint8_t bytes[16];
     uint32_t call, offset;
-    uint32_t upload; /* that starts here, plus one */
+    uint32_t arrival; /* that call, or the one that copied them from another buffer */
+    uint32_t upload;  /* that starts here, plus one */
 } cn_buffer_row;
 
 typedef struct cn_mapping {

@@ -63,6 +63,8 @@ static const struct {
     {"glNamedBufferData glNamedBufferStorage", {CN_GL_BUFFER_DATA, .is_direct = true}},
     {"glBufferSubData", SETS(CN_GL_BUFFER_SUB_DATA, 3, CN_GL_BY_TARGET)},
     {"glNamedBufferSubData", {CN_GL_BUFFER_SUB_DATA, .is_direct = true}},
+    {"glCopyBufferSubData", {CN_GL_COPY_BUFFER}},
+    {"glCopyNamedBufferSubData glNamedCopyBufferSubData", {CN_GL_COPY_BUFFER, .is_direct = true}},
     {"glMapBuffer", {CN_GL_MAP_BUFFER}},
     {"glMapNamedBuffer", {CN_GL_MAP_BUFFER, .is_direct = true}},
     {"glMapBufferRange", {CN_GL_MAP_BUFFER_RANGE}},

@@ -39,6 +39,7 @@ typedef enum cn_gl_action {
     CN_GL_BIND_BUFFERS,
     CN_GL_BUFFER_DATA,
     CN_GL_BUFFER_SUB_DATA,
+    CN_GL_COPY_BUFFER,
     CN_GL_MAP_BUFFER,
     CN_GL_MAP_BUFFER_RANGE,
     CN_GL_MEMCPY, /* stands for what a program wrote into a mapped buffer */
