@@ -241,16 +241,25 @@ void cn_crowd_merge_doubles(const cn_layout *layout, cn_prior prior, cn_discs *d
 
 static float spot_reach(const cn_disc *host)
 {
-    return host->role == CN_PROBED && host->misfit > 1 ? 4 : 0;
+    return host->role == CN_PROBED && (host->misfit > 1 || host->radius > 3 * LEAST_RADIUS) ? 4 : 0;
 }
 
-/* Close to the sensor, a large disc's bright spot may stand out more than the disc. */
-static void drop_host_if_spot(const crowd *rules, cn_disc *host, cn_disc *other)
+static bool is_spot_of(const cn_disc *spot, const cn_disc *disc)
+{
+    return spot->misfit > 1 && disc->misfit < 0.3f && disc->radius > 3 * resolved_radius(spot) &&
+           disc->significance > spot->significance / 2;
+}
+
+/* A spot may stand out more than its disc, or outlast it if that must wait for a later round. */
+static void drop_if_spot(const crowd *rules, cn_disc *host, cn_disc *other)
 {
     (void)rules;
-    if (other->role == CN_PROBED && other->misfit < 0.3f &&
-        other->radius > 3 * resolved_radius(host) && other->significance > host->significance / 2)
+    if (other->role != CN_PROBED)
+        return;
+    if (is_spot_of(host, other))
         host->role = CN_DROPPED;
+    else if (is_spot_of(other, host))
+        other->role = CN_DROPPED;
 }
 
 void cn_crowd_drop_spots(const cn_layout *layout, cn_discs *discs)
@@ -259,7 +268,7 @@ void cn_crowd_drop_spots(const cn_layout *layout, cn_discs *discs)
         if (disc->role == CN_PROBED && (disc->strength >= CN_MAX_STRENGTH || disc->misfit > 20))
             disc->role = CN_DROPPED;
     if (layout->level_count > 1)
-        meet_neighbours(&(crowd){layout, .reach = spot_reach, .meet = drop_host_if_spot}, discs);
+        meet_neighbours(&(crowd){layout, .reach = spot_reach, .meet = drop_if_spot}, discs);
 }
 
 static bool is_unlike(const cn_disc *host, const cn_disc *other)

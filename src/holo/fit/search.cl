@@ -82,7 +82,7 @@ void fit_tile_level_in_groups(GLOBAL const uint32_t *brightest, GLOBAL float *le
 {
     enum { ACROSS = CN_TILE / 2, DOWN = 2 * CN_TILE_GROUP / ACROSS };
     LOCAL_ARRAY(uint32_t, parts, CN_TILE_GROUP);
-    GLOBAL const uint32_t *first = brightest + GROUP_X * CN_TILE + LOCAL_ID % ACROSS * 2 +
+    GLOBAL const uint32_t *first = brightest + GROUP_X * CN_TILE + (LOCAL_ID & (ACROSS - 1)) * 2 +
                                    (size_t)(GROUP_Y * CN_TILE + LOCAL_ID / ACROSS * 2) * width;
     uint32_t sum = 0;
     UNROLL
