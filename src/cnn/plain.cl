@@ -63,21 +63,32 @@ ITEM_KERNEL void cnn_bias_mismatched(item_id item, GLOBAL const float *inputs, c
         add_neighbours(own_z, item, inputs, cells, &control, 2, true);
 }
 
+/* Several branches on the stage would keep the CPU's compiler from using vectors. */
+FUNCTION float either(int flag, float if_one, float if_zero)
+{
+#ifdef ON_GPU
+    return flag ? if_one : if_zero;
+#else
+    const uint32_t mask = 0u - (uint32_t)flag;
+    return float_from_bits((mask & float_bits(if_one)) | (~mask & float_bits(if_zero)));
+#endif
+}
+
 /* One pass. A method of one stage is Euler's. Gives the new state. */
 FUNCTION float take_stage(cn_cell_stage stage, const cn_cell_rule *rule, float start, float term,
                           float bias, float *sum)
 {
-    *sum = multiply_add(stage.weight, term, stage.is_first ? 0.0f : *sum);
-    const float moved = stage.is_last ? start + *sum : multiply_add(stage.reach, term, start);
-    const float next = restrain(stage.is_first && stage.is_last ? term : moved, rule->limit,
-                                stage.is_last ? rule->rounder : 0);
+    *sum = multiply_add(stage.weight, term, either(stage.is_first, 0, *sum));
+    const float moved = either(stage.is_last, start + *sum, multiply_add(stage.reach, term, start));
+    const float next = restrain(either(stage.is_first & stage.is_last, term, moved), rule->limit,
+                                either(stage.is_last, rule->rounder, 0));
     return is_frozen(bias) ? start : next;
 }
 
 /* What x is multiplied by: Euler's term is the new state, the others' a difference. */
 FUNCTION float decay_of(cn_cell_stage stage, const cn_cell_rule *rule)
 {
-    return stage.is_first && stage.is_last ? rule->keep : -rule->dt;
+    return either(stage.is_first & stage.is_last, rule->keep, -rule->dt);
 }
 
 FUNCTION void pass_cell(item_id item, GLOBAL const float *outputs, GLOBAL const float *biases,
@@ -87,7 +98,7 @@ FUNCTION void pass_cell(item_id item, GLOBAL const float *outputs, GLOBAL const 
 {
     const size_t cell = (size_t)item.y * cells.pitch + item.x;
     const float x = states[cell], bias = biases[cell], earlier = starts[cell];
-    const float start = stage.is_first ? x : earlier;
+    const float start = either(stage.is_first, x, earlier);
     const float term = add_neighbours(multiply_add(decay_of(stage, rule), x, bias), item, outputs,
                                       cells, &rule->feedback, radius, has_mismatch);
     float sum = sums[cell];
