@@ -105,6 +105,7 @@ def test_a_malformed_file_gives_line_and_cause(run, tmp_path, text, cause):
     [
         (["HoleFiler"], 2, "did you mean HoleFiller?"),
         (["absent.tem"], 1, "absent.tem: "),
+        (["small.npy"], 1, "small.npy: this is not a text file (given as the template)"),
         (["Recall"], 2, "--state: this template takes a second image"),
         (["Recall", "--state", "small.npy"], 1, "state: it must be one image of 14x13"),
         (["Edge", "--time", "soon"], 2, "--time: 'soon' is not settled or a number"),
@@ -121,6 +122,8 @@ def test_warnings(run):
     assert "keep it below 0.25" in run("Laplace", VALUES, "--dt", 0.25).stderr
     assert run("Laplace", VALUES, "--dt", 0.2).stderr == ""
     assert "taken as cell values" in run("Invert", 255 * VALUES).stderr
+    assert "the time is fixed at 5" in run("Diffusion", VALUES, "--max-time", 2).stderr
+    assert "without weight-bits" in run("Diffusion", VALUES, "--weight-range", 2).stderr
     circling = ["--boundary", "periodic", "--max-time", 300]
     assert "stopped at the cap of 300" in run("CCDHorizontal", RING_IMAGE, *circling).stderr
 

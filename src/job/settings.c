@@ -178,8 +178,11 @@ cornu_status cn_settings_set(cn_settings *settings, const char *name, const char
     if (entry->kind == CN_SETTING_PARAMETER || entry->kind == CN_SETTING_OPTION)
         CN_TRY(cn_value_parse(entry->field, value, &parsed, error));
     char *file_text = NULL;
-    if (cn_parameter_names_file(entry->field, value))
-        CN_TRY(cn_parameter_file_read(value, &file_text, error));
+    const cornu_status status = cn_parameter_names_file(entry->field, value)
+                                    ? cn_parameter_file_read(value, &file_text, error)
+                                    : CORNU_OK;
+    if (status != CORNU_OK)
+        return cn_fail(error, status, "%s (given as the %s)", error->message, entry->field->name);
     char *copy = strdup(value);
     if (!copy) {
         free(file_text);
