@@ -29,6 +29,8 @@ set_source_files_properties(src/device/cuda.c PROPERTIES
 
 # Item kernels keep products and sums apart, so that every instruction set gives the same bits.
 set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+# Sobel must round as ImageJ does.
+set_source_files_properties(src/filter/cpu_sobel.simd.c PROPERTIES COMPILE_OPTIONS "")
 set(instruction_sets baseline)
 set(baseline_options -DCN_LANES=4)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -79,6 +79,24 @@ CN_INLINE cn_floats cn_select(cn_ints mask, cn_floats if_set, cn_floats if_clear
 #define CN_X86(operation) _mm_##operation##_ps
 #endif
 
+/* Writes an aligned vector past the caches, without first reading its line. Fill whole lines in
+ * quick succession, and call cn_end_streaming before the task ends. */
+CN_INLINE void cn_stream(cn_floats *target, cn_floats values)
+{
+#ifdef CN_X86
+    CN_X86(stream)((float *)target, values);
+#else
+    *target = values;
+#endif
+}
+
+CN_INLINE void cn_end_streaming(void)
+{
+#ifdef CN_X86
+    _mm_sfence();
+#endif
+}
+
 CN_INLINE cn_floats cn_lesser(cn_floats a, cn_floats b)
 {
 #ifdef CN_X86

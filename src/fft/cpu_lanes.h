@@ -70,24 +70,6 @@ CN_INLINE void cn_transpose(cn_floats square[CN_LANES])
     }
 }
 
-/* Writes an aligned vector past the caches, without first reading its line. Fill whole lines in
- * quick succession, and call cn_end_streaming before the task ends. */
-CN_INLINE void cn_stream(cn_floats *target, cn_floats values)
-{
-#ifdef CN_X86
-    CN_X86(stream)((float *)target, values);
-#else
-    *target = values;
-#endif
-}
-
-CN_INLINE void cn_end_streaming(void)
-{
-#ifdef CN_X86
-    _mm_sfence();
-#endif
-}
-
 /* The first `count` lanes, for the ends of rows. The others load as zero. */
 CN_INLINE cn_floats cn_load_some(const float *source, int count)
 {

@@ -1,8 +1,12 @@
 #include "filter/sobel.h"
 
 #include "core/arithmetic.h"
+#include "filter/cpu_sobel.h"
 #include "filter/frames.h"
 #include "filter/sobel.cl.h"
+
+/* The least work that is worth a task on the CPU. */
+enum { BAND_BYTES = 1 << 16 };
 
 typedef void wide_launch(cn_device *, cn_grid, const cn_buffer *, int, int, cn_buffer *);
 
@@ -25,8 +29,7 @@ static void run_narrow(cn_device *device, const cn_buffer *in, cn_image_format f
                                       {row, format.height, 0, 0, pixel},
                                       {row, format.height, row - pixel, pixel, 0}};
     for (size_t i = 0; i < CN_COUNT(parts); i++) {
-        const cn_grid grid = {
-            .x = i ? pixel : row - 2 * pixel, .y = format.height, .grain = 1 << 16};
+        const cn_grid grid = {.x = i ? pixel : row - 2 * pixel, .y = format.height};
         if (format.dtype == CORNU_UINT8)
             cn_launch_sobel_8(device, grid, in, parts[i], out);
         else if (format.dtype == CORNU_UINT16)
@@ -36,6 +39,19 @@ static void run_narrow(cn_device *device, const cn_buffer *in, cn_image_format f
     }
 }
 
+static void run_on_cpu(cn_device *device, const cn_buffer *in, cn_image_format format,
+                       size_t row_bytes, cn_buffer *out)
+{
+    const size_t height = (size_t)format.height, rows = CN_DIVIDE_UP(BAND_BYTES, row_bytes);
+    cn_cpu_sobel_job job = {.in = in->memory,
+                            .out = out->memory,
+                            .format = format,
+                            .band_rows = (int)CN_MAX(rows, CN_MIN(height / 64, 64)),
+                            .streams = row_bytes * height >= CN_SOBEL_STREAMED_BYTES};
+    cn_device_run(device, "sobel_bands", CN_DIVIDE_UP(height, (size_t)job.band_rows),
+                  *CN_SIMD_CHOOSE(device->simd_level, cn_cpu_sobel_task), &job);
+}
+
 void cn_sobel(cn_device *device, const cn_buffer *in, cn_image_format format, cn_buffer *out)
 {
     const int sample_bytes = (int)cn_dtype_size(format.dtype);
@@ -43,7 +59,9 @@ void cn_sobel(cn_device *device, const cn_buffer *in, cn_image_format format, cn
     wide_launch *wide = wide_kernel_for(format);
     if (format.width == 1) { /* ImageJ leaves such an image alone */
         cn_buffer_copy(device, out, 0, in, 0, row_bytes * (size_t)format.height);
-    } else if (wide && device->info.kind != CN_CPU && row_bytes % CN_SOBEL_BYTES == 0) {
+    } else if (device->info.kind == CN_CPU) {
+        run_on_cpu(device, in, format, row_bytes, out);
+    } else if (wide && row_bytes % CN_SOBEL_BYTES == 0) {
         const int across = (int)(row_bytes / CN_SOBEL_BYTES);
         const int groups =
             CN_DIVIDE_UP(across, CN_SOBEL_GROUP) * CN_DIVIDE_UP(format.height, CN_SOBEL_ROWS);

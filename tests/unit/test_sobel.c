@@ -35,18 +35,21 @@ static double definition(const void *samples, cn_image_format format, int index)
                 format.dtype == CORNU_UINT8 ? 255 : 65535);
 }
 
-static void check(cn_arena *arena, cn_image_format format, double largest)
+static void check(cn_arena *arena, cn_image_format format, double largest, int stride)
 {
     const int count = format.width * format.height * format.channels;
     const size_t bytes = (size_t)count * cn_dtype_size(format.dtype);
     void *samples = malloc(bytes);
     uint64_t seed = 1;
-    for (int i = 0; i < count; i++)
-        cn_set_sample(format.dtype, samples, (size_t)i, largest * random_uniform(&seed));
+    const size_t period = 100003 * cn_dtype_size(format.dtype);
+    for (size_t i = 0; i < CN_MIN(period, bytes) / cn_dtype_size(format.dtype); i++)
+        cn_set_sample(format.dtype, samples, i, largest * random_uniform(&seed));
+    for (size_t done = period; done < bytes; done += period)
+        memcpy((char *)samples + done, samples, CN_MIN(period, bytes - done));
     cn_buffer *edges = poisoned_buffer(arena, CN_ROUND_UP(bytes, 4));
     cn_sobel(arena->device, cn_arena_upload(arena, samples, bytes), format, edges);
     void *got = download(edges, bytes);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i += stride)
         if (cn_sample_value(format.dtype, got, (size_t)i) != definition(samples, format, i))
             fail_msg("%s: sample %d is %.9g, not %.9g",
                      cn_frame_label(format.dtype, (size_t)format.width, (size_t)format.height,
@@ -72,11 +75,26 @@ DEVICE_TEST(every_type_and_shape_matches)
         for (size_t j = 0; j < CN_COUNT(kinds); j++)
             check(arena,
                   (cn_image_format){kinds[j].dtype, 1, shapes[i][1], shapes[i][0], shapes[i][2]},
-                  kinds[j].largest);
+                  kinds[j].largest, 1);
+}
+
+/* Only every few samples are checked, to save time. Rows start at every place in a cache line. */
+DEVICE_TEST(results_that_the_cpu_streams_match)
+{
+    static const cornu_dtype dtypes[] = {CORNU_UINT8, CORNU_UINT16, CORNU_FLOAT32};
+    if (arena->device->info.kind != CN_CPU || small_cases_only())
+        return;
+    for (int i = 0; i < 3; i++) {
+        const int width = 333, channels = i == 0 ? 3 : 1;
+        const int row_bytes = width * channels * (int)cn_dtype_size(dtypes[i]);
+        const int height = CN_DIVIDE_UP(CN_SOBEL_STREAMED_BYTES, row_bytes);
+        check(arena, (cn_image_format){dtypes[i], 1, height, width, channels}, 70, 211);
+    }
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_type_and_shape_matches)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_type_and_shape_matches),
+                                       cmocka_unit_test(results_that_the_cpu_streams_match)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
