@@ -90,7 +90,7 @@ def test_a_dragged_flow_previews_saves_and_runs(page, cornu, tmp_path):
 def test_edits_can_be_copied_undone_and_reloaded(page, tmp_path):
     markup, path = '<img src=x onerror="alert(1)">', tmp_path / "flow.json"
     np.save(tmp_path / "in.npy", np.random.default_rng(1).integers(0, 255, (32, 32), np.uint8))
-    edge = node("cnn.run", {"image": "constructor"}, template="Threshold")
+    edge = node("cnn.run", {"image": "constructor"}, template="Threshold", **{"max-time": 99})
     path.write_text(
         flow_text(constructor={**node("read", path="in.npy"), "label": markup}, edge=edge)
     )
@@ -99,6 +99,7 @@ def test_edits_can_be_copied_undone_and_reloaded(page, tmp_path):
         before = picture(page, "edge")
         assert page.each(card("constructor", "b")) == [markup]
         page.click(card("edge", "header"))
+        assert page.each('[name="max_time"]', "e.value") == ["99"]
         page.choose('[name="template"]', "Edge")
         assert page.each('[name="control-4"]', "e.value") == ["8"]
         page.fill('[name="control-1"]', "2")

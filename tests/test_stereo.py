@@ -280,6 +280,18 @@ def test_a_missing_retracer_is_named(cornu, record, tmp_path):
     assert "cannot run eglretrace" in line and "apitrace" in line
 
 
+def test_a_flow_can_be_stopped_in_a_hanging_replay(record, retracer, tmp_path):
+    env = {**os.environ, **retracer("touch started; exec sleep 60")}
+    find = node("stereo.profile", trace=str(record("squares")), output="p.json")
+    (tmp_path / "flow.json").write_text(flow_text(find=find))
+    with subprocess.Popen([COMMAND, "run", "flow.json", *ON_CPU], cwd=tmp_path, env=env) as run:
+        while run.poll() is None and not (tmp_path / "started").exists():
+            time.sleep(0.02)
+        run.send_signal(signal.SIGINT)
+        assert run.wait(20) == -signal.SIGINT
+    assert not (tmp_path / "p.json").exists()
+
+
 def test_ctrl_c_ends_a_hanging_replay(record, retracer, tmp_path):
     env = {**os.environ, **retracer("echo started >&2; touch started; exec sleep 60")}
     command = [COMMAND, "stereo", "profile", record("squares"), "-o", "p.json", *ON_CPU]

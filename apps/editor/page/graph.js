@@ -189,6 +189,15 @@ function isRecord(value) {
 }
 
 /**
+ * A file may spell a parameter as its flag, with "-", but the forms go by "_".
+ * @template T
+ * @param {Record<string, T>} record
+ */
+function withUnderscores(record) {
+  return Object.fromEntries(Object.entries(record).map(([k, v]) => [k.replace(/-/g, "_"), v]));
+}
+
+/**
  * Parses a flow, and refuses what the page could not draw. The server judges the rest.
  * @param {string} text
  * @returns {Flow}
@@ -205,6 +214,8 @@ export function parseFlow(text) {
         Object.values(node.inputs || {}).every((source) => typeof source === "string") &&
         (!node.at || (node.at.length === 2 && Array.from(node.at).every(Number.isFinite)));
       if (!isSound) throw new Error(`${name}: its type, label, place or wires are malformed`);
+      if (node.parameters) node.parameters = withUnderscores(node.parameters);
+      if (node.inputs && !holdsFlow(node)) node.inputs = withUnderscores(node.inputs);
       if (node.flow) check(node.flow);
     }
     return flow;

@@ -1,6 +1,7 @@
 /* The node that any operation is, by its descriptor alone. */
 #include "flow/flow.h"
 
+#include "flow/nodes/attended.h"
 #include "flow/nodes/held_file.h"
 
 #include <stdlib.h>
@@ -17,6 +18,7 @@ typedef struct runner {
     cornu_table **rows; /* for each table input that is held, all that it was given */
     size_t frames_made; /* by a generator */
     cn_held_file file;
+    atomic_bool halted;
 } runner;
 
 /* A simulator, or any other operation that takes no stream. It gives a piece in each step. */
@@ -208,7 +210,8 @@ static cornu_status generate(cn_node *node, const cn_pass *pass)
     if (!operation->state) {
         self->frames_made = 0;
         CN_TRY(push_constants(node));
-        CN_TRY(cornu_operation_flush(operation));
+        CN_TRY(node->descriptor->starts_programs ? cn_attended_flush(node, &self->halted)
+                                                 : cornu_operation_flush(operation));
         if (pass->is_flush)
             return keep_all(node, pass->time);
     } else if (operation->activity == CN_IDLE || pass->is_flush) {
