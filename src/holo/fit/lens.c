@@ -62,8 +62,13 @@ float cn_lens_learn(const cn_lens_evidence *evidence, int nodes, double total, f
         curve[k] = CN_CLAMP(curve[k] / low, LEAST_PASSED, 1);
         squares[k] = curve[k] * curve[k];
     }
-    const double mean = mean_over(evidence, nodes, curve, 1);
-    const double effect = 1 - mean * mean / mean_over(evidence, nodes, squares, 1);
+
+    /* Judged on the light before the lens: one that is in use would hide the frequencies it cuts. */
+    cn_lens_evidence before[CN_MAX_NODES];
+    for (int k = 0; k < nodes; k++)
+        before[k] = (cn_lens_evidence){.energy = evidence[k].energy / (passed[k] * passed[k])};
+    const double mean = mean_over(before, nodes, curve, 1);
+    const double effect = 1 - mean * mean / mean_over(before, nodes, squares, 1);
     const bool in_use = passed[nodes - 1] < 1;
     if (!in_use && effect < LEAST_EFFECT + 20 / total)
         return 0;

@@ -13,16 +13,30 @@ typedef struct equations {
     float left_over;        /* the residual's round part in the main lobes, less its noise */
 } equations;
 
-/* The residual's energy at one node, less what noise gives a patch of this size. */
+/* The residual's energy at one node, less what noise gives a patch of this size. A node that
+ * the lens cuts counts for little: what shows there has leaked from its neighbours. */
 FUNCTION float excess(float2 value, cn_node node, float seen, float patch_share)
 {
-    return 2 * node.area * (value.x * value.x + value.y * value.y) / seen -
-           2 * patch_share * node.noise;
+    const float energy = 2 * node.area * (value.x * value.x + value.y * value.y) / seen;
+    return fminf(4 * node.lens * node.lens, 1.0f) * (energy - 2 * patch_share * node.noise);
 }
 
 FUNCTION float main_lobes(GLOBAL const cn_disc *disc)
 {
     return fminf(1.2f / disc->radius, disc->slab_band);
+}
+
+/* The round spectrum of what a modelled disc leaves, less what even a perfect one would: the model
+ * fades out at its slab's band, and the hologram does not. Left in, that light would pull on
+ * strength and radius. `seen` is the node's view. */
+FUNCTION float2 round_misfit(float2 left, GLOBAL const cn_disc *disc, cn_node node, float4 shape,
+                             float seen, cn_fit_limits limits)
+{
+    const float carried = slab_passband(node.frequency, 1 / disc->slab_band);
+    const float drawn = fmaxf(fade((node.frequency - disc->slab_band) / limits.taper), 0.1f);
+    const float share = disc->role == CN_MODELLED ? carried * (1 / drawn - carried) : 0.0f;
+    const float size = share * seen * node.weight * node.lens * node.lens * shape.x;
+    return make_float2(left.x - size * shape.z, left.y - size * shape.w);
 }
 
 FUNCTION equations gather(GLOBAL const cn_disc *disc, int index, GLOBAL const cn_node *nodes,
@@ -46,7 +60,8 @@ FUNCTION equations gather(GLOBAL const cn_disc *disc, int index, GLOBAL const cn
         const float area = 2 * node.area * heard;
         const float across = TWO_PI * node.frequency, along = TWO_PI * node.axial;
 
-        const float2 round = spectrum_at(spectra, index, 0, k, stride);
+        const float2 round = round_misfit(spectrum_at(spectra, index, 0, k, stride), disc, node,
+                                          shape, view.all, limits);
         const float2 cosine = spectrum_at(spectra, index, 1, k, stride);
         const float2 sine = spectrum_at(spectra, index, 2, k, stride);
         const float in_phase = area * (shape.z * round.x + shape.w * round.y);
@@ -338,10 +353,11 @@ ITEM_KERNEL void fit_lens_evidence(item_id item, GLOBAL const cn_disc *discs,
         if (!CN_SHOWS_LENS(discs + index))
             continue;
         const float4 shape = shapes[(size_t)index * stride + item.x];
-        const float2 left = spectrum_at(spectra, index, 0, item.x, stride);
+        const float view = view_at(views, index, item.x, stride).all;
+        const float2 left = round_misfit(spectrum_at(spectra, index, 0, item.x, stride),
+                                         discs + index, node, shape, view, limits);
         const float weight = 2 * node.area * shape.x / fmaxf(discs[index].energy, 100.0f);
-        const float seen = round_trip(node, 1 / discs[index].slab_band) *
-                           view_at(views, index, item.x, stride).all;
+        const float seen = round_trip(node, 1 / discs[index].slab_band) * view;
         match += weight * (shape.z * left.x + shape.w * left.y);
         energy += weight * shape.x * seen * (shape.z * shape.z + shape.w * shape.w);
     }
