@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
 from scipy.spatial import cKDTree
+from scipy.special import j1
 
 from support import COMMAND, ROOT, read_table
 
@@ -194,26 +195,71 @@ def test_results_do_not_depend_on_threads_or_memory(detect, light, device):
     assert detect(expose(light), "--threads=1", "--memory=16MB", device=device).stdout == plenty
 
 
-@pytest.mark.parametrize(
-    ("wavelength", "pixel", "z", "diameter"),
-    [
-        ("532nm", "1.1um", "60um:500um", "3um:9um"),
-        ("405nm", "5.5um", "4mm:25mm", "20um:50um"),
-    ],
-)
-def test_standard_errors_are_honest(cornu, tmp_path, wavelength, pixel, z, diameter):
-    optics = ["--wavelength", wavelength, "--pixel", pixel, "--z", z, "--device=cpu"]
-    scene = ["--size=448x384", "--count=200", "--noise=0.05", "--falloff=0.4", "--bits=12"]
-    cornu("holo", "simulate", *optics, *scene, "--diameter", diameter, "-o", "frame.npy")
-    found = read_table(cornu("holo", "detect", "frame.npy", *optics).stdout)
-    truth = read_table(tmp_path / "frame.truth.csv")
+def assert_honest_errors(found, truth, least_for_diameter):
+    """Where the model's flaws outweigh the noise, the manual allows diameters a lower share."""
     true_places, places = (np.c_[t["x_um"], t["y_um"], t["z_um"] / 50] for t in (truth, found))
     nearest = cKDTree(true_places).query(places)[1]
-    assert len(set(nearest)) >= 198
-    assert len(nearest) <= 201
+    assert len(set(nearest)) >= len(true_places) - 2
+    assert len(nearest) <= len(true_places) + 1
     for name in "x", "y", "z", "diameter":
         errors = abs(found[f"{name}_um"] - truth[f"{name}_um"][nearest])
-        assert 0.6 <= np.mean(errors < found[f"{name}_error_um"]) <= 0.76, name
+        least = least_for_diameter if name == "diameter" else 0.6
+        assert least <= np.mean(errors < found[f"{name}_error_um"]) <= 0.76, name
+
+
+@pytest.mark.parametrize(
+    ("wavelength", "pixel", "z", "diameter", "noise", "least"),
+    [
+        ("532nm", "1.1um", "60um:500um", "3um:9um", 0.05, 0.6),
+        ("532nm", "1.1um", "60um:500um", "3um:9um", 0.01, 0.55),
+        ("405nm", "5.5um", "4mm:25mm", "20um:50um", 0.05, 0.6),
+    ],
+)
+def test_standard_errors_are_honest(cornu, tmp_path, wavelength, pixel, z, diameter, noise, least):
+    optics = ["--wavelength", wavelength, "--pixel", pixel, "--z", z, "--device=cpu"]
+    scene = ["--size=448x384", "--count=200", f"--noise={noise}", "--falloff=0.4", "--bits=12"]
+    cornu("holo", "simulate", *optics, *scene, "--diameter", diameter, "-o", "frame.npy")
+    found = read_table(cornu("holo", "detect", "frame.npy", *optics).stdout)
+    assert_honest_errors(found, read_table(tmp_path / "frame.truth.csv"), least)
+
+
+def hologram_through_aperture(discs, side):
+    """The aperture passes half of the pixels' band, so the light needs no finer grid."""
+    f = np.fft.fftfreq(side + 128, PIXEL)
+    rows, columns = np.nonzero(np.hypot(f[:, None], f) < 0.25 / PIXEL)
+    radial = np.hypot(f[rows], f[columns]) + 1e-9
+    axial = np.sqrt(WAVELENGTH**-2 - radial**2) - 1 / WAVELENGTH
+    spectrum = np.zeros((len(f), len(f)), complex)
+    for x, y, z, diameter in discs:
+        wave = np.exp(2j * np.pi * (z * axial - x * f[columns] - y * f[rows]))
+        spectrum[rows, columns] += diameter / 2 * j1(np.pi * diameter * radial) / radial * wave
+    light = abs(1 - np.fft.ifft2(spectrum) / PIXEL**2) ** 2
+    pixel = np.sinc(f * PIXEL)
+    return np.fft.ifft2(np.fft.fft2(light) * pixel * pixel[:, None]).real[:side, :side]
+
+
+def discs_apart(diameters, across):
+    low, high = zip((0, 44), (0, 44), (400, 1800), diameters, strict=True)
+    discs = np.random.default_rng(1).uniform(low, high, (across**2, 4))
+    discs[:, :2] += 10 + 64 * np.argwhere(np.ones((across, across)))
+    return discs
+
+
+@pytest.mark.parametrize(("diameters", "least"), [((8, 20), 0.6), ((6, 11), 0.55)])
+def test_standard_errors_are_honest_behind_an_aperture(detect, diameters, least):
+    discs = discs_apart(diameters, 12)
+    frame = expose(hologram_through_aperture(discs, 384), 1000)
+    found = read_table(detect(frame, z="350um:1900um").stdout)
+    assert_honest_errors(found, dict(zip([*PLACE, "diameter_um"], discs.T, strict=True)), least)
+    assert found["not_round"].sum() <= 3
+
+
+def test_a_size_that_the_aperture_hides_has_a_wide_error(detect):
+    frame = expose(hologram_through_aperture(discs_apart((8, 8), 7), 224), 5000)
+    found = read_table(detect(frame, z="350um:1900um").stdout)
+    assert len(found["z_um"]) == 49
+    assert np.all(abs(found["diameter_um"] - 8) < 2 * found["diameter_error_um"])
+    assert found["diameter_error_um"].max() < 1
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { MAX_ROUNDS = 14, FEWEST_FOR_LENS = 6, MOST_AXES = 96 };
+enum { MAX_ROUNDS = 14, MAX_LENS_PASSES = 16, FEWEST_FOR_LENS = 6, MOST_AXES = 96 };
 
 /* Significances, in deviations of the noise. Doubtful discs are modelled, because in a crowded
  * hologram they grow certain as the others are subtracted. Noise alone does not reach REPORTED. */
@@ -301,16 +301,63 @@ static cornu_status run_rounds(cn_fit *fit, cn_error *error)
     return CORNU_OK;
 }
 
+/* How far the radii moved together, in standard errors. The lists hold the same discs. */
+static float common_growth(const cn_discs *before, const cn_discs *after)
+{
+    float sum = 0;
+    for (int i = 0; i < after->count; i++) {
+        const cn_disc *disc = &after->items[i];
+        const float growth = logf(disc->radius / before->items[i].radius) / disc->log_radius_error;
+        sum += fminf(fmaxf(growth, -1), 1);
+    }
+    return sum / (float)after->count;
+}
+
+/* A softer lens looks much like larger discs, so the two settle slowly, long after all particles
+ * are found. The residual is up to date before and after. */
+static cornu_status settle_lens(cn_fit *fit, cn_error *error)
+{
+    cn_discs *model = &fit->model, *before = &fit->candidates;
+    bool moving = model->count > 0;
+    for (int pass = 0; pass < MAX_LENS_PASSES && moving && fit->residual.has_lens; pass++) {
+        before->count = 0;
+        CN_TRY(cn_discs_append(before, model->items, model->count, error));
+        CN_TRY(take_steps(fit, 2, false, error));
+        moving = pass == 0 || fabsf(common_growth(before, model)) > 0.05f;
+        CN_TRY(learn_lens(fit, error));
+        drop_implausible(&fit->layout, model, MODELLED);
+        cn_crowd_merge_doubles(&fit->layout, fit->solver.prior, model);
+        cn_crowd_drop_fragments(&fit->layout, model);
+        moving = (moving || model->count < before->count) && model->count > 0;
+        fit->solver.prior = cn_prior_learn(model);
+        CN_TRY(update_residual(fit, error));
+    }
+    return CORNU_OK;
+}
+
+static void add_lens_doubt(cn_fit *fit)
+{
+    const float doubt =
+        cn_lens_size_doubt(fit->residual.host_nodes, fit->layout.limits.nodes, &fit->model);
+    for (cn_disc *disc = fit->model.items; disc < fit->model.items + fit->model.count; disc++)
+        disc->log_radius_error = hypotf(disc->log_radius_error, doubt);
+}
+
 static cornu_status fit_model(cn_fit *fit, cn_error *error)
 {
     const double variance = fit->residual.variance;
     CN_TRY(run_rounds(fit, error));
+    CN_TRY(settle_lens(fit, error));
     fit->explained = variance > 0 ? fmax(1 - fit->residual.variance / variance, 0) : 0;
     if (fit->model.count == CN_MAX_DISCS)
         fit->verdict = CN_FIT_UNFINISHED;
     if (fit->explained < 1.0 / 3 && fit->residual.colour > 10 && fit->residual.variance > 1e-3)
         fit->verdict = CN_FIT_UNEXPLAINED;
-    return fit->model.count > 0 ? take_steps(fit, 3, true, error) : CORNU_OK;
+    if (fit->model.count > 0)
+        CN_TRY(take_steps(fit, 3, true, error));
+    if (fit->residual.has_lens)
+        add_lens_doubt(fit);
+    return CORNU_OK;
 }
 
 /* With one level of search, few peaks are the light of others, and probing those costs

@@ -222,7 +222,7 @@ static cornu_status learn_weights(cn_residual *residual, cn_error *error)
                           (size_t)limits.nodes * SECTORS * sizeof(float), error));
 
     double power[CN_MAX_NODES] = {0};
-    cn_node nodes[CN_MAX_NODES];
+    cn_node *nodes = residual->host_nodes;
     for (int k = 0; k < limits.nodes; k++) {
         for (int sector = 0; sector < SECTORS; sector++)
             power[k] += residual->host[k * SECTORS + sector];

@@ -20,6 +20,7 @@ typedef struct cn_residual {
     /* Results of the last update that learnt. */
     double variance;
     double colour; /* power in the lower third of the band over that at its top */
+    cn_node host_nodes[CN_MAX_NODES];
 
     cn_device *device;
     const cn_layout *layout;

@@ -10,6 +10,7 @@ typedef struct equations {
     float ss, sr, rr;
     float x, y, z, p, s, r; /* the right-hand sides */
     float noise;            /* xx + yy, with the measured noise in place of the assumed */
+    float own_noise;        /* what the residual's round part at this disc adds to that */
     float left_over;        /* the residual's round part in the main lobes, less its noise */
 } equations;
 
@@ -97,8 +98,10 @@ FUNCTION equations gather(GLOBAL const cn_disc *disc, int index, GLOBAL const cn
         sum.sr += sizing * shape.x * shape.y;
         sum.rr += sizing * shape.y * shape.y;
         sum.noise += bend * view.all * node.noise;
+        const float unexplained = excess(round, node, trip * view.all + 1e-20f, patch_share);
+        sum.own_noise += bend * view.all * unexplained / (2 * patch_share);
         if (node.frequency < lobes)
-            sum.left_over += heard * excess(round, node, trip * view.all, patch_share);
+            sum.left_over += heard * unexplained;
     }
 
     return sum;
@@ -249,6 +252,14 @@ FUNCTION void take_step(GLOBAL cn_disc *disc, equations e, cn_fit_limits limits,
     const float noise = e.noise / (e.xx + e.yy + 1e-20f);
     const float4 place = solve_place(disc, e, prior, noise);
     const float2 size = solve_size(disc, e, prior, noise);
+
+    /* The model's flaws gather at the discs, where the frame's mean noise understates them. Depth
+     * and radius are read from the round part, so their errors grow with what is left of that. */
+    const float flaws = disc->role == CN_MODELLED ? fmaxf(e.own_noise, 0.0f) : 0.0f;
+    const float widening = sqrtf(1 + flaws / (e.noise + 1e-20f));
+    disc->z_error *= widening;
+    disc->log_radius_error *= widening;
+
     const float gain = disc->role == CN_PROBING ? 1.0f : adapt_gain(disc, e, place, size);
     const float size_share = 1 / fmaxf(fmaxf(fabsf(size.x) / 0.6f, fabsf(size.y) / 0.25f), 1.0f);
     move(disc, place, size, gain * place_share(e, place), gain * size_share, limits);
