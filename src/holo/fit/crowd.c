@@ -362,7 +362,7 @@ static bool overlap(const cn_layout *layout, const cn_disc *a, const cn_disc *b)
 
 static float heap_reach(const cn_disc *host)
 {
-    return fmaxf(fragment_reach(host), is_shard(host) ? LARGEST_OBJECT : 0);
+    return is_shard(host) ? fmaxf(fragment_reach(host), LARGEST_OBJECT) : fragment_reach(host);
 }
 
 static bool in_one_heap(const cn_layout *layout, const cn_disc *a, const cn_disc *b)

@@ -96,10 +96,10 @@ static bool is_inside(const cn_layout *layout, const cn_disc *disc)
     const double pixel = layout->pixel;
     const float focus = 10 / layout->limits.wavelength;
     const float z_doubt =
-        setup->z_low < setup->z_high ? fminf(3 * disc->z_error, focus) : focus / 2;
-    return is_between(across_in_um(layout, disc->x), fmin(3 * disc->x_error, 0.5) * pixel, 0,
+        setup->z_low < setup->z_high ? CN_MIN(3 * disc->z_error, focus) : focus / 2;
+    return is_between(across_in_um(layout, disc->x), CN_MIN(3 * disc->x_error, 0.5) * pixel, 0,
                       (setup->width - 1) * setup->pixel) &&
-           is_between(across_in_um(layout, disc->y), fmin(3 * disc->y_error, 0.5) * pixel, 0,
+           is_between(across_in_um(layout, disc->y), CN_MIN(3 * disc->y_error, 0.5) * pixel, 0,
                       (setup->height - 1) * setup->pixel) &&
            is_between(disc->z * pixel, z_doubt * pixel, setup->z_low, setup->z_high);
 }
@@ -107,12 +107,13 @@ static bool is_inside(const cn_layout *layout, const cn_disc *disc)
 /* Within its own radius, or three standard errors, of a face of the volume. */
 static bool is_at_edge(const cn_layout *layout, const cn_disc *disc)
 {
-    const double x = fmin(disc->x + 0.5, layout->limits.width - 0.5 - disc->x);
-    const double y = fmin(disc->y + 0.5, layout->limits.height - 0.5 - disc->y);
-    const double z = fmin(disc->z - layout->setup.z_low / layout->pixel,
-                          layout->setup.z_high / layout->pixel - disc->z);
-    return x < fmaxf(disc->radius, 3 * disc->x_error) ||
-           y < fmaxf(disc->radius, 3 * disc->y_error) || z < fmaxf(disc->radius, 3 * disc->z_error);
+    const double x = CN_MIN(disc->x + 0.5, layout->limits.width - 0.5 - disc->x);
+    const double y = CN_MIN(disc->y + 0.5, layout->limits.height - 0.5 - disc->y);
+    const double z = CN_MIN(disc->z - layout->setup.z_low / layout->pixel,
+                            layout->setup.z_high / layout->pixel - disc->z);
+    return x < CN_MAX(3 * disc->x_error, disc->radius) ||
+           y < CN_MAX(3 * disc->y_error, disc->radius) ||
+           z < CN_MAX(3 * disc->z_error, disc->radius);
 }
 
 /* Rounded to single precision, which is what the fit has. */
@@ -137,24 +138,20 @@ static void write_row(const method_state *state, const cn_disc *disc, cn_column 
     columns[NOT_ROUND].integers[row] = !cn_is_round(disc);
 }
 
-static uint32_t nearest_first(const cn_disc *disc)
-{
-    return cn_float_key(disc->z);
-}
-
+/* Nearest first. Only keys are sorted: on a GPU, moving the discs would show in the time. */
 static cornu_status write_table(cn_step *step, method_state *state)
 {
-    cn_discs *particles = &state->fit.particles;
+    const cn_discs *particles = &state->fit.particles;
+    int count = 0;
     for (int i = 0; i < particles->count; i++)
-        if (!is_inside(&state->fit.layout, &particles->items[i]))
-            particles->items[i].role = CN_DROPPED;
-    cn_discs_sort(particles, nearest_first);
+        if (is_inside(&state->fit.layout, &particles->items[i]))
+            particles->keys[count++] = (cn_sort_key){cn_float_key(particles->items[i].z), i};
+    const cn_sort_key *order = cn_sort_keys(particles->keys, count);
     cornu_table *table;
-    CN_TRY(cn_detect_output(step, own_columns, CN_COUNT(own_columns), (size_t)particles->count,
-                            &table));
-    for (int i = 0; i < particles->count; i++)
-        write_row(state, &particles->items[i], table->columns,
-                  state->z_sign > 0 ? i : particles->count - 1 - i);
+    CN_TRY(cn_detect_output(step, own_columns, CN_COUNT(own_columns), (size_t)count, &table));
+    for (int i = 0; i < count; i++)
+        write_row(state, &particles->items[order[i].index], table->columns,
+                  state->z_sign > 0 ? i : count - 1 - i);
     return CORNU_OK;
 }
 

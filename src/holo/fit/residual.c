@@ -133,6 +133,7 @@ void cn_residual_subtract(cn_residual *residual, bool has_model)
 {
     cn_device *device = residual->device;
     const cn_fit_limits limits = residual->layout->limits;
+    residual->has_model = has_model;
     if (has_model) {
         if (residual->has_lens)
             filter_spectrum(residual, residual->lens);
@@ -166,7 +167,8 @@ static cornu_status learn_trust(cn_residual *residual, cn_error *error)
                               limits);
     smooth_columns(residual, NOISE_REACH, residual->attention);
     CN_TRY(cn_buffer_read(device, residual->attention, 0, noise, bytes, error));
-    CN_TRY(cn_buffer_read(device, residual->light, 0, light, bytes, error));
+    if (residual->has_model)
+        CN_TRY(cn_buffer_read(device, residual->light, 0, light, bytes, error));
 
     double sum = 0;
     for (size_t i = 0; i < count; i++) {
@@ -179,7 +181,7 @@ static cornu_status learn_trust(cn_residual *residual, cn_error *error)
     for (size_t i = 0; i < count; i++) {
         const float weight = typical / CN_MAX(noise[i][0], 0.7f * typical);
         noise[i][0] = sqrtf(weight);
-        noise[i][1] = weight * light[i][1];
+        noise[i][1] = residual->has_model ? weight * light[i][1] : weight;
     }
     cn_buffer_write(device, residual->attention, 0, noise, bytes);
     cn_launch_fit_stretch_blocks(device, column_grid(&limits), residual->attention, residual->trust,

@@ -28,7 +28,7 @@ typedef struct cn_residual {
     cn_buffer *ceiling, *intensity, *field, *columns, *sums, *light, *beam, *trust, *power;
     cn_buffer *weights, *lens;
     float passed[CN_MAX_NODES];
-    bool has_lens;
+    bool has_lens, has_model;
     float *host;
     struct cn_sort_key *keys;
 } cn_residual;
