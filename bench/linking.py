@@ -20,7 +20,7 @@ from pathlib import Path
 
 import numpy as np
 
-import flows
+import tracer_flows
 
 SPACING_UM, STEP_UM = 66.0, 20.0
 GOAL = 10.0
@@ -38,9 +38,9 @@ class Outcome:
         return f"{times}  {self.right:8.3%} of true links, {self.wrong:.3%} wrong"
 
 
-def run_cornu(command: Path, table: flows.Table) -> Outcome:
+def run_cornu(command: Path, table: tracer_flows.Table) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
-        flows.save(table, f"{folder}/in.csv")
+        tracer_flows.save(table, f"{folder}/in.csv")
         arguments = ["track", f"{folder}/in.csv", "--device", "cpu", "-o", f"{folder}/out.csv"]
         cpu_before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         start = time.perf_counter()
@@ -48,10 +48,10 @@ def run_cornu(command: Path, table: flows.Table) -> Outcome:
         seconds = time.perf_counter() - start
         cpu_seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu_before
         links = np.loadtxt(f"{folder}/out.csv", delimiter=",", skiprows=1, usecols=(0, 4, 5))
-    return Outcome(seconds, cpu_seconds, *flows.score_links(*links.T))
+    return Outcome(seconds, cpu_seconds, *tracer_flows.score_links(*links.T))
 
 
-def run_trackpy(table: flows.Table, search_um: float, memory: int) -> Outcome:
+def run_trackpy(table: tracer_flows.Table, search_um: float, memory: int) -> Outcome:
     import pandas
     import trackpy
 
@@ -63,10 +63,10 @@ def run_trackpy(table: flows.Table, search_um: float, memory: int) -> Outcome:
     )
     seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
     columns = (linked[name].to_numpy(float) for name in ("frame", "truth", "particle"))
-    return Outcome(seconds, cpu_seconds, *flows.score_links(*columns))
+    return Outcome(seconds, cpu_seconds, *tracer_flows.score_links(*columns))
 
 
-def run_tuned_trackpy(table: flows.Table) -> tuple[Outcome, tuple[float, int]]:
+def run_tuned_trackpy(table: tracer_flows.Table) -> tuple[Outcome, tuple[float, int]]:
     """With the best setting that gets through: trackpy gives up on a large knot of particles."""
     import trackpy
 
@@ -96,8 +96,8 @@ def main() -> int:
     options = parser.parse_args()
 
     side = SPACING_UM * options.particles ** (1 / 3)
-    motion = flows.cellular_flow(side, STEP_UM)
-    table = flows.record(motion, options.particles, options.frames, (side, side, side))
+    motion = tracer_flows.cellular_flow(side, STEP_UM)
+    table = tracer_flows.record(motion, options.particles, options.frames, (side, side, side))
     print(f"Linking {len(table['frame']):,} detections in {options.frames} frames; {processor()}")
     ours = run_cornu(options.build / "cornu", table)
     print(f"  cornu    {ours}")

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import flows
+import tracer_flows
 from support import ROOT, read_table, run_cornu
 
 OPTICS = ("--wavelength", "532nm", "--pixel", "2um")
@@ -105,8 +105,8 @@ def test_the_page_responds_and_keeps_names_as_text(cornu, recording, tmp_path):
 
 
 def test_a_report_of_many_tracks_is_bounded_and_counts_them_all(cornu, tmp_path):
-    table = flows.record(flows.cellular_flow(600, 15), 500, 120, (600, 600, 600))
-    flows.save(table, tmp_path / "in.csv")
+    table = tracer_flows.record(tracer_flows.cellular_flow(600, 15), 500, 120, (600, 600, 600))
+    tracer_flows.save(table, tmp_path / "in.csv")
     tracks = read_table(cornu("track", "in.csv", "--fps", 100, "--report", "r.html").stdout)
     data = data_of(tmp_path / "r.html")
     assert data["rows"] == len(tracks["frame"]) > 50000

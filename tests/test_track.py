@@ -5,11 +5,11 @@ import sys
 import numpy as np
 import pytest
 
-import flows
+import tracer_flows
 from support import read_table
 
 BOX = (600, 600, 600)
-CELLS = flows.cellular_flow(600, 20)
+CELLS = tracer_flows.cellular_flow(600, 20)
 RANDOM = np.random.default_rng(5)
 OWN_STEPS = RANDOM.normal(size=(750, 3)) * 3 + [40, 0, 0]
 
@@ -17,14 +17,16 @@ OWN_STEPS = RANDOM.normal(size=(750, 3)) * 3 + [40, 0, 0]
 @pytest.fixture
 def track(cornu, tmp_path):
     def run(table, *options):
-        flows.save({name: np.asarray(cells) for name, cells in table.items()}, tmp_path / "in.csv")
+        tracer_flows.save(
+            {name: np.asarray(cells) for name, cells in table.items()}, tmp_path / "in.csv"
+        )
         return read_table(cornu("track", "in.csv", "--device", "cpu", *options).stdout)
 
     return run
 
 
 def score(tracks):
-    return flows.score_links(tracks["frame"], tracks["truth"], tracks["particle"])
+    return tracer_flows.score_links(tracks["frame"], tracks["truth"], tracks["particle"])
 
 
 def path(frames, x, y=0, z=0):
@@ -34,17 +36,19 @@ def path(frames, x, y=0, z=0):
 
 # The usual distance between particles is 66 um.
 RECORDINGS = {
-    "steps of a third of the spacing": flows.record(CELLS, 750, 12, BOX),
-    "steps of 0.6 of the spacing": flows.record(flows.cellular_flow(700, 40), 750, 12, BOX),
-    "a stream of twice the spacing": flows.record(
+    "steps of a third of the spacing": tracer_flows.record(CELLS, 750, 12, BOX),
+    "steps of 0.6 of the spacing": tracer_flows.record(
+        tracer_flows.cellular_flow(700, 40), 750, 12, BOX
+    ),
+    "a stream of twice the spacing": tracer_flows.record(
         lambda at: CELLS(at) / 4 + [150, 30, 0], 750, 12, BOX
     ),
-    "depth 40 times as noisy": flows.record(CELLS, 750, 12, BOX, noise=(0.3, 12)),
-    "two frames": flows.record(CELLS, 750, 2, BOX),
-    "random walks": flows.record(lambda at: RANDOM.normal(size=at.shape) * 4, 750, 12, BOX),
-    "a spray, each drop at its own speed": flows.record(lambda at: OWN_STEPS, 750, 12, BOX),
-    "five particles": flows.record(CELLS, 5, 200, BOX),
-    "no motion": flows.record(np.zeros_like, 100, 6, BOX, noise=(0, 0)),
+    "depth 40 times as noisy": tracer_flows.record(CELLS, 750, 12, BOX, noise=(0.3, 12)),
+    "two frames": tracer_flows.record(CELLS, 750, 2, BOX),
+    "random walks": tracer_flows.record(lambda at: RANDOM.normal(size=at.shape) * 4, 750, 12, BOX),
+    "a spray, each drop at its own speed": tracer_flows.record(lambda at: OWN_STEPS, 750, 12, BOX),
+    "five particles": tracer_flows.record(CELLS, 5, 200, BOX),
+    "no motion": tracer_flows.record(np.zeros_like, 100, 6, BOX, noise=(0, 0)),
 }
 
 
@@ -64,7 +68,9 @@ def test_a_lone_particle_that_barely_moves_keeps_its_track(track, step, depth_no
 
 def test_tracks_form_again_after_a_flow_starts_from_rest(track):
     steps = iter([0] * 10 + [40] * 20)
-    tracks = track(flows.record(lambda at: 0 * at + [next(steps), 0, 0], 500, 30, (1000,) * 3))
+    tracks = track(
+        tracer_flows.record(lambda at: 0 * at + [next(steps), 0, 0], 500, 30, (1000,) * 3)
+    )
     right, wrong = score({name: cells[tracks["frame"] > 10] for name, cells in tracks.items()})
     assert right >= 0.99
     assert wrong <= 0.005
@@ -72,7 +78,7 @@ def test_tracks_form_again_after_a_flow_starts_from_rest(track):
 
 def test_particles_lost_among_stuck_ones_draw_advice_that_works(cornu, track):
     steps = np.where(np.arange(500)[:, None] < 400, 0, [30, 0, 0])
-    table = flows.record(lambda _: steps, 500, 20, (1000,) * 3)
+    table = tracer_flows.record(lambda _: steps, 500, 20, (1000,) * 3)
     assert score(track(table, "--gate", "45um"))[0] >= 0.99
     assert "linked to no other" in cornu("track", "in.csv", "--device", "cpu").stderr
     track(RECORDINGS["random walks"])
@@ -80,7 +86,9 @@ def test_particles_lost_among_stuck_ones_draw_advice_that_works(cornu, track):
 
 
 def test_links_in_a_plane(track):
-    table = flows.record(lambda at: CELLS(at) * [0.5, 0.5, 0], 400, 12, (600, 600, 0), (0.3, 0))
+    table = tracer_flows.record(
+        lambda at: CELLS(at) * [0.5, 0.5, 0], 400, 12, (600, 600, 0), (0.3, 0)
+    )
     del table["z_um"]
     right, wrong = score(track(table))
     assert right >= 0.99
