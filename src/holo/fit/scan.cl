@@ -90,10 +90,12 @@ FUNCTION trial_grid wide_grid(GLOBAL const cn_disc *disc, int tile, cn_fit_limit
     const int own = (int)(disc->radius / CN_EVEN_RUNG);
     const int first =
         min(max(own - radii * CN_SCAN_RADII / 2, 0), CN_EVEN_RUNGS - radii * CN_SCAN_RADII);
+    /* Divided as floats: Oclgrind cannot follow an integer quotient beside its remainder. */
+    const int row = (int)(((float)tile + 0.5f) / (float)depths), column = tile - row * depths;
     trial_grid grid;
     grid.z_step = depth_step(disc, 0.45f, limits);
-    grid.z = disc->z + grid.z_step * (float)(OWN_DEPTH * (2 * (tile % depths) + 1 - depths));
-    grid.column = CN_LADDER_START(CN_LADDERS) + first + tile / depths * CN_SCAN_RADII;
+    grid.z = disc->z + grid.z_step * (float)(OWN_DEPTH * (2 * column + 1 - depths));
+    grid.column = CN_LADDER_START(CN_LADDERS) + first + row * CN_SCAN_RADII;
     return grid;
 }
 
@@ -291,7 +293,7 @@ ITEM_KERNEL void fit_choose_trial(item_id item, GLOBAL cn_disc *discs, GLOBAL co
         disc->role = trial.x > 1.03f * before ? CN_REVISED : CN_DROPPED;
         disc->significance = fmaxf(sqrtf(fmaxf(trial.x, 0.0f)), disc->significance);
     }
-    disc->z = trial_depth(grid, best % CN_SCAN_DEPTHS, limits);
+    disc->z = trial_depth(grid, best & (CN_SCAN_DEPTHS - 1), limits);
     disc->radius = trial.y;
     disc->strength = clamped(sqrtf(trial.z * trial.z + trial.w * trial.w), 1e-4f, CN_MAX_STRENGTH);
     disc->phase = atan2f(trial.w, trial.z);

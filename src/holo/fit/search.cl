@@ -122,11 +122,13 @@ ITEM_KERNEL void fit_noise_level(item_id item, GLOBAL const float *levels, GLOBA
 FUNCTION bool is_peak(GLOBAL const uint32_t *brightest, int x, int y, int width, int height)
 {
     const uint32_t value = brightest[(size_t)y * width + x];
-    for (int i = 0; i < 9; i++) {
-        const int row = (y + height - 1 + i / 3) % height, column = (x + width - 1 + i % 3) % width;
-        const uint32_t other = brightest[(size_t)row * width + column];
-        if (other > value || (other == value && i < 4))
-            return false;
+    for (int down = -1; down <= 1; down++) {
+        GLOBAL const uint32_t *row = brightest + (size_t)((y + height + down) % height) * width;
+        for (int across = -1; across <= 1; across++) {
+            const uint32_t other = row[(x + width + across) % width];
+            if (other > value || (other == value && 3 * down + across < 0))
+                return false;
+        }
     }
     return true;
 }
