@@ -13,6 +13,14 @@ FUNCTION uint32_t woven_index(cn_sweep_batch batch, uint32_t y, uint32_t kx)
     return (y - strand) * batch.padded_width + (kx << batch.interleave) + strand;
 }
 
+/* From row y to the row `down` below it. Most lengths step by whole weaves. */
+FUNCTION int woven_distance(cn_sweep_batch batch, int y, int down)
+{
+    if (down % (1 << CN_SWEEP_WIDEST_WEAVE) == 0)
+        return down * batch.padded_width;
+    return (int)(woven_index(batch, y + down, 0) - woven_index(batch, y, 0));
+}
+
 FUNCTION void read_waves(GLOBAL const uint64_t *waves, GLOBAL const uint32_t *steps, int item,
                          float *magnitude, uint32_t *phase, uint32_t *step)
 {
@@ -67,7 +75,7 @@ void sweep_columns(GLOBAL const uint64_t *restrict waves, GLOBAL const uint32_t 
         for (int slot = 0; slot < LINE_OUTPUTS; slot++) {
             const int down = line_output_index(0, slot);
             if (line_has_output(place.item, slot) && down < batch.height - place.item)
-                column[down * batch.padded_width] = make_float2(re[slot], im[slot]);
+                column[woven_distance(batch, place.item, down)] = make_float2(re[slot], im[slot]);
         }
     }
 }

@@ -55,7 +55,8 @@ bool is_worth_building(const cn_device *device, int length)
     if (small_cases_only())
         return length == 64 || length == 1280;
     if (device->info.kind == CN_OPENCL && !device->info.is_gpu)
-        return length == 64 || length == 1024 || length == 2560;
+        return getenv("CORNU_TEST_EVERY_LENGTH") || length == 64 || length == 640 ||
+               length == 1024 || length == 2560;
     return true;
 }
 

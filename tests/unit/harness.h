@@ -39,7 +39,7 @@ void on_every_device(void (*body)(cn_arena *arena));
 bool small_cases_only(void);
 
 /* Whether to test this fast length of the FFT here. OpenCL on a CPU takes seconds to build each,
- * so it gets one of each shape of plan; a GPU gets all. */
+ * so it gets one of each shape of plan unless CORNU_TEST_EVERY_LENGTH is set; a GPU gets all. */
 bool is_worth_building(const cn_device *device, int length);
 
 /* Uniform in [0, 1); advances the seed. */
