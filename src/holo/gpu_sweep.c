@@ -6,12 +6,13 @@
 #include "holo/spectrum.h"
 #include "holo/sweep_engine.h"
 
-/* Long batches spread the cost of starting a pass, and of reading the spectrum, over many planes.
- */
+/* Long batches spread the cost of starting a pass, and of reading the spectrum, over many planes;
+ * and planes that fit in one are reconstructed only once for a threshold. The card's size sets the
+ * length, so that lanes that share its budget keep that gain. The budget still limits it. */
 static size_t batch_bytes(const cn_device *device)
 {
     const size_t gibibyte = (size_t)1 << 30;
-    return CN_CLAMP(cn_device_memory_left(device) / 16, gibibyte, 3 * gibibyte);
+    return CN_CLAMP(device->info.memory_bytes / 16, gibibyte, 3 * gibibyte);
 }
 
 /* Groups that each compute unit gets from one launch. Both were chosen by timing. */
