@@ -106,6 +106,13 @@ def seeds():
             b"sep=|\n# a|\xb5 b\n1|2\n",
             b"# a b\n 1  2\n",
         ],
+        "template": [
+            b'{"format_version": 1, "A": [[0, 1, 0], [1, 3, 1], [0, 1, 0]], "B": 4, "z": -1, '
+            b'"initial": "black", "boundary": 0.5, "dt": 0.1, "time": "settled"}',
+            b"% note\nNEIGHBORHOOD: 1\nFEEDBACK: 0 1 0 1 2 1 0 1 0\nCURRENT: -1.5\n",
+            b"A\n0 0 0\n0 2 0\n0 0 0\nB\n0 0 0\n0 1 0\n0 0 0\nZ\n-1\nC Constant 0\n",
+            b"[1, 2, 3; 4 5 6; 7 8 9]",
+        ],
         "flow": [FLOW, *(path.read_bytes() for path in sorted(EXAMPLES.glob("*.json")))],
         "trace": [traces.packed(traces.sample())],
         "trace_events": [traces.sample()],

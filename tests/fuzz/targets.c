@@ -2,6 +2,7 @@
 
 #include "io/csv.h"
 #include "io/decimal.h"
+#include "io/template.h"
 #include "io/tiff.h"
 #include "io/video.h"
 #include "stereo/candidates.h"
@@ -172,6 +173,21 @@ static void fuzz_decimal(const uint8_t *data, size_t size)
     free(text);
 }
 
+/* What is accepted holds only weights that the simulator can take. */
+static void fuzz_template(const uint8_t *data, size_t size)
+{
+    char *text = as_text(data, size);
+    cn_template template = {0};
+    cn_error error;
+    const bool is_read = cn_template_parse(text, &template, &error) == CORNU_OK;
+    for (int i = 0; is_read && i < CN_TEMPLATE_WEIGHTS; i++)
+        REQUIRE(fabs(template.feedback[i]) <= CN_LARGEST_WEIGHT &&
+                fabs(template.control[i]) <= CN_LARGEST_WEIGHT);
+    REQUIRE(is_read ? isfinite(template.z) : !strchr(error.message, '\n'));
+    cn_matrix_parse(text, template.feedback, &error);
+    free(text);
+}
+
 /* Nothing runs. A preview takes whatever is a flow, and its layout reads back as itself. */
 static void fuzz_flow(const uint8_t *data, size_t size)
 {
@@ -279,6 +295,7 @@ void run_target(const char *name, const uint8_t *data, size_t size)
                   {"description", fuzz_description},
                   {"video_report", fuzz_video_report},
                   {"csv", fuzz_csv},
+                  {"template", fuzz_template},
                   {"flow", fuzz_flow},
                   {"trace", fuzz_trace},
                   {"trace_events", fuzz_trace_events},
