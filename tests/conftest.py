@@ -1,9 +1,15 @@
 import functools
+import signal
 
 import numpy as np
 import pytest
 
 import support
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, and would pass that on to what the tests start."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_generate_tests(metafunc):

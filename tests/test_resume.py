@@ -55,11 +55,7 @@ def finish(cornu, folder, frames, unbroken):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_after_a_signal(cornu, frames, unbroken, tmp_path, stop):
     journal = tmp_path / "out.csv.resume"
-    with subprocess.Popen(
-        [COMMAND, *RUN, frames, *RESUME],
-        cwd=tmp_path,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as run:
+    with subprocess.Popen([COMMAND, *RUN, frames, *RESUME], cwd=tmp_path) as run:
         while run.poll() is None and (not journal.exists() or journal.stat().st_size < 3000):
             time.sleep(0.001)
         run.send_signal(signal.SIGSTOP)

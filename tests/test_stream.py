@@ -135,7 +135,6 @@ def test_a_signal_leaves_no_file(stack, tmp_path, stop):
         [COMMAND, "convert", *RAW, "-o", tmp_path / "out.npy"],
         stdin=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),
     ) as run:
         run.stdin.write(stack.tobytes())  # more than a pipe holds, so the run is under way
         run.send_signal(stop)
