@@ -1,4 +1,4 @@
-"""Small files in the camera formats, built from their specifications."""
+"""Small files in the formats that Cornu reads, built from their specifications."""
 
 import struct
 
@@ -121,3 +121,15 @@ def bmp(width, height, bits, compression, table, pixels):
     start = 54 + len(table)
     fields = (b"BM", start + len(pixels), 0, start, 40, width, height, 1, bits, compression)
     return _block(54, (0, "2s4I2i2HI", *fields)) + table + pixels
+
+
+def resume_record(*parts):
+    """A payload of numbers and texts, behind its size and hash."""
+    payload = b"".join(
+        struct.pack("<Q", len(part)) + part if isinstance(part, bytes) else struct.pack("<Q", part)
+        for part in parts
+    )
+    fnv = 0xCBF29CE484222325
+    for byte in payload:
+        fnv = (fnv ^ byte) * 0x100000001B3 % 2**64
+    return struct.pack("<QQ", len(payload), fnv) + payload

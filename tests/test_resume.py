@@ -3,7 +3,6 @@
 import json
 import resource
 import signal
-import struct
 import subprocess
 import time
 
@@ -11,6 +10,7 @@ import numpy as np
 import pytest
 
 from holograms import DETECT, cut_short, files_in, recording, save_frames
+from recordings import resume_record
 from support import COMMAND, run_cornu
 
 FRAMES = 100
@@ -103,17 +103,6 @@ def test_another_spelling_is_no_change(cornu, frames, tmp_path):
     assert "resuming" in cornu(*RUN, frames, *RESUME, *same, status=3).stderr
 
 
-def record(*parts):
-    payload = b"".join(
-        struct.pack("<Q", len(part)) + part if isinstance(part, bytes) else struct.pack("<Q", part)
-        for part in parts
-    )
-    fnv = 0xCBF29CE484222325
-    for byte in payload:
-        fnv = (fnv ^ byte) * 0x100000001B3 % 2**64
-    return struct.pack("<QQ", len(payload), fnv) + payload
-
-
 def test_a_resume_file_of_version_1_opens(cornu, frames, tmp_path):
     journal = run_out_of_space(tmp_path, frames, "--frames", ":30")
     first_line = json.loads(journal.read_bytes().split(b"\n")[0])
@@ -121,7 +110,7 @@ def test_a_resume_file_of_version_1_opens(cornu, frames, tmp_path):
 
     def store(**changes):
         journal.write_bytes(
-            json.dumps(first_line | changes).encode() + b"\n" + record(2, 0, b"why")
+            json.dumps(first_line | changes).encode() + b"\n" + resume_record(2, 0, b"why")
         )
 
     store(format_version=2)

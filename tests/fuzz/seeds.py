@@ -29,6 +29,12 @@ FLOW = b"""{"cornu_flow":1,"steps":2,"editor":{"a":[1.5,{"b":null}]},"nodes":{
 "f":{"type":"fill","inputs":{"like":"r"}},"me":{"type":"subflow","parameters":{"file":"input"}},
 "s":{"type":"switch","inputs":{"if_true":"r.image","if_false":"d","condition":"n"}},
 "d":{"type":"delay","inputs":{"value":"s","initial":"f"}}}}"""
+RESUME = b'{"format": "cornu-resume", "format_version": 1, "operation": "holo.detect"}\n'
+RECORDS = [
+    recordings.resume_record(1, 0, 2, 3, b"x", 0, 5, 6, b"flag", 3, 0, 1, b"note", 2, b"a", b""),
+    recordings.resume_record(2, 0, b""),
+    recordings.resume_record(2, 1, b"why"),
+]
 
 
 def written(write, *arguments, **options):
@@ -106,6 +112,9 @@ def seeds():
             b"sep=|\n# a|\xb5 b\n1|2\n",
             b"# a b\n 1  2\n",
         ],
+        "value": [b"true", b"fresnel", b"632.8nm", b"0:1mm:2um", b"5ms", b"64x48", b"4GB", b"1:3"],
+        "resume": [RESUME + b"".join(RECORDS)],
+        "resume_record": [record[16:] for record in RECORDS],
         "template": [
             b'{"format_version": 1, "A": [[0, 1, 0], [1, 3, 1], [0, 1, 0]], "B": 4, "z": -1, '
             b'"initial": "black", "boundary": 0.5, "dt": 0.1, "time": "settled"}',

@@ -1,10 +1,13 @@
 #include "targets.h"
 
+#include "core/field.h"
 #include "io/csv.h"
 #include "io/decimal.h"
+#include "io/encoder.h"
 #include "io/template.h"
 #include "io/tiff.h"
 #include "io/video.h"
+#include "job/record.h"
 #include "stereo/candidates.h"
 #include "stereo/recording.h"
 #include "stereo/rules.h"
@@ -173,6 +176,60 @@ static void fuzz_decimal(const uint8_t *data, size_t size)
     free(text);
 }
 
+/* The text is given to a flag of every type that is parsed. */
+static void fuzz_value(const uint8_t *data, size_t size)
+{
+    char *text = as_text(data, size);
+    cn_error error;
+    for (cn_field_type type = CN_FLAG; type <= CN_CHOICE; type++) {
+        const cornu_field field = {.name = "flag", .type = type, .choices = "exact|fresnel"};
+        cn_value value;
+        if (cn_value_parse(&field, text, &value, &error) == CORNU_OK)
+            REQUIRE(isfinite(value.number) && isfinite(value.last) && isfinite(value.step));
+    }
+    size_t first, end;
+    if (cn_parse_frames(text, &first, &end, &error) == CORNU_OK)
+        REQUIRE(first < end);
+    cn_grey_range range;
+    if (cn_parse_range(text, &range, &error) == CORNU_OK && range.kind == CN_RANGE_GIVEN)
+        REQUIRE(range.black != range.white);
+    free(text);
+}
+
+/* What is kept of a resume file is whole frames. */
+static void fuzz_resume(const uint8_t *data, size_t size)
+{
+    json_t *identity = json_pack("{ss}", "operation", "holo.detect");
+    cn_monitor monitor;
+    cn_monitor_init(&monitor);
+    cn_journal *journal = NULL;
+    cn_error error;
+    const cornu_status status = cn_journal_open(write_file("input", data, size), identity,
+                                                MOST_FRAMES, &monitor, &journal, &error);
+    REQUIRE(status != CORNU_ERROR_MEMORY);
+    cn_record record = {.kind = CN_FRAME_END};
+    while (status == CORNU_OK && record.kind != CN_NO_RECORD) {
+        const cn_record_kind before = record.kind;
+        REQUIRE(cn_journal_read(journal, &record, &error) == CORNU_OK);
+        REQUIRE(record.kind != CN_NO_RECORD || before == CN_FRAME_END);
+    }
+    cn_journal_release(journal, false);
+    cn_monitor_clear(&monitor);
+    json_decref(identity);
+}
+
+/* Damage seldom gets past a record's hash, so this takes the payload alone. */
+static void fuzz_resume_record(const uint8_t *data, size_t size)
+{
+    cn_record record;
+    cn_error damage, error;
+    const cornu_status status = cn_record_parse(data, size, &record, &damage, &error);
+    REQUIRE(status != CORNU_ERROR_MEMORY);
+    if (status == CORNU_OK && record.kind == CN_ROWS)
+        REQUIRE(record.rows->rows * record.rows->column_count * sizeof(uint64_t) <= size);
+    cornu_table_release(record.rows);
+}
+
 /* What is accepted holds only weights that the simulator can take. */
 static void fuzz_template(const uint8_t *data, size_t size)
 {
@@ -295,6 +352,9 @@ void run_target(const char *name, const uint8_t *data, size_t size)
                   {"description", fuzz_description},
                   {"video_report", fuzz_video_report},
                   {"csv", fuzz_csv},
+                  {"value", fuzz_value},
+                  {"resume", fuzz_resume},
+                  {"resume_record", fuzz_resume_record},
                   {"template", fuzz_template},
                   {"flow", fuzz_flow},
                   {"trace", fuzz_trace},
