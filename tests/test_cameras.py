@@ -19,7 +19,7 @@ def assert_same(got, wanted):
 
 
 @pytest.fixture
-def facts(cornu):
+def metadata(cornu):
     def bits_interval_exposure(path):
         info = json.loads(cornu("info", path, "--json").stdout)
         return pytest.approx([info["bit_depth"], info["interval_s"], info["exposure_s"]], rel=1e-5)
@@ -70,26 +70,26 @@ def test_a_b16_stamp_gives_the_time_and_leaves_the_picture(read, times, tmp_path
 
 
 @pytest.mark.parametrize("packed", [0, 12])
-def test_cine_is_flipped_and_loses_its_black_level(read, facts, tmp_path, packed):
+def test_cine_is_flipped_and_loses_its_black_level(read, metadata, tmp_path, packed):
     (tmp_path / "a").write_bytes(recordings.cine(DEEP, packed))
     (tmp_path / "b").write_bytes(recordings.cine(DEEP, packed, flips=(1, 1), black=64))
     assert_same(read("a"), DEEP)
     assert_same(read("b"), np.maximum(DEEP[:, ::-1, ::-1], 64) - 64)
     assert_same(read("b", "--stored"), DEEP[:, ::-1, ::-1])
-    assert facts("a") == [12, 1e-3, 20e-6]
+    assert metadata("a") == [12, 1e-3, 20e-6]
 
 
-def test_cine_in_colour_with_an_old_setup(read, facts, tmp_path):
+def test_cine_in_colour_with_an_old_setup(read, metadata, tmp_path):
     frames = pattern(2, 4, 5, 3)
     (tmp_path / "a").write_bytes(recordings.cine(frames, black=64, real_bits=8, setup_size=800))
     assert_same(read("a"), frames)
-    assert facts("a") == [8, 1e-3, 20e-6]
+    assert metadata("a") == [8, 1e-3, 20e-6]
 
 
-def test_cine_times_outrank_its_frame_rate(facts, times, tmp_path):
+def test_cine_times_outrank_its_frame_rate(metadata, times, tmp_path):
     (tmp_path / "a").write_bytes(recordings.cine(DEEP, times=[0.995, 1.004, 1.015]))
     assert times("a") == [0, 0.009, 0.02]
-    assert facts("a") == [12, 0.01, 20e-6]
+    assert metadata("a") == [12, 0.01, 20e-6]
 
 
 def test_packed_ten_bit_cine_is_not_called_linear(cornu, read, tmp_path):
@@ -116,7 +116,7 @@ def test_seq_times_come_from_its_stamps(times, tmp_path):
 
 
 @pytest.mark.parametrize("header", ["cih", "cihx"])
-def test_mraw_in_its_packings(read, facts, tmp_path, header):
+def test_mraw_in_its_packings(read, metadata, tmp_path, header):
     cases = [
         (16, "Lower", DEEP.tobytes()),
         (16, "Higher", (DEEP << 4).tobytes()),
@@ -128,14 +128,14 @@ def test_mraw_in_its_packings(read, facts, tmp_path, header):
         (tmp_path / f"a.{header}").write_bytes(describe(DEEP.shape, bits, 12, side))
         assert_same(read("a.mraw"), DEEP)
     assert_same(read(f"a.{header}"), DEEP)
-    assert facts("a.mraw") == [12, 4e-3, 50e-6]
+    assert metadata("a.mraw") == [12, 4e-3, 50e-6]
 
 
-def test_public_recordings_tell_their_timing(facts, shared):
+def test_public_recordings_tell_their_timing(metadata, shared):
     """The first two keep every 10th and every 2500th frame of the camera."""
     folder = shared / "data" / "formats"
-    assert facts(folder / "pims" / "cine_781.cine") == [12, 1.11071e-4, 10e-6]
-    assert facts(folder / "pymraw" / "beam.mraw") == [12, 0.05, 5e-6]
+    assert metadata(folder / "pims" / "cine_781.cine") == [12, 1.11071e-4, 10e-6]
+    assert metadata(folder / "pymraw" / "beam.mraw") == [12, 0.05, 5e-6]
 
 
 def encode(path, frames, pixel_format, *options):
@@ -146,11 +146,11 @@ def encode(path, frames, pixel_format, *options):
 
 
 @needs_ffmpeg
-def test_video_keeps_grey_values_whatever_its_name(read, facts, tmp_path):
+def test_video_keeps_grey_values_whatever_its_name(read, metadata, tmp_path):
     name = "pipe:1; $(touch x) %d.mkv"
     encode(tmp_path / name, DEEP, "gray12le", "-c:v", "ffv1")
     assert_same(read(name), DEEP)
-    assert facts(name) == [12, 1 / 30, None]
+    assert metadata(name) == [12, 1 / 30, None]
 
 
 @needs_ffmpeg

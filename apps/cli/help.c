@@ -84,7 +84,8 @@ static const char *placeholder_for(const flag *described)
 
 static void describe_flag(const flag *described, char *text, size_t size)
 {
-    const char *fallback = described->field ? cornu_field_get(described->field, "default") : NULL;
+    const char *default_value =
+        described->field ? cornu_field_get(described->field, "default") : NULL;
     const char *note = "";
     if (is_positional(described))
         note = ". Required; the flag may be left out";
@@ -96,9 +97,9 @@ static void describe_flag(const flag *described, char *text, size_t size)
     else if (described->group == OTHER_OUTPUTS && field_is(described->field, "use", "required"))
         note = ". Default: beside the output";
     if (described->is_switch && field_is(described->field, "default", "false"))
-        fallback = NULL;
+        default_value = NULL;
     snprintf(text, size, "%s%s%s%s", described->help ? described->help : "", note,
-             fallback ? ". Default: " : "", fallback ? fallback : "");
+             default_value ? ". Default: " : "", default_value ? default_value : "");
 }
 
 static void print_flag(const flag *described)

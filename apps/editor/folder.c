@@ -81,11 +81,11 @@ const char *folder_relative(const char *root, const char *real)
 static void add_entry(const char *root, const char *folder, const char *name, json_t *listing)
 {
     char path[2 * PATH_MAX], real[PATH_MAX];
-    struct stat facts;
+    struct stat metadata;
     snprintf(path, sizeof path, "%s/%s", folder, name);
-    if (*name == '.' || folder_resolve(root, path, real) != 0 || stat(real, &facts) != 0)
+    if (*name == '.' || folder_resolve(root, path, real) != 0 || stat(real, &metadata) != 0)
         return;
-    json_array_append_new(json_object_get(listing, S_ISDIR(facts.st_mode) ? "folders" : "files"),
+    json_array_append_new(json_object_get(listing, S_ISDIR(metadata.st_mode) ? "folders" : "files"),
                           json_string(name));
 }
 
@@ -106,10 +106,11 @@ reply folder_list(const char *root, const json_t *request)
     return reply_json(listing);
 }
 
-static const char *stamp_of(const struct stat *facts, char stamp[STAMP_SIZE])
+static const char *stamp_of(const struct stat *metadata, char stamp[STAMP_SIZE])
 {
-    snprintf(stamp, STAMP_SIZE, "%jx-%jx-%jx-%lx", (uintmax_t)facts->st_ino,
-             (uintmax_t)facts->st_size, (uintmax_t)facts->st_mtim.tv_sec, facts->st_mtim.tv_nsec);
+    snprintf(stamp, STAMP_SIZE, "%jx-%jx-%jx-%lx", (uintmax_t)metadata->st_ino,
+             (uintmax_t)metadata->st_size, (uintmax_t)metadata->st_mtim.tv_sec,
+             metadata->st_mtim.tv_nsec);
     return stamp;
 }
 
@@ -117,11 +118,11 @@ reply folder_read(const char *root, const json_t *request, cornu_context *contex
 {
     const char *path = text_in(request, "path");
     char real[PATH_MAX], stamp[STAMP_SIZE];
-    struct stat facts;
+    struct stat metadata;
     const int cause = folder_resolve(root, path, real);
-    if (cause || stat(real, &facts) != 0)
+    if (cause || stat(real, &metadata) != 0)
         return folder_refusal(path, cause ? cause : errno);
-    if (!S_ISREG(facts.st_mode))
+    if (!S_ISREG(metadata.st_mode))
         return reply_error(HTTP_BAD_REQUEST, "%s: it is not a file", path);
     /* The root is the current folder, and messages are shorter without it. */
     path = folder_relative(root, real);
@@ -129,7 +130,7 @@ reply folder_read(const char *root, const json_t *request, cornu_context *contex
         return failure_reply(context);
     return reply_json(json_pack("{sososs}", "path", text_json(path), "text",
                                 text_json(cornu_flow_text(flow)), "stamp",
-                                stamp_of(&facts, stamp)));
+                                stamp_of(&metadata, stamp)));
 }
 
 /* `old` is the file that is replaced, or NULL. Gives 0 or an errno. */
@@ -177,21 +178,21 @@ reply folder_save(const char *root, const json_t *request, cornu_context *contex
     if (strlen(cornu_flow_text(flow)) > MOST_FLOW_BYTES)
         return reply_error(HTTP_TOO_LARGE, "%s: a flow may have 1 MB; move parts to subflow files",
                            path);
-    struct stat facts;
-    const bool exists = stat(real, &facts) == 0;
-    if (exists && !S_ISREG(facts.st_mode))
+    struct stat metadata;
+    const bool exists = stat(real, &metadata) == 0;
+    if (exists && !S_ISREG(metadata.st_mode))
         return reply_error(HTTP_BAD_REQUEST, "%s: it is not a file", path);
     const char *known = text_in(request, "stamp");
     if (exists && !json_is_true(json_object_get(request, "replace")) &&
-        strcmp(stamp_of(&facts, stamp), known) != 0)
+        strcmp(stamp_of(&metadata, stamp), known) != 0)
         return reply_error(HTTP_CONFLICT,
                            *known ? "%s has changed since it was opened" : "%s already exists",
                            path);
     if (exists && access(real, W_OK) != 0)
         return folder_refusal(path, errno);
-    cause = write_whole(real, cornu_flow_text(flow), exists ? &facts : NULL);
-    if (cause || stat(real, &facts) != 0)
+    cause = write_whole(real, cornu_flow_text(flow), exists ? &metadata : NULL);
+    if (cause || stat(real, &metadata) != 0)
         return folder_refusal(path, cause ? cause : errno);
     return reply_json(json_pack("{soss}", "path", text_json(folder_relative(root, real)), "stamp",
-                                stamp_of(&facts, stamp)));
+                                stamp_of(&metadata, stamp)));
 }

@@ -32,13 +32,13 @@ __attribute__((format(printf, 1, 2))) static const char *because(const char *for
 static const char *find_first_file(editor *self, const char *file)
 {
     char real[PATH_MAX];
-    struct stat facts;
+    struct stat metadata;
     int cause = folder_resolve(self->root, file, real);
     if (cause == EXDEV)
         return because("%s: the editor keeps to the folder it is started in; go to a folder that "
                        "holds this flow and its data",
                        file);
-    if (!cause && stat(real, &facts) == 0 && S_ISDIR(facts.st_mode))
+    if (!cause && stat(real, &metadata) == 0 && S_ISDIR(metadata.st_mode))
         cause = EISDIR;
     if (cause)
         return because("%s: %s", file, strerror(cause));

@@ -145,9 +145,9 @@ static json_t *thumbnail_json(const plane_view *view)
 json_t *image_json(cornu_context *context, cornu_array *array)
 {
     static const char *const names[] = {"frame", "time_s", "pixel_um", "z_um", "z_step_um"};
-    json_t *facts = json_object(), *sizes = json_array();
+    json_t *metadata = json_object(), *sizes = json_array();
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        json_object_set_new(facts, names[i], number_json(cornu_array_get(array, names[i])));
+        json_object_set_new(metadata, names[i], number_json(cornu_array_get(array, names[i])));
     const size_t *shape = cornu_array_shape(array);
     for (size_t axis = 0; axis < CORNU_AXES; axis++)
         json_array_append_new(sizes, json_integer((json_int_t)shape[axis]));
@@ -155,8 +155,8 @@ json_t *image_json(cornu_context *context, cornu_array *array)
     const bool has_view =
         shape[CORNU_FRAMES] && view_plane(context, array, shape[CORNU_FRAMES] / 2, &view);
     return json_pack("{sssssososo?}", "type", "image", "dtype",
-                     cornu_dtype_name(cornu_array_dtype(array)), "shape", sizes, "facts", facts,
-                     "thumbnail", has_view ? thumbnail_json(&view) : NULL);
+                     cornu_dtype_name(cornu_array_dtype(array)), "shape", sizes, "metadata",
+                     metadata, "thumbnail", has_view ? thumbnail_json(&view) : NULL);
 }
 
 reply plane_reply(cornu_context *context, cornu_array *array, size_t plane)

@@ -6,7 +6,7 @@
 
 #include <cornu/cornu.h>
 
-/* {type: "image", dtype, shape, facts, thumbnail: {width, height, channels, base64}} */
+/* {type: "image", dtype, shape, metadata, thumbnail: {width, height, channels, base64}} */
 json_t *image_json(cornu_context *context, cornu_array *array);
 
 /* The values of one frame, densely, in the array's own type. */

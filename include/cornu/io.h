@@ -45,7 +45,7 @@ CORNU_API cornu_status cornu_reader_read(cornu_context *context, cornu_reader *r
                                          cornu_array **frame);
 
 /* Fills a dense host array of the reader's type and frame size with the frames from `first` on,
- * and sets its facts. `count` is how many were read: fewer at the end, or after a failure. */
+ * and sets its metadata. `count` is how many were read: fewer at the end, or after a failure. */
 CORNU_API cornu_status cornu_reader_fill(cornu_context *context, cornu_reader *reader, size_t first,
                                          cornu_array *frames, size_t *count);
 

@@ -64,7 +64,7 @@ const cornu_descriptor cn_cnn_list = {
     .parameters =
         (const cornu_field[]){{.name = "details",
                                .type = CN_FLAG,
-                               .fallback = "false",
+                               .default_value = "false",
                                .help = "Add other names, weights, ports, boundary and time"},
                               {0}},
     .flush = list,

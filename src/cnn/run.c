@@ -101,7 +101,7 @@ static cornu_status signal_from(cn_step *step, int port, cn_signal *signal)
                        names[port], frame.width, frame.height, format.frames, format.width,
                        format.height);
     const double bits =
-        fmin(cn_step_facts(step, port).bit_depth, 8.0 * (double)cn_dtype_size(format.dtype));
+        fmin(cn_step_metadata(step, port).bit_depth, 8.0 * (double)cn_dtype_size(format.dtype));
     *signal = (cn_signal){.format = format, .white = is_grey(format.dtype) ? exp2(bits) - 1 : 0};
     return cn_step_input(step, port, &signal->pixels);
 }
@@ -169,9 +169,9 @@ static cornu_status give(cn_step *step, const simulation *self, int port)
     cornu_array *image = NULL;
     CN_TRY(cn_step_output(step, port, (cn_image_format){dtype, 1, cells.height, cells.width, 1},
                           &image));
-    image->facts.bit_depth = NAN;
+    image->metadata.bit_depth = NAN;
     if (port == SNAPSHOTS_PORT)
-        image->facts.time_s = image->facts.interval_s = NAN;
+        image->metadata.time_s = image->metadata.interval_s = NAN;
     if (port == FINAL_STATE_PORT)
         cn_network_store_state(&self->network, image->buffer);
     else
@@ -188,7 +188,7 @@ static cornu_status finish(cn_step *step, const simulation *self)
         cn_step_warn(step,
                      "frame %.0f has not settled, and was stopped at the cap of %s time constants; "
                      "raise max-time, shorten dt, or give a fixed time",
-                     step->facts.frame, text);
+                     step->metadata.frame, text);
     CN_TRY(give(step, self, OUTPUT_PORT));
     return give(step, self, FINAL_STATE_PORT);
 }
@@ -207,7 +207,7 @@ static cornu_status run_pixelwise(cn_step *step, const simulation *self,
     const cn_image_format format = {self->dtype, 1, cells.height, cells.width, 1};
     cornu_array *image = NULL;
     CN_TRY(cn_step_output(step, OUTPUT_PORT, format, &image));
-    image->facts.bit_depth = NAN;
+    image->metadata.bit_depth = NAN;
     cn_network_run_pixelwise(&self->network, inputs, self->most_steps, self->dtype, image->buffer);
     return CORNU_OK;
 }
@@ -255,41 +255,42 @@ static const cornu_field parameters[] = {
     {.name = "template", .type = CN_TEXT, .use = CN_REQUIRED, .is_positional = true,
      .may_name_file = true,
      .help = "A name from cornu cnn list, or a file: JSON, Candy's .tem or CNNSim's"},
-    {.name = "time", .type = CN_TEXT, .fallback = "auto",
+    {.name = "time", .type = CN_TEXT, .default_value = "auto",
      .help = "How long to run, in time constants, or settled"},
-    {.name = "dt", .type = CN_REAL, .fallback = "auto", .minimum = "0.000001", .maximum = "2",
+    {.name = "dt", .type = CN_REAL, .default_value = "auto", .minimum = "0.000001", .maximum = "2",
      .help = "The step, in time constants"},
-    {.name = "method", .type = CN_CHOICE, .choices = "euler|rk4", .fallback = "euler",
+    {.name = "method", .type = CN_CHOICE, .choices = "euler|rk4", .default_value = "euler",
      .help = "How to integrate"},
-    {.name = "boundary", .type = CN_TEXT, .fallback = "auto",
+    {.name = "boundary", .type = CN_TEXT, .default_value = "auto",
      .help = "zeroflux, periodic, or a fixed value: white, black or a number"},
-    {.name = "initial", .type = CN_TEXT, .fallback = "auto",
+    {.name = "initial", .type = CN_TEXT, .default_value = "auto",
      .help = "The initial state: image, white, black or a number"},
-    {.name = "feedback", .type = CN_TEXT, .fallback = "auto",
+    {.name = "feedback", .type = CN_TEXT, .default_value = "auto",
      .help = "The weights A in row order, such as '0 1 0; 1 3 1; 0 1 0'"},
-    {.name = "control", .type = CN_TEXT, .fallback = "auto", .help = "The weights B"},
-    {.name = "z", .type = CN_REAL, .fallback = "auto", .minimum = "-1e6", .maximum = "1e6",
+    {.name = "control", .type = CN_TEXT, .default_value = "auto", .help = "The weights B"},
+    {.name = "z", .type = CN_REAL, .default_value = "auto", .minimum = "-1e6", .maximum = "1e6",
      .help = "The bias"},
-    {.name = "max_time", .type = CN_REAL, .fallback = "auto", .minimum = "0.000001",
+    {.name = "max_time", .type = CN_REAL, .default_value = "auto", .minimum = "0.000001",
      .help = "Where a run that does not settle stops; else 10 x (width + height), at least 1000"},
-    {.name = "tolerance", .type = CN_REAL, .fallback = "0.0001", .minimum = "0", .maximum = "1",
-     .help = "The network has settled when no |dx/dt| is above this"},
-    {.name = "every", .type = CN_REAL, .fallback = "auto", .minimum = "0.000001",
+    {.name = "tolerance", .type = CN_REAL, .default_value = "0.0001", .minimum = "0",
+     .maximum = "1", .help = "The network has settled when no |dx/dt| is above this"},
+    {.name = "every", .type = CN_REAL, .default_value = "auto", .minimum = "0.000001",
      .help = "The time between snapshots, else 1; rounded up to whole steps"},
-    {.name = "type", .type = CN_CHOICE, .choices = CN_DTYPE_CHOICES, .fallback = "auto",
+    {.name = "type", .type = CN_CHOICE, .choices = CN_DTYPE_CHOICES, .default_value = "auto",
      .help = "Grey levels or cell values as the result; else like the input"},
-    {.name = "model", .type = CN_CHOICE, .choices = "chua-yang|full-range", .fallback = "chua-yang",
+    {.name = "model", .type = CN_CHOICE, .choices = "chua-yang|full-range",
+     .default_value = "chua-yang",
      .help = "The full-signal-range cell keeps its state from -1 to 1"},
-    {.name = "state_bits", .type = CN_CHOICE, .choices = "32|16", .fallback = "32",
+    {.name = "state_bits", .type = CN_CHOICE, .choices = "32|16", .default_value = "32",
      .help = "16 rounds the state to 1/2048 after each step, and saturates it at 8"},
     {.name = "weight_bits", .type = CN_INTEGER, .minimum = "2", .maximum = "24",
      .help = "Round A, B and z to this many bits, with the sign"},
-    {.name = "weight_range", .type = CN_REAL, .fallback = "auto", .minimum = "0.000001",
+    {.name = "weight_range", .type = CN_REAL, .default_value = "auto", .minimum = "0.000001",
      .maximum = "1e6", .help = "The largest weight that those bits hold; else the template's"},
-    {.name = "mismatch", .type = CN_REAL, .fallback = "0", .minimum = "0", .maximum = "1",
+    {.name = "mismatch", .type = CN_REAL, .default_value = "0", .minimum = "0", .maximum = "1",
      .help = "The relative standard deviation of each cell's own weights and bias"},
-    {.name = "seed", .type = CN_INTEGER, .fallback = "1", .minimum = "0", .maximum = "4294967295",
-     .help = "Picks the mismatch, which is the same for every frame"},
+    {.name = "seed", .type = CN_INTEGER, .default_value = "1", .minimum = "0",
+     .maximum = "4294967295", .help = "Picks the mismatch, which is the same for every frame"},
     {0}};
 // clang-format on
 

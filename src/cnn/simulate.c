@@ -203,7 +203,7 @@ static cornu_status give(cn_step *step, const scene *self, int port, const uint8
     cornu_array *image = NULL;
     const cn_image_format format = {CORNU_UINT8, 1, self->height, self->width, 1};
     CN_TRY(cn_step_output(step, port, format, &image));
-    image->facts.frame = (double)step->piece;
+    image->metadata.frame = (double)step->piece;
     cn_buffer_write(step->device, image->buffer, 0, pixels, cn_array_frame_bytes(image));
     return CORNU_OK;
 }
@@ -257,13 +257,13 @@ const cornu_descriptor cn_cnn_simulate = {
     .parameters = (const cornu_field[]){
         {.name = "scene", .type = CN_CHOICE, .use = CN_REQUIRED, .is_positional = true,
          .choices = "blobs|worms|visitor", .help = "What to show"},
-        {.name = "size", .type = CN_SIZE, .fallback = "512x512", .minimum = "1x1",
+        {.name = "size", .type = CN_SIZE, .default_value = "512x512", .minimum = "1x1",
          .maximum = "16384x16384", .help = "Width and height of a frame, in pixels"},
-        {.name = "frames", .type = CN_INTEGER, .fallback = "1", .minimum = "1",
+        {.name = "frames", .type = CN_INTEGER, .default_value = "1", .minimum = "1",
          .maximum = "10000000", .help = "How many frames"},
-        {.name = "noise", .type = CN_REAL, .fallback = "4", .minimum = "0", .maximum = "255",
+        {.name = "noise", .type = CN_REAL, .default_value = "4", .minimum = "0", .maximum = "255",
          .help = "Standard deviation in grey levels; blobs have none"},
-        {.name = "seed", .type = CN_INTEGER, .fallback = "0", .minimum = "0",
+        {.name = "seed", .type = CN_INTEGER, .default_value = "0", .minimum = "0",
          .maximum = "4294967295", .help = "Picks the shapes and the noise"},
         {0}},
     .state_size = sizeof(scene),

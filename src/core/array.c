@@ -23,15 +23,15 @@ static const struct {
 static const struct {
     const char *name;
     size_t offset;
-} facts[] = {
-    {"frame", offsetof(cn_frame_facts, frame)},
-    {"time_s", offsetof(cn_frame_facts, time_s)},
-    {"interval_s", offsetof(cn_frame_facts, interval_s)},
-    {"exposure_s", offsetof(cn_frame_facts, exposure_s)},
-    {"bit_depth", offsetof(cn_frame_facts, bit_depth)},
-    {"pixel_um", offsetof(cn_frame_facts, pixel_um)},
-    {"z_um", offsetof(cn_frame_facts, z_um)},
-    {"z_step_um", offsetof(cn_frame_facts, z_step_um)},
+} metadata[] = {
+    {"frame", offsetof(cn_frame_metadata, frame)},
+    {"time_s", offsetof(cn_frame_metadata, time_s)},
+    {"interval_s", offsetof(cn_frame_metadata, interval_s)},
+    {"exposure_s", offsetof(cn_frame_metadata, exposure_s)},
+    {"bit_depth", offsetof(cn_frame_metadata, bit_depth)},
+    {"pixel_um", offsetof(cn_frame_metadata, pixel_um)},
+    {"z_um", offsetof(cn_frame_metadata, z_um)},
+    {"z_step_um", offsetof(cn_frame_metadata, z_step_um)},
 };
 
 const char *cornu_dtype_name(cornu_dtype dtype)
@@ -44,9 +44,9 @@ size_t cn_dtype_size(cornu_dtype dtype)
     return dtypes[dtype].size;
 }
 
-cn_frame_facts cn_unknown_facts(void)
+cn_frame_metadata cn_unknown_metadata(void)
 {
-    return (cn_frame_facts){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    return (cn_frame_metadata){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 }
 
 void *cn_allocate_aligned(size_t bytes)
@@ -88,7 +88,7 @@ cornu_status cn_array_describe(cornu_dtype dtype, const size_t shape[CORNU_AXES]
     made->dtype = dtype;
     memcpy(made->shape, shape, sizeof made->shape);
     memcpy(made->strides, strides, sizeof made->strides);
-    made->facts = cn_unknown_facts();
+    made->metadata = cn_unknown_metadata();
     *array = made;
     return CORNU_OK;
 }
@@ -174,31 +174,31 @@ cornu_status cornu_array_data(cornu_context *context, cornu_array *array, void *
     return CORNU_OK;
 }
 
-/* Its offset in cn_frame_facts, or -1. */
-static ptrdiff_t find_fact(const char *name)
+/* Its offset in cn_frame_metadata, or -1. */
+static ptrdiff_t find_metadata(const char *name)
 {
-    for (size_t i = 0; i < CN_COUNT(facts); i++)
-        if (strcmp(facts[i].name, name) == 0)
-            return (ptrdiff_t)facts[i].offset;
+    for (size_t i = 0; i < CN_COUNT(metadata); i++)
+        if (strcmp(metadata[i].name, name) == 0)
+            return (ptrdiff_t)metadata[i].offset;
     return -1;
 }
 
 double cornu_array_get(const cornu_array *array, const char *name)
 {
-    const ptrdiff_t offset = find_fact(name);
+    const ptrdiff_t offset = find_metadata(name);
     double value = NAN;
     if (offset >= 0)
-        memcpy(&value, (const char *)&array->facts + offset, sizeof value);
+        memcpy(&value, (const char *)&array->metadata + offset, sizeof value);
     return value;
 }
 
 cornu_status cornu_array_set(cornu_context *context, cornu_array *array, const char *name,
                              double value)
 {
-    const ptrdiff_t offset = find_fact(name);
+    const ptrdiff_t offset = find_metadata(name);
     if (offset < 0)
         return cn_fail(cn_context_error(context), CORNU_ERROR_USAGE, "an array has no '%s'", name);
-    memcpy((char *)&array->facts + offset, &value, sizeof value);
+    memcpy((char *)&array->metadata + offset, &value, sizeof value);
     return CORNU_OK;
 }
 

@@ -9,16 +9,16 @@
 #include <stdbool.h>
 
 /* See cornu_array_get. NaN where unknown. */
-typedef struct cn_frame_facts {
+typedef struct cn_frame_metadata {
     double frame, time_s, interval_s, exposure_s, bit_depth, pixel_um, z_um, z_step_um;
-} cn_frame_facts;
+} cn_frame_metadata;
 
 struct cornu_array {
     atomic_int references;
     cornu_dtype dtype;
     size_t shape[CORNU_AXES];
     ptrdiff_t strides[CORNU_AXES];
-    cn_frame_facts facts;
+    cn_frame_metadata metadata;
     const char *quantity; /* a constant that labels a colour bar, such as "flow (1/s)"; or NULL */
 
     /* Host memory. Where there is a buffer too, it is current only after cn_array_host. */
@@ -34,7 +34,7 @@ struct cornu_array {
 };
 
 size_t cn_dtype_size(cornu_dtype dtype);
-cn_frame_facts cn_unknown_facts(void);
+cn_frame_metadata cn_unknown_metadata(void);
 
 /* A dense array with no memory yet. Refuses empty and absurd shapes. */
 cornu_status cn_array_describe(cornu_dtype dtype, const size_t shape[CORNU_AXES],

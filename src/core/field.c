@@ -48,7 +48,7 @@ const char *cornu_field_get(const cornu_field *field, const char *key)
         {"help", field->help},
         {"type", types[field->type]},
         {"use", uses[field->use]},
-        {"default", field->fallback},
+        {"default", field->default_value},
         {"minimum", field->minimum},
         {"maximum", field->maximum},
         {"choices", field->choices},

@@ -37,7 +37,7 @@ struct cornu_field {
     cn_field_use use;
     const char *help;
     /* As a user would type them. With the default "auto", the operation works the value out. */
-    const char *fallback, *minimum, *maximum;
+    const char *default_value, *minimum, *maximum;
     const char *choices; /* "exact|fresnel" */
     bool is_positional;  /* on the command line, the word before INPUT; one field at most */
     bool may_name_file;  /* text: see io/parameter_file.h */

@@ -161,13 +161,14 @@ static bool means_automatic(const cornu_field *field, const char *text)
 {
     if (field->choices && find_choice(field->choices, text) >= 0)
         return false;
-    return field->fallback && strcmp(field->fallback, "auto") == 0 && strcmp(text, "auto") == 0;
+    return field->default_value && strcmp(field->default_value, "auto") == 0 &&
+           strcmp(text, "auto") == 0;
 }
 
 cornu_status cn_value_parse(const cornu_field *field, const char *text, cn_value *value,
                             cn_error *error)
 {
-    *value = (cn_value){.text = text ? text : field->fallback};
+    *value = (cn_value){.text = text ? text : field->default_value};
     if (!value->text || means_automatic(field, value->text))
         return CORNU_OK;
     value->known = true;

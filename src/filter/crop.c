@@ -30,10 +30,10 @@ static cornu_status crop(cn_step *step, void *state)
 // clang-format off
 static const cornu_field parameters[] = {
     {.name = "size", .type = CN_SIZE, .use = CN_REQUIRED, .minimum = "1", .help = "Of the part to keep"},
-    {.name = "left", .type = CN_INTEGER, .fallback = "0", .minimum = "0", .maximum = "1000000000",
-     .help = "Its first column, counting from 0"},
-    {.name = "top", .type = CN_INTEGER, .fallback = "0", .minimum = "0", .maximum = "1000000000",
-     .help = "Its first row, counting from 0"},
+    {.name = "left", .type = CN_INTEGER, .default_value = "0", .minimum = "0",
+     .maximum = "1000000000", .help = "Its first column, counting from 0"},
+    {.name = "top", .type = CN_INTEGER, .default_value = "0", .minimum = "0",
+     .maximum = "1000000000", .help = "Its first row, counting from 0"},
     {0}};
 // clang-format on
 

@@ -34,7 +34,7 @@ cornu_status cn_float_result_begin(cn_step *step, cn_image_format format, cn_flo
     format.dtype = cn_chosen_dtype(step, cn_kept_dtype(given));
     CN_TRY(cn_step_output(step, 0, format, &result->image));
     if (format.dtype != given)
-        result->image->facts.bit_depth = cn_unknown_facts().bit_depth;
+        result->image->metadata.bit_depth = cn_unknown_metadata().bit_depth;
     if (format.dtype != CORNU_FLOAT32)
         cn_arena_reserve(&step->arena, &result->scratch, float_bytes(format));
     result->floats = format.dtype == CORNU_FLOAT32 ? result->image->buffer : result->scratch;

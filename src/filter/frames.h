@@ -9,7 +9,7 @@
 #define CN_FILTER_OUTPUT(size) \
     {.name = "image", .type = CN_IMAGE, .sized_as = (size), .help = "The result"}
 #define CN_FILTER_TYPE \
-    {.name = "type", .type = CN_CHOICE, .choices = CN_DTYPE_CHOICES, .fallback = "auto", \
+    {.name = "type", .type = CN_CHOICE, .choices = CN_DTYPE_CHOICES, .default_value = "auto", \
      .help = "The result's pixel type, else the input's. Integers are rounded and saturate"}
 // clang-format on
 

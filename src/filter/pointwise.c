@@ -17,7 +17,7 @@ static cornu_status threshold(cn_step *step, void *state)
     CN_TRY(cn_step_input(step, IMAGE_PORT, &pixels));
     CN_TRY(cn_convert_to_float(step->device, pixels, format, *grey, step->error));
     CN_TRY(cn_step_output(step, 0, mask_format, &mask));
-    mask->facts.bit_depth = cn_unknown_facts().bit_depth;
+    mask->metadata.bit_depth = cn_unknown_metadata().bit_depth;
     cn_launch_filter_threshold(step->device, (cn_grid){.x = format.width, .y = format.height},
                                *grey, format.width, (float)cn_step_value(step, "level")->number,
                                cn_step_value(step, "invert")->number != 0, mask->buffer);
@@ -38,7 +38,7 @@ const cornu_descriptor cn_filter_threshold = {
                                          .help = "In the pixels' own scale"},
                                         {.name = "invert",
                                          .type = CN_FLAG,
-                                         .fallback = "false",
+                                         .default_value = "false",
                                          .help = "Swap black and white"},
                                         {0}},
     .state_size = sizeof(cn_buffer *),
@@ -77,7 +77,7 @@ static cornu_status arithmetic(cn_step *step, void *state)
     CN_TRY(check_operand(step));
     CN_TRY(cn_float_input(step, IMAGE_PORT, &self->image, &image));
     CN_TRY(cn_float_result_begin(step, format, &self->result));
-    self->result.image->facts.bit_depth = cn_unknown_facts().bit_depth;
+    self->result.image->metadata.bit_depth = cn_unknown_metadata().bit_depth;
     if (cn_step_has_input(step, OTHER_PORT)) {
         CN_TRY(cn_float_input(step, OTHER_PORT, &self->other, &other));
         cn_buffer_copy(step->device, self->result.floats, 0, other, 0,

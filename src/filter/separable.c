@@ -140,7 +140,7 @@ static cornu_status process(cn_step *step, void *state)
 
     /* Pixels that are no longer square have no one size. */
     const double across = (double)from.width / to.width, down = (double)from.height / to.height;
-    self->result.image->facts.pixel_um *= fabs(across / down - 1) < 1e-3 ? across : NAN;
+    self->result.image->metadata.pixel_um *= fabs(across / down - 1) < 1e-3 ? across : NAN;
     return CORNU_OK;
 }
 
@@ -155,7 +155,7 @@ const cornu_descriptor cn_filter_blur = {
     .outputs = (const cornu_field[]){CN_FILTER_OUTPUT("image"), {0}},
     .parameters = (const cornu_field[]){{.name = "sigma",
                                          .type = CN_REAL,
-                                         .fallback = "2",
+                                         .default_value = "2",
                                          .minimum = "0",
                                          .maximum = "1000",
                                          .help = "The standard deviation, in pixels"},
@@ -171,7 +171,7 @@ static const cornu_field resize_parameters[] = {
     {.name = "size", .type = CN_SIZE, .minimum = "1", .help = "Of the result"},
     {.name = "scale", .type = CN_REAL, .minimum = "0.0001", .maximum = "1000",
      .help = "The factor on width and height, in place of a size"},
-    {.name = "method", .type = CN_CHOICE, .choices = "linear|nearest", .fallback = "linear",
+    {.name = "method", .type = CN_CHOICE, .choices = "linear|nearest", .default_value = "linear",
      .help = "linear interpolates, and averages when it shrinks; nearest copies pixels"},
     CN_FILTER_TYPE,
     {0}};

@@ -86,7 +86,7 @@ static cornu_status process(cn_step *step, void *state)
         CN_TRY(cn_float_input(step, 0, state, &pixels));
     format.dtype = cn_kept_dtype(format.dtype);
     CN_TRY(cn_step_output(step, 0, format, &edges));
-    edges->facts.bit_depth = cn_unknown_facts().bit_depth;
+    edges->metadata.bit_depth = cn_unknown_metadata().bit_depth;
     cn_sobel(step->device, pixels, format, edges->buffer);
     return CORNU_OK;
 }

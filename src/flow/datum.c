@@ -63,24 +63,24 @@ static bool is_free_for(const cornu_array *array, cornu_dtype dtype, const size_
 }
 
 /* The place of an array that nobody uses, else an empty one, else each in turn. */
-static cornu_array **make_room(cn_shelf *shelf)
+static cornu_array **make_room(cn_buffer_pool *pool)
 {
-    for (size_t i = 0; i < CN_SHELF_SIZE; i++)
-        if (!shelf->arrays[i] || shelf->arrays[i]->references == 1)
-            return &shelf->arrays[i];
-    return &shelf->arrays[shelf->next_to_leave++ % CN_SHELF_SIZE];
+    for (size_t i = 0; i < CN_BUFFER_POOL_SIZE; i++)
+        if (!pool->arrays[i] || pool->arrays[i]->references == 1)
+            return &pool->arrays[i];
+    return &pool->arrays[pool->next_to_leave++ % CN_BUFFER_POOL_SIZE];
 }
 
-cornu_status cn_shelf_take(cn_shelf *shelf, cn_device *device, cornu_dtype dtype,
-                           const size_t shape[CORNU_AXES], cn_datum *target, cn_error *error)
+cornu_status cn_buffer_pool_take(cn_buffer_pool *pool, cn_device *device, cornu_dtype dtype,
+                                 const size_t shape[CORNU_AXES], cn_datum *target, cn_error *error)
 {
     cn_datum_clear(target);
     cornu_array **place = NULL;
-    for (size_t i = 0; i < CN_SHELF_SIZE && !place; i++)
-        if (is_free_for(shelf->arrays[i], dtype, shape))
-            place = &shelf->arrays[i];
+    for (size_t i = 0; i < CN_BUFFER_POOL_SIZE && !place; i++)
+        if (is_free_for(pool->arrays[i], dtype, shape))
+            place = &pool->arrays[i];
     if (!place) {
-        place = make_room(shelf);
+        place = make_room(pool);
         cornu_array_release(*place);
         CN_TRY(cn_array_on_device(device, dtype, shape, place, error));
     }
@@ -90,12 +90,12 @@ cornu_status cn_shelf_take(cn_shelf *shelf, cn_device *device, cornu_dtype dtype
     return CORNU_OK;
 }
 
-cornu_status cn_shelf_upload(cn_shelf *shelf, cn_device *device, cornu_array *frames,
-                             cn_datum *target, cn_error *error)
+cornu_status cn_buffer_pool_upload(cn_buffer_pool *pool, cn_device *device, cornu_array *frames,
+                                   cn_datum *target, cn_error *error)
 {
     CN_TRY(cn_array_host(frames, error));
-    CN_TRY(cn_shelf_take(shelf, device, frames->dtype, frames->shape, target, error));
-    target->image->facts = frames->facts;
+    CN_TRY(cn_buffer_pool_take(pool, device, frames->dtype, frames->shape, target, error));
+    target->image->metadata = frames->metadata;
     target->image->quantity = frames->quantity;
     const size_t bytes = cn_image_bytes(frames);
     void *packed = NULL;
@@ -110,9 +110,9 @@ cornu_status cn_shelf_upload(cn_shelf *shelf, cn_device *device, cornu_array *fr
     return cn_device_status(device, error);
 }
 
-void cn_shelf_clear(cn_shelf *shelf)
+void cn_buffer_pool_clear(cn_buffer_pool *pool)
 {
-    for (size_t i = 0; i < CN_SHELF_SIZE; i++)
-        cornu_array_release(shelf->arrays[i]);
-    *shelf = (cn_shelf){0};
+    for (size_t i = 0; i < CN_BUFFER_POOL_SIZE; i++)
+        cornu_array_release(pool->arrays[i]);
+    *pool = (cn_buffer_pool){0};
 }

@@ -27,20 +27,20 @@ cornu_status cn_datum_set_scalar(cn_datum *target, const char *text, cn_error *e
 cn_label cn_number_label(double number);
 
 /* Device arrays that are filled again once nobody else holds them. It starts as zeros. */
-enum { CN_SHELF_SIZE = 4 };
-typedef struct cn_shelf {
-    cornu_array *arrays[CN_SHELF_SIZE];
+enum { CN_BUFFER_POOL_SIZE = 4 };
+typedef struct cn_buffer_pool {
+    cornu_array *arrays[CN_BUFFER_POOL_SIZE];
     size_t next_to_leave;
-} cn_shelf;
+} cn_buffer_pool;
 
 /* Replaces what the datum holds. */
-cornu_status cn_shelf_take(cn_shelf *shelf, cn_device *device, cornu_dtype dtype,
-                           const size_t shape[CORNU_AXES], cn_datum *target, cn_error *error);
+cornu_status cn_buffer_pool_take(cn_buffer_pool *pool, cn_device *device, cornu_dtype dtype,
+                                 const size_t shape[CORNU_AXES], cn_datum *target, cn_error *error);
 
 /* The same, filled with a copy of the frames. */
-cornu_status cn_shelf_upload(cn_shelf *shelf, cn_device *device, cornu_array *frames,
-                             cn_datum *target, cn_error *error);
-void cn_shelf_clear(cn_shelf *shelf);
+cornu_status cn_buffer_pool_upload(cn_buffer_pool *pool, cn_device *device, cornu_array *frames,
+                                   cn_datum *target, cn_error *error);
+void cn_buffer_pool_clear(cn_buffer_pool *pool);
 
 size_t cn_image_bytes(const cornu_array *image);
 

@@ -155,7 +155,7 @@ void cn_node_release(cn_node *node)
     if (node->state && node->kind->release)
         node->kind->release(node);
     cn_graph_release(node->inside);
-    cn_shelf_clear(&node->shelf);
+    cn_buffer_pool_clear(&node->pool);
     cn_paths_clear(&node->files_read);
     json_decref(node->definition);
     free(node->state);

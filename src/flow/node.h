@@ -81,7 +81,7 @@ struct cn_node {
     cn_port *outputs;
     cn_graph *inside; /* of a subflow */
     void *state;      /* the kind's; it starts as zeros */
-    cn_shelf shelf;
+    cn_buffer_pool pool;
 
     /* All that decides its results, apart from those of other nodes. */
     json_t *definition;

@@ -146,7 +146,7 @@ static cornu_status check_light(cn_contrast *contrast, cn_step *step)
         cn_step_warn(step,
                      "frame %.0f%s holds no light to divide by: its mean is near or below zero; "
                      "give frames as recorded, with no background subtracted",
-                     step->facts.frame,
+                     step->metadata.frame,
                      cn_step_has_input(step, CN_DARK_PORT) ? ", less the dark frame," : "");
     return CORNU_OK;
 }

@@ -17,7 +17,7 @@ enum { CN_HOLOGRAM_PORT, CN_BACKGROUND_PORT, CN_DARK_PORT };
      .help = "A frame without light; it is subtracted from frames and background"}
 
 #define CN_CONTRAST_PARAMETERS                                                                     \
-    {.name = "flatten", .type = CN_CHOICE, .choices = "auto|none", .fallback = "auto",             \
+    {.name = "flatten", .type = CN_CHOICE, .choices = "auto|none", .default_value = "auto",        \
      .help = "Without a background, divide by the beam's smooth profile, or only by the mean"}
 // clang-format on
 

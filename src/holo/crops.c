@@ -103,7 +103,7 @@ static cornu_status give_square(cn_step *step, const cropper *self, const cn_poi
             *value++ = x >= 0 && x < width && y >= 0 && y < height ? self->plane[y * width + x] : 1;
     cornu_array *square;
     CN_TRY(cn_step_output(step, 0, (cn_image_format){CORNU_FLOAT32, 1, side, side, 1}, &square));
-    square->facts.frame = (double)particle->row;
+    square->metadata.frame = (double)particle->row;
     cn_buffer_write(step->device, square->buffer, 0, self->square, cn_array_frame_bytes(square));
     return CORNU_OK;
 }

@@ -2,7 +2,7 @@
  * own plane.
  *
  * It takes a hologram's inputs and the constant table `particles`, all of whose rows it crops. The
- * squares differ in size and come in order of z; the fact `frame` of each is its row. */
+ * squares differ in size and come in order of z; the metadata `frame` of each is its row. */
 #ifndef CN_HOLO_CROPS_H
 #define CN_HOLO_CROPS_H
 

@@ -34,7 +34,7 @@ cornu_status cn_detect_output(cn_step *step, const cn_column_spec *own_columns, 
         cn_step_output_table(step, CN_PARTICLES_PORT, columns, CN_COLUMN_OWN + own_count, table));
     CN_TRY(cn_table_resize(*table, rows, step->error));
     for (size_t row = 0; row < rows; row++)
-        (*table)->columns[CN_COLUMN_FRAME].integers[row] = (int64_t)step->facts.frame;
+        (*table)->columns[CN_COLUMN_FRAME].integers[row] = (int64_t)step->metadata.frame;
     return CORNU_OK;
 }
 
@@ -109,7 +109,7 @@ static const cornu_field parameters[] = {
     {.name = "method",
      .type = CN_CHOICE,
      .choices = "fit|quick|threshold",
-     .fallback = "fit",
+     .default_value = "fit",
      .help = "fit is the most accurate for round particles; quick is its first pass alone, for "
              "live use; threshold finds dark objects of any shape"},
     {.name = "diameter",

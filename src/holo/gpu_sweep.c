@@ -37,14 +37,14 @@ static bool suits(const cn_device *device, const cn_geometry *geometry)
 
 static cn_sweep_batch lay_out(const cn_geometry *geometry, int group_columns, int group_rows)
 {
-    /* Longer runs write faster, but a weave of more rows than a group reads is slower to read.
+    /* Longer runs write faster, but interleaving more rows than a group reads slows reading.
      * Single columns need one of four to fill a sector. */
-    const bool weaves_four = group_columns == 1 || group_rows >= 4;
-    const int interleave = group_columns >= 8 ? 0 : weaves_four ? 2 : 1;
+    const bool interleaves_four = group_columns == 1 || group_rows >= 4;
+    const int interleave = group_columns >= 8 ? 0 : interleaves_four ? 2 : 1;
     return (cn_sweep_batch){.width = geometry->width,
                             .height = geometry->height,
                             .padded_width = geometry->padded_width,
-                            .rows = CN_ROUND_UP(geometry->height, 1 << CN_SWEEP_WIDEST_WEAVE),
+                            .rows = CN_ROUND_UP(geometry->height, 1 << CN_SWEEP_MAX_INTERLEAVE),
                             .interleave = interleave};
 }
 
@@ -167,7 +167,7 @@ static void minimum(void *state, cn_buffer *output)
     const int total = spectrum->geometry.planes.count;
     cn_sweep_batch layout = sweep->layout;
     if (CN_SWEEP_READS_ACROSS(line->group_rows))
-        layout.interleave = CN_SWEEP_WIDEST_WEAVE;
+        layout.interleave = CN_SWEEP_MAX_INTERLEAVE;
     cn_spectrum_begin_minimum(spectrum, output);
     for (int first = 0; first < total; first += sweep->batch) {
         cn_sweep_batch batch =

@@ -7,18 +7,18 @@ VARIANTS(CN_FFT_LENGTHS)
 
 enum { HOLDS_WAVES = CN_SWEEP_HOLDS_WAVES(GROUP_COLUMNS, VARIANT) };
 
-FUNCTION uint32_t woven_index(cn_sweep_batch batch, uint32_t y, uint32_t kx)
+FUNCTION uint32_t interleaved_index(cn_sweep_batch batch, uint32_t y, uint32_t kx)
 {
     const uint32_t strand = y & ((1u << batch.interleave) - 1);
     return (y - strand) * batch.padded_width + (kx << batch.interleave) + strand;
 }
 
-/* From row y to the row `down` below it. Most lengths step by whole weaves. */
-FUNCTION int woven_distance(cn_sweep_batch batch, int y, int down)
+/* From row y to the row `down` below it. Most lengths step by whole interleaved blocks. */
+FUNCTION int interleaved_distance(cn_sweep_batch batch, int y, int down)
 {
-    if (down % (1 << CN_SWEEP_WIDEST_WEAVE) == 0)
+    if (down % (1 << CN_SWEEP_MAX_INTERLEAVE) == 0)
         return down * batch.padded_width;
-    return (int)(woven_index(batch, y + down, 0) - woven_index(batch, y, 0));
+    return (int)(interleaved_index(batch, y + down, 0) - interleaved_index(batch, y, 0));
 }
 
 FUNCTION void read_waves(GLOBAL const uint64_t *waves, GLOBAL const uint32_t *steps, int item,
@@ -46,7 +46,7 @@ void sweep_columns(GLOBAL const uint64_t *restrict waves, GLOBAL const uint32_t 
     const int lowest_kx = min(left, batch.padded_width - (left + GROUP_COLUMNS - 1));
     waves += (size_t)left * VARIANT + LOCAL_ID;
     steps += (size_t)left * VARIANT + LOCAL_ID;
-    between += woven_index(batch, place.item, left + column_in_group());
+    between += interleaved_index(batch, place.item, left + column_in_group());
 
     float magnitude[LINE_INPUTS];
     uint32_t phase[LINE_INPUTS], step[LINE_INPUTS];
@@ -75,7 +75,8 @@ void sweep_columns(GLOBAL const uint64_t *restrict waves, GLOBAL const uint32_t 
         for (int slot = 0; slot < LINE_OUTPUTS; slot++) {
             const int down = line_output_index(0, slot);
             if (line_has_output(place.item, slot) && down < batch.height - place.item)
-                column[woven_distance(batch, place.item, down)] = make_float2(re[slot], im[slot]);
+                column[interleaved_distance(batch, place.item, down)] =
+                    make_float2(re[slot], im[slot]);
         }
     }
 }
@@ -87,7 +88,7 @@ FUNCTION void row_field(line_place place, GLOBAL const float2 *between, GLOBAL c
 {
     const int band = y < batch.height ? bands[2 * (batch.first + index)] : -1;
     GLOBAL const float2 *row =
-        between + (size_t)index * batch.rows * VARIANT + woven_index(batch, y, place.item);
+        between + (size_t)index * batch.rows * VARIANT + interleaved_index(batch, y, place.item);
     const int spacing = 1 << batch.interleave;
     UNROLL
     for (int slot = 0; slot < LINE_INPUTS; slot++) {
@@ -144,7 +145,7 @@ void sweep_rows_least(GLOBAL const float2 *restrict between, GLOBAL const int *r
     LOCAL_POOL(line_cell, pool, GROUP_ROWS * LINE_PITCH);
     const bool across = CN_SWEEP_READS_ACROSS(GROUP_ROWS);
     if (across) /* so it is already, but as a constant it saves address arithmetic */
-        batch.interleave = CN_SWEEP_WIDEST_WEAVE;
+        batch.interleave = CN_SWEEP_MAX_INTERLEAVE;
     const line_place place = across ? place_across(pool, GROUP_ROWS) : place_in_row(pool);
     const int y = GROUP_X * GROUP_ROWS + (across ? LOCAL_ID % GROUP_ROWS : row_in_group());
     float power[LINE_OUTPUTS];

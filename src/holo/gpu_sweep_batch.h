@@ -3,19 +3,19 @@
 #define CN_HOLO_GPU_SWEEP_BATCH_H
 
 /* Between the passes a plane is `rows` rows of `padded_width` waves, transformed along y only.
- * 2^interleave rows are woven together wave by wave, so that a narrow group of columns still
+ * 2^interleave rows are interleaved wave by wave, so that a narrow group of columns still
  * writes whole sectors. */
 typedef struct cn_sweep_batch {
     int width, height, padded_width;
-    int rows; /* the height, rounded up to whole weaves */
+    int rows; /* the height, rounded up to whole interleaved blocks */
     int interleave;
     int first, count;
     int planes_per_group;
 } cn_sweep_batch;
 
 /* The minimum stores no plane, so neighbouring work-items may take neighbouring rows, and read the
- * widest weave in whole sectors. */
-#define CN_SWEEP_WIDEST_WEAVE 3
+ * widest interleave in whole sectors. */
+#define CN_SWEEP_MAX_INTERLEAVE 3
 #define CN_SWEEP_READS_ACROSS(group_rows) ((group_rows) >= 4)
 
 /* A group keeps its columns of the spectrum in registers from plane to plane where they fit:

@@ -35,7 +35,7 @@ typedef struct cn_geometry {
      .maximum = "20um", .help = "Wavelength of the light in vacuum"},                              \
     {.name = "pixel", .type = CN_LENGTH, .use = CN_REQUIRED, .minimum = "5nm", .maximum = "500um", \
      .help = "Width of a pixel in the object: the sensor's pitch over the magnification"},         \
-    {.name = "index", .type = CN_REAL, .fallback = "1", .minimum = "1", .maximum = "5",            \
+    {.name = "index", .type = CN_REAL, .default_value = "1", .minimum = "1", .maximum = "5",       \
      .help = "Refractive index of the medium"}
 
 #define CN_OPTICS_PARAMETERS                                                                       \
@@ -45,9 +45,9 @@ typedef struct cn_geometry {
      "step, one is chosen from the optics"}
 
 #define CN_PROPAGATION_PARAMETERS                                                                  \
-    {.name = "kernel", .type = CN_CHOICE, .choices = "exact|fresnel", .fallback = "exact",         \
+    {.name = "kernel", .type = CN_CHOICE, .choices = "exact|fresnel", .default_value = "exact",    \
      .help = "The exact angular spectrum, or its Fresnel approximation"},                          \
-    {.name = "pad", .type = CN_CHOICE, .choices = "auto|none", .fallback = "auto",                 \
+    {.name = "pad", .type = CN_CHOICE, .choices = "auto|none", .default_value = "auto",            \
      .help = "Pad the frame so that light cannot wrap round its edges, or treat it as periodic"}
 // clang-format on
 

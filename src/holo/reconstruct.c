@@ -49,8 +49,8 @@ static cornu_status add_output(cn_step *step, const reconstruction *self, int po
     const cornu_dtype dtype = self->kind == CN_PLANE_COMPLEX ? CORNU_COMPLEX64 : CORNU_FLOAT32;
     const cn_image_format format = {dtype, frames, self->geometry.height, self->geometry.width, 1};
     CN_TRY(cn_step_output(step, port, format, image));
-    (*image)->facts.pixel_um = self->geometry.optics.pixel;
-    (*image)->facts.bit_depth = cn_unknown_facts().bit_depth;
+    (*image)->metadata.pixel_um = self->geometry.optics.pixel;
+    (*image)->metadata.bit_depth = cn_unknown_metadata().bit_depth;
     return CORNU_OK;
 }
 
@@ -65,9 +65,9 @@ static cornu_status give_planes(cn_step *step, const reconstruction *self)
     const int count = CN_MIN(piece, geometry->planes.count - first);
     cornu_array *planes = NULL;
     CN_TRY(add_output(step, self, IMAGE_PORT, count, &planes));
-    planes->facts.z_um = geometry->planes.first + first * geometry->planes.step;
+    planes->metadata.z_um = geometry->planes.first + first * geometry->planes.step;
     if (geometry->planes.count > 1)
-        planes->facts.z_step_um = geometry->planes.step;
+        planes->metadata.z_step_um = geometry->planes.step;
     cn_sweep_planes(self->sweep, first, count, (cn_plane_kind)self->kind, planes->buffer);
     step->more = first + count < geometry->planes.count;
     return CORNU_OK;
@@ -140,13 +140,13 @@ const cornu_descriptor cn_holo_reconstruct = {
             {.name = "kind",
              .type = CN_CHOICE,
              .choices = "amplitude|phase|complex|minimum|all-in-focus",
-             .fallback = "amplitude",
+             .default_value = "amplitude",
              .help = "What to give"},
             CN_PROPAGATION_PARAMETERS,
             CN_CONTRAST_PARAMETERS,
             {.name = "focus_radius",
              .type = CN_INTEGER,
-             .fallback = "16",
+             .default_value = "16",
              .minimum = "0",
              .maximum = "256",
              .help = "With all-in-focus, how many pixels away an edge sets the depth; at least "

@@ -48,8 +48,8 @@ static cornu_status read_stamp(cn_recording *recording, cn_error *error)
     CN_TRY(
         cn_source_read(&recording->source, recording->layout.offset, pixels, sizeof pixels, error));
     /* Cameras of 14, 12 or 10 bits may align their pixels, the stamp too, to the high end. */
-    for (int shift = 0; shift <= 6 && isnan(recording->facts.time_s); shift += 2)
-        recording->facts.time_s = decode_stamp(pixels, shift);
+    for (int shift = 0; shift <= 6 && isnan(recording->metadata.time_s); shift += 2)
+        recording->metadata.time_s = decode_stamp(pixels, shift);
     return CORNU_OK;
 }
 
@@ -57,23 +57,23 @@ static cornu_status open_b16(cn_recording *recording, cn_error *error)
 {
     uint8_t header[SHORTEST_HEADER];
     CN_TRY(cn_source_read(&recording->source, 0, header, sizeof header, error));
-    recording->layout = (cn_layout){.coding = cn_plain_coding(CORNU_UINT16, false),
-                                    .offset = cn_load32(header + HEADER_LENGTH_AT)};
+    recording->layout = (cn_file_layout){.coding = cn_plain_coding(CORNU_UINT16, false),
+                                         .offset = cn_load32(header + HEADER_LENGTH_AT)};
     if (recording->layout.offset < SHORTEST_HEADER)
         return cn_damaged(error, "its .b16 header is damaged");
     CN_TRY(cn_set_shape(recording, CORNU_UINT16, cn_load32(header + WIDTH_AT),
                         cn_load32(header + HEIGHT_AT), 1, error));
-    CN_TRY(cn_layout_set_frames(recording, 1, error));
+    CN_TRY(cn_file_layout_set_frames(recording, 1, error));
     return read_stamp(recording, error);
 }
 
 static cornu_status read_b16(cn_recording *recording, size_t index, void *pixels,
-                             cn_frame_facts *facts, cn_error *error)
+                             cn_frame_metadata *metadata, cn_error *error)
 {
-    CN_TRY(cn_layout_read(recording, index, pixels, facts, error));
+    CN_TRY(cn_file_layout_read(recording, index, pixels, metadata, error));
     /* The pixels beside the stamp are as bright as those that it hides, and as speckled. */
     uint16_t *row = pixels;
-    if (isfinite(recording->facts.time_s) && !recording->as_stored)
+    if (isfinite(recording->metadata.time_s) && !recording->as_stored)
         memcpy(row, row + STAMP_PIXELS, STAMP_PIXELS * sizeof *row);
     return CORNU_OK;
 }

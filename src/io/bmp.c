@@ -69,7 +69,7 @@ static size_t read_masks(bitmap *self, const uint8_t *header)
 static cornu_status open_bmp(cn_recording *recording, cn_error *error)
 {
     bitmap *self = recording->state;
-    cn_layout *layout = &recording->layout;
+    cn_file_layout *layout = &recording->layout;
     uint8_t header[HEADER_SIZE] = {0};
     size_t size = 0;
     CN_TRY(cn_source_read_some(&recording->source, 0, header, sizeof header, &size, error));
@@ -86,11 +86,11 @@ static cornu_status open_bmp(cn_recording *recording, cn_error *error)
         (self->compression != UNCOMPRESSED && !has_runs(self) && !has_fields(self)))
         return cn_damaged(error, "cannot read a BMP of %u bits with compression %u", self->bits,
                           self->compression);
-    *layout = (cn_layout){.coding = cn_plain_coding(CORNU_UINT8, false),
-                          .offset = cn_load32(header + 10),
-                          .row_stride = CN_ROUND_UP((size_t)width * self->bits, 32) / 8,
-                          .bottom_up = height > 0,
-                          .blue_first = true};
+    *layout = (cn_file_layout){.coding = cn_plain_coding(CORNU_UINT8, false),
+                               .offset = cn_load32(header + 10),
+                               .row_stride = CN_ROUND_UP((size_t)width * self->bits, 32) / 8,
+                               .bottom_up = height > 0,
+                               .blue_first = true};
     if (self->bits <= 8)
         CN_TRY(read_palette(recording, self, error));
     const size_t channels = self->bits <= 8 ? cn_palette_channels(&self->palette, self->bits)
@@ -177,7 +177,7 @@ static void split_fields(const cn_recording *recording, const uint8_t *stored, u
 static cornu_status read_rows(cn_recording *recording, uint8_t *pixels, cn_error *error)
 {
     const bitmap *self = recording->state;
-    const cn_layout *layout = &recording->layout;
+    const cn_file_layout *layout = &recording->layout;
     const size_t size = layout->row_stride * recording->height;
     const cn_coding coding = {self->bits < 8 ? CN_HIGH_FIRST : CN_AS_DTYPE, self->bits, false};
     CN_TRY(cn_scratch_reserve(&recording->scratch, size, error));
@@ -194,11 +194,11 @@ static cornu_status read_rows(cn_recording *recording, uint8_t *pixels, cn_error
 }
 
 static cornu_status read_bmp(cn_recording *recording, size_t index, void *pixels,
-                             cn_frame_facts *facts, cn_error *error)
+                             cn_frame_metadata *metadata, cn_error *error)
 {
     const bitmap *self = recording->state;
     if (self->bits == 24)
-        return cn_layout_read(recording, index, pixels, facts, error);
+        return cn_file_layout_read(recording, index, pixels, metadata, error);
     CN_TRY(has_runs(self) ? read_runs(recording, pixels, error)
                           : read_rows(recording, pixels, error));
     if (self->bits <= 8)

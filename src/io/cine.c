@@ -48,7 +48,7 @@ static cornu_status read_bitmap_header(cn_recording *recording, uint64_t offset,
         return cn_damaged(error, "cannot read a .cine of %u bits with packing %u", bits, packing);
     const size_t channels = !is_packed && bits >= 24 ? 3 : 1;
     const cornu_dtype dtype = is_packed || bits == 16 * channels ? CORNU_UINT16 : CORNU_UINT8;
-    recording->layout = (cn_layout){
+    recording->layout = (cn_file_layout){
         .coding = cn_plain_coding(dtype, false), .bottom_up = !is_packed, .blue_first = true};
     if (is_packed)
         recording->layout.coding = (cn_coding){CN_HIGH_FIRST, packing == PACKED_10 ? 10 : 12, true};
@@ -62,7 +62,7 @@ static void take_levels(cn_recording *recording, const uint8_t *setup)
     const unsigned stored_bits = recording->layout.coding.bits;
     const uint32_t real_bits = cn_load32(setup + REAL_BITS), black = cn_load32(setup + BLACK_LEVEL);
     const unsigned bits = real_bits >= 8 && real_bits < stored_bits ? real_bits : stored_bits;
-    recording->facts.bit_depth = stored_bits == 10 ? 10 : bits;
+    recording->metadata.bit_depth = stored_bits == 10 ? 10 : bits;
     if (stored_bits == 10)
         cn_recording_warn(
             recording,
@@ -85,9 +85,9 @@ static cornu_status read_setup(cn_recording *recording, uint64_t offset, uint64_
     recording->layout.bottom_up ^= cn_load32(setup + FLIP_Y) != 0;
     recording->layout.mirrored = cn_load32(setup + FLIP_X) != 0;
     const uint32_t rate = cn_load32(setup + RATE), exposure_ns = cn_load32(setup + EXPOSURE_NS);
-    recording->facts.interval_s =
+    recording->metadata.interval_s =
         cn_positive_or_unknown(1.0 / (rate ? rate : cn_load16(setup + OLD_RATE)));
-    recording->facts.exposure_s = cn_positive_or_unknown(
+    recording->metadata.exposure_s = cn_positive_or_unknown(
         exposure_ns ? exposure_ns / 1e9 : cn_load32(setup + EXPOSURE_US) / 1e6);
     take_levels(recording, setup);
     return CORNU_OK;
@@ -122,18 +122,18 @@ static cornu_status find_blocks(cn_recording *recording, uint64_t offset, cn_err
 }
 
 /* Sets the time and the exposure of one frame, where the file has them. */
-static cornu_status read_clocks(cn_recording *recording, size_t index, cn_frame_facts *facts,
+static cornu_status read_clocks(cn_recording *recording, size_t index, cn_frame_metadata *metadata,
                                 cn_error *error)
 {
     const cine *self = recording->state;
     uint64_t ticks = 0;
     if (self->times) {
         CN_TRY(read_entry(recording, self->times, 8, index, &ticks, error));
-        facts->time_s = (double)(int64_t)(ticks - self->first_time) * TICK_S;
+        metadata->time_s = (double)(int64_t)(ticks - self->first_time) * TICK_S;
     }
     if (self->exposures) {
         CN_TRY(read_entry(recording, self->exposures, 4, index, &ticks, error));
-        facts->exposure_s = ticks ? (double)ticks * TICK_S : facts->exposure_s;
+        metadata->exposure_s = ticks ? (double)ticks * TICK_S : metadata->exposure_s;
     }
     return CORNU_OK;
 }
@@ -145,14 +145,14 @@ static cornu_status check_interval(cn_recording *recording, cn_error *error)
     const size_t last = (size_t)recording->frames - 1;
     if (!self->times || last == 0)
         return CORNU_OK;
-    cn_frame_facts facts = recording->facts;
+    cn_frame_metadata metadata = recording->metadata;
     CN_TRY(read_entry(recording, self->times, 8, 0, &self->first_time, error));
-    CN_TRY(read_clocks(recording, last, &facts, error));
-    const double interval_s = facts.time_s / (double)last;
+    CN_TRY(read_clocks(recording, last, &metadata, error));
+    const double interval_s = metadata.time_s / (double)last;
     if (interval_s <= 0)
         self->times = 0;
-    else if (!(fabs(interval_s / facts.interval_s - 1) < 0.01))
-        recording->facts.interval_s = interval_s;
+    else if (!(fabs(interval_s / metadata.interval_s - 1) < 0.01))
+        recording->metadata.interval_s = interval_s;
     return CORNU_OK;
 }
 
@@ -171,7 +171,7 @@ static cornu_status open_cine(cn_recording *recording, cn_error *error)
     self->table_entry_size = cn_load16(header + VERSION) == 0 ? 4 : 8;
     CN_TRY(read_bitmap_header(recording, cn_load32(header + BITMAP_AT), error));
     CN_TRY(cn_set_frames(recording, cn_load32(header + IMAGE_COUNT), error));
-    const uint64_t frame_size = self->table_entry_size + cn_layout_bytes(recording);
+    const uint64_t frame_size = self->table_entry_size + cn_file_layout_bytes(recording);
     CN_TRY(cn_source_require(&recording->source, self->table,
                              cn_times((uint64_t)recording->frames, frame_size), error));
     CN_TRY(read_setup(recording, cn_load32(header + SETUP_AT), &setup_end, error));
@@ -195,10 +195,10 @@ static void subtract_black(const cn_recording *recording, uint32_t black, void *
 }
 
 static cornu_status read_cine(cn_recording *recording, size_t index, void *pixels,
-                              cn_frame_facts *facts, cn_error *error)
+                              cn_frame_metadata *metadata, cn_error *error)
 {
     const cine *self = recording->state;
-    cn_layout *layout = &recording->layout;
+    cn_file_layout *layout = &recording->layout;
     uint64_t start = 0, annotation_size = 0, stored_size = 0;
     CN_TRY(read_entry(recording, self->table, self->table_entry_size, index, &start, error));
     CN_TRY(read_entry(recording, start, 4, 0, &annotation_size, error));
@@ -210,10 +210,10 @@ static cornu_status read_cine(cn_recording *recording, size_t index, void *pixel
     const size_t padded_size = CN_ROUND_UP(row_size, 4);
     layout->row_stride =
         padded_size > row_size && stored_size == padded_size * recording->height ? padded_size : 0;
-    CN_TRY(cn_layout_read_at(recording, start + annotation_size, pixels, error));
+    CN_TRY(cn_file_layout_read_at(recording, start + annotation_size, pixels, error));
     if (self->black_level > 0)
         subtract_black(recording, self->black_level, pixels);
-    return read_clocks(recording, index, facts, error);
+    return read_clocks(recording, index, metadata, error);
 }
 
 const cn_decoder cn_cine_decoder = {.name = "cine",

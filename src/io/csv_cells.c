@@ -79,7 +79,7 @@ static cn_cell take_cell(cn_csv_cursor *cursor, bool *has_open_quote)
     return trimmed(start, cursor->next);
 }
 
-static void take_record(cn_csv_cursor *cursor, cn_record *record)
+static void take_record(cn_csv_cursor *cursor, cn_csv_record *record)
 {
     record->count = record->filled = 0;
     record->start = cursor->next;
@@ -96,7 +96,7 @@ static void take_record(cn_csv_cursor *cursor, cn_record *record)
     }
 }
 
-bool cn_csv_next(cn_csv_cursor *cursor, cn_record *record)
+bool cn_csv_next(cn_csv_cursor *cursor, cn_csv_record *record)
 {
     while (cursor->next < cursor->end) {
         /* A spreadsheet's #N/A is a value. */

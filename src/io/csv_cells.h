@@ -13,13 +13,13 @@ typedef struct cn_cell {
     bool is_quoted;
 } cn_cell;
 
-typedef struct cn_record {
+typedef struct cn_csv_record {
     cn_cell cells[CN_MOST_COLUMNS];
     size_t count;  /* may be more than are kept */
     size_t filled; /* up to the last that is not empty */
     const char *start;
     bool has_open_quote;
-} cn_record;
+} cn_csv_record;
 
 typedef struct cn_csv_cursor {
     const char *next, *end;
@@ -27,7 +27,7 @@ typedef struct cn_csv_cursor {
 } cn_csv_cursor;
 
 /* The next record that is neither empty nor a comment; false at the end. */
-bool cn_csv_next(cn_csv_cursor *cursor, cn_record *record);
+bool cn_csv_next(cn_csv_cursor *cursor, cn_csv_record *record);
 
 /* As cn_scan_decimal; also takes inf, and as NaN an empty cell and the words for one. */
 bool cn_cell_number(cn_cell cell, char mark, cn_decimal *number);

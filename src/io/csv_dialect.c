@@ -20,7 +20,7 @@ typedef struct guess {
     size_t names;
 } guess;
 
-static outline outline_record(const cn_record *record)
+static outline outline_record(const cn_csv_record *record)
 {
     outline made = {record->start, record->count, record->filled, 0, 0};
     for (size_t i = 0; i < record->filled && i < CN_MOST_COLUMNS; i++) {
@@ -54,7 +54,7 @@ static guess weigh_header(const outline *rows, size_t count, char separator)
     return made.numbers > 0 || (is_split && leads_on && separator != ' ') ? made : (guess){0};
 }
 
-static guess guess_header(cn_csv_cursor cursor, cn_record *record)
+static guess guess_header(cn_csv_cursor cursor, cn_csv_record *record)
 {
     outline rows[SAMPLE_RECORDS];
     size_t count = 0;
@@ -85,7 +85,7 @@ static const char *find_comment_header(cn_csv_cursor cursor)
     return header;
 }
 
-static guess guess_dialect(cn_csv_cursor cursor, const char *separators, cn_record *record)
+static guess guess_dialect(cn_csv_cursor cursor, const char *separators, cn_csv_record *record)
 {
     guess best = {0};
     /* Spaces also split titles and names, so they are the last resort. */
@@ -98,7 +98,7 @@ static guess guess_dialect(cn_csv_cursor cursor, const char *separators, cn_reco
     return best;
 }
 
-cornu_status cn_csv_find_header(cn_csv_cursor *cursor, cn_record *header, cn_error *error)
+cornu_status cn_csv_find_header(cn_csv_cursor *cursor, cn_csv_record *header, cn_error *error)
 {
     char separators[] = ",;\t| ";
     const size_t size = (size_t)(cursor->end - cursor->next);

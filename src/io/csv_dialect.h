@@ -6,6 +6,6 @@
 #include "io/csv_cells.h"
 
 /* Sets the cursor's separator, and leaves the cursor after the header, which `header` gets. */
-cornu_status cn_csv_find_header(cn_csv_cursor *cursor, cn_record *header, cn_error *error);
+cornu_status cn_csv_find_header(cn_csv_cursor *cursor, cn_csv_record *header, cn_error *error);
 
 #endif

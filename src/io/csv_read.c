@@ -24,7 +24,7 @@ typedef struct parser {
     cn_csv_cursor cursor;
     cn_cell header_line;
     cornu_table *table;
-    cn_record record;
+    cn_csv_record record;
     column_notes notes[CN_MOST_COLUMNS];
 } parser;
 
@@ -55,7 +55,7 @@ static cornu_status add_column(parser *self, size_t index, cn_error *error)
 
 static cornu_status read_header(parser *self, cn_error *error)
 {
-    const cn_record *header = &self->record;
+    const cn_csv_record *header = &self->record;
     CN_TRY(cn_csv_find_header(&self->cursor, &self->record, error));
     if (header->filled > CN_MOST_COLUMNS)
         return cn_damaged(error, "it has over %d columns", CN_MOST_COLUMNS);
@@ -81,7 +81,7 @@ static bool next_row(parser *self, cn_csv_cursor *cursor)
 
 static cornu_status check_row(const parser *self, cn_error *error)
 {
-    const cn_record *row = &self->record;
+    const cn_csv_record *row = &self->record;
     const size_t columns = self->table->column_count;
     if (row->has_open_quote)
         return cn_damaged(error, "line %zu opens a quote that is never closed",

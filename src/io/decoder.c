@@ -109,23 +109,23 @@ double cn_positive_or_unknown(double value)
     return isfinite(value) && value > 0 ? value : NAN;
 }
 
-uint64_t cn_layout_bytes(const cn_recording *recording)
+uint64_t cn_file_layout_bytes(const cn_recording *recording)
 {
-    const cn_layout *layout = &recording->layout;
+    const cn_file_layout *layout = &recording->layout;
     if (layout->row_stride == 0)
         return cn_stored_bytes(layout->coding, cn_frame_samples(recording));
     return (recording->height - 1) * layout->row_stride +
            cn_stored_bytes(layout->coding, recording->width * recording->channels);
 }
 
-cornu_status cn_layout_set_frames(cn_recording *recording, uint64_t frames, cn_error *error)
+cornu_status cn_file_layout_set_frames(cn_recording *recording, uint64_t frames, cn_error *error)
 {
-    cn_layout *layout = &recording->layout;
+    cn_file_layout *layout = &recording->layout;
     if (layout->frame_stride == 0)
-        layout->frame_stride = cn_layout_bytes(recording);
+        layout->frame_stride = cn_file_layout_bytes(recording);
     CN_TRY(cn_set_frames(recording, frames, error));
     const uint64_t last = cn_plus(layout->offset, cn_times(frames - 1, layout->frame_stride));
-    return cn_source_require(&recording->source, last, cn_layout_bytes(recording), error);
+    return cn_source_require(&recording->source, last, cn_file_layout_bytes(recording), error);
 }
 
 static inline void exchange(uint8_t *one, uint8_t *other, size_t size)
@@ -158,7 +158,7 @@ static void mirror_row(uint8_t *row, size_t width, size_t pixel_size)
 
 static void arrange(const cn_recording *recording, uint8_t *pixels)
 {
-    const cn_layout *layout = &recording->layout;
+    const cn_file_layout *layout = &recording->layout;
     const size_t size = cn_dtype_size(recording->dtype), pixel_size = recording->channels * size;
     const size_t row_size = recording->width * pixel_size;
     if (layout->bottom_up)
@@ -171,11 +171,11 @@ static void arrange(const cn_recording *recording, uint8_t *pixels)
             mirror_row(pixels + i * pixel_size, 3, size);
 }
 
-cornu_status cn_layout_read_at(cn_recording *recording, uint64_t offset, void *pixels,
-                               cn_error *error)
+cornu_status cn_file_layout_read_at(cn_recording *recording, uint64_t offset, void *pixels,
+                                    cn_error *error)
 {
-    const cn_layout *layout = &recording->layout;
-    const size_t stored_size = cn_layout_bytes(recording), size = cn_frame_bytes(recording);
+    const cn_file_layout *layout = &recording->layout;
+    const size_t stored_size = cn_file_layout_bytes(recording), size = cn_frame_bytes(recording);
     CN_TRY(cn_source_require(&recording->source, offset, stored_size, error));
     uint8_t *stored = pixels;
     if (layout->coding.packing != CN_AS_DTYPE || stored_size != size) {
@@ -192,11 +192,11 @@ cornu_status cn_layout_read_at(cn_recording *recording, uint64_t offset, void *p
     return CORNU_OK;
 }
 
-cornu_status cn_layout_read(cn_recording *recording, size_t index, void *pixels,
-                            cn_frame_facts *facts, cn_error *error)
+cornu_status cn_file_layout_read(cn_recording *recording, size_t index, void *pixels,
+                                 cn_frame_metadata *metadata, cn_error *error)
 {
-    (void)facts;
-    const cn_layout *layout = &recording->layout;
-    return cn_layout_read_at(recording, layout->offset + index * layout->frame_stride, pixels,
-                             error);
+    (void)metadata;
+    const cn_file_layout *layout = &recording->layout;
+    return cn_file_layout_read_at(recording, layout->offset + index * layout->frame_stride, pixels,
+                                  error);
 }

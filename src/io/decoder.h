@@ -12,12 +12,12 @@
 #define CN_MOST_FRAMES ((uint64_t)INT32_MAX)
 
 /* Frames that lie uncompressed in the file. */
-typedef struct cn_layout {
+typedef struct cn_file_layout {
     cn_coding coding;
     uint64_t offset, frame_stride;
     size_t row_stride; /* 0 where rows follow each other without a gap */
     bool bottom_up, mirrored, blue_first;
-} cn_layout;
+} cn_file_layout;
 
 /* Memory that is kept from one frame to the next. */
 typedef struct cn_scratch {
@@ -37,9 +37,9 @@ typedef struct cn_recording {
     cornu_dtype dtype;
     size_t width, height, channels;
     ptrdiff_t frames; /* -1 while unknown */
-    cn_frame_facts facts;
+    cn_frame_metadata metadata;
     bool sequential;
-    cn_layout layout;
+    cn_file_layout layout;
     cn_scratch scratch;
     cn_error warning; /* the reader passes it on and clears it */
     void *state;      /* state_size zeroed bytes, for the decoder's own use */
@@ -53,10 +53,10 @@ typedef struct cn_decoder {
     /* `head` is the first CN_HEAD_SIZE bytes, padded with zeros. */
     bool (*recognises)(const uint8_t *head);
     cornu_status (*open)(cn_recording *recording, cn_error *error);
-    /* `facts` arrives with those of the whole file. A decoder that meets the end of a recording of
-     * unknown length sets `frames`. */
-    cornu_status (*read)(cn_recording *recording, size_t index, void *pixels, cn_frame_facts *facts,
-                         cn_error *error);
+    /* `metadata` arrives with that of the whole file. A decoder that meets the end of a recording
+     * of unknown length sets `frames`. */
+    cornu_status (*read)(cn_recording *recording, size_t index, void *pixels,
+                         cn_frame_metadata *metadata, cn_error *error);
     /* May be NULL. Also called after `open` has failed. */
     void (*close)(cn_recording *recording);
 } cn_decoder;
@@ -99,16 +99,16 @@ cornu_status cn_require_exact(const cn_recording *recording, cn_coding coding, c
 cornu_status cn_scratch_reserve(cn_scratch *scratch, size_t size, cn_error *error);
 
 /* The bytes of one frame in recording->layout. */
-uint64_t cn_layout_bytes(const cn_recording *recording);
+uint64_t cn_file_layout_bytes(const cn_recording *recording);
 
 /* Sets the number of frames, if the file holds them. Without a stride they follow each other. */
-cornu_status cn_layout_set_frames(cn_recording *recording, uint64_t frames, cn_error *error);
+cornu_status cn_file_layout_set_frames(cn_recording *recording, uint64_t frames, cn_error *error);
 
 /* Reads a frame in recording->layout: the one at `offset`, or as a decoder's `read`. */
-cornu_status cn_layout_read_at(cn_recording *recording, uint64_t offset, void *pixels,
-                               cn_error *error);
-cornu_status cn_layout_read(cn_recording *recording, size_t index, void *pixels,
-                            cn_frame_facts *facts, cn_error *error);
+cornu_status cn_file_layout_read_at(cn_recording *recording, uint64_t offset, void *pixels,
+                                    cn_error *error);
+cornu_status cn_file_layout_read(cn_recording *recording, size_t index, void *pixels,
+                                 cn_frame_metadata *metadata, cn_error *error);
 
 /* The value if it is a finite number above 0, else NaN: files write 0 for unknown. */
 double cn_positive_or_unknown(double value);

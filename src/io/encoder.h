@@ -34,7 +34,7 @@ typedef struct cn_encoder {
     bool seeks, holds_one_frame, is_for_viewing;
     /* One of these two. `pixels` is a dense frame; tables all have the columns of the first. */
     cornu_status (*add_frame)(cn_encoding *encoding, const void *pixels,
-                              const cn_frame_facts *facts, cn_error *error);
+                              const cn_frame_metadata *metadata, cn_error *error);
     cornu_status (*add_rows)(cn_encoding *encoding, const cornu_table *rows, cn_error *error);
     /* Either may be NULL. `close` frees what the state points to, finished or not. */
     cornu_status (*finish)(cn_encoding *encoding, cn_error *error);

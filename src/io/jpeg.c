@@ -80,10 +80,10 @@ static cornu_status try_decode(decompressor *self, cn_recording *recording, void
 }
 
 static cornu_status read_jpeg(cn_recording *recording, size_t index, void *pixels,
-                              cn_frame_facts *facts, cn_error *error)
+                              cn_frame_metadata *metadata, cn_error *error)
 {
     (void)index;
-    (void)facts;
+    (void)metadata;
     CN_TRY(cn_source_seek(&recording->source, 0, error));
     decompressor self = {.error = error};
     self.jpeg.client_data = &self;

@@ -7,29 +7,29 @@
 
 /* Part of a string that ends in a zero byte. `text` is NULL for something that is absent, and every
  * function here passes that on. */
-typedef struct cn_span {
+typedef struct cn_text_span {
     const char *text;
     size_t length;
-} cn_span;
+} cn_text_span;
 
 /* What follows the key and the `sign` on a line such as "unit=um" or "Color Bit : 16". */
-cn_span cn_line_value(const char *text, const char *key, char sign);
+cn_text_span cn_line_value(const char *text, const char *key, char sign);
 
 /* The first XML element of that name, with any prefix: its start tag, or what is between its
  * tags. */
-cn_span cn_xml_tag(cn_span xml, const char *name);
-cn_span cn_xml_content(cn_span xml, const char *name);
-cn_span cn_xml_attribute(cn_span tag, const char *name);
+cn_text_span cn_xml_tag(cn_text_span xml, const char *name);
+cn_text_span cn_xml_content(cn_text_span xml, const char *name);
+cn_text_span cn_xml_attribute(cn_text_span tag, const char *name);
 
 /* What is left of `whole` after its `part`. */
-cn_span cn_span_after(cn_span whole, cn_span part);
+cn_text_span cn_span_after(cn_text_span whole, cn_text_span part);
 
-bool cn_span_is(cn_span span, const char *text);
+bool cn_span_is(cn_text_span span, const char *text);
 
 /* The number that the span begins with, or NaN. */
-double cn_span_number(cn_span span);
+double cn_span_number(cn_text_span span);
 
 /* The same if it is a whole number from 1 to 2^53, else 0. */
-size_t cn_span_count(cn_span span);
+size_t cn_span_count(cn_text_span span);
 
 #endif

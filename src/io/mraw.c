@@ -15,10 +15,10 @@ typedef struct photron {
     unsigned shift;
 } photron;
 
-/* The same facts, from either kind of header. */
+/* The same metadata, from either kind of header. */
 typedef struct description {
-    cn_span width, height, frames, bits, real_bits, side, colour;
-    cn_span rate, step, exposure_ns, shutter;
+    cn_text_span width, height, frames, bits, real_bits, side, colour;
+    cn_text_span rate, step, exposure_ns, shutter;
 } description;
 
 static const char *extension_of(const char *path)
@@ -94,14 +94,14 @@ static cornu_status open_both_files(cn_recording *recording, cn_error *error)
     return status;
 }
 
-static description parse_cihx(cn_span xml)
+static description parse_cihx(cn_text_span xml)
 {
-    const cn_span image = cn_xml_content(xml, "imageDataInfo");
-    const cn_span size = cn_xml_content(image, "resolution");
-    const cn_span colour = cn_xml_content(image, "colorInfo");
-    const cn_span effective = cn_xml_content(image, "effectiveBit");
-    const cn_span frames = cn_xml_content(xml, "frameInfo");
-    const cn_span record = cn_xml_content(xml, "recordInfo");
+    const cn_text_span image = cn_xml_content(xml, "imageDataInfo");
+    const cn_text_span size = cn_xml_content(image, "resolution");
+    const cn_text_span colour = cn_xml_content(image, "colorInfo");
+    const cn_text_span effective = cn_xml_content(image, "effectiveBit");
+    const cn_text_span frames = cn_xml_content(xml, "frameInfo");
+    const cn_text_span record = cn_xml_content(xml, "recordInfo");
     return (description){.width = cn_xml_content(size, "width"),
                          .height = cn_xml_content(size, "height"),
                          .frames = cn_xml_content(frames, "totalFrame"),
@@ -118,7 +118,7 @@ static description parse_cihx(cn_span xml)
 static description parse_cih(const char *text)
 {
     /* The shutter speed is written 1/N. */
-    const cn_span shutter = cn_line_value(text, "Shutter Speed(s)", ':');
+    const cn_text_span shutter = cn_line_value(text, "Shutter Speed(s)", ':');
     const bool is_fraction = shutter.length > 2 && strncmp(shutter.text, "1/", 2) == 0;
     return (description){.width = cn_line_value(text, "Image Width", ':'),
                          .height = cn_line_value(text, "Image Height", ':'),
@@ -130,8 +130,9 @@ static description parse_cih(const char *text)
                          .rate = cn_line_value(text, "Record Rate(fps)", ':'),
                          .step = cn_line_value(text, "Save Step", ':'),
                          .exposure_ns = cn_line_value(text, "Shutter Type2(nsec)", ':'),
-                         .shutter = is_fraction ? (cn_span){shutter.text + 2, shutter.length - 2}
-                                                : (cn_span){0}};
+                         .shutter = is_fraction
+                                        ? (cn_text_span){shutter.text + 2, shutter.length - 2}
+                                        : (cn_text_span){0}};
 }
 
 static cornu_status describe_frames(cn_recording *recording, const description *found,
@@ -150,35 +151,36 @@ static cornu_status describe_frames(cn_recording *recording, const description *
     recording->layout.coding = stored_bits % 8
                                    ? (cn_coding){CN_HIGH_FIRST, (unsigned)stored_bits, true}
                                    : cn_plain_coding(dtype, false);
-    recording->facts.bit_depth = (double)depth;
+    recording->metadata.bit_depth = (double)depth;
     self->shift = cn_span_is(found->side, "Higher") ? (unsigned)(stored_bits - depth) : 0;
     if (channels == 1 && found->colour.text && !cn_span_is(found->colour, "Mono"))
         cn_recording_warn(recording, CN_MOSAIC_WARNING);
     CN_TRY(cn_set_shape(recording, dtype, cn_span_count(found->width), cn_span_count(found->height),
                         channels, error));
-    return cn_layout_set_frames(recording, cn_span_count(found->frames), error);
+    return cn_file_layout_set_frames(recording, cn_span_count(found->frames), error);
 }
 
 static cornu_status open_mraw(cn_recording *recording, cn_error *error)
 {
     const photron *self = recording->state;
     CN_TRY(open_both_files(recording, error));
-    const cn_span xml = cn_xml_content((cn_span){self->header, strlen(self->header)}, "cih");
+    const cn_text_span xml =
+        cn_xml_content((cn_text_span){self->header, strlen(self->header)}, "cih");
     const description found = xml.text ? parse_cihx(xml) : parse_cih(self->header);
     /* A file may keep only every n-th frame. */
     const double step = fmax(cn_span_number(found.step), 1);
     const double exposure_ns = cn_span_number(found.exposure_ns);
-    recording->facts.interval_s = cn_positive_or_unknown(step / cn_span_number(found.rate));
-    recording->facts.exposure_s = cn_positive_or_unknown(
+    recording->metadata.interval_s = cn_positive_or_unknown(step / cn_span_number(found.rate));
+    recording->metadata.exposure_s = cn_positive_or_unknown(
         exposure_ns > 0 ? exposure_ns / 1e9 : 1 / cn_span_number(found.shutter));
     return describe_frames(recording, &found, error);
 }
 
 static cornu_status read_mraw(cn_recording *recording, size_t index, void *pixels,
-                              cn_frame_facts *facts, cn_error *error)
+                              cn_frame_metadata *metadata, cn_error *error)
 {
     const photron *self = recording->state;
-    CN_TRY(cn_layout_read(recording, index, pixels, facts, error));
+    CN_TRY(cn_file_layout_read(recording, index, pixels, metadata, error));
     cn_shift_down(pixels, cn_frame_samples(recording), self->shift);
     return CORNU_OK;
 }

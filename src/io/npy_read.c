@@ -133,7 +133,7 @@ static cornu_status open_npy(cn_recording *recording, cn_error *error)
                           "read as frames %zu pixels wide; save a colour image as image[None]",
                           recording->width);
     recording->layout.offset = 8 + length_size + length;
-    return cn_layout_set_frames(recording, shape[CORNU_FRAMES], error);
+    return cn_file_layout_set_frames(recording, shape[CORNU_FRAMES], error);
 }
 
 /* The frame's index runs fastest, so any frame takes a pass over the whole file. One pass gathers
@@ -142,7 +142,8 @@ static cornu_status gather_group(cn_recording *recording, size_t first, cn_error
 {
     numpy_array *self = recording->state;
     const size_t frames = (size_t)recording->frames, height = recording->height;
-    const size_t size = recording->layout.coding.bits / 8, frame_size = cn_layout_bytes(recording);
+    const size_t size = recording->layout.coding.bits / 8,
+                 frame_size = cn_file_layout_bytes(recording);
     const size_t columns = recording->width * recording->channels,
                  run_size = frames * height * size;
     const size_t count = CN_CLAMP(GROUP_BYTES / frame_size, 1, frames - first);
@@ -171,17 +172,18 @@ static cornu_status read_fortran(cn_recording *recording, size_t index, void *pi
     if (index < self->group_first || index >= self->group_first + self->group_count)
         CN_TRY(gather_group(recording, index, error));
     cn_decode_samples(recording->layout.coding, recording->dtype,
-                      self->group.bytes + (index - self->group_first) * cn_layout_bytes(recording),
+                      self->group.bytes +
+                          (index - self->group_first) * cn_file_layout_bytes(recording),
                       cn_frame_samples(recording), pixels);
     return CORNU_OK;
 }
 
 static cornu_status read_npy(cn_recording *recording, size_t index, void *pixels,
-                             cn_frame_facts *facts, cn_error *error)
+                             cn_frame_metadata *metadata, cn_error *error)
 {
     const numpy_array *self = recording->state;
     CN_TRY(self->is_fortran ? read_fortran(recording, index, pixels, error)
-                            : cn_layout_read(recording, index, pixels, facts, error));
+                            : cn_file_layout_read(recording, index, pixels, metadata, error));
     uint8_t *samples = pixels;
     for (size_t i = self->is_boolean ? cn_frame_samples(recording) : 0; i--;)
         samples[i] = samples[i] ? UINT8_MAX : 0;

@@ -6,9 +6,9 @@
 enum { HEADER_SIZE = 128, PREFIX_SIZE = 10 };
 
 static cornu_status add_frame(cn_encoding *encoding, const void *pixels,
-                              const cn_frame_facts *facts, cn_error *error)
+                              const cn_frame_metadata *metadata, cn_error *error)
 {
-    (void)facts;
+    (void)metadata;
     if (encoding->count == 0)
         CN_TRY(cn_encoding_seek(encoding, HEADER_SIZE, error));
     fwrite(pixels, 1, cn_encoding_frame_bytes(encoding), encoding->file);

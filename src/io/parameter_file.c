@@ -13,8 +13,8 @@ bool cn_parameter_names_file(const cornu_field *field, const char *value)
 {
     if (!field->may_name_file || !value)
         return false;
-    struct stat facts;
-    if (stat(value, &facts) == 0 && !S_ISDIR(facts.st_mode))
+    struct stat metadata;
+    if (stat(value, &metadata) == 0 && !S_ISDIR(metadata.st_mode))
         return true;
     return strpbrk(value, "./") && !strpbrk(value, "\n{");
 }

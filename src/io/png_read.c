@@ -91,10 +91,10 @@ static cornu_status try_decode(png_structp png, png_infop info, cn_recording *re
 }
 
 static cornu_status read_png(cn_recording *recording, size_t index, void *pixels,
-                             cn_frame_facts *facts, cn_error *error)
+                             cn_frame_metadata *metadata, cn_error *error)
 {
     (void)index;
-    (void)facts;
+    (void)metadata;
     CN_TRY(cn_source_seek(&recording->source, 0, error));
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
     png_infop info = png ? png_create_info_struct(png) : NULL;

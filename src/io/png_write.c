@@ -103,9 +103,9 @@ static cornu_status encode_scaled(cn_encoding *encoding, const void *pixels, cn_
 }
 
 static cornu_status add_frame(cn_encoding *encoding, const void *pixels,
-                              const cn_frame_facts *facts, cn_error *error)
+                              const cn_frame_metadata *metadata, cn_error *error)
 {
-    (void)facts;
+    (void)metadata;
     if (encoding->dtype == CORNU_COMPLEX64 || encoding->channels > 4)
         return cn_fail(error, CORNU_ERROR_USAGE, "PNG cannot hold %s; write .tif or .npy",
                        encoding->channels > 4 ? "more than four channels" : "complex values");

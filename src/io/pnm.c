@@ -65,9 +65,9 @@ static bool repeats_header(cn_recording *recording, uint64_t offset)
 
 static cornu_status count_frames(cn_recording *recording, cn_error *error)
 {
-    cn_layout *layout = &recording->layout;
-    layout->frame_stride = layout->offset + cn_layout_bytes(recording);
-    CN_TRY(cn_layout_set_frames(recording, 1, error));
+    cn_file_layout *layout = &recording->layout;
+    layout->frame_stride = layout->offset + cn_file_layout_bytes(recording);
+    CN_TRY(cn_file_layout_set_frames(recording, 1, error));
     if (repeats_header(recording, layout->frame_stride))
         return cn_set_frames(
             recording, 1 + (recording->source.size - layout->offset) / layout->frame_stride, error);
@@ -99,13 +99,14 @@ static cornu_status open_pnm(cn_recording *recording, cn_error *error)
         return cn_damaged(error, "its maximum value, %u, is not from 1 to 65535", self->maximum);
     const cornu_dtype dtype = self->maximum > UINT8_MAX ? CORNU_UINT16 : CORNU_UINT8;
     CN_TRY(cn_set_shape(recording, dtype, width, height, kind % 3 == 2 ? 3 : 1, error));
-    cn_layout *layout = &recording->layout;
-    *layout = (cn_layout){.coding = cn_plain_coding(dtype, true), .offset = (uint64_t)ftell(file)};
+    cn_file_layout *layout = &recording->layout;
+    *layout =
+        (cn_file_layout){.coding = cn_plain_coding(dtype, true), .offset = (uint64_t)ftell(file)};
     if (self->is_bitmap) {
         layout->coding = (cn_coding){CN_HIGH_FIRST, 1, true};
         layout->row_stride = cn_stored_bytes(layout->coding, width);
     } else {
-        recording->facts.bit_depth = ceil(log2(self->maximum + 1.0));
+        recording->metadata.bit_depth = ceil(log2(self->maximum + 1.0));
     }
     if (self->is_plain)
         return cn_require_plausible(recording, cn_frame_samples(recording), 1, error);
@@ -128,13 +129,13 @@ static cornu_status read_plain(cn_recording *recording, void *pixels, cn_error *
 }
 
 static cornu_status read_pnm(cn_recording *recording, size_t index, void *pixels,
-                             cn_frame_facts *facts, cn_error *error)
+                             cn_frame_metadata *metadata, cn_error *error)
 {
     const netpbm *self = recording->state;
     if (index > 0 && !repeats_header(recording, index * recording->layout.frame_stride))
         return cn_damaged(error, "its header differs from that of the first frame");
     CN_TRY(self->is_plain ? read_plain(recording, pixels, error)
-                          : cn_layout_read(recording, index, pixels, facts, error));
+                          : cn_file_layout_read(recording, index, pixels, metadata, error));
     /* In a bitmap, 1 is black. */
     uint8_t *samples = pixels;
     for (size_t i = self->is_bitmap ? cn_frame_samples(recording) : 0; i--;)

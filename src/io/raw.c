@@ -42,7 +42,7 @@ cornu_status cn_raw_describe(cn_recording *recording, const char *text, cn_error
         if (strcasecmp(rest, formats[i].name) != 0)
             continue;
         recording->layout.coding = formats[i].coding;
-        recording->facts.bit_depth = formats[i].bit_depth;
+        recording->metadata.bit_depth = formats[i].bit_depth;
         const cornu_dtype dtype = formats[i].bit_depth > 8 ? CORNU_UINT16 : CORNU_UINT8;
         return cn_set_shape(recording, dtype, width, height, 1, error) == CORNU_OK
                    ? CORNU_OK
@@ -56,7 +56,7 @@ cornu_status cn_raw_describe(cn_recording *recording, const char *text, cn_error
 
 static cornu_status open_raw(cn_recording *recording, cn_error *error)
 {
-    const uint64_t frame_size = cn_layout_bytes(recording), size = recording->source.size;
+    const uint64_t frame_size = cn_file_layout_bytes(recording), size = recording->source.size;
     recording->layout.frame_stride = frame_size;
     if (recording->source.is_pipe) {
         cn_source_widen_pipe(&recording->source);
@@ -76,17 +76,17 @@ static cornu_status open_raw(cn_recording *recording, cn_error *error)
 }
 
 static cornu_status read_raw(cn_recording *recording, size_t index, void *pixels,
-                             cn_frame_facts *facts, cn_error *error)
+                             cn_frame_metadata *metadata, cn_error *error)
 {
     const cn_source *source = &recording->source;
     const uint64_t frame_size = recording->layout.frame_stride;
     if (!source->is_pipe)
-        return cn_layout_read(recording, index, pixels, facts, error);
+        return cn_file_layout_read(recording, index, pixels, metadata, error);
     if (index < CN_DIVIDE_UP(source->piped_bytes, frame_size))
         return cn_fail(error, CORNU_ERROR_USAGE, "a pipe cannot be read twice");
     cornu_status status = CORNU_OK;
     while (status == CORNU_OK && source->piped_bytes / frame_size <= index)
-        status = cn_layout_read_at(recording, 0, pixels, error);
+        status = cn_file_layout_read_at(recording, 0, pixels, error);
     if (status != CORNU_ERROR_DATA)
         return status;
     /* The pipe has ended. A part of a frame counts as a damaged one. */

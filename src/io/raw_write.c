@@ -2,9 +2,9 @@
 #include "io/encoder.h"
 
 static cornu_status add_frame(cn_encoding *encoding, const void *pixels,
-                              const cn_frame_facts *facts, cn_error *error)
+                              const cn_frame_metadata *metadata, cn_error *error)
 {
-    (void)facts, (void)error;
+    (void)metadata, (void)error;
     fwrite(pixels, 1, cn_encoding_frame_bytes(encoding), encoding->file);
     fflush(encoding->file);
     return CORNU_OK;

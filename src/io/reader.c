@@ -71,8 +71,8 @@ static cornu_status open_recording(cornu_reader *reader, const char *const *opti
     reader->decoder = decoder;
     recording->format = decoder->name;
     CN_TRY(decoder->open(recording, error));
-    if (isnan(recording->facts.time_s) && isfinite(recording->facts.interval_s))
-        recording->facts.time_s = 0;
+    if (isnan(recording->metadata.time_s) && isfinite(recording->metadata.interval_s))
+        recording->metadata.time_s = 0;
     CN_TRY(cn_channel_choose(recording, channel, &reader->channel, error));
     reader->shape[CORNU_FRAMES] = 1;
     reader->shape[CORNU_HEIGHT] = recording->height;
@@ -99,7 +99,8 @@ cornu_status cornu_reader_open(cornu_context *context, const char *path, const c
     if (!made)
         return cn_out_of_memory(error);
     made->path = strdup(path);
-    made->recording = (cn_recording){.path = made->path, .frames = 1, .facts = cn_unknown_facts()};
+    made->recording =
+        (cn_recording){.path = made->path, .frames = 1, .metadata = cn_unknown_metadata()};
     const cornu_status status =
         made->path ? open_recording(made, options, error) : cn_out_of_memory(error);
     if (status != CORNU_OK) {
@@ -154,7 +155,7 @@ double cornu_reader_get(const cornu_reader *reader, const char *name)
 {
     if (strcmp(name, "sequential") == 0)
         return reader->recording.sequential;
-    const cornu_array holder = {.facts = reader->recording.facts};
+    const cornu_array holder = {.metadata = reader->recording.metadata};
     return cornu_array_get(&holder, name);
 }
 
@@ -164,17 +165,17 @@ static bool is_past_end(const cornu_reader *reader, size_t index)
 }
 
 static cornu_status decode_frame(cornu_reader *reader, size_t index, void *pixels,
-                                 cn_frame_facts *facts, cn_error *error)
+                                 cn_frame_metadata *metadata, cn_error *error)
 {
     cn_recording *recording = &reader->recording;
-    *facts = recording->facts;
-    facts->frame = (double)index;
+    *metadata = recording->metadata;
+    metadata->frame = (double)index;
     if (index > 0)
-        facts->time_s += (double)index * facts->interval_s;
+        metadata->time_s += (double)index * metadata->interval_s;
     if (reader->channel == CN_ALL_CHANNELS)
-        return reader->decoder->read(recording, index, pixels, facts, error);
+        return reader->decoder->read(recording, index, pixels, metadata, error);
     CN_TRY(cn_scratch_reserve(&reader->all_channels, cn_frame_bytes(recording), error));
-    CN_TRY(reader->decoder->read(recording, index, reader->all_channels.bytes, facts, error));
+    CN_TRY(reader->decoder->read(recording, index, reader->all_channels.bytes, metadata, error));
     cn_channel_extract(recording, reader->channel, reader->all_channels.bytes, pixels);
     return CORNU_OK;
 }
@@ -202,9 +203,9 @@ cornu_status cornu_reader_fill(cornu_context *context, cornu_reader *reader, siz
                            .text);
     for (size_t index = first; *count < frames->shape[CORNU_FRAMES] && !is_past_end(reader, index);
          index++, ++*count) {
-        cn_frame_facts facts;
+        cn_frame_metadata metadata;
         char *pixels = (char *)frames->data + *count * cn_array_frame_bytes(frames);
-        const cornu_status status = decode_frame(reader, index, pixels, &facts, error);
+        const cornu_status status = decode_frame(reader, index, pixels, &metadata, error);
         pass_on_warning(context, reader);
         if (status != CORNU_OK && reader->recording.frames == 1)
             return cn_fail(error, status, "%s: %s", name, error->message);
@@ -213,7 +214,7 @@ cornu_status cornu_reader_fill(cornu_context *context, cornu_reader *reader, siz
         if (is_past_end(reader, index))
             break;
         if (index == first)
-            frames->facts = facts;
+            frames->metadata = metadata;
     }
     return CORNU_OK;
 }

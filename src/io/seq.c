@@ -61,13 +61,13 @@ static cornu_status describe_frames(cn_recording *recording, const uint8_t *head
     const unsigned stored_bits = bits / format->channels, real_bits = cn_load32(header + REAL_BITS);
     const unsigned depth = real_bits >= 8 && real_bits < stored_bits ? real_bits : stored_bits;
     const cornu_dtype dtype = stored_bits == 8 ? CORNU_UINT8 : CORNU_UINT16;
-    recording->facts.bit_depth = depth;
+    recording->metadata.bit_depth = depth;
     self->shift = format->is_high ? stored_bits - depth : 0;
     self->stamp_size = is_modern ? 8 : 6;
-    recording->layout = (cn_layout){.coding = cn_plain_coding(dtype, format->big_endian),
-                                    .offset = is_modern ? MODERN_START : HEADER_SIZE,
-                                    .frame_stride = cn_load32(header + FRAME_STRIDE),
-                                    .blue_first = format->blue_first};
+    recording->layout = (cn_file_layout){.coding = cn_plain_coding(dtype, format->big_endian),
+                                         .offset = is_modern ? MODERN_START : HEADER_SIZE,
+                                         .frame_stride = cn_load32(header + FRAME_STRIDE),
+                                         .blue_first = format->blue_first};
     if (format->is_mosaic)
         cn_recording_warn(recording, CN_MOSAIC_WARNING);
     return cn_set_shape(recording, dtype, cn_load32(header + WIDTH), cn_load32(header + HEIGHT),
@@ -77,7 +77,7 @@ static cornu_status describe_frames(cn_recording *recording, const uint8_t *head
 static cornu_status count_frames(cn_recording *recording, cn_error *error)
 {
     const sequence *self = recording->state;
-    cn_layout *layout = &recording->layout;
+    cn_file_layout *layout = &recording->layout;
     if (self->image_size < cn_frame_bytes(recording) || layout->frame_stride < self->image_size)
         return cn_damaged(error, "its .seq header is damaged: the frames' sizes do not agree");
     if (self->image_size % recording->height == 0)
@@ -92,7 +92,7 @@ static cornu_status count_frames(cn_recording *recording, cn_error *error)
 static int64_t read_time_us(cn_recording *recording, size_t index)
 {
     const sequence *self = recording->state;
-    const cn_layout *layout = &recording->layout;
+    const cn_file_layout *layout = &recording->layout;
     const uint64_t offset = layout->offset + index * layout->frame_stride + self->image_size;
     uint8_t stamp[8] = {0};
     cn_error ignored;
@@ -108,14 +108,14 @@ static void find_times(cn_recording *recording, double rate)
     const size_t far = (size_t)recording->frames - (recording->frames > 2 ? 2 : 1);
     self->first_time_us = read_time_us(recording, 0);
     const double span_s = (double)(read_time_us(recording, far) - self->first_time_us) / 1e6;
-    recording->facts.interval_s = cn_positive_or_unknown(1 / rate);
+    recording->metadata.interval_s = cn_positive_or_unknown(1 / rate);
     /* The header's rate is only one for playback, and older stamps are too coarse for a fast one.
      */
     const double tick_s = self->stamp_size == 8 ? 1e-6 : 1e-3;
     const double slack_s = 0.01 * span_s + 2 * tick_s;
     if (span_s > 0 && !(fabs(span_s - (double)far / rate) < slack_s))
-        recording->facts.interval_s = span_s / (double)far;
-    if (span_s <= 0 || recording->facts.interval_s < 2 * tick_s)
+        recording->metadata.interval_s = span_s / (double)far;
+    if (span_s <= 0 || recording->metadata.interval_s < 2 * tick_s)
         self->stamp_size = 0;
 }
 
@@ -135,14 +135,14 @@ static cornu_status open_seq(cn_recording *recording, cn_error *error)
 }
 
 static cornu_status read_seq(cn_recording *recording, size_t index, void *pixels,
-                             cn_frame_facts *facts, cn_error *error)
+                             cn_frame_metadata *metadata, cn_error *error)
 {
     const sequence *self = recording->state;
-    CN_TRY(cn_layout_read(recording, index, pixels, facts, error));
+    CN_TRY(cn_file_layout_read(recording, index, pixels, metadata, error));
     cn_shift_down(pixels, cn_frame_samples(recording), self->shift);
     const int64_t time_us = self->stamp_size ? read_time_us(recording, index) : 0;
     if (time_us > 0)
-        facts->time_s = (double)(time_us - self->first_time_us) / 1e6;
+        metadata->time_s = (double)(time_us - self->first_time_us) / 1e6;
     return CORNU_OK;
 }
 

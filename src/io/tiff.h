@@ -61,7 +61,7 @@ typedef struct cn_tiff_notes {
     uint64_t channels;  /* pages in a row that show one moment */
     bool is_own, is_complex;
     uint64_t slices;
-    cn_frame_facts facts;
+    cn_frame_metadata metadata;
     struct cn_plane_times {
         double time_s, exposure_s;
     } * planes; /* one for each page, or NULL; release with free */

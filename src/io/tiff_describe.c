@@ -23,7 +23,7 @@ static const unit times[] = {
     {"min", 60},       {"h", 3600},       {NULL, NAN}};
 
 /* 1 where no unit is named, NaN for an unknown one. */
-static double unit_size(const unit *units, cn_span name)
+static double unit_size(const unit *units, cn_text_span name)
 {
     while (name.text && units->name && !cn_span_is(name, units->name))
         units++;
@@ -37,29 +37,30 @@ static double imagej_number(const char *description, const char *key)
 
 static void describe_imagej(const char *description, double pixel_in_units, cn_tiff_notes *notes)
 {
-    cn_frame_facts *facts = &notes->facts;
+    cn_frame_metadata *metadata = &notes->metadata;
     notes->format = "imagej-tiff";
     notes->images = cn_span_count(cn_line_value(description, "images", '='));
     notes->channels = cn_span_count(cn_line_value(description, "channels", '='));
     notes->slices = cn_span_count(cn_line_value(description, "slices", '='));
     notes->is_own = imagej_number(description, "cornu_format") >= 1;
     notes->is_complex = imagej_number(description, "cornu_complex") == 1;
-    const cn_span length_unit = cn_line_value(description, "unit", '=');
-    const cn_span depth_unit = cn_line_value(description, "zunit", '=');
+    const cn_text_span length_unit = cn_line_value(description, "unit", '=');
+    const cn_text_span depth_unit = cn_line_value(description, "zunit", '=');
     if (length_unit.text)
-        facts->pixel_um = cn_positive_or_unknown(unit_size(lengths, length_unit) * pixel_in_units);
+        metadata->pixel_um =
+            cn_positive_or_unknown(unit_size(lengths, length_unit) * pixel_in_units);
     if (notes->slices > 1 && (length_unit.text || notes->is_own))
-        facts->z_step_um = imagej_number(description, "spacing") *
-                           unit_size(lengths, depth_unit.text ? depth_unit : length_unit);
-    facts->interval_s =
+        metadata->z_step_um = imagej_number(description, "spacing") *
+                              unit_size(lengths, depth_unit.text ? depth_unit : length_unit);
+    metadata->interval_s =
         cn_positive_or_unknown(imagej_number(description, "finterval") *
                                unit_size(times, cn_line_value(description, "tunit", '=')));
-    facts->z_um = imagej_number(description, "cornu_z_um");
-    facts->exposure_s = imagej_number(description, "cornu_exposure_s");
-    facts->bit_depth = imagej_number(description, "cornu_bit_depth");
+    metadata->z_um = imagej_number(description, "cornu_z_um");
+    metadata->exposure_s = imagej_number(description, "cornu_exposure_s");
+    metadata->bit_depth = imagej_number(description, "cornu_bit_depth");
 }
 
-static double ome_quantity(cn_span tag, const char *name, const unit *units)
+static double ome_quantity(cn_text_span tag, const char *name, const unit *units)
 {
     char unit_name[32];
     cn_format(unit_name, sizeof unit_name, "%sUnit", name);
@@ -68,9 +69,9 @@ static double ome_quantity(cn_span tag, const char *name, const unit *units)
 }
 
 /* A plane's page, from its indices and the order of the axes, such as XYCZT. */
-static uint64_t ome_page(cn_span pixels, cn_span plane, uint64_t channels)
+static uint64_t ome_page(cn_text_span pixels, cn_text_span plane, uint64_t channels)
 {
-    const cn_span order = cn_xml_attribute(pixels, "DimensionOrder");
+    const cn_text_span order = cn_xml_attribute(pixels, "DimensionOrder");
     uint64_t page = 0;
     for (size_t axis = 4; order.length == 5 && axis >= 2; axis--) {
         const char size_name[] = {'S', 'i', 'z', 'e', order.text[axis], '\0'};
@@ -82,10 +83,10 @@ static uint64_t ome_page(cn_span pixels, cn_span plane, uint64_t channels)
     return page;
 }
 
-static cornu_status read_ome_planes(cn_span pixels, cn_span content, uint64_t channels,
+static cornu_status read_ome_planes(cn_text_span pixels, cn_text_span content, uint64_t channels,
                                     size_t pages, cn_tiff_notes *notes, cn_error *error)
 {
-    cn_span plane = cn_xml_tag(content, "Plane");
+    cn_text_span plane = cn_xml_tag(content, "Plane");
     if (!plane.text)
         return CORNU_OK;
     notes->planes = malloc(pages * sizeof *notes->planes);
@@ -100,23 +101,24 @@ static cornu_status read_ome_planes(cn_span pixels, cn_span content, uint64_t ch
                 ome_quantity(plane, "DeltaT", times),
                 cn_positive_or_unknown(ome_quantity(plane, "ExposureTime", times))};
     }
-    notes->facts.exposure_s = notes->planes[0].exposure_s;
-    notes->facts.time_s = isfinite(notes->planes[0].time_s) ? 0 : NAN;
+    notes->metadata.exposure_s = notes->planes[0].exposure_s;
+    notes->metadata.time_s = isfinite(notes->planes[0].time_s) ? 0 : NAN;
     return CORNU_OK;
 }
 
-static cornu_status describe_ome(cn_span xml, size_t pages, cn_tiff_notes *notes, cn_error *error)
+static cornu_status describe_ome(cn_text_span xml, size_t pages, cn_tiff_notes *notes,
+                                 cn_error *error)
 {
-    cn_frame_facts *facts = &notes->facts;
-    const cn_span pixels = cn_xml_tag(xml, "Pixels"), content = cn_xml_content(xml, "Pixels");
-    const cn_span order = cn_xml_attribute(pixels, "DimensionOrder");
+    cn_frame_metadata *metadata = &notes->metadata;
+    const cn_text_span pixels = cn_xml_tag(xml, "Pixels"), content = cn_xml_content(xml, "Pixels");
+    const cn_text_span order = cn_xml_attribute(pixels, "DimensionOrder");
     const size_t samples =
         cn_span_count(cn_xml_attribute(cn_xml_tag(content, "Channel"), "SamplesPerPixel"));
     const size_t channels = cn_span_count(cn_xml_attribute(pixels, "SizeC")) / CN_MAX(samples, 1);
     notes->format = "ome-tiff";
     notes->slices = cn_span_count(cn_xml_attribute(pixels, "SizeZ"));
-    facts->pixel_um = cn_positive_or_unknown(ome_quantity(pixels, "PhysicalSizeX", lengths));
-    facts->bit_depth =
+    metadata->pixel_um = cn_positive_or_unknown(ome_quantity(pixels, "PhysicalSizeX", lengths));
+    metadata->bit_depth =
         cn_positive_or_unknown(cn_span_number(cn_xml_attribute(pixels, "SignificantBits")));
     /* Steps hold only where neighbouring pages lie along their axis. */
     const bool channels_first = order.length == 5 && order.text[2] == 'C';
@@ -126,10 +128,10 @@ static cornu_status describe_ome(cn_span xml, size_t pages, cn_tiff_notes *notes
         const bool time_first =
             cn_span_is(order, "XYCTZ") || cn_span_is(order, "XYTZC") || cn_span_is(order, "XYTCZ");
         if (notes->slices <= 1 || !time_first || !has_many_times)
-            facts->interval_s =
+            metadata->interval_s =
                 cn_positive_or_unknown(ome_quantity(pixels, "TimeIncrement", times));
         if (notes->slices > 1 && (!time_first || !has_many_times))
-            facts->z_step_um = ome_quantity(pixels, "PhysicalSizeZ", lengths);
+            metadata->z_step_um = ome_quantity(pixels, "PhysicalSizeZ", lengths);
     }
     return read_ome_planes(pixels, content, CN_MAX(channels, 1), pages, notes, error);
 }
@@ -153,8 +155,9 @@ static uint64_t tifffile_samples(const char *description)
 cornu_status cn_tiff_describe(const char *description, double pixel_in_units, size_t pages,
                               cn_tiff_notes *notes, cn_error *error)
 {
-    const cn_span whole = {description, strlen(description)};
-    *notes = (cn_tiff_notes){.samples = tifffile_samples(description), .facts = cn_unknown_facts()};
+    const cn_text_span whole = {description, strlen(description)};
+    *notes = (cn_tiff_notes){.samples = tifffile_samples(description),
+                             .metadata = cn_unknown_metadata()};
     if (strncmp(description, "ImageJ=", strlen("ImageJ=")) == 0)
         describe_imagej(description, pixel_in_units, notes);
     else if (cn_xml_tag(whole, "OME").text)

@@ -45,11 +45,11 @@ static cornu_status read_notes(cn_recording *recording, stack *self, cn_error *e
     TIFFGetField(self->tiff.handle, TIFFTAG_ORIENTATION, &orientation);
     CN_TRY(cn_tiff_describe(description ? description : "", pixel_in_units(self->tiff.handle),
                             self->index.count, &self->notes, error));
-    recording->facts = self->notes.facts;
+    recording->metadata = self->notes.metadata;
     if (self->notes.format)
         recording->format = self->notes.format;
     if (self->first.coding.bits > 8 && self->first.coding.bits % 16 != 0)
-        recording->facts.bit_depth = self->first.coding.bits;
+        recording->metadata.bit_depth = self->first.coding.bits;
     if (orientation != ORIENTATION_TOPLEFT)
         cn_recording_warn(recording, "its rows are read as stored, not turned as its "
                                      "orientation tag asks");
@@ -60,8 +60,8 @@ static cornu_status read_notes(cn_recording *recording, stack *self, cn_error *e
 static bool use_bare_layout(stack *self, const cn_tiff_page *page)
 {
     cn_recording *pages = &self->pages;
-    pages->layout =
-        (cn_layout){.coding = cn_plain_coding(page->dtype, TIFFIsBigEndian(self->tiff.handle))};
+    pages->layout = (cn_file_layout){
+        .coding = cn_plain_coding(page->dtype, TIFFIsBigEndian(self->tiff.handle))};
     pages->channels = page->samples;
     return cn_tiff_is_bare(&self->tiff, page, &pages->layout.offset);
 }
@@ -85,7 +85,7 @@ static cornu_status count_pages(cn_recording *recording, stack *self, cn_error *
     const bool is_lone = listed - chain_is_broken == 1 && use_bare_layout(self, &self->first);
     self->is_one_run = is_lone && claimed > 1;
     if (self->is_one_run)
-        return cn_layout_set_frames(pages, claimed, error);
+        return cn_file_layout_set_frames(pages, claimed, error);
     /* MetaMorph, for one, counts its frames in a tag of its own. */
     const uint64_t second_end = cn_plus(pages->layout.offset, 2 * cn_frame_bytes(pages));
     if (is_lone && second_end + MOST_TRAILING_BYTES <= pages->source.size)
@@ -110,7 +110,7 @@ static cornu_status group_pages(cn_recording *recording, stack *self, cn_error *
                           " channels in turn, and each is read as a frame; "
                           "--channel picks one",
                           channels);
-        recording->facts.interval_s = recording->facts.z_step_um = NAN;
+        recording->metadata.interval_s = recording->metadata.z_step_um = NAN;
     }
     const bool is_complex =
         self->notes.is_complex && first->dtype == CORNU_FLOAT32 && self->pages_a_frame % 2 == 0;
@@ -148,37 +148,37 @@ static cornu_status read_page(stack *self, size_t index, void *pixels, cn_error 
                                      error));
     }
     if (self->is_one_run || use_bare_layout(self, &page))
-        CN_TRY(cn_layout_read(pages, self->is_one_run ? index : 0, pixels, NULL, error));
+        CN_TRY(cn_file_layout_read(pages, self->is_one_run ? index : 0, pixels, NULL, error));
     else
         CN_TRY(cn_tiff_decode(&self->tiff, &page, &pages->scratch, pixels, error));
     cn_tiff_develop(&self->tiff, &page, pixels);
     return page.needs_rendering ? CORNU_OK : cn_require_exact(pages, page.coding, pixels, error);
 }
 
-static void find_facts(const stack *self, size_t index, cn_frame_facts *facts)
+static void find_metadata(const stack *self, size_t index, cn_frame_metadata *metadata)
 {
     const size_t moment = index / self->notes.slices, slice = index % self->notes.slices;
     const size_t page = index * self->pages_a_frame;
     /* ImageJ calls the images of a plain stack slices, even those of a film. */
     if (self->notes.slices * self->pages_a_frame < (size_t)self->pages.frames)
-        facts->time_s = (double)moment * facts->interval_s;
+        metadata->time_s = (double)moment * metadata->interval_s;
     if (slice > 0)
-        facts->z_um += (double)slice * facts->z_step_um;
+        metadata->z_um += (double)slice * metadata->z_step_um;
     if (!self->notes.planes || page >= self->index.count)
         return;
     if (isfinite(self->notes.planes[page].time_s - self->notes.planes[0].time_s))
-        facts->time_s = self->notes.planes[page].time_s - self->notes.planes[0].time_s;
+        metadata->time_s = self->notes.planes[page].time_s - self->notes.planes[0].time_s;
     if (isfinite(self->notes.planes[page].exposure_s))
-        facts->exposure_s = self->notes.planes[page].exposure_s;
+        metadata->exposure_s = self->notes.planes[page].exposure_s;
 }
 
 static cornu_status read_tiff(cn_recording *recording, size_t index, void *pixels,
-                              cn_frame_facts *facts, cn_error *error)
+                              cn_frame_metadata *metadata, cn_error *error)
 {
     stack *self = recording->state;
     const size_t count = recording->width * recording->height;
     const size_t size = cn_dtype_size(self->first.dtype);
-    find_facts(self, index, facts);
+    find_metadata(self, index, metadata);
     if (self->pages_a_frame == 1)
         return read_page(self, index, pixels, error);
     CN_TRY(cn_scratch_reserve(&self->channel, count * size, error));

@@ -20,9 +20,9 @@ enum {
 };
 
 typedef struct stack {
-    cn_frame_facts facts; /* of the first frame */
-    size_t slices;        /* planes before the depth starts again; 0 if it has not */
-    cornu_dtype dtype;    /* of a page */
+    cn_frame_metadata metadata; /* of the first frame */
+    size_t slices;              /* planes before the depth starts again; 0 if it has not */
+    cornu_dtype dtype;          /* of a page */
     size_t pages_a_frame, samples_a_pixel, page_size;
     void *page;
 } stack;
@@ -51,14 +51,14 @@ static cornu_status plan_pages(const cn_encoding *encoding, stack *self, cn_erro
 }
 
 static cornu_status add_frame(cn_encoding *encoding, const void *pixels,
-                              const cn_frame_facts *facts, cn_error *error)
+                              const cn_frame_metadata *metadata, cn_error *error)
 {
     stack *self = encoding->state;
     if (encoding->count == 0) {
-        self->facts = *facts;
+        self->metadata = *metadata;
         CN_TRY(plan_pages(encoding, self, error));
         CN_TRY(cn_encoding_seek(encoding, PIXELS_AT, error));
-    } else if (self->slices == 0 && facts->z_um == self->facts.z_um) {
+    } else if (self->slices == 0 && metadata->z_um == self->metadata.z_um) {
         self->slices = encoding->count;
     }
     const size_t size = cn_dtype_size(self->dtype);
@@ -87,29 +87,29 @@ static double above_one(size_t count)
 static void describe(const cn_encoding *encoding, char *description)
 {
     const stack *self = encoding->state;
-    const cn_frame_facts *facts = &self->facts;
-    const bool has_depth = isnormal(facts->z_step_um);
+    const cn_frame_metadata *metadata = &self->metadata;
+    const bool has_depth = isnormal(metadata->z_step_um);
     const size_t run = self->slices ? self->slices : encoding->count;
     const size_t slices = has_depth && encoding->count % run == 0 ? run : 1;
     const bool is_hyperstack = self->pages_a_frame > 1 || (slices > 1 && slices < encoding->count);
     cn_format(description, PIXELS_AT - DESCRIPTION_AT, "ImageJ=1.11a\n%s%s",
               is_hyperstack ? "hyperstack=true\nmode=grayscale\n" : "",
-              facts->pixel_um > 0 ? "unit=micron\n" : "");
+              metadata->pixel_um > 0 ? "unit=micron\n" : "");
     add_key(description, "images", (double)(encoding->count * self->pages_a_frame));
     add_key(description, "channels", above_one(self->pages_a_frame));
     add_key(description, "slices", above_one(slices));
     add_key(description, "frames", above_one(encoding->count / slices));
-    add_key(description, "finterval", facts->interval_s);
+    add_key(description, "finterval", metadata->interval_s);
     if (has_depth) {
-        add_key(description, "spacing", facts->z_step_um);
-        add_key(description, "zorigin", (0 - facts->z_um) / facts->z_step_um);
+        add_key(description, "spacing", metadata->z_step_um);
+        add_key(description, "zorigin", (0 - metadata->z_um) / metadata->z_step_um);
     }
     /* ImageJ ignores these; tiff_describe.c reads them. */
     add_key(description, "cornu_format", 1);
     add_key(description, "cornu_complex", encoding->dtype == CORNU_COMPLEX64 ? 1 : NAN);
-    add_key(description, "cornu_z_um", facts->z_um);
-    add_key(description, "cornu_exposure_s", facts->exposure_s);
-    add_key(description, "cornu_bit_depth", facts->bit_depth);
+    add_key(description, "cornu_z_um", metadata->z_um);
+    add_key(description, "cornu_exposure_s", metadata->exposure_s);
+    add_key(description, "cornu_bit_depth", metadata->bit_depth);
 }
 
 static void add_entry(directory *self, uint16_t tag, uint16_t type, size_t count, uint64_t value)
@@ -193,7 +193,7 @@ static cornu_status write_header(cn_encoding *encoding, uint32_t second_director
     memcpy(header + 4, &first_directory, sizeof first_directory);
     memcpy(header + FIRST_DIRECTORY, first.bytes, sizeof first.bytes);
     memcpy(header + BITS_AT, all_bits, sizeof all_bits);
-    put_resolution(self->facts.pixel_um, header + RESOLUTION_AT);
+    put_resolution(self->metadata.pixel_um, header + RESOLUTION_AT);
     CN_TRY(cn_encoding_seek(encoding, 0, error));
     fwrite(header, 1, sizeof header, encoding->file);
     return CORNU_OK;

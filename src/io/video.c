@@ -112,7 +112,7 @@ static cornu_status start_decoding(cn_recording *recording, cn_error *error)
 }
 
 static cornu_status read_video(cn_recording *recording, size_t index, void *pixels,
-                               cn_frame_facts *facts, cn_error *error)
+                               cn_frame_metadata *metadata, cn_error *error)
 {
     video *self = recording->state;
     if (self->process.id == 0 || index < self->next_frame)
@@ -133,7 +133,7 @@ static cornu_status read_video(cn_recording *recording, size_t index, void *pixe
         self->has_warned = true;
     }
     if (self->plan.times_s)
-        facts->time_s = self->plan.times_s[index];
+        metadata->time_s = self->plan.times_s[index];
     return CORNU_OK;
 }
 

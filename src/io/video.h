@@ -9,7 +9,7 @@ typedef struct cn_video_plan {
     double *times_s;       /* one for each frame, or NULL; release with free */
 } cn_video_plan;
 
-/* Sets shape, layout, frames and facts from ffprobe's key=value lines. */
+/* Sets shape, layout, frames and metadata from ffprobe's key=value lines. */
 cornu_status cn_video_describe(cn_recording *recording, const char *report, cn_video_plan *plan,
                                cn_error *error);
 

@@ -22,7 +22,7 @@ static unsigned sample_bits(const char *format)
 static cornu_status describe_frames(cn_recording *recording, const char *report,
                                     cn_video_plan *plan, cn_error *error)
 {
-    const cn_span name = cn_line_value(report, "pix_fmt", '=');
+    const cn_text_span name = cn_line_value(report, "pix_fmt", '=');
     char format[32];
     if (!name.text || cn_span_is(name, "unknown"))
         return cn_damaged(error, "ffmpeg finds no video in it that it can decode");
@@ -38,7 +38,7 @@ static cornu_status describe_frames(cn_recording *recording, const char *report,
     else
         cn_format(plan->pixel_format, sizeof plan->pixel_format, "rgb48le");
     const cornu_dtype dtype = bits == 8 ? CORNU_UINT8 : CORNU_UINT16;
-    recording->facts.bit_depth = is_grey || bits == 8 ? bits : 16;
+    recording->metadata.bit_depth = is_grey || bits == 8 ? bits : 16;
     recording->layout.coding = cn_plain_coding(dtype, false);
     return cn_set_shape(recording, dtype, cn_span_count(cn_line_value(report, "width", '=')),
                         cn_span_count(cn_line_value(report, "height", '=')), is_grey ? 1 : 3,
@@ -48,8 +48,8 @@ static cornu_status describe_frames(cn_recording *recording, const char *report,
 /* A value such as 30000/1001. */
 static double fraction_value(const char *report, const char *key)
 {
-    const cn_span whole = cn_line_value(report, key, '=');
-    const cn_span slash = {whole.text ? memchr(whole.text, '/', whole.length) : NULL, 1};
+    const cn_text_span whole = cn_line_value(report, key, '=');
+    const cn_text_span slash = {whole.text ? memchr(whole.text, '/', whole.length) : NULL, 1};
     return cn_positive_or_unknown(cn_span_number(whole) /
                                   cn_span_number(cn_span_after(whole, slash)));
 }
@@ -59,8 +59,8 @@ static size_t list_packets(const char *report, double *ticks, size_t *with_hidde
 {
     size_t count = 0;
     for (*with_hidden = 0;; ++*with_hidden) {
-        const cn_span time = cn_line_value(report, "pts", '=');
-        const cn_span flags = time.text ? cn_line_value(time.text, "flags", '=') : time;
+        const cn_text_span time = cn_line_value(report, "pts", '=');
+        const cn_text_span flags = time.text ? cn_line_value(time.text, "flags", '=') : time;
         if (!flags.text)
             return count;
         report = flags.text;
@@ -109,7 +109,7 @@ cornu_status cn_video_describe(cn_recording *recording, const char *report, cn_v
     const double mean_rate = fraction_value(report, "avg_frame_rate");
     const double interval_s =
         1 / (isnan(mean_rate) ? fraction_value(report, "r_frame_rate") : mean_rate);
-    recording->facts.interval_s = cn_positive_or_unknown(interval_s);
+    recording->metadata.interval_s = cn_positive_or_unknown(interval_s);
     plan->times_s = calloc(frames + 1, sizeof *plan->times_s);
     if (!plan->times_s)
         return cn_out_of_memory(error);

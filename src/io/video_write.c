@@ -37,23 +37,23 @@ static cornu_status start_encoder(cn_encoding *encoding, const char *container, 
 }
 
 static cornu_status add_frame(cn_encoding *encoding, const char *container, const void *pixels,
-                              const cn_frame_facts *facts, cn_error *error)
+                              const cn_frame_metadata *metadata, cn_error *error)
 {
     if (encoding->count == 0)
-        CN_TRY(start_encoder(encoding, container, facts->interval_s, error));
+        CN_TRY(start_encoder(encoding, container, metadata->interval_s, error));
     return cn_process_feed(encoding->state, pixels, cn_encoding_frame_bytes(encoding), error);
 }
 
 static cornu_status add_to_mp4(cn_encoding *encoding, const void *pixels,
-                               const cn_frame_facts *facts, cn_error *error)
+                               const cn_frame_metadata *metadata, cn_error *error)
 {
-    return add_frame(encoding, "mp4", pixels, facts, error);
+    return add_frame(encoding, "mp4", pixels, metadata, error);
 }
 
 static cornu_status add_to_matroska(cn_encoding *encoding, const void *pixels,
-                                    const cn_frame_facts *facts, cn_error *error)
+                                    const cn_frame_metadata *metadata, cn_error *error)
 {
-    return add_frame(encoding, "matroska", pixels, facts, error);
+    return add_frame(encoding, "matroska", pixels, metadata, error);
 }
 
 static cornu_status finish(cn_encoding *encoding, cn_error *error)

@@ -259,13 +259,13 @@ static cornu_status add_frame(cornu_writer *writer, const cornu_array *frames, s
         cn_array_pack(frames, index, 1, writer->dense_frame);
         pixels = writer->dense_frame;
     }
-    cn_frame_facts facts = frames->facts;
+    cn_frame_metadata metadata = frames->metadata;
     if (index > 0)
-        facts.z_um += (double)index * facts.z_step_um;
+        metadata.z_um += (double)index * metadata.z_step_um;
     if (!writer->encoding.file)
         CN_TRY(begin_file(writer, error));
     const cornu_status status =
-        writer->encoder->add_frame(&writer->encoding, pixels, &facts, error);
+        writer->encoder->add_frame(&writer->encoding, pixels, &metadata, error);
     CN_TRY(name_failure(writer, status, error));
     CN_TRY(cn_output_check(current_output(writer), error));
     writer->encoding.count++;

@@ -23,11 +23,12 @@ static json_t *fingerprint(const cn_paths *files)
 {
     uint64_t hash = CN_HASH_START;
     for (size_t i = 0; i < files->count; i++) {
-        struct stat facts = {0};
-        stat(files->names[i], &facts);
+        struct stat metadata = {0};
+        stat(files->names[i], &metadata);
         char line[NAME_MAX + 80];
         cn_format(line, sizeof line, "%s/%lld/%lld.%09ld/", cn_path_base(files->names[i]),
-                  (long long)facts.st_size, (long long)facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec);
+                  (long long)metadata.st_size, (long long)metadata.st_mtim.tv_sec,
+                  metadata.st_mtim.tv_nsec);
         hash = cn_hash(hash, line, strlen(line));
     }
     return json_sprintf("%016" PRIx64, hash);

@@ -51,11 +51,11 @@ static cornu_status read_record(cn_journal *journal, off_t end, cn_error *error)
 
 static cornu_status find_kept_end(cn_journal *journal, size_t limit, cn_error *error)
 {
-    struct stat facts;
-    if (fstat(fileno(journal->file), &facts) != 0)
+    struct stat metadata;
+    if (fstat(fileno(journal->file), &metadata) != 0)
         return file_error(journal, error);
     for (;;) {
-        CN_TRY(read_record(journal, facts.st_size, error));
+        CN_TRY(read_record(journal, metadata.st_size, error));
         if (journal->record.kind == CN_NO_RECORD)
             return CORNU_OK;
         journal->holds_frames |= journal->record.kind == CN_FRAME_END;

@@ -82,8 +82,8 @@ bool cn_path_is_raw(const char *path)
 
 static bool is_folder(const char *path)
 {
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+    struct stat metadata;
+    return stat(path, &metadata) == 0 && S_ISDIR(metadata.st_mode);
 }
 
 static bool is_listed(const cn_paths *paths, const char *path)
@@ -134,7 +134,7 @@ cornu_status cn_paths_expand(cn_paths *paths, const char *input, bool raw, const
                              cn_error *error)
 {
     const size_t before = paths->count;
-    struct stat facts;
+    struct stat metadata;
     if (is_folder(input)) {
         CN_TRY(add_folder(paths, input, raw, except, error));
         if (paths->count == before)
@@ -143,7 +143,7 @@ cornu_status cn_paths_expand(cn_paths *paths, const char *input, bool raw, const
                            input, raw ? ".raw, .bin or .dat files" : "images or recordings");
         return CORNU_OK;
     }
-    if (strcmp(input, "-") == 0 || stat(input, &facts) == 0)
+    if (strcmp(input, "-") == 0 || stat(input, &metadata) == 0)
         return cn_paths_add(paths, input, error);
     if (!strpbrk(input, "*?["))
         return cn_fail(error, CORNU_ERROR_FILE, "%s: %s", input, strerror(errno));

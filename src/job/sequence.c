@@ -25,11 +25,11 @@ static void note_file(cn_sequence_file *file, const cornu_reader *reader)
     cn_format(file->format, sizeof file->format, "%s", cornu_reader_format(reader));
     file->dtype = cornu_reader_dtype(reader);
     memcpy(file->shape, cornu_reader_shape(reader), sizeof file->shape);
-    file->facts.time_s = cornu_reader_get(reader, "time_s");
-    file->facts.interval_s = cornu_reader_get(reader, "interval_s");
-    file->facts.exposure_s = cornu_reader_get(reader, "exposure_s");
-    file->facts.bit_depth = cornu_reader_get(reader, "bit_depth");
-    file->facts.pixel_um = cornu_reader_get(reader, "pixel_um");
+    file->metadata.time_s = cornu_reader_get(reader, "time_s");
+    file->metadata.interval_s = cornu_reader_get(reader, "interval_s");
+    file->metadata.exposure_s = cornu_reader_get(reader, "exposure_s");
+    file->metadata.bit_depth = cornu_reader_get(reader, "bit_depth");
+    file->metadata.pixel_um = cornu_reader_get(reader, "pixel_um");
     file->sequential = cornu_reader_get(reader, "sequential") == 1;
 }
 
@@ -37,7 +37,7 @@ static cornu_status survey_file(cn_sequence *recording, cornu_context *context, 
                                 cn_error *error)
 {
     cn_sequence_file *file = &recording->files[index];
-    *file = (cn_sequence_file){.frames = 1, .facts = cn_unknown_facts()};
+    *file = (cn_sequence_file){.frames = 1, .metadata = cn_unknown_metadata()};
     cornu_reader *reader = NULL;
     const cornu_status status = open_reader(recording, context, index, &reader, error);
     if (status == CORNU_ERROR_DATA) {
@@ -89,7 +89,7 @@ static void number_frames(cn_sequence *recording)
         recording->sequential |= file->sequential;
         if (!previous)
             recording->model = file;
-        else if (!(file->facts.time_s > previous->facts.time_s))
+        else if (!(file->metadata.time_s > previous->metadata.time_s))
             recording->clocks_restart = true;
         previous = file;
     }
@@ -137,8 +137,8 @@ size_t cn_sequence_frame_bytes(const cn_sequence *recording)
 
 bool cn_sequence_has_times(const cn_sequence *recording)
 {
-    const cn_frame_facts *facts = &recording->model->facts;
-    return !isnan(facts->interval_s) || (!recording->clocks_restart && !isnan(facts->time_s));
+    const cn_frame_metadata *metadata = &recording->model->metadata;
+    return !isnan(metadata->interval_s) || (!recording->clocks_restart && !isnan(metadata->time_s));
 }
 
 static cn_label format_label(const cn_sequence_file *file)
@@ -191,10 +191,10 @@ static cornu_status describe_file(const cn_sequence *recording, size_t row, corn
                               file->damage ? NAN : (double)file->shape[CORNU_HEIGHT],
                               file->damage ? NAN : (double)file->shape[CORNU_WIDTH],
                               file->damage ? NAN : (double)file->shape[CORNU_CHANNELS],
-                              file->facts.bit_depth,
-                              file->facts.pixel_um,
-                              file->facts.interval_s,
-                              file->facts.exposure_s};
+                              file->metadata.bit_depth,
+                              file->metadata.pixel_um,
+                              file->metadata.interval_s,
+                              file->metadata.exposure_s};
     size_t text = 0, number = 0;
     for (size_t column = 0; column < CN_COUNT(file_columns); column++)
         if (file_columns[column].type == CORNU_COLUMN_TEXT)
@@ -257,10 +257,10 @@ cornu_status cn_cursor_read(cn_cursor *cursor, size_t number, cornu_array *frame
     if (count == 0 && *found)
         return cn_fail(error, CORNU_ERROR_DATA, "%s: the file ends before this frame",
                        recording->paths.names[index]);
-    frame->facts.frame = (double)number;
+    frame->metadata.frame = (double)number;
     if (recording->clocks_restart)
-        frame->facts.time_s = (double)number * recording->model->facts.interval_s;
+        frame->metadata.time_s = (double)number * recording->model->metadata.interval_s;
     else if (recording->paths.count > 1)
-        frame->facts.time_s -= recording->model->facts.time_s;
+        frame->metadata.time_s -= recording->model->metadata.time_s;
     return CORNU_OK;
 }

@@ -15,7 +15,7 @@ typedef struct cn_sequence_file {
     char format[16];
     cornu_dtype dtype;
     size_t shape[CORNU_AXES];
-    cn_frame_facts facts;
+    cn_frame_metadata metadata;
     bool sequential;
 } cn_sequence_file;
 

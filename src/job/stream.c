@@ -70,7 +70,7 @@ static cornu_status add_times(worker *self, cornu_table *rows)
         return CORNU_OK;
     CN_TRY(cn_table_add_column(rows, "time_s", CORNU_COLUMN_REAL, &self->error));
     for (size_t row = 0; row < rows->rows; row++)
-        rows->columns[rows->column_count - 1].reals[row] = frame->facts.time_s;
+        rows->columns[rows->column_count - 1].reals[row] = frame->metadata.time_s;
     return CORNU_OK;
 }
 

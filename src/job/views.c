@@ -118,7 +118,7 @@ static cornu_status crop(cn_views *views, const cn_origin *origin, cn_points poi
             return CORNU_OK;
         cornu_status status = cn_array_host(square, error);
         if (status == CORNU_OK)
-            status = handler(argument, (size_t)square->facts.frame,
+            status = handler(argument, (size_t)square->metadata.frame,
                              picture_of(square, square->data), error);
         cornu_array_release(square);
         CN_TRY(status);

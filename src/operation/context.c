@@ -12,10 +12,10 @@ enum { DEVICE, THREADS, MEMORY, SIMD, PROFILE };
 
 static const cornu_field option_fields[] = {
     [DEVICE] = {.name = "device", .type = CN_TEXT},
-    [THREADS] = {"threads", CN_INTEGER, .fallback = "auto", .minimum = "1", .maximum = "1024"},
-    [MEMORY] = {"memory", CN_BYTES, .fallback = "auto", .minimum = "1kB", .maximum = "1000TB"},
-    [SIMD] = {"simd", CN_CHOICE, .fallback = "auto", .choices = "baseline|avx2|avx512"},
-    [PROFILE] = {"profile", CN_FLAG, .fallback = "false"},
+    [THREADS] = {"threads", CN_INTEGER, .default_value = "auto", .minimum = "1", .maximum = "1024"},
+    [MEMORY] = {"memory", CN_BYTES, .default_value = "auto", .minimum = "1kB", .maximum = "1000TB"},
+    [SIMD] = {"simd", CN_CHOICE, .default_value = "auto", .choices = "baseline|avx2|avx512"},
+    [PROFILE] = {"profile", CN_FLAG, .default_value = "false"},
     {0},
 };
 

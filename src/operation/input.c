@@ -63,10 +63,10 @@ cn_image_format cn_step_format(const cn_step *step, int port)
                              (int)array->shape[CORNU_CHANNELS]};
 }
 
-cn_frame_facts cn_step_facts(const cn_step *step, int port)
+cn_frame_metadata cn_step_metadata(const cn_step *step, int port)
 {
     const cornu_array *array = input_of(step, port)->array;
-    return array ? array->facts : cn_unknown_facts();
+    return array ? array->metadata : cn_unknown_metadata();
 }
 
 static cornu_status bring_to_host(cn_step *step, int port, view part, const void **pixels)

@@ -11,7 +11,7 @@ static cornu_status set_defaults(cornu_operation *operation)
     const cornu_descriptor *descriptor = operation->descriptor;
     operation->settings = calloc((size_t)operation->setting_count + 1, sizeof(cn_setting));
     operation->inputs = calloc((size_t)operation->input_count + 1, sizeof(cn_input));
-    operation->outputs = calloc((size_t)operation->output_count + 1, sizeof(cn_output));
+    operation->outputs = calloc((size_t)operation->output_count + 1, sizeof(cn_output_port));
     if (!operation->settings || !operation->inputs || !operation->outputs) {
         operation->setting_count = operation->input_count = operation->output_count = 0;
         return cn_out_of_memory(operation->step.error);

@@ -29,12 +29,12 @@ typedef struct cn_result {
     bool waiting;
 } cn_result;
 
-typedef struct cn_output {
+typedef struct cn_output_port {
     bool wanted;
     cn_result *results; /* those waiting are in the order they were made */
     size_t count, capacity;
     size_t waiting_before_call;
-} cn_output;
+} cn_output_port;
 
 typedef enum cn_activity { CN_IDLE, CN_PROCESSING, CN_FLUSHING } cn_activity;
 
@@ -45,7 +45,7 @@ struct cornu_operation {
     int setting_count, input_count, output_count;
     cn_setting *settings;
     cn_input *inputs;
-    cn_output *outputs;
+    cn_output_port *outputs;
 
     void *state; /* NULL until prepared */
     cn_activity activity;
@@ -72,11 +72,11 @@ void cn_input_drop(cn_input *input);
 void cn_input_unstage(cn_input *input);
 
 /* The oldest waiting result, with a new reference; both pointers NULL if there is none. */
-cn_result cn_output_take(cn_output *output);
-size_t cn_output_waiting(const cn_output *output);
+cn_result cn_output_take(cn_output_port *output);
+size_t cn_output_waiting(const cn_output_port *output);
 
 /* Drops the newest results until `kept` are waiting. */
-void cn_output_withdraw(cn_output *output, size_t kept);
-void cn_output_clear(cn_output *output);
+void cn_output_withdraw(cn_output_port *output, size_t kept);
+void cn_output_clear(cn_output_port *output);
 
 #endif

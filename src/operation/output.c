@@ -20,7 +20,7 @@ static void release_result(cn_result result)
     cornu_table_release(result.table);
 }
 
-static cn_result remove_result(cn_output *output, size_t index)
+static cn_result remove_result(cn_output_port *output, size_t index)
 {
     const cn_result result = output->results[index];
     output->count--;
@@ -29,15 +29,15 @@ static cn_result remove_result(cn_output *output, size_t index)
     return result;
 }
 
-void cn_output_clear(cn_output *output)
+void cn_output_clear(cn_output_port *output)
 {
     for (size_t i = 0; i < output->count; i++)
         release_result(output->results[i]);
     free(output->results);
-    *output = (cn_output){.wanted = output->wanted};
+    *output = (cn_output_port){.wanted = output->wanted};
 }
 
-cn_result cn_output_take(cn_output *output)
+cn_result cn_output_take(cn_output_port *output)
 {
     for (size_t i = 0; i < output->count; i++) {
         cn_result *result = &output->results[i];
@@ -53,7 +53,7 @@ cn_result cn_output_take(cn_output *output)
 }
 
 /* Takes a result that nobody else holds out of the list; empty if there is none. */
-static cn_result take_idle(cn_output *output)
+static cn_result take_idle(cn_output_port *output)
 {
     for (size_t i = 0; i < output->count; i++) {
         const cn_result *result = &output->results[i];
@@ -64,7 +64,7 @@ static cn_result take_idle(cn_output *output)
     return (cn_result){0};
 }
 
-static cornu_status enqueue(cn_output *output, cn_result result, cn_error *error)
+static cornu_status enqueue(cn_output_port *output, cn_result result, cn_error *error)
 {
     if (output->count == output->capacity) {
         const size_t capacity = 2 * output->capacity + MAX_KEPT;
@@ -91,7 +91,7 @@ static bool can_hold(const cornu_array *array, cornu_dtype dtype, const size_t s
 
 cornu_status cn_step_output(cn_step *step, int port, cn_image_format format, cornu_array **image)
 {
-    cn_output *output = &((cornu_operation *)step)->outputs[port];
+    cn_output_port *output = &((cornu_operation *)step)->outputs[port];
     const size_t shape[CORNU_AXES] = {(size_t)format.frames, (size_t)format.height,
                                       (size_t)format.width, (size_t)format.channels};
     cornu_array *array = take_idle(output).array;
@@ -101,7 +101,7 @@ cornu_status cn_step_output(cn_step *step, int port, cn_image_format format, cor
     }
     array->shape[CORNU_FRAMES] = shape[CORNU_FRAMES];
     array->data_is_current = false;
-    array->facts = step->facts;
+    array->metadata = step->metadata;
     CN_TRY(enqueue(output, (cn_result){.array = array}, step->error));
     *image = array;
     return CORNU_OK;
@@ -120,7 +120,7 @@ static bool has_columns(const cornu_table *table, const cn_column_spec *columns,
 cornu_status cn_step_output_table(cn_step *step, int port, const cn_column_spec *columns,
                                   size_t column_count, cornu_table **table)
 {
-    cn_output *output = &((cornu_operation *)step)->outputs[port];
+    cn_output_port *output = &((cornu_operation *)step)->outputs[port];
     cornu_table *made = take_idle(output).table;
     if (!made || !has_columns(made, columns, column_count)) {
         cornu_table_release(made);
@@ -132,13 +132,13 @@ cornu_status cn_step_output_table(cn_step *step, int port, const cn_column_spec 
     return CORNU_OK;
 }
 
-void cn_output_withdraw(cn_output *output, size_t kept)
+void cn_output_withdraw(cn_output_port *output, size_t kept)
 {
     while (cn_output_waiting(output) > kept)
         release_result(remove_result(output, output->count - 1));
 }
 
-size_t cn_output_waiting(const cn_output *output)
+size_t cn_output_waiting(const cn_output_port *output)
 {
     size_t waiting = 0;
     for (size_t i = 0; i < output->count; i++)

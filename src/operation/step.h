@@ -20,7 +20,7 @@ struct cn_step {
     FILE *file;
 
     /* Of the first frame in view. `frame` is always known: frames are counted if need be. */
-    cn_frame_facts facts;
+    cn_frame_metadata metadata;
 
     /* A long result comes in pieces: set `more` to be called again, with `piece` one higher, once
      * the caller has pulled this one. */
@@ -51,7 +51,7 @@ bool cn_step_input_is_new(const cn_step *step, int port);
 cn_image_format cn_step_format(const cn_step *step, int port);
 
 /* Of the array that was pushed. */
-cn_frame_facts cn_step_facts(const cn_step *step, int port);
+cn_frame_metadata cn_step_metadata(const cn_step *step, int port);
 
 /* The frames in view, dense and on the device, to be read during this call only. */
 cornu_status cn_step_input(cn_step *step, int port, const cn_buffer **pixels);
@@ -68,8 +68,9 @@ const cornu_table *cn_step_input_table(const cn_step *step, int port);
 bool cn_step_wants(const cn_step *step, int port);
 
 /* Queues a result on a wanted port, for the callback to fill before it returns: an image through
- * (*image)->buffer, with step->facts as its facts; a table, which has these columns and no rows,
- * through cn_table_resize. The step owns both, and reuses those that the caller has released. */
+ * (*image)->buffer, with step->metadata as its metadata; a table, which has these columns and no
+ * rows, through cn_table_resize. The step owns both, and reuses those that the caller has released.
+ */
 cornu_status cn_step_output(cn_step *step, int port, cn_image_format format, cornu_array **image);
 cornu_status cn_step_output_table(cn_step *step, int port, const cn_column_spec *columns,
                                   size_t column_count, cornu_table **table);

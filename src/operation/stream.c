@@ -34,11 +34,12 @@ static void bring_into_view(cornu_operation *operation, size_t first)
     operation->first_in_view = first;
     operation->frames_in_view = whole ? array->shape[CORNU_FRAMES] : 1;
 
-    cn_frame_facts facts = array ? array->facts : cn_unknown_facts();
-    facts.frame = isnan(facts.frame) ? (double)operation->frames_seen : facts.frame + (double)first;
+    cn_frame_metadata metadata = array ? array->metadata : cn_unknown_metadata();
+    metadata.frame =
+        isnan(metadata.frame) ? (double)operation->frames_seen : metadata.frame + (double)first;
     if (first > 0)
-        facts.time_s += (double)first * facts.interval_s;
-    operation->step.facts = facts;
+        metadata.time_s += (double)first * metadata.interval_s;
+    operation->step.metadata = metadata;
     operation->step.piece = 0;
 }
 

@@ -133,7 +133,7 @@ void cn_paint(cn_painter *painter, const cornu_array *maps, size_t frame)
                 painter->shades[isnan(place) ? CN_SHADES : (int)CN_CLAMP(place, 0, CN_SHADES - 1)];
         }
     }
-    painter->picture->facts = maps->facts;
+    painter->picture->metadata = maps->metadata;
 }
 
 void cn_painter_clear(cn_painter *painter)

@@ -112,7 +112,7 @@ static cornu_status process(cn_step *step, void *state)
         CN_TRY(read_particles(step, self));
     const cn_image_format format = cn_step_format(step, IMAGE_PORT);
     CN_TRY(draw_frame(step, self, format));
-    const int64_t frame = self->has_frames ? (int64_t)step->facts.frame : 0;
+    const int64_t frame = self->has_frames ? (int64_t)step->metadata.frame : 0;
     draw_rings(self, cn_points_in_frame(&self->particles, frame),
                cn_step_value(step, "pixel")->number);
     if (self->canvas.height > format.height)
@@ -122,7 +122,7 @@ static cornu_status process(cn_step *step, void *state)
     CN_TRY(cn_step_output(step, 0,
                           (cn_image_format){CORNU_UINT8, 1, self->canvas.height, format.width, 3},
                           &picture));
-    picture->facts.bit_depth = 8;
+    picture->metadata.bit_depth = 8;
     cn_buffer_write(step->device, picture->buffer, 0, self->canvas.pixels,
                     cn_array_frame_bytes(picture));
     return cn_device_status(step->device, step->error);
@@ -156,7 +156,7 @@ const cornu_descriptor cn_mark = {
     .parameters = (const cornu_field[]){
         {.name = "pixel", .type = CN_LENGTH, .use = CN_REQUIRED, .minimum = "0.001nm",
          .help = "Width of a pixel in the object"},
-        {.name = "legend", .type = CN_FLAG, .fallback = "true",
+        {.name = "legend", .type = CN_FLAG, .default_value = "true",
          .help = "Add a strip below the frame with the scale of z"},
         {0}},
     .state_size = sizeof(marker),

@@ -27,7 +27,7 @@ static cornu_status give_row(cn_step *step, cn_similarity found)
     CN_TRY(cn_step_output_table(step, 0, columns, CN_COUNT(columns), &table));
     CN_TRY(cn_table_resize(table, 1, step->error));
     const cn_column *cells = table->columns;
-    *cells[0].integers = (int64_t)step->facts.frame;
+    *cells[0].integers = (int64_t)step->metadata.frame;
     *cells[1].reals = found.histogram_distance;
     *cells[2].reals = found.keypoint_ratio;
     *cells[3].integers = cn_is_similar(found, cn_step_value(step, "max_distance")->number,
@@ -75,10 +75,10 @@ const cornu_descriptor cn_similarity_compare = {
         {.name = "similarity", .type = CN_TABLE, .help = "The metric and the decision"},
         {0}},
     .parameters = (const cornu_field[]){
-        {.name = "max_distance", .type = CN_REAL, .fallback = "0.2", .minimum = "0", .maximum = "1",
-         .help = "The greatest histogram_distance of a similar image"},
-        {.name = "min_ratio", .type = CN_REAL, .fallback = "0.2", .minimum = "0", .maximum = "1",
-         .help = "The least keypoint_ratio of a similar image"},
+        {.name = "max_distance", .type = CN_REAL, .default_value = "0.2", .minimum = "0",
+         .maximum = "1", .help = "The greatest histogram_distance of a similar image"},
+        {.name = "min_ratio", .type = CN_REAL, .default_value = "0.2", .minimum = "0",
+         .maximum = "1", .help = "The least keypoint_ratio of a similar image"},
         CN_SIMILARITY_PARAMETERS,
         {0}},
     .state_size = sizeof(comparison),

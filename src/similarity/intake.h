@@ -6,9 +6,9 @@
 #include "similarity/keypoints.h"
 
 /* Values from `black` up to `white` are spread over 0 to 255. */
-typedef struct cn_span {
+typedef struct cn_grey_range {
     float black, white;
-} cn_span;
+} cn_grey_range;
 
 /* It starts as zeros, and its buffers belong to the step. */
 typedef struct cn_intake {
@@ -18,7 +18,7 @@ typedef struct cn_intake {
 
     struct cn_intake_side {
         cn_buffer *floats, *bytes;
-        cn_span own, used;
+        cn_grey_range own, used;
     } sides[CN_SIDES];
     cn_buffer *extremes;
 } cn_intake;
@@ -39,17 +39,17 @@ cn_surf_options cn_surf_options_of(const cn_step *step);
      .help = "The first image, whose features are found once"}
 
 #define CN_SIMILARITY_PARAMETERS                                                                   \
-    {.name = "threshold", .type = CN_REAL, .fallback = CN_TEXT_OF(CN_SURF_THRESHOLD),              \
+    {.name = "threshold", .type = CN_REAL, .default_value = CN_TEXT_OF(CN_SURF_THRESHOLD),         \
      .minimum = "0", .maximum = "100000",                                                          \
      .help = "The least strength of a key point; lower it for images of little contrast"},         \
-    {.name = "max_points", .type = CN_INTEGER, .fallback = CN_TEXT_OF(CN_SURF_MAX_POINTS),         \
+    {.name = "max_points", .type = CN_INTEGER, .default_value = CN_TEXT_OF(CN_SURF_MAX_POINTS),    \
      .minimum = "1", .maximum = "1000000",                                                         \
      .help = "The most key points of an image; the strongest are kept"},                           \
-    {.name = "ratio_test", .type = CN_REAL, .fallback = CN_TEXT_OF(CN_SURF_RATIO),                 \
+    {.name = "ratio_test", .type = CN_REAL, .default_value = CN_TEXT_OF(CN_SURF_RATIO),            \
      .minimum = "0", .maximum = "1",                                                               \
      .help = "A match must be nearer than this share of the distance to the next best"},           \
-    {.name = "white", .type = CN_REAL, .fallback = "auto", .minimum = "1e-30", .maximum = "1e30",  \
-     .help = "The value that is white in images of other types than uint8"}
+    {.name = "white", .type = CN_REAL, .default_value = "auto", .minimum = "1e-30",                \
+     .maximum = "1e30", .help = "The value that is white in images of other types than uint8"}
 // clang-format on
 
 #endif

@@ -43,7 +43,7 @@ static cornu_status give_rows(cn_step *step, cn_matches matches)
         cells[2].reals[row] = match->x[CN_COMPARED];
         cells[3].reals[row] = match->y[CN_COMPARED];
         cells[4].reals[row] = match->distance;
-        cells[5].integers[row] = (int64_t)step->facts.frame;
+        cells[5].integers[row] = (int64_t)step->metadata.frame;
     }
     return CORNU_OK;
 }

@@ -69,7 +69,7 @@ cornu_status cn_draw_matches(cn_step *step, int port, const cn_byte_image images
     cornu_array *picture;
     CN_TRY(cn_step_output(
         step, port, (cn_image_format){CORNU_UINT8, 1, canvas.height, canvas.width, 3}, &picture));
-    picture->facts.bit_depth = 8;
+    picture->metadata.bit_depth = 8;
     cn_buffer_write(step->device, picture->buffer, 0, canvas.pixels, canvas_bytes);
     return cn_device_status(step->device, step->error);
 }

@@ -39,7 +39,7 @@ static cornu_status prepare(cn_step *step, void *state)
         return cn_fail(step->error, CORNU_ERROR_DATA, "the frame is %dx%d; a check needs %dx%d",
                        format.width, format.height, LEAST_SIDE, LEAST_SIDE);
     const size_t bytes = (size_t)format.width * (size_t)format.height * sizeof(float);
-    self->bit_depth = step->facts.bit_depth;
+    self->bit_depth = step->metadata.bit_depth;
     self->frame = cn_arena_buffer(&step->arena, bytes);
     self->copy = cn_arena_buffer(&step->arena, bytes);
     self->dark = cn_arena_buffer(&step->arena, bytes);
@@ -294,9 +294,9 @@ const cornu_descriptor cn_speckle_check = {
         {.name = "findings", .type = CN_TABLE, .help = "Measures of the set-up, with advice"},
         {0}},
     .parameters = (const cornu_field[]){
-        {.name = "window", .type = CN_INTEGER, .fallback = "7", .minimum = "3", .maximum = "1001",
-         .help = "Side of the window that flow will use, for window_beta"},
-        {.name = "saturation", .type = CN_REAL, .fallback = "auto", .minimum = "0",
+        {.name = "window", .type = CN_INTEGER, .default_value = "7", .minimum = "3",
+         .maximum = "1001", .help = "Side of the window that flow will use, for window_beta"},
+        {.name = "saturation", .type = CN_REAL, .default_value = "auto", .minimum = "0",
          .maximum = "1e30", .help = "The value at which the camera clips; auto goes by the bit "
          "depth, or else the brightest pixel"},
         {0}},

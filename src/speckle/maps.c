@@ -1,8 +1,8 @@
 /* speckle.contrast and speckle.flow: frames to maps. */
 #include "core/arithmetic.h"
-#include "speckle/doubts.h"
 #include "speckle/results.cl.h"
 #include "speckle/series.h"
+#include "speckle/warnings.h"
 
 #include <math.h>
 
@@ -64,11 +64,11 @@ static void finish_output(cn_step *step, const mapper *self, cornu_array *maps)
             step->device, (cn_grid){series->width, series->height, (int)maps->shape[CORNU_FRAMES]},
             self->baseline, series->width, series->height, maps->buffer);
     maps->quantity = self->quantity;
-    maps->facts = series->facts;
-    maps->facts.frame = series->span.first_frame;
-    maps->facts.time_s = (series->span.first_s + series->span.last_s) / 2;
-    maps->facts.interval_s *= series->average == SIZE_MAX ? NAN : (double)series->average;
-    maps->facts.bit_depth = NAN;
+    maps->metadata = series->metadata;
+    maps->metadata.frame = series->span.first_frame;
+    maps->metadata.time_s = (series->span.first_s + series->span.last_s) / 2;
+    maps->metadata.interval_s *= series->average == SIZE_MAX ? NAN : (double)series->average;
+    maps->metadata.bit_depth = NAN;
 }
 
 /* Until the period has passed, the baseline's buffer holds each map in turn. */
@@ -96,7 +96,8 @@ static bool awaits_period(const mapper *self)
     return self->period.known && !self->has_baseline;
 }
 
-static cornu_status doubt_baseline(cn_step *step, const cn_series *series, const cn_buffer *ratios)
+static cornu_status warn_of_baseline(cn_step *step, const cn_series *series,
+                                     const cn_buffer *ratios)
 {
     cn_glance glance;
     CN_TRY(cn_glance_at(step, ratios, series->width, series->height, &glance));
@@ -114,13 +115,13 @@ static cornu_status give_maps(cn_step *step, mapper *self, int count)
         return CORNU_OK;
     if (awaits_period(self))
         return follow_period(step, self);
-    const bool is_doubted =
-        self->baseline && self->series.maps_given == 0 && self->series.meter.has_doubts;
+    const bool may_warn =
+        self->baseline && self->series.maps_given == 0 && self->series.meter.may_warn;
     cornu_array *maps = NULL;
     CN_TRY(add_output(step, self, count, &maps));
     CN_TRY(cn_series_take(&self->series, step, count, maps->buffer));
     finish_output(step, self, maps);
-    return is_doubted ? doubt_baseline(step, &self->series, maps->buffer) : CORNU_OK;
+    return may_warn ? warn_of_baseline(step, &self->series, maps->buffer) : CORNU_OK;
 }
 
 /* The same for every piece, so that their memory is used again. */

@@ -1,8 +1,8 @@
 /* speckle.mesi: frames at several exposures to a map of 1/tau. */
 #include "core/arithmetic.h"
-#include "speckle/doubts.h"
 #include "speckle/mesi.cl.h"
 #include "speckle/series.h"
+#include "speckle/warnings.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,7 +17,7 @@ typedef struct fitter {
     cn_mesi_fit fit;
     int shortest, longest; /* places in the list of exposures */
     size_t repeats, average, frames_taken, maps_given;
-    cn_frame_facts facts; /* of the first frame in the means */
+    cn_frame_metadata metadata; /* of the first frame in the means */
     cn_mean means[CN_MOST_EXPOSURES];
     cn_buffer *map, *exposures, *squares, *state, *rival;
 } fitter;
@@ -104,13 +104,13 @@ static void descend(cn_device *device, const fitter *self, float rho, cn_buffer 
 static cornu_status take_squares(cn_step *step, fitter *self)
 {
     const cn_mesi_fit fit = self->fit;
-    const bool is_doubted = self->maps_given == 0 && self->meter.has_doubts;
+    const bool may_warn = self->maps_given == 0 && self->meter.may_warn;
     cn_glance shortest = {0}, longest = {0};
     for (int i = 0; i < fit.exposures; i++) {
         cn_mean_take(&self->means[i], false, self->map);
         cn_buffer_copy(step->device, self->squares, i * map_bytes(self), self->map, 0,
                        map_bytes(self));
-        if (is_doubted && (i == self->shortest || i == self->longest))
+        if (may_warn && (i == self->shortest || i == self->longest))
             CN_TRY(cn_glance_at(step, self->map, fit.width, fit.height,
                                 i == self->shortest ? &shortest : &longest));
     }
@@ -155,9 +155,9 @@ static cornu_status give_maps(cn_step *step, fitter *self)
         CN_TRY(cn_step_output(step, port,
                               (cn_image_format){CORNU_FLOAT32, 1, fit.height, fit.width, 1}, &map));
         map->quantity = quantities[port];
-        map->facts = self->facts;
-        map->facts.bit_depth = map->facts.exposure_s = NAN;
-        map->facts.interval_s *=
+        map->metadata = self->metadata;
+        map->metadata.bit_depth = map->metadata.exposure_s = NAN;
+        map->metadata.interval_s *=
             self->average == SIZE_MAX ? NAN : (double)(self->average * cycle_length(self));
         cn_launch_mesi_result(step->device, (cn_grid){fit.width, fit.height}, fit, self->state,
                               planes[port], map->buffer);
@@ -188,8 +188,8 @@ static cornu_status process(cn_step *step, void *state)
 {
     fitter *self = state;
     if (exposures_waiting(self) == 0)
-        self->facts = step->facts;
-    const size_t place = (size_t)step->facts.frame % cycle_length(self);
+        self->metadata = step->metadata;
+    const size_t place = (size_t)step->metadata.frame % cycle_length(self);
     CN_TRY(cn_meter_run(&self->meter, step, 0, 1, CN_CONTRAST_SQUARED, self->map));
     cn_mean_add(&self->means[place / self->repeats], self->map);
     self->frames_taken++;
@@ -240,12 +240,14 @@ const cornu_descriptor cn_speckle_mesi = {
     .parameters = (const cornu_field[]){
         {.name = "exposures", .type = CN_TEXT, .use = CN_REQUIRED,
          .help = "In the order of the frames, such as 50us,250us,1ms,5ms,20ms"},
-        {.name = "repeats", .type = CN_INTEGER, .fallback = "1", .minimum = "1",
+        {.name = "repeats", .type = CN_INTEGER, .default_value = "1", .minimum = "1",
          .maximum = "1000000", .help = "Frames in a row at each exposure"},
         CN_WINDOW_PARAMETER,
-        {.name = "average", .type = CN_TEXT, .fallback = "all",
+        {.name = "average", .type = CN_TEXT, .default_value = "all",
          .help = "N gives a map for each N rounds of the list, and all gives one map"},
-        {.name = "beta", .type = CN_REAL, .fallback = "auto", .minimum = "1e-6", .maximum = "2",
+        {.name = "beta", .type = CN_REAL, .default_value = "auto", .minimum = "1e-6",
+         .maximum = "2",
+
          .help = "K squared of a still target; auto fits it to each pixel, and holds the noise at 0"},
         CN_CORRECTION_PARAMETERS,
         {0}},

@@ -1,7 +1,7 @@
 #include "speckle/meter.h"
 
 #include "image/convert.h"
-#include "speckle/doubts.h"
+#include "speckle/warnings.h"
 
 #include <math.h>
 
@@ -34,7 +34,7 @@ static float masked_level(const cn_step *step, cornu_dtype dtype)
         return (float)given->number;
     if (!cn_step_has_input(step, CN_DARK_PORT) || (dtype != CORNU_UINT8 && dtype != CORNU_UINT16))
         return INFINITY;
-    const double bits = fmin(step->facts.bit_depth, 8.0 * (double)cn_dtype_size(dtype));
+    const double bits = fmin(step->metadata.bit_depth, 8.0 * (double)cn_dtype_size(dtype));
     return (float)exp2(bits) - 1;
 }
 
@@ -49,10 +49,10 @@ cornu_status cn_meter_start(cn_meter *meter, cn_step *step)
     if (format.channels > 2)
         cn_step_warn(step, "the frames are in colour, and are turned to grey; it is better to pick "
                            "the laser's channel, such as red");
-    meter->has_doubts =
+    meter->may_warn =
         step->device->info.kind == CN_CPU || !cn_step_input_is_on_device(step, CN_FRAMES_PORT);
-    if (meter->has_doubts && !cn_step_value(step, "saturation")->known)
-        CN_TRY(cn_doubt_frame(step));
+    if (meter->may_warn && !cn_step_value(step, "saturation")->known)
+        CN_TRY(cn_warn_of_clipping(step));
     const cn_window_plan plan = {format, (int)window, run_length(step),
                                  masked_level(step, format.dtype),
                                  cn_step_has_input(step, CN_DARK_PORT)};

@@ -13,20 +13,22 @@ enum { CN_FRAMES_PORT, CN_DARK_PORT, CN_FIRST_OWN_PORT };
      .help = "A frame taken with the laser off, to subtract; of several, their median"}
 
 #define CN_WINDOW_PARAMETER                                                                        \
-    {.name = "window", .type = CN_INTEGER, .fallback = "7", .minimum = "1",                        \
+    {.name = "window", .type = CN_INTEGER, .default_value = "7", .minimum = "1",                   \
      .help = "Side of the window in pixels, an odd number"}
 
 #define CN_CORRECTION_PARAMETERS                                                                   \
-    {.name = "divisor", .type = CN_CHOICE, .choices = "n-1|n", .fallback = "n-1",                  \
+    {.name = "divisor", .type = CN_CHOICE, .choices = "n-1|n", .default_value = "n-1",             \
      .help = "What the variance of n samples is divided by"},                                      \
-    {.name = "gain", .type = CN_REAL, .fallback = "0", .minimum = "0", .maximum = "1e9",           \
+    {.name = "gain", .type = CN_REAL, .default_value = "0", .minimum = "0", .maximum = "1e9",      \
      .help = "Counts per electron, to take shot noise out of the contrast"},                       \
-    {.name = "dark_variance", .type = CN_REAL, .fallback = "0", .minimum = "0", .maximum = "1e18", \
+    {.name = "dark_variance", .type = CN_REAL, .default_value = "0", .minimum = "0",               \
+     .maximum = "1e18",                                                                            \
      .help = "A pixel's variance over dark frames, in counts squared, to take read and "           \
              "rounding noise out"},                                                                \
     {.name = "saturation", .type = CN_REAL, .minimum = "0", .maximum = "1e30",                     \
      .help = "Windows with a raw pixel at or above this level become NaN"},                        \
-    {.name = "min_intensity", .type = CN_REAL, .fallback = "0", .minimum = "0", .maximum = "1e30", \
+    {.name = "min_intensity", .type = CN_REAL, .default_value = "0", .minimum = "0",               \
+     .maximum = "1e30",                                                                            \
      .help = "Windows whose mean, less the dark frame, is below this level become NaN"}
 // clang-format on
 
@@ -34,7 +36,7 @@ typedef struct cn_meter {
     cn_windows windows;
     cn_recipe recipe; /* as started, it gives K, and would give flow as T/tau with beta = 1 */
     bool dark_is_loaded;
-    bool has_doubts; /* false while the caller keeps frames on a GPU: see doubts.h */
+    bool may_warn; /* false while the caller keeps frames on a GPU: see warnings.h */
 } cn_meter;
 
 cornu_status cn_meter_check(cn_step *step);

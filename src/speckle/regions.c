@@ -133,7 +133,7 @@ static cornu_status measure_map(cn_step *step, follower *self)
                           (areas->end_pixel - areas->first_pixel) * sizeof(float), step->error));
     cn_areas_measure(areas, self->host_map);
 
-    const cn_span span = self->series.span;
+    const cn_time_span span = self->series.span;
     const cn_relation relation =
         self->holds_rows ? cn_period_relation(self->period, span) : CN_PAST;
     self->maps_in_period += relation == CN_WITHIN;
@@ -205,7 +205,7 @@ static cornu_status give_plot(cn_step *step, const follower *self)
     const size_t bytes = sizeof(cn_colour) * CN_PLOT_WIDTH * CN_PLOT_HEIGHT;
     cornu_array *image = NULL;
     CN_TRY(cn_step_output(step, PLOT_PORT, format, &image));
-    image->facts = cn_unknown_facts();
+    image->metadata = cn_unknown_metadata();
     cn_colour *pixels = malloc(bytes);
     if (!pixels)
         return cn_out_of_memory(step->error);

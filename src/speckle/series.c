@@ -1,7 +1,7 @@
 #include "speckle/series.h"
 
 #include "core/arithmetic.h"
-#include "speckle/doubts.h"
+#include "speckle/warnings.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -48,7 +48,7 @@ static cornu_status choose_flow(cn_series *series, cn_step *step)
             cn_step_warn(step, "exposure: it is not used without per-second, so flow is T/tau");
         return CORNU_OK;
     }
-    const double exposure = given->known ? given->number : step->facts.exposure_s;
+    const double exposure = given->known ? given->number : step->metadata.exposure_s;
     if (!(exposure > 0))
         return cn_fail(step->error, CORNU_ERROR_USAGE,
                        "exposure: per-second needs it, and the recording does not say; give one, "
@@ -67,8 +67,8 @@ cornu_status cn_series_start(cn_series *series, cn_step *step)
     series->width = plan->format.width;
     series->height = plan->format.height;
     series->averaged = CN_CONTRAST;
-    series->facts = step->facts;
-    series->facts.interval_s = cn_frame_interval(step);
+    series->metadata = step->metadata;
+    series->metadata.interval_s = cn_frame_interval(step);
     if (cn_step_value(step, "model")->known)
         CN_TRY(choose_flow(series, step));
     if (series->average > 1 || plan->run > 1)
@@ -89,13 +89,13 @@ static cornu_status take_frames(cn_series *series, cn_step *step, int count, int
                                 cn_buffer *maps)
 {
     if (series->follows_exposure &&
-        fabs(step->facts.exposure_s / series->facts.exposure_s - 1) > EXPOSURE_TOLERANCE)
+        fabs(step->metadata.exposure_s / series->metadata.exposure_s - 1) > EXPOSURE_TOLERANCE)
         return cn_fail(step->error, CORNU_ERROR_DATA,
                        "exposure: it changes from %gs to %gs, and per-second needs one throughout",
-                       series->facts.exposure_s, step->facts.exposure_s);
+                       series->metadata.exposure_s, step->metadata.exposure_s);
     CN_TRY(cn_meter_run(&series->meter, step, series->cursor, count, result, maps));
     const size_t run = (size_t)series->meter.windows.plan.run;
-    const cn_span newest = cn_frame_span(step, series->cursor);
+    const cn_time_span newest = cn_frame_span(step, series->cursor);
     series->run[series->frames_taken % run] = newest;
     if (series->mean.maps == 0)
         series->span = series->run[(series->frames_taken + 1) % run];
@@ -160,10 +160,10 @@ cornu_status cn_series_take(cn_series *series, cn_step *step, int count, cn_buff
     const bool is_first = series->maps_given == 0;
     series->maps_given += (size_t)count;
     CN_TRY(fill_maps(series, step, count, maps));
-    if (!is_first || !series->meter.has_doubts)
+    if (!is_first || !series->meter.may_warn)
         return CORNU_OK;
-    return cn_doubt_map(step, maps, series->width, series->height,
-                        series->meter.recipe.result < CN_CONTRAST);
+    return cn_warn_of_map(step, maps, series->width, series->height,
+                          series->meter.recipe.result < CN_CONTRAST);
 }
 
 const char *cn_flow_quantity(const cn_step *step, bool is_relative)

@@ -12,9 +12,9 @@
 // clang-format off
 #define CN_SERIES_PARAMETERS                                                                       \
     CN_WINDOW_PARAMETER,                                                                           \
-    {.name = "temporal", .type = CN_INTEGER, .fallback = "1", .minimum = "1", .maximum = "4096",   \
-     .help = "Frames in the window, as a run that slides by one frame"},                           \
-    {.name = "average", .type = CN_TEXT, .fallback = "1",                                          \
+    {.name = "temporal", .type = CN_INTEGER, .default_value = "1", .minimum = "1",                 \
+     .maximum = "4096", .help = "Frames in the window, as a run that slides by one frame"},        \
+    {.name = "average", .type = CN_TEXT, .default_value = "1",                                     \
      .help = "N gives the mean of each N maps in turn, and all gives one mean"},                   \
     CN_CORRECTION_PARAMETERS,                                                                      \
     {.name = "fps", .type = CN_REAL, .minimum = "1e-6", .maximum = "1e9",                          \
@@ -22,15 +22,15 @@
 
 #define CN_FLOW_PARAMETERS                                                                         \
     {.name = "model", .type = CN_CHOICE, .choices = "bandyopadhyay|simple|fercher-briers|gaussian",\
-     .fallback = "bandyopadhyay", .help = "How contrast relates to T/tau"},                        \
-    {.name = "beta", .type = CN_REAL, .fallback = "1", .minimum = "1e-6", .maximum = "2",          \
+     .default_value = "bandyopadhyay", .help = "How contrast relates to T/tau"},                   \
+    {.name = "beta", .type = CN_REAL, .default_value = "1", .minimum = "1e-6", .maximum = "2",     \
      .help = "K squared of a still target: window_beta from `cornu speckle check`"},               \
-    {.name = "per_second", .type = CN_FLAG, .fallback = "false",                                   \
+    {.name = "per_second", .type = CN_FLAG, .default_value = "false",                              \
      .help = "Give 1/tau in 1/s, not T/tau"},                                                      \
-    {.name = "exposure", .type = CN_TIME, .fallback = "auto", .minimum = "1e-9s",                  \
+    {.name = "exposure", .type = CN_TIME, .default_value = "auto", .minimum = "1e-9s",             \
      .maximum = "100s", .help = "The exposure T, for per-second; auto is the recording's"},        \
-    {.name = "averaged", .type = CN_CHOICE, .choices = "contrast|flow", .fallback = "contrast",    \
-     .help = "Whether means are taken before the model or after it"},                              \
+    {.name = "averaged", .type = CN_CHOICE, .choices = "contrast|flow",                            \
+     .default_value = "contrast", .help = "Whether means are taken before the model or after it"}, \
     {.name = "baseline_period", .type = CN_TEXT,                                                   \
      .help = "Relate flow to its mean over this time, such as 0s:30s"},                            \
     {.name = "baseline_frames", .type = CN_TEXT, .help = "The same in frames, such as 0:100"}
@@ -39,15 +39,15 @@
 typedef struct cn_series {
     cn_meter meter; /* its recipe says what the maps hold */
     int width, height;
-    size_t average;        /* SIZE_MAX for all */
-    int averaged;          /* the result whose mean is taken */
-    cn_frame_facts facts;  /* of the first frame */
-    bool follows_exposure; /* that of the recording */
+    size_t average;             /* SIZE_MAX for all */
+    int averaged;               /* the result whose mean is taken */
+    cn_frame_metadata metadata; /* of the first frame */
+    bool follows_exposure;      /* that of the recording */
 
     int cursor; /* among the frames in view */
     size_t frames_taken, maps_given;
-    cn_span *run; /* a ring */
-    cn_span span; /* of the first of the maps last taken */
+    cn_time_span *run; /* a ring */
+    cn_time_span span; /* of the first of the maps last taken */
     cn_buffer *map;
     cn_mean mean;
 } cn_series;

@@ -141,11 +141,11 @@ static cornu_status flush(cn_step *step, void *state)
     const cn_image_format format = {types[scene.pixel_bytes], 1, scene.height, scene.width, 1};
     cornu_array *image = NULL;
     CN_TRY(cn_step_output(step, 0, format, &image));
-    image->facts.frame = (double)step->piece;
-    image->facts.time_s = (double)step->piece * self->interval;
-    image->facts.interval_s = self->interval;
-    image->facts.exposure_s = self->exposures.count == 1 ? exposure : NAN;
-    image->facts.bit_depth = format.dtype == CORNU_FLOAT32 ? NAN : number(step, "bits");
+    image->metadata.frame = (double)step->piece;
+    image->metadata.time_s = (double)step->piece * self->interval;
+    image->metadata.interval_s = self->interval;
+    image->metadata.exposure_s = self->exposures.count == 1 ? exposure : NAN;
+    image->metadata.bit_depth = format.dtype == CORNU_FLOAT32 ? NAN : number(step, "bits");
     cn_launch_expose_speckle(step->device, grid, scene, self->light, steps,
                              cn_random_bits(self->seed, self->draws++), image->buffer);
     step->piece_count = (size_t)number(step, "count") * (size_t)self->exposures.count;
@@ -173,33 +173,35 @@ const cornu_descriptor cn_speckle_simulate = {
         {.name = "frames", .type = CN_IMAGE, .sized_as = "size", .help = "The raw frames"},
         {0}},
     .parameters = (const cornu_field[]){
-        {.name = "tau", .type = CN_TIME, .fallback = "500us", .minimum = "1e-9s", .maximum = "1e9s",
-         .help = "The correlation time"},
+        {.name = "tau", .type = CN_TIME, .default_value = "500us", .minimum = "1e-9s",
+         .maximum = "1e9s", .help = "The correlation time"},
         {.name = "vessel_tau", .type = CN_TIME, .minimum = "1e-9s", .maximum = "1e9s",
          .help = "Adds a winding vessel with this correlation time"},
-        {.name = "exposure", .type = CN_TEXT, .fallback = "5ms",
+        {.name = "exposure", .type = CN_TEXT, .default_value = "5ms",
          .help = "The exposure, or a list with commas that the frames go round"},
-        {.name = "count", .type = CN_INTEGER, .fallback = "10", .minimum = "1",
+        {.name = "count", .type = CN_INTEGER, .default_value = "10", .minimum = "1",
          .maximum = "10000000", .help = "Frames at each exposure"},
-        {.name = "fps", .type = CN_REAL, .fallback = "auto", .minimum = "1e-6", .maximum = "1e9",
-         .help = "Frames per second; auto allows twice the longest exposure"},
-        {.name = "size", .type = CN_SIZE, .fallback = "320x240", .minimum = "1x1",
+        {.name = "fps", .type = CN_REAL, .default_value = "auto", .minimum = "1e-6",
+         .maximum = "1e9", .help = "Frames per second; auto allows twice the longest exposure"},
+        {.name = "size", .type = CN_SIZE, .default_value = "320x240", .minimum = "1x1",
          .maximum = "16384x16384", .help = "Width and height of a frame, in pixels"},
-        {.name = "speckle_size", .type = CN_REAL, .fallback = "1", .minimum = "1", .maximum = "100",
+        {.name = "speckle_size", .type = CN_REAL, .default_value = "1", .minimum = "1",
+         .maximum = "100",
          .help = "Width of a speckle at half height, in pixels; at 1, pixels are independent"},
-        {.name = "beta", .type = CN_REAL, .fallback = "1", .minimum = "0", .maximum = "1",
+        {.name = "beta", .type = CN_REAL, .default_value = "1", .minimum = "0", .maximum = "1",
          .help = "K squared if nothing moved"},
-        {.name = "rho", .type = CN_REAL, .fallback = "1", .minimum = "0", .maximum = "1",
+        {.name = "rho", .type = CN_REAL, .default_value = "1", .minimum = "0", .maximum = "1",
          .help = "The share of the light that moving things scatter; 0 is a still target"},
-        {.name = "bits", .type = CN_INTEGER, .fallback = "12", .minimum = "1", .maximum = "32",
+        {.name = "bits", .type = CN_INTEGER, .default_value = "12", .minimum = "1", .maximum = "32",
          .help = "Bits in a pixel, up to 16; 32 gives unrounded floats on the scale of 16"},
-        {.name = "level", .type = CN_REAL, .fallback = "0.1", .minimum = "0.0001", .maximum = "10",
+        {.name = "level", .type = CN_REAL, .default_value = "0.1", .minimum = "0.0001",
+         .maximum = "10",
          .help = "The mean as a share of the greatest pixel value, at every exposure"},
-        {.name = "gain", .type = CN_REAL, .fallback = "0", .minimum = "0", .maximum = "1e4",
+        {.name = "gain", .type = CN_REAL, .default_value = "0", .minimum = "0", .maximum = "1e4",
          .help = "Counts per electron, for shot noise"},
-        {.name = "read_noise", .type = CN_REAL, .fallback = "0", .minimum = "0", .maximum = "1e4",
-         .help = "Standard deviation of the read noise, in counts"},
-        {.name = "seed", .type = CN_INTEGER, .fallback = "0", .minimum = "0",
+        {.name = "read_noise", .type = CN_REAL, .default_value = "0", .minimum = "0",
+         .maximum = "1e4", .help = "Standard deviation of the read noise, in counts"},
+        {.name = "seed", .type = CN_INTEGER, .default_value = "0", .minimum = "0",
          .maximum = "4294967295", .help = "Picks the speckles and the noise"},
         {0}},
     .state_size = sizeof(simulator),

@@ -8,19 +8,19 @@
 double cn_frame_interval(const cn_step *step)
 {
     const cn_value *fps = cn_step_value(step, "fps");
-    return fps->known ? 1 / fps->number : step->facts.interval_s;
+    return fps->known ? 1 / fps->number : step->metadata.interval_s;
 }
 
-cn_span cn_frame_span(const cn_step *step, int index)
+cn_time_span cn_frame_span(const cn_step *step, int index)
 {
     const cn_value *fps = cn_step_value(step, "fps");
-    const cn_frame_facts *facts = &step->facts;
-    const double frame = facts->frame + index;
-    const double time = fps->known             ? frame / fps->number
-                        : isnan(facts->time_s) ? frame * facts->interval_s
-                        : index > 0            ? facts->time_s + index * facts->interval_s
-                                               : facts->time_s;
-    return (cn_span){frame, frame, time, time};
+    const cn_frame_metadata *metadata = &step->metadata;
+    const double frame = metadata->frame + index;
+    const double time = fps->known                ? frame / fps->number
+                        : isnan(metadata->time_s) ? frame * metadata->interval_s
+                        : index > 0               ? metadata->time_s + index * metadata->interval_s
+                                                  : metadata->time_s;
+    return (cn_time_span){frame, frame, time, time};
 }
 
 /* Reads the field's value up to a separator or the end, and moves `text` there. */
@@ -88,7 +88,7 @@ cornu_status cn_period_check(const cn_step *step, cn_period period, int baseline
     return CORNU_OK;
 }
 
-cn_relation cn_period_relation(cn_period period, cn_span span)
+cn_relation cn_period_relation(cn_period period, cn_time_span span)
 {
     /* A frame at 3 x 0.1 s belongs to a period that starts at 0.3 s, however that rounds. */
     const double slack = 1e-9;

@@ -7,15 +7,15 @@
 enum { CN_MOST_EXPOSURES = 64 };
 
 /* The frames that a result was made from. Times are NaN where unknown. */
-typedef struct cn_span {
+typedef struct cn_time_span {
     double first_frame, last_frame, first_s, last_s;
-} cn_span;
+} cn_time_span;
 
 /* From the parameter `fps`, else from the recording. */
 double cn_frame_interval(const cn_step *step);
 
 /* Of one of the frames in view. */
-cn_span cn_frame_span(const cn_step *step, int index);
+cn_time_span cn_frame_span(const cn_step *step, int index);
 
 typedef struct cn_exposures {
     int count;
@@ -38,6 +38,6 @@ cornu_status cn_baseline_period(const cn_step *step, cn_period *period);
 
 /* With the first frame in view: fails if the times are unknown, or there is a baseline file too. */
 cornu_status cn_period_check(const cn_step *step, cn_period period, int baseline_port);
-cn_relation cn_period_relation(cn_period period, cn_span span);
+cn_relation cn_period_relation(cn_period period, cn_time_span span);
 
 #endif

@@ -64,10 +64,10 @@ static void start_eye(void *argument, size_t index, int worker)
 }
 
 /* The parameter wins over the profile. */
-static void settle(cn_step *step, const char *name, double fallback, double *number)
+static void settle(cn_step *step, const char *name, double default_value, double *number)
 {
     const cn_value *value = cn_step_value(step, name);
-    *number = value->known ? value->number : isnan(*number) ? fallback : *number;
+    *number = value->known ? value->number : isnan(*number) ? default_value : *number;
     cn_step_resolve(step, name, (cn_value){.parts = 1, .number = *number});
 }
 
@@ -169,8 +169,8 @@ static cornu_status flush(cn_step *step, void *state)
     cornu_array *image = NULL;
     CN_TRY(cn_step_output(
         step, 0, (cn_image_format){CORNU_UINT8, 1, left->height, across * left->width, 3}, &image));
-    image->facts.frame = (double)frame;
-    image->facts.interval_s = 1 / cn_step_value(step, "fps")->number;
+    image->metadata.frame = (double)frame;
+    image->metadata.interval_s = 1 / cn_step_value(step, "fps")->number;
     cn_buffer_write(step->device, image->buffer, 0, self->joined.items, size);
     step->more = frame + 1 < self->end;
     for (int i = 0; !step->more && i < EYES; i++)
@@ -210,16 +210,17 @@ const cornu_descriptor cn_stereo_render = {
         {.name = "profile", .type = CN_TEXT, .use = CN_REQUIRED, .is_path = true,
          .help = "The file that stereo profile wrote"},
         {.name = "mode", .type = CN_CHOICE, .choices = "side-by-side|anaglyph|grey-anaglyph",
-         .fallback = "side-by-side", .help = "The left eye is on the left, or red"},
+         .default_value = "side-by-side", .help = "The left eye is on the left, or red"},
         {.name = "frames", .type = CN_TEXT,
          .help = "The frames from A up to, not including, B, as A:B; 0: is all. Without it, the "
                  "last frame"},
-        {.name = "separation", .type = CN_REAL, .fallback = "auto", .minimum = "-1", .maximum = "1",
+        {.name = "separation", .type = CN_REAL, .default_value = "auto", .minimum = "-1",
+         .maximum = "1",
          .help = "How far apart the eyes see infinity, as a share of the width; below 0 swaps "
                  "them; auto is the profile's"},
-        {.name = "convergence", .type = CN_REAL, .fallback = "auto", .minimum = "0",
+        {.name = "convergence", .type = CN_REAL, .default_value = "auto", .minimum = "0",
          .help = "The depth that lies in the screen's plane; auto is the profile's"},
-        {.name = "fps", .type = CN_REAL, .fallback = "30", .minimum = "1", .maximum = "120",
+        {.name = "fps", .type = CN_REAL, .default_value = "30", .minimum = "1", .maximum = "120",
          .help = "Frames a second in a video"},
         CN_TIMEOUT_FIELD,
         {0}},

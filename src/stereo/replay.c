@@ -63,9 +63,9 @@ cornu_status cn_replay_start(cn_replay *replay, const cn_source *trace, uint32_t
 static cornu_status no_picture(const cn_replay *replay, cn_error *error)
 {
     char text[400] = "";
-    struct stat facts;
+    struct stat metadata;
     const int messages = fileno(replay->process.messages);
-    const off_t size = fstat(messages, &facts) == 0 ? facts.st_size : 0;
+    const off_t size = fstat(messages, &metadata) == 0 ? metadata.st_size : 0;
     ssize_t length =
         pread(messages, text, sizeof text - 1, CN_MAX(size - (off_t)sizeof text + 1, 0));
     while (length > 0 && (unsigned char)text[length - 1] <= ' ')

@@ -21,7 +21,7 @@ typedef struct cn_replay_limits {
 
 #define CN_TIMEOUT_FIELD                                                                           \
     {                                                                                              \
-        .name = "timeout", .type = CN_TIME, .fallback = "60s", .minimum = "1ms",                   \
+        .name = "timeout", .type = CN_TIME, .default_value = "60s", .minimum = "1ms",              \
         .help = "A replay that takes longer for a picture, or for a hundred frames, has hung"      \
     }
 

@@ -37,7 +37,7 @@ cornu_status cn_rules_read(const char *path, cn_rule_set *profile, cn_error *err
 /* NULL when memory ran out. */
 json_t *cn_rule_to_json(const cn_rule *rule);
 
-const char *cn_pass_name(cn_pass pass);
+const char *cn_pass_name(cn_render_pass pass);
 const char *cn_viewport_name(cn_viewport viewport);
 
 /* Gives each upload the last rule that applies to it, plus one, or 0; and says of each rule whether

@@ -13,7 +13,7 @@ static const char *const viewports[] = {[CN_OTHER_VIEWPORT] = "other",
                                         [CN_SCALED_VIEWPORT] = "scaled",
                                         [CN_WINDOW_VIEWPORT] = "window"};
 
-const char *cn_pass_name(cn_pass pass)
+const char *cn_pass_name(cn_render_pass pass)
 {
     return passes[pass];
 }

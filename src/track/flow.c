@@ -53,8 +53,8 @@ static cn_regression refit(const neighbourhood *near, const cn_regression *last)
     for (int i = 0; i < near->count; i++) {
         const double *terms = near->terms[i];
         const double distance2 = terms[1] * terms[1] + terms[2] * terms[2] + terms[3] * terms[3];
-        const double doubt = (1 + misfits[i] / tolerated) * (1 + 2 * distance2);
-        cn_regression_add(&fit, terms, near->steps[i], 1 / (doubt * doubt));
+        const double uncertainty = (1 + misfits[i] / tolerated) * (1 + 2 * distance2);
+        cn_regression_add(&fit, terms, near->steps[i], 1 / (uncertainty * uncertainty));
     }
     for (int term = 1; term < 4; term++)
         fit.matrix[term][term] += fit.matrix[0][0] * (near->count < 6 ? 1 : GRADIENT_DAMPING);

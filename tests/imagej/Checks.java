@@ -146,7 +146,7 @@ final class Checks {
             for (Option option : options) {
                 if (option.kind == Option.Kind.TEXT) values.put(option.name, "a=[1, [2]] &\"\\");
                 if (option.kind == Option.Kind.FLAG)
-                    values.put(option.name, String.valueOf(option.fallback.equals("false")));
+                    values.put(option.name, String.valueOf(option.defaultValue.equals("false")));
             }
             String recorded = MacroOptions.format(values, options);
             expect(MacroOptions.parse(recorded, options).equals(values), recorded);

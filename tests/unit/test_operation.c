@@ -29,7 +29,7 @@ static const cornu_descriptor repeat = {
     .name = "repeat",
     .inputs = (const cornu_field[]){{"frames", CN_IMAGE, CN_REQUIRED}, {0}},
     .outputs = (const cornu_field[]){{"copies", CN_IMAGE}, {0}},
-    .parameters = (const cornu_field[]){{"times", CN_INTEGER, .fallback = "1"}, {0}},
+    .parameters = (const cornu_field[]){{"times", CN_INTEGER, .default_value = "1"}, {0}},
     .process = repeat_frame,
 };
 

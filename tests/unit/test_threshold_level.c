@@ -73,7 +73,7 @@ DEVICE_TEST(the_threshold_lies_just_outside_the_sharp_edge)
             sharpness[i] = fabs(minimum[i] - 0.4) < 0.15 ? 0.1f : 0.001f;
         }
     const cn_level_sums sums = measure(arena, minimum, sharpness);
-    const cn_level level = cn_level_choose(&sums);
+    const cn_threshold_level level = cn_level_choose(&sums);
     assert_true(level.threshold > 0.4 && level.threshold < 0.6);
     assert_float_equal(level.edge, 0.1, 0.02);
 }

@@ -6,9 +6,10 @@
 
 static const cornu_field length = {"pixel", CN_LENGTH, .minimum = "5nm", .maximum = "1m"};
 static const cornu_field range = {"z", CN_LENGTH_RANGE};
-static const cornu_field count = {"count", CN_INTEGER, .fallback = "auto", .minimum = "1"};
+static const cornu_field count = {"count", CN_INTEGER, .default_value = "auto", .minimum = "1"};
 static const cornu_field size = {"size", CN_SIZE};
-static const cornu_field choice = {"pad", CN_CHOICE, .choices = "auto|none", .fallback = "auto"};
+static const cornu_field choice = {"pad", CN_CHOICE, .choices = "auto|none",
+                                   .default_value = "auto"};
 
 static cn_value parsed(const cornu_field *field, const char *text)
 {

@@ -32,7 +32,7 @@ export class Setting {
   }
 
   /** What holds while there is no text. */
-  fallback() {
+  defaultValue() {
     const declared = this.field.default || "";
     return declared === "auto" && !this.text() ? this.inUse() || declared : declared;
   }
@@ -81,10 +81,10 @@ function textBox(setting) {
     (text) => setting.set(isNumeric && `${+text}` === text && isNumber(text) ? +text : text.trim()),
   );
   const show = () => {
-    const fallback = setting.fallback();
-    const short = isNumber(fallback) ? cellText(+fallback) : fallback;
+    const defaultValue = setting.defaultValue();
+    const short = isNumber(defaultValue) ? cellText(+defaultValue) : defaultValue;
     const hint = use === "required" ? "required" : type === "size" ? "WIDTHxHEIGHT" : "";
-    const isWorkedOut = setting.field.default === "auto" && fallback !== "auto";
+    const isWorkedOut = setting.field.default === "auto" && defaultValue !== "auto";
     box.element.placeholder = isWorkedOut ? `auto: ${short}` : short || hint;
     box.show();
   };
@@ -116,7 +116,7 @@ function numberBox(setting) {
   slider.addEventListener("input", () => setting.set(+cellText(slider.valueAsNumber), gesture));
   slider.addEventListener("change", () => (gesture = {}));
   return beside(textBox(setting), slider, () => {
-    const value = setting.text() || setting.fallback();
+    const value = setting.text() || setting.defaultValue();
     slider.value = isNumber(value) ? value : `${min}`;
   });
 }
@@ -144,7 +144,7 @@ function quantityBoxes(setting, { units, usual, parts }) {
   unit.addEventListener("change", write);
   let last = "";
   const show = () => {
-    const usualValue = splitUnit(setting.text() ? "" : setting.fallback(), units);
+    const usualValue = splitUnit(setting.text() ? "" : setting.defaultValue(), units);
     const shownUnit = splitUnit(setting.text(), units).unit || usualValue.unit;
     if (shownUnit && shownUnit !== last) unit.value = last = shownUnit;
     boxes.forEach((box, index) => {
@@ -177,7 +177,7 @@ function choiceList(setting) {
 function checkBox(setting) {
   const element = html("input", { type: "checkbox", name: setting.field.name });
   element.addEventListener("change", () => setting.set(element.checked));
-  const isOn = () => /^(true|yes|on|1)$/.test(setting.text() || setting.fallback());
+  const isOn = () => /^(true|yes|on|1)$/.test(setting.text() || setting.defaultValue());
   return { element, show: () => (element.checked = isOn()) };
 }
 

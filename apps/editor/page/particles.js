@@ -38,7 +38,7 @@ export function backdropsOf(name) {
         found.push({ output, image });
     }
   }
-  return found.map((each) => ({ ...each, pixel: each.image.facts.pixel_um || pixel }));
+  return found.map((each) => ({ ...each, pixel: each.image.metadata.pixel_um || pixel }));
 }
 
 /**
@@ -65,7 +65,7 @@ export function spotsOf(table, backdrop) {
     z: number(row[z]),
     radius: number(row[diameter]) / pixel / 2 || 0,
     track: number(row[track]),
-    isPresent: isOneFrame || row[frame] === backdrop.image.facts.frame,
+    isPresent: isOneFrame || row[frame] === backdrop.image.metadata.frame,
   }));
 }
 

@@ -39,7 +39,8 @@
  *   greatest: number | null, base64: string}} Thumbnail
  */
 /**
- * @typedef {{type: "image", dtype: string, shape: number[], facts: Record<string, number | null>,
+ * @typedef {{type: "image", dtype: string, shape: number[],
+ *   metadata: Record<string, number | null>,
  *   thumbnail: Thumbnail | null}} ImageResult
  */
 /** @typedef {string | number | null} Cell */

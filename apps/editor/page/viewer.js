@@ -21,7 +21,7 @@ let loading = null;
 
 const title = html("h2");
 const tabs = html("div", { class: "tabs" });
-const facts = html("small");
+const metadata = html("small");
 const backdrops = html("select", { title: "The image under the particles" });
 const message = html("p", { class: "message" });
 const depth = html("input", { type: "range", min: 0, max: 0, value: 0, "aria-label": "Plane" });
@@ -42,7 +42,7 @@ const sheet = new Sheet(refresh, (row) => {
  */
 async function showImage(output, image, pixel) {
   const [planes] = image.shape;
-  const { z_um: z, z_step_um: step } = image.facts;
+  const { z_um: z, z_step_um: step } = image.metadata;
   if (depth.max !== `${planes - 1}`) {
     depth.max = `${planes - 1}`;
     depth.value = `${planes >> 1}`;
@@ -81,7 +81,7 @@ async function showTable(output, table) {
   sheet.show(await rows(sheet.first, PAGE_ROWS));
   if (!backdrop) return;
   stage.spots = spotsOf(await rows(0, MOST_SPOTS), backdrop);
-  if (stage.spots.length < table.count) facts.append(`, ${stage.spots.length} drawn`);
+  if (stage.spots.length < table.count) metadata.append(`, ${stage.spots.length} drawn`);
   await showImage(backdrop.output, backdrop.image, backdrop.pixel);
 }
 
@@ -92,14 +92,14 @@ async function load(output) {
   const [first] = descriptorOf(output.node).outputs;
   const none = first && first.name === output.port ? "" : " Some outputs are made only if wired.";
   title.textContent = shown().nodes[output.node].label || output.node;
-  facts.textContent = hasSize ? sizeText(result) : "";
+  metadata.textContent = hasSize ? sizeText(result) : "";
   message.textContent = result ? "" : `No result at this step.${none}`;
   if (result && result.type === "scalar") message.textContent = result.text;
   sheet.element.hidden = !result || result.type !== "table";
   backdrops.hidden = backdrops.hidden || sheet.element.hidden;
   if (result && result.type === "image") {
     stage.spots = [];
-    return showImage(output, result, result.facts.pixel_um);
+    return showImage(output, result, result.metadata.pixel_um);
   }
   if (result && result.type === "table") await showTable(output, result);
   if (backdrops.hidden) stage.element.hidden = depthBar.hidden = true;
@@ -152,7 +152,7 @@ export function fitViewer() {
 
 export function startViewer() {
   const close = button("Close (Esc)", closeViewer, icon("close"));
-  const header = html("header", {}, title, tabs, facts, backdrops, close);
+  const header = html("header", {}, title, tabs, metadata, backdrops, close);
   part("viewer").append(header, message, stage.element, depthBar, sheet.element);
   depth.addEventListener("input", refresh);
   backdrops.addEventListener("change", refresh);

@@ -5,10 +5,10 @@ import ij.io.FileInfo;
 import ij.measure.Calibration;
 import ij.util.Tools;
 
-/** Between ImageJ's calibration and the library's facts. */
+/** Between ImageJ's calibration and the library's metadata. */
 final class Calibrations {
     /** ImageJ has no place for these. They are properties, named as in Cornu's TIFF files. */
-    private static final String[] PROPERTIES = {Facts.EXPOSURE, Facts.BIT_DEPTH};
+    private static final String[] PROPERTIES = {Metadata.EXPOSURE, Metadata.BIT_DEPTH};
 
     private Calibrations() {}
 
@@ -20,19 +20,21 @@ final class Calibrations {
         return width > 0 && Math.abs(height / width - 1) < 1e-3 ? width : Double.NaN;
     }
 
-    static Facts read(ImagePlus image) {
+    static Metadata read(ImagePlus image) {
         Calibration scale = image.getCalibration();
-        Facts facts = new Facts();
-        facts.set(Facts.PIXEL, pixelSize(image));
+        Metadata metadata = new Metadata();
+        metadata.set(Metadata.PIXEL, pixelSize(image));
         if (scale.frameInterval > 0)
-            facts.set(Facts.INTERVAL, scale.frameInterval * Units.seconds(scale.getTimeUnit()));
-        facts.set(Facts.EXPOSURE, property(image, Facts.EXPOSURE));
-        if (image.getBitDepth() == 16) facts.set(Facts.BIT_DEPTH, property(image, Facts.BIT_DEPTH));
-        return facts;
+            metadata.set(
+                Metadata.INTERVAL, scale.frameInterval * Units.seconds(scale.getTimeUnit()));
+        metadata.set(Metadata.EXPOSURE, property(image, Metadata.EXPOSURE));
+        if (image.getBitDepth() == 16)
+            metadata.set(Metadata.BIT_DEPTH, property(image, Metadata.BIT_DEPTH));
+        return metadata;
     }
 
-    private static double property(ImagePlus image, String fact) {
-        String key = "cornu_" + fact;
+    private static double property(ImagePlus image, String name) {
+        String key = "cornu_" + name;
         if (image.getProp(key) != null) return Tools.parseDouble(image.getProp(key));
         FileInfo file = image.getOriginalFileInfo();
         if (file != null && file.description != null)
@@ -43,25 +45,25 @@ final class Calibrations {
     }
 
     /** `like` is the input if the result has the same grid of pixels, else null. */
-    static void write(Facts facts, ImagePlus like, ImagePlus result) {
+    static void write(Metadata metadata, ImagePlus like, ImagePlus result) {
         Calibration scale = like != null ? like.getCalibration().copy() : new Calibration();
         scale.disableDensityCalibration();
-        double pixel = facts.get(Facts.PIXEL), step = facts.get(Facts.Z_STEP);
+        double pixel = metadata.get(Metadata.PIXEL), step = metadata.get(Metadata.Z_STEP);
         if (pixel > 0 && (like == null || pixel != pixelSize(like) || !Double.isNaN(step))) {
             scale.setUnit("um");
             scale.pixelWidth = scale.pixelHeight = pixel;
         }
         if (!Double.isNaN(step)) {
             scale.pixelDepth = step;
-            scale.zOrigin = -facts.get(Facts.Z) / step;
+            scale.zOrigin = -metadata.get(Metadata.Z) / step;
         }
-        if (facts.get(Facts.INTERVAL) > 0) {
-            scale.frameInterval = facts.get(Facts.INTERVAL);
+        if (metadata.get(Metadata.INTERVAL) > 0) {
+            scale.frameInterval = metadata.get(Metadata.INTERVAL);
             scale.setTimeUnit("sec");
         }
         result.setCalibration(scale);
-        for (String fact : PROPERTIES)
-            if (!Double.isNaN(facts.get(fact)))
-                result.setProp("cornu_" + fact, String.valueOf(facts.get(fact)));
+        for (String name : PROPERTIES)
+            if (!Double.isNaN(metadata.get(name)))
+                result.setProp("cornu_" + name, String.valueOf(metadata.get(name)));
     }
 }

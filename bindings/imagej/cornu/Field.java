@@ -4,7 +4,7 @@ package cornu;
 final class Field {
     final String name, type, help;
     /** Empty where there is no default. */
-    final String fallback;
+    final String defaultValue;
     private final long handle;
 
     Field(long handle) {
@@ -12,7 +12,7 @@ final class Field {
         name = get("name");
         type = get("type");
         help = get("help");
-        fallback = get("default");
+        defaultValue = get("default");
     }
 
     /** Empty where the key does not apply. */

@@ -42,19 +42,19 @@ final class Form {
 
     private static Option parameter(Field field, ImagePlus image) {
         if (field.type.equals("flag"))
-            return Option.flag(field.name, field.fallback.equals("true"), field.help);
-        String fallback = field.fallback;
+            return Option.flag(field.name, field.defaultValue.equals("true"), field.help);
+        String defaultValue = field.defaultValue;
         if (image != null && field.name.equals("pixel") && field.type.equals("length"))
-            fallback = Units.formatLength(Calibrations.pixelSize(image), fallback);
+            defaultValue = Units.formatLength(Calibrations.pixelSize(image), defaultValue);
         Option.Kind kind = field.type.equals("choice") ? Option.Kind.CHOICE
             : field.get("file").equals("true")         ? Option.Kind.FILE
             : field.get("path").equals("true")         ? Option.Kind.PATH
                                                        : Option.Kind.TEXT;
-        Option option = new Option(field.name, kind, fallback, field.help + hint(field.type));
+        Option option = new Option(field.name, kind, defaultValue, field.help + hint(field.type));
         option.isRequired = field.isRequired();
         if (kind == Option.Kind.CHOICE) {
             option.among(new ArrayList<>(Arrays.asList(field.get("choices").split("\\|"))));
-            if (!option.choices.contains(fallback)) option.choices.add(0, fallback);
+            if (!option.choices.contains(defaultValue)) option.choices.add(0, defaultValue);
         }
         return option;
     }

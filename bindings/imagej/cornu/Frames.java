@@ -11,7 +11,7 @@ interface Frames {
     /** Writes a frame to a buffer of its size, which is in native byte order and at its start. */
     void fill(int index, ByteBuffer pixels);
 
-    default Facts facts(int index) {
-        return new Facts();
+    default Metadata metadata(int index) {
+        return new Metadata();
     }
 }

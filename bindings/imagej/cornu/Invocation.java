@@ -50,7 +50,7 @@ final class Invocation implements AutoCloseable {
 
     private boolean isLibraryDefault(String name) {
         return descriptor.parameters.stream().anyMatch(
-            field -> field.name.equals(name) && is(name, field.fallback));
+            field -> field.name.equals(name) && is(name, field.defaultValue));
     }
 
     private boolean is(String option, String value) {

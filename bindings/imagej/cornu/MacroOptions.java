@@ -16,7 +16,7 @@ final class MacroOptions {
 
     static Map<String, String> defaults(List<Option> options) {
         Map<String, String> values = new LinkedHashMap<>();
-        for (Option option : options) values.put(option.name, option.fallback);
+        for (Option option : options) values.put(option.name, option.defaultValue);
         return values;
     }
 
@@ -74,7 +74,7 @@ final class MacroOptions {
         List<String> words = new ArrayList<>();
         for (Option option : options) {
             String value = values.get(option.name);
-            if (value.equals(option.fallback)) continue;
+            if (value.equals(option.defaultValue)) continue;
             if (option.kind == Option.Kind.FLAG && value.equals("true"))
                 words.add(option.name);
             else if (value.matches("[^\\s\\[&]+"))

@@ -79,7 +79,8 @@ public final class OperationCommand implements PlugIn {
     private void remember(Map<String, String> values) {
         Map<String, String> typed = new HashMap<>();
         for (Option option : form.all())
-            if (!form.handling.contains(option) && !values.get(option.name).equals(option.fallback))
+            if (!form.handling.contains(option)
+                && !values.get(option.name).equals(option.defaultValue))
                 typed.put(option.name, values.get(option.name));
         LAST_TYPED.put(descriptor.name, typed);
     }

@@ -9,7 +9,7 @@ final class Option {
     /** The operation gets a FILE's text, and opens a PATH itself. */
     enum Kind { TEXT, FILE, PATH, FLAG, CHOICE, WINDOW, DEVICE }
 
-    final String name, help, fallback;
+    final String name, help, defaultValue;
     final Kind kind;
     /** Of a WINDOW, those that the dialog offers; a macro may name others. */
     List<String> choices = Collections.emptyList();
@@ -17,15 +17,15 @@ final class Option {
     /** A macro may also give an option that does not apply to this image. */
     boolean isShown = true;
 
-    Option(String name, Kind kind, String fallback, String help) {
+    Option(String name, Kind kind, String defaultValue, String help) {
         this.name = name;
         this.kind = kind;
-        this.fallback = fallback;
+        this.defaultValue = defaultValue;
         this.help = help;
     }
 
-    static Option flag(String name, boolean fallback, String help) {
-        return new Option(name, Kind.FLAG, String.valueOf(fallback), help);
+    static Option flag(String name, boolean defaultValue, String help) {
+        return new Option(name, Kind.FLAG, String.valueOf(defaultValue), help);
     }
 
     Option among(List<String> offered) {

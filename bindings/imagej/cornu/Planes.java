@@ -9,13 +9,13 @@ import java.util.List;
 final class Planes {
     final Format format;
     /** Of the first frame. */
-    final Facts facts;
+    final Metadata metadata;
     /** The channels of the first frame, then those of the second, and so on. */
     final List<Object> arrays = new ArrayList<>();
 
-    Planes(Format format, Facts facts) {
+    Planes(Format format, Metadata metadata) {
         this.format = format;
-        this.facts = facts;
+        this.metadata = metadata;
     }
 
     int frames() {

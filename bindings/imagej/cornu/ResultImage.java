@@ -62,7 +62,7 @@ final class ResultImage {
         if (image.getBitDepth() > 8 && !isColour)
             new ContrastEnhancer().stretchHistogram(image.getProcessor(), SATURATED);
         if (image.getNChannels() > 1) image = new CompositeImage(image, IJ.GRAYSCALE);
-        Calibrations.write(planes.facts, isOnInputGrid() ? source.image : null, image);
+        Calibrations.write(planes.metadata, isOnInputGrid() ? source.image : null, image);
         image.getCalibration().xOrigin -= area.x;
         image.getCalibration().yOrigin -= area.y;
         return image;
@@ -86,7 +86,7 @@ final class ResultImage {
     }
 
     private String label(int frame) {
-        double step = planes.facts.get(Facts.Z_STEP), first = planes.facts.get(Facts.Z);
+        double step = planes.metadata.get(Metadata.Z_STEP), first = planes.metadata.get(Metadata.Z);
         double z = Double.isNaN(step) ? first : first + frame % perFrame() * step;
         return Double.isNaN(z) ? null : "z=" + Units.formatLength(z, "");
     }
@@ -95,7 +95,7 @@ final class ResultImage {
         int count = planes.frames();
         ImagePlus input = source == null ? null : source.image;
         boolean isTime =
-            planes.facts.get(Facts.INTERVAL) > 0 || input != null && input.getNFrames() > 1;
+            planes.metadata.get(Metadata.INTERVAL) > 0 || input != null && input.getNFrames() > 1;
         if (input != null && channels() == 1 && count == source.count()
             && count == input.getStackSize())
             image.setDimensions(input.getNChannels(), input.getNSlices(), input.getNFrames());

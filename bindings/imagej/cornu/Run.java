@@ -126,7 +126,7 @@ final class Run implements AutoCloseable {
     private void fill(long array, Frames frames, int index) {
         ByteBuffer pixels = Native.arrayFrame(context, array, 0, frames.format().bytes());
         frames.fill(index, pixels.order(ByteOrder.nativeOrder()));
-        frames.facts(index).writeTo(context, array);
+        frames.metadata(index).writeTo(context, array);
     }
 
     private void push(Field port, long array) {
@@ -166,7 +166,7 @@ final class Run implements AutoCloseable {
         try {
             if (!results.images.containsKey(port.name))
                 results.images.put(
-                    port.name, new Planes(Format.ofArray(array), Facts.ofArray(array)));
+                    port.name, new Planes(Format.ofArray(array), Metadata.ofArray(array)));
             results.images.get(port.name).append(context, array);
         } finally {
             Native.arrayRelease(array);

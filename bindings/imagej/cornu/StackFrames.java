@@ -24,7 +24,7 @@ final class StackFrames implements Frames {
     final int firstFrame;
 
     private final ImageStack stack;
-    private final Facts shared;
+    private final Metadata shared;
     private final Format format;
     /** What each stored value stands for; null to take them as they are. */
     private final float[] values;
@@ -73,9 +73,9 @@ final class StackFrames implements Frames {
     }
 
     @Override
-    public Facts facts(int index) {
-        shared.set(Facts.FRAME, firstFrame + index);
-        shared.set(Facts.TIME, (firstFrame + index) * shared.get(Facts.INTERVAL));
+    public Metadata metadata(int index) {
+        shared.set(Metadata.FRAME, firstFrame + index);
+        shared.set(Metadata.TIME, (firstFrame + index) * shared.get(Metadata.INTERVAL));
         return shared;
     }
 

@@ -25,7 +25,7 @@ _CONVERSIONS = {
     "complex128": "complex64",
 }
 # See cornu_array_get.
-FACTS = "frame time_s interval_s exposure_s bit_depth pixel_um z_um z_step_um".split()
+METADATA = "frame time_s interval_s exposure_s bit_depth pixel_um z_um z_step_um".split()
 _CONVERTED_AT_ONCE = 16 << 20  # samples
 
 
@@ -34,14 +34,14 @@ class Frames:
     """Pixels with four axes (frames, rows, columns, channels), and what is known about them."""
 
     pixels: Any
-    facts: dict[str, float] = field(default_factory=dict)
+    metadata: dict[str, float] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.pixels)
 
     def part(self, first: int, count: int) -> "Frames":
-        """Of frames that have no facts but, perhaps, their number."""
-        numbered = {"frame": self.facts["frame"] + first} if "frame" in self.facts else {}
+        """Of frames that have no metadata but, perhaps, their number."""
+        numbered = {"frame": self.metadata["frame"] + first} if "frame" in self.metadata else {}
         return Frames(self.pixels[first : first + count], numbered)
 
     def in_pieces(self) -> Iterator["Frames"]:
@@ -107,7 +107,7 @@ def wrap(context: Context, frames: Frames) -> Handle:
         array = Handle(c.array_release, pixels)
         strides = (ctypes.c_ssize_t * 4)(*pixels.strides)
         context.check(c.array_wrap(context, pixels.ctypes.data, dtype, shape, strides, array.place))
-    for name, value in frames.facts.items():
+    for name, value in frames.metadata.items():
         context.check(c.array_set(context, array, name.encode(), value))
     return array
 
@@ -121,5 +121,7 @@ def unwrap(context: Context, array: Handle, peer: Peer = NUMPY) -> Frames:
         address = ctypes.c_size_t()
         context.check(c.array_data(context, array, ctypes.byref(address)))
         pixels = view(address.value, shape, dtype, array)
-    facts = {name: c.array_get(array, name.encode()) for name in FACTS}
-    return Frames(pixels, {name: value for name, value in facts.items() if not math.isnan(value)})
+    metadata = {name: c.array_get(array, name.encode()) for name in METADATA}
+    return Frames(
+        pixels, {name: value for name, value in metadata.items() if not math.isnan(value)}
+    )

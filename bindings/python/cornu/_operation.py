@@ -119,14 +119,14 @@ def _format_of(step: _Step) -> object:
     """All that an operation may take from its first frame when it prepares."""
 
     def format_of(frames: Frames) -> object:
-        facts = {k: v for k, v in frames.facts.items() if k not in ("frame", "time_s")}
-        return frames.pixels.shape[1:], peer_of(frames.pixels).dtype_name(frames.pixels), facts
+        metadata = {k: v for k, v in frames.metadata.items() if k not in ("frame", "time_s")}
+        return frames.pixels.shape[1:], peer_of(frames.pixels).dtype_name(frames.pixels), metadata
 
     return {port: format_of(data) for port, data in step.items() if isinstance(data, Frames)}
 
 
 def _with_times(pieces: Iterator[Piece], frame: Data) -> Iterator[Piece]:
-    time_s = frame.facts.get("time_s", np.nan) if isinstance(frame, Frames) else np.nan
+    time_s = frame.metadata.get("time_s", np.nan) if isinstance(frame, Frames) else np.nan
     for port, data in pieces:
         if isinstance(data, Table) and "frame" in data.columns and "time_s" not in data.columns:
             data = Table({**data, "time_s": np.full(len(data), time_s)})

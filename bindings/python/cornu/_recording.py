@@ -39,9 +39,9 @@ class Recording:
     @property
     def info(self) -> dict[str, float]:
         """Those of bit_depth, pixel_um, interval_s and exposure_s that the files tell."""
-        facts = self._sequence.facts
+        metadata = self._sequence.metadata
         names = ("bit_depth", "pixel_um", "interval_s", "exposure_s")
-        return {name: facts[name] for name in names if not math.isnan(facts[name])}
+        return {name: metadata[name] for name in names if not math.isnan(metadata[name])}
 
     def __len__(self) -> int:
         return len(self._numbers)

@@ -77,9 +77,9 @@ class FileSequence:
         cursor = _Cursor(self.options)
         first = cursor.reader_of(paths[0])
         names = ("time_s", "interval_s", "exposure_s", "bit_depth", "pixel_um", "sequential")
-        self.facts = {name: float(c.reader_get(first, name.encode())) for name in names}
+        self.metadata = {name: float(c.reader_get(first, name.encode())) for name in names}
         self._clocks_restart = False
-        previous_s = self.facts["time_s"]
+        previous_s = self.metadata["time_s"]
         for path in paths[1:]:
             start_s = c.reader_get(cursor.reader_of(path), b"time_s")
             if not start_s > previous_s:
@@ -96,8 +96,8 @@ class FileSequence:
 
     @property
     def has_times(self) -> bool:
-        is_clocked = not self._clocks_restart and not math.isnan(self.facts["time_s"])
-        return is_clocked or not math.isnan(self.facts["interval_s"])
+        is_clocked = not self._clocks_restart and not math.isnan(self.metadata["time_s"])
+        return is_clocked or not math.isnan(self.metadata["interval_s"])
 
     def names_of(self, numbers: Array) -> Array:
         """The file of each of these frames, as the user named it."""
@@ -119,11 +119,11 @@ class FileSequence:
             frame = unwrap(cursor.context, array)
         finally:
             idle.append(cursor)
-        frame.facts["frame"] = number
+        frame.metadata["frame"] = number
         if self._clocks_restart:
-            frame.facts["time_s"] = number * self.facts["interval_s"]
-        elif len(self.paths) > 1 and "time_s" in frame.facts:
-            frame.facts["time_s"] -= self.facts["time_s"]
+            frame.metadata["time_s"] = number * self.metadata["interval_s"]
+        elif len(self.paths) > 1 and "time_s" in frame.metadata:
+            frame.metadata["time_s"] -= self.metadata["time_s"]
         return frame
 
     def _try_read(self, number: int) -> Frames | DataError:
@@ -137,7 +137,7 @@ class FileSequence:
     ) -> Iterator[Frames | DataError]:
         """Each frame, or what is wrong with it. With threads to spare, they are decoded ahead."""
         readers = min(threads or len(os.sched_getaffinity(0)), _MOST_READERS, len(numbers))
-        if readers <= 1 or self.facts["sequential"]:
+        if readers <= 1 or self.metadata["sequential"]:
             yield from map(self._try_read, numbers)
             return
         ahead: collections.deque[Future[Frames | DataError]] = collections.deque()

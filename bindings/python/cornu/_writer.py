@@ -62,7 +62,7 @@ def write(
         writer.add(as_table(data))
     else:
         given = {"pixel_um": pixel_um, "interval_s": interval_s}
-        facts = {name: value for name, value in given.items() if value is not None}
+        metadata = {name: value for name, value in given.items() if value is not None}
         for batch in as_source(data).batches():
-            writer.add(Frames(batch.pixels, batch.facts | facts))
+            writer.add(Frames(batch.pixels, batch.metadata | metadata))
     writer.commit()

@@ -34,7 +34,7 @@ static cornu_status make(cn_node *node, cornu_dtype dtype, const size_t shape[CO
     for (size_t i = 0; i < count; i++)
         cn_set_sample(dtype, image->data, i, value);
     const cornu_status status =
-        cn_shelf_upload(&node->shelf, device, image, &node->outputs[0].datum, node->error);
+        cn_buffer_pool_upload(&node->pool, device, image, &node->outputs[0].datum, node->error);
     cornu_array_release(image);
     return status;
 }
@@ -56,8 +56,8 @@ static cornu_status run(cn_node *node, const cn_pass *pass)
         *filled_with != value)
         CN_TRY(make(node, dtype, shape, value));
     *filled_with = value;
-    node->outputs[0].datum.image->facts.bit_depth =
-        like && like->dtype == dtype ? like->facts.bit_depth : NAN;
+    node->outputs[0].datum.image->metadata.bit_depth =
+        like && like->dtype == dtype ? like->metadata.bit_depth : NAN;
     cn_node_publish(node, 0, cn_node_origin(node, pass));
     return CORNU_OK;
 }
@@ -75,11 +75,11 @@ const cn_node_kind cn_fill_node = {
             {.name = "image", .type = CN_IMAGE, .sized_as = "size", .help = "The image"},
             {0}},
         .parameters = (const cornu_field[]){
-            {.name = "value", .type = CN_REAL, .fallback = "0", .help = "Of every pixel"},
+            {.name = "value", .type = CN_REAL, .default_value = "0", .help = "Of every pixel"},
             {.name = "size", .type = CN_SIZE, .minimum = "1", .maximum = "32768",
              .help = "Width and height, without a wire to like"},
-            {.name = "type", .type = CN_CHOICE, .choices = CN_DTYPE_CHOICES, .fallback = "auto",
-             .help = "The pixel type; else that of like, or float32"},
+            {.name = "type", .type = CN_CHOICE, .choices = CN_DTYPE_CHOICES,
+             .default_value = "auto", .help = "The pixel type; else that of like, or float32"},
             {0}}},
     .state_size = sizeof(double),
     .check = check,

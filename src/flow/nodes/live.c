@@ -86,7 +86,8 @@ cornu_status cn_live_give(cn_live *live, cn_node *node, const cn_pass *pass)
     cn_device *device = NULL;
     CN_TRY(cn_node_device(node, &device));
     cn_node_publish(node, 0, pass->step);
-    return cn_shelf_upload(&node->shelf, device, live->frame, &node->outputs[0].datum, node->error);
+    return cn_buffer_pool_upload(&node->pool, device, live->frame, &node->outputs[0].datum,
+                                 node->error);
 }
 
 void cn_live_close(cn_live *live)

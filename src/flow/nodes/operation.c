@@ -10,7 +10,7 @@
 /* The pieces that an output gives in one pass, as they are joined. */
 typedef struct harvest {
     size_t pieces;
-    cn_shelf shelf;
+    cn_buffer_pool pool;
 } harvest;
 
 typedef struct runner {
@@ -135,9 +135,9 @@ static cornu_status join_images(cn_node *node, harvest *crop, cn_datum *whole,
         memcpy(room, piece->shape, sizeof room);
         room[CORNU_FRAMES] = frames + frames / 2;
         cn_datum larger = {0};
-        CN_TRY(cn_shelf_take(&crop->shelf, device, piece->dtype, room, &larger, node->error));
+        CN_TRY(cn_buffer_pool_take(&crop->pool, device, piece->dtype, room, &larger, node->error));
         cn_buffer_copy(device, larger.image->buffer, 0, whole->image->buffer, 0, used);
-        larger.image->facts = whole->image->facts;
+        larger.image->metadata = whole->image->metadata;
         larger.image->quantity = whole->image->quantity;
         cn_datum_clear(whole);
         whole->image = larger.image;
@@ -300,7 +300,7 @@ static void release(cn_node *node)
 {
     runner *self = node->state;
     for (int port = 0; self->harvests && port < node->output_count; port++)
-        cn_shelf_clear(&self->harvests[port].shelf);
+        cn_buffer_pool_clear(&self->harvests[port].pool);
     free(self->harvests);
     free(self->rows);
 }

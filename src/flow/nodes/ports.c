@@ -38,9 +38,9 @@ static cornu_status enter(cn_node *node, const cn_pass *pass)
         CN_TRY(cn_node_device(node, &device));
     cornu_status status = CORNU_OK;
     if (frames && !(frames->buffer && frames->buffer->device == device)) {
-        status = cn_shelf_upload(&node->shelf, device, frames, output, node->error);
-        if (status == CORNU_OK && isnan(frames->facts.frame) && frames->shape[CORNU_FRAMES] == 1)
-            output->image->facts.frame = (double)pass->step - 1;
+        status = cn_buffer_pool_upload(&node->pool, device, frames, output, node->error);
+        if (status == CORNU_OK && isnan(frames->metadata.frame) && frames->shape[CORNU_FRAMES] == 1)
+            output->image->metadata.frame = (double)pass->step - 1;
     } else {
         status = cn_datum_copy(output, &self->pending, node->error);
     }

@@ -129,8 +129,8 @@ static cornu_status give_frame(cn_node *node, reader *self, cn_device *device, s
     cornu_status status = CORNU_OK;
     if (!slot->damaged) {
         cn_node_publish(node, 0, step);
-        status = cn_shelf_upload(&node->shelf, device, slot->frame, &node->outputs[0].datum,
-                                 node->error);
+        status = cn_buffer_pool_upload(&node->pool, device, slot->frame, &node->outputs[0].datum,
+                                       node->error);
     } else if (node->flow->is_preview || node->skipped + 1 == node->length) {
         status = cn_fail(node->error, CORNU_ERROR_DATA, "%s", slot->damage.message);
     } else {
@@ -148,8 +148,8 @@ static cornu_status give_median(cn_node *node, reader *self, cn_device *device)
         cn_recording_median(&self->recording, device, &self->parts.monitor, &median, node->error);
     cn_job_parts_relay(&self->parts, node);
     if (status == CORNU_OK)
-        status =
-            cn_shelf_upload(&node->shelf, device, median, &node->outputs[0].datum, node->error);
+        status = cn_buffer_pool_upload(&node->pool, device, median, &node->outputs[0].datum,
+                                       node->error);
     cornu_array_release(median);
     cn_node_publish(node, 0, 1);
     return status;
@@ -221,11 +221,11 @@ const cn_node_kind cn_read_node = {
              .help = "Read one channel: grey, red, green, blue, alpha, or a number from 0"},
             {.name = "raw", .type = CN_TEXT,
              .help = "The input is bare frames: WIDTHxHEIGHT:FORMAT, such as 1280x1024:Mono12p"},
-            {.name = "stored", .type = CN_FLAG, .fallback = "false",
+            {.name = "stored", .type = CN_FLAG, .default_value = "false",
              .help = "Leave a camera's black level and time stamp in the pixels"},
-            {.name = "median", .type = CN_FLAG, .fallback = "false",
+            {.name = "median", .type = CN_FLAG, .default_value = "false",
              .help = "Give one image, the median of the frames, as a background"},
-            {.name = "live", .type = CN_FLAG, .fallback = "false",
+            {.name = "live", .type = CN_FLAG, .default_value = "false",
              .help = "Drop and count the frames of a pipe that come too fast"},
             {0}}},
     .state_size = sizeof(reader),

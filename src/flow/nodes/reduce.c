@@ -66,8 +66,9 @@ static cornu_status tally_image(cn_node *node, const cornu_array *image, tally *
     }
     const size_t lanes = CN_MIN(CN_DIVIDE_UP(count, SAMPLES_IN_A_LANE), MOST_LANES);
     cn_datum planes = {0};
-    CN_TRY(cn_shelf_take(&node->shelf, device, CORNU_FLOAT32,
-                         (const size_t[]){1, CN_TALLY_PLANES, lanes, 1}, &planes, node->error));
+    CN_TRY(cn_buffer_pool_take(&node->pool, device, CORNU_FLOAT32,
+                               (const size_t[]){1, CN_TALLY_PLANES, lanes, 1}, &planes,
+                               node->error));
     cn_grid grid = CN_RUN_GRID(device, (int)lanes, 1);
     grid.grain = 1;
     cn_launch_flow_tally(device, grid, samples, (int64_t)count, (int)lanes, planes.image->buffer);
@@ -141,7 +142,7 @@ const cn_node_kind cn_reduce_node = {
             {.name = "value", .type = CN_SCALAR, .help = "The number"},
             {0}},
         .parameters = (const cornu_field[]){
-            {.name = "statistic", .type = CN_CHOICE, .choices = STATISTICS, .fallback = "mean",
+            {.name = "statistic", .type = CN_CHOICE, .choices = STATISTICS, .default_value = "mean",
              .help = "What to work out"},
             {.name = "column", .type = CN_TEXT, .help = "Of a table; counting rows needs none"},
             {0}}},

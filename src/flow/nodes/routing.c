@@ -114,7 +114,7 @@ const cn_node_kind cn_switch_node = {
             {.name = "value", .type = CN_ANY, .help = "The one that was taken"},
             {0}},
         .parameters = (const cornu_field[]){
-            {.name = "condition", .type = CN_FLAG, .fallback = "true",
+            {.name = "condition", .type = CN_FLAG, .default_value = "true",
              .help = "From a wire, any number but 0 is true"},
             {0}}},
     .runs_always = true,

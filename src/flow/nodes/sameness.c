@@ -18,8 +18,8 @@ static bool same_tables(const cornu_table *a, const cornu_table *b)
     return same;
 }
 
-static cornu_status same_pixels(cn_comparer *comparer, const cornu_array *a, const cornu_array *b,
-                                bool *are_same, cn_error *error)
+static cornu_status same_pixels(cn_equality_test *comparer, const cornu_array *a,
+                                const cornu_array *b, bool *are_same, cn_error *error)
 {
     cn_device *device = a->buffer->device;
     if (device->info.kind == CN_CPU) {
@@ -42,7 +42,7 @@ static cornu_status same_pixels(cn_comparer *comparer, const cornu_array *a, con
     return CORNU_OK;
 }
 
-cornu_status cn_data_are_same(cn_comparer *comparer, const cn_datum *a, const cn_datum *b,
+cornu_status cn_data_are_same(cn_equality_test *comparer, const cn_datum *a, const cn_datum *b,
                               bool *are_same, cn_error *error)
 {
     *are_same = a->image == b->image && a->table == b->table && a->scalar == b->scalar;

@@ -90,10 +90,10 @@ const cn_node_kind cn_calculate_node = {
                 "take any number but 0 as true.",
         .outputs = value_port,
         .parameters = (const cornu_field[]){
-            {.name = "operator", .type = CN_CHOICE, .choices = OPERATORS, .fallback = "add",
+            {.name = "operator", .type = CN_CHOICE, .choices = OPERATORS, .default_value = "add",
              .help = "What to do"},
-            {.name = "a", .type = CN_REAL, .fallback = "0", .help = "The first operand"},
-            {.name = "b", .type = CN_REAL, .fallback = "0", .help = "The second operand"},
+            {.name = "a", .type = CN_REAL, .default_value = "0", .help = "The first operand"},
+            {.name = "b", .type = CN_REAL, .default_value = "0", .help = "The second operand"},
             {.name = "unit", .type = CN_TEXT,
              .help = "Put after the result, such as um, so that it can feed a length or a time"},
             {0}}},

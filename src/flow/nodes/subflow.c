@@ -23,7 +23,7 @@ typedef struct subflow {
     /* So that the work goes on after a stop. */
     size_t time_at_work, rounds;
     bool goes_on;
-    cn_comparer comparer;
+    cn_equality_test comparer;
 } subflow;
 
 static int list_doors(const cn_graph *inside, const cn_node_kind *kind, cornu_field *fields,
@@ -318,7 +318,7 @@ static void release(cn_node *node)
 #define SUBFLOW_PARAMETERS \
     {.name = "file", .type = CN_TEXT, .is_path = true, \
      .help = "A flow to use as the inside, in place of its own"}, \
-    {.name = "enable", .type = CN_FLAG, .fallback = "true", \
+    {.name = "enable", .type = CN_FLAG, .default_value = "true", \
      .help = "While it is false, nothing inside runs"}
 
 #define SUBFLOW_CALLBACKS \
@@ -341,9 +341,9 @@ const cn_node_kind cn_repeat_node = {
         .help = "Its ports are the input and output nodes inside. After each round, an output "
                 "takes the place of the input that it feeds.",
         .parameters = (const cornu_field[]){
-            {.name = "times", .type = CN_INTEGER, .fallback = "auto", .minimum = "0",
+            {.name = "times", .type = CN_INTEGER, .default_value = "auto", .minimum = "0",
              .maximum = "1000000000", .help = "The most rounds; else 1, or 10000 until unchanged"},
-            {.name = "until_unchanged", .type = CN_FLAG, .fallback = "false",
+            {.name = "until_unchanged", .type = CN_FLAG, .default_value = "false",
              .help = "Stop after a round that gives back exactly what it was given"},
             SUBFLOW_PARAMETERS,
             {0}}},

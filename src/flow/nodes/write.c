@@ -147,7 +147,8 @@ static void release(cn_node *node)
 #define COLOUR_PARAMETERS \
     {.name = "range", .type = CN_TEXT, \
      .help = "The values at the two ends of the greys or colours, as LOW:HIGH; else automatic"}, \
-    {.name = "colormap", .type = CN_CHOICE, .choices = CN_COLOUR_MAPS "|none", .fallback = "auto", \
+    {.name = "colormap", .type = CN_CHOICE, .choices = CN_COLOUR_MAPS "|none",                     \
+     .default_value = "auto",                                                                      \
      .help = "Colours for a map, with a scale bar; auto paints flow maps in pictures and videos"}
 
 #define SINK_CALLBACKS \

@@ -127,7 +127,7 @@ static void place_nodes(cn_layout *layout)
     for (int k = 0; k < limits->node_stride; k++) {
         const double zero = bessel_zero(k);
         const double frequency = zero / (2 * CN_PI * radius);
-        layout->nodes[k] = (cn_node){
+        layout->nodes[k] = (cn_radial_sample){
             .frequency = (float)frequency,
             .lens = 1,
             .area = k < limits->nodes ? (float)(1 / (CN_PI * pow(radius * j1(zero), 2))) : 0,

@@ -48,14 +48,14 @@ typedef struct cn_layout {
     int slab_count, level_count;
     cn_slab slabs[CN_MAX_SLABS];
     cn_level levels[CN_MAX_LEVELS];
-    cn_node nodes[CN_MAX_NODES];
+    cn_radial_sample nodes[CN_MAX_NODES];
 } cn_layout;
 
 cornu_status cn_layout_plan(const cn_fit_setup *setup, cn_layout *layout, cn_error *error);
 
 int cn_layout_slab_at(const cn_layout *layout, float z);
 
-/* As in cn_node, for any frequency. */
+/* As in cn_radial_sample, for any frequency. */
 double cn_layout_axial(const cn_layout *layout, double frequency);
 float cn_layout_slope(const cn_layout *layout, float frequency);
 

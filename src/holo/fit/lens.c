@@ -96,13 +96,13 @@ enum { STRETCH = 6, STRETCHES = CN_MAX_NODES / STRETCH + 1, LENS_TERMS = 2, TERM
 typedef double normal_matrix[TERMS][TERMS];
 
 /* Adds one disc, `copies` times, to the matrix of each stretch. */
-static void add_disc(const cn_node *nodes, int node_count, const cn_disc *disc, int copies,
+static void add_disc(const cn_radial_sample *nodes, int node_count, const cn_disc *disc, int copies,
                      normal_matrix *normals)
 {
     double light[CN_MAX_NODES], growth[CN_MAX_NODES], energy = 1e-30;
     int count = 0;
     for (; count < node_count && nodes[count].frequency < disc->slab_band; count++) {
-        const cn_node *node = &nodes[count];
+        const cn_radial_sample *node = &nodes[count];
         const double x = 2 * CN_PI * disc->radius * node->frequency;
         const double heard = sqrtf(node->area * node->weight) * node->lens * node->response;
         light[count] = heard * j1(x) / x;
@@ -130,7 +130,7 @@ static double size_information(normal_matrix normal)
 
 /* Discs of one size show it only by the second lobe of their spectrum. If the lens cuts that, a
  * wide range of sizes fits alike, each with its own lens and strength. */
-static bool is_size_hidden(const cn_node *nodes, int node_count, const cn_discs *discs)
+static bool is_size_hidden(const cn_radial_sample *nodes, int node_count, const cn_discs *discs)
 {
     const cn_disc *const first = discs->items, *const end = first + discs->count;
     float sum = 0;
@@ -150,7 +150,7 @@ static bool is_size_hidden(const cn_node *nodes, int node_count, const cn_discs 
     return alike >= 0.9 * witnesses && nodes[lobe].lens < 0.1f;
 }
 
-float cn_lens_size_doubt(const cn_node *nodes, int node_count, const cn_discs *discs)
+float cn_lens_size_doubt(const cn_radial_sample *nodes, int node_count, const cn_discs *discs)
 {
     if (is_size_hidden(nodes, node_count, discs))
         return (float)MOST_SIZE_DOUBT;

@@ -20,6 +20,6 @@ float cn_lens_learn(const cn_lens_evidence *evidence, int nodes, double total, f
 
 /* The standard error in the log of the radius that all discs share, because a change of the lens
  * could make up for most of it. `nodes` hold the lens and the weights in use. */
-float cn_lens_size_doubt(const cn_node *nodes, int node_count, const cn_discs *discs);
+float cn_lens_size_doubt(const cn_radial_sample *nodes, int node_count, const cn_discs *discs);
 
 #endif

@@ -161,12 +161,12 @@ static void warn_of_verdict(cn_step *step, const cn_fit *fit)
         cn_step_warn(step,
                      "frame %.0f: the fit stopped at its limit while it was still finding "
                      "particles; some are missing",
-                     step->facts.frame);
+                     step->metadata.frame);
     if (fit->verdict == CN_FIT_UNEXPLAINED)
         cn_step_warn(step,
                      "frame %.0f: round particles explain only %.0f%% of this hologram; check the "
                      "optics, the z range and the background, or try the method threshold",
-                     step->facts.frame, 100 * fit->explained);
+                     step->metadata.frame, 100 * fit->explained);
 }
 
 static cornu_status process(cn_step *step, const cn_buffer *contrast, const cn_buffer *recorded,

@@ -4,9 +4,9 @@
 
 /* At node item.x: the disc's spectrum, its derivative by the log of the radius, and the complex
  * factor that strength, pixels and defocus put on both. `bessel` holds (J0(x), J1(x) / x). */
-ITEM_KERNEL void fit_shape(item_id item, GLOBAL const cn_disc *discs, GLOBAL const cn_node *nodes,
-                           GLOBAL const float *bessel, GLOBAL float4 *shapes, cn_fit_limits limits,
-                           int first)
+ITEM_KERNEL void fit_shape(item_id item, GLOBAL const cn_disc *discs,
+                           GLOBAL const cn_radial_sample *nodes, GLOBAL const float *bessel,
+                           GLOBAL float4 *shapes, cn_fit_limits limits, int first)
 {
     const int index = first + item.y;
     GLOBAL const cn_disc *disc = discs + index;
@@ -33,7 +33,7 @@ enum { GROUP = 128 };
 
 /* The radial profile of one disc, from its shape. `basis` is J0, a row for each node. */
 GROUP_KERNEL(GROUP)
-void fit_profile(GLOBAL const cn_disc *discs, GLOBAL const cn_node *nodes,
+void fit_profile(GLOBAL const cn_disc *discs, GLOBAL const cn_radial_sample *nodes,
                  GLOBAL const float4 *shapes, GLOBAL const float *basis, GLOBAL float2 *profiles,
                  cn_fit_limits limits)
 {

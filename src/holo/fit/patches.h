@@ -30,7 +30,7 @@ typedef struct cn_patches {
     size_t tile_capacity;
 } cn_patches;
 
-/* `nodes` is cn_node on the device. */
+/* `nodes` is cn_radial_sample on the device. */
 cornu_status cn_patches_create(cn_patches *patches, cn_arena *arena, const cn_layout *layout,
                                const cn_fft *fft, const cn_buffer *nodes, cn_error *error);
 void cn_patches_destroy(cn_patches *patches);

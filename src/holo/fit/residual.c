@@ -30,7 +30,8 @@ cornu_status cn_residual_create(cn_residual *residual, cn_arena *arena, const cn
         .difference = cn_arena_buffer(arena, image),
         .whitened = cn_arena_buffer(arena, image),
         .spectrum = cn_arena_buffer(arena, 2 * row * limits->padded_height),
-        .nodes = cn_arena_upload(arena, layout->nodes, limits->node_stride * sizeof(cn_node)),
+        .nodes =
+            cn_arena_upload(arena, layout->nodes, limits->node_stride * sizeof(cn_radial_sample)),
         .attention = cn_arena_buffer(arena, blocks),
         .device = arena->device,
         .layout = layout,
@@ -85,19 +86,19 @@ void cn_residual_load(cn_residual *residual, const cn_buffer *contrast, const cn
                             layout->binning);
 }
 
-static void spread_nodes(cn_residual *residual, const cn_node *nodes, bool of_lens)
+static void spread_nodes(cn_residual *residual, const cn_radial_sample *nodes, bool of_lens)
 {
     const cn_fit_limits limits = residual->layout->limits;
     const float transform_scale = 1 / ((float)limits.padded_width * (float)limits.padded_height);
     cn_buffer_write(residual->device, residual->nodes, 0, nodes,
-                    (size_t)limits.nodes * sizeof(cn_node));
+                    (size_t)limits.nodes * sizeof(cn_radial_sample));
     cn_launch_fit_spread_weights(
         residual->device, (cn_grid){.x = limits.padded_width, .y = limits.padded_height / 2 + 1},
         residual->nodes, of_lens ? residual->lens : residual->weights, limits,
         of_lens ? 1 : transform_scale, of_lens);
 }
 
-static void copy_nodes(const cn_residual *residual, cn_node *nodes)
+static void copy_nodes(const cn_residual *residual, cn_radial_sample *nodes)
 {
     for (int k = 0; k < residual->layout->limits.nodes; k++) {
         nodes[k] = residual->layout->nodes[k];
@@ -107,7 +108,7 @@ static void copy_nodes(const cn_residual *residual, cn_node *nodes)
 
 void cn_residual_set_lens(cn_residual *residual)
 {
-    cn_node nodes[CN_MAX_NODES];
+    cn_radial_sample nodes[CN_MAX_NODES];
     copy_nodes(residual, nodes);
     spread_nodes(residual, nodes, true);
     residual->has_lens = residual->passed[residual->layout->limits.nodes - 1] < 1;
@@ -191,7 +192,7 @@ static cornu_status learn_trust(cn_residual *residual, cn_error *error)
 
 /* Weights follow an envelope of the power that never rises and falls no faster than 1 / f^2: a
  * dip or a cliff is more likely the lens than a gap in the noise, and the model knows no lens. */
-static void set_weights(const double *power, int count, cn_node *nodes)
+static void set_weights(const double *power, int count, cn_radial_sample *nodes)
 {
     double envelope[CN_MAX_NODES], highest = 0;
     for (int k = count - 1; k >= 0; k--)
@@ -224,7 +225,7 @@ static cornu_status learn_weights(cn_residual *residual, cn_error *error)
                           (size_t)limits.nodes * SECTORS * sizeof(float), error));
 
     double power[CN_MAX_NODES] = {0};
-    cn_node *nodes = residual->host_nodes;
+    cn_radial_sample *nodes = residual->host_nodes;
     for (int k = 0; k < limits.nodes; k++) {
         for (int sector = 0; sector < SECTORS; sector++)
             power[k] += residual->host[k * SECTORS + sector];

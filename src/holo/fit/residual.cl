@@ -195,7 +195,7 @@ ITEM_KERNEL void fit_sample_power(item_id item, GLOBAL const float2 *spectrum, G
 
 /* The weight of each frequency, or the share that the lens passes, for ky from 0 to half the
  * height. Node k lies within 0.02 of k + 0.75 in units of 1 / (2 max_patch). */
-ITEM_KERNEL void fit_spread_weights(item_id item, GLOBAL const cn_node *nodes,
+ITEM_KERNEL void fit_spread_weights(item_id item, GLOBAL const cn_radial_sample *nodes,
                                     GLOBAL float *weights, cn_fit_limits limits, float scale,
                                     int of_lens)
 {

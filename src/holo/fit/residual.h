@@ -14,13 +14,13 @@ typedef struct cn_residual {
     cn_buffer *difference; /* float for each pixel: recorded over beam, minus modelled */
     cn_buffer *whitened;   /* float for each pixel: the same with all weights applied */
     cn_buffer *spectrum;   /* padded: the field that is to be sent back to the slabs */
-    cn_buffer *nodes;      /* cn_node */
+    cn_buffer *nodes;      /* cn_radial_sample */
     cn_buffer *attention;  /* float2 for each block; y is the weight of light that lands there */
 
     /* Results of the last update that learnt. */
     double variance;
     double colour; /* power in the lower third of the band over that at its top */
-    cn_node host_nodes[CN_MAX_NODES];
+    cn_radial_sample host_nodes[CN_MAX_NODES];
 
     cn_device *device;
     const cn_layout *layout;

@@ -12,9 +12,9 @@ enum { RUN = 16 };
 
 /* Light of one frequency lands on a circle round the disc. Each node samples its circle at other
  * angles, so that their errors cancel. */
-ITEM_KERNEL void fit_view(item_id item, GLOBAL const cn_disc *discs, GLOBAL const cn_node *nodes,
-                          GLOBAL const float *attention, GLOBAL float *views, cn_fit_limits limits,
-                          int first)
+ITEM_KERNEL void fit_view(item_id item, GLOBAL const cn_disc *discs,
+                          GLOBAL const cn_radial_sample *nodes, GLOBAL const float *attention,
+                          GLOBAL float *views, cn_fit_limits limits, int first)
 {
     const int index = first + item.y;
     GLOBAL const cn_disc *disc = discs + index;
@@ -113,7 +113,7 @@ FUNCTION float trial_depth(trial_grid grid, int trial, cn_fit_limits limits)
 /* At node item.x: the residual's spectrum, weighted for a match, and the weight of a trial's
  * energy. A doubted disc's own light is put back. */
 ITEM_KERNEL void fit_scan_terms(item_id item, GLOBAL const cn_disc *discs,
-                                GLOBAL const cn_node *nodes, GLOBAL const float4 *shapes,
+                                GLOBAL const cn_radial_sample *nodes, GLOBAL const float4 *shapes,
                                 GLOBAL const float *views, GLOBAL const float *spectra,
                                 GLOBAL float4 *terms, cn_fit_limits limits, int first)
 {
@@ -122,7 +122,7 @@ ITEM_KERNEL void fit_scan_terms(item_id item, GLOBAL const cn_disc *discs,
     if (!is_scanning(disc))
         return;
     const size_t at = (size_t)index * limits.node_stride + item.x;
-    const cn_node node = nodes[item.x];
+    const cn_radial_sample node = nodes[item.x];
     const float seen = round_trip(node, 1 / disc->slab_band) *
                        view_at(views, index, item.x, limits.node_stride).all;
     const float own = (disc->role == CN_DOUBTED ? 1.0f : 0.0f) * seen * shapes[at].x;

@@ -16,7 +16,7 @@ typedef struct equations {
 
 /* The residual's energy at one node, less what noise gives a patch of this size. A node that
  * the lens cuts counts for little: what shows there has leaked from its neighbours. */
-FUNCTION float excess(float2 value, cn_node node, float seen, float patch_share)
+FUNCTION float excess(float2 value, cn_radial_sample node, float seen, float patch_share)
 {
     const float energy = 2 * node.area * (value.x * value.x + value.y * value.y) / seen;
     return fminf(4 * node.lens * node.lens, 1.0f) * (energy - 2 * patch_share * node.noise);
@@ -30,8 +30,8 @@ FUNCTION float main_lobes(GLOBAL const cn_disc *disc)
 /* The round spectrum of what a modelled disc leaves, less what even a perfect one would: the model
  * fades out at its slab's band, and the hologram does not. Left in, that light would pull on
  * strength and radius. `seen` is the node's view. */
-FUNCTION float2 round_misfit(float2 left, GLOBAL const cn_disc *disc, cn_node node, float4 shape,
-                             float seen, cn_fit_limits limits)
+FUNCTION float2 round_misfit(float2 left, GLOBAL const cn_disc *disc, cn_radial_sample node,
+                             float4 shape, float seen, cn_fit_limits limits)
 {
     const float carried = slab_passband(node.frequency, 1 / disc->slab_band);
     const float drawn = fmaxf(fade((node.frequency - disc->slab_band) / limits.taper), 0.1f);
@@ -40,10 +40,10 @@ FUNCTION float2 round_misfit(float2 left, GLOBAL const cn_disc *disc, cn_node no
     return make_float2(left.x - size * shape.z, left.y - size * shape.w);
 }
 
-FUNCTION equations gather(GLOBAL const cn_disc *disc, int index, GLOBAL const cn_node *nodes,
-                          GLOBAL const float4 *shapes, GLOBAL const float *views,
-                          GLOBAL const float *spectra, cn_fit_limits limits, int first_node,
-                          int node_step)
+FUNCTION equations gather(GLOBAL const cn_disc *disc, int index,
+                          GLOBAL const cn_radial_sample *nodes, GLOBAL const float4 *shapes,
+                          GLOBAL const float *views, GLOBAL const float *spectra,
+                          cn_fit_limits limits, int first_node, int node_step)
 {
     equations sum = {0};
     const float band = heard_band(disc, limits);
@@ -53,7 +53,7 @@ FUNCTION equations gather(GLOBAL const cn_disc *disc, int index, GLOBAL const cn
     const int stride = limits.node_stride;
     const int count = nodes_below(fminf(1.25f * band, 1.12f * disc->slab_band), limits);
     for (int k = first_node; k < count; k += node_step) {
-        const cn_node node = nodes[k];
+        const cn_radial_sample node = nodes[k];
         const float4 shape = shapes[(size_t)index * stride + k];
         const cn_view view = view_at(views, index, k, stride);
         const float heard = listening(node.frequency, inverse_band);
@@ -272,7 +272,7 @@ FUNCTION void take_step(GLOBAL cn_disc *disc, equations e, cn_fit_limits limits,
     disc->band = fminf(disc->band * 2, 10.0f);
 }
 
-ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_disc *discs, GLOBAL const cn_node *nodes,
+ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_disc *discs, GLOBAL const cn_radial_sample *nodes,
                           GLOBAL const float4 *shapes, GLOBAL const float *views,
                           GLOBAL const float *spectra, cn_fit_limits limits, cn_prior prior,
                           int first)
@@ -288,7 +288,7 @@ ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_disc *discs, GLOBAL const cn_n
 
 /* The same with a group for each disc: a GPU has more lanes than a hologram has discs. */
 GROUP_KERNEL(CN_STEP_GROUP)
-void fit_step_in_groups(GLOBAL cn_disc *discs, GLOBAL const cn_node *nodes,
+void fit_step_in_groups(GLOBAL cn_disc *discs, GLOBAL const cn_radial_sample *nodes,
                         GLOBAL const float4 *shapes, GLOBAL const float *views,
                         GLOBAL const float *spectra, cn_fit_limits limits, cn_prior prior,
                         int first)
@@ -329,9 +329,9 @@ void fit_step_in_groups(GLOBAL cn_disc *discs, GLOBAL const cn_node *nodes,
 
 /* Adds the lobed part of the residual to each disc's `outline`, where it stands out of the noise.
  */
-ITEM_KERNEL void fit_judge_outline(item_id item, GLOBAL cn_disc *discs, GLOBAL const cn_node *nodes,
-                                   GLOBAL const float *views, GLOBAL const float *spectra,
-                                   cn_fit_limits limits, int first)
+ITEM_KERNEL void fit_judge_outline(item_id item, GLOBAL cn_disc *discs,
+                                   GLOBAL const cn_radial_sample *nodes, GLOBAL const float *views,
+                                   GLOBAL const float *spectra, cn_fit_limits limits, int first)
 {
     const int index = first + item.x, stride = limits.node_stride;
     GLOBAL cn_disc *disc = discs + index;
@@ -352,13 +352,13 @@ ITEM_KERNEL void fit_judge_outline(item_id item, GLOBAL cn_disc *discs, GLOBAL c
 
 /* The evidence of every `parts`-th disc, from number item.y on, at node item.x; see lens.h. */
 ITEM_KERNEL void fit_lens_evidence(item_id item, GLOBAL const cn_disc *discs,
-                                   GLOBAL const cn_node *nodes, GLOBAL const float4 *shapes,
-                                   GLOBAL const float *views, GLOBAL const float *spectra,
-                                   GLOBAL float2 *evidence, cn_fit_limits limits, int count,
-                                   int parts)
+                                   GLOBAL const cn_radial_sample *nodes,
+                                   GLOBAL const float4 *shapes, GLOBAL const float *views,
+                                   GLOBAL const float *spectra, GLOBAL float2 *evidence,
+                                   cn_fit_limits limits, int count, int parts)
 {
     const int stride = limits.node_stride;
-    const cn_node node = nodes[item.x];
+    const cn_radial_sample node = nodes[item.x];
     float match = 0, energy = 0;
     for (int index = item.y; index < count; index += parts) {
         if (!CN_SHOWS_LENS(discs + index))

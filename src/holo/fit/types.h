@@ -107,7 +107,7 @@ typedef struct cn_disc {
 } cn_disc;
 
 /* One frequency of the Fourier-Bessel series in which all radial functions are held. */
-typedef struct cn_node {
+typedef struct cn_radial_sample {
     float frequency;
     float area;     /* of the ring of frequencies that it stands for */
     float axial;    /* cycles gained on the beam for each pixel of travel */
@@ -116,7 +116,7 @@ typedef struct cn_node {
     float weight;   /* in the fit: about 1 over the noise power */
     float noise;    /* measured noise power times weight */
     float lens;     /* the share that the optics pass */
-} cn_node;
+} cn_radial_sample;
 
 /* Means over the directions of one frequency of the weight that the sensor gives it, times the
  * direction's components. On the device each disc has a row of nodes for each member. */

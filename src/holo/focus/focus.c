@@ -157,7 +157,7 @@ static cornu_status give_curve(cn_step *step, const focuser *self)
     CN_TRY(cn_step_output_table(step, CURVE_PORT, columns, CN_COUNT(columns), &curve));
     CN_TRY(cn_table_resize(curve, (size_t)self->count, step->error));
     for (int row = 0; row < self->count; row++) {
-        curve->columns[0].integers[row] = (int64_t)step->facts.frame;
+        curve->columns[0].integers[row] = (int64_t)step->metadata.frame;
         curve->columns[1].reals[row] = (float)self->samples[row].z;
         curve->columns[2].reals[row] = (float)self->samples[row].sharpness;
     }
@@ -173,7 +173,7 @@ static cornu_status give_summary(cn_step *step, const cn_focus_verdict *verdict)
     cornu_table *summary;
     CN_TRY(cn_step_output_table(step, SUMMARY_PORT, columns, CN_COUNT(columns), &summary));
     CN_TRY(cn_table_resize(summary, 1, step->error));
-    summary->columns[0].integers[0] = (int64_t)step->facts.frame;
+    summary->columns[0].integers[0] = (int64_t)step->metadata.frame;
     const double values[] = {verdict->z, verdict->sharpness, verdict->z_min, verdict->z_max};
     for (size_t i = 0; i < CN_COUNT(values); i++) {
         char rounded[32];
@@ -237,7 +237,7 @@ const cornu_descriptor cn_holo_focus = {
         {0}},
     .parameters = (const cornu_field[]){
         CN_LIGHT_PARAMETERS,
-        {.name = "z", .type = CN_LENGTH_RANGE, .fallback = "auto", .minimum = "-10m",
+        {.name = "z", .type = CN_LENGTH_RANGE, .default_value = "auto", .minimum = "-10m",
          .maximum = "10m", .help = "The depths to look through"},
         CN_CONTRAST_PARAMETERS,
         {0}},

@@ -14,7 +14,7 @@
 #endif
 
 /* The integrand at a rim point whose angle at the centre has this 1 - cosine. */
-FUNCTION float2 rim_wave(cn_disc disc, cn_disc_light light, float r, float versine)
+FUNCTION float2 rim_wave(cn_simulated_disc disc, cn_disc_light light, float r, float versine)
 {
     const float a = disc.radius, z = fabsf(disc.z);
     const float aside2 = (a - r) * (a - r) + 2 * a * r * versine;
@@ -34,10 +34,10 @@ FUNCTION float2 rim_wave(cn_disc disc, cn_disc_light light, float r, float versi
 }
 
 /* The integrand is periodic and even, so the midpoint rule on half the rim converges fast. */
-ITEM_KERNEL void disc_profiles(item_id item, GLOBAL const cn_disc *discs, int first_disc,
+ITEM_KERNEL void disc_profiles(item_id item, GLOBAL const cn_simulated_disc *discs, int first_disc,
                                cn_disc_light light, GLOBAL float2 *profiles)
 {
-    const cn_disc disc = discs[first_disc + item.y];
+    const cn_simulated_disc disc = discs[first_disc + item.y];
     const int first = item.x * RUN;
     if (first >= disc.entries)
         return;
@@ -61,7 +61,7 @@ ITEM_KERNEL void disc_profiles(item_id item, GLOBAL const cn_disc *discs, int fi
 }
 
 /* Where a sample falls in the disc's profile, in entries. */
-FUNCTION float profile_place(cn_disc disc, int column, int row)
+FUNCTION float profile_place(cn_simulated_disc disc, int column, int row)
 {
     const float dx = (float)column - disc.x, dy = (float)row - disc.y;
     const float beyond = fmaxf(sqrtf(dx * dx + dy * dy) - disc.first_radius, 0.0f);
@@ -77,7 +77,7 @@ FUNCTION float profile_place(cn_disc disc, int column, int row)
 typedef float entry_pair __attribute__((vector_size(16), aligned(8), may_alias));
 
 /* Lookups jump about, so the processor cannot foresee them. */
-FUNCTION void prefetch_profile(cn_disc disc, const float2 *profile, int left, int top)
+FUNCTION void prefetch_profile(cn_simulated_disc disc, const float2 *profile, int left, int top)
 {
     const float middle = profile_place(disc, left + TILE / 2, top + TILE / 2);
     const float reach = 0.6f * TILE / disc.step;
@@ -86,8 +86,8 @@ FUNCTION void prefetch_profile(cn_disc disc, const float2 *profile, int left, in
         __builtin_prefetch(profile + entry);
 }
 
-FUNCTION void add_tile(const cn_disc *discs, const float2 *profiles, int profile_stride, int left,
-                       int top, int stride, float2 *samples)
+FUNCTION void add_tile(const cn_simulated_disc *discs, const float2 *profiles, int profile_stride,
+                       int left, int top, int stride, float2 *samples)
 {
     for (int first = 0; first < CN_DISC_BATCH; first += GROUP) {
         for (int index = first; index < first + GROUP; index++)
@@ -121,7 +121,7 @@ FUNCTION void add_tile(const cn_disc *discs, const float2 *profiles, int profile
 
 #else
 
-FUNCTION void add_tile(GLOBAL const cn_disc *discs, GLOBAL const float2 *profiles,
+FUNCTION void add_tile(GLOBAL const cn_simulated_disc *discs, GLOBAL const float2 *profiles,
                        int profile_stride, int left, int top, int stride, GLOBAL float2 *samples)
 {
     float2 sum = *samples;
@@ -138,7 +138,7 @@ FUNCTION void add_tile(GLOBAL const cn_disc *discs, GLOBAL const float2 *profile
 #endif
 
 /* `field` holds the rows of samples from `first_row` on, `stride` apart. */
-ITEM_KERNEL void add_discs(item_id item, GLOBAL const cn_disc *discs, int first_disc,
+ITEM_KERNEL void add_discs(item_id item, GLOBAL const cn_simulated_disc *discs, int first_disc,
                            GLOBAL const float2 *profiles, int profile_stride, int first_row,
                            int stride, GLOBAL float2 *field)
 {

@@ -10,12 +10,12 @@ enum {
 };
 
 /* A disc and its radial profile, whose entry i lies at the radius first_radius + i * step. */
-typedef struct cn_disc {
+typedef struct cn_simulated_disc {
     float x, y, z, radius;
     float first_radius, step;
     int entries; /* the last two are zero, for samples that the light does not reach */
     int rim_nodes;
-} cn_disc;
+} cn_simulated_disc;
 
 typedef struct cn_disc_light {
     float wavelength;

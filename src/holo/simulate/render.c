@@ -38,10 +38,10 @@ cornu_status cn_renderer_start(cn_renderer *renderer, cn_arena *arena, const cn_
                                       .profile_stride = CN_ROUND_UP(entries, CN_PROFILE_RUN)};
 
     const size_t slots = most_discs + CN_DISC_BATCH;
-    renderer->discs = calloc(slots, sizeof(cn_disc));
+    renderer->discs = calloc(slots, sizeof(cn_simulated_disc));
     if (!renderer->discs)
         return cn_out_of_memory(error);
-    renderer->discs_on_device = cn_arena_buffer(arena, slots * sizeof(cn_disc));
+    renderer->discs_on_device = cn_arena_buffer(arena, slots * sizeof(cn_simulated_disc));
     renderer->profiles = cn_arena_buffer(arena, (size_t)renderer->light.profile_stride *
                                                     CN_DISC_BATCH * 2 * sizeof(float));
     const size_t room = CN_MIN(cn_device_memory_left(arena->device) / 4, MAX_FIELD_BYTES);
@@ -58,7 +58,8 @@ void cn_renderer_release(cn_renderer *renderer)
 }
 
 /* False if none of the particle's light reaches the frame. */
-static bool plan_disc(const cn_renderer *renderer, const cn_point *particle, cn_disc *disc)
+static bool plan_disc(const cn_renderer *renderer, const cn_point *particle,
+                      cn_simulated_disc *disc)
 {
     const double origin = (renderer->oversample + 1) / 2.0;
     const double x = particle->at[0] / renderer->sample + origin;
@@ -79,7 +80,7 @@ static bool plan_disc(const cn_renderer *renderer, const cn_point *particle, cn_
     /* The rim's nodes must resolve its fringes, and the narrow peak that a near point sees. */
     const double for_fringes = 1.25 * CN_PI * radius * sine / wavelength + 6;
     const double for_peak = 4 * radius / fmax(z * fmin(last_sine, 1), 0.25);
-    *disc = (cn_disc){
+    *disc = (cn_simulated_disc){
         .x = (float)x,
         .y = (float)y,
         .z = (float)copysign(z, particle->at[2]),
@@ -118,10 +119,10 @@ void cn_render(cn_renderer *renderer, cn_points particles, const cn_sensor *sens
     for (size_t i = 0; i < particles.count; i++)
         count += plan_disc(renderer, &particles.items[i], &renderer->discs[count]);
     while (count % CN_DISC_BATCH != 0)
-        renderer->discs[count++] = (cn_disc){.step = 1, .entries = 2};
+        renderer->discs[count++] = (cn_simulated_disc){.step = 1, .entries = 2};
     if (count > 0)
         cn_buffer_write(device, renderer->discs_on_device, 0, renderer->discs,
-                        (size_t)count * sizeof(cn_disc));
+                        (size_t)count * sizeof(cn_simulated_disc));
 
     for (int first_row = 0; first_row < sensor->height; first_row += renderer->band_rows) {
         const int rows = CN_MIN(renderer->band_rows, sensor->height - first_row);

@@ -13,7 +13,7 @@ typedef struct cn_renderer {
     int stride, band_rows; /* of the field, which holds this many rows of pixels at a time */
     cn_disc_light light;
     cn_buffer *field, *profiles, *discs_on_device;
-    cn_disc *discs;
+    cn_simulated_disc *discs;
 } cn_renderer;
 
 /* For frames of at most `most_discs`. Release it also after a failure. */

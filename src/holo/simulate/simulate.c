@@ -212,9 +212,9 @@ static cornu_status flush(cn_step *step, void *state)
     cornu_array *image;
     CN_TRY(cn_step_output(step, HOLOGRAM_PORT,
                           (cn_image_format){dtype, 1, sensor->height, sensor->width, 1}, &image));
-    image->facts.frame = (double)frame;
-    image->facts.pixel_um = number(step, "pixel");
-    image->facts.bit_depth = dtype == CORNU_FLOAT32 ? NAN : number(step, "bits");
+    image->metadata.frame = (double)frame;
+    image->metadata.pixel_um = number(step, "pixel");
+    image->metadata.bit_depth = dtype == CORNU_FLOAT32 ? NAN : number(step, "bits");
     cn_render(&self->renderer, particles, sensor, image->buffer);
     step->more = cn_points_seek(&self->particles, frame + 1) < self->particles.count;
     if (step->more)
@@ -254,33 +254,37 @@ const cornu_descriptor cn_holo_simulate = {
         {0}},
     .parameters = (const cornu_field[]){
         CN_LIGHT_PARAMETERS,
-        {.name = "size", .type = CN_SIZE, .fallback = "1024x1024", .minimum = "1x1",
+        {.name = "size", .type = CN_SIZE, .default_value = "1024x1024", .minimum = "1x1",
          .maximum = "16384x16384", .help = "Width and height of a frame, in pixels"},
         {.name = "z", .type = CN_LENGTH_RANGE, .minimum = "-10m", .maximum = "10m",
          .help = "Depths of the random particles, from the hologram plane towards the light"},
-        {.name = "count", .type = CN_INTEGER, .fallback = "auto", .minimum = "0",
+        {.name = "count", .type = CN_INTEGER, .default_value = "auto", .minimum = "0",
          .maximum = "10000000", .help = "How many random particles; auto is 100"},
-        {.name = "diameter", .type = CN_LENGTH_RANGE, .fallback = "auto", .minimum = "1nm",
+        {.name = "diameter", .type = CN_LENGTH_RANGE, .default_value = "auto", .minimum = "1nm",
          .maximum = "100mm", .help = "Diameter, or a range to draw from evenly; auto is the "
          "list's, or 4 pixels"},
-        {.name = "frames", .type = CN_INTEGER, .fallback = "1", .minimum = "1",
+        {.name = "frames", .type = CN_INTEGER, .default_value = "1", .minimum = "1",
          .maximum = "1000000", .help = "How many frames to show the random particles in"},
-        {.name = "drift", .type = CN_LENGTH, .fallback = "0", .minimum = "-10m", .maximum = "10m",
+        {.name = "drift", .type = CN_LENGTH, .default_value = "0", .minimum = "-10m",
+         .maximum = "10m",
          .help = "How far they move along x in a frame, in the middle of the range z; as in a "
          "channel, it falls to 0 at both ends"},
-        {.name = "seed", .type = CN_INTEGER, .fallback = "0", .minimum = "0",
+        {.name = "seed", .type = CN_INTEGER, .default_value = "0", .minimum = "0",
          .maximum = "4294967295", .help = "Picks the particles and the noise"},
-        {.name = "noise", .type = CN_REAL, .fallback = "0", .minimum = "0", .maximum = "10",
+        {.name = "noise", .type = CN_REAL, .default_value = "0", .minimum = "0", .maximum = "10",
          .help = "Shot noise as a share of the beam: 0.02 is that of 2500 electrons"},
-        {.name = "read_noise", .type = CN_REAL, .fallback = "0", .minimum = "0", .maximum = "10",
+        {.name = "read_noise", .type = CN_REAL, .default_value = "0", .minimum = "0",
+         .maximum = "10",
          .help = "Noise that does not depend on the light, as a share of the beam"},
-        {.name = "falloff", .type = CN_REAL, .fallback = "0", .minimum = "0", .maximum = "0.999",
+        {.name = "falloff", .type = CN_REAL, .default_value = "0", .minimum = "0",
+         .maximum = "0.999",
          .help = "How much dimmer a Gaussian beam is in the darkest corner: 0.3 is 30%"},
-        {.name = "bits", .type = CN_INTEGER, .fallback = "8", .minimum = "1", .maximum = "32",
+        {.name = "bits", .type = CN_INTEGER, .default_value = "8", .minimum = "1", .maximum = "32",
          .help = "Bits in a pixel, up to 16; 32 gives unrounded floats with the beam at 1"},
-        {.name = "level", .type = CN_REAL, .fallback = "0.4", .minimum = "0.0001", .maximum = "10",
-         .help = "The beam as a share of the greatest pixel value"},
-        {.name = "oversample", .type = CN_INTEGER, .fallback = "2", .minimum = "2", .maximum = "8",
+        {.name = "level", .type = CN_REAL, .default_value = "0.4", .minimum = "0.0001",
+         .maximum = "10", .help = "The beam as a share of the greatest pixel value"},
+        {.name = "oversample", .type = CN_INTEGER, .default_value = "2", .minimum = "2",
+         .maximum = "8",
          .help = "Samples along a pixel's side; raise it for particles under 2 pixels wide"},
         {0}},
     .state_size = sizeof(simulator),

@@ -6,7 +6,7 @@ enum { CELLS_PER_STREAK = 6 };
 
 size_t cn_labels_bytes_per_streak(cn_labelling labelling)
 {
-    const size_t for_patches = sizeof(cn_span) + CELLS_PER_STREAK * sizeof(uint32_t);
+    const size_t for_patches = sizeof(cn_plane_span) + CELLS_PER_STREAK * sizeof(uint32_t);
     return 2 * sizeof(uint32_t) + (labelling == CN_LABEL_2D ? for_patches : 0);
 }
 
@@ -19,7 +19,7 @@ cn_labels cn_labels_create(cn_arena *arena, uint32_t streak_capacity, cn_labelli
     if (labelling == CN_LABEL_2D) {
         labels.planes_per_cell = planes_per_cell;
         labels.cell_capacity = streak_capacity * CELLS_PER_STREAK;
-        labels.spans = cn_arena_buffer(arena, streak_capacity * sizeof(cn_span));
+        labels.spans = cn_arena_buffer(arena, streak_capacity * sizeof(cn_plane_span));
         labels.cells = cn_arena_buffer(arena, labels.cell_capacity * sizeof(uint32_t));
         labels.counter = cn_arena_buffer(arena, sizeof(uint64_t));
     }

@@ -36,10 +36,10 @@ ITEM_KERNEL void labels_join_voxels(item_id item, GLOBAL const cn_streak *streak
 
 ITEM_KERNEL void labels_join_pixels(item_id item, GLOBAL const cn_streak *streaks,
                                     GLOBAL const uint32_t *latest, int width,
-                                    GLOBAL uint32_t *parents, GLOBAL cn_span *spans)
+                                    GLOBAL uint32_t *parents, GLOBAL cn_plane_span *spans)
 {
     const cn_streak streak = streaks[item.x];
-    const cn_span empty = {CN_NO_INDEX, 0, 0};
+    const cn_plane_span empty = {CN_NO_INDEX, 0, 0};
     spans[item.x] = empty;
     if (streak.previous != CN_NO_INDEX) {
         join_sets(parents, (uint32_t)item.x, streak.previous);
@@ -60,30 +60,30 @@ FUNCTION int last_cell(cn_streak streak, int planes_per_cell)
 
 ITEM_KERNEL void labels_span_patches(item_id item, GLOBAL const cn_streak *streaks,
                                      GLOBAL const uint32_t *patches, int planes_per_cell,
-                                     GLOBAL cn_span *spans)
+                                     GLOBAL cn_plane_span *spans)
 {
     const cn_streak streak = streaks[item.x];
-    GLOBAL cn_span *span = spans + patches[item.x];
+    GLOBAL cn_plane_span *span = spans + patches[item.x];
     atomic_min_u32(&span->first, (uint32_t)(streak.first / planes_per_cell));
     atomic_max_u32(&span->last, (uint32_t)last_cell(streak, planes_per_cell));
 }
 
 ITEM_KERNEL void labels_place_patches(item_id item, GLOBAL const uint32_t *patches,
-                                      GLOBAL cn_span *spans, GLOBAL uint64_t *counter)
+                                      GLOBAL cn_plane_span *spans, GLOBAL uint64_t *counter)
 {
-    GLOBAL cn_span *span = spans + item.x;
+    GLOBAL cn_plane_span *span = spans + item.x;
     if (patches[item.x] == (uint32_t)item.x)
         span->offset = (uint32_t)atomic_add_u64(counter, span->last - span->first + 1);
 }
 
 /* The first streak to reach a cell leaves its number there for the others to join. */
 ITEM_KERNEL void labels_join_depths(item_id item, GLOBAL const cn_streak *streaks,
-                                    GLOBAL const uint32_t *patches, GLOBAL const cn_span *spans,
-                                    int planes_per_cell, GLOBAL uint32_t *cells,
-                                    GLOBAL uint32_t *parents)
+                                    GLOBAL const uint32_t *patches,
+                                    GLOBAL const cn_plane_span *spans, int planes_per_cell,
+                                    GLOBAL uint32_t *cells, GLOBAL uint32_t *parents)
 {
     const cn_streak streak = streaks[item.x];
-    const cn_span span = spans[patches[item.x]];
+    const cn_plane_span span = spans[patches[item.x]];
     uint32_t joined = CN_NO_INDEX;
     for (int cell = streak.first / planes_per_cell; cell <= last_cell(streak, planes_per_cell);
          cell++) {

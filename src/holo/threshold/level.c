@@ -94,7 +94,7 @@ static double merit_at(const cn_level_sums *sums, int level)
     return sums->of[CN_SUM_MERIT][level] / (sums->of[CN_SUM_EDGES][level] + 8.0);
 }
 
-cn_level cn_level_choose(const cn_level_sums *sums)
+cn_threshold_level cn_level_choose(const cn_level_sums *sums)
 {
     const int top = top_level(sums->of[CN_SUM_DARK]);
     int best = 0;
@@ -106,13 +106,13 @@ cn_level cn_level_choose(const cn_level_sums *sums)
         chosen++;
 
     const float gradient = sums->of[CN_SUM_GRADIENT][best];
-    return (cn_level){.threshold = (float)(chosen + 1) / CN_LEVELS,
-                      .speckle =
-                          (float)fmax(median_sharpness(sums->of[CN_SUM_SHARPNESS]), least_speckle),
-                      .edge = gradient > 0 ? sums->of[CN_SUM_MERIT][best] / gradient : 0};
+    return (cn_threshold_level){
+        .threshold = (float)(chosen + 1) / CN_LEVELS,
+        .speckle = (float)fmax(median_sharpness(sums->of[CN_SUM_SHARPNESS]), least_speckle),
+        .edge = gradient > 0 ? sums->of[CN_SUM_MERIT][best] / gradient : 0};
 }
 
-bool cn_level_is_murky(const cn_level *level)
+bool cn_level_is_murky(const cn_threshold_level *level)
 {
     return level->speckle > murky_speckle * level->edge;
 }

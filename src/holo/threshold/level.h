@@ -29,11 +29,11 @@ typedef struct cn_speckle_map {
     float cells[CN_SPECKLE_CELLS * CN_SPECKLE_CELLS][2]; /* as in cn_smooth */
 } cn_speckle_map;
 
-typedef struct cn_level {
+typedef struct cn_threshold_level {
     float threshold;
     float speckle; /* the median over pixels of the greatest Tenengrad along z */
     float edge;    /* the same quantity's mean on the edges of the best mask */
-} cn_level;
+} cn_threshold_level;
 
 cn_level_finder cn_level_finder_create(cn_arena *arena, int width, int height);
 
@@ -41,16 +41,17 @@ cn_level_finder cn_level_finder_create(cn_arena *arena, int width, int height);
 cornu_status cn_level_measure(const cn_level_finder *finder, const cn_projection *projection,
                               cn_level_sums *sums, cn_error *error);
 
-cn_level cn_level_choose(const cn_level_sums *sums);
+cn_threshold_level cn_level_choose(const cn_level_sums *sums);
 
 /* Whether the speckle is nearly as sharp as the best edges: the frame is crowded, or only noise. */
-bool cn_level_is_murky(const cn_level *level);
+bool cn_level_is_murky(const cn_threshold_level *level);
 
 /* Waits for the device. */
 cornu_status cn_speckle_map_measure(const cn_level_finder *finder, const cn_projection *projection,
                                     cn_speckle_map *map, cn_error *error);
 
-/* What cn_level's speckle would be near a place, given as shares of the frame's width and height.
+/* What cn_threshold_level's speckle would be near a place, given as shares of the frame's width and
+ * height.
  */
 double cn_speckle_near(const cn_speckle_map *map, double across, double down);
 

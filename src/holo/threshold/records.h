@@ -67,8 +67,8 @@ typedef struct cn_region {
 } cn_region;
 
 /* The planes that one patch of the minimum image spans, and its place in the table of depths. */
-typedef struct cn_span {
+typedef struct cn_plane_span {
     uint32_t first, last, offset;
-} cn_span;
+} cn_plane_span;
 
 #endif

@@ -9,7 +9,7 @@
 typedef struct cn_rules {
     cn_geometry geometry;
     double z_first, z_last; /* what was asked for; the planes reach further */
-    cn_level level;
+    cn_threshold_level level;
     cn_speckle_map speckle_map;
     bool automatic_threshold;
     double min_sharpness;

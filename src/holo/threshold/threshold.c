@@ -188,7 +188,7 @@ static cornu_status choose_level(threshold_state *state, cn_step *step, const cn
     CN_TRY(cn_level_measure(&state->level_finder, &state->projection, &sums, step->error));
     CN_TRY(cn_speckle_map_measure(&state->level_finder, &state->projection,
                                   &state->rules.speckle_map, step->error));
-    cn_level *level = &state->rules.level;
+    cn_threshold_level *level = &state->rules.level;
     *level = cn_level_choose(&sums);
     const cn_value *manual = cn_step_value(step, "threshold");
     if (manual->known)
@@ -283,7 +283,7 @@ static void warn_if_crowded(threshold_state *state, cn_step *step)
     cn_step_warn(step,
                  "frame %.0f is crowded or noisy: its speckle is nearly as sharp as its particles, "
                  "so the threshold method misses many; a shorter z range helps",
-                 step->facts.frame);
+                 step->metadata.frame);
 }
 
 static cornu_status process(cn_step *step, const cn_buffer *contrast, const cn_buffer *recorded,

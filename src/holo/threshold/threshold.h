@@ -12,18 +12,18 @@
 
 // clang-format off
 #define CN_THRESHOLD_PARAMETERS                                                                    \
-    {.name = "threshold", .type = CN_REAL, .fallback = "auto", .minimum = "0.01",                  \
+    {.name = "threshold", .type = CN_REAL, .default_value = "auto", .minimum = "0.01",             \
      .maximum = "0.99", .help = "Method threshold: the amplitude below which a voxel is dark; "    \
      "undisturbed light is 1"},                                                                    \
-    {.name = "labelling", .type = CN_CHOICE, .choices = "3d|2d", .fallback = "3d",                 \
+    {.name = "labelling", .type = CN_CHOICE, .choices = "3d|2d", .default_value = "3d",            \
      .help = "Method threshold: join dark voxels that touch, or those that touch in the minimum "  \
      "image and share a depth"},                                                                   \
-    {.name = "min_sharpness", .type = CN_REAL, .fallback = "2.2", .minimum = "0",                  \
+    {.name = "min_sharpness", .type = CN_REAL, .default_value = "2.2", .minimum = "0",             \
      .help = "Method threshold: how far an object's edge must stand out from the speckle; lower "  \
      "finds more particles, and more false ones"},                                                 \
-    {.name = "min_diameter", .type = CN_LENGTH, .fallback = "0", .minimum = "0",                   \
+    {.name = "min_diameter", .type = CN_LENGTH, .default_value = "0", .minimum = "0",              \
      .help = "Method threshold: leave out particles that measure less"},                           \
-    {.name = "merge_radius", .type = CN_LENGTH, .fallback = "0", .minimum = "0",                   \
+    {.name = "merge_radius", .type = CN_LENGTH, .default_value = "0", .minimum = "0",              \
      .help = "Method threshold: also merge any objects whose centres are this close"}
 // clang-format on
 

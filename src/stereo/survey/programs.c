@@ -8,18 +8,18 @@
 /* Bits 0 to 4 of glUseProgramStages draw. The next place holds the program that takes uniforms. */
 enum { STAGES = 5, ACTIVE_PROGRAM = STAGES };
 
-static cn_program *program_numbered(const cn_tracker *self, uint64_t number)
+static cn_gl_program *program_numbered(const cn_tracker *self, uint64_t number)
 {
     const uint64_t found = cn_state(self, CN_PROGRAM, self->group, number);
     return found ? &self->programs.items[found - 1] : NULL;
 }
 
-static uint32_t index_of(const cn_tracker *self, const cn_program *program)
+static uint32_t index_of(const cn_tracker *self, const cn_gl_program *program)
 {
     return (uint32_t)(program - self->programs.items);
 }
 
-static cn_program *current_program(const cn_tracker *self, int stage)
+static cn_gl_program *current_program(const cn_tracker *self, int stage)
 {
     const uint64_t number = cn_state(self, CN_CURRENT_PROGRAM, self->context);
     const uint64_t pipeline = cn_state(self, CN_CURRENT_PIPELINE, self->context);
@@ -43,12 +43,12 @@ static cornu_status add_source(cn_tracker *self, const cn_trace_event *event, ui
 static cornu_status add_program(cn_tracker *self, uint64_t number, cn_numbers shaders)
 {
     CN_TRY(cn_list_add(&self->programs, self->error,
-                       (cn_program){(uint32_t)number, .shaders = shaders}));
+                       (cn_gl_program){(uint32_t)number, .shaders = shaders}));
     return number ? cn_state_set(self, self->programs.count, CN_PROGRAM, self->group, number)
                   : CORNU_OK;
 }
 
-static void detach(cn_program *program, uint64_t shader)
+static void detach(cn_gl_program *program, uint64_t shader)
 {
     cn_numbers *shaders = &program->shaders;
     for (size_t i = shaders->count; i-- > 0;)
@@ -56,7 +56,7 @@ static void detach(cn_program *program, uint64_t shader)
             shaders->items[i] = shaders->items[--shaders->count];
 }
 
-static cornu_status read_source(cn_tracker *self, cn_program *program, cn_bytes source)
+static cornu_status read_source(cn_tracker *self, cn_gl_program *program, cn_bytes source)
 {
     cn_tokens *words = &self->words;
     words->count = 0;
@@ -73,13 +73,13 @@ static cornu_status read_source(cn_tracker *self, cn_program *program, cn_bytes 
 }
 
 /* Linking forgets locations and values, so it makes a new program, which takes over the shaders. */
-static cornu_status link_program(cn_tracker *self, cn_program *old)
+static cornu_status link_program(cn_tracker *self, cn_gl_program *old)
 {
     const cn_numbers shaders = old->shaders;
     const uint32_t number = old->number;
     old->shaders = (cn_numbers){0};
     CN_TRY(add_program(self, number, shaders));
-    cn_program *program = &self->programs.items[self->programs.count - 1];
+    cn_gl_program *program = &self->programs.items[self->programs.count - 1];
     for (size_t i = 0; i < shaders.count; i++) {
         const uint64_t found = cn_state(self, CN_SHADER, self->group, shaders.items[i]);
         const cn_bytes source = found ? self->sources.items[found - 1] : (cn_bytes){0};
@@ -89,7 +89,7 @@ static cornu_status link_program(cn_tracker *self, cn_program *old)
 }
 
 /* Of element `index` in an upload of `count`: "m", "m[2]", or in a long array "m[]". */
-static void name_element(const cn_tracker *self, const cn_program *program, uint64_t location,
+static void name_element(const cn_tracker *self, const cn_gl_program *program, uint64_t location,
                          size_t index, size_t count, char name[CN_NAME_SIZE])
 {
     const uint64_t found = cn_state(self, CN_LOCATION_NAME, index_of(self, program), location);
@@ -113,7 +113,7 @@ static void name_element(const cn_tracker *self, const cn_program *program, uint
     cn_format(name, CN_NAME_SIZE, "%s[%s]%s", known.text, number, has_index ? close + 1 : "");
 }
 
-static cornu_status hold_upload(cn_tracker *self, cn_program *program, uint64_t location,
+static cornu_status hold_upload(cn_tracker *self, cn_gl_program *program, uint64_t location,
                                 cn_upload upload)
 {
     const uint32_t index = (uint32_t)self->survey->uploads.count;
@@ -135,8 +135,8 @@ static cornu_status set_uniform(cn_tracker *self, const cn_trace_event *event)
         return CORNU_OK;
     const bool as_vectors = function->columns == 1;
     const int first = function->is_direct;
-    cn_program *program = function->is_direct ? program_numbered(self, cn_argument(event, 0))
-                                              : current_program(self, ACTIVE_PROGRAM);
+    cn_gl_program *program = function->is_direct ? program_numbered(self, cn_argument(event, 0))
+                                                 : current_program(self, ACTIVE_PROGRAM);
     const uint64_t location = cn_argument(event, first);
     const cn_trace_value values = event->arguments[first + (as_vectors ? 2 : 3)];
     const bool is_double = values.type == CN_TRACE_DOUBLES;
@@ -168,7 +168,7 @@ static cornu_status set_uniform(cn_tracker *self, const cn_trace_event *event)
     return CORNU_OK;
 }
 
-static cornu_status name_block(cn_tracker *self, cn_program *program, uint32_t index,
+static cornu_status name_block(cn_tracker *self, cn_gl_program *program, uint32_t index,
                                const cn_name *name)
 {
     cn_block *block = cn_blocks_find(&program->blocks, name->text);
@@ -186,7 +186,7 @@ static cornu_status name_block(cn_tracker *self, cn_program *program, uint32_t i
                         index_of(self, program), index);
 }
 
-static cornu_status bind_block(cn_tracker *self, cn_program *program, uint32_t index,
+static cornu_status bind_block(cn_tracker *self, cn_gl_program *program, uint32_t index,
                                uint32_t binding)
 {
     const uint64_t key = CN_KEY(CN_BLOCK_AT_INDEX, index_of(self, program), index);
@@ -203,7 +203,7 @@ static cornu_status bind_block(cn_tracker *self, cn_program *program, uint32_t i
 
 static cornu_status change_program(cn_tracker *self, const cn_trace_event *event)
 {
-    cn_program *program = program_numbered(self, cn_argument(event, 0));
+    cn_gl_program *program = program_numbered(self, cn_argument(event, 0));
     const uint32_t second = (uint32_t)cn_argument(event, 1);
     const cn_gl_action action = event->function.action;
     if (!program)
@@ -254,7 +254,7 @@ cornu_status cn_programs_learn(cn_tracker *self, const cn_answer *answer)
     const cn_gl_action action = answer->function.action;
     if (action == CN_GL_CREATE_PROGRAM || action == CN_GL_CREATE_SHADER_PROGRAM) {
         CN_TRY(add_program(self, answer->result, (cn_numbers){0}));
-        cn_program *created = &self->programs.items[self->programs.count - 1];
+        cn_gl_program *created = &self->programs.items[self->programs.count - 1];
         if (action == CN_GL_CREATE_PROGRAM)
             return CORNU_OK;
         CN_TRY(cn_list_add(&created->shaders, self->error, 0));
@@ -263,7 +263,7 @@ cornu_status cn_programs_learn(cn_tracker *self, const cn_answer *answer)
     /* The functions for any resource have its kind as their second argument. */
     enum { UNIFORM_RESOURCE = 0x92E1, BLOCK_RESOURCE = 0x92E2 };
     const uint64_t resource = answer->function.argument == 2 ? answer->arguments[1] : 0;
-    cn_program *program = program_numbered(self, answer->arguments[0]);
+    cn_gl_program *program = program_numbered(self, answer->arguments[0]);
     if (program && action == CN_GL_BLOCK_NAME)
         return name_block(self, program, (uint32_t)answer->arguments[1], &answer->name);
     if (program && action == CN_GL_BLOCK_INDEX && (!resource || resource == BLOCK_RESOURCE))
@@ -281,7 +281,7 @@ cornu_status cn_programs_draw(cn_tracker *self, cn_use use)
 {
     const int stages = cn_state(self, CN_CURRENT_PROGRAM, self->context) ? 1 : STAGES;
     for (int stage = 0; stage < stages; stage++) {
-        const cn_program *program = current_program(self, stage);
+        const cn_gl_program *program = current_program(self, stage);
         if (!program)
             continue;
         self->survey->draws_with_programs = true;

@@ -20,7 +20,12 @@ typedef struct cn_parameter {
 } cn_parameter;
 
 /* Where draw calls go. Of several that use one upload, the highest counts. */
-typedef enum cn_pass { CN_NO_PASS, CN_DEPTH_PASS, CN_TEXTURE_PASS, CN_SCREEN_PASS } cn_pass;
+typedef enum cn_render_pass {
+    CN_NO_PASS,
+    CN_DEPTH_PASS,
+    CN_TEXTURE_PASS,
+    CN_SCREEN_PASS
+} cn_render_pass;
 
 /* Scaled: of the window's shape, but not its size. */
 typedef enum cn_viewport { CN_OTHER_VIEWPORT, CN_SCALED_VIEWPORT, CN_WINDOW_VIEWPORT } cn_viewport;

@@ -44,14 +44,14 @@ typedef enum cn_state_kind {
 } cn_state_kind;
 
 /* One linking of a program. */
-typedef struct cn_program {
+typedef struct cn_gl_program {
     uint32_t number;
     uint64_t shader;
     bool draws_sky;
     cn_numbers shaders; /* that are attached */
     cn_blocks blocks;
     cn_numbers slots; /* the upload that each of its matrices now holds */
-} cn_program;
+} cn_gl_program;
 
 typedef struct cn_name {
     char text[CN_NAME_SIZE];
@@ -82,7 +82,7 @@ typedef struct cn_answer {
 
 /* How a draw call uses uploads. */
 typedef struct cn_use {
-    cn_pass pass;
+    cn_render_pass pass;
     cn_viewport viewport;
     uint32_t width_px, program;
 } cn_use;
@@ -94,7 +94,7 @@ typedef struct cn_tracker {
     CN_LIST(cn_answer) awaited;
     CN_LIST(cn_bytes) sources;
     cn_tokens words; /* of the source in hand */
-    CN_LIST(cn_program) programs;
+    CN_LIST(cn_gl_program) programs;
     CN_LIST(cn_name) names;
     CN_LIST(cn_buffer_row) rows;
     CN_LIST(cn_mapping) mappings;

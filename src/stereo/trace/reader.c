@@ -163,20 +163,20 @@ static uint64_t read_signature(cn_trace_reader *self, int kind)
     const uint64_t known = cn_map_get(&self->signatures, key);
     if (known)
         return known - 1;
-    uint64_t fact = 0;
+    uint64_t detail = 0;
     if (kind == FUNCTION) {
-        fact = define_function(self);
+        detail = define_function(self);
     } else if (kind == STRUCTURE) {
         read_string(self);
-        fact = skip_names(self);
+        detail = skip_names(self);
     } else if (kind == STACK_FRAME) {
         define_stack_frame(self);
     } else {
         define_constants(self, kind == ENUMERATION);
     }
     self->event.defines = true;
-    keep_status(self, cn_map_set(&self->signatures, key, fact + 1, self->error));
-    return fact;
+    keep_status(self, cn_map_set(&self->signatures, key, detail + 1, self->error));
+    return detail;
 }
 
 static cn_trace_value read_value(cn_trace_reader *self, int depth);

@@ -4,7 +4,7 @@ The folder has run.json (see _identity.py) and a file part-FIRST-END.npz for the
 FIRST <= p < END of the selection. That holds the arrays, and under "contents" JSON text:
   warnings  a list of messages
   tables    for each port, its column names; column N is the array "PORT.N"
-  images    for each port, the facts of each piece; piece N is the array "PORT.N"
+  images    for each port, the metadata of each piece; piece N is the array "PORT.N"
 """
 
 import contextlib
@@ -36,7 +36,7 @@ class Part:
             self.tables.setdefault(port, []).append(data)
         else:
             # A copy, so that the operation can use its memory again.
-            self.images.setdefault(port, []).append(Frames(data.pixels.copy(), data.facts))
+            self.images.setdefault(port, []).append(Frames(data.pixels.copy(), data.metadata))
 
     def pieces(self) -> Iterator[Piece]:
         yield from ((port, concatenate(tables)) for port, tables in self.tables.items())
@@ -46,7 +46,7 @@ class Part:
         contents = {
             "warnings": self.warnings,
             "tables": {port: tables[0].columns for port, tables in self.tables.items()},
-            "images": {port: [p.facts for p in pieces] for port, pieces in self.images.items()},
+            "images": {port: [p.metadata for p in pieces] for port, pieces in self.images.items()},
         }
         arrays: dict[str, Any] = {"contents": json.dumps(contents)}
         for port, tables in self.tables.items():
@@ -65,8 +65,10 @@ class Part:
             for port, names in contents["tables"].items():
                 columns = {name: arrays[f"{port}.{index}"] for index, name in enumerate(names)}
                 part.tables[port] = [Table(columns)]
-            for port, facts in contents["images"].items():
-                part.images[port] = [Frames(arrays[f"{port}.{i}"], f) for i, f in enumerate(facts)]
+            for port, metadata in contents["images"].items():
+                part.images[port] = [
+                    Frames(arrays[f"{port}.{i}"], f) for i, f in enumerate(metadata)
+                ]
         return part
 
 

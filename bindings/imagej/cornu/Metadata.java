@@ -4,18 +4,18 @@ import java.util.HashMap;
 import java.util.Map;
 
 /** What is known about frames, by the names of cornu_array_get. */
-final class Facts {
+final class Metadata {
     static final String FRAME = "frame", TIME = "time_s", INTERVAL = "interval_s",
                         EXPOSURE = "exposure_s", BIT_DEPTH = "bit_depth", PIXEL = "pixel_um",
                         Z = "z_um", Z_STEP = "z_step_um";
 
     private final Map<String, Double> known = new HashMap<>();
 
-    static Facts ofArray(long array) {
-        Facts facts = new Facts();
+    static Metadata ofArray(long array) {
+        Metadata metadata = new Metadata();
         for (String name : new String[] {INTERVAL, EXPOSURE, BIT_DEPTH, PIXEL, Z, Z_STEP})
-            facts.set(name, Native.arrayGet(array, Native.bytes(name)));
-        return facts;
+            metadata.set(name, Native.arrayGet(array, Native.bytes(name)));
+        return metadata;
     }
 
     /** NaN when unknown. */

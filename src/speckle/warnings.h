@@ -1,7 +1,7 @@
 /* Warnings about first frames and first maps that point to a mistake in the set-up or the flags.
- * They copy a few rows to the host, so ask cn_meter.has_doubts first. */
-#ifndef CN_SPECKLE_DOUBTS_H
-#define CN_SPECKLE_DOUBTS_H
+ * They copy a few rows to the host, so ask cn_meter.may_warn first. */
+#ifndef CN_SPECKLE_WARNINGS_H
+#define CN_SPECKLE_WARNINGS_H
 
 #include "operation/step.h"
 
@@ -15,9 +15,10 @@ cornu_status cn_glance_at(cn_step *step, const cn_buffer *map, int width, int he
                           cn_glance *glance);
 
 /* Whether the first frame in view is clipped. */
-cornu_status cn_doubt_frame(cn_step *step);
+cornu_status cn_warn_of_clipping(cn_step *step);
 
 /* Whether a map is empty or, if it holds flow, at rest. */
-cornu_status cn_doubt_map(cn_step *step, const cn_buffer *map, int width, int height, bool is_flow);
+cornu_status cn_warn_of_map(cn_step *step, const cn_buffer *map, int width, int height,
+                            bool is_flow);
 
 #endif

@@ -1,4 +1,4 @@
-#include "speckle/doubts.h"
+#include "speckle/warnings.h"
 
 #include "core/arithmetic.h"
 #include "speckle/meter.h"
@@ -46,7 +46,7 @@ static bool is_full_scale(unsigned level)
     return level == 255 || level == 1023 || level == 4095 || level == 16383 || level >= 65472;
 }
 
-cornu_status cn_doubt_frame(cn_step *step)
+cornu_status cn_warn_of_clipping(cn_step *step)
 {
     const cn_image_format format = cn_step_format(step, CN_FRAMES_PORT);
     const bool is_narrow = format.dtype == CORNU_UINT8;
@@ -75,7 +75,8 @@ cornu_status cn_doubt_frame(cn_step *step)
     return CORNU_OK;
 }
 
-cornu_status cn_doubt_map(cn_step *step, const cn_buffer *map, int width, int height, bool is_flow)
+cornu_status cn_warn_of_map(cn_step *step, const cn_buffer *map, int width, int height,
+                            bool is_flow)
 {
     cn_glance glance;
     CN_TRY(cn_glance_at(step, map, width, height, &glance));
