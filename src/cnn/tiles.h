@@ -2,7 +2,7 @@
 #ifndef CN_CNN_TILES_H
 #define CN_CNN_TILES_H
 
-#include "cnn/network.h"
+#include "cnn/network_state.h"
 
 /* Chooses the tiles and the steps in a visit. */
 void cn_tiles_plan(cn_network *network);

@@ -2,10 +2,9 @@
 #ifndef CN_CORE_ERROR_H
 #define CN_CORE_ERROR_H
 
-#include <cornu/context.h>
+#include "core/macros.h"
 
-#define CN_PRINTF(text, first) __attribute__((format(printf, text, first)))
-#define CN_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#include <cornu/context.h>
 
 /* Returns from the calling function if the call fails. */
 #define CN_TRY(call)                                                                               \

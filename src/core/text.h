@@ -2,7 +2,7 @@
 #ifndef CN_CORE_TEXT_H
 #define CN_CORE_TEXT_H
 
-#include "core/error.h"
+#include "core/macros.h"
 
 #include <stdarg.h>
 #include <stddef.h>

@@ -59,4 +59,9 @@ bool cn_device_is_ours(const cn_device *device);
 
 cn_simd_level cn_best_simd_level(void);
 
+/* Round one piece of work, for the profile: `begin` gives the time for `end`, which waits for the
+ * device. Without a profile they do nothing. */
+double cn_timing_begin(const cn_device *device);
+void cn_timing_end(cn_device *device, const char *kernel, double began);
+
 #endif

@@ -2,7 +2,6 @@
 #include "core/arithmetic.h"
 #include "core/text.h"
 #include "device/backend.h"
-#include "device/profile.h"
 
 #include <stdlib.h>
 
@@ -118,18 +117,18 @@ void cn_buffer_write(cn_device *device, cn_buffer *buffer, size_t offset, const 
 {
     if (!may_touch(device, buffer, offset, bytes))
         return;
-    const double began = cn_profile_begin(device);
+    const double began = cn_timing_begin(device);
     device->failure = device->backend->write(device, buffer, offset, data, bytes);
-    cn_profile_end(device, "upload", began);
+    cn_timing_end(device, "upload", began);
 }
 
 cornu_status cn_buffer_read(cn_device *device, const cn_buffer *buffer, size_t offset, void *data,
                             size_t bytes, cn_error *error)
 {
     if (may_touch(device, buffer, offset, bytes)) {
-        const double began = cn_profile_begin(device);
+        const double began = cn_timing_begin(device);
         device->failure = device->backend->read(device, buffer, offset, data, bytes);
-        cn_profile_end(device, "download", began);
+        cn_timing_end(device, "download", began);
     }
     return cn_device_status(device, error);
 }
@@ -138,9 +137,9 @@ void cn_buffer_fill(cn_device *device, cn_buffer *buffer, uint32_t word, size_t 
 {
     if (!may_touch(device, buffer, 0, bytes))
         return;
-    const double began = cn_profile_begin(device);
+    const double began = cn_timing_begin(device);
     device->failure = device->backend->fill(device, buffer, word, bytes);
-    cn_profile_end(device, "fill", began);
+    cn_timing_end(device, "fill", began);
 }
 
 void cn_buffer_copy(cn_device *device, cn_buffer *target, size_t target_offset,
@@ -149,8 +148,8 @@ void cn_buffer_copy(cn_device *device, cn_buffer *target, size_t target_offset,
     if (!may_touch(device, target, target_offset, bytes) ||
         !may_touch(device, source, source_offset, bytes))
         return;
-    const double began = cn_profile_begin(device);
+    const double began = cn_timing_begin(device);
     device->failure =
         device->backend->copy(device, target, target_offset, source, source_offset, bytes);
-    cn_profile_end(device, "copy", began);
+    cn_timing_end(device, "copy", began);
 }

@@ -62,6 +62,25 @@ cornu_status cn_device_join_cuda(cn_device *device, void *stream, cn_error *erro
     return cn_device_status(device, error);
 }
 
+double cn_timing_begin(const cn_device *device)
+{
+    return device->profile ? cn_seconds() : 0;
+}
+
+void cn_timing_end(cn_device *device, const char *kernel, double began)
+{
+    if (!device->profile || !cn_device_ready(device))
+        return;
+    device->failure = device->backend->finish(device);
+    cn_profile_add(device->profile, kernel, cn_seconds() - began);
+}
+
+void cn_device_stage(cn_device *device, const char *name)
+{
+    if (device->profile)
+        cn_profile_stage(device->profile, name, cn_seconds());
+}
+
 static const cn_variant *find_variant(const cn_program *program, int value)
 {
     for (int i = 0; i < program->variant_count; i++)
@@ -84,16 +103,16 @@ void cn_device_launch(cn_device *device, const cn_kernel *kernel, int variant, c
     }
     grid.y = grid.y ? grid.y : 1;
     grid.z = grid.z ? grid.z : 1;
-    const double began = cn_profile_begin(device);
+    const double began = cn_timing_begin(device);
     device->failure = device->backend->launch(device, kernel, build, grid, arguments);
-    cn_profile_end(device, kernel->name, began);
+    cn_timing_end(device, kernel->name, began);
 }
 
 void cn_device_run(cn_device *device, const char *name, size_t count, cn_task task, void *argument)
 {
     if (!cn_device_ready(device))
         return;
-    const double began = cn_profile_begin(device);
+    const double began = cn_timing_begin(device);
     cn_pool_run(device->pool, count, task, argument);
-    cn_profile_end(device, name, began);
+    cn_timing_end(device, name, began);
 }

@@ -1,7 +1,6 @@
 #include "device/profile.h"
 
 #include "core/table.h"
-#include "device/backend.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +26,7 @@ cn_profile *cn_profile_create(void)
     return calloc(1, sizeof(cn_profile));
 }
 
-static void add_time(cn_profile *profile, const char *kernel, double began)
+void cn_profile_add(cn_profile *profile, const char *kernel, double seconds)
 {
     const char *stage = profile->stage ? profile->stage : "";
     size_t i = 0;
@@ -39,31 +38,15 @@ static void add_time(cn_profile *profile, const char *kernel, double began)
     if (i == profile->count)
         profile->records[profile->count++] = (record){stage, kernel, 0, 0};
     profile->records[i].calls++;
-    profile->records[i].seconds += cn_seconds() - began;
+    profile->records[i].seconds += seconds;
 }
 
-double cn_profile_begin(const cn_device *device)
+void cn_profile_stage(cn_profile *profile, const char *name, double now_s)
 {
-    return device->profile ? cn_seconds() : 0;
-}
-
-void cn_profile_end(cn_device *device, const char *kernel, double began)
-{
-    if (!device->profile || !cn_device_ready(device))
-        return;
-    device->failure = device->backend->finish(device);
-    add_time(device->profile, kernel, began);
-}
-
-void cn_device_stage(cn_device *device, const char *name)
-{
-    cn_profile *profile = device->profile;
-    if (!profile)
-        return;
     if (profile->stage)
-        add_time(profile, "", profile->stage_began);
+        cn_profile_add(profile, "", now_s - profile->stage_began);
     profile->stage = name;
-    profile->stage_began = cn_seconds();
+    profile->stage_began = now_s;
 }
 
 static cornu_status fill_table(const cn_profile *profile, cornu_table *table, cn_error *error)

@@ -1,19 +1,21 @@
-/* Time spent in each stage and kernel. Every call takes a NULL profile and then does nothing. */
+/* Time spent in each stage and kernel. */
 #ifndef CN_DEVICE_PROFILE_H
 #define CN_DEVICE_PROFILE_H
 
-#include "device/device.h"
+#include "core/error.h"
 
 typedef struct cn_profile cn_profile;
 
 /* Release with free. NULL when memory ran out. */
 cn_profile *cn_profile_create(void);
 
-/* Round one piece of work: `begin` gives the time for `end`, which waits for the device. */
-double cn_profile_begin(const cn_device *device);
-void cn_profile_end(cn_device *device, const char *kernel, double began);
+/* Counts a call towards the present stage. Names must outlive the profile. */
+void cn_profile_add(cn_profile *profile, const char *kernel, double seconds);
 
-/* See cornu_context_profile. Starts the counts anew. */
+/* Ends the present stage at the time `now_s`, and begins another unless `name` is NULL. */
+void cn_profile_stage(cn_profile *profile, const char *name, double now_s);
+
+/* See cornu_context_profile. Starts the counts anew. A NULL profile gives no rows. */
 cornu_status cn_profile_take(cn_profile *profile, cornu_table **table, cn_error *error);
 
 #endif

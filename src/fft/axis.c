@@ -3,6 +3,7 @@
 #include "core/arithmetic.h"
 #include "fft/any_length.cl.h"
 #include "fft/cpu_fft.h"
+#include "fft/fast_length.h"
 #include "fft/line_fft.h"
 #include "fft/lines.cl.h"
 

@@ -2,7 +2,8 @@
 #ifndef CN_FFT_AXIS_H
 #define CN_FFT_AXIS_H
 
-#include "fft/fft.h"
+#include "device/device.h"
+#include "fft/direction.h"
 
 typedef struct cn_axis cn_axis;
 

@@ -2,7 +2,8 @@
 #ifndef CN_FFT_CPU_FFT_H
 #define CN_FFT_CPU_FFT_H
 
-#include "fft/fft.h"
+#include "device/device.h"
+#include "fft/direction.h"
 
 typedef struct cn_cpu_fft cn_cpu_fft;
 

@@ -8,15 +8,6 @@ struct cn_fft {
     cn_axis *rows, *columns;
 };
 
-int cn_fft_fast_length(int length)
-{
-    static const int lengths[] = {CN_FFT_LENGTHS};
-    for (size_t i = 0; i < CN_COUNT(lengths); i++)
-        if (lengths[i] >= length)
-            return lengths[i];
-    return 0;
-}
-
 cornu_status cn_fft_create(cn_arena *arena, int width, int height, cn_fft **fft, cn_error *error)
 {
     *fft = NULL;

@@ -2,6 +2,7 @@
 #ifndef CN_FLOW_DOCUMENT_H
 #define CN_FLOW_DOCUMENT_H
 
+#include "core/error.h"
 #include "core/text.h"
 
 #include <jansson.h>

@@ -35,7 +35,7 @@ static cornu_status find_span(cn_step *step, cn_intake *intake, cn_side side,
     struct cn_intake_side *own = &intake->sides[side];
     const cn_value *given = cn_step_value(step, "white");
     if (format.dtype == CORNU_UINT8 || given->known) {
-        own->own = (cn_grey_range){0, format.dtype == CORNU_UINT8 ? 256 : (float)given->number};
+        own->own = (cn_intake_range){0, format.dtype == CORNU_UINT8 ? 256 : (float)given->number};
         return CORNU_OK;
     }
     struct {
@@ -50,7 +50,7 @@ static cornu_status find_span(cn_step *step, cn_intake *intake, cn_side side,
                               intake->extremes);
     CN_TRY(cn_buffer_read(step->device, intake->extremes, 0, &found, sizeof found, step->error));
     const float white = white_for(found.most, format.dtype);
-    own->own = (cn_grey_range){found.has_negatives ? -white : 0, white};
+    own->own = (cn_intake_range){found.has_negatives ? -white : 0, white};
     return CORNU_OK;
 }
 
@@ -81,7 +81,7 @@ static cornu_status take(cn_step *step, cn_intake *intake, cn_side side)
     return find_span(step, intake, side, format);
 }
 
-static void make_bytes(cn_step *step, cn_intake *intake, cn_side side, cn_grey_range span)
+static void make_bytes(cn_step *step, cn_intake *intake, cn_side side, cn_intake_range span)
 {
     const cn_image_format format = cn_step_format(step, ports[side]);
     struct cn_intake_side *own = &intake->sides[side];
@@ -99,15 +99,15 @@ static void make_bytes(cn_step *step, cn_intake *intake, cn_side side, cn_grey_r
 
 /* Images of one type share a span, so that a change of brightness shows. It depends on the pair
  * alone, not on the images that came before. */
-static cn_grey_range span_for(const cn_step *step, const cn_intake *intake, cn_side side)
+static cn_intake_range span_for(const cn_step *step, const cn_intake *intake, cn_side side)
 {
     if (cn_step_format(step, 0).dtype != cn_step_format(step, 1).dtype)
         return intake->sides[side].own;
     if (cn_step_format(step, 0).dtype == CORNU_UINT8)
-        return (cn_grey_range){0, 256};
-    const cn_grey_range a = intake->sides[CN_REFERENCE].own, b = intake->sides[CN_COMPARED].own;
+        return (cn_intake_range){0, 256};
+    const cn_intake_range a = intake->sides[CN_REFERENCE].own, b = intake->sides[CN_COMPARED].own;
     const float white = fmaxf(a.white, b.white);
-    return (cn_grey_range){a.black < 0 || b.black < 0 ? -white : 0, white};
+    return (cn_intake_range){a.black < 0 || b.black < 0 ? -white : 0, white};
 }
 
 cornu_status cn_take_images(cn_step *step, cn_intake *intake)
@@ -122,8 +122,8 @@ cornu_status cn_take_images(cn_step *step, cn_intake *intake)
     if (!is_ready(cn_step_format(step, ports[CN_COMPARED])))
         make_bytes(step, intake, CN_COMPARED, span_for(step, intake, CN_COMPARED));
     if (!is_ready(cn_step_format(step, ports[CN_REFERENCE]))) {
-        const cn_grey_range span = span_for(step, intake, CN_REFERENCE);
-        const cn_grey_range before = intake->sides[CN_REFERENCE].used;
+        const cn_intake_range span = span_for(step, intake, CN_REFERENCE);
+        const cn_intake_range before = intake->sides[CN_REFERENCE].used;
         intake->is_learnt &= span.black == before.black && span.white == before.white;
         if (!intake->is_learnt)
             make_bytes(step, intake, CN_REFERENCE, span);

@@ -6,9 +6,9 @@
 #include "similarity/keypoints.h"
 
 /* Values from `black` up to `white` are spread over 0 to 255. */
-typedef struct cn_grey_range {
+typedef struct cn_intake_range {
     float black, white;
-} cn_grey_range;
+} cn_intake_range;
 
 /* It starts as zeros, and its buffers belong to the step. */
 typedef struct cn_intake {
@@ -18,7 +18,7 @@ typedef struct cn_intake {
 
     struct cn_intake_side {
         cn_buffer *floats, *bytes;
-        cn_grey_range own, used;
+        cn_intake_range own, used;
     } sides[CN_SIDES];
     cn_buffer *extremes;
 } cn_intake;

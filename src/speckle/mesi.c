@@ -247,8 +247,8 @@ const cornu_descriptor cn_speckle_mesi = {
          .help = "N gives a map for each N rounds of the list, and all gives one map"},
         {.name = "beta", .type = CN_REAL, .default_value = "auto", .minimum = "1e-6",
          .maximum = "2",
-
-         .help = "K squared of a still target; auto fits it to each pixel, and holds the noise at 0"},
+         .help = "K squared of a still target; auto fits it to each pixel, and holds the noise "
+                 "at 0"},
         CN_CORRECTION_PARAMETERS,
         {0}},
     .state_size = sizeof(fitter),

@@ -52,7 +52,7 @@ cornu_status cn_meter_start(cn_meter *meter, cn_step *step)
     meter->may_warn =
         step->device->info.kind == CN_CPU || !cn_step_input_is_on_device(step, CN_FRAMES_PORT);
     if (meter->may_warn && !cn_step_value(step, "saturation")->known)
-        CN_TRY(cn_warn_of_clipping(step));
+        CN_TRY(cn_warn_of_clipping(step, CN_FRAMES_PORT));
     const cn_window_plan plan = {format, (int)window, run_length(step),
                                  masked_level(step, format.dtype),
                                  cn_step_has_input(step, CN_DARK_PORT)};

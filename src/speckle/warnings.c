@@ -1,7 +1,6 @@
 #include "speckle/warnings.h"
 
 #include "core/arithmetic.h"
-#include "speckle/meter.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -46,14 +45,14 @@ static bool is_full_scale(unsigned level)
     return level == 255 || level == 1023 || level == 4095 || level == 16383 || level >= 65472;
 }
 
-cornu_status cn_warn_of_clipping(cn_step *step)
+cornu_status cn_warn_of_clipping(cn_step *step, int port)
 {
-    const cn_image_format format = cn_step_format(step, CN_FRAMES_PORT);
+    const cn_image_format format = cn_step_format(step, port);
     const bool is_narrow = format.dtype == CORNU_UINT8;
     if (format.channels != 1 || !(is_narrow || format.dtype == CORNU_UINT16))
         return CORNU_OK;
     const void *pixels = NULL;
-    CN_TRY(cn_step_input_host(step, CN_FRAMES_PORT, &pixels));
+    CN_TRY(cn_step_input_host(step, port, &pixels));
     const int rows = CN_MIN(format.height, FRAME_ROWS);
     unsigned peak = 0;
     double at_peak = 0;

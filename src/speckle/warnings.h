@@ -15,7 +15,7 @@ cornu_status cn_glance_at(cn_step *step, const cn_buffer *map, int width, int he
                           cn_glance *glance);
 
 /* Whether the first frame in view is clipped. */
-cornu_status cn_warn_of_clipping(cn_step *step);
+cornu_status cn_warn_of_clipping(cn_step *step, int port);
 
 /* Whether a map is empty or, if it holds flow, at rest. */
 cornu_status cn_warn_of_map(cn_step *step, const cn_buffer *map, int width, int height,

@@ -3,6 +3,7 @@
 #define CN_HOLO_FIT_CARRIER_H
 
 #include "fft/axis.h"
+#include "fft/fft.h"
 #include "fft/line_fft.h"
 #include "holo/fit/layout.h"
 

@@ -180,7 +180,8 @@ static cornu_status read_fields(parser *self, bool is_row_major, glsl_type *whol
     return CORNU_OK;
 }
 
-static cornu_status read_block(parser *self, cn_token name, qualifiers declared, cn_blocks *blocks)
+static cornu_status read_block(parser *self, cn_token name, qualifiers declared,
+                               cn_uniform_blocks *blocks)
 {
     glsl_type fields;
     CN_TRY(read_fields(self, declared.is_row_major, &fields));
@@ -196,7 +197,7 @@ static cornu_status read_block(parser *self, cn_token name, qualifiers declared,
     return CORNU_OK;
 }
 
-static cornu_status read_declarations(parser *self, cn_blocks *blocks)
+static cornu_status read_declarations(parser *self, cn_uniform_blocks *blocks)
 {
     for (bool is_row_major = false; !at_end(self);) {
         const qualifiers declared = read_qualifiers(self, is_row_major);
@@ -222,7 +223,7 @@ static cornu_status read_declarations(parser *self, cn_blocks *blocks)
     return CORNU_OK;
 }
 
-cornu_status cn_blocks_read(cn_token_cursor shader, cn_blocks *blocks, cn_error *error)
+cornu_status cn_blocks_read(cn_token_cursor shader, cn_uniform_blocks *blocks, cn_error *error)
 {
     parser self = {shader, .error = error};
     const cornu_status status = read_declarations(&self, blocks);
@@ -233,7 +234,7 @@ cornu_status cn_blocks_read(cn_token_cursor shader, cn_blocks *blocks, cn_error 
     return status;
 }
 
-cn_block *cn_blocks_find(const cn_blocks *blocks, const char *name)
+cn_block *cn_blocks_find(const cn_uniform_blocks *blocks, const char *name)
 {
     for (size_t i = 0; i < blocks->count; i++)
         if (strcmp(blocks->items[i].name, name) == 0)
@@ -241,10 +242,10 @@ cn_block *cn_blocks_find(const cn_blocks *blocks, const char *name)
     return NULL;
 }
 
-void cn_blocks_clear(cn_blocks *blocks)
+void cn_blocks_clear(cn_uniform_blocks *blocks)
 {
     for (size_t i = 0; i < blocks->count; i++)
         free(blocks->items[i].members.items);
     free(blocks->items);
-    *blocks = (cn_blocks){0};
+    *blocks = (cn_uniform_blocks){0};
 }

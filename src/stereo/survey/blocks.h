@@ -28,13 +28,13 @@ typedef struct cn_block {
     cn_members members;
 } cn_block;
 
-typedef CN_LIST(cn_block) cn_blocks;
+typedef CN_LIST(cn_block) cn_uniform_blocks;
 
 /* Adds the blocks whose names are new. */
-cornu_status cn_blocks_read(cn_token_cursor shader, cn_blocks *blocks, cn_error *error);
+cornu_status cn_blocks_read(cn_token_cursor shader, cn_uniform_blocks *blocks, cn_error *error);
 
 /* NULL for an unknown name. */
-cn_block *cn_blocks_find(const cn_blocks *blocks, const char *name);
-void cn_blocks_clear(cn_blocks *blocks);
+cn_block *cn_blocks_find(const cn_uniform_blocks *blocks, const char *name);
+void cn_blocks_clear(cn_uniform_blocks *blocks);
 
 #endif

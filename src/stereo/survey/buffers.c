@@ -247,7 +247,7 @@ static cornu_status use_block(cn_tracker *self, const bound_block *bound)
     return CORNU_OK;
 }
 
-cornu_status cn_buffers_draw(cn_tracker *self, const cn_blocks *blocks, cn_use use)
+cornu_status cn_buffers_draw(cn_tracker *self, const cn_uniform_blocks *blocks, cn_use use)
 {
     /* A block starts with binding 0. If another was put there, it is more likely unused. */
     bool zero_is_taken = false;

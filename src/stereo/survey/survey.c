@@ -1,3 +1,5 @@
+#include "stereo/survey/survey.h"
+
 #include "core/arithmetic.h"
 #include "stereo/survey/tracker.h"
 
@@ -9,34 +11,6 @@ enum { MOST_AWAITED = 256 };
 /* Of the frames that last drew into some texture, this many of the first and of the last are kept.
  * A program that makes a new texture for every frame would otherwise be replayed whole. */
 enum { MOST_EARLIER_FRAMES = 8 };
-
-cornu_status cn_tracker_parameter(cn_tracker *self, const cn_parameter *parameter, uint32_t *index)
-{
-    const uint64_t key =
-        CN_KEY(CN_PARAMETER, parameter->is_in_buffer, parameter->owner, parameter->offset,
-               parameter->shader, cn_hash_bytes(parameter->block, strlen(parameter->block)),
-               cn_hash_bytes(parameter->name, strlen(parameter->name)));
-    if (!cn_map_get(&self->state, key)) {
-        CN_TRY(cn_list_add(&self->survey->parameters, self->error, *parameter));
-        CN_TRY(cn_map_set(&self->state, key, self->survey->parameters.count, self->error));
-    }
-    *index = (uint32_t)cn_map_get(&self->state, key) - 1;
-    return CORNU_OK;
-}
-
-void cn_tracker_use(cn_tracker *self, uint32_t index, cn_use use)
-{
-    cn_upload *upload = &self->survey->uploads.items[index];
-    upload->last_frame = (uint32_t)self->survey->frame_ends.count;
-    upload->program = use.program;
-    if (upload->pass == CN_NO_PASS)
-        upload->first_frame = upload->last_frame;
-    if (use.pass > upload->pass || (use.pass == upload->pass && use.viewport > upload->viewport)) {
-        upload->pass = (uint8_t)use.pass;
-        upload->viewport = (uint8_t)use.viewport;
-        upload->width_px = use.width_px;
-    }
-}
 
 static void switch_to(cn_tracker *self, uint64_t thread)
 {
@@ -203,25 +177,6 @@ static cornu_status follow(cn_tracker *self, cn_trace_reader *reader)
     return CORNU_OK;
 }
 
-static void clear_tracker(cn_tracker *self)
-{
-    for (size_t i = 0; i < self->sources.count; i++)
-        free(self->sources.items[i].items);
-    for (size_t i = 0; i < self->programs.count; i++) {
-        free(self->programs.items[i].shaders.items);
-        free(self->programs.items[i].slots.items);
-        cn_blocks_clear(&self->programs.items[i].blocks);
-    }
-    free(self->awaited.items);
-    free(self->sources.items);
-    free(self->words.items);
-    free(self->programs.items);
-    free(self->names.items);
-    free(self->rows.items);
-    free(self->mappings.items);
-    cn_map_clear(&self->state);
-}
-
 cornu_status cn_survey_take(cn_source *source, cn_survey *survey, cn_error *error)
 {
     cn_tracker tracker = {.survey = survey, .error = error};
@@ -230,7 +185,7 @@ cornu_status cn_survey_take(cn_source *source, cn_survey *survey, cn_error *erro
     if (status == CORNU_OK)
         status = follow(&tracker, reader);
     cn_trace_release(reader);
-    clear_tracker(&tracker);
+    cn_tracker_clear(&tracker);
     return status;
 }
 

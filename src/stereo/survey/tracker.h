@@ -3,7 +3,7 @@
 #ifndef CN_STEREO_SURVEY_TRACKER_H
 #define CN_STEREO_SURVEY_TRACKER_H
 
-#include "stereo/survey/survey.h"
+#include "stereo/survey/records.h"
 
 /* The first part of each key in the map of state. */
 typedef enum cn_state_kind {
@@ -49,7 +49,7 @@ typedef struct cn_gl_program {
     uint64_t shader;
     bool draws_sky;
     cn_numbers shaders; /* that are attached */
-    cn_blocks blocks;
+    cn_uniform_blocks blocks;
     cn_numbers slots; /* the upload that each of its matrices now holds */
 } cn_gl_program;
 
@@ -116,6 +116,7 @@ static inline uint64_t cn_argument(const cn_trace_event *event, int index)
 cornu_status cn_tracker_parameter(cn_tracker *tracker, const cn_parameter *parameter,
                                   uint32_t *index);
 void cn_tracker_use(cn_tracker *tracker, uint32_t upload, cn_use use);
+void cn_tracker_clear(cn_tracker *tracker);
 
 cornu_status cn_programs_follow(cn_tracker *tracker, const cn_trace_event *event);
 cornu_status cn_programs_learn(cn_tracker *tracker, const cn_answer *answer);
@@ -123,7 +124,7 @@ cornu_status cn_programs_draw(cn_tracker *tracker, cn_use use);
 
 cornu_status cn_buffers_follow(cn_tracker *tracker, const cn_trace_event *event);
 cornu_status cn_buffers_learn(cn_tracker *tracker, const cn_answer *answer);
-cornu_status cn_buffers_draw(cn_tracker *tracker, const cn_blocks *blocks, cn_use use);
+cornu_status cn_buffers_draw(cn_tracker *tracker, const cn_uniform_blocks *blocks, cn_use use);
 
 cornu_status cn_framebuffers_follow(cn_tracker *tracker, const cn_trace_event *event);
 cn_use cn_framebuffers_use(const cn_tracker *tracker);
