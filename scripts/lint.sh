@@ -17,7 +17,8 @@ fi
 if [ $# -gt 0 ]; then
     files=$(printf '%s\n' "$@")
 else
-    files=$(find .ci apps bench bindings examples include scripts src tests tools -type f | sort)
+    files=$(find .ci apps bench bindings examples include scripts src tests tools -path tests/stored -prune \
+        -o -type f -print | sort)
 fi
 
 failed=

@@ -43,6 +43,18 @@ def shared():
     return support.SHARED
 
 
+@pytest.fixture(scope="module")
+def client():
+    """Of a Dask cluster with two workers."""
+    from distributed import Client
+
+    from cornu.dask import local_cluster
+
+    cluster = local_cluster(2, device="cpu")
+    with cluster, Client(cluster, set_as_default=False) as client:
+        yield client
+
+
 @pytest.fixture
 def read(cornu, tmp_path):
     """The frames that the command reads from its arguments, as an array."""

@@ -7,7 +7,6 @@ import signal
 
 import numpy as np
 import pytest
-from distributed import Client
 
 import cornu
 import cornu.dask
@@ -21,13 +20,6 @@ DETECTION = {
     "z": "100um:700um:30um",
     "method": "threshold",
 }
-
-
-@pytest.fixture(scope="module")
-def client():
-    cluster = cornu.dask.local_cluster(2, device="cpu")
-    with cluster, Client(cluster, set_as_default=False) as client:
-        yield client
 
 
 @pytest.fixture
