@@ -82,6 +82,17 @@ static const char *placeholder_for(const flag *described)
     return choices ? choices : "TEXT";
 }
 
+/* per_second=true reads "--per-second", and method=fit|quick "--method fit|quick". */
+static void describe_condition(const char *applies, char *text, size_t size)
+{
+    const int length = (int)strcspn(applies, "=");
+    const bool is_switch = strcmp(applies + length, "=true") == 0;
+    snprintf(text, size, ". Only with --%.*s%s%s", length, applies, is_switch ? "" : " ",
+             is_switch ? "" : applies + length + 1);
+    for (char *letter = text; (letter = strchr(letter, '_'));)
+        *letter = '-';
+}
+
 static void describe_flag(const flag *described, char *text, size_t size)
 {
     const char *default_value =
@@ -98,7 +109,11 @@ static void describe_flag(const flag *described, char *text, size_t size)
         note = ". Default: beside the output";
     if (described->is_switch && field_is(described->field, "default", "false"))
         default_value = NULL;
-    snprintf(text, size, "%s%s%s%s", described->help ? described->help : "", note,
+    char condition[2 * NAME_SIZE] = "";
+    const char *applies = described->field ? cornu_field_get(described->field, "applies") : NULL;
+    if (applies)
+        describe_condition(applies, condition, sizeof condition);
+    snprintf(text, size, "%s%s%s%s%s", described->help ? described->help : "", note, condition,
              default_value ? ". Default: " : "", default_value ? default_value : "");
 }
 

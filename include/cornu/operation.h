@@ -40,6 +40,7 @@ CORNU_API const cornu_field *cornu_descriptor_field(const cornu_descriptor *desc
  *   use        required or optional; for an input also constant: optional, and held for all frames
  *   default, minimum, maximum    as a user would type them; a default may be auto
  *   choices    separated by |
+ *   applies    such as method=fit|quick: giving it under any other value is a usage error
  *   positional true: the command line takes it before INPUT, without a flag
  *   path       true: it names a file that the operation itself opens
  *   file       true: a job reads a file of this name; an operation takes the file's text */
@@ -61,6 +62,10 @@ CORNU_API const char *cornu_operation_get(const cornu_operation *operation, cons
 
 /* Asks for an optional output, before the first frame. */
 CORNU_API cornu_status cornu_operation_request(cornu_operation *operation, const char *port);
+
+/* Whether a parameter or port has any effect with the parameters as they are set; 0 for an unknown
+ * name. */
+CORNU_API int cornu_operation_applies(const cornu_operation *operation, const char *name);
 
 /* Finds missing and conflicting parameters without any data. The first frame does so too. */
 CORNU_API cornu_status cornu_operation_check(cornu_operation *operation);

@@ -52,6 +52,7 @@ const char *cornu_field_get(const cornu_field *field, const char *key)
         {"minimum", field->minimum},
         {"maximum", field->maximum},
         {"choices", field->choices},
+        {"applies", field->applies},
         {"positional", field->is_positional ? "true" : NULL},
         {"path", field->is_path ? "true" : NULL},
         {"file", field->may_name_file ? "true" : NULL},

@@ -46,6 +46,12 @@ struct cornu_field {
     /* An image port has the width and height of this input or size parameter, where that is given.
      * It lets a flow find a misfit before any frame is there. */
     const char *sized_as;
+    /* It has an effect only while another parameter has one of these values: "method=fit|quick",
+     * or "per_second=true" for a flag. Giving it otherwise is a usage error. */
+    const char *applies;
+    /* Of text that `may_name_file`: the operation that works it out from a recording where the user
+     * gave none, and writes it to the file of its `is_written` parameter. See pipeline/learn.h. */
+    const char *learnt_by;
 };
 
 typedef struct cn_value {
@@ -75,6 +81,9 @@ void cn_value_format(const cornu_field *field, const cn_value *value, char *text
 
 /* A:B, A: or A means the frames first <= n < end; `end` is SIZE_MAX when open. NULL means all. */
 cornu_status cn_parse_frames(const char *given, size_t *first, size_t *end, cn_error *error);
+
+/* Position of the text among choices separated by '|', or -1. */
+int cn_choice_find(const char *choices, const char *text);
 
 /* Index in the list, or -1. '-' in the name matches '_'. */
 int cn_field_find(const cornu_field *fields, const char *name);

@@ -134,8 +134,7 @@ static cornu_status parse_numbers(const cornu_field *field, cn_value *value, cn_
     return check_limits(field, value, error);
 }
 
-/* Position of the text among choices separated by '|', or -1. */
-static int find_choice(const char *choices, const char *text)
+int cn_choice_find(const char *choices, const char *text)
 {
     for (int index = 0; *choices; index++) {
         const size_t length = strcspn(choices, "|");
@@ -149,7 +148,7 @@ static int find_choice(const char *choices, const char *text)
 static cornu_status parse_word(const cornu_field *field, cn_value *value, cn_error *error)
 {
     const bool is_flag = field->type == CN_FLAG;
-    value->choice = find_choice(is_flag ? "false|true|0|1" : field->choices, value->text);
+    value->choice = cn_choice_find(is_flag ? "false|true|0|1" : field->choices, value->text);
     if (value->choice < 0)
         return cn_fail(error, CORNU_ERROR_USAGE, "%s: '%s' is not one of %s", field->name,
                        value->text, is_flag ? "true|false" : field->choices);
@@ -159,7 +158,7 @@ static cornu_status parse_word(const cornu_field *field, cn_value *value, cn_err
 
 static bool means_automatic(const cornu_field *field, const char *text)
 {
-    if (field->choices && find_choice(field->choices, text) >= 0)
+    if (field->choices && cn_choice_find(field->choices, text) >= 0)
         return false;
     return field->default_value && strcmp(field->default_value, "auto") == 0 &&
            strcmp(text, "auto") == 0;

@@ -26,7 +26,7 @@ static const cn_node_kind unknown_kind = {.descriptor = &unknown_descriptor};
 
 static cornu_status build_graph(const site *at, json_t *document, cn_node *owner, cn_graph **graph);
 
-static const char *override_of(const cn_node *node, const char *parameter)
+const char *cn_node_override(const cn_node *node, const char *parameter)
 {
     const size_t length = strlen(node->path);
     const char *key = NULL;
@@ -45,7 +45,7 @@ static const char *override_of(const cn_node *node, const char *parameter)
 static const char *value_of(const cn_node *node, json_t *source, const cornu_field *field,
                             cn_label *room, const char **folder)
 {
-    const char *override = override_of(node, field->name), *key = NULL;
+    const char *override = cn_node_override(node, field->name), *key = NULL;
     json_t *value = NULL;
     const cornu_field wanted[] = {*field, {0}};
     if (override) {
@@ -160,7 +160,7 @@ static cornu_status take_wires(cn_node *node, json_t *source)
     {
         const int parameter = cn_field_find(node->descriptor->parameters, key);
         if (parameter >= 0 && cn_field_find(node->descriptor->inputs, key) < 0 &&
-            override_of(node, node->descriptor->parameters[parameter].name))
+            cn_node_override(node, node->descriptor->parameters[parameter].name))
             continue;
         if (json_object_set(json_object_get(node->definition, "inputs"), key, value) != 0)
             return cn_out_of_memory(node->error);

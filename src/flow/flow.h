@@ -35,6 +35,9 @@ struct cornu_flow {
 cornu_status cn_graph_build(cornu_flow *flow, json_t *document, const char *folder,
                             cn_graph **graph);
 
+/* The value that the caller gave as NODE.PARAMETER, or NULL. */
+const char *cn_node_override(const cn_node *node, const char *parameter);
+
 /* Resolves the wires that each node's definition names, and finds the order. */
 cornu_status cn_graph_wire(cn_graph *graph, cn_error *error);
 

@@ -71,6 +71,8 @@ static json_t *choice_of(const cn_job_setting *entry)
 static bool add_setting(json_t *root, const cn_job_setting *entry, const cornu_operation *last)
 {
     const char *name = entry->field->name;
+    if (entry->kind != CN_SETTING_OPTION && !cornu_operation_applies(last, name))
+        return true;
     if (entry->value && entry->shapes_results &&
         json_object_set_new(json_object_get(root, "chosen"), name, choice_of(entry)) != 0)
         return false;

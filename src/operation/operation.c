@@ -155,15 +155,58 @@ cornu_status cornu_operation_request(cornu_operation *operation, const char *por
     return CORNU_OK;
 }
 
+cornu_status cn_operation_admit(const cornu_operation *operation, const cornu_field *field,
+                                cn_error *error)
+{
+    if (!field->applies)
+        return CORNU_OK;
+    const int length = (int)strcspn(field->applies, "=");
+    const char *allowed = field->applies + length + 1;
+    char name[64];
+    const int index = cn_field_find(operation->descriptor->parameters,
+                                    cn_format(name, sizeof name, "%.*s", length, field->applies));
+    if (index < 0) /* operations share lists of fields, and this one has no such choice */
+        return CORNU_OK;
+    const cn_value *value = &operation->settings[index].value;
+    const bool is_flag = operation->descriptor->parameters[index].type == CN_FLAG;
+    const char *text = is_flag ? (value->number != 0 ? "true" : "false") : value->text;
+    if (text && cn_choice_find(allowed, text) >= 0)
+        return CORNU_OK;
+    return cn_fail(error, CORNU_ERROR_USAGE, "%s: it applies only where %s is %s, and that is %s",
+                   field->name, name, allowed, text ? text : "not given");
+}
+
+int cornu_operation_applies(const cornu_operation *operation, const char *name)
+{
+    for (int role = CORNU_PARAMETER; role >= CORNU_INPUT; role--) {
+        const cornu_field *fields = cornu_descriptor_field(operation->descriptor, role, 0);
+        const int index = cn_field_find(fields, name);
+        cn_error unused;
+        if (index >= 0)
+            return cn_operation_admit(operation, &fields[index], &unused) == CORNU_OK;
+    }
+    return 0;
+}
+
 cornu_status cornu_operation_check(cornu_operation *operation)
 {
     const cornu_descriptor *descriptor = operation->descriptor;
+    cn_error *error = operation->step.error;
     for (int i = 0; i < operation->setting_count; i++) {
         const cornu_field *field = &descriptor->parameters[i];
-        if (field->use == CN_REQUIRED && !operation->settings[i].value.text)
-            return cn_fail(operation->step.error, CORNU_ERROR_USAGE, "%s: a value is required (%s)",
-                           field->name, field->help);
+        if (operation->settings[i].text)
+            CN_TRY(cn_operation_admit(operation, field, error));
+        if (field->use == CN_REQUIRED && !operation->settings[i].value.text &&
+            cornu_operation_applies(operation, field->name))
+            return cn_fail(error, CORNU_ERROR_USAGE, "%s: a value is required (%s)", field->name,
+                           field->help);
     }
+    for (int port = 0; port < operation->input_count; port++)
+        if (cn_step_has_input(&operation->step, port))
+            CN_TRY(cn_operation_admit(operation, &descriptor->inputs[port], error));
+    for (int port = 1; port < operation->output_count; port++)
+        if (operation->outputs[port].wanted)
+            CN_TRY(cn_operation_admit(operation, &descriptor->outputs[port], error));
     return descriptor->check ? descriptor->check(&operation->step) : CORNU_OK;
 }
 

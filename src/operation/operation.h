@@ -61,6 +61,10 @@ cornu_status cn_operation_create(cornu_context *context, const cornu_descriptor 
 cornu_status cn_operation_find(const cornu_operation *operation, cornu_role role, const char *name,
                                int *index);
 
+/* Fails, naming the cause, unless the field applies. */
+cornu_status cn_operation_admit(const cornu_operation *operation, const cornu_field *field,
+                                cn_error *error);
+
 /* As cornu_operation_set, but an operation that prepares nothing keeps its memory. */
 cornu_status cn_operation_adjust(cornu_operation *operation, const char *name, const char *value);
 

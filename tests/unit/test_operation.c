@@ -156,6 +156,37 @@ static void another_size_needs_a_reset(void **state)
     tear_down(test);
 }
 
+static void what_does_not_apply_is_refused(void **state)
+{
+    (void)state;
+    const cornu_descriptor choosy = {
+        .name = "choosy",
+        .outputs = (const cornu_field[]){{"main", CN_TABLE},
+                                         {"extra", CN_IMAGE, .applies = "method=fit"},
+                                         {0}},
+        .parameters = (const cornu_field[]){
+            {"method", CN_CHOICE, .choices = "fit|quick|plain", .default_value = "fit"},
+            {"rounds", CN_INTEGER, .default_value = "3", .applies = "method=fit|quick"},
+            {0}}};
+    cornu_context *context = cornu_context_create();
+    cornu_operation *operation = NULL;
+    assert_ok(cn_operation_create(context, &choosy, &operation));
+    assert_ok(cornu_operation_set(operation, "rounds", "3"));
+    assert_ok(cornu_operation_request(operation, "extra"));
+    assert_ok(cornu_operation_check(operation));
+    assert_ok(cornu_operation_set(operation, "method", "quick"));
+    assert_true(cornu_operation_applies(operation, "rounds"));
+    assert_int_equal(cornu_operation_check(operation), CORNU_ERROR_USAGE);
+    assert_string_equal(cornu_context_error(context),
+                        "extra: it applies only where method is fit, and that is quick");
+    assert_ok(cornu_operation_set(operation, "method", "plain"));
+    assert_false(cornu_operation_applies(operation, "rounds"));
+    assert_int_equal(cornu_operation_check(operation), CORNU_ERROR_USAGE);
+    assert_non_null(strstr(cornu_context_error(context), "rounds: "));
+    cornu_operation_release(operation);
+    cornu_context_release(context);
+}
+
 static void add_index(void *total, size_t index, int worker)
 {
     (void)worker;
@@ -193,6 +224,7 @@ int main(void)
         cmocka_unit_test(strides_may_transpose_and_flip),
         cmocka_unit_test(a_failed_frame_leaves_no_result_and_the_stream_goes_on),
         cmocka_unit_test(another_size_needs_a_reset),
+        cmocka_unit_test(what_does_not_apply_is_refused),
         cmocka_unit_test(a_forked_child_keeps_the_threads_and_is_refused_the_gpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

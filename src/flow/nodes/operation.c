@@ -43,6 +43,23 @@ static cornu_status declare_files(cn_node *node)
     return CORNU_OK;
 }
 
+/* A stored flow may hold a value that has no effect, and must still open. */
+static cornu_status drop_idle_parameters(cn_node *node)
+{
+    for (int i = 0; i < node->operation->setting_count; i++) {
+        const cornu_field *field = &node->descriptor->parameters[i];
+        cn_error cause;
+        if (cn_operation_admit(node->operation, field, &cause) == CORNU_OK ||
+            cn_node_override(node, field->name) ||
+            !(node->operation->settings[i].text || cn_node_is_wired(node, field->name)))
+            continue;
+        cn_node_warn(node, "%s; it is ignored", cause.message);
+        node->wires[node->input_count + i].node = -1;
+        CN_TRY(cornu_operation_set(node->operation, field->name, NULL));
+    }
+    return CORNU_OK;
+}
+
 static cornu_status check(cn_node *node)
 {
     runner *self = node->state;
@@ -50,6 +67,7 @@ static cornu_status check(cn_node *node)
     self->rows = calloc((size_t)node->input_count + 1, sizeof(cornu_table *));
     if (!self->harvests || !self->rows)
         return cn_out_of_memory(node->error);
+    CN_TRY(drop_idle_parameters(node));
     CN_TRY(declare_files(node));
     bool is_known = true, waits = false;
     for (int i = 0; i < node->wire_count; i++) {
