@@ -43,7 +43,8 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(CORNU_LIBRARIES REQUIRED IMPORTED_TARGET libtiff-4 libpng libjpeg jansson)
+pkg_check_modules(CORNU_LIBRARIES REQUIRED IMPORTED_TARGET libtiff-4 libpng libjpeg jansson
+                  expat snappy)
 
 include(cmake/Kernels.cmake)
 include(cmake/Library.cmake)

@@ -148,6 +148,24 @@ def test_frames_that_no_directory_lists_are_read_or_named(cornu, read, tmp_path)
     assert "long enough to hold more" in cornu("info", path).stderr
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_ome_is_read_as_xml(cornu, tmp_path, encoding):
+    def info(text):
+        description = text.encode(encoding)
+        tifffile.imwrite(tmp_path / "in.tif", pattern(1, 8, 9), description=description)
+        done = cornu("info", "in.tif", "--json")
+        return json.loads(done.stdout), done.stderr
+
+    xml = """<o:OME xmlns:o="http://www.openmicroscopy.org/Schemas/OME/2016-06">
+    <!-- <Pixels PhysicalSizeX="9"/> --><o:Image Name="a > b"><o:Pixels ID="x>y"
+    PhysicalSizeX = '0.65' PhysicalSizeXUnit="µm" DimensionOrder="XYCZT">
+    <o:Plane ExposureTime="20" ExposureTimeUnit="&#x3BC;s"/></o:Pixels></o:Image></o:OME>"""
+    found, messages = info(xml)
+    assert (found["pixel_um"], found["exposure_s"], messages) == (0.65, pytest.approx(2e-5), "")
+    found, messages = info(xml[:-30])
+    assert found["pixel_um"] == 0.65 and "OME-XML is damaged" in messages
+
+
 def test_calibration_survives_conversion_to_imagej(cornu, tmp_path):
     ome = {"axes": "TYX", "PhysicalSizeX": 650, "PhysicalSizeXUnit": "nm", "SignificantBits": 12}
     ome |= {"TimeIncrement": 2, "TimeIncrementUnit": "ms", "Plane": {"ExposureTime": [5e-4] * 2}}

@@ -15,12 +15,6 @@ typedef struct cn_text_span {
 /* What follows the key and the `sign` on a line such as "unit=um" or "Color Bit : 16". */
 cn_text_span cn_line_value(const char *text, const char *key, char sign);
 
-/* The first XML element of that name, with any prefix: its start tag, or what is between its
- * tags. */
-cn_text_span cn_xml_tag(cn_text_span xml, const char *name);
-cn_text_span cn_xml_content(cn_text_span xml, const char *name);
-cn_text_span cn_xml_attribute(cn_text_span tag, const char *name);
-
 /* What is left of `whole` after its `part`. */
 cn_text_span cn_span_after(cn_text_span whole, cn_text_span part);
 

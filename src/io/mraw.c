@@ -1,6 +1,7 @@
 /* Photron's .mraw: bare frames, described by a .cih or .cihx beside them. Either file opens it. */
 #include "io/decoder.h"
 #include "io/metadata.h"
+#include "io/xml.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@ enum { MOST_HEADER_BYTES = 64 << 20 };
 
 typedef struct photron {
     char *other_path, *header;
+    cn_xml *xml;
     unsigned shift;
 } photron;
 
@@ -94,25 +96,25 @@ static cornu_status open_both_files(cn_recording *recording, cn_error *error)
     return status;
 }
 
-static description parse_cihx(cn_text_span xml)
+static description describe_cihx(const cn_xml *xml)
 {
-    const cn_text_span image = cn_xml_content(xml, "imageDataInfo");
-    const cn_text_span size = cn_xml_content(image, "resolution");
-    const cn_text_span colour = cn_xml_content(image, "colorInfo");
-    const cn_text_span effective = cn_xml_content(image, "effectiveBit");
-    const cn_text_span frames = cn_xml_content(xml, "frameInfo");
-    const cn_text_span record = cn_xml_content(xml, "recordInfo");
-    return (description){.width = cn_xml_content(size, "width"),
-                         .height = cn_xml_content(size, "height"),
-                         .frames = cn_xml_content(frames, "totalFrame"),
-                         .bits = cn_xml_content(colour, "bit"),
-                         .real_bits = cn_xml_content(effective, "depth"),
-                         .side = cn_xml_content(effective, "side"),
-                         .colour = cn_xml_content(colour, "type"),
-                         .rate = cn_xml_content(record, "recordRate"),
-                         .step = cn_xml_content(frames, "skipFrame"),
-                         .exposure_ns = cn_xml_content(record, "shutterSpeedNsec"),
-                         .shutter = cn_xml_content(record, "shutterSpeed")};
+    const cn_xml *image = cn_xml_find(xml, "imageDataInfo");
+    const cn_xml *size = cn_xml_find(image, "resolution");
+    const cn_xml *colour = cn_xml_find(image, "colorInfo");
+    const cn_xml *effective = cn_xml_find(image, "effectiveBit");
+    const cn_xml *frames = cn_xml_find(xml, "frameInfo");
+    const cn_xml *record = cn_xml_find(xml, "recordInfo");
+    return (description){.width = cn_xml_text(size, "width"),
+                         .height = cn_xml_text(size, "height"),
+                         .frames = cn_xml_text(frames, "totalFrame"),
+                         .bits = cn_xml_text(colour, "bit"),
+                         .real_bits = cn_xml_text(effective, "depth"),
+                         .side = cn_xml_text(effective, "side"),
+                         .colour = cn_xml_text(colour, "type"),
+                         .rate = cn_xml_text(record, "recordRate"),
+                         .step = cn_xml_text(frames, "skipFrame"),
+                         .exposure_ns = cn_xml_text(record, "shutterSpeedNsec"),
+                         .shutter = cn_xml_text(record, "shutterSpeed")};
 }
 
 static description parse_cih(const char *text)
@@ -162,11 +164,15 @@ static cornu_status describe_frames(cn_recording *recording, const description *
 
 static cornu_status open_mraw(cn_recording *recording, cn_error *error)
 {
-    const photron *self = recording->state;
+    photron *self = recording->state;
     CN_TRY(open_both_files(recording, error));
-    const cn_text_span xml =
-        cn_xml_content((cn_text_span){self->header, strlen(self->header)}, "cih");
-    const description found = xml.text ? parse_cihx(xml) : parse_cih(self->header);
+    const char *start = strstr(self->header, "<cih>");
+    if (start) {
+        const char *end = strstr(start, "</cih>");
+        const size_t size = end ? (size_t)(end - start) + strlen("</cih>") : strlen(start);
+        CN_TRY(cn_xml_parse(start, size, &self->xml, error));
+    }
+    const description found = start ? describe_cihx(self->xml) : parse_cih(self->header);
     /* A file may keep only every n-th frame. */
     const double step = fmax(cn_span_number(found.step), 1);
     const double exposure_ns = cn_span_number(found.exposure_ns);
@@ -190,6 +196,7 @@ static void close_mraw(cn_recording *recording)
     photron *self = recording->state;
     free(self->other_path);
     free(self->header);
+    cn_xml_release(self->xml);
 }
 
 const cn_decoder cn_mraw_decoder = {.name = "mraw",

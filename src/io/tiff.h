@@ -60,6 +60,7 @@ typedef struct cn_tiff_notes {
     uint64_t samples;   /* tifffile's count of samples in all pages; 0 if it gives none */
     uint64_t channels;  /* pages in a row that show one moment */
     bool is_own, is_complex;
+    bool is_damaged; /* its OME-XML is, so some of this may be missing */
     uint64_t slices;
     cn_frame_metadata metadata;
     struct cn_plane_times {

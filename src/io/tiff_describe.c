@@ -1,5 +1,6 @@
 #include "io/metadata.h"
 #include "io/tiff.h"
+#include "io/xml.h"
 
 #include "core/arithmetic.h"
 
@@ -14,13 +15,12 @@ typedef struct unit {
 
 /* In micrometres. ImageJ takes "inch" and "pixel" from files without a calibration. */
 static const unit lengths[] = {{"um", 1},      {"micron", 1},   {"microns", 1}, {"\u00b5m", 1},
-                               {"\u03bcm", 1}, {"\\u00B5m", 1}, {"\xb5m", 1},   {"&#181;m", 1},
-                               {"&#xB5;m", 1}, {"nm", 1e-3},    {"mm", 1e3},    {"cm", 1e4},
-                               {"m", 1e6},     {"meter", 1e6},  {NULL, NAN}};
-static const unit times[] = {
-    {"s", 1},          {"sec", 1},        {"ms", 1e-3},       {"msec", 1e-3},    {"us", 1e-6},
-    {"\u00b5s", 1e-6}, {"\u03bcs", 1e-6}, {"\\u00B5s", 1e-6}, {"&#181;s", 1e-6}, {"ns", 1e-9},
-    {"min", 60},       {"h", 3600},       {NULL, NAN}};
+                               {"\u03bcm", 1}, {"\\u00B5m", 1}, {"\xb5m", 1},   {"nm", 1e-3},
+                               {"mm", 1e3},    {"cm", 1e4},     {"m", 1e6},     {"meter", 1e6},
+                               {NULL, NAN}};
+static const unit times[] = {{"s", 1},     {"sec", 1},        {"ms", 1e-3},      {"msec", 1e-3},
+                             {"us", 1e-6}, {"\u00b5s", 1e-6}, {"\u03bcs", 1e-6}, {"\\u00B5s", 1e-6},
+                             {"ns", 1e-9}, {"min", 60},       {"h", 3600},       {NULL, NAN}};
 
 /* 1 where no unit is named, NaN for an unknown one. */
 static double unit_size(const unit *units, cn_text_span name)
@@ -60,7 +60,7 @@ static void describe_imagej(const char *description, double pixel_in_units, cn_t
     metadata->bit_depth = imagej_number(description, "cornu_bit_depth");
 }
 
-static double ome_quantity(cn_text_span tag, const char *name, const unit *units)
+static double ome_quantity(const cn_xml *tag, const char *name, const unit *units)
 {
     char unit_name[32];
     cn_format(unit_name, sizeof unit_name, "%sUnit", name);
@@ -69,7 +69,7 @@ static double ome_quantity(cn_text_span tag, const char *name, const unit *units
 }
 
 /* A plane's page, from its indices and the order of the axes, such as XYCZT. */
-static uint64_t ome_page(cn_text_span pixels, cn_text_span plane, uint64_t channels)
+static uint64_t ome_page(const cn_xml *pixels, const cn_xml *plane, uint64_t channels)
 {
     const cn_text_span order = cn_xml_attribute(pixels, "DimensionOrder");
     uint64_t page = 0;
@@ -83,18 +83,18 @@ static uint64_t ome_page(cn_text_span pixels, cn_text_span plane, uint64_t chann
     return page;
 }
 
-static cornu_status read_ome_planes(cn_text_span pixels, cn_text_span content, uint64_t channels,
-                                    size_t pages, cn_tiff_notes *notes, cn_error *error)
+static cornu_status read_ome_planes(const cn_xml *pixels, uint64_t channels, size_t pages,
+                                    cn_tiff_notes *notes, cn_error *error)
 {
-    cn_text_span plane = cn_xml_tag(content, "Plane");
-    if (!plane.text)
+    const cn_xml *plane = cn_xml_find(pixels, "Plane");
+    if (!plane)
         return CORNU_OK;
     notes->planes = malloc(pages * sizeof *notes->planes);
     if (!notes->planes)
         return cn_out_of_memory(error);
     for (size_t page = 0; page < pages; page++)
         notes->planes[page] = (struct cn_plane_times){NAN, NAN};
-    for (; plane.text; plane = cn_xml_tag(cn_span_after(content, plane), "Plane")) {
+    for (; plane; plane = cn_xml_find_next(pixels, plane, "Plane")) {
         const uint64_t page = ome_page(pixels, plane, channels);
         if (page < pages)
             notes->planes[page] = (struct cn_plane_times){
@@ -106,14 +106,14 @@ static cornu_status read_ome_planes(cn_text_span pixels, cn_text_span content, u
     return CORNU_OK;
 }
 
-static cornu_status describe_ome(cn_text_span xml, size_t pages, cn_tiff_notes *notes,
+static cornu_status describe_ome(const cn_xml *xml, size_t pages, cn_tiff_notes *notes,
                                  cn_error *error)
 {
     cn_frame_metadata *metadata = &notes->metadata;
-    const cn_text_span pixels = cn_xml_tag(xml, "Pixels"), content = cn_xml_content(xml, "Pixels");
+    const cn_xml *pixels = cn_xml_find(xml, "Pixels");
     const cn_text_span order = cn_xml_attribute(pixels, "DimensionOrder");
     const size_t samples =
-        cn_span_count(cn_xml_attribute(cn_xml_tag(content, "Channel"), "SamplesPerPixel"));
+        cn_span_count(cn_xml_attribute(cn_xml_find(pixels, "Channel"), "SamplesPerPixel"));
     const size_t channels = cn_span_count(cn_xml_attribute(pixels, "SizeC")) / CN_MAX(samples, 1);
     notes->format = "ome-tiff";
     notes->slices = cn_span_count(cn_xml_attribute(pixels, "SizeZ"));
@@ -133,7 +133,23 @@ static cornu_status describe_ome(cn_text_span xml, size_t pages, cn_tiff_notes *
         if (notes->slices > 1 && (!time_first || !has_many_times))
             metadata->z_step_um = ome_quantity(pixels, "PhysicalSizeZ", lengths);
     }
-    return read_ome_planes(pixels, content, CN_MAX(channels, 1), pages, notes, error);
+    return read_ome_planes(pixels, CN_MAX(channels, 1), pages, notes, error);
+}
+
+/* Text that is not OME's is no concern. Of damaged XML, what came before the fault counts. */
+static cornu_status describe_xml(const char *description, size_t pages, cn_tiff_notes *notes,
+                                 cn_error *error)
+{
+    cn_xml *root = NULL;
+    cn_error fault;
+    cornu_status status = cn_xml_parse(description, strlen(description), &root, &fault);
+    notes->is_damaged = status == CORNU_ERROR_DATA && strstr(description, "openmicroscopy.org");
+    if (status == CORNU_OK || status == CORNU_ERROR_DATA)
+        status = cn_xml_is(root, "OME") ? describe_ome(root, pages, notes, error) : CORNU_OK;
+    else
+        *error = fault;
+    cn_xml_release(root);
+    return status;
 }
 
 /* As in {"shape": [500, 480, 640]}. */
@@ -155,13 +171,12 @@ static uint64_t tifffile_samples(const char *description)
 cornu_status cn_tiff_describe(const char *description, double pixel_in_units, size_t pages,
                               cn_tiff_notes *notes, cn_error *error)
 {
-    const cn_text_span whole = {description, strlen(description)};
     *notes = (cn_tiff_notes){.samples = tifffile_samples(description),
                              .metadata = cn_unknown_metadata()};
     if (strncmp(description, "ImageJ=", strlen("ImageJ=")) == 0)
         describe_imagej(description, pixel_in_units, notes);
-    else if (cn_xml_tag(whole, "OME").text)
-        CN_TRY(describe_ome(whole, pages, notes, error));
+    else if (strchr(description, '<'))
+        CN_TRY(describe_xml(description + strspn(description, " \t\r\n"), pages, notes, error));
     notes->channels = CN_MAX(notes->channels, 1);
     notes->slices = CN_MAX(notes->slices, 1);
     return CORNU_OK;

@@ -50,6 +50,9 @@ static cornu_status read_notes(cn_recording *recording, stack *self, cn_error *e
         recording->format = self->notes.format;
     if (self->first.coding.bits > 8 && self->first.coding.bits % 16 != 0)
         recording->metadata.bit_depth = self->first.coding.bits;
+    if (self->notes.is_damaged)
+        cn_recording_warn(recording, "its OME-XML is damaged, so channels, sizes and times may "
+                                     "be missing");
     if (orientation != ORIENTATION_TOPLEFT)
         cn_recording_warn(recording, "its rows are read as stored, not turned as its "
                                      "orientation tag asks");

@@ -6,8 +6,8 @@
 
 #include <stddef.h>
 
-/* Points `text` at UTF-8 without a byte-order mark. UTF-16 and Windows-1252 are converted into
- * `converted`, which the caller frees; it is NULL if there was no need. */
+/* Points `text` at a copy in UTF-8, without a byte-order mark, of UTF-8, UTF-16 or Windows-1252.
+ * The caller frees `converted`, which holds it and is NULL after a failure. */
 cornu_status cn_as_utf8(const char **text, size_t *size, char **converted, cn_error *error);
 
 #endif

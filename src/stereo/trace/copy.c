@@ -105,6 +105,16 @@ static cornu_status put(writer *self, const uint8_t *bytes, size_t size)
     return CORNU_OK;
 }
 
+/* Gives the bytes written. */
+static size_t put_number(uint8_t *target, uint64_t number)
+{
+    size_t size = 0;
+    for (; number > 0x7f; number >>= 7)
+        target[size++] = (uint8_t)(number | 0x80);
+    target[size] = (uint8_t)number;
+    return size + 1;
+}
+
 static cornu_status put_event(writer *self, const cn_trace_edit *edit, uint32_t origin,
                               cn_trace_event *event)
 {
@@ -117,7 +127,7 @@ static cornu_status put_event(writer *self, const cn_trace_edit *edit, uint32_t 
     if (event->kind != CN_LEAVE || !edit->kept)
         return put(self, event->bytes, event->size);
     uint8_t head[1 + CN_LONGEST_NUMBER] = {CN_LEAVE};
-    CN_TRY(put(self, head, 1 + cn_put_number(head + 1, cn_trace_call(self->copy, origin))));
+    CN_TRY(put(self, head, 1 + put_number(head + 1, cn_trace_call(self->copy, origin))));
     return put(self, event->bytes + event->body, event->size - event->body);
 }
 

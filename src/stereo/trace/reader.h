@@ -23,6 +23,9 @@ typedef struct cn_trace_value {
     size_t offset, count;
 } cn_trace_value;
 
+/* A number has 7 bits in each of its bytes. */
+enum { CN_LONGEST_NUMBER = 10 };
+
 enum { CN_TRACE_ARGUMENTS = 8 };
 typedef enum cn_event_kind { CN_ENTER, CN_LEAVE, CN_HEADER, CN_END_OF_TRACE } cn_event_kind;
 
