@@ -23,7 +23,7 @@ def scattered_error(got, wanted):
 def hologram_of(discs, shape, pixel):
     """Opaque discs (x, y, radius in pixels; z in um), free of wrap-around."""
     y, x = np.indices((4 * shape[0], 4 * shape[1]))
-    field = 1
+    field = np.ones(y.shape)
     for x0, y0, radius, z in discs:
         shadow = np.clip(radius + 0.5 - np.hypot(x - x0, y - y0), 0, 1)
         field = field + propagate(-shadow, pixel, -z) - 1
@@ -118,17 +118,29 @@ def test_results_do_not_depend_on_memory_or_threads(reconstruct, device, kind):
 
 
 @pytest.mark.parametrize("pad", ["auto", "none"])
-def test_a_range_that_aliases_gets_one_warning(reconstruct, pad):
-    image, _ = noise((64, 64))
-    reconstruct(image, 2.0, "0:300um:100um", "--pad", pad)
-    assert "alias" not in reconstruct.messages
+def test_light_that_is_cut_or_wraps_gets_one_warning(reconstruct, device, pad):
+    image = hologram_of([(30, 34, 2, 100)], (64, 64), 2.0)
+    reconstruct(image, 2.0, "0:300um:100um", "--pad", pad, "--device", device)
+    assert reconstruct.messages == ""
+    reconstruct(np.array([image, image]), 2.0, "0:3mm:1mm", "--pad", pad, "--device", device)
+    assert reconstruct.messages.count("the z range aliases") == 1
+
+
+@pytest.mark.parametrize("pad", ["auto", "none"])
+@pytest.mark.parametrize("discs", [[], [(60, 66, 14, 2000)]])
+def test_the_same_range_gets_none_where_only_noise_is_lost(reconstruct, pad, discs):
+    image = hologram_of(discs, (128, 128), 2.0) * noise((128, 128))[0]
     reconstruct(image, 2.0, "0:3mm:1mm", "--pad", pad)
-    assert reconstruct.messages.count("aliases beyond") == 1
+    assert reconstruct.messages == ""
 
 
 @pytest.mark.parametrize(
     ("pixel", "z", "cause"),
-    [(10.0, "80um:180um", "looks the same"), (0.01, "80mm:81mm:1mm", "no whole fringe")],
+    [
+        (10.0, "80um:180um", "looks the same"),
+        (5.0, "20um", "looks the same"),
+        (0.01, "80mm:81mm:1mm", "no whole fringe"),
+    ],
 )
 def test_mixed_units_get_one_warning(reconstruct, pixel, z, cause):
     reconstruct(noise((64, 64))[0], pixel, z)

@@ -10,7 +10,7 @@ cn_all_in_focus cn_all_in_focus_create(cn_arena *arena, const cn_geometry *geome
     float weights[2 * CN_MAX_FOCUS_RADIUS + 1];
     for (int offset = -radius; offset <= radius; offset++)
         weights[offset + radius] = (float)exp(-2.0 * offset * offset / CN_MAX(radius * radius, 1));
-    cn_all_in_focus focus = {arena, geometry->planes, radius};
+    cn_all_in_focus focus = {arena, geometry->true_planes, radius};
     focus.projection = cn_projection_create(arena, geometry->width, geometry->height);
     focus.weights = cn_arena_upload(arena, weights, (2 * (size_t)radius + 1) * sizeof *weights);
     return focus;

@@ -19,7 +19,7 @@ typedef struct cn_all_in_focus {
 /* Edges count up to `radius` pixels away. */
 cn_all_in_focus cn_all_in_focus_create(cn_arena *arena, const cn_geometry *geometry, int radius);
 
-/* For the hologram that the sweep has loaded. `depth` gets z in um, and may be NULL. */
+/* For the hologram that the sweep has loaded. `depth` gets the true z, and may be NULL. */
 void cn_all_in_focus_run(cn_all_in_focus *focus, cn_sweep *sweep, cn_buffer *image,
                          cn_buffer *depth);
 

@@ -2,8 +2,8 @@
 
 #include "core/arithmetic.h"
 #include "core/points.h"
+#include "holo/cone/cone.h"
 #include "holo/contrast.h"
-#include "holo/sweep.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,7 +17,9 @@ enum { PLANES = 8192, LEAST_SIDE = 17, GREATEST_SIDE = 1025 };
 typedef struct cropper {
     cn_geometry geometry;
     cn_contrast *contrast;
-    cn_sweep *sweep;
+    cn_sweep *sweep; /* NULL in a diverging beam, where the cone serves */
+    cn_cone cone;
+    double pixel; /* true, of the plane in hand */
     cn_buffer *plane_on_device;
     float *plane, *square;
     cn_points particles; /* in order of z */
@@ -29,7 +31,10 @@ static cornu_status prepare(cn_step *step, void *state)
     cropper *self = state;
     const cn_image_format format = cn_step_format(step, CN_HOLOGRAM_PORT);
     const cn_value *z = cn_step_value(step, "z");
-    const double spacing = fmax((z->last - z->number) / PLANES, 1e-3);
+    const cn_optics optics = cn_optics_of(step);
+    const double span =
+        cn_equivalent_depth(&optics, z->last) - cn_equivalent_depth(&optics, z->number);
+    const double spacing = fmax(span / PLANES, 1e-3);
     CN_TRY(cn_geometry_of(step, format.width, format.height, spacing, &self->geometry));
     CN_TRY(cn_contrast_create(step, &self->geometry, &self->contrast));
     const size_t bytes = (size_t)format.width * (size_t)format.height * sizeof(float);
@@ -38,6 +43,8 @@ static cornu_status prepare(cn_step *step, void *state)
     if (!self->plane || !self->square)
         return cn_out_of_memory(step->error);
     self->plane_on_device = cn_arena_buffer(&step->arena, bytes);
+    if (optics.source_distance > 0)
+        return cn_cone_create(&step->arena, &self->geometry, &self->cone, step->error);
     return cn_sweep_create(&step->arena, &self->geometry, &self->sweep, step->error);
 }
 
@@ -58,8 +65,34 @@ static cornu_status load(cn_step *step, cropper *self)
     qsort(self->particles.items, self->particles.count, sizeof(cn_point), by_depth);
     const cn_buffer *contrast;
     CN_TRY(cn_contrast_run(self->contrast, step, &contrast));
-    cn_sweep_load(self->sweep, contrast);
+    if (self->sweep)
+        cn_sweep_load(self->sweep, contrast);
+    else
+        cn_cone_load(&self->cone, contrast);
     return CORNU_OK;
+}
+
+static double within_range(const cn_planes *planes, double z)
+{
+    return CN_CLAMP(z, planes->first, planes->first + (planes->count - 1) * planes->step);
+}
+
+static double pixel_at(const cn_geometry *geometry, double z)
+{
+    return geometry->sensor_pixel /
+           cn_magnification(&geometry->optics, within_range(&geometry->true_planes, z));
+}
+
+static void make_plane(cropper *self, double z)
+{
+    const cn_planes *planes = &self->geometry.true_planes;
+    z = within_range(planes, z);
+    self->pixel = pixel_at(&self->geometry, z);
+    if (self->sweep)
+        cn_sweep_planes(self->sweep, (int)rint((z - planes->first) / planes->step), 1,
+                        CN_PLANE_AMPLITUDE, self->plane_on_device);
+    else
+        cn_cone_plane_at(&self->cone, z, self->pixel, CN_PLANE_AMPLITUDE, 0, self->plane_on_device);
 }
 
 /* Makes the plane that serves as many of the next particles as possible. */
@@ -71,19 +104,15 @@ static cornu_status next_plane(cn_step *step, cropper *self)
     size_t end = self->done;
     for (; end < self->particles.count; end++) {
         /* The edge of a large particle blurs sooner than its outline. */
-        const double detail =
-            fmin(fmax(particles[end].diameter, 2 * optics->pixel), 8 * optics->pixel);
+        const double pixel = pixel_at(&self->geometry, particles[end].at[2]);
+        const double detail = fmin(fmax(particles[end].diameter, 2 * pixel), 8 * pixel);
         const double slack = DEFOCUS * cn_depth_of_focus(optics, detail);
         limit = fmin(limit, particles[self->done].at[2] + 2 * slack);
         if (particles[end].at[2] > limit)
             break;
     }
     self->done_in_plane = end;
-    const cn_planes *planes = &self->geometry.planes;
-    const double z = (particles[self->done].at[2] + particles[end - 1].at[2]) / 2;
-    const double plane = planes->count > 1 ? rint((z - planes->first) / planes->step) : 0;
-    cn_sweep_planes(self->sweep, (int)CN_CLAMP(plane, 0, planes->count - 1), 1, CN_PLANE_AMPLITUDE,
-                    self->plane_on_device);
+    make_plane(self, (particles[self->done].at[2] + particles[end - 1].at[2]) / 2);
     return cn_buffer_read(step->device, self->plane_on_device, 0, self->plane,
                           self->plane_on_device->bytes, step->error);
 }
@@ -92,11 +121,13 @@ static cornu_status next_plane(cn_step *step, cropper *self)
 static cornu_status give_square(cn_step *step, const cropper *self, const cn_point *particle)
 {
     const int width = self->geometry.width, height = self->geometry.height;
-    const double pixel = self->geometry.optics.pixel;
+    const double pixel = self->pixel;
+    /* A magnified plane keeps its centre on the axis. */
+    const double shift = (1 - self->geometry.sensor_pixel / pixel) / 2;
     const int side =
         (int)fmin(fmax(2.5 * particle->diameter / pixel, LEAST_SIDE), GREATEST_SIDE) | 1;
-    const long left = lrint(particle->at[0] / pixel) - side / 2;
-    const long top = lrint(particle->at[1] / pixel) - side / 2;
+    const long left = lrint(particle->at[0] / pixel + shift * (width - 1)) - side / 2;
+    const long top = lrint(particle->at[1] / pixel + shift * (height - 1)) - side / 2;
     float *value = self->square;
     for (long y = top; y < top + side; y++)
         for (long x = left; x < left + side; x++)
@@ -104,6 +135,7 @@ static cornu_status give_square(cn_step *step, const cropper *self, const cn_poi
     cornu_array *square;
     CN_TRY(cn_step_output(step, 0, (cn_image_format){CORNU_FLOAT32, 1, side, side, 1}, &square));
     square->metadata.frame = (double)particle->row;
+    square->metadata.pixel_um = pixel;
     cn_buffer_write(step->device, square->buffer, 0, self->square, cn_array_frame_bytes(square));
     return CORNU_OK;
 }
@@ -127,6 +159,7 @@ static void release(void *state)
 {
     cropper *self = state;
     cn_sweep_destroy(self->sweep);
+    cn_cone_destroy(&self->cone);
     cn_contrast_destroy(self->contrast);
     free(self->plane);
     free(self->square);

@@ -1,5 +1,6 @@
 #include "holo/detect.h"
 
+#include "holo/cone/remap.h"
 #include "holo/contrast.h"
 #include "holo/fit/method.h"
 #include "holo/threshold/threshold.h"
@@ -14,6 +15,7 @@ static const cn_detect_method *const methods[] = {&cn_fit_method, &cn_quick_meth
 
 typedef struct detect_state {
     cn_contrast *contrast;
+    cn_equivalent_hologram equivalent;
     const cn_detect_method *method;
     void *method_state;
 } detect_state;
@@ -50,6 +52,9 @@ static cornu_status check(cn_step *step)
         return cn_fail(step->error, CORNU_ERROR_USAGE,
                        "diameter takes one size or a range without a step, such as 2um:6um");
     const cn_detect_method *method = chosen_method(step);
+    if (cn_step_value(step, "source_distance")->known && method != &cn_threshold_method)
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "source_distance: only the method threshold takes a diverging beam");
     return method->check ? method->check(step) : CORNU_OK;
 }
 
@@ -65,6 +70,7 @@ static cornu_status prepare(cn_step *step, void *state)
     CN_TRY(cn_geometry_of(step, format.width, format.height,
                           method->default_step(step, format.width, format.height), &geometry));
     CN_TRY(cn_contrast_create(step, &geometry, &detect->contrast));
+    detect->equivalent = cn_equivalent_hologram_create(&step->arena, &geometry);
 
     detect->method = method;
     detect->method_state = calloc(1, method->state_size);
@@ -80,8 +86,9 @@ static cornu_status process(cn_step *step, void *state)
     cn_device_stage(step->device, "contrast");
     cornu_status status = cn_contrast_run(detect->contrast, step, &contrast);
     if (status == CORNU_OK)
-        status = detect->method->process(step, contrast, cn_contrast_recorded(detect->contrast),
-                                         detect->method_state);
+        status =
+            detect->method->process(step, cn_equivalent_hologram_of(&detect->equivalent, contrast),
+                                    cn_contrast_recorded(detect->contrast), detect->method_state);
     cn_device_stage(step->device, NULL);
     return status;
 }

@@ -17,7 +17,8 @@ typedef struct cn_detect_method {
     /* The distance between planes when the user gives none, for frames of this size. */
     double (*default_step)(const cn_step *step, int width, int height);
     cornu_status (*prepare)(cn_step *step, const cn_geometry *geometry, void *state);
-    /* The images are those of contrast.h. Calls cn_detect_output once. */
+    /* The images are those of contrast.h; in a diverging beam, `contrast` is the equivalent
+     * hologram of optics.h. Calls cn_detect_output once, and fills the table with true lengths. */
     cornu_status (*process)(cn_step *step, const cn_buffer *contrast, const cn_buffer *recorded,
                             void *state);
     void (*release)(void *state); /* also after `prepare` failed */

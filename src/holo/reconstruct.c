@@ -1,7 +1,10 @@
 /* holo.reconstruct: a hologram refocused to planes, or to one image of the whole depth. */
 #include "core/arithmetic.h"
+#include "holo/aliasing.h"
 #include "holo/all_in_focus.h"
 #include "holo/contrast.h"
+
+#include <math.h>
 
 /* Planes leave in pieces of about this size, which bounds the host's memory too. */
 #define PIECE_BYTES ((size_t)64 << 20)
@@ -15,6 +18,7 @@ typedef struct reconstruction {
     int kind;
     cn_geometry geometry;
     cn_contrast *contrast;
+    cn_aliasing_check aliasing;
     cn_sweep *sweep;
     cn_all_in_focus focus;
 } reconstruction;
@@ -27,20 +31,33 @@ static cornu_status check(cn_step *step)
     return CORNU_OK;
 }
 
+/* Two planes within the focus of the finest detail, which is two pixels wide. Near a point source,
+ * the frame's width limits the detail long before its pixels do. */
+static double default_step(const cn_step *step, cn_image_format format)
+{
+    const cn_optics optics = cn_optics_of(step);
+    if (optics.source_distance == 0)
+        return cn_depth_of_focus(&optics, 2 * optics.pixel) / 2;
+    const cn_value *z = cn_step_value(step, "z");
+    const double frame = CN_MAX(format.width, format.height) * optics.pixel;
+    const double least = cn_magnification(&optics, z->number);
+    const double detail = fmax(2 * optics.pixel / least, 2 * optics.wavelength * z->number / frame);
+    return cn_depth_of_focus(&optics, detail) / 2 * least * cn_magnification(&optics, z->last);
+}
+
 static cornu_status prepare(cn_step *step, void *state)
 {
     reconstruction *self = state;
     const cn_image_format format = cn_step_format(step, CN_HOLOGRAM_PORT);
-    const cn_optics optics = cn_optics_of(step);
-    /* Two planes within the focus of the finest detail, which is two pixels wide. */
-    const double default_step = cn_depth_of_focus(&optics, 2 * optics.pixel) / 2;
     self->kind = cn_step_value(step, "kind")->choice;
-    CN_TRY(cn_geometry_of(step, format.width, format.height, default_step, &self->geometry));
+    CN_TRY(cn_geometry_of(step, format.width, format.height, default_step(step, format),
+                          &self->geometry));
     CN_TRY(cn_contrast_create(step, &self->geometry, &self->contrast));
+    CN_TRY(cn_aliasing_check_create(step, &self->geometry, &self->aliasing));
     if (self->kind == KIND_ALL_IN_FOCUS)
         self->focus = cn_all_in_focus_create(&step->arena, &self->geometry,
                                              (int)cn_step_value(step, "focus_radius")->number);
-    return cn_sweep_create(&step->arena, &self->geometry, &self->sweep, step->error);
+    return cn_sweep_create_true(&step->arena, &self->geometry, &self->sweep, step->error);
 }
 
 static cornu_status add_output(cn_step *step, const reconstruction *self, int port, int frames,
@@ -49,7 +66,7 @@ static cornu_status add_output(cn_step *step, const reconstruction *self, int po
     const cornu_dtype dtype = self->kind == CN_PLANE_COMPLEX ? CORNU_COMPLEX64 : CORNU_FLOAT32;
     const cn_image_format format = {dtype, frames, self->geometry.height, self->geometry.width, 1};
     CN_TRY(cn_step_output(step, port, format, image));
-    (*image)->metadata.pixel_um = self->geometry.optics.pixel;
+    (*image)->metadata.pixel_um = cn_true_pixel(&self->geometry);
     (*image)->metadata.bit_depth = cn_unknown_metadata().bit_depth;
     return CORNU_OK;
 }
@@ -65,9 +82,9 @@ static cornu_status give_planes(cn_step *step, const reconstruction *self)
     const int count = CN_MIN(piece, geometry->planes.count - first);
     cornu_array *planes = NULL;
     CN_TRY(add_output(step, self, IMAGE_PORT, count, &planes));
-    planes->metadata.z_um = geometry->planes.first + first * geometry->planes.step;
+    planes->metadata.z_um = geometry->true_planes.first + first * geometry->true_planes.step;
     if (geometry->planes.count > 1)
-        planes->metadata.z_step_um = geometry->planes.step;
+        planes->metadata.z_step_um = geometry->true_planes.step;
     cn_sweep_planes(self->sweep, first, count, (cn_plane_kind)self->kind, planes->buffer);
     step->more = first + count < geometry->planes.count;
     return CORNU_OK;
@@ -94,6 +111,7 @@ static cornu_status process(cn_step *step, void *state)
         const cn_buffer *contrast = NULL;
         cn_device_stage(step->device, "contrast");
         CN_TRY(cn_contrast_run(self->contrast, step, &contrast));
+        CN_TRY(cn_aliasing_check_run(&self->aliasing, step, contrast));
         cn_device_stage(step->device, "spectrum");
         cn_sweep_load(self->sweep, contrast);
     }
@@ -105,6 +123,7 @@ static void release(void *state)
 {
     reconstruction *self = state;
     cn_sweep_destroy(self->sweep);
+    cn_aliasing_check_destroy(&self->aliasing);
     cn_contrast_destroy(self->contrast);
 }
 
@@ -116,7 +135,9 @@ const cornu_descriptor cn_holo_reconstruct = {
         "light has amplitude 1 and phase 0.\n"
         "The kinds amplitude, phase and complex give a plane for each z. The kind minimum gives "
         "each pixel's least amplitude over all planes, and all-in-focus gives it at the plane "
-        "of the sharpest edge near it.",
+        "of the sharpest edge near it.\n"
+        "In a diverging beam, all images are centred on the axis and have the true pixel size of "
+        "the plane nearest the sensor.",
     .example = "cornu holo reconstruct hologram.png --wavelength 632.8nm --pixel 0.75um "
                "--z 0:400um:4um -o planes.tif\n"
                "cornu holo reconstruct hologram.png --wavelength 632.8nm --pixel 0.75um "

@@ -44,7 +44,8 @@ static size_t list_claims(scorer *self, const cn_optics *optics, cn_points found
     size_t count = 0;
     for (size_t i = 0; i < truth.count; i++) {
         const double d = truth.items[i].diameter;
-        const double across = fmax(d / 2, 2 * optics->pixel);
+        const double pixel = optics->pixel / cn_magnification(optics, truth.items[i].at[2]);
+        const double across = fmax(d / 2, 2 * pixel);
         const double scale[] = {1 / across, 1 / across,
                                 1 / fmax(5 * d, d * d / optics->wavelength)};
         cn_neighbour near[CLAIMS_PER_PARTICLE];

@@ -27,11 +27,10 @@ static int choose_chunk(const cn_device *device, const cn_geometry *geometry, in
     return (int)CN_CLAMP(room / plane_bytes, 1, useful);
 }
 
-cornu_status cn_sweep_create(cn_arena *arena, const cn_geometry *geometry, cn_sweep **sweep,
-                             cn_error *error)
+static cornu_status create(const cn_sweep_engine *engine, cn_arena *arena,
+                           const cn_geometry *geometry, cn_sweep **sweep, cn_error *error)
 {
     *sweep = NULL;
-    const cn_sweep_engine *engine = choose_engine(arena->device, geometry);
     cn_sweep *made = malloc(sizeof *made);
     void *state = calloc(1, engine->state_size);
     if (!made || !state) {
@@ -49,6 +48,20 @@ cornu_status cn_sweep_create(cn_arena *arena, const cn_geometry *geometry, cn_sw
     made->chunk = choose_chunk(arena->device, geometry, batch);
     *sweep = made;
     return CORNU_OK;
+}
+
+cornu_status cn_sweep_create(cn_arena *arena, const cn_geometry *geometry, cn_sweep **sweep,
+                             cn_error *error)
+{
+    return create(choose_engine(arena->device, geometry), arena, geometry, sweep, error);
+}
+
+cornu_status cn_sweep_create_true(cn_arena *arena, const cn_geometry *geometry, cn_sweep **sweep,
+                                  cn_error *error)
+{
+    if (geometry->optics.source_distance > 0)
+        return create(&cn_cone_sweep, arena, geometry, sweep, error);
+    return cn_sweep_create(arena, geometry, sweep, error);
 }
 
 void cn_sweep_destroy(cn_sweep *sweep)

@@ -22,6 +22,11 @@ typedef struct cn_sweep cn_sweep;
  * buffers first. It leaves room for chunks of cn_sweep_chunk planes. */
 cornu_status cn_sweep_create(cn_arena *arena, const cn_geometry *geometry, cn_sweep **sweep,
                              cn_error *error);
+
+/* The same in a plane wave. In a diverging beam, it loads the sensor's contrast and not the
+ * equivalent hologram, and gives geometry->true_planes, all with pixels of cn_true_pixel. */
+cornu_status cn_sweep_create_true(cn_arena *arena, const cn_geometry *geometry, cn_sweep **sweep,
+                                  cn_error *error);
 void cn_sweep_destroy(cn_sweep *sweep);
 
 /* How many planes to ask for at a time, for speed and within the memory budget. */

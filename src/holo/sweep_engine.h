@@ -24,4 +24,7 @@ extern const cn_sweep_engine cn_cpu_sweep, cn_gpu_sweep;
 /* Separate steps round a plain transform, at any size on any device. */
 extern const cn_sweep_engine cn_plain_sweep;
 
+/* The true planes in a diverging beam: see cone/cone.h. */
+extern const cn_sweep_engine cn_cone_sweep;
+
 #endif

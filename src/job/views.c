@@ -49,7 +49,7 @@ static cornu_status open_context(cn_views *views, cn_error *error)
 static cornu_status create_with_optics(const cn_views *views, const cornu_descriptor *descriptor,
                                        cornu_operation **operation)
 {
-    static const char *const shared[] = {"wavelength", "pixel", "index",
+    static const char *const shared[] = {"wavelength", "pixel", "index",  "source_distance",
                                          "kernel",     "pad",   "flatten"};
     CN_TRY(cn_operation_create(views->context, descriptor, operation));
     for (size_t i = 0; i < CN_COUNT(shared); i++)
@@ -183,6 +183,9 @@ static cornu_status add_minimum(const cn_views *views, const cn_origin *origin, 
     if (status == CORNU_OK)
         status = add_picture(view, "minimum", picture_of(minimum, minimum->data),
                              cn_context_error(views->context));
+    if (status == CORNU_OK &&
+        json_object_set_new(view, "minimum_pixel", json_real(minimum->metadata.pixel_um)) != 0)
+        status = cn_out_of_memory(cn_context_error(views->context));
     cornu_array_release(minimum);
     cornu_operation_release(operation);
     return status;
@@ -236,6 +239,9 @@ static cornu_status describe(cn_views *views, const cn_origin *origin, cn_points
         return cn_out_of_memory(cn_context_error(views->context));
     for (size_t i = 0; i < points.count; i += CN_DIVIDE_UP(points.count, MOST_MARKS))
         json_array_append_new(json_object_get(*view, "points"), cn_point_json(&points.items[i]));
+    const cn_value source = cn_settings_parameter(views->settings, "source_distance");
+    if (source.known && json_object_set_new(*view, "source", json_real(source.number)) != 0)
+        return cn_out_of_memory(cn_context_error(views->context));
     CN_TRY(add_hologram(views, origin->frame, *view));
     CN_TRY(add_minimum(views, origin, *view));
     return add_crops(views, origin, points, json_object_get(*view, "crops"));

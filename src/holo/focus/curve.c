@@ -25,8 +25,10 @@ static double floor_of(const cn_focus_sample *samples, int count)
     return fmax(least, 0);
 }
 
-/* The centre of the peak's upper part. A disc's peak has a dip at its very focus. */
-static double peak_depth(const cn_focus_sample *samples, int count, int best)
+/* The centre of the peak's upper part. A disc's peak has a dip at its very focus. It is in the
+ * equivalent scene that a peak is symmetric. */
+static double peak_depth(const cn_focus_sample *samples, int count, int best,
+                         const cn_optics *optics)
 {
     const double cut = PEAK_TOP * samples[best].sharpness;
     int first = best;
@@ -34,14 +36,15 @@ static double peak_depth(const cn_focus_sample *samples, int count, int best)
         first--;
     double weights = 0, moments = 0;
     for (int i = first; i < count && samples[i].sharpness > cut; i++) {
-        const double width = samples[CN_MIN(i + 1, count - 1)].z - samples[CN_MAX(i - 1, 0)].z;
+        const double width = cn_equivalent_depth(optics, samples[CN_MIN(i + 1, count - 1)].z) -
+                             cn_equivalent_depth(optics, samples[CN_MAX(i - 1, 0)].z);
         weights += width * (samples[i].sharpness - cut);
-        moments += width * (samples[i].sharpness - cut) * samples[i].z;
+        moments += width * (samples[i].sharpness - cut) * cn_equivalent_depth(optics, samples[i].z);
     }
-    return weights > 0 ? moments / weights : samples[best].z;
+    return weights > 0 ? cn_true_depth(optics, moments / weights) : samples[best].z;
 }
 
-static void round_outwards(cn_focus_verdict *verdict)
+static void round_outwards(cn_focus_verdict *verdict, double source)
 {
     const double span = verdict->z_max - verdict->z_min;
     if (!(span > 0))
@@ -49,7 +52,9 @@ static void round_outwards(cn_focus_verdict *verdict)
     const double unit = pow(10, floor(log10(span / 8)));
     const double low = floor((verdict->z_min - MARGIN * span) / unit) * unit;
     verdict->z_min = verdict->z_min >= 0 ? fmax(low, 0) : low;
-    const double high = ceil((verdict->z_max + MARGIN * span) / unit) * unit;
+    const double reach = fmin(span, source - verdict->z_max);
+    const double high_unit = pow(10, floor(log10(reach / 8)));
+    const double high = ceil((verdict->z_max + MARGIN * reach) / high_unit) * high_unit;
     verdict->z_max = verdict->z_max <= 0 && high >= 0 ? 0 : high;
 }
 
@@ -81,7 +86,8 @@ static int end_of_fringes(const cn_focus_sample *samples, int count)
     return end;
 }
 
-cn_focus_verdict cn_judge_focus(const cn_focus_sample *samples, int count, bool open_ended)
+cn_focus_verdict cn_judge_focus(const cn_focus_sample *samples, int count, bool open_ended,
+                                const cn_optics *optics)
 {
     /* Particles may fill all of a range that the user chose, and leave no floor to be seen. */
     const double base = open_ended ? floor_of(samples, count) : 0;
@@ -104,11 +110,11 @@ cn_focus_verdict cn_judge_focus(const cn_focus_sample *samples, int count, bool 
     while (samples[last].sharpness < bar_above(base, peak))
         last--;
     verdict.found = true;
-    verdict.z = peak_depth(samples + start, count - start, best - start);
+    verdict.z = peak_depth(samples + start, count - start, best - start, optics);
     verdict.z_min = samples[CN_MAX(first - 1, 0)].z;
     verdict.z_max = samples[CN_MIN(last + 1, count - 1)].z;
     verdict.at_end =
         (first == 0 && samples[0].z != 0) || (last == count - 1 && samples[last].z != 0);
-    round_outwards(&verdict);
+    round_outwards(&verdict, optics->source_distance > 0 ? optics->source_distance : INFINITY);
     return verdict;
 }

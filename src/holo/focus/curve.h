@@ -2,8 +2,7 @@
 #ifndef CN_HOLO_FOCUS_CURVE_H
 #define CN_HOLO_FOCUS_CURVE_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "holo/optics.h"
 
 typedef struct cn_focus_sample {
     double z, sharpness;
@@ -17,7 +16,9 @@ typedef struct cn_focus_verdict {
     bool at_end;         /* things may come into focus beyond the samples */
 } cn_focus_verdict;
 
-/* The samples are in order of z. With `open_ended`, the last ones are taken to show empty space. */
-cn_focus_verdict cn_judge_focus(const cn_focus_sample *samples, int count, bool open_ended);
+/* The samples are in order of z. With `open_ended`, the last ones are taken to show empty space.
+ * Depths are true, and the range stays short of a point source. */
+cn_focus_verdict cn_judge_focus(const cn_focus_sample *samples, int count, bool open_ended,
+                                const cn_optics *optics);
 
 #endif

@@ -5,11 +5,10 @@
  * kurtosis, which is 0 for speckle of any brightness. */
 #include "core/arithmetic.h"
 #include "core/text.h"
-#include "fft/lengths.h"
+#include "holo/cone/cone.h"
 #include "holo/contrast.h"
 #include "holo/focus/curve.h"
 #include "holo/focus/moments.cl.h"
-#include "holo/sweep.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -29,7 +28,8 @@ typedef struct focuser {
     cn_focus_sample *samples;
     float *columns;
     cn_contrast *contrast;
-    cn_sweep *sweep;
+    cn_sweep *sweep; /* NULL in a diverging beam, where the cone serves */
+    cn_cone cone;
     cn_buffer *cropped, *field, *band_sums, *column_sums;
 } focuser;
 
@@ -50,6 +50,13 @@ static double filling_distance(const cn_geometry *geometry)
            fmax(optics->pixel / optics->wavelength, 0.25);
 }
 
+/* An open-ended search spaces its planes in the equivalent scene. */
+static double depth_of(const focuser *self, int plane)
+{
+    const double z = self->part.planes.first + plane * self->part.planes.step;
+    return self->open_ended ? cn_true_depth(&self->part.optics, z) : z;
+}
+
 static cornu_status choose_planes(cn_step *step, focuser *self)
 {
     const cn_value *z = cn_step_value(step, "z");
@@ -61,7 +68,9 @@ static cornu_status choose_planes(cn_step *step, focuser *self)
         /* A periodic frame comes back into focus at `side` times that (the Talbot effect). */
         const int multiple = CN_CLAMP(side / 12, 2, FARTHEST_MULTIPLE);
         *planes = (cn_planes){0, filled / PLANES_TO_FILL, PLANES_TO_FILL * multiple + 1};
-        cn_step_resolve(step, "z", (cn_value){.parts = 2, .number = 0, .last = filled * multiple});
+        cn_step_resolve(
+            step, "z",
+            (cn_value){.parts = 2, .number = 0, .last = depth_of(self, planes->count - 1)});
     } else {
         const double span = z->last - z->number;
         const double spacing = z->step > 0 ? z->step : span / (RANGE_PLANES - 1);
@@ -87,19 +96,42 @@ static cn_geometry periodic_geometry(const cn_step *step, int width, int height)
                          .height = height,
                          .padded_width = width,
                          .padded_height = height,
-                         .periodic = true};
+                         .periodic = true,
+                         .sensor_pixel = cn_step_value(step, "pixel")->number};
+}
+
+/* Near a point source, the whole frame is every object's aperture. So it is padded, not cut. */
+static cornu_status create_cone(cn_step *step, focuser *self)
+{
+    cn_geometry geometry = self->whole;
+    if (CN_MAX(geometry.width, geometry.height) > CN_FFT_MAX_LENGTH)
+        return cn_fail(
+            step->error, CORNU_ERROR_DATA,
+            "the hologram is %dx%d; in a diverging beam, a side may have up to %d pixels",
+            geometry.width, geometry.height, CN_FFT_MAX_LENGTH);
+    geometry.padded_width = cn_fft_fast_length(geometry.width);
+    geometry.padded_height = cn_fft_fast_length(geometry.height);
+    return cn_cone_create(&step->arena, &geometry, &self->cone, step->error);
 }
 
 static cornu_status prepare(cn_step *step, void *state)
 {
     focuser *self = state;
     const cn_image_format format = cn_step_format(step, CN_HOLOGRAM_PORT);
-    const int width = fast_length_within(format.width), height = fast_length_within(format.height);
+    int width = fast_length_within(format.width), height = fast_length_within(format.height);
     if (width == 0 || height == 0)
         return cn_fail(step->error, CORNU_ERROR_DATA,
                        "a frame of %dx%d is too small to focus; it needs %d pixels a side",
                        format.width, format.height, CN_FOCUS_ROWS);
     self->whole = periodic_geometry(step, format.width, format.height);
+    const cn_optics *optics = &self->whole.optics;
+    const cn_value *z = cn_step_value(step, "z");
+    CN_TRY(
+        cn_check_source(optics, format.width, format.height, z->known ? z->last : 0, step->error));
+    if (optics->source_distance > 0) {
+        width = format.width;
+        height = format.height;
+    }
     self->part = periodic_geometry(step, width, height);
     CN_TRY(choose_planes(step, self));
     /* Flattening that spared the fringes of the farthest plane would leave enough of an uneven beam
@@ -112,31 +144,38 @@ static cornu_status prepare(cn_step *step, void *state)
     self->columns = malloc(columns);
     if (!self->columns)
         return cn_out_of_memory(step->error);
-    self->cropped = cn_arena_buffer(&step->arena, image);
     self->field = cn_arena_buffer(&step->arena, 2 * image);
     self->band_sums = cn_arena_buffer(&step->arena, image / CN_FOCUS_ROWS * CN_FOCUS_SUMS);
     self->column_sums = cn_arena_buffer(&step->arena, columns);
+    if (optics->source_distance > 0)
+        return create_cone(step, self);
+    self->cropped = cn_arena_buffer(&step->arena, image);
     return cn_sweep_create(&step->arena, &self->part, &self->sweep, step->error);
 }
 
 static cornu_status measure_plane(cn_step *step, focuser *self, int plane, cn_focus_sample *sample)
 {
     const int width = self->part.width, bands = self->part.height / CN_FOCUS_ROWS;
-    cn_sweep_planes(self->sweep, plane, 1, CN_PLANE_COMPLEX, self->field);
+    const cn_optics *optics = &self->part.optics;
+    const double z = depth_of(self, plane);
+    if (self->sweep)
+        cn_sweep_planes(self->sweep, plane, 1, CN_PLANE_COMPLEX, self->field);
+    else
+        cn_cone_plane_at(&self->cone, z, optics->pixel / cn_magnification(optics, z),
+                         CN_PLANE_COMPLEX, 0, self->field);
     cn_launch_focus_band_sums(step->device, (cn_grid){.x = width, .y = bands}, self->field, width,
                               bands, self->band_sums);
     cn_launch_focus_column_sums(step->device, (cn_grid){.x = width, .y = CN_FOCUS_SUMS},
                                 self->band_sums, width, bands, self->column_sums);
     CN_TRY(cn_buffer_read(step->device, self->column_sums, 0, self->columns,
                           self->column_sums->bytes, step->error));
-    const double pixels = (double)width * self->part.height;
+    const double pixels = (double)width * bands * CN_FOCUS_ROWS;
     double means[CN_FOCUS_SUMS] = {0};
     for (int sum = 0; sum < CN_FOCUS_SUMS; sum++)
         for (int x = 0; x < width; x++)
             means[sum] += self->columns[sum * width + x] / pixels;
 
-    *sample = (cn_focus_sample){.z = self->part.planes.first + plane * self->part.planes.step,
-                                .noise = 1};
+    *sample = (cn_focus_sample){.z = z, .noise = 1};
     const double power = means[CN_SUM_POWER];
     if (!(power > 1e-10 && means[CN_SUM_CHANGE] > 0))
         return CORNU_OK;
@@ -164,6 +203,20 @@ static cornu_status give_curve(cn_step *step, const focuser *self)
     return CORNU_OK;
 }
 
+/* Near a point source, a thin layer lies far away, and its ends differ in the later digits. */
+static cn_label depth_label(double z)
+{
+    if (z == 0)
+        return (cn_label){"0"};
+    cn_label label = cn_length_label(z);
+    const char *unit;
+    const double shown = cn_parse_number(label.text, &unit);
+    const double exact = z / pow(10, rint(log10(z / shown)));
+    cn_label fuller;
+    cn_format(fuller.text, sizeof fuller.text, "%.7g%s", exact, unit);
+    return fuller;
+}
+
 static cornu_status give_summary(cn_step *step, const cn_focus_verdict *verdict)
 {
     static const cn_column_spec columns[] = {
@@ -175,35 +228,44 @@ static cornu_status give_summary(cn_step *step, const cn_focus_verdict *verdict)
     CN_TRY(cn_table_resize(summary, 1, step->error));
     summary->columns[0].integers[0] = (int64_t)step->metadata.frame;
     const double values[] = {verdict->z, verdict->sharpness, verdict->z_min, verdict->z_max};
+    const int digits = cn_step_value(step, "source_distance")->known ? 7 : 5;
     for (size_t i = 0; i < CN_COUNT(values); i++) {
         char rounded[32];
-        cn_format(rounded, sizeof rounded, "%.5g", values[i]);
+        cn_format(rounded, sizeof rounded, "%.*g", digits, values[i]);
         summary->columns[1 + i].reals[0] = cn_parse_number(rounded, NULL);
     }
     char advice[128] = "nothing comes into focus";
     if (verdict->found)
-        cn_format(advice, sizeof advice, "use --z %s:%s%s",
-                  verdict->z_min == 0 ? "0" : cn_length_label(verdict->z_min).text,
-                  verdict->z_max == 0 ? "0" : cn_length_label(verdict->z_max).text,
-                  verdict->at_end ? " or wider" : "");
+        cn_format(advice, sizeof advice, "use --z %s:%s%s", depth_label(verdict->z_min).text,
+                  depth_label(verdict->z_max).text, verdict->at_end ? " or wider" : "");
     return cn_table_set_text(summary, CN_COUNT(columns) - 1, 0, advice, step->error);
+}
+
+static void load(cn_step *step, focuser *self, const cn_buffer *contrast)
+{
+    const cn_geometry *whole = &self->whole, *part = &self->part;
+    if (!self->sweep) {
+        cn_cone_load(&self->cone, contrast);
+        return;
+    }
+    cn_launch_focus_crop(step->device, (cn_grid){.x = part->width, .y = part->height}, contrast,
+                         whole->width, (whole->width - part->width) / 2,
+                         (whole->height - part->height) / 2, part->width, self->cropped);
+    cn_sweep_load(self->sweep, self->cropped);
 }
 
 static cornu_status process(cn_step *step, void *state)
 {
     focuser *self = state;
-    const cn_geometry *whole = &self->whole, *part = &self->part;
     const cn_buffer *contrast;
     CN_TRY(cn_contrast_run(self->contrast, step, &contrast));
-    cn_launch_focus_crop(step->device, (cn_grid){.x = part->width, .y = part->height}, contrast,
-                         whole->width, (whole->width - part->width) / 2,
-                         (whole->height - part->height) / 2, part->width, self->cropped);
-    cn_sweep_load(self->sweep, self->cropped);
+    load(step, self, contrast);
     for (int i = 0; i < self->count; i++)
         CN_TRY(measure_plane(step, self, self->planes[i], &self->samples[i]));
     if (cn_step_wants(step, CURVE_PORT))
         CN_TRY(give_curve(step, self));
-    const cn_focus_verdict verdict = cn_judge_focus(self->samples, self->count, self->open_ended);
+    const cn_focus_verdict verdict =
+        cn_judge_focus(self->samples, self->count, self->open_ended, &self->part.optics);
     return give_summary(step, &verdict);
 }
 
@@ -211,6 +273,7 @@ static void release(void *state)
 {
     focuser *self = state;
     cn_sweep_destroy(self->sweep);
+    cn_cone_destroy(&self->cone);
     cn_contrast_destroy(self->contrast);
     free(self->planes);
     free(self->samples);

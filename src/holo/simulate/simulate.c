@@ -35,6 +35,9 @@ static uint64_t stream_of(const cn_step *step, int stream)
 static cornu_status check(cn_step *step)
 {
     const int bits = (int)number(step, "bits");
+    if (cn_step_value(step, "source_distance")->known)
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "source_distance: only plane waves are simulated");
     if (bits > 16 && bits != FLOAT_BITS)
         return cn_fail(step->error, CORNU_ERROR_USAGE,
                        "bits: %d is no camera's depth; give at most 16, or 32 for floats", bits);

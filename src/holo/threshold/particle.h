@@ -1,4 +1,4 @@
-/* A region in physical terms. Lengths are in um. */
+/* A region in physical terms. Lengths are in um, in the equivalent scene of optics.h. */
 #ifndef CN_HOLO_THRESHOLD_PARTICLE_H
 #define CN_HOLO_THRESHOLD_PARTICLE_H
 

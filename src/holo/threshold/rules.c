@@ -34,6 +34,13 @@ static double speckle_at(const cn_particle *particle, const cn_rules *rules)
            (is_at_hologram_plane(particle, rules) ? 2 : 1);
 }
 
+cn_true_place cn_particle_place(const cn_particle *particle, const cn_rules *rules)
+{
+    /* Planes reach past the range, perhaps to where no true place matches. */
+    return cn_true_place_of(&rules->geometry, particle->x, particle->y,
+                            fmax(particle->z, rules->z_first));
+}
+
 double cn_least_strength(const cn_rules *rules)
 {
     return CN_LEAST_VISIBILITY * rules->min_sharpness * rules->level.speckle;
@@ -73,7 +80,8 @@ static bool is_in_range(const cn_particle *particle, const cn_rules *rules)
 
 bool cn_particle_is_wanted(const cn_particle *particle, const cn_rules *rules)
 {
-    return particle->diameter >= rules->min_diameter && particle->diameter <= rules->max_diameter &&
+    const double diameter = particle->diameter * cn_particle_place(particle, rules).across;
+    return diameter >= rules->min_diameter && diameter <= rules->max_diameter &&
            has_sharp_edge(particle, rules) && is_solid_enough(particle, rules) &&
            is_in_range(particle, rules);
 }

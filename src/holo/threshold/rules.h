@@ -5,7 +5,7 @@
 #include "holo/threshold/level.h"
 #include "holo/threshold/particle.h"
 
-/* Lengths are in um. */
+/* Lengths are in um, and of the equivalent scene but for the last three, which are true. */
 typedef struct cn_rules {
     cn_geometry geometry;
     double z_first, z_last; /* what was asked for; the planes reach further */
@@ -17,6 +17,8 @@ typedef struct cn_rules {
     double merge_radius;
     double min_diameter, max_diameter;
 } cn_rules;
+
+cn_true_place cn_particle_place(const cn_particle *particle, const cn_rules *rules);
 
 /* No region with less strength than this reaches min_sharpness. */
 double cn_least_strength(const cn_rules *rules);

@@ -108,13 +108,15 @@ static double ring_size(const cn_particle *particle, const cn_optics *optics)
 }
 
 static relation relation_of(const cn_particle *weak, const cn_particle *strong,
-                            const cn_rules *rules)
+                            const cn_true_place *place, const cn_rules *rules)
 {
     const cn_optics *optics = &rules->geometry.optics;
     const double dx = weak->x - strong->x, dy = weak->y - strong->y;
     const double across = sqrt(dx * dx + dy * dy), along = fabs(weak->z - strong->z);
     const double size = ring_size(strong, optics), depth = size * size / optics->wavelength;
-    if (across * across + along * along < rules->merge_radius * rules->merge_radius)
+    const double true_across = across * place->across, true_along = along * place->along;
+    if (true_across * true_across + true_along * true_along <
+        rules->merge_radius * rules->merge_radius)
         return PIECE;
     if (across < size / 2 && along < depth)
         return along < rules->depth_of_focus ? PIECE : SHADOW;
@@ -132,7 +134,8 @@ static void absorb_neighbours(cn_particle **order, int owner, const spatial_grid
     cn_particle *strong = order[owner];
     const cn_optics *optics = &rules->geometry.optics;
     const double ring = ring_size(strong, optics) * (0.5 + ring_spread * sqrt(ring_depth));
-    const double reach = fmax(ring + optics->pixel, rules->merge_radius);
+    const cn_true_place place = cn_particle_place(strong, rules);
+    const double reach = fmax(ring + optics->pixel, rules->merge_radius / place.across);
     const int left = cell_along(strong->x - reach, grid->cell_size, grid->columns);
     const int right = cell_along(strong->x + reach, grid->cell_size, grid->columns);
     const int top = cell_along(strong->y - reach, grid->cell_size, grid->rows);
@@ -142,7 +145,8 @@ static void absorb_neighbours(cn_particle **order, int owner, const spatial_grid
     for (int row = top; row <= bottom; row++)
         for (int column = left; column <= right; column++)
             for (int i = grid->first[row * grid->columns + column]; i > owner; i = grid->next[i]) {
-                const relation found = order[i] ? relation_of(order[i], strong, rules) : SEPARATE;
+                const relation found =
+                    order[i] ? relation_of(order[i], strong, &place, rules) : SEPARATE;
                 if (found == PIECE)
                     cn_region_add(&whole, &order[i]->region);
                 if (found != SEPARATE)

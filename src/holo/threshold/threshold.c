@@ -39,7 +39,7 @@ typedef struct threshold_state {
 } threshold_state;
 
 /* The distance over which the steepest light that the frame records from depth z falls half a wave
- * behind the beam. An edge stays sharp over no less. */
+ * behind the beam. An edge stays sharp over no less. Both are of the equivalent scene. */
 static double depth_of_focus(const cn_step *step, int width, int height, double z)
 {
     const cn_optics optics = cn_optics_of(step);
@@ -48,14 +48,17 @@ static double depth_of_focus(const cn_step *step, int width, int height, double 
     double sine = fmin(optics.wavelength / (2 * optics.pixel), aperture / hypot(aperture, z));
     /* A disc sends little light beyond its third dark ring. */
     if (diameter->known)
-        sine = fmin(sine, 3 * optics.wavelength / diameter->number);
+        sine = fmin(sine, 3 * optics.wavelength / diameter->number /
+                              cn_magnification(&optics, cn_true_depth(&optics, z)));
     return optics.wavelength * (1 + sqrt(1 - sine * sine)) / (2 * sine * sine);
 }
 
 static double shortest_depth_of_focus(const cn_step *step, int width, int height)
 {
     const cn_value *z = cn_step_value(step, "z");
-    return depth_of_focus(step, width, height, fmax(0, fmax(z->number, -z->last)));
+    const cn_optics optics = cn_optics_of(step);
+    return depth_of_focus(step, width, height,
+                          cn_equivalent_depth(&optics, CN_CLAMP(0, z->number, z->last)));
 }
 
 static double margin_planes(const cn_step *step, const cn_geometry *geometry, double z)
@@ -85,9 +88,10 @@ static cn_planes with_margins(const cn_step *step, const cn_geometry *geometry)
 
 static cn_rules rules_of(const cn_step *step, const cn_geometry *geometry)
 {
+    const cn_value *z = cn_step_value(step, "z");
     cn_rules rules = {.geometry = *geometry,
-                      .z_first = cn_step_value(step, "z")->number,
-                      .z_last = cn_step_value(step, "z")->last,
+                      .z_first = cn_equivalent_depth(&geometry->optics, z->number),
+                      .z_last = cn_equivalent_depth(&geometry->optics, z->last),
                       .automatic_threshold = !cn_step_value(step, "threshold")->known,
                       .min_sharpness = cn_step_value(step, "min_sharpness")->number,
                       .depth_of_focus =
@@ -257,13 +261,15 @@ static cornu_status write_particles(const threshold_state *state, cn_step *step)
     CN_TRY(cn_detect_output(step, own, CN_COUNT(own), state->sifter.count, &table));
     for (size_t row = 0; row < table->rows; row++) {
         const cn_particle *particle = state->sifter.order[row];
-        const double values[] = {particle->x,
-                                 particle->y,
-                                 particle->z,
-                                 particle->diameter,
-                                 CN_PI / 4 * particle->diameter * particle->diameter,
-                                 particle->major,
-                                 particle->minor,
+        const cn_true_place place = cn_particle_place(particle, &state->rules);
+        const double diameter = particle->diameter * place.across;
+        const double values[] = {place.x,
+                                 place.y,
+                                 place.z,
+                                 diameter,
+                                 CN_PI / 4 * diameter * diameter,
+                                 particle->major * place.across,
+                                 particle->minor * place.across,
                                  particle->angle,
                                  particle->darkest,
                                  particle->sharpness};

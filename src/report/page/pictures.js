@@ -15,9 +15,11 @@ function describe([x, y, z, diameter]) {
  */
 function rings(view, colour) {
   const clearance = Math.max(view.width / (view.points.length > 500 ? 400 : 130), 2);
+  const place = (/** @type {number} */ length, /** @type {number} */ pixels) =>
+    (length - (view.pixel * (pixels - 1)) / 2) / view.minimum_pixel + pixels / 2;
   const circles = view.points.map((point) => {
-    const [cx, cy] = [point[0] / view.pixel + 0.5, point[1] / view.pixel + 0.5];
-    const r = (point[3] || 0) / 2 / view.pixel + clearance;
+    const [cx, cy] = [place(point[0], view.width), place(point[1], view.height)];
+    const r = (point[3] || 0) / 2 / view.minimum_pixel + clearance;
     return svg("circle", { cx, cy, r, stroke: colour(point) }, [
       svg("title", {}, [describe(point)]),
     ]);
@@ -76,7 +78,8 @@ function frameSection(view, colour, legend) {
 /** @param {View} view */
 function cropSection(view) {
   const tiles = view.crops.map(({ point, side, url }) => {
-    const tip = `${describe(point)}. The square is ${lengthText(side * view.pixel)} wide.`;
+    const pixel = view.pixel * (1 - point[2] / (view.source || Infinity));
+    const tip = `${describe(point)}. The square is ${lengthText(side * pixel)} wide.`;
     const caption = [html("b", {}, [lengthText(point[3] || 0)]), `z ${lengthText(point[2], 4)}`];
     const image = html("img", { src: url, alt: tip, title: tip });
     return html("figure", {}, [image, html("figcaption", {}, caption)]);

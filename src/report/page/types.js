@@ -25,7 +25,9 @@
  * @property {number} height
  * @property {number} pixel
  * @property {string} hologram a data: URL
+ * @property {number} [source] the distance of a point source
  * @property {string} minimum
+ * @property {number} minimum_pixel smaller than `pixel` in a diverging beam, about the same centre
  * @property {number} rows
  * @property {Point[]} points
  * @property {{point: Point, side: number, url: string}[]} crops `side` is in pixels
