@@ -1,27 +1,31 @@
-/* The hologram of a list of opaque discs, summed in real space, so that nothing wraps round. */
+/* The ways to make the hologram of a scene. None lets light wrap round the frame. */
 #ifndef CN_HOLO_SIMULATE_RENDER_H
 #define CN_HOLO_SIMULATE_RENDER_H
 
-#include "core/points.h"
-#include "holo/optics.h"
 #include "holo/simulate/layout.h"
+#include "holo/simulate/scene.h"
 
+/* The state starts as zeros. The scene outlives it. */
 typedef struct cn_renderer {
-    cn_device *device;
-    double sample; /* um */
-    int oversample, columns, rows;
-    int stride, band_rows; /* of the field, which holds this many rows of pixels at a time */
-    cn_disc_light light;
-    cn_buffer *field, *profiles, *discs_on_device;
-    cn_simulated_disc *discs;
+    size_t state_size;
+    /* Takes memory for any of the scene's frames. */
+    cornu_status (*start)(void *state, cn_arena *arena, const cn_scene *scene,
+                          const cn_sensor *sensor, cn_error *error);
+    /* `particles` are those of one frame. */
+    void (*render)(void *state, cn_points particles, const cn_sensor *sensor, cn_buffer *image);
+    void (*release)(void *state); /* also after `start` failed */
 } cn_renderer;
 
-/* For frames of at most `most_discs`. Release it also after a failure. */
-cornu_status cn_renderer_start(cn_renderer *renderer, cn_arena *arena, const cn_optics *optics,
-                               const cn_sensor *sensor, size_t most_discs, cn_error *error);
-void cn_renderer_release(cn_renderer *renderer);
+/* Opaque discs in a plane wave without a lens, summed in real space. */
+extern const cn_renderer cn_disc_renderer;
 
-void cn_render(cn_renderer *renderer, cn_points particles, const cn_sensor *sensor,
-               cn_buffer *image);
+/* Spheres and discs in a plane wave, with or without a lens, summed in the angular spectrum. */
+extern const cn_renderer cn_spectral_renderer;
+
+/* Spheres and discs in a diverging beam, summed in real space. */
+extern const cn_renderer cn_diverging_renderer;
+
+/* For the sums in real space: the wavelength in samples, and the sines between which waves fade. */
+cn_disc_light cn_sampled_light(const cn_optics *optics, int oversample);
 
 #endif

@@ -41,23 +41,27 @@ FUNCTION float sample_weight(int sample, int count)
     return sample == 1 || sample == count ? 23.0f / 24 : 1.0f;
 }
 
-/* The field has a border of one sample, and begins at the pixel row `first_row`. */
-ITEM_KERNEL void expose(item_id item, GLOBAL const float2 *field, int stride, int first_row,
+/* `field` is what the particles take out of a beam of 1. */
+ITEM_KERNEL void expose(item_id item, GLOBAL const float2 *field, cn_field_patch patch,
                         cn_sensor sensor, GLOBAL uint8_t *image)
 {
-    const int count = sensor.oversample;
+    const int count = sensor.oversample, x = patch.left + item.x, y = patch.top + item.y;
+    const float factor = sensor.amplitude_factor;
     float light = 0;
-    for (int j = 0; j < count + 2; j++)
-        for (int i = 0; i < count + 2; i++) {
-            const float2 u = field[(size_t)(item.y * count + j) * stride + item.x * count + i];
-            light += sample_weight(i, count) * sample_weight(j, count) *
-                     (u.x * u.x + u.y * u.y - 2 * u.x);
-        }
-    const float dx = (float)item.x - sensor.centre_x;
-    const float dy = (float)(first_row + item.y) - sensor.centre_y;
+    for (int component = 0; component < patch.components; component++) {
+        const int top = component * patch.rows + item.y * count;
+        const float beam = component == 0 ? 1.0f : 0.0f;
+        for (int j = 0; j < count + 2; j++)
+            for (int i = 0; i < count + 2; i++) {
+                const float2 u = field[(size_t)(top + j) * patch.stride + item.x * count + i];
+                light += sample_weight(i, count) * sample_weight(j, count) * factor *
+                         (factor * (u.x * u.x + u.y * u.y) - 2 * beam * u.x);
+            }
+    }
+    const float dx = (float)x - sensor.centre_x, dy = (float)y - sensor.centre_y;
     light = (1 + light / (float)(count * count)) * expf(-sensor.falloff * (dx * dx + dy * dy));
 
-    const uint32_t pixel = (uint32_t)(first_row + item.y) * sensor.width + item.x;
+    const uint32_t pixel = (uint32_t)y * sensor.width + x;
     if (sensor.electrons > 0)
         light =
             poisson_draw(sensor, pixel, fmaxf(light, 0.0f) * sensor.electrons) / sensor.electrons;

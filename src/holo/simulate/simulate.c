@@ -1,25 +1,19 @@
 /* The operation `holo.simulate`: holograms of known particles. */
 #include "core/arithmetic.h"
 #include "core/random.h"
-#include "core/text.h"
 #include "holo/simulate/render.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { LIST_PORT };
 enum { HOLOGRAM_PORT, TRUTH_PORT };
-enum { DEFAULT_COUNT = 100, MAX_FRAMES = 1000000, MAX_SCATTERED = 10000000, FLOAT_BITS = 32 };
-#define MAX_LENGTH 1e7 /* um */
-
-/* Streams of random numbers, so that the noise does not depend on the particles. */
-enum { PARTICLE_STREAM, NOISE_STREAM };
+enum { FLOAT_BITS = 32 };
 
 typedef struct simulator {
-    cn_points particles;
-    const cn_column *names; /* the list's column `particle`, if it holds whole numbers */
+    cn_scene scene;
     cn_sensor sensor;
-    cn_renderer renderer;
+    const cn_renderer *renderer;
+    void *renderer_state;
 } simulator;
 
 static double number(const cn_step *step, const char *name)
@@ -27,114 +21,13 @@ static double number(const cn_step *step, const char *name)
     return cn_step_value(step, name)->number;
 }
 
-static uint64_t stream_of(const cn_step *step, int stream)
-{
-    return cn_random_bits((uint64_t)number(step, "seed"), (uint64_t)stream);
-}
-
 static cornu_status check(cn_step *step)
 {
     const int bits = (int)number(step, "bits");
-    if (cn_step_value(step, "source_distance")->known)
-        return cn_fail(step->error, CORNU_ERROR_USAGE,
-                       "source_distance: only plane waves are simulated");
     if (bits > 16 && bits != FLOAT_BITS)
         return cn_fail(step->error, CORNU_ERROR_USAGE,
                        "bits: %d is no camera's depth; give at most 16, or 32 for floats", bits);
-    if (cn_step_value(step, "z")->step != 0 || cn_step_value(step, "diameter")->step != 0)
-        return cn_fail(step->error, CORNU_ERROR_USAGE,
-                       "z and diameter take a value or a range A:B here, without a step");
-    return CORNU_OK;
-}
-
-/* Values are floats, which print briefly. */
-static double draw(uint64_t stream, size_t index, double low, double high)
-{
-    return (float)(low + (high - low) * cn_random_share(stream, index));
-}
-
-/* Copies the first frame's particles to the later ones, carried along x as between two walls at the
- * ends of the range z. What leaves on one side comes back on the other. */
-static void let_drift(const cn_step *step, cn_points *particles, size_t count)
-{
-    const cn_value *z = cn_step_value(step, "z");
-    const double span = cn_step_value(step, "size")->width * number(step, "pixel");
-    for (size_t i = count; i < particles->count; i++) {
-        cn_point particle = particles->items[i % count];
-        const double depth =
-            z->last > z->number ? (particle.at[2] - z->number) / (z->last - z->number) : 0.5;
-        particle.frame = (int64_t)(i / count);
-        const double x = particle.at[0] +
-                         (double)particle.frame * number(step, "drift") * 4 * depth * (1 - depth);
-        particle.at[0] = (float)(x - span * floor(x / span));
-        particles->items[i] = particle;
-    }
-}
-
-static cornu_status scatter_particles(cn_step *step, cn_points *particles)
-{
-    const cn_value *z = cn_step_value(step, "z"), *size = cn_step_value(step, "size");
-    if (!z->known)
-        return cn_fail(step->error, CORNU_ERROR_USAGE,
-                       "z: give the depths to fill, such as 100um:1mm, or a list of particles");
-    const double pixel = number(step, "pixel");
-    cn_value diameter = *cn_step_value(step, "diameter"), count = *cn_step_value(step, "count");
-    if (!diameter.known)
-        diameter = (cn_value){.parts = 1, .number = 4 * pixel, .last = 4 * pixel};
-    if (!count.known)
-        count = (cn_value){.parts = 1, .number = DEFAULT_COUNT};
-    cn_step_resolve(step, "diameter", diameter);
-    cn_step_resolve(step, "count", count);
-
-    if (number(step, "frames") > 1 &&
-        (count.number == 0 || count.number * number(step, "frames") > MAX_SCATTERED))
-        return cn_fail(step->error, CORNU_ERROR_USAGE,
-                       "frames: all of them together must hold from 1 to %d particles",
-                       MAX_SCATTERED);
-    particles->count = (size_t)(count.number * number(step, "frames"));
-    particles->items = calloc(particles->count + 1, sizeof(cn_point));
-    if (!particles->items)
-        return cn_out_of_memory(step->error);
-    const uint64_t stream = stream_of(step, PARTICLE_STREAM);
-    for (size_t i = 0; i < (size_t)count.number; i++)
-        particles->items[i] =
-            (cn_point){.at = {draw(stream, 4 * i, 0, (size->width - 1) * pixel),
-                              draw(stream, 4 * i + 1, 0, (size->height - 1) * pixel),
-                              draw(stream, 4 * i + 2, z->number, z->last)},
-                       .diameter = draw(stream, 4 * i + 3, diameter.number, diameter.last)};
-    let_drift(step, particles, (size_t)count.number);
-    return CORNU_OK;
-}
-
-static cornu_status read_particles(cn_step *step, simulator *self)
-{
-    const cn_value *diameter = cn_step_value(step, "diameter");
-    if (cn_step_value(step, "z")->known || cn_step_value(step, "count")->known ||
-        (diameter->known && diameter->last != diameter->number))
-        return cn_fail(step->error, CORNU_ERROR_USAGE,
-                       "z, count and a range of diameters are for random particles, not a list");
-    if (number(step, "frames") > 1 || number(step, "drift") != 0)
-        return cn_fail(step->error, CORNU_ERROR_USAGE,
-                       "frames and drift are for random particles; give the list a column frame");
-    const cornu_table *list = cn_step_input_table(step, LIST_PORT);
-    CN_TRY(cn_points_read(list, CN_NEEDS_Z | (diameter->known ? 0 : CN_NEEDS_DIAMETER),
-                          &self->particles, step->error));
-    for (size_t i = 0; i < self->particles.count; i++) {
-        cn_point *particle = &self->particles.items[i];
-        if (diameter->known)
-            particle->diameter = diameter->number;
-        const double *at = particle->at;
-        if (fmax(fmax(fabs(at[0]), fabs(at[1])), fmax(fabs(at[2]), particle->diameter)) >
-            MAX_LENGTH)
-            return cn_fail(step->error, CORNU_ERROR_DATA, "data row %zu has a length above %s",
-                           particle->row + 1, cn_length_label(MAX_LENGTH).text);
-        if (particle->frame >= MAX_FRAMES)
-            return cn_fail(step->error, CORNU_ERROR_DATA, "frame in data row %zu must be below %d",
-                           particle->row + 1, MAX_FRAMES);
-    }
-    const cn_column *names = cn_column_named(list, "particle");
-    self->names = names && names->type == CORNU_COLUMN_INTEGER ? names : NULL;
-    return CORNU_OK;
+    return cn_scene_check(step);
 }
 
 static cn_sensor sensor_of(const cn_step *step)
@@ -155,36 +48,40 @@ static cn_sensor sensor_of(const cn_step *step)
                        .centre_x = (float)centre_x,
                        .centre_y = (float)centre_y,
                        .electrons = noise > 1e-9 ? (float)(1 / (noise * noise)) : 0,
-                       .read_noise = (float)number(step, "read_noise")};
+                       .read_noise = (float)number(step, "read_noise"),
+                       .amplitude_factor = (float)number(step, "amplitude_factor")};
 }
 
 static cornu_status prepare(cn_step *step, void *state)
 {
     simulator *self = state;
-    CN_TRY(cn_step_has_input(step, LIST_PORT) ? read_particles(step, self)
-                                              : scatter_particles(step, &self->particles));
-    size_t most = 0;
-    for (size_t first = 0; first < self->particles.count;) {
-        const size_t count =
-            cn_points_in_frame(&self->particles, self->particles.items[first].frame).count;
-        most = CN_MAX(most, count);
-        first += count;
-    }
+    const cn_scene *scene = &self->scene;
+    CN_TRY(cn_scene_read(step, &self->scene));
     self->sensor = sensor_of(step);
-    const cn_optics optics = cn_optics_of(step);
-    return cn_renderer_start(&self->renderer, &step->arena, &optics, &self->sensor, most,
-                             step->error);
+    self->renderer = cn_scene_is_plain(scene)            ? &cn_disc_renderer
+                     : scene->optics.source_distance > 0 ? &cn_diverging_renderer
+                                                         : &cn_spectral_renderer;
+    self->renderer_state = calloc(1, self->renderer->state_size);
+    if (!self->renderer_state)
+        return cn_out_of_memory(step->error);
+    return self->renderer->start(self->renderer_state, &step->arena, scene, &self->sensor,
+                                 step->error);
 }
 
-static cornu_status give_truth(cn_step *step, const simulator *self, cn_points particles)
+static cornu_status give_truth(cn_step *step, const cn_scene *scene, cn_points particles)
 {
-    static const cn_column_spec columns[] = {
-        {"frame", CORNU_COLUMN_INTEGER},    {"x_um", CORNU_COLUMN_REAL},
-        {"y_um", CORNU_COLUMN_REAL},        {"z_um", CORNU_COLUMN_REAL},
-        {"diameter_um", CORNU_COLUMN_REAL}, {"particle", CORNU_COLUMN_INTEGER}};
+    cn_column_spec columns[7] = {{"frame", CORNU_COLUMN_INTEGER},
+                                 {"x_um", CORNU_COLUMN_REAL},
+                                 {"y_um", CORNU_COLUMN_REAL},
+                                 {"z_um", CORNU_COLUMN_REAL},
+                                 {"diameter_um", CORNU_COLUMN_REAL}};
+    size_t count = 5;
+    if (scene->names)
+        columns[count++] = (cn_column_spec){"particle", CORNU_COLUMN_INTEGER};
+    if (scene->has_spheres)
+        columns[count++] = (cn_column_spec){"refractive_index", CORNU_COLUMN_REAL};
     cornu_table *truth;
-    CN_TRY(
-        cn_step_output_table(step, TRUTH_PORT, columns, CN_COUNT(columns) - !self->names, &truth));
+    CN_TRY(cn_step_output_table(step, TRUTH_PORT, columns, count, &truth));
     CN_TRY(cn_table_resize(truth, particles.count, step->error));
     for (size_t row = 0; row < particles.count; row++) {
         const cn_point *particle = &particles.items[row];
@@ -192,8 +89,10 @@ static cornu_status give_truth(cn_step *step, const simulator *self, cn_points p
         for (int axis = 0; axis < 3; axis++)
             truth->columns[1 + axis].reals[row] = particle->at[axis];
         truth->columns[4].reals[row] = particle->diameter;
-        if (self->names)
-            truth->columns[5].integers[row] = self->names->integers[particle->row];
+        if (scene->names)
+            truth->columns[5].integers[row] = scene->names->integers[particle->row];
+        if (scene->has_spheres)
+            truth->columns[count - 1].reals[row] = scene->indices[particle->row];
     }
     return CORNU_OK;
 }
@@ -203,9 +102,9 @@ static cornu_status flush(cn_step *step, void *state)
 {
     simulator *self = state;
     const int64_t frame = (int64_t)step->piece;
-    const cn_points particles = cn_points_in_frame(&self->particles, frame);
+    const cn_points *all = &self->scene.particles, particles = cn_points_in_frame(all, frame);
     cn_sensor *sensor = &self->sensor;
-    const uint64_t key = cn_random_bits(stream_of(step, NOISE_STREAM), step->piece);
+    const uint64_t key = cn_random_bits(cn_random_stream_of(step, CN_NOISE_STREAM), step->piece);
     sensor->key_low = (uint32_t)key;
     sensor->key_high = (uint32_t)(key >> 32);
 
@@ -218,32 +117,39 @@ static cornu_status flush(cn_step *step, void *state)
     image->metadata.frame = (double)frame;
     image->metadata.pixel_um = number(step, "pixel");
     image->metadata.bit_depth = dtype == CORNU_FLOAT32 ? NAN : number(step, "bits");
-    cn_render(&self->renderer, particles, sensor, image->buffer);
-    step->more = cn_points_seek(&self->particles, frame + 1) < self->particles.count;
+    self->renderer->render(self->renderer_state, particles, sensor, image->buffer);
+    step->more = cn_points_seek(all, frame + 1) < all->count;
     if (step->more)
-        step->piece_count = (size_t)self->particles.items[self->particles.count - 1].frame + 1;
-    CN_TRY(give_truth(step, self, particles));
+        step->piece_count = (size_t)all->items[all->count - 1].frame + 1;
+    CN_TRY(give_truth(step, &self->scene, particles));
     return cn_device_status(step->device, step->error);
 }
 
 static void release(void *state)
 {
     simulator *self = state;
-    free(self->particles.items);
-    cn_renderer_release(&self->renderer);
+    if (self->renderer_state)
+        self->renderer->release(self->renderer_state);
+    free(self->renderer_state);
+    cn_scene_release(&self->scene);
 }
 
 // clang-format off
 const cornu_descriptor cn_holo_simulate = {
     .name = "holo.simulate",
     .summary = "Make holograms of known particles, with their truth",
-    .help = "Opaque discs in a plane wave, by exact scalar diffraction and single scattering. "
-            "Light is integrated over each pixel, and what leaves the frame is lost.\n"
+    .help = "Opaque discs, or with a refractive index Lorenz-Mie spheres, by single scattering. "
+            "The light is a plane wave polarised along x, seen directly or through a lens, or it "
+            "comes from a point source. It is integrated over each pixel, and what leaves the "
+            "frame is lost.\n"
             "Particles are scattered at random over the frame and the range z, or come from a "
-            "list with the columns x_um, y_um, z_um and diameter_um. A column frame in the list "
-            "gives several frames. The same seed gives the same particles and noise.",
+            "list with the columns x_um, y_um, z_um and diameter_um, and refractive_index for "
+            "spheres. A column frame in the list gives several frames. The same seed gives the "
+            "same particles and noise.",
     .example = "cornu holo simulate --wavelength 632.8nm --pixel 0.75um --z 100um:1mm --count 500 "
                "--diameter 2um:6um --noise 0.02 -o hologram.png\n"
+               "cornu holo simulate --wavelength 532nm --pixel 0.65um --index 1.333 --z 40um:800um "
+               "--diameter 3um --particle-index 1.598 --na 0.3 --coma 0.3 -o beads.png\n"
                "cornu holo simulate --wavelength 532nm --pixel 5um --size 640x480 --particles "
                "list.csv --bits 12 -o frames.tif",
     .reach = CN_REACH_STREAM,
@@ -266,6 +172,22 @@ const cornu_descriptor cn_holo_simulate = {
         {.name = "diameter", .type = CN_LENGTH_RANGE, .default_value = "auto", .minimum = "1nm",
          .maximum = "100mm", .help = "Diameter, or a range to draw from evenly; auto is the "
          "list's, or 4 pixels"},
+        {.name = "particle_index", .type = CN_REAL, .minimum = "0.1", .maximum = "10",
+         .help = "Makes all particles clear spheres of this refractive index"},
+        {.name = "na", .type = CN_REAL, .minimum = "0.001", .maximum = "5",
+         .help = "Numerical aperture of a lens between the particles and the sensor"},
+        {.name = "astigmatism", .type = CN_REAL, .minimum = "-20", .maximum = "20",
+         .help = "The lens's astigmatism, in waves at the rim"},
+        {.name = "astigmatism_angle", .type = CN_REAL, .minimum = "-360", .maximum = "360",
+         .help = "Its direction, in degrees from x towards y"},
+        {.name = "coma", .type = CN_REAL, .minimum = "-20", .maximum = "20",
+         .help = "The lens's coma, in waves at the rim"},
+        {.name = "coma_angle", .type = CN_REAL, .minimum = "-360", .maximum = "360",
+         .help = "Its direction, in degrees from x towards y"},
+        {.name = "spherical", .type = CN_REAL, .minimum = "-20", .maximum = "20",
+         .help = "The lens's spherical aberration, in waves at the rim"},
+        {.name = "amplitude_factor", .type = CN_REAL, .default_value = "1", .minimum = "0",
+         .maximum = "10", .help = "Scales the scattered field; real microscopes have about 0.7"},
         {.name = "frames", .type = CN_INTEGER, .default_value = "1", .minimum = "1",
          .maximum = "1000000", .help = "How many frames to show the random particles in"},
         {.name = "drift", .type = CN_LENGTH, .default_value = "0", .minimum = "-10m",

@@ -1,7 +1,7 @@
-#include "holo/simulate/render.h"
-
+/* The hologram of opaque discs: each one's radial profile, then their sum at every sample. */
 #include "core/arithmetic.h"
 #include "holo/simulate/discs.cl.h"
+#include "holo/simulate/render.h"
 #include "holo/simulate/sensor.cl.h"
 
 #include <math.h>
@@ -12,32 +12,60 @@
 #define MAX_FIELD_BYTES ((size_t)512 << 20)
 enum { MAX_RIM_NODES = 8192, MAX_NEAR_FIELD_NODES = 256 };
 
-static size_t field_bytes(const cn_renderer *renderer, int pixel_rows)
+typedef struct disc_renderer {
+    cn_device *device;
+    double sample; /* um */
+    int oversample, columns, rows;
+    int stride, band_rows; /* of the field, which holds this many rows of pixels at a time */
+    cn_disc_light light;
+    cn_buffer *field, *profiles, *discs_on_device;
+    cn_simulated_disc *discs;
+} disc_renderer;
+
+/* Fringes with a period near one sample would alias. A real pixel averages them away. */
+cn_disc_light cn_sampled_light(const cn_optics *optics, int oversample)
+{
+    const double sine_per_cycle = optics->wavelength / optics->pixel;
+    return (cn_disc_light){.wavelength = (float)(sine_per_cycle * oversample),
+                           .full_sine = (float)(sine_per_cycle * (oversample - 1)),
+                           .last_sine = (float)(sine_per_cycle * (oversample - 0.35))};
+}
+
+static size_t most_in_a_frame(const cn_points *particles)
+{
+    size_t most = 0;
+    for (size_t first = 0; first < particles->count;) {
+        const size_t count = cn_points_in_frame(particles, particles->items[first].frame).count;
+        most = CN_MAX(most, count);
+        first += count;
+    }
+    return most;
+}
+
+static size_t field_bytes(const disc_renderer *renderer, int pixel_rows)
 {
     const int rows = CN_ROUND_UP(pixel_rows * renderer->oversample + 2, CN_DISC_TILE);
     return (size_t)rows * (size_t)renderer->stride * 2 * sizeof(float);
 }
 
-cornu_status cn_renderer_start(cn_renderer *renderer, cn_arena *arena, const cn_optics *optics,
-                               const cn_sensor *sensor, size_t most_discs, cn_error *error)
+static cornu_status start(void *state, cn_arena *arena, const cn_scene *scene,
+                          const cn_sensor *sensor, cn_error *error)
 {
+    disc_renderer *renderer = state;
+    const cn_optics *optics = &scene->optics;
     const int oversample = sensor->oversample;
-    *renderer = (cn_renderer){.device = arena->device,
-                              .sample = optics->pixel / oversample,
-                              .oversample = oversample,
-                              .columns = sensor->width * oversample + 2,
-                              .rows = sensor->height * oversample + 2};
+    *renderer = (disc_renderer){.device = arena->device,
+                                .sample = optics->pixel / oversample,
+                                .oversample = oversample,
+                                .columns = sensor->width * oversample + 2,
+                                .rows = sensor->height * oversample + 2};
     renderer->stride = CN_ROUND_UP(renderer->columns, CN_DISC_TILE);
 
-    /* Fringes with a period near one sample would alias. A real pixel averages them away. */
-    const double sine_per_cycle = optics->wavelength / optics->pixel;
     const int entries = (int)(ENTRIES_PER_FRINGE * hypot(renderer->columns, renderer->rows)) + 8;
-    renderer->light = (cn_disc_light){.wavelength = (float)(optics->wavelength / renderer->sample),
-                                      .full_sine = (float)(sine_per_cycle * (oversample - 1)),
-                                      .last_sine = (float)(sine_per_cycle * (oversample - 0.35)),
-                                      .profile_stride = CN_ROUND_UP(entries, CN_PROFILE_RUN)};
+    renderer->light = cn_sampled_light(optics, oversample);
+    renderer->light.profile_stride = CN_ROUND_UP(entries, CN_PROFILE_RUN);
 
-    const size_t slots = most_discs + CN_DISC_BATCH;
+    const size_t slots = most_in_a_frame(&scene->particles) + CN_DISC_BATCH;
     renderer->discs = calloc(slots, sizeof(cn_simulated_disc));
     if (!renderer->discs)
         return cn_out_of_memory(error);
@@ -52,13 +80,13 @@ cornu_status cn_renderer_start(cn_renderer *renderer, cn_arena *arena, const cn_
     return cn_device_status(arena->device, error);
 }
 
-void cn_renderer_release(cn_renderer *renderer)
+static void release(void *state)
 {
-    free(renderer->discs);
+    free(((disc_renderer *)state)->discs);
 }
 
 /* False if none of the particle's light reaches the frame. */
-static bool plan_disc(const cn_renderer *renderer, const cn_point *particle,
+static bool plan_disc(const disc_renderer *renderer, const cn_point *particle,
                       cn_simulated_disc *disc)
 {
     const double origin = (renderer->oversample + 1) / 2.0;
@@ -92,7 +120,7 @@ static bool plan_disc(const cn_renderer *renderer, const cn_point *particle,
     return true;
 }
 
-static void add_batch(const cn_renderer *renderer, int first, int first_row, int pixel_rows)
+static void add_batch(const disc_renderer *renderer, int first, int first_row, int pixel_rows)
 {
     cn_device *device = renderer->device;
     const bool on_cpu = device->info.kind == CN_CPU;
@@ -111,9 +139,9 @@ static void add_batch(const cn_renderer *renderer, int first, int first_row, int
                         renderer->stride, renderer->field);
 }
 
-void cn_render(cn_renderer *renderer, cn_points particles, const cn_sensor *sensor,
-               cn_buffer *image)
+static void render(void *state, cn_points particles, const cn_sensor *sensor, cn_buffer *image)
 {
+    disc_renderer *renderer = state;
     cn_device *device = renderer->device;
     int count = 0;
     for (size_t i = 0; i < particles.count; i++)
@@ -129,7 +157,11 @@ void cn_render(cn_renderer *renderer, cn_points particles, const cn_sensor *sens
         cn_buffer_fill(device, renderer->field, 0, field_bytes(renderer, rows));
         for (int first = 0; first < count; first += CN_DISC_BATCH)
             add_batch(renderer, first, first_row, rows);
-        cn_launch_expose(device, (cn_grid){.x = sensor->width, .y = rows}, renderer->field,
-                         renderer->stride, first_row, *sensor, image);
+        const cn_field_patch patch = {
+            .top = first_row, .stride = renderer->stride, .components = 1};
+        cn_launch_expose(device, (cn_grid){.x = sensor->width, .y = rows}, renderer->field, patch,
+                         *sensor, image);
     }
 }
+
+const cn_renderer cn_disc_renderer = {sizeof(disc_renderer), start, render, release};
