@@ -59,6 +59,12 @@ check() {
 check_commands() {
     set -- --wavelength 632.8nm --pixel 2um --device opencl
     cornu=$build/cornu
+    check "$cornu" holo simulate "$@" --z 100um --size 6x4 --count 1 --particle-index 1.4 \
+        --na 0.1 -o "$work/sphere.png"
+    check "$cornu" holo simulate "$@" --z 100um --size 12x10 --count 1 --source-distance 200um \
+        -o "$work/cone.png"
+    check "$cornu" holo reconstruct "$work/cone.png" "$@" --source-distance 200um \
+        --z 0:150um:150um --pad none -o "$work/cone.npy"
     check "$cornu" holo simulate "$@" --z 90um:110um --size 24x20 \
         --count 1 --diameter 9um --noise 0.01 -o "$work/h.png"
     set -- "$work/h.png" "$@" --z 40um:160um:30um

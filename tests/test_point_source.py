@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image
 
 from spheres import hologram
 from support import read_table
@@ -128,6 +129,15 @@ def test_limits_on_size_are_true_lengths(detect):
     """Once magnified, all four are over 13 um wide."""
     assert len(read_table(detect("--diameter", "7um:8um"))["z_um"]) == 4
     assert len(read_table(detect("--min-diameter", "11.5um"))["z_um"]) == 0
+
+
+def test_crops_are_centred_and_in_focus(detect, tmp_path):
+    detect("--crops", "crops")
+    crops = [np.asarray(Image.open(path), float) for path in (tmp_path / "crops").glob("*.png")]
+    assert len(crops) == 4
+    for crop in crops:
+        distance = np.hypot(*(np.indices(crop.shape) - len(crop) // 2))
+        assert crop[distance < 1.2].mean() < 0.4 * crop[distance > 4].mean()
 
 
 def test_the_report_shows_the_magnified_planes(detect, tmp_path):

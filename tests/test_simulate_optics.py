@@ -144,6 +144,14 @@ def test_random_particles_fill_the_cone_that_the_frame_sees(cornu, tmp_path):
         assert 2 * half - 2 < shadows.max() < 2 * half + 4.01
 
 
+def test_score_counts_a_pixel_at_its_size_in_the_cone(cornu, tmp_path):
+    write_list(tmp_path / "truth.csv", [(10, 10, 9000, 1, None)])
+    write_list(tmp_path / "found.csv", [(12, 10, 9000, 1, None)])
+    score = ("holo", "score", "found.csv", "--truth", "truth.csv", *flags_of(0.5, 4))
+    assert read_table(cornu(*score).stdout)["found"] == 1
+    assert read_table(cornu(*score, "--source-distance", "10mm").stdout)["found"] == 0
+
+
 # The notes of the aberrated scene leave out its two angles, so these were fitted.
 TURNS = {"astigmatism_angle": 20.1, "coma_angle": 114.5}
 
