@@ -254,10 +254,21 @@ def test_a_named_pipe_whose_writer_is_brief(run, tmp_path):
         np.testing.assert_array_equal(run(PIPE, "--set=frames.path=pipe", timeout=30).image, FRAMES)
 
 
-def test_a_live_pipe_drops_what_has_piled_up(run):
-    done = run(PIPE, "--set", "frames.live=true", stdin=FRAMES.tobytes())
-    np.testing.assert_array_equal(done.image, FRAMES[-1:])
-    assert "5 dropped" in done.stderr
+def test_a_live_pipe_drops_what_piles_up_but_not_the_newest(tmp_path):
+    """Nobody reads the output until all frames are in, and a few fill its pipe."""
+    frames = np.arange(100, dtype="u1").repeat(256**2).reshape(100, 256, 256)
+    source = node("read", path="-", raw="256x256:Mono8", live=True)
+    nodes = {"frames": source, "save": write("frames", "-", format="raw")}
+    (tmp_path / "flow.json").write_text(text(nodes))
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([COMMAND, "run", tmp_path / "flow.json"], **pipes) as process:
+        process.stdin.write(frames.tobytes())
+        written, messages = process.communicate()
+    numbers = list(written[:: 256**2])
+    assert written == frames[numbers].tobytes()
+    assert numbers == sorted(set(numbers))
+    assert (numbers[-1], len(numbers) < 30) == (99, True)
+    assert f"{len(numbers)} frames done and {100 - len(numbers)} dropped".encode() in messages
 
 
 @pytest.mark.parametrize("is_live", [True, False])

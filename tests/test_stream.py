@@ -129,18 +129,32 @@ def test_nothing_but_damage_is_a_failure(cornu, frames, tmp_path):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_leaves_no_file(stack, tmp_path, stop):
+@pytest.mark.parametrize("rest", [b"", bytes(999)], ids=["between frames", "within a frame"])
+def test_a_signal_ends_a_live_input_and_keeps_it(stack, tmp_path, stop, rest):
     (tmp_path / "out.npy").write_text("earlier")
-    with subprocess.Popen(
-        [COMMAND, "convert", *RAW, "-o", tmp_path / "out.npy"],
-        stdin=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-    ) as run:
-        run.stdin.write(stack.tobytes())  # more than a pipe holds, so the run is under way
+    long = np.concatenate([stack] * 4)  # more than a pipe holds, so the run is under way
+    words = [COMMAND, "convert", *RAW, "-o", tmp_path / "out.npy"]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        run.stdin.write(long.tobytes() + rest)
+        run.stdin.flush()
         run.send_signal(stop)
-        assert run.wait(timeout=20) == -stop
-        assert run.stderr.read().count(b"\n") == 1
+        assert (run.wait(timeout=20), run.stderr.read()) == (0, b"")
     assert files_in(tmp_path) == ["out.npy"]
+    assert np.array_equal(np.load(tmp_path / "out.npy"), long)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_leaves_no_file_of_any_other_run(stack, tmp_path, stop):
+    np.save(tmp_path / "in.npy", np.concatenate([stack] * 100))
+    (tmp_path / "out.npy").write_text("earlier")
+    words = [COMMAND, *DETECT, "in.npy", "--method=fit", "--residual", "out.npy"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(words, cwd=tmp_path, **pipes) as run:
+        run.stdout.readline()
+        run.send_signal(stop)
+        assert run.communicate(timeout=20)[1].endswith(b"interrupted; no file was written\n")
+        assert run.returncode == -stop
+    assert files_in(tmp_path) == ["in.npy", "out.npy"]
     assert (tmp_path / "out.npy").read_text() == "earlier"
 
 

@@ -2,10 +2,10 @@
 
 #include "console.h"
 #include "edit.h"
-#include "run.h"
 #include "suggest.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -38,19 +38,33 @@ static int unknown_flag(const invocation *call, const char *word, const char *na
                     length, word, call->command.name);
 }
 
+static int override(const invocation *call, const char *assignment)
+{
+    const size_t length = strcspn(assignment, "=");
+    if (!assignment[length] || !memchr(assignment, '.', length))
+        return complain(EXIT_USAGE, "--set: '%s' is not NODE.PARAMETER=VALUE", assignment);
+    char *name = strndup(assignment, length);
+    if (!name)
+        return complain(EXIT_FAILED, "out of host memory");
+    const cornu_status status = cornu_job_set(call->job, name, assignment + length + 1);
+    free(name);
+    return status == CORNU_OK ? EXIT_DONE : report_failure(status, call->context, NULL);
+}
+
 static int set_flag(invocation *call, const flag *known, const char *value)
 {
     const bool is_on = strcmp(value, "false") != 0 && strcmp(value, "0") != 0;
     if (call->command.kind == EDIT_FLOW)
         return set_edit_flag(call, known->name, value);
-    if (call->flow)
-        return set_flow_flag(call, known, value);
+    if (!known->field && strcmp(known->name, "set") == 0)
+        return override(call, value);
     if (!known->field) {
-        call->json = is_on;
+        bool *own = strcmp(known->name, "check") == 0   ? &call->only_checks
+                    : strcmp(known->name, "print") == 0 ? &call->only_prints
+                                                        : &call->json;
+        *own = is_on;
         return EXIT_DONE;
     }
-    if (strcmp(known->name, "output") == 0)
-        call->has_output = strcmp(value, "-") != 0;
     if (strcmp(known->name, "resume") == 0)
         call->resumes = is_on;
     const cornu_status status = cornu_job_set(call->job, known->name, value);
@@ -90,11 +104,11 @@ static int add_input(invocation *call, const char *word)
 {
     if (call->flow_file)
         return complain(EXIT_USAGE, "unexpected '%s': give one flow%s", word,
-                        call->flow ? ", and files with --set" : "");
-    if (call->flow || call->command.kind == EDIT_FLOW) {
+                        call->job ? ", and files with --set" : "");
+    if (call->command.kind == RUN_FLOW || call->command.kind == EDIT_FLOW)
         call->flow_file = word;
+    if (call->command.kind == EDIT_FLOW)
         return EXIT_DONE;
-    }
     if (!call->job)
         return complain(EXIT_USAGE, "unexpected '%s': this command takes no input", word);
     const cornu_status status = cornu_job_add_input(call->job, word);

@@ -1,8 +1,5 @@
 #include "command.h"
 
-#include "edit.h"
-#include "run.h"
-
 #include <stdio.h>
 #include <string.h>
 
@@ -41,6 +38,24 @@ static const command own_commands[] = {
              "editor reaches only the current folder and those below it.",
      .example = "cornu edit\ncornu edit edges.json --port 8765 --no-browser"},
 };
+
+// clang-format off
+static const flag flow_flags[] = {
+    {"set", OPTIONS, "Replace a value or a wire; a path is relative to the current folder. May be "
+     "repeated", .placeholder = "NODE.PARAMETER=VALUE"},
+    {"check", OPTIONS, "Only check the flow", .is_switch = true},
+    {"print", OPTIONS, "Only check the flow, and print it in the layout that keeps diffs small",
+     .is_switch = true}};
+
+static const flag edit_flags[] = {
+    {"port", OPTIONS, "The port on 127.0.0.1. Default: any free one", .placeholder = "N"},
+    {"no-browser", OPTIONS, "Only print the address", .is_switch = true},
+    {"device", OPTIONS, "auto, cpu, cuda[:N] or opencl[:N]. Default: $CORNU_DEVICE, else auto",
+     .placeholder = "DEVICE"},
+    {"threads", OPTIONS, "CPU threads. Default: auto", .placeholder = "N"},
+    {"memory", OPTIONS, "The most working memory to take on the device, such as 4GB",
+     .placeholder = "BYTES"}};
+// clang-format on
 
 static void copy_name(char target[NAME_SIZE], const char *name)
 {
@@ -110,7 +125,8 @@ static void add_fields(flag_list *list, const cornu_descriptor *descriptor, corn
 static bool concerns_writing(const cornu_field *option)
 {
     return field_is(option, "name", "output") || field_is(option, "name", "format") ||
-           field_is(option, "name", "range");
+           field_is(option, "name", "range") || field_is(option, "name", "colormap") ||
+           field_is(option, "name", "show");
 }
 
 static void move_positional_to_front(flag_list *list)
@@ -125,18 +141,20 @@ static void move_positional_to_front(flag_list *list)
         }
 }
 
+static void add_own_flags(flag_list *list, const flag *flags, size_t count)
+{
+    memcpy(list->flags + list->count, flags, count * sizeof *flags);
+    list->count += count;
+}
+
 void list_flags(const command *chosen, const cornu_job *job, flag_list *list)
 {
     const cornu_descriptor *descriptor = chosen->descriptor;
     list->count = 0;
-    if (chosen->kind == EDIT_FLOW) {
-        list_edit_flags(list);
-        return;
-    }
-    if (chosen->kind == RUN_FLOW) {
-        list_flow_flags(list);
-        return;
-    }
+    if (chosen->kind == EDIT_FLOW)
+        add_own_flags(list, edit_flags, sizeof edit_flags / sizeof *edit_flags);
+    if (chosen->kind == RUN_FLOW)
+        add_own_flags(list, flow_flags, sizeof flow_flags / sizeof *flow_flags);
     if (descriptor) {
         add_fields(list, descriptor, CORNU_PARAMETER, 0, PARAMETERS);
         add_fields(list, descriptor, CORNU_INPUT, main_input(descriptor) ? 1 : 0, OTHER_INPUTS);
@@ -149,11 +167,11 @@ void list_flags(const command *chosen, const cornu_job *job, flag_list *list)
                                             .group = OPTIONS,
                                             .help = "Write each row as a JSON object on a line",
                                             .is_switch = true};
-    if (chosen->kind != RUN_JOB)
+    if (chosen->kind == LIST_DEVICES || chosen->kind == SHOW_INFO)
         list->flags[list->count++] =
             (flag){.name = "json", .group = OPTIONS, .help = "Print JSON", .is_switch = true};
     const cornu_field *option = NULL;
     for (size_t i = 0; job && (option = cornu_job_option(job, i)); i++)
-        if (chosen->kind == RUN_JOB || !concerns_writing(option))
+        if (chosen->kind != SHOW_INFO || !concerns_writing(option))
             add_field(list, option, OPTIONS);
 }

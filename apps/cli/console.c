@@ -11,9 +11,10 @@
 #include <unistd.h>
 
 static atomic_int caught_signal;
+static _Atomic(cornu_job *) watched_job;
 static bool bar_is_shown;
 
-void clear_progress(void)
+static void clear_progress(void)
 {
     if (bar_is_shown)
         fputs("\r\033[K", stderr);
@@ -96,38 +97,28 @@ static void draw_progress(double done, double total, double rate, const char *ex
     bar_is_shown = true;
 }
 
-static int on_progress(const cornu_job *job, void *draws)
+/* A bar would tangle with rows that go to the same terminal. */
+static int on_progress(const cornu_job *job, void *unused)
 {
-    char extra[64];
-    snprintf(extra, sizeof extra, "%.0f dropped  latency %.1f ms", cornu_job_get(job, "dropped"),
-             1e3 * cornu_job_get(job, "latency_s"));
-    if (*(const bool *)draws)
-        draw_progress(cornu_job_get(job, "done"), cornu_job_get(job, "total"),
-                      cornu_job_get(job, "rate"), extra);
-    return caught_signal;
+    (void)unused;
+    if (!isatty(STDERR_FILENO) || (cornu_job_get(job, "prints") != 0 && isatty(STDOUT_FILENO)))
+        return 0;
+    char extra[64] = "";
+    if (cornu_job_get(job, "live") == 1)
+        snprintf(extra, sizeof extra, "%.0f dropped  latency %.1f ms",
+                 cornu_job_get(job, "dropped"), 1e3 * cornu_job_get(job, "latency_s"));
+    draw_progress(cornu_job_get(job, "done"), cornu_job_get(job, "total"),
+                  cornu_job_get(job, "rate"), extra);
+    return 0;
 }
 
-/* A flow asks before every node, which is too often to draw. */
-static int on_flow_progress(const cornu_flow *flow, void *draws)
-{
-    static double drawn_s;
-    struct timespec now;
-    if (!*(const bool *)draws || clock_gettime(CLOCK_MONOTONIC, &now) != 0)
-        return caught_signal;
-    const double now_s = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-    if (now_s - drawn_s >= 0.1) {
-        char extra[64];
-        snprintf(extra, sizeof extra, "%.0f dropped", cornu_flow_get(flow, "dropped"));
-        draw_progress(cornu_flow_get(flow, "done"), cornu_flow_get(flow, "total"),
-                      cornu_flow_get(flow, "rate"), cornu_flow_get(flow, "live") == 1 ? extra : "");
-        drawn_s = now_s;
-    }
-    return caught_signal;
-}
-
+/* At once, as Ctrl-C also ends the camera's program, likely within a frame. */
 static void note_signal(int number)
 {
+    cornu_job *job = watched_job;
     caught_signal = number;
+    if (job)
+        cornu_job_stop(job); // NOLINT(bugprone-signal-handler,cert-sig30-c): it only sets a flag
 }
 
 static void catch_signals(void)
@@ -145,37 +136,17 @@ static void catch_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-void watch_job(cornu_job *job, bool prints_results)
+void watch_job(cornu_job *job)
 {
-    /* A bar would tangle with rows that go to the same terminal. */
-    static bool draws;
-    draws = isatty(STDERR_FILENO) && !(prints_results && isatty(STDOUT_FILENO));
-    cornu_job_on_progress(job, on_progress, &draws);
+    watched_job = job;
+    cornu_job_on_progress(job, on_progress, NULL);
     catch_signals();
 }
 
-static bool writes_to_output(cornu_flow *flow)
+void stop_watching(void)
 {
-    cornu_table *nodes = NULL;
-    bool prints = false;
-    cornu_flow_nodes(flow, &nodes);
-    for (size_t row = 0; nodes && row < cornu_table_rows(nodes); row++) {
-        char name[2048];
-        snprintf(name, sizeof name, "%s.path", cornu_table_text(nodes, 0, row));
-        const char *path = cornu_flow_value(flow, name);
-        prints |=
-            path && strcmp(path, "-") == 0 && strcmp(cornu_table_text(nodes, 1, row), "write") == 0;
-    }
-    cornu_table_release(nodes);
-    return prints;
-}
-
-void watch_flow(cornu_flow *flow)
-{
-    static bool draws;
-    draws = isatty(STDERR_FILENO) && !(isatty(STDOUT_FILENO) && writes_to_output(flow));
-    cornu_flow_on_progress(flow, on_flow_progress, &draws);
-    catch_signals();
+    watched_job = NULL;
+    clear_progress();
 }
 
 void end_if_interrupted(bool can_resume)

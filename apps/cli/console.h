@@ -13,9 +13,8 @@ int report_failure(cornu_status status, const cornu_context *context, const flag
 void print_warning(const char *message, void *user_data);
 
 /* Shows the job's progress on a terminal, and lets a signal stop it. */
-void watch_job(cornu_job *job, bool prints_results);
-void watch_flow(cornu_flow *flow);
-void clear_progress(void);
+void watch_job(cornu_job *job);
+void stop_watching(void);
 
 /* If a signal stopped the job, says so and dies of it, as a shell's loop expects. */
 void end_if_interrupted(bool can_resume);

@@ -6,22 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const flag edit_flags[] = {
-    {"port", OPTIONS, "The port on 127.0.0.1. Default: any free one", .placeholder = "N"},
-    {"no-browser", OPTIONS, "Only print the address", .is_switch = true},
-    {"device", OPTIONS, "auto, cpu, cuda[:N] or opencl[:N]. Default: $CORNU_DEVICE, else auto",
-     .placeholder = "DEVICE"},
-    {"threads", OPTIONS, "CPU threads. Default: auto", .placeholder = "N"},
-    {"memory", OPTIONS, "The most working memory to take on the device, such as 4GB",
-     .placeholder = "BYTES"},
-};
-
-void list_edit_flags(flag_list *list)
-{
-    list->count = sizeof edit_flags / sizeof *edit_flags;
-    memcpy(list->flags, edit_flags, sizeof edit_flags);
-}
-
 int set_edit_flag(invocation *call, const char *name, const char *value)
 {
     if (strcmp(name, "no-browser") == 0) {

@@ -2,9 +2,7 @@
 #ifndef CLI_EDIT_H
 #define CLI_EDIT_H
 
-#include "arguments.h"
-
-void list_edit_flags(flag_list *list);
+#include "invocation.h"
 
 /* These give an exit code. */
 int set_edit_flag(invocation *call, const char *name, const char *value);

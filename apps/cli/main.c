@@ -3,7 +3,6 @@
 #include "edit.h"
 #include "help.h"
 #include "listings.h"
-#include "run.h"
 #include "suggest.h"
 
 #include <errno.h>
@@ -83,15 +82,20 @@ static int show_info(const invocation *call)
 
 static int run_job(const invocation *call)
 {
-    watch_job(call->job, !call->has_output);
+    if (call->command.kind == RUN_FLOW && !call->flow_file)
+        return complain(EXIT_USAGE, "name the flow to run: cornu run FLOW.json");
+    watch_job(call->job);
     cornu_status status = call->json ? cornu_job_set(call->job, "format", "jsonl") : CORNU_OK;
     if (status == CORNU_OK)
-        status = cornu_job_run(call->job);
-    clear_progress();
+        status = call->only_checks || call->only_prints ? cornu_job_check(call->job)
+                                                        : cornu_job_run(call->job);
+    stop_watching();
     if (status != CORNU_OK) {
         end_if_interrupted(call->resumes);
         return report_failure(status, call->context, &call->flags);
     }
+    if (call->only_prints)
+        fputs(cornu_job_text(call->job, "flow"), stdout);
     cornu_table *profile = NULL;
     for (size_t i = 0; cornu_job_profile(call->job, i, &profile) == CORNU_OK && profile; i++) {
         print_profile(profile);
@@ -105,18 +109,15 @@ static int perform(invocation *call, char *const *words, bool wants_help)
     static int (*const actions[])(const invocation *) = {[LIST_DEVICES] = show_devices,
                                                          [SHOW_INFO] = show_info,
                                                          [RUN_JOB] = run_job,
-                                                         [RUN_FLOW] = run_flow,
+                                                         [RUN_FLOW] = run_job,
                                                          [EDIT_FLOW] = edit_flow};
     const cornu_descriptor *descriptor = call->command.descriptor;
     cornu_context_on_warning(call->context, print_warning, NULL);
-    if (call->command.kind == RUN_FLOW) {
-        const cornu_status status = cornu_flow_create(call->context, &call->flow);
-        if (status != CORNU_OK)
-            return report_failure(status, call->context, NULL);
-    } else if (call->command.kind != LIST_DEVICES && call->command.kind != EDIT_FLOW) {
-        const cornu_status status = cornu_job_create(
-            call->context, descriptor ? cornu_descriptor_get(descriptor, "name") : NULL,
-            &call->job);
+    if (call->command.kind != LIST_DEVICES && call->command.kind != EDIT_FLOW) {
+        const char *operation = descriptor ? cornu_descriptor_get(descriptor, "name") : NULL;
+        const cornu_status status = call->command.kind == RUN_FLOW
+                                        ? cornu_job_create_flow(call->context, &call->job)
+                                        : cornu_job_create(call->context, operation, &call->job);
         if (status != CORNU_OK)
             return report_failure(status, call->context, NULL);
     }
@@ -155,7 +156,6 @@ static int dispatch(char *const *words)
         return complain(EXIT_FAILED, "out of host memory");
     const int exit_code = perform(&call, words + name_words, wants_help);
     cornu_job_release(call.job);
-    cornu_flow_release(call.flow);
     cornu_context_release(call.context);
     return exit_code;
 }

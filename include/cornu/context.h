@@ -60,6 +60,17 @@ typedef void (*cornu_warning_handler)(const char *message, void *user_data);
 CORNU_API void cornu_context_on_warning(cornu_context *context, cornu_warning_handler handler,
                                         void *user_data);
 
+/* While an operation works, the handler is called on the calling thread, about 20 times a second
+ * and between kernels. Any result but 0 cancels: the call gives CORNU_ERROR_STOPPED, and the
+ * operation is reset. The handler must not use this context. */
+typedef int (*cornu_poll_handler)(void *user_data);
+CORNU_API void cornu_context_on_poll(cornu_context *context, cornu_poll_handler handler,
+                                     void *user_data);
+
+/* Cancels likewise the operation that is at work, or else the next. Unlike all other calls, it is
+ * safe on any thread and in a signal handler. */
+CORNU_API void cornu_context_cancel(cornu_context *context);
+
 /* A row for each device, and one for each back end that has none. Columns: device, available,
  * name, memory_bytes, compute_units, max_group_size, local_memory_bytes, max_buffer_bytes, note
  * (why it is unavailable). The caller releases the table. */

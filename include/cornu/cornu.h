@@ -8,6 +8,7 @@
 #include <cornu/io.h>
 #include <cornu/job.h>
 #include <cornu/operation.h>
+#include <cornu/recording.h>
 #include <cornu/table.h>
 
 #endif

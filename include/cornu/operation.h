@@ -25,8 +25,8 @@ CORNU_API const cornu_descriptor *cornu_descriptor_at(size_t index);
 CORNU_API const cornu_descriptor *cornu_descriptor_find(const char *name);
 
 /* Keys: name, summary, help, example, and reach: "frame", "window" or "stream", which is how many
- * frames one result depends on. pictures is "true" if the frames may differ in size and type. NULL
- * for a key that is unknown or does not apply. */
+ * frames one result depends on. pictures is "true" if the frames may differ in size and type, and
+ * report if a job can write one. NULL for a key that is unknown or does not apply. */
 CORNU_API const char *cornu_descriptor_get(const cornu_descriptor *descriptor, const char *key);
 
 /* NULL past the last field. The first input and the first output are the main ones. */

@@ -250,3 +250,45 @@ void cn_array_pack(const cornu_array *array, size_t first_frame, size_t frames, 
             pack_row(array, top + (ptrdiff_t)y * array->strides[CORNU_HEIGHT], target);
     }
 }
+
+/* Whole numbers are summed exactly, which also lets the compiler use vectors. */
+#define RETURN_WHOLE_MEAN(type)                                                                    \
+    {                                                                                              \
+        int64_t sum = 0;                                                                           \
+        for (size_t i = 0; i < count; i++)                                                         \
+            sum += ((const type *)frame->data)[i];                                                 \
+        return (double)sum / (double)count;                                                        \
+    }
+
+static double finite_mean(const cornu_array *frame, size_t count)
+{
+    double sum = 0, finite = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double value = frame->dtype == CORNU_FLOAT64 ? ((const double *)frame->data)[i]
+                                                           : ((const float *)frame->data)[i];
+        sum += isfinite(value) ? value : 0;
+        finite += isfinite(value) ? 1 : 0;
+    }
+    return finite > 0 ? sum / finite : 0;
+}
+
+double cn_frame_level(const cornu_array *frame)
+{
+    const size_t count = cn_array_frame_bytes(frame) / cn_dtype_size(frame->dtype);
+    switch (frame->dtype) {
+    case CORNU_UINT8:
+        RETURN_WHOLE_MEAN(uint8_t)
+    case CORNU_UINT16:
+        RETURN_WHOLE_MEAN(uint16_t)
+    case CORNU_UINT32:
+        RETURN_WHOLE_MEAN(uint32_t)
+    case CORNU_INT8:
+        RETURN_WHOLE_MEAN(int8_t)
+    case CORNU_INT16:
+        RETURN_WHOLE_MEAN(int16_t)
+    case CORNU_INT32:
+        RETURN_WHOLE_MEAN(int32_t)
+    default:
+        return finite_mean(frame, count);
+    }
+}

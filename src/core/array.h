@@ -55,6 +55,9 @@ bool cn_array_is_dense(const cornu_array *array);
 /* Copies frames out of host memory with any strides. */
 void cn_array_pack(const cornu_array *array, size_t first_frame, size_t frames, void *dense);
 
+/* The mean of a dense host frame's finite values. */
+double cn_frame_level(const cornu_array *frame);
+
 /* Aligned for any vector; release with free. NULL when memory ran out. */
 void *cn_allocate_aligned(size_t bytes);
 

@@ -12,6 +12,7 @@ const char *cornu_descriptor_get(const cornu_descriptor *descriptor, const char 
         {"help", descriptor->help},
         {"example", descriptor->example},
         {"reach", reaches[descriptor->reach]},
+        {"report", descriptor->report ? "true" : NULL},
         {"pictures", descriptor->takes_pictures ? "true" : NULL},
     };
     for (size_t i = 0; i < CN_COUNT(entries); i++)

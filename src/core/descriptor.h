@@ -4,11 +4,20 @@
 
 #include "core/field.h"
 
+#include <stddef.h>
+
 /* An operation at work: see operation/step.h. */
 typedef struct cn_step cn_step;
 
 /* How many frames one result depends on. It decides how a stream may be split. */
 typedef enum cn_reach { CN_REACH_FRAME, CN_REACH_WINDOW, CN_REACH_STREAM } cn_reach;
+
+/* How a stream may be divided among workers. What comes of the frames from any multiple of `period`
+ * on depends on no more than the `overlap` frames before, whatever else the operation has seen in
+ * whole periods. */
+typedef struct cn_split {
+    size_t period, overlap;
+} cn_split;
 
 struct cornu_descriptor {
     const char *name;    /* "holo.detect", which is the command `cornu holo detect` */
@@ -26,10 +35,17 @@ struct cornu_descriptor {
     /* It has another program carry out its input, which merely opening a flow must not cause. */
     bool starts_programs;
 
+    /* The operation, not in the catalog, that makes a page of the first output. Its first input is
+     * that table. Its others, and its parameters, take what this one's of the same names were
+     * given. It writes to step->file, and may have the parameter `crops`, a folder. */
+    const cornu_descriptor *report;
+
     /* The state starts as zeros. Any callback may be NULL. */
     size_t state_size;
     /* Judges the parameters together, before any data or device is there. */
     cornu_status (*check)(cn_step *step);
+    /* For the reach of a window, after `check`. Fails, naming the cause, if it cannot be split. */
+    cornu_status (*split)(cn_step *step, cn_split *split);
     /* Makes plans and takes memory, with the first inputs in view. */
     cornu_status (*prepare)(cn_step *step, void *state);
     cornu_status (*process)(cn_step *step, void *state);

@@ -82,6 +82,10 @@ void cn_value_format(const cornu_field *field, const cn_value *value, char *text
 /* A:B, A: or A means the frames first <= n < end; `end` is SIZE_MAX when open. NULL means all. */
 cornu_status cn_parse_frames(const char *given, size_t *first, size_t *end, cn_error *error);
 
+/* The same, or A:B:STEP. */
+cornu_status cn_parse_selection(const char *given, size_t *first, size_t *end, size_t *stride,
+                                cn_error *error);
+
 /* Position of the text among choices separated by '|', or -1. */
 int cn_choice_find(const char *choices, const char *text);
 

@@ -1,5 +1,8 @@
 #include "core/pool.h"
 
+#include "core/cancel.h"
+#include "core/threads.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -154,8 +157,10 @@ static void wait_for_workers(cn_pool *pool)
         relax();
     pthread_mutex_lock(&pool->lock);
     pool->open = false;
+    /* Tasks that wait for another program learn of a cancellation only through this thread. */
     while (pool->joined > 0)
-        pthread_cond_wait(&pool->work_done, &pool->lock);
+        if (!cn_wait_briefly(&pool->work_done, &pool->lock, CN_POLL_MS))
+            cn_cancel_poll();
     pthread_mutex_unlock(&pool->lock);
 }
 

@@ -222,3 +222,19 @@ cornu_status cn_parse_frames(const char *given, size_t *first, size_t *end, cn_e
                        "frames: %s holds no frame; A:B runs from A up to, not including, B", given);
     return CORNU_OK;
 }
+
+cornu_status cn_parse_selection(const char *given, size_t *first, size_t *end, size_t *stride,
+                                cn_error *error)
+{
+    *stride = 1;
+    const char *last = given ? strrchr(given, ':') : NULL;
+    if (!last || last == strchr(given, ':'))
+        return cn_parse_frames(given, first, end, error);
+    const char *text = last + 1;
+    if (!read_frame_number(&text, stride) || *text != '\0' || *stride == 0)
+        return cn_fail(error, CORNU_ERROR_USAGE,
+                       "frames: the step in '%s' is not a whole number from 1", given);
+    char range[64];
+    return cn_parse_frames(cn_format(range, sizeof range, "%.*s", (int)(last - given), given),
+                           first, end, error);
+}

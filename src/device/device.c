@@ -1,4 +1,5 @@
 /* An open device: its life, its remembered failure and its queue of work. */
+#include "core/cancel.h"
 #include "device/backend.h"
 #include "device/profile.h"
 
@@ -33,6 +34,8 @@ bool cn_device_ready(cn_device *device)
         device->failure = cn_fail(&device->failure_error, CORNU_ERROR_DEVICE,
                                   "%s was opened before a fork and cannot be used in the child",
                                   device->info.identifier);
+    if (device->failure == CORNU_OK && cn_cancel_poll())
+        device->failure = cn_fail(&device->failure_error, CORNU_ERROR_STOPPED, "stopped");
     return device->failure == CORNU_OK;
 }
 

@@ -129,6 +129,8 @@ static const cornu_field parameters[] = {
     CN_PROPAGATION_PARAMETERS,
     {0}};
 
+extern const cornu_descriptor cn_holo_report;
+
 const cornu_descriptor cn_holo_detect = {
     .name = "holo.detect",
     .summary = "Find the position and size of the particles in in-line holograms",
@@ -149,6 +151,7 @@ const cornu_descriptor cn_holo_detect = {
     .inputs = inputs,
     .outputs = outputs,
     .parameters = parameters,
+    .report = &cn_holo_report,
     .state_size = sizeof(detect_state),
     .check = check,
     .prepare = prepare,

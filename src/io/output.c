@@ -136,9 +136,9 @@ bool cn_output_is_stream(const char *path)
            (stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode));
 }
 
-static cornu_status start(cn_output *output, const char *path, cn_error *error)
+static cornu_status start(cn_output *output, const char *path, const char *name, cn_error *error)
 {
-    output->name = strdup(is_standard_output(path) ? "standard output" : path);
+    output->name = strdup(is_standard_output(path) ? "standard output" : name);
     if (!output->name)
         return cn_out_of_memory(error);
     if (is_standard_output(path)) {
@@ -157,8 +157,15 @@ static cornu_status start(cn_output *output, const char *path, cn_error *error)
 
 cornu_status cn_output_open(const char *path, cn_output **output, cn_error *error)
 {
+    return cn_output_open_as(path, path, output, error);
+}
+
+cornu_status cn_output_open_as(const char *path, const char *name, cn_output **output,
+                               cn_error *error)
+{
     *output = calloc(1, sizeof **output);
-    const cornu_status status = *output ? start(*output, path, error) : cn_out_of_memory(error);
+    const cornu_status status =
+        *output ? start(*output, path, name, error) : cn_out_of_memory(error);
     if (status != CORNU_OK) {
         cn_output_release(*output);
         *output = NULL;

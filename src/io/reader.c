@@ -131,9 +131,9 @@ const char *cornu_reader_format(const cornu_reader *reader)
     return reader->recording.format;
 }
 
-int cn_reader_descriptor(const cornu_reader *reader)
+void cn_reader_watch(cornu_reader *reader, cn_pipe_watch watch)
 {
-    return fileno(reader->recording.source.file);
+    reader->recording.source.watch = watch;
 }
 
 ptrdiff_t cornu_reader_frames(const cornu_reader *reader)

@@ -2,9 +2,10 @@
 #ifndef CN_IO_READER_H
 #define CN_IO_READER_H
 
+#include "io/source.h"
+
 #include <cornu/io.h>
 
-/* To wait on, never to read from. Nothing of a pipe is read ahead. */
-int cn_reader_descriptor(const cornu_reader *reader);
+void cn_reader_watch(cornu_reader *reader, cn_pipe_watch watch);
 
 #endif

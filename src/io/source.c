@@ -1,10 +1,15 @@
 #include "io/source.h"
 
+#include "core/arithmetic.h"
+#include "core/cancel.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,11 +23,20 @@ const char *cn_source_name(const char *path)
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
+/* A named pipe waits for its writer at the first read instead, where the wait can be ended. */
+static int open_without_waiting(const char *path)
+{
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor >= 0)
+        fcntl(descriptor, F_SETFL, 0);
+    return descriptor;
+}
+
 cornu_status cn_source_open(const char *path, cn_source *source, cn_error *error)
 {
     *source = (cn_source){0};
     const int descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                                  : open(path, O_RDONLY | O_CLOEXEC);
+                                                  : open_without_waiting(path);
     if (descriptor < 0)
         return cannot_read(errno, error);
     struct stat about;
@@ -66,6 +80,24 @@ cornu_status cn_source_require(const cn_source *source, uint64_t offset, uint64_
                       source->size, end);
 }
 
+/* As read. */
+static ssize_t read_pipe(cn_source *source, void *bytes, size_t size)
+{
+    struct pollfd watched = {.fd = fileno(source->file), .events = POLLIN};
+    while (!source->is_ending) {
+        source->is_ending =
+            source->watch.has_ended && source->watch.has_ended(source->watch.argument);
+        int waiting = 0;
+        if (source->is_ending && ioctl(watched.fd, FIONREAD, &waiting) == 0)
+            source->bytes_left = (size_t)waiting;
+        if (!source->is_ending && poll(&watched, 1, CN_POLL_MS) > 0)
+            return read(watched.fd, bytes, size);
+    }
+    const ssize_t got = read(watched.fd, bytes, CN_MIN(size, source->bytes_left));
+    source->bytes_left -= got > 0 ? (size_t)got : 0;
+    return got;
+}
+
 cornu_status cn_source_read_some(cn_source *source, uint64_t offset, void *bytes, size_t size,
                                  size_t *count, cn_error *error)
 {
@@ -76,7 +108,7 @@ cornu_status cn_source_read_some(cn_source *source, uint64_t offset, void *bytes
     while (*count < size) {
         char *target = (char *)bytes + *count;
         const ssize_t got =
-            source->is_pipe ? read(descriptor, target, size - *count)
+            source->is_pipe ? read_pipe(source, target, size - *count)
                             : pread(descriptor, target, size - *count, (off_t)(offset + *count));
         if (got == 0)
             break;

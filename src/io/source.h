@@ -8,12 +8,21 @@
 #include <stdint.h>
 #include <stdio.h>
 
+/* Once `has_ended`, which may be NULL, says so, a pipe ends after the bytes that it holds then. */
+typedef struct cn_pipe_watch {
+    bool (*has_ended)(const void *argument);
+    const void *argument;
+} cn_pipe_watch;
+
 /* Messages from here on down do not name the file; the public functions add that. */
 typedef struct cn_source {
     FILE *file; /* for parsers that read in order; cn_source_read leaves its position alone */
     uint64_t size;
     bool is_pipe; /* then the size is unknown, and offsets are ignored */
     uint64_t piped_bytes;
+    cn_pipe_watch watch;
+    bool is_ending;
+    size_t bytes_left; /* once it is ending */
 } cn_source;
 
 /* "-" is standard input. */

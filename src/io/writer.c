@@ -2,6 +2,7 @@
 #include "io/writer.h"
 
 #include "io/encoder.h"
+#include "io/numbered.h"
 #include "io/options.h"
 #include "io/output.h"
 #include "io/samples.h"
@@ -20,18 +21,13 @@ static const cn_encoder *const encoders[] = {
     &cn_matroska_encoder, &cn_raw_encoder, &cn_json_lines_encoder,
 };
 
-/* The %04d in a name. */
-typedef struct numbering {
-    int start, length, digits;
-} numbering;
-
 struct cornu_writer {
     char *path;
-    numbering number; /* of length 0 where there is one file */
+    cn_numbered *series; /* NULL where there is one file */
     const cn_encoder *encoder;
     cn_encoding encoding;
-    cn_output **outputs; /* the last is being written, if there is encoding.file */
-    size_t output_count, frames;
+    cn_output *output;
+    size_t frames;
     cornu_table *columns;
     void *dense_frame;
     bool has_warned, has_ended;
@@ -96,49 +92,15 @@ cornu_status cn_parse_range(const char *text, cn_grey_range *range, cn_error *er
                    "range '%s' is not auto, none or two different numbers, such as 0:1.5", text);
 }
 
-static numbering find_numbering(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    for (const char *sign = slash ? slash : path; (sign = strchr(sign, '%')); sign++) {
-        if (sign[1] == 'd')
-            return (numbering){(int)(sign - path), 2, 0};
-        if (sign[1] == '0' && sign[2] >= '1' && sign[2] <= '9' && sign[3] == 'd')
-            return (numbering){(int)(sign - path), 4, sign[2] - '0'};
-    }
-    return (numbering){0};
-}
-
-static cornu_status open_next_output(const cornu_writer *writer, cn_output **output,
-                                     cn_error *error)
-{
-    const numbering number = writer->number;
-    if (number.length == 0)
-        return cn_output_open(writer->path, output, error);
-    char *path = NULL;
-    if (asprintf(&path, "%.*s%0*zu%s", number.start, writer->path, number.digits, writer->frames,
-                 writer->path + number.start + number.length) < 0)
-        return cn_out_of_memory(error);
-    const cornu_status status = cn_output_open(path, output, error);
-    free(path);
-    return status;
-}
-
-static cn_output *current_output(const cornu_writer *writer)
-{
-    return writer->outputs[writer->output_count - 1];
-}
-
 static cornu_status begin_file(cornu_writer *writer, cn_error *error)
 {
-    cn_output **outputs = realloc(writer->outputs, (writer->output_count + 1) * sizeof(void *));
-    if (!outputs)
-        return cn_out_of_memory(error);
-    writer->outputs = outputs;
-    CN_TRY(open_next_output(writer, &outputs[writer->output_count], error));
-    writer->output_count++;
+    cn_output_release(writer->output);
+    writer->output = NULL;
+    CN_TRY(writer->series ? cn_numbered_next(writer->series, &writer->output, error)
+                          : cn_output_open(writer->path, &writer->output, error));
     if (writer->encoder->seeks)
-        CN_TRY(cn_output_allow_seeking(current_output(writer), error));
-    writer->encoding.file = cn_output_file(current_output(writer));
+        CN_TRY(cn_output_allow_seeking(writer->output, error));
+    writer->encoding.file = cn_output_file(writer->output);
     writer->encoding.count = 0;
     writer->encoding.state = calloc(1, writer->encoder->state_size + 1);
     return writer->encoding.state ? CORNU_OK : cn_out_of_memory(error);
@@ -158,7 +120,8 @@ static cornu_status end_file(cornu_writer *writer, cn_error *error)
     if (writer->encoder->finish)
         CN_TRY(name_failure(writer, writer->encoder->finish(&writer->encoding, error), error));
     drop_state(writer);
-    return cn_output_close(current_output(writer), error);
+    return writer->series ? cn_output_commit(writer->output, error)
+                          : cn_output_close(writer->output, error);
 }
 
 static cornu_status take_options(cornu_writer *writer, const char *const *options, cn_error *error)
@@ -167,10 +130,17 @@ static cornu_status take_options(cornu_writer *writer, const char *const *option
     const cn_io_option known[] = {{"format", &format}, {"range", &range}};
     CN_TRY(cn_io_options(options, known, CN_COUNT(known), error));
     CN_TRY(cn_parse_range(range, &writer->encoding.range, error));
-    CN_TRY(cn_encoder_for(writer->path, format, &writer->encoder, error));
-    if (writer->encoder->add_frame)
-        writer->number = find_numbering(writer->path);
-    return CORNU_OK;
+    return cn_encoder_for(writer->path, format, &writer->encoder, error);
+}
+
+static cornu_status start(cornu_writer *writer, const char *const *options, cn_error *error)
+{
+    CN_TRY(name_failure(writer, take_options(writer, options, error), error));
+    if (!cn_output_is_stream(writer->path))
+        cn_numbered_sweep(writer->path);
+    if (writer->encoder->add_frame && cn_is_numbered(writer->path))
+        CN_TRY(cn_numbered_open(writer->path, &writer->series, error));
+    return begin_file(writer, error);
 }
 
 cornu_status cornu_writer_open(cornu_context *context, const char *path, const char *const *options,
@@ -182,10 +152,7 @@ cornu_status cornu_writer_open(cornu_context *context, const char *path, const c
     if (!made)
         return cn_out_of_memory(error);
     made->path = strdup(path ? path : "-");
-    cornu_status status = made->path ? name_failure(made, take_options(made, options, error), error)
-                                     : cn_out_of_memory(error);
-    if (status == CORNU_OK)
-        status = begin_file(made, error);
+    const cornu_status status = made->path ? start(made, options, error) : cn_out_of_memory(error);
     if (status == CORNU_OK)
         *writer = made;
     else
@@ -227,7 +194,7 @@ static cornu_status accept_frames(cornu_writer *writer, const cornu_array *frame
         return cn_fail(error, CORNU_ERROR_USAGE,
                        "%s is for tables; write images to .tif, .png or .npy",
                        writer->encoder->name);
-    if (writer->encoder->holds_one_frame && writer->number.length == 0 &&
+    if (writer->encoder->holds_one_frame && !writer->series &&
         writer->frames + shape[CORNU_FRAMES] > 1)
         return cn_fail(error, CORNU_ERROR_USAGE,
                        "it holds one frame and there are more; write .tif or .npy, or number the "
@@ -267,10 +234,10 @@ static cornu_status add_frame(cornu_writer *writer, const cornu_array *frames, s
     const cornu_status status =
         writer->encoder->add_frame(&writer->encoding, pixels, &metadata, error);
     CN_TRY(name_failure(writer, status, error));
-    CN_TRY(cn_output_check(current_output(writer), error));
+    CN_TRY(cn_output_check(writer->output, error));
     writer->encoding.count++;
     writer->frames++;
-    return writer->number.length > 0 ? end_file(writer, error) : CORNU_OK;
+    return writer->series ? end_file(writer, error) : CORNU_OK;
 }
 
 cornu_status cornu_writer_add(cornu_context *context, cornu_writer *writer, cornu_array *frames)
@@ -316,9 +283,9 @@ cornu_status cornu_writer_add_table(cornu_context *context, cornu_writer *writer
     CN_TRY(name_failure(writer, accept_rows(writer, rows, error), error));
     CN_TRY(name_failure(writer, writer->encoder->add_rows(&writer->encoding, rows, error), error));
     /* Whoever reads a pipe wants each frame's rows as they come. */
-    if (!cn_output_is_file(current_output(writer)))
+    if (!cn_output_is_file(writer->output))
         fflush(writer->encoding.file);
-    CN_TRY(cn_output_check(current_output(writer), error));
+    CN_TRY(cn_output_check(writer->output, error));
     writer->encoding.count++;
     writer->has_ended = false;
     return CORNU_OK;
@@ -340,9 +307,8 @@ cornu_status cornu_writer_commit(cornu_context *context, cornu_writer *writer)
     cn_error *error = cn_context_error(context);
     CN_TRY(cn_writer_close(writer, error));
     writer->has_ended = true;
-    for (size_t i = 0; i < writer->output_count; i++)
-        CN_TRY(cn_output_commit(writer->outputs[i], error));
-    return CORNU_OK;
+    return writer->series ? cn_numbered_commit(writer->series, error)
+                          : cn_output_commit(writer->output, error);
 }
 
 void cornu_writer_release(cornu_writer *writer)
@@ -350,10 +316,9 @@ void cornu_writer_release(cornu_writer *writer)
     if (!writer)
         return;
     drop_state(writer);
-    for (size_t i = 0; i < writer->output_count; i++)
-        cn_output_release(writer->outputs[i]);
+    cn_output_release(writer->output);
+    cn_numbered_release(writer->series);
     cornu_table_release(writer->columns);
-    free(writer->outputs);
     free(writer->dense_frame);
     free(writer->path);
     free(writer);

@@ -124,6 +124,24 @@ void cornu_context_on_warning(cornu_context *context, cornu_warning_handler hand
     context->warning_data = user_data;
 }
 
+void cornu_context_on_poll(cornu_context *context, cornu_poll_handler handler, void *user_data)
+{
+    context->cancel.handler = handler;
+    context->cancel.user_data = user_data;
+}
+
+void cornu_context_cancel(cornu_context *context)
+{
+    context->cancel.is_requested = true;
+}
+
+cornu_status cn_pass_on(cornu_status status, const cornu_context *context, cn_error *error)
+{
+    if (status != CORNU_OK)
+        *error = context->error;
+    return status;
+}
+
 void cn_context_warn(cornu_context *context, const char *format, ...)
 {
     if (!context->on_warning)

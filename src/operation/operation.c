@@ -34,7 +34,7 @@ cornu_status cn_operation_create(cornu_context *context, const cornu_descriptor 
     made->context = cn_context_retain(context);
     made->descriptor = descriptor;
     made->step.error = &context->error;
-    made->step.halted = context->halted;
+    made->step.cancel = &context->cancel;
     made->setting_count = cn_field_count(descriptor->parameters);
     made->input_count = cn_field_count(descriptor->inputs);
     made->output_count = cn_field_count(descriptor->outputs);
@@ -186,6 +186,20 @@ int cornu_operation_applies(const cornu_operation *operation, const char *name)
             return cn_operation_admit(operation, &fields[index], &unused) == CORNU_OK;
     }
     return 0;
+}
+
+cornu_status cn_operation_copy_parameters(cornu_operation *operation, const cornu_operation *source)
+{
+    const cornu_field *fields = operation->descriptor->parameters;
+    for (int i = 0; i < operation->setting_count; i++) {
+        const int index = cn_field_find(source->descriptor->parameters, fields[i].name);
+        if (index >= 0 && source->settings[index].text && !fields[i].is_path)
+            CN_TRY(cornu_operation_set(operation, fields[i].name, source->settings[index].text));
+    }
+    for (int i = 0; i < operation->setting_count; i++)
+        if (!cornu_operation_applies(operation, fields[i].name))
+            CN_TRY(cornu_operation_set(operation, fields[i].name, NULL));
+    return CORNU_OK;
 }
 
 cornu_status cornu_operation_check(cornu_operation *operation)

@@ -54,6 +54,11 @@ struct cornu_operation {
     size_t first_in_view, frames_in_view; /* within the arrays that were pushed */
 };
 
+static inline cornu_operation *cn_step_operation(cn_step *step)
+{
+    return (cornu_operation *)step;
+}
+
 cornu_status cn_operation_create(cornu_context *context, const cornu_descriptor *descriptor,
                                  cornu_operation **operation);
 
@@ -64,6 +69,10 @@ cornu_status cn_operation_find(const cornu_operation *operation, cornu_role role
 /* Fails, naming the cause, unless the field applies. */
 cornu_status cn_operation_admit(const cornu_operation *operation, const cornu_field *field,
                                 cn_error *error);
+
+/* Takes the values that `source` was given for parameters of the same names, where they apply. */
+cornu_status cn_operation_copy_parameters(cornu_operation *operation,
+                                          const cornu_operation *source);
 
 /* As cornu_operation_set, but an operation that prepares nothing keeps its memory. */
 cornu_status cn_operation_adjust(cornu_operation *operation, const char *name, const char *value);

@@ -4,6 +4,7 @@
 #define CN_OPERATION_STEP_H
 
 #include "core/array.h"
+#include "core/cancel.h"
 #include "core/descriptor.h"
 #include "core/table.h"
 #include "device/device.h"
@@ -14,10 +15,13 @@ struct cn_step {
     cn_device *device; /* NULL in `check` */
     cn_error *error;
     cn_arena arena; /* cleared after `release` */
-    /* NULL, or turns true when a callback that takes long should give up. */
-    const atomic_bool *halted;
+    /* Kernels are skipped once the caller has cancelled. A callback that takes long on the host
+     * asks cn_is_cancelled, and gives up with CORNU_ERROR_STOPPED. */
+    cn_cancel *cancel;
     /* NULL, or the file of the `is_written` parameter, which the caller opens and commits. */
     FILE *file;
+    /* For a report, at the flush: what the parameter file holds. */
+    const struct json_t *provenance;
 
     /* Of the first frame in view. `frame` is always known: frames are counted if need be. */
     cn_frame_metadata metadata;

@@ -49,11 +49,18 @@ static cornu_status call(cornu_operation *operation, cornu_status (*callback)(cn
     step->more = false;
     for (int port = 0; port < operation->output_count; port++)
         operation->outputs[port].waiting_before_call = cn_output_waiting(&operation->outputs[port]);
+    cn_cancel *outer = cn_cancel_watch(step->cancel);
     cornu_status status = callback ? callback(step, operation->state) : CORNU_OK;
+    const bool is_cancelled = cn_cancel_poll();
+    cn_cancel_watch(outer);
     cn_device_stage(step->device, NULL);
     /* A failure that the device still remembers came first, and is the cause. */
     const cornu_status device_status = cn_device_status(step->device, step->error);
     status = device_status != CORNU_OK ? device_status : status;
+    if (is_cancelled) {
+        step->cancel->is_requested = false;
+        status = cn_fail(step->error, CORNU_ERROR_STOPPED, "stopped");
+    }
     /* What a failed call queued may be half filled. */
     for (int port = 0; port < operation->output_count && status != CORNU_OK; port++)
         cn_output_withdraw(&operation->outputs[port], operation->outputs[port].waiting_before_call);
@@ -83,6 +90,10 @@ cornu_status cn_operation_advance(cornu_operation *operation)
     const bool flushing = operation->activity == CN_FLUSHING;
     const cornu_status status =
         call(operation, flushing ? operation->descriptor->flush : operation->descriptor->process);
+    if (status == CORNU_ERROR_STOPPED) {
+        cornu_operation_reset(operation); /* its state may be halfway through a frame */
+        return status;
+    }
     if (status == CORNU_OK) {
         for (int port = 0; port < operation->input_count; port++)
             operation->inputs[port].is_new = false;

@@ -1,5 +1,9 @@
 #include "report/page.h"
 
+#include "report/colour.h"
+
+enum { COLOURS = 65 };
+
 /* The text of files in report/page, joined, as a string of this object alone. */
 #define INCLUDE(name) ".incbin \"report/page/" name "\"\n"
 #define EMBED(symbol, files)                                                                       \
@@ -28,8 +32,22 @@ static int write_escaped(const char *text, size_t size, void *file)
     return 0;
 }
 
-bool cn_page_write(FILE *file, const json_t *data)
+static json_t *colours_json(void)
 {
+    json_t *colours = json_array();
+    for (int i = 0; i < COLOURS; i++) {
+        const cn_colour colour = cn_depth_colour(i / (COLOURS - 1.0));
+        json_array_append_new(colours,
+                              json_sprintf("#%02x%02x%02x", colour.red, colour.green, colour.blue));
+    }
+    return colours;
+}
+
+bool cn_page_write(FILE *file, json_t *data, const json_t *run)
+{
+    if (json_object_set_new(data, "run", json_deep_copy(run)) != 0 ||
+        json_object_set_new(data, "colours", colours_json()) != 0)
+        return false;
     fprintf(file,
             "%s<style>\n%s</style>\n</head>\n<body>\n"
             "<noscript>This report needs JavaScript.</noscript>\n"

@@ -6,7 +6,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* `data` is a Report of page/types.js. False if it could not be written. */
-bool cn_page_write(FILE *file, const json_t *data);
+/* `data` is a Report of page/types.js, but for what this adds: the colours, and `run`, which is
+ * what the parameter file holds. False if it could not be written. */
+bool cn_page_write(FILE *file, json_t *data, const json_t *run);
 
 #endif

@@ -216,6 +216,19 @@ static cornu_status flush(cn_step *step, void *state)
     return CORNU_OK;
 }
 
+/* A selection may start within a round, so a group may lie across the start of a period. */
+static cornu_status split_stream(cn_step *step, cn_split *split)
+{
+    size_t average;
+    cn_exposures exposures;
+    CN_TRY(cn_average_to_split(step, &average));
+    CN_TRY(cn_exposures_of(step, "exposures", &exposures));
+    const size_t repeats = (size_t)cn_step_value(step, "repeats")->number;
+    split->period = average * repeats * (size_t)exposures.count;
+    split->overlap = 2 * split->period;
+    return CORNU_OK;
+}
+
 // clang-format off
 const cornu_descriptor cn_speckle_mesi = {
     .name = "speckle.mesi",
@@ -253,6 +266,7 @@ const cornu_descriptor cn_speckle_mesi = {
         {0}},
     .state_size = sizeof(fitter),
     .check = check,
+    .split = split_stream,
     .prepare = prepare,
     .process = process,
     .flush = flush,

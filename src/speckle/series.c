@@ -35,6 +35,32 @@ cornu_status cn_series_check(cn_step *step)
     return cn_meter_check(step);
 }
 
+cornu_status cn_average_to_split(const cn_step *step, size_t *average)
+{
+    CN_TRY(cn_average_of(step, average));
+    if (*average == SIZE_MAX)
+        return cn_fail(step->error, CORNU_ERROR_USAGE, "average=all takes every frame in turn");
+    return CORNU_OK;
+}
+
+/* The run is part of the period, as its ring decides the order in which floats are summed. */
+cornu_status cn_series_split(cn_step *step, cn_split *split)
+{
+    size_t average;
+    cn_period baseline;
+    CN_TRY(cn_average_to_split(step, &average));
+    CN_TRY(cn_baseline_period(step, &baseline));
+    if (baseline.known)
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "every map needs the baseline period; give the baseline as a file");
+    if (cn_step_value(step, "per_second")->number != 0 && !cn_step_value(step, "exposure")->known)
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "every map needs the first frame's exposure; give the exposure");
+    const size_t run = (size_t)cn_step_value(step, "temporal")->number;
+    *split = (cn_split){cn_common_multiple(run, average), run > 1 ? run + average - 2 : 0};
+    return CORNU_OK;
+}
+
 static cornu_status choose_flow(cn_series *series, cn_step *step)
 {
     cn_recipe *recipe = &series->meter.recipe;

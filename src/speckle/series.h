@@ -56,6 +56,10 @@ typedef struct cn_series {
 cornu_status cn_average_of(const cn_step *step, size_t *average);
 cornu_status cn_series_check(cn_step *step);
 
+/* As cn_average_of, for a stream that is to be split. */
+cornu_status cn_average_to_split(const cn_step *step, size_t *average);
+cornu_status cn_series_split(cn_step *step, cn_split *split);
+
 /* The maps hold flow if the operation has the flow parameters, else K. Release the series also
  * after a failure. */
 cornu_status cn_series_start(cn_series *series, cn_step *step);

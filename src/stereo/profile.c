@@ -84,7 +84,7 @@ static cornu_status save(cn_step *step, const profiler *self)
         return cn_out_of_memory(step->error);
     write_json(step->file ? step->file : cn_output_file(self->output), root);
     json_decref(root);
-    if (step->halted && *step->halted)
+    if (cn_is_cancelled(step->cancel))
         return cn_fail(step->error, CORNU_ERROR_STOPPED, "stopped");
     return step->file ? CORNU_OK : cn_output_commit(self->output, step->error);
 }
@@ -126,7 +126,7 @@ static cornu_status flush(cn_step *step, void *state)
                      .min_ratio = number(step, "min_ratio"),
                      .separation = number(step, "separation"),
                      .convergence = number(step, "convergence"),
-                     .limits = {.timeout_s = number(step, "timeout"), .halted = step->halted}};
+                     .limits = {.timeout_s = number(step, "timeout"), .cancel = step->cancel}};
     CN_TRY(cn_gl_recording_open(cn_step_value(step, "trace")->text, &self->recording, step->error));
     if (output && !step->file)
         CN_TRY(cn_output_open(output, &self->output, step->error));

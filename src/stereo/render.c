@@ -122,7 +122,7 @@ static cornu_status prepare(cn_step *step, void *state)
                        "frames: there is no frame %zu; the last is %zu", self->first, count - 1);
     CN_TRY(apply_rules(step, self));
     self->limits = (cn_replay_limits){cn_step_value(step, "timeout")->number,
-                                      cn_pool_threads(step->device->pool) / EYES, step->halted};
+                                      cn_pool_threads(step->device->pool) / EYES, step->cancel};
     cn_pool_run(step->device->pool, EYES, start_eye, self);
     for (const eye *own = self->eyes; own < self->eyes + EYES; own++)
         if (own->status != CORNU_OK)

@@ -79,7 +79,7 @@ static cornu_status receive(cn_replay *replay, void *bytes, size_t size, cn_erro
 {
     struct pollfd output = {fileno(replay->process.output.file), POLLIN};
     for (size_t done = 0; done < size;) {
-        if (replay->limits.halted && *replay->limits.halted)
+        if (cn_is_cancelled(replay->limits.cancel))
             return cn_fail(error, CORNU_ERROR_STOPPED, "stopped");
         if (cn_seconds() > replay->deadline_s)
             return cn_damaged(error,

@@ -2,6 +2,7 @@
 #ifndef CN_STEREO_REPLAY_H
 #define CN_STEREO_REPLAY_H
 
+#include "core/cancel.h"
 #include "io/process.h"
 #include "stereo/containers.h"
 
@@ -14,9 +15,9 @@ typedef struct cn_snapshot {
 } cn_snapshot;
 
 typedef struct cn_replay_limits {
-    double timeout_s;          /* for each hundred frames on the way to a picture */
-    int threads;               /* of a software renderer */
-    const atomic_bool *halted; /* may be NULL */
+    double timeout_s;        /* for each hundred frames on the way to a picture */
+    int threads;             /* of a software renderer */
+    const cn_cancel *cancel; /* may be NULL */
 } cn_replay_limits;
 
 #define CN_TIMEOUT_FIELD                                                                           \

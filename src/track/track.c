@@ -218,6 +218,8 @@ static void release(void *state)
     free(self->columns);
 }
 
+extern const cornu_descriptor cn_track_report;
+
 // clang-format off
 const cornu_descriptor cn_track = {
     .name = "track",
@@ -252,6 +254,7 @@ const cornu_descriptor cn_track = {
         {.name = "min_length", .type = CN_INTEGER, .default_value = "1", .minimum = "1",
          .help = "Leave out tracks with fewer detections"},
         {0}},
+    .report = &cn_track_report,
     .state_size = sizeof(tracker),
     .process = process,
     .flush = flush,

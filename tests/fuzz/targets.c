@@ -7,7 +7,7 @@
 #include "io/template.h"
 #include "io/tiff.h"
 #include "io/video.h"
-#include "job/record.h"
+#include "pipeline/checkpoint.h"
 #include "stereo/candidates.h"
 #include "stereo/recording.h"
 #include "stereo/rules.h"
@@ -200,20 +200,20 @@ static void fuzz_value(const uint8_t *data, size_t size)
 static void fuzz_resume(const uint8_t *data, size_t size)
 {
     json_t *identity = json_pack("{ss}", "operation", "holo.detect");
-    cn_monitor monitor;
-    cn_monitor_init(&monitor);
-    cn_journal *journal = NULL;
+    cn_monitor monitor = CN_MONITOR;
+    cn_checkpoint *checkpoint = NULL;
     cn_error error;
-    const cornu_status status = cn_journal_open(write_file("input", data, size), identity,
-                                                MOST_FRAMES, &monitor, &journal, &error);
+    const cornu_status status =
+        cn_checkpoint_resume(write_file("input", data, size), identity,
+                             (cn_restart){1, MOST_FRAMES}, &monitor, &checkpoint, &error);
     REQUIRE(status != CORNU_ERROR_MEMORY);
-    cn_record record = {.kind = CN_FRAME_END};
-    while (status == CORNU_OK && record.kind != CN_NO_RECORD) {
-        const cn_record_kind before = record.kind;
-        REQUIRE(cn_journal_read(journal, &record, &error) == CORNU_OK);
-        REQUIRE(record.kind != CN_NO_RECORD || before == CN_FRAME_END);
+    for (cn_record_kind kind = CN_STEP_END; status == CORNU_OK && kind != CN_NO_RECORD;) {
+        const cn_record *record = NULL;
+        REQUIRE(cn_checkpoint_read(checkpoint, &record, &error) == CORNU_OK);
+        REQUIRE(record->kind != CN_NO_RECORD || kind == CN_STEP_END);
+        kind = record->kind;
     }
-    cn_journal_release(journal, false);
+    cn_checkpoint_release(checkpoint);
     cn_monitor_clear(&monitor);
     json_decref(identity);
 }
@@ -222,12 +222,15 @@ static void fuzz_resume(const uint8_t *data, size_t size)
 static void fuzz_resume_record(const uint8_t *data, size_t size)
 {
     cn_record record;
-    cn_error damage, error;
-    const cornu_status status = cn_record_parse(data, size, &record, &damage, &error);
+    cn_error error;
+    const cornu_status status = cn_record_parse(data, size, &record, &error);
+    const cornu_table *rows = record.value.table;
     REQUIRE(status != CORNU_ERROR_MEMORY);
-    if (status == CORNU_OK && record.kind == CN_ROWS)
-        REQUIRE(record.rows->rows * record.rows->column_count * sizeof(uint64_t) <= size);
-    cornu_table_release(record.rows);
+    if (status == CORNU_OK && rows)
+        REQUIRE(rows->rows * rows->column_count * sizeof(uint64_t) <= size);
+    if (status == CORNU_OK && record.value.image)
+        REQUIRE(cn_image_bytes(record.value.image) <= size);
+    cn_datum_clear(&record.value);
 }
 
 /* What is accepted holds only weights that the simulator can take. */

@@ -1,6 +1,6 @@
 #include "harness.h"
 
-#include "job/median.h"
+#include "image/median.h"
 
 #include <stdlib.h>
 

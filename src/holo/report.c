@@ -1,0 +1,121 @@
+/* The `report` of holo.detect: a page of all detections, and a crop of each. */
+#include "holo/contrast.h"
+#include "holo/report_views.h"
+#include "report/crop_folder.h"
+#include "report/digest.h"
+#include "report/page.h"
+
+#include <stdlib.h>
+
+typedef struct reporter {
+    cn_views views;
+    cn_crop_folder crops;
+    cn_digest *digest;
+    json_t *view;
+    size_t rows_in_view;
+    cn_image_format format;
+} reporter;
+
+static cornu_status prepare(cn_step *step, void *state)
+{
+    reporter *self = state;
+    const char *folder = cn_step_value(step, "crops")->text;
+    self->views = (cn_views){step};
+    if (folder)
+        CN_TRY(cn_crop_folder_open(&self->crops, folder, step->error));
+    self->digest = cn_digest_create();
+    return self->digest ? CORNU_OK : cn_out_of_memory(step->error);
+}
+
+static cornu_status save_crops(cn_step *step, reporter *self, cn_points points)
+{
+    self->crops.frame = (size_t)step->metadata.frame;
+    if (!cn_step_has_input(step, CN_REPORT_HOLOGRAM)) {
+        if (points.count > 0 && !cn_crop_folder_has_frame(&self->crops))
+            cn_step_warn(step, "crops: frames done before the resume have none");
+        return CORNU_OK;
+    }
+    CN_TRY(cn_views_crop(&self->views, points, cn_crop_folder_save, &self->crops));
+    cn_crop_folder_trim(&self->crops, points.count);
+    return CORNU_OK;
+}
+
+/* The pictures are of the first frame with detections; until there is one, of the first frame. */
+static cornu_status digest_frame(cn_step *step, reporter *self, cn_points points)
+{
+    cn_digest_add_frame(self->digest, (int64_t)step->metadata.frame, points);
+    if (!cn_step_has_input(step, CN_REPORT_HOLOGRAM) ||
+        (self->view && (self->rows_in_view > 0 || points.count == 0)))
+        return CORNU_OK;
+    self->format = cn_step_format(step, CN_REPORT_HOLOGRAM);
+    self->rows_in_view = points.count;
+    json_decref(self->view);
+    return cn_views_describe(&self->views, points, &self->view);
+}
+
+static cornu_status process(cn_step *step, void *state)
+{
+    reporter *self = state;
+    cn_points points;
+    CN_TRY(cn_points_read(cn_step_input_table(step, CN_REPORT_TABLE), CN_NEEDS_Z, &points,
+                          step->error));
+    cornu_status status = step->file ? digest_frame(step, self, points) : CORNU_OK;
+    if (status == CORNU_OK && self->crops.path)
+        status = save_crops(step, self, points);
+    free(points.items);
+    return status;
+}
+
+static bool add_view(const cn_step *step, const reporter *self, json_t *data)
+{
+    const cn_value *z = cn_step_value(step, "z");
+    const double pixel = cn_step_value(step, "pixel")->number;
+    json_t *box = json_pack("[[fff][fff]]", 0.0, 0.0, z->number, pixel * self->format.width,
+                            pixel * self->format.height, z->last);
+    return json_object_set_new(data, "box", box) == 0 &&
+           json_object_set(data, "view", self->view) == 0;
+}
+
+static cornu_status flush(cn_step *step, void *state)
+{
+    reporter *self = state;
+    self->crops.is_new = false;
+    if (!step->file)
+        return CORNU_OK;
+    json_t *data = cn_digest_json(self->digest);
+    const bool written = (!self->view || add_view(step, self, data)) &&
+                         cn_page_write(step->file, data, step->provenance);
+    json_decref(data);
+    return written ? CORNU_OK : cn_out_of_memory(step->error);
+}
+
+static void release(void *state)
+{
+    reporter *self = state;
+    cn_crop_folder_abandon(&self->crops);
+    cn_views_clear(&self->views);
+    json_decref(self->view);
+    free(self->digest);
+}
+
+// clang-format off
+const cornu_descriptor cn_holo_report = {
+    .name = "report",
+    .reach = CN_REACH_STREAM,
+    .inputs = (const cornu_field[]){
+        [CN_REPORT_TABLE] = {.name = "particles", .type = CN_TABLE, .use = CN_REQUIRED},
+        [CN_REPORT_HOLOGRAM] = {.name = "hologram", .type = CN_IMAGE, .use = CN_CONSTANT},
+        [CN_REPORT_BACKGROUND] = {.name = "background", .type = CN_IMAGE, .use = CN_CONSTANT},
+        [CN_REPORT_DARK] = {.name = "dark", .type = CN_IMAGE, .use = CN_CONSTANT},
+        {0}},
+    .parameters = (const cornu_field[]){
+        CN_OPTICS_PARAMETERS, CN_PROPAGATION_PARAMETERS, CN_CONTRAST_PARAMETERS,
+        {.name = "crops", .type = CN_TEXT, .is_path = true},
+        {0}},
+    .state_size = sizeof(reporter),
+    .prepare = prepare,
+    .process = process,
+    .flush = flush,
+    .release = release,
+};
+// clang-format on

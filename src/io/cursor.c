@@ -1,0 +1,113 @@
+/* Reading the frames of a sequence, with their numbers and times. */
+#include "io/sequence.h"
+
+#include "io/reader.h"
+#include "operation/context.h"
+
+#include <math.h>
+#include <string.h>
+
+static cornu_status fit(cornu_dtype dtype, const size_t shape[CORNU_AXES], cornu_array **frame,
+                        cn_error *error)
+{
+    const size_t one[CORNU_AXES] = {1, shape[CORNU_HEIGHT], shape[CORNU_WIDTH],
+                                    shape[CORNU_CHANNELS]};
+    if (*frame && (*frame)->dtype == dtype && memcmp((*frame)->shape, one, sizeof one) == 0)
+        return CORNU_OK;
+    cornu_array_release(*frame);
+    return cn_array_create(dtype, one, frame, error);
+}
+
+cornu_status cn_frame_copy(const cornu_array *frames, size_t index, cornu_array **frame,
+                           cn_error *error)
+{
+    CN_TRY(fit(frames->dtype, frames->shape, frame, error));
+    cn_array_pack(frames, index, 1, (*frame)->data);
+    cn_frame_metadata *metadata = &(*frame)->metadata;
+    *metadata = frames->metadata;
+    metadata->frame += (double)index;
+    if (index > 0)
+        metadata->time_s += (double)index * metadata->interval_s;
+    return CORNU_OK;
+}
+
+static cornu_status read_memory(cn_sequence *sequence, size_t number, cornu_array **frame,
+                                bool *found, cn_error *error)
+{
+    cornu_array *first = number == 0 ? atomic_exchange(&sequence->spare_frame, NULL) : NULL;
+    const cn_supply *supply = &sequence->supply;
+    const cornu_status status =
+        first || sequence->array
+            ? cn_frame_copy(first ? first : sequence->array, number, frame, error)
+            : supply->fetch(supply->argument, number, frame, found, error);
+    cornu_array_release(first);
+    CN_TRY(status);
+    if (!*found)
+        return CORNU_OK;
+    cn_frame_metadata *metadata = &(*frame)->metadata;
+    metadata->frame = isnan(metadata->frame) ? (double)number : metadata->frame;
+    if (isnan(metadata->time_s))
+        metadata->time_s = metadata->frame * metadata->interval_s;
+    return CORNU_OK;
+}
+
+static cornu_status move_to_file(cn_cursor *cursor, size_t file, cn_error *error)
+{
+    if (cursor->reader && cursor->file == file)
+        return CORNU_OK;
+    if (!cursor->context)
+        CN_TRY(cn_sequence_context(cursor->sequence, &cursor->context, error));
+    cornu_reader_release(cursor->reader);
+    cursor->file = file;
+    cursor->reader = atomic_exchange(&cursor->sequence->spare_reader, NULL);
+    if (!cursor->reader)
+        CN_TRY(cn_sequence_reader(cursor->sequence, cursor->context, file, &cursor->reader, error));
+    cn_reader_watch(cursor->reader, cursor->watch);
+    return CORNU_OK;
+}
+
+static cornu_status read_file(cn_cursor *cursor, size_t number, cornu_array **frame, bool *found,
+                              cn_error *error)
+{
+    const cn_sequence *sequence = cursor->sequence;
+    const size_t index = cn_sequence_file_of(sequence, number);
+    const cn_sequence_file *file = &sequence->files[index];
+    if (file->damage)
+        return cn_fail(error, CORNU_ERROR_DATA, "%s", file->damage);
+    CN_TRY(move_to_file(cursor, index, error));
+    CN_TRY(fit(cornu_reader_dtype(cursor->reader), file->shape, frame, error));
+    size_t count = 0;
+    CN_TRY(cn_pass_on(
+        cornu_reader_fill(cursor->context, cursor->reader, number - file->first, *frame, &count),
+        cursor->context, error));
+    *found = count > 0;
+    cn_frame_metadata *metadata = &(*frame)->metadata;
+    metadata->frame = (double)number;
+    if (sequence->clocks_restart)
+        metadata->time_s = (double)number * sequence->model->metadata.interval_s;
+    else if (sequence->file_count > 1)
+        metadata->time_s -= sequence->model->metadata.time_s;
+    return CORNU_OK;
+}
+
+cornu_status cn_cursor_read(cn_cursor *cursor, size_t number, cornu_array **frame, bool *found,
+                            cn_error *error)
+{
+    cn_sequence *sequence = cursor->sequence;
+    *found = true;
+    CN_TRY(sequence->paths.count > 0 ? read_file(cursor, number, frame, found, error)
+                                     : read_memory(sequence, number, frame, found, error));
+    if (*found || sequence->frames == SIZE_MAX)
+        return CORNU_OK;
+    *found = true;
+    if (sequence->paths.count == 0)
+        return cn_fail(error, CORNU_ERROR_DATA, "the input ends before this frame");
+    return cn_fail(error, CORNU_ERROR_DATA, "%s: the file ends before this frame",
+                   sequence->paths.names[cn_sequence_file_of(sequence, number)]);
+}
+
+void cn_cursor_clear(cn_cursor *cursor)
+{
+    cornu_reader_release(cursor->reader);
+    cornu_context_release(cursor->context);
+}

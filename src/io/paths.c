@@ -1,0 +1,254 @@
+#include "io/paths.h"
+
+#include "core/text.h"
+#include "io/numbered.h"
+#include "io/output.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char digits[] = "0123456789";
+
+static const char *const recording_extensions[] = {
+    "tif", "tiff", "btf", "tf8", "png", "jpg",  "jpeg", "bmp", "pgm",
+    "ppm", "pbm",  "pnm", "npy", "b16", "cine", "mraw", "seq", "webm",
+    "avi", "mp4",  "m4v", "mov", "mkv", "mpg",  "mpeg", "wmv", NULL};
+static const char *const raw_extensions[] = {"raw", "bin", "dat", "mraw", NULL};
+
+/* Files that describe a recording or a result, and hold no frames. */
+static const char *const companion_extensions[] = {"cih", "cihx", "json", "resume", NULL};
+
+char *cn_path_join(const char *path, size_t length, const char *format, ...)
+{
+    char rest[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    cn_format_list(rest, sizeof rest, format, arguments);
+    va_end(arguments);
+    const size_t size = length + strlen(rest) + 1;
+    char *joined = malloc(size);
+    return joined ? cn_format(joined, size, "%.*s%s", (int)length, path, rest) : NULL;
+}
+
+cornu_status cn_paths_add(cn_paths *paths, const char *name, cn_error *error)
+{
+    if (paths->count == paths->capacity) {
+        const size_t capacity = 2 * paths->capacity + 8;
+        char **names = realloc(paths->names, capacity * sizeof *names);
+        if (!names)
+            return cn_out_of_memory(error);
+        paths->names = names;
+        paths->capacity = capacity;
+    }
+    paths->names[paths->count] = strdup(name);
+    if (!paths->names[paths->count])
+        return cn_out_of_memory(error);
+    paths->count++;
+    return CORNU_OK;
+}
+
+void cn_paths_clear(cn_paths *paths)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        free(paths->names[i]);
+    free(paths->names);
+    *paths = (cn_paths){0};
+}
+
+const char *cn_path_base(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool has_extension(const char *path, const char *const *extensions)
+{
+    const char *dot = strrchr(cn_path_base(path), '.');
+    for (; dot && *extensions; extensions++)
+        if (strcasecmp(dot + 1, *extensions) == 0)
+            return true;
+    return false;
+}
+
+bool cn_path_is_raw(const char *path)
+{
+    return has_extension(path, raw_extensions);
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat metadata;
+    return stat(path, &metadata) == 0 && S_ISDIR(metadata.st_mode);
+}
+
+static bool is_listed(const cn_paths *paths, const char *path)
+{
+    for (size_t i = 0; paths && i < paths->count; i++)
+        if (cn_path_same(paths->names[i], path))
+            return true;
+    return false;
+}
+
+static cornu_status add_folder(cn_paths *paths, const char *folder, bool raw,
+                               const cn_paths *except, cn_error *error)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return cn_fail(error, CORNU_ERROR_FILE, "%s: %s", folder, strerror(errno));
+    const char *slash = *cn_path_base(folder) ? "/" : "";
+    cornu_status status = CORNU_OK;
+    for (const struct dirent *entry; status == CORNU_OK && (entry = readdir(listing));) {
+        char path[PATH_MAX];
+        cn_format(path, sizeof path, "%s%s%s", folder, slash, entry->d_name);
+        if (entry->d_name[0] != '.' &&
+            has_extension(path, raw ? raw_extensions : recording_extensions) && !is_folder(path) &&
+            !is_listed(except, path))
+            status = cn_paths_add(paths, path, error);
+    }
+    closedir(listing);
+    return status;
+}
+
+static cornu_status add_matches(cn_paths *paths, const char *pattern, const cn_paths *except,
+                                cn_error *error)
+{
+    glob_t matches = {0};
+    const int result = glob(pattern, GLOB_NOSORT | GLOB_TILDE, NULL, &matches);
+    cornu_status status = result == GLOB_NOSPACE ? cn_out_of_memory(error) : CORNU_OK;
+    for (size_t i = 0; status == CORNU_OK && i < matches.gl_pathc; i++) {
+        const char *path = matches.gl_pathv[i];
+        if (!has_extension(path, companion_extensions) && !is_folder(path) &&
+            !is_listed(except, path))
+            status = cn_paths_add(paths, path, error);
+    }
+    globfree(&matches);
+    return status;
+}
+
+cornu_status cn_paths_expand(cn_paths *paths, const char *input, bool raw, const cn_paths *except,
+                             cn_error *error)
+{
+    const size_t before = paths->count;
+    struct stat metadata;
+    if (is_folder(input)) {
+        CN_TRY(add_folder(paths, input, raw, except, error));
+        if (paths->count == before)
+            return cn_fail(error, CORNU_ERROR_FILE,
+                           "%s: the folder holds no %s; for other names give a pattern in quotes",
+                           input, raw ? ".raw, .bin or .dat files" : "images or recordings");
+        return CORNU_OK;
+    }
+    if (strcmp(input, "-") == 0 || stat(input, &metadata) == 0)
+        return cn_paths_add(paths, input, error);
+    if (!strpbrk(input, "*?["))
+        return cn_fail(error, CORNU_ERROR_FILE, "%s: %s", input, strerror(errno));
+    CN_TRY(add_matches(paths, input, except, error));
+    if (paths->count == before)
+        return cn_fail(error, CORNU_ERROR_FILE, "%s: no file matches this pattern", input);
+    return CORNU_OK;
+}
+
+/* Compares the numbers that start both texts, however long, and steps over them. */
+static int compare_numbers(const char **a, const char **b)
+{
+    *a += strspn(*a, "0");
+    *b += strspn(*b, "0");
+    const size_t a_length = strspn(*a, digits), b_length = strspn(*b, digits);
+    if (a_length != b_length)
+        return a_length < b_length ? -1 : 1;
+    const int order = strncmp(*a, *b, a_length);
+    *a += a_length;
+    *b += b_length;
+    return order;
+}
+
+static bool is_digit(char letter)
+{
+    return letter >= '0' && letter <= '9';
+}
+
+static int fold_case(char letter)
+{
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : (unsigned char)letter;
+}
+
+static int compare_naturally(const void *left, const void *right)
+{
+    const char *const first = *(char *const *)left, *const second = *(char *const *)right;
+    const char *a = first, *b = second;
+    while (*a || *b) {
+        const int order = is_digit(*a) && is_digit(*b) ? compare_numbers(&a, &b)
+                                                       : fold_case(*a++) - fold_case(*b++);
+        if (order != 0)
+            return order;
+    }
+    return strcmp(first, second);
+}
+
+void cn_paths_sort(cn_paths *paths)
+{
+    if (paths->count > 1)
+        qsort(paths->names, paths->count, sizeof *paths->names, compare_naturally);
+}
+
+static bool same_inode(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* The file `name` in the folder that holds `path`. */
+static const char *beside(const char *path, const char *name, char result[PATH_MAX])
+{
+    return cn_format(result, PATH_MAX, "%.*s%s", (int)(cn_path_base(path) - path), path, name);
+}
+
+bool cn_path_same(const char *a, const char *b)
+{
+    char a_folder[PATH_MAX], b_folder[PATH_MAX];
+    return same_inode(a, b) || (strcmp(cn_path_base(a), cn_path_base(b)) == 0 &&
+                                same_inode(beside(a, ".", a_folder), beside(b, ".", b_folder)));
+}
+
+bool cn_path_overwrites(const char *output, const char *file)
+{
+    char numbered[PATH_MAX];
+    if (cn_output_is_stream(output))
+        return false;
+    if (strcmp(file, "-") == 0)
+        return same_inode(output, "/dev/stdin");
+    return cn_path_same(output, file) ||
+           (cn_numbered_gives(output, cn_path_base(file), &(size_t){0}) &&
+            cn_path_same(beside(output, cn_path_base(file), numbered), file));
+}
+
+bool cn_path_is_pipe(const char *path)
+{
+    struct stat about;
+    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &about) : stat(path, &about)) == 0 &&
+           !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode);
+}
+
+cornu_status cn_paths_add_companions(cn_paths *paths, const char *path, cn_error *error)
+{
+    static const char *const photron[] = {"cihx", "cih", "mraw", "CIHX", "CIH", "MRAW", NULL};
+    if (!has_extension(path, photron))
+        return CORNU_OK;
+    const int stem = (int)(strrchr(path, '.') - path);
+    for (const char *const *extension = photron; *extension; extension++) {
+        char other[PATH_MAX];
+        struct stat about;
+        cn_format(other, sizeof other, "%.*s.%s", stem, path, *extension);
+        if (strcmp(other, path) != 0 && lstat(other, &about) == 0)
+            CN_TRY(cn_paths_add(paths, other, error));
+    }
+    return CORNU_OK;
+}

@@ -1,0 +1,194 @@
+/* The nodes read and read_table. */
+#include "pipeline/graph.h"
+
+#include "pipeline/nodes/background.h"
+
+#include <string.h>
+
+/* Separate pictures may each have a size of their own. */
+static bool must_be_alike(const cn_node *node)
+{
+    for (cn_link link = {0}; cn_node_next_link(node, 0, &link);)
+        if (!link.node->descriptor->takes_pictures)
+            return true;
+    return node->kind == &cn_read_median_node;
+}
+
+static cornu_status find_frames(cn_node *node, cn_sequence *sequence)
+{
+    const cn_binding *binding = node->binding;
+    if (!binding)
+        return cn_place_expand(&node->flow->bounds, cn_node_value(node, "path")->text,
+                               node->folder_length, sequence->raw != NULL, &sequence->paths,
+                               node->error);
+    for (size_t i = 0; i < binding->paths.count; i++)
+        CN_TRY(cn_paths_add(&sequence->paths, binding->paths.names[i], node->error));
+    if (binding->paths.count == 0 && (sequence->raw || sequence->channel || sequence->stored))
+        return cn_fail(node->error, CORNU_ERROR_USAGE, "%s: it applies only to files",
+                       sequence->raw       ? "raw"
+                       : sequence->channel ? "channel"
+                                           : "stored");
+    sequence->array = binding->array;
+    if (binding->supplier.handler)
+        sequence->supply =
+            (cn_supply){cn_monitor_fetch, (void *)&binding->supplier, binding->supplied_frames};
+    return CORNU_OK;
+}
+
+static cornu_status open_sequence(cn_node *node, cn_sequence *sequence)
+{
+    cornu_context *context = node->flow->context;
+    sequence->raw = cn_node_value(node, "raw")->text;
+    sequence->channel = cn_node_value(node, "channel")->text;
+    sequence->stored = cn_node_value(node, "stored")->number != 0;
+    sequence->threads = context->options.threads;
+    sequence->halted = context->cancel.halted;
+    CN_TRY(find_frames(node, sequence));
+    for (size_t i = 0; i < sequence->paths.count; i++) {
+        CN_TRY(cn_paths_add(&node->files_read, sequence->paths.names[i], node->error));
+        CN_TRY(cn_paths_add_companions(&node->files_read, sequence->paths.names[i], node->error));
+    }
+    CN_TRY(cn_sequence_open(sequence, node->error));
+    cn_sequence_relay(sequence, context);
+    return must_be_alike(node) ? cn_sequence_check_alike(sequence, node->error) : CORNU_OK;
+}
+
+static cornu_status check(cn_node *node)
+{
+    cn_feed *feed = node->state;
+    feed->drops = cn_node_value(node, "live")->number != 0;
+    CN_TRY(open_sequence(node, &feed->sequence));
+    return cn_feed_check(feed, node, cn_node_value(node, "frames")->text);
+}
+
+static cornu_status check_median(cn_node *node)
+{
+    cn_feed *feed = node->state;
+    if (cn_node_value(node, "frames")->known)
+        return cn_fail(node->error, CORNU_ERROR_USAGE, "frames: the median is of all frames");
+    CN_TRY(open_sequence(node, &feed->sequence));
+    const cn_sequence *sequence = &feed->sequence;
+    const char *name = node->flow->is_command ? node->name : "median";
+    if (sequence->frames == SIZE_MAX)
+        return cn_fail(node->error, CORNU_ERROR_USAGE,
+                       "%s: a pipe cannot be read twice; give a file", name);
+    /* Of a command's further inputs, only these stand for the median of a stack. */
+    if (node->flow->is_command && sequence->frames > 1 && strcmp(name, "background") != 0 &&
+        strcmp(name, "dark") != 0)
+        return cn_fail(node->error, CORNU_ERROR_DATA, "%s: %s has %zu frames; give one image", name,
+                       cn_sequence_name(sequence), sequence->frames);
+    const size_t *shape = sequence->model->shape;
+    /* A command's operation names a misfit of sizes in its own words. */
+    if (!node->flow->is_command)
+        node->outputs[0].outline = (cn_outline){CN_IMAGE, shape[CORNU_WIDTH], shape[CORNU_HEIGHT]};
+    node->length = 1;
+    return CORNU_OK;
+}
+
+/* The recording's own damaged frames are named when their turn comes; a command's file has none. */
+static cornu_status give_median(cn_node *node, const cn_pass *pass)
+{
+    (void)pass;
+    return cn_give_median(node, node->state, node->binding != NULL);
+}
+
+static void rewind_reader(cn_node *node)
+{
+    cn_feed *feed = node->state;
+    cn_feed_stop(feed);
+    node->length = node->is_live ? feed->length : node->length;
+}
+
+static void release(cn_node *node)
+{
+    cn_sequence_clear(&((cn_feed *)node->state)->sequence);
+}
+
+/* The table is read now, so that a bad one is found before anything runs. */
+static cornu_status check_table(cn_node *node)
+{
+    cn_datum *self = node->state;
+    if (node->binding && node->binding->table)
+        return cn_datum_copy(self, &(cn_datum){.table = node->binding->table}, node->error);
+    const char *path = cn_node_value(node, "path")->text;
+    CN_TRY(cn_paths_add(&node->files_read, path, node->error));
+    return cornu_table_read(node->flow->context, path, NULL, &self->table);
+}
+
+static cornu_status give_table(cn_node *node, const cn_pass *pass)
+{
+    cn_node_publish(node, 0, cn_node_origin(node, pass));
+    return cn_datum_copy(&node->outputs[0].datum, node->state, node->error);
+}
+
+static void release_table(cn_node *node)
+{
+    cn_datum_clear(node->state);
+}
+
+// clang-format off
+static const cornu_field read_parameters[] = {
+    {.name = "path", .type = CN_TEXT, .use = CN_REQUIRED, .is_path = true,
+     .help = "A file, a folder, a pattern, or - for standard input"},
+    {.name = "frames", .type = CN_TEXT,
+     .help = "Only the frames from A up to, not including, B, as A:B[:STEP] counting from 0"},
+    {.name = "channel", .type = CN_TEXT,
+     .help = "Read one channel: grey, red, green, blue, alpha, or a number from 0"},
+    {.name = "raw", .type = CN_TEXT,
+     .help = "The input is bare frames: WIDTHxHEIGHT:FORMAT, such as 1280x1024:Mono12p"},
+    {.name = "stored", .type = CN_FLAG, .default_value = "false",
+     .help = "Leave a camera's black level and time stamp in the pixels"},
+    {.name = "median", .type = CN_FLAG, .default_value = "false",
+     .help = "Give one image, the median of the frames, as a background"},
+    {.name = "live", .type = CN_FLAG, .default_value = "false",
+     .help = "Drop and count the frames of a pipe that come too fast"},
+    {0}};
+
+#define READ_DESCRIPTOR \
+    .name = "read", \
+    .summary = "Frames from files, a video or a pipe", \
+    .help = "Gives a frame in each step. A single image stays for all steps.", \
+    .outputs = (const cornu_field[]){{.name = "image", .type = CN_IMAGE, .help = "The frames"}, {0}}, \
+    .parameters = read_parameters
+
+#define READ_CALLBACKS \
+    .state_size = sizeof(cn_feed), .has_fixed_parameters = true, .works_on_host = true, \
+    .rewind = rewind_reader, .release = release
+
+const cn_node_kind cn_read_node = {
+    .descriptor = &(const cornu_descriptor){READ_DESCRIPTOR},
+    .check = check,
+    .anticipate = cn_feed_await,
+    .run = cn_feed_give,
+    READ_CALLBACKS};
+
+const cn_node_kind cn_read_median_node = {
+    .descriptor = &(const cornu_descriptor){
+        READ_DESCRIPTOR,
+        .inputs = (const cornu_field[]){
+            {.name = "dark", .type = CN_IMAGE, .use = CN_CONSTANT,
+             .help = "A frame without light; else that of the node which takes the background"},
+            {0}}},
+    .infer_wires = cn_infer_dark,
+    .check = check_median,
+    .run = give_median,
+    READ_CALLBACKS};
+
+const cn_node_kind cn_read_table_node = {
+    .descriptor = &(const cornu_descriptor){
+        .name = "read_table",
+        .summary = "A table from a CSV file",
+        .help = "The whole table comes in the first step, and stays.",
+        .outputs = (const cornu_field[]){
+            {.name = "table", .type = CN_TABLE, .help = "The rows"},
+            {0}},
+        .parameters = (const cornu_field[]){
+            {.name = "path", .type = CN_TEXT, .use = CN_REQUIRED, .is_path = true,
+             .help = "The file"},
+            {0}}},
+    .state_size = sizeof(cn_datum),
+    .has_fixed_parameters = true,
+    .check = check_table,
+    .run = give_table,
+    .release = release_table};
+// clang-format on

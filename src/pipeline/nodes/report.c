@@ -1,0 +1,173 @@
+/* The node report: it runs the `report` of the operation whose table it is given. */
+#include "pipeline/graph.h"
+
+#include "io/output.h"
+#include "pipeline/provenance.h"
+
+#include <string.h>
+#include <strings.h>
+
+typedef struct reporter {
+    cornu_operation *operation;
+    cn_output *page;
+} reporter;
+
+static cn_node *subject_of(const cn_node *node)
+{
+    return node->graph->nodes[node->wires[0].node];
+}
+
+/* The name, in the subject and in its report, of one of this node's further inputs. */
+static const char *input_name(const cn_node *node, int port)
+{
+    const cornu_field *first = subject_of(node)->descriptor->inputs;
+    return port == 1 && first->type == CN_IMAGE ? first->name : node->descriptor->inputs[port].name;
+}
+
+static void infer_wires(cn_node *node)
+{
+    if (node->wires[0].node < 0 || !subject_of(node)->descriptor->report)
+        return;
+    for (int port = 1; port < node->input_count; port++)
+        cn_node_borrow_wire(node, node->descriptor->inputs[port].name, subject_of(node),
+                            input_name(node, port));
+}
+
+/* A name that is not a page's is likelier an input that has slipped into the option's place. */
+static cornu_status check_page(cn_node *node, const char *path)
+{
+    const char *dot = strrchr(cn_path_base(path), '.');
+    if (!cn_output_is_stream(path) &&
+        (!dot || (strcasecmp(dot, ".html") != 0 && strcasecmp(dot, ".htm") != 0)))
+        return cn_fail(node->error, CORNU_ERROR_USAGE, "report: the name %s must end in .html",
+                       path);
+    return cn_node_will_write(node, path);
+}
+
+static cornu_status check(cn_node *node)
+{
+    const cornu_descriptor *report = subject_of(node)->descriptor->report;
+    const char *path = cn_node_value(node, "path")->text;
+    const char *crops = cn_node_value(node, "crops")->text;
+    node->has_state = !node->flow->is_preview;
+    if (subject_of(node)->fault != CORNU_OK)
+        return CORNU_OK;
+    if (!report || node->wires[0].port != 0)
+        return cn_fail(node->error, CORNU_ERROR_USAGE, "table: there is no report of '%s'",
+                       subject_of(node)->name);
+    if (!path && !crops)
+        return cn_fail(node->error, CORNU_ERROR_USAGE, "give it a path, or a folder for crops");
+    if (crops && cn_field_find(report->parameters, "crops") < 0)
+        return cn_fail(node->error, CORNU_ERROR_USAGE, "crops: %s gives none",
+                       subject_of(node)->type);
+    if (crops && node->flow->bounds.root)
+        return cn_fail(node->error, CORNU_ERROR_USAGE, "crops: they are not written here");
+    return path ? check_page(node, path) : CORNU_OK;
+}
+
+/* Before the first step, so that no work is lost to a page that cannot be written. */
+static cornu_status open_page(cn_node *node, size_t step)
+{
+    (void)step;
+    reporter *self = node->state;
+    const char *path = cn_node_value(node, "path")->text;
+    return path && !self->page && node->has_state ? cn_output_open(path, &self->page, node->error)
+                                                  : CORNU_OK;
+}
+
+/* At the first table, when the subject has learnt what it must. */
+static cornu_status start(cn_node *node, reporter *self)
+{
+    const cn_node *subject = subject_of(node);
+    CN_TRY(open_page(node, 1));
+    CN_TRY(cn_operation_create(node->flow->context, subject->descriptor->report, &self->operation));
+    CN_TRY(cn_operation_copy_parameters(self->operation, subject->operation));
+    self->operation->step.file = self->page ? cn_output_file(self->page) : NULL;
+    const char *crops = cn_node_value(node, "crops")->text;
+    return crops ? cornu_operation_set(self->operation, "crops", crops) : CORNU_OK;
+}
+
+/* A step from a checkpoint has no images. */
+static cornu_status take_step(cn_node *node, cornu_operation *operation)
+{
+    const cn_port *frames = cn_node_source(node, 1);
+    const bool has_images = frames && cn_node_has_news(node, 1);
+    for (int port = 1; has_images && port < node->input_count; port++)
+        if (cn_node_source(node, port) && cn_node_source(node, port)->datum.image)
+            CN_TRY(cornu_operation_push(operation, input_name(node, port),
+                                        cn_node_source(node, port)->datum.image));
+    const double number = has_images ? frames->datum.image->metadata.frame : -1;
+    operation->frames_seen = number >= 0 ? (size_t)number : node->flow->note.frame;
+    const cornu_status status =
+        cornu_operation_push_table(operation, NULL, cn_node_source(node, 0)->datum.table);
+    for (int port = 1; port < operation->input_count; port++)
+        cn_input_drop(&operation->inputs[port]);
+    return status;
+}
+
+static cornu_status run(cn_node *node, const cn_pass *pass)
+{
+    reporter *self = node->state;
+    if (node->has_state && cn_node_has_news(node, 0)) {
+        node->has_run = true;
+        if (!self->operation)
+            CN_TRY(start(node, self));
+        CN_TRY(take_step(node, self->operation));
+    }
+    if (!pass->is_flush || !self->operation)
+        return CORNU_OK;
+    json_t *provenance = cn_provenance_create(node->flow, subject_of(node));
+    self->operation->step.provenance = provenance;
+    const cornu_status status =
+        provenance ? cornu_operation_flush(self->operation) : cn_out_of_memory(node->error);
+    json_decref(provenance);
+    return status;
+}
+
+static cornu_status conclude(cn_node *node, bool commits)
+{
+    const reporter *self = node->state;
+    if (!self->page || !self->operation)
+        return CORNU_OK;
+    return commits ? cn_output_commit(self->page, node->error)
+                   : cn_output_close(self->page, node->error);
+}
+
+static void abandon(cn_node *node)
+{
+    reporter *self = node->state;
+    cornu_operation_release(self->operation);
+    cn_output_release(self->page);
+    *self = (reporter){0};
+}
+
+// clang-format off
+#define BORROWED(port) \
+    {.name = (port), .type = CN_IMAGE, .help = "Without a wire, what the table's node was given"}
+
+const cn_node_kind cn_report_node = {
+    .descriptor = &(const cornu_descriptor){
+        .name = "report",
+        .summary = "Write one page with pictures, a 3D view and histograms",
+        .help = "Wire it to the table of an operation whose command has --report.",
+        .reach = CN_REACH_STREAM,
+        .inputs = (const cornu_field[]){
+            {.name = "table", .type = CN_TABLE, .use = CN_REQUIRED, .help = "The results"},
+            BORROWED("frames"), BORROWED("background"), BORROWED("dark"),
+            {0}},
+        .parameters = (const cornu_field[]){
+            {.name = "path", .type = CN_TEXT, .is_path = true, .help = "The page, as OUT.html"},
+            {.name = "crops", .type = CN_TEXT, .is_path = true,
+             .help = "Write each object, in focus, as a PNG file in this folder"},
+            {0}}},
+    .state_size = sizeof(reporter),
+    .has_fixed_parameters = true,
+    .runs_always = true,
+    .works_on_host = true,
+    .infer_wires = infer_wires,
+    .check = check,
+    .anticipate = open_page,
+    .run = run,
+    .conclude = conclude,
+    .rewind = abandon};
+// clang-format on

@@ -1,0 +1,199 @@
+#include "pipeline/record.h"
+
+#include "core/arithmetic.h"
+
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "cells are stored as they lie in memory");
+
+/* Stands in the place of a column's type. */
+enum { FLAG_COLUMN = CORNU_COLUMN_TEXT + 1 };
+enum { AN_IMAGE, A_TABLE, A_TEXT };
+
+/* In the order of the file. */
+static const size_t metadata_offsets[] = {
+    offsetof(cn_frame_metadata, frame),      offsetof(cn_frame_metadata, time_s),
+    offsetof(cn_frame_metadata, interval_s), offsetof(cn_frame_metadata, exposure_s),
+    offsetof(cn_frame_metadata, bit_depth),  offsetof(cn_frame_metadata, pixel_um),
+    offsetof(cn_frame_metadata, z_um),       offsetof(cn_frame_metadata, z_step_um)};
+
+static void write_number(FILE *file, uint64_t number)
+{
+    fwrite(&number, sizeof number, 1, file);
+}
+
+static void write_text(FILE *file, const char *text)
+{
+    write_number(file, text ? strlen(text) : 0);
+    fputs(text ? text : "", file);
+}
+
+static void write_table(FILE *file, const cornu_table *table)
+{
+    write_number(file, table->rows);
+    write_number(file, table->column_count);
+    for (size_t i = 0; i < table->column_count; i++) {
+        const cn_column *column = &table->columns[i];
+        write_text(file, column->name);
+        write_number(file, column->is_flag ? FLAG_COLUMN : (uint64_t)column->type);
+        if (column->type != CORNU_COLUMN_TEXT && table->rows > 0)
+            fwrite(column->cells, sizeof(uint64_t), table->rows, file);
+        for (size_t row = 0; column->type == CORNU_COLUMN_TEXT && row < table->rows; row++)
+            write_text(file, column->texts[row]);
+    }
+}
+
+static void write_image(FILE *file, const cornu_array *image)
+{
+    write_number(file, image->dtype);
+    for (int axis = 0; axis < CORNU_AXES; axis++)
+        write_number(file, image->shape[axis]);
+    for (size_t i = 0; i < CN_COUNT(metadata_offsets); i++)
+        fwrite((const char *)&image->metadata + metadata_offsets[i], sizeof(double), 1, file);
+    write_text(file, image->quantity);
+    fwrite(image->data, 1, cn_image_bytes(image), file);
+}
+
+void cn_record_write(FILE *file, const cn_record *record)
+{
+    const cn_datum *value = &record->value;
+    write_number(file, record->kind);
+    write_number(file, record->frame);
+    if (record->kind == CN_VALUE) {
+        write_text(file, record->name);
+        write_number(file, value->image ? AN_IMAGE : value->table ? A_TABLE : A_TEXT);
+    }
+    if (value->image)
+        write_image(file, value->image);
+    else if (value->table)
+        write_table(file, value->table);
+    else
+        write_text(file, value->scalar);
+}
+
+typedef struct source {
+    const unsigned char *next;
+    size_t left;
+    cn_error *error;
+} source;
+
+static cornu_status malformed(const source *from)
+{
+    return cn_fail(from->error, CORNU_ERROR_DATA, "a record is malformed");
+}
+
+static cornu_status read_bytes(source *from, void *target, size_t size)
+{
+    if (size > from->left)
+        return malformed(from);
+    if (size > 0)
+        memcpy(target, from->next, size);
+    from->next += size;
+    from->left -= size;
+    return CORNU_OK;
+}
+
+static cornu_status read_number(source *from, uint64_t most, uint64_t *number)
+{
+    CN_TRY(read_bytes(from, number, sizeof *number));
+    return *number <= most ? CORNU_OK : malformed(from);
+}
+
+/* The caller frees the text, also after a failure. */
+static cornu_status read_text(source *from, char **text)
+{
+    uint64_t length = 0;
+    CN_TRY(read_number(from, from->left, &length));
+    *text = calloc(length + 1, 1);
+    return *text ? read_bytes(from, *text, length) : cn_out_of_memory(from->error);
+}
+
+static cornu_status read_column(source *from, cornu_table *table)
+{
+    char *name = NULL;
+    uint64_t type = 0;
+    cornu_status status = read_text(from, &name);
+    if (status == CORNU_OK)
+        status = read_number(from, FLAG_COLUMN, &type);
+    const bool is_flag = type == FLAG_COLUMN;
+    type = is_flag ? CORNU_COLUMN_INTEGER : type;
+    if (status == CORNU_OK)
+        status = cn_table_add_column(table, name, (cornu_column_type)type, from->error);
+    free(name);
+    CN_TRY(status);
+    cn_column *column = &table->columns[table->column_count - 1];
+    column->is_flag = is_flag;
+    if (type != CORNU_COLUMN_TEXT)
+        return read_bytes(from, column->cells, table->rows * sizeof(uint64_t));
+    for (size_t row = 0; row < table->rows; row++)
+        CN_TRY(read_text(from, &column->texts[row]));
+    return CORNU_OK;
+}
+
+static cornu_status read_table(source *from, cornu_table **table)
+{
+    uint64_t rows = 0, columns = 0;
+    CN_TRY(read_number(from, from->left / sizeof(uint64_t), &rows));
+    CN_TRY(read_number(from, from->left / sizeof(uint64_t), &columns));
+    CN_TRY(cn_table_create(NULL, 0, table, from->error));
+    CN_TRY(cn_table_resize(*table, rows, from->error));
+    for (uint64_t column = 0; column < columns; column++)
+        CN_TRY(read_column(from, *table));
+    return CORNU_OK;
+}
+
+/* Into zeros. */
+static cornu_status read_short_text(source *from, char *text, size_t size)
+{
+    uint64_t length = 0;
+    CN_TRY(read_number(from, size - 1, &length));
+    return read_bytes(from, text, length);
+}
+
+static cornu_status read_image(source *from, cn_record *record)
+{
+    uint64_t dtype = 0;
+    size_t shape[CORNU_AXES];
+    cn_frame_metadata metadata = cn_unknown_metadata();
+    CN_TRY(read_number(from, CORNU_COMPLEX64, &dtype));
+    uint64_t room = from->left / cn_dtype_size((cornu_dtype)dtype);
+    for (int axis = 0; axis < CORNU_AXES; axis++) {
+        uint64_t length = 0;
+        CN_TRY(read_number(from, CN_MIN(room, INT32_MAX), &length));
+        if (length == 0)
+            return malformed(from);
+        shape[axis] = length;
+        room /= length;
+    }
+    for (size_t i = 0; i < CN_COUNT(metadata_offsets); i++)
+        CN_TRY(read_bytes(from, (char *)&metadata + metadata_offsets[i], sizeof(double)));
+    CN_TRY(read_short_text(from, record->quantity.text, sizeof record->quantity.text));
+    CN_TRY(cn_array_create((cornu_dtype)dtype, shape, &record->value.image, from->error));
+    record->value.image->metadata = metadata;
+    return read_bytes(from, record->value.image->data, cn_image_bytes(record->value.image));
+}
+
+cornu_status cn_record_parse(const unsigned char *payload, size_t size, cn_record *record,
+                             cn_error *error)
+{
+    source from = {payload, size, error};
+    uint64_t kind = 0, frame = 0;
+    *record = (cn_record){0};
+    CN_TRY(read_number(&from, CN_RUN_END, &kind));
+    CN_TRY(read_number(&from, SIZE_MAX - 1, &frame));
+    *record = (cn_record){.kind = (cn_record_kind)kind, .frame = frame, .arrived_s = -1};
+    uint64_t form = kind == CN_ROWS ? A_TABLE : A_TEXT;
+    if (kind == CN_VALUE) {
+        CN_TRY(read_short_text(&from, record->name, sizeof record->name));
+        CN_TRY(read_number(&from, A_TEXT, &form));
+    }
+    if (form != A_TEXT)
+        return form == AN_IMAGE ? read_image(&from, record)
+                                : read_table(&from, &record->value.table);
+    CN_TRY(read_text(&from, &record->value.scalar));
+    if (kind != CN_VALUE && !*record->value.scalar)
+        cn_datum_clear(&record->value);
+    return CORNU_OK;
+}
