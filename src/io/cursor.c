@@ -31,15 +31,28 @@ cornu_status cn_frame_copy(const cornu_array *frames, size_t index, cornu_array 
     return CORNU_OK;
 }
 
-static cornu_status read_memory(cn_sequence *sequence, size_t number, cornu_array **frame,
-                                bool *found, cn_error *error)
+/* A live source is asked for every frame in turn, also for those that are passed over. */
+static cornu_status fetch(cn_cursor *cursor, size_t number, cornu_array **frame, bool *found,
+                          cn_error *error)
 {
+    const cn_supply *supply = &cursor->sequence->supply;
+    while (supply->frames == SIZE_MAX && ++cursor->supplied < number) {
+        const cornu_status status =
+            supply->fetch(supply->argument, cursor->supplied, frame, found, error);
+        if (status == CORNU_OK ? !*found : status != CORNU_ERROR_DATA)
+            return status;
+    }
+    return supply->fetch(supply->argument, number, frame, found, error);
+}
+
+static cornu_status read_memory(cn_cursor *cursor, size_t number, cornu_array **frame, bool *found,
+                                cn_error *error)
+{
+    cn_sequence *sequence = cursor->sequence;
     cornu_array *first = number == 0 ? atomic_exchange(&sequence->spare_frame, NULL) : NULL;
-    const cn_supply *supply = &sequence->supply;
-    const cornu_status status =
-        first || sequence->array
-            ? cn_frame_copy(first ? first : sequence->array, number, frame, error)
-            : supply->fetch(supply->argument, number, frame, found, error);
+    const cornu_array *frames = first ? first : sequence->array;
+    const cornu_status status = frames ? cn_frame_copy(frames, number, frame, error)
+                                       : fetch(cursor, number, frame, found, error);
     cornu_array_release(first);
     CN_TRY(status);
     if (!*found)
@@ -96,7 +109,7 @@ cornu_status cn_cursor_read(cn_cursor *cursor, size_t number, cornu_array **fram
     cn_sequence *sequence = cursor->sequence;
     *found = true;
     CN_TRY(sequence->paths.count > 0 ? read_file(cursor, number, frame, found, error)
-                                     : read_memory(sequence, number, frame, found, error));
+                                     : read_memory(cursor, number, frame, found, error));
     if (*found || sequence->frames == SIZE_MAX)
         return CORNU_OK;
     *found = true;

@@ -91,6 +91,7 @@ typedef struct cn_cursor {
     cornu_context *context;
     cornu_reader *reader;
     size_t file;
+    size_t supplied; /* the last frame that a live supply was asked for */
 } cn_cursor;
 
 /* Fills *frame, which it replaces if that is NULL or of another size or type. `found` is false

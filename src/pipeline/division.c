@@ -82,7 +82,7 @@ static void find_zones(cn_division *division, const cornu_flow *flow, bool *span
         if (node->kind == &cn_read_node && (node->follows_steps || total == 1)) {
             node->zone = CN_PARALLEL_NODES;
             add_source(division, node, total);
-        } else if (node->has_state) {
+        } else if (node->has_state || node->files_written.count > 0) {
             const bool splits = node->zone == CN_PARALLEL_NODES && can_split(node, &split, &cause);
             node->zone = splits ? CN_PARALLEL_NODES : CN_SERIAL_NODES;
         } else if (node->follows_steps || node->length > 1) {

@@ -35,15 +35,10 @@ cornu_status cn_feed_check(cn_feed *feed, cn_node *node, const char *frames)
     return CORNU_OK;
 }
 
-/* A window needs the frames between the selected ones too, and a caller's camera gives them all. */
-static bool takes_every_frame(const cn_feed *feed)
-{
-    return feed->window > 0 || (is_live(feed) && feed->sequence.supply.fetch);
-}
-
+/* A window needs the frames between the selected ones too. */
 static size_t position_of(const cn_feed *feed, size_t step)
 {
-    return takes_every_frame(feed) ? feed->first + (step - 1) * feed->stride : step - 1;
+    return feed->window > 0 ? feed->first + (step - 1) * feed->stride : step - 1;
 }
 
 /* Wherever the recording turns out to end, a window lies within these. */
@@ -60,7 +55,7 @@ static size_t window_end(size_t window, size_t position)
 static cornu_status start(cn_feed *feed, const cn_node *node, const cn_sharing *sharing)
 {
     const cn_monitor *monitor = node->flow->monitor;
-    const bool is_dense = takes_every_frame(feed);
+    const bool is_dense = feed->window > 0;
     const size_t workers = sharing->workers, window = feed->window;
     const size_t end =
         feed->length == CN_ENDLESS ? SIZE_MAX : window_end(window, position_of(feed, feed->length));

@@ -332,14 +332,14 @@ static int poll_flow(void *flow)
 }
 
 /* A stop resets the operation, so the flow's handler is asked only where that loses nothing: while
- * there is no state, or none yet. Cancelling it otherwise ends the flow. */
+ * there is no state, or a generator starts. Cancelling it otherwise ends the flow. */
 static cornu_status run(cn_node *node, const cn_pass *pass)
 {
     cornu_flow *flow = node->flow;
     cn_cancel *cancel = &flow->context->cancel;
     const cornu_poll_handler handler = cancel->handler;
     void *user_data = cancel->user_data;
-    const bool is_cancellable = !node->has_state || !node->operation->state;
+    const bool is_cancellable = !node->has_state || (is_generator(node) && !node->operation->state);
     if (flow->on_progress) {
         cornu_context_on_poll(flow->context, is_cancellable ? poll_flow : NULL, flow);
         cancel->polled_s = cn_seconds();
