@@ -3,6 +3,7 @@
 #include "holo/cone/remap.h"
 #include "holo/contrast.h"
 #include "holo/fit/method.h"
+#include "holo/fit/setup.h"
 #include "holo/threshold/threshold.h"
 
 #include <assert.h>
@@ -47,14 +48,8 @@ static const cn_detect_method *chosen_method(const cn_step *step)
 
 static cornu_status check(cn_step *step)
 {
-    const cn_value *diameter = cn_step_value(step, "diameter");
-    if (diameter->known && diameter->parts > 2)
-        return cn_fail(step->error, CORNU_ERROR_USAGE,
-                       "diameter takes one size or a range without a step, such as 2um:6um");
+    CN_TRY(cn_fit_check_hints(step));
     const cn_detect_method *method = chosen_method(step);
-    if (cn_step_value(step, "source_distance")->known && method != &cn_threshold_method)
-        return cn_fail(step->error, CORNU_ERROR_USAGE,
-                       "source_distance: only the method threshold takes a diverging beam");
     return method->check ? method->check(step) : CORNU_OK;
 }
 
@@ -119,11 +114,8 @@ static const cornu_field parameters[] = {
      .default_value = "fit",
      .help = "fit is the most accurate for round particles; quick is its first pass alone, for "
              "live use; threshold finds dark objects of any shape"},
-    {.name = "diameter",
-     .type = CN_LENGTH_RANGE,
-     .minimum = "10nm",
-     .maximum = "100mm",
-     .help = "The particles' diameter, or their least and greatest, if you know it"},
+    CN_DIAMETER_PARAMETER,
+    CN_FIT_PARAMETERS("method=fit"),
     CN_THRESHOLD_PARAMETERS,
     CN_CONTRAST_PARAMETERS,
     CN_PROPAGATION_PARAMETERS,

@@ -11,11 +11,12 @@
 enum { WIDTH = 75, HEIGHT = 61, PIXELS = WIDTH * HEIGHT, DISCS = 4, SAMPLES_PER_PIXEL = 32 };
 
 /* In pixels, which are 1 um. The depths fall in two slabs, and one patch wraps round the plane. */
-static const cn_fit_setup setup = {WIDTH, HEIGHT, .wavelength = 0.9, .pixel = 1, .z_high = 170};
-static const cn_disc truth[DISCS] = {{20.3f, 18.6f, 61.5f, 2.0f, 1, 0},
-                                     {52.8f, 40.1f, 117.2f, 3.1f, 1, 0},
-                                     {8.4f, 49.5f, 84.9f, 2.4f, 1, 0},
-                                     {58.1f, 14.7f, 42.3f, 2.2f, 0.6f, -0.8f}};
+static const cn_fit_setup setup = {WIDTH,         HEIGHT,         .wavelength = 0.9, .pixel = 1,
+                                   .z_high = 170, .index_low = 1, .index_high = 2};
+static const cn_particle truth[DISCS] = {{20.3f, 18.6f, 61.5f, 2.0f, 1, 0},
+                                         {52.8f, 40.1f, 117.2f, 3.1f, 1, 0},
+                                         {8.4f, 49.5f, 84.9f, 2.4f, 1, 0},
+                                         {58.1f, 14.7f, 42.3f, 2.2f, 0.6f, -0.8f}};
 
 static double fade(double t)
 {
@@ -24,7 +25,7 @@ static double fade(double t)
 }
 
 /* The Hankel transform of a disc's spectrum, by the midpoint rule. */
-static double complex disc_field(const cn_disc *disc, double distance)
+static double complex disc_field(const cn_particle *disc, double distance)
 {
     enum { STEPS = 400 };
     const double band = 0.44, step = 0.5 / STEPS;
@@ -32,8 +33,7 @@ static double complex disc_field(const cn_disc *disc, double distance)
     for (int i = 0; i < STEPS; i++) {
         const double f = (i + 0.5) * step;
         const double axial = sqrt(pow(setup.wavelength, -2) - f * f) - 1 / setup.wavelength;
-        const double passed =
-            sin(CN_PI * f) / (CN_PI * f) * fade((f - band) / 0.14) * fade((f / band - 0.92) * 5);
+        const double passed = sin(CN_PI * f) / (CN_PI * f) * fade((f - band) / 0.14);
         sum += disc->radius * j1(2 * CN_PI * disc->radius * f) * passed *
                cexp(2 * CN_PI * I * disc->z * axial) * j0(2 * CN_PI * f * distance);
     }
@@ -45,7 +45,7 @@ static const double complex *scattered_light(void)
 {
     static double complex light[PIXELS], profile[(WIDTH + HEIGHT) * SAMPLES_PER_PIXEL];
     static bool done;
-    for (const cn_disc *disc = truth; !done && disc < truth + DISCS; disc++) {
+    for (const cn_particle *disc = truth; !done && disc < truth + DISCS; disc++) {
         memset(profile, 0, sizeof profile);
         for (int pixel = 0; pixel < PIXELS; pixel++) {
             const int x = pixel % WIDTH, y = pixel / WIDTH;
@@ -77,20 +77,21 @@ static void destroy_fit(cn_fit *fit)
 
 static void place_truth(cn_fit *fit)
 {
-    assert_ok(cn_discs_append(&fit->model, truth, DISCS, &test_error));
-    assert_ok(cn_patches_place(&fit->patches, &fit->model, &test_error));
-    assert_int_equal(fit->patches.plane_count, 2);
+    assert_ok(cn_particles_append(&fit->model, truth, DISCS, &test_error));
+    assert_ok(cn_solver_set_model(&fit->solver, &fit->model, &test_error));
+    assert_int_equal(fit->solver.patches.plane_count, 2);
 }
 
 DEVICE_TEST(patches_give_the_field_of_discs)
 {
     cn_fit *fit = create_fit(arena, false);
     place_truth(fit);
-    cn_patches_project(&fit->patches, fit->residual.spectrum);
-    cn_fft_run(fit->fft, fit->residual.spectrum, 1, CN_FFT_INVERSE);
+    cn_patches_project(&fit->solver.patches, fit->solver.residual.spectrum);
+    cn_fft_run(fit->solver.fft, fit->solver.residual.spectrum, 1, CN_FFT_INVERSE);
 
     const size_t width = fit->layout.limits.padded_width, height = fit->layout.limits.padded_height;
-    float complex *padded = download(fit->residual.spectrum, width * height * sizeof *padded);
+    float complex *padded =
+        download(fit->solver.residual.spectrum, width * height * sizeof *padded);
     static float complex got[PIXELS];
     for (size_t pixel = 0; pixel < PIXELS; pixel++)
         got[pixel] = padded[pixel / WIDTH * width + pixel % WIDTH] / (float)(width * height);
@@ -100,8 +101,8 @@ DEVICE_TEST(patches_give_the_field_of_discs)
     destroy_fit(fit);
 }
 
-static void define_spectra(const cn_layout *layout, const cn_disc *disc, const float complex *plane,
-                           int lobes, int node, double complex sums[3])
+static void define_spectra(const cn_layout *layout, const cn_particle *disc,
+                           const float complex *plane, int lobes, int node, double complex sums[3])
 {
     const int width = layout->limits.padded_width, height = layout->limits.padded_height;
     for (int y = (int)(disc->y - disc->patch) - 1; (float)y <= disc->y + disc->patch; y++) {
@@ -110,7 +111,7 @@ static void define_spectra(const cn_layout *layout, const cn_disc *disc, const f
             if (hypot(dx, dy) > disc->patch)
                 continue;
             const double complex value = plane[(y + height) % height * width + (x + width) % width];
-            const double argument = 2 * CN_PI * layout->nodes[node].frequency * hypot(dx, dy);
+            const double argument = 2 * CN_PI * layout->samples.frequency[node] * hypot(dx, dy);
             sums[0] += value * j0(argument);
             sums[1] += value * jn(lobes, argument) * cos(lobes * atan2(dy, dx));
             sums[2] += value * jn(lobes, argument) * sin(lobes * atan2(dy, dx));
@@ -121,14 +122,14 @@ static void define_spectra(const cn_layout *layout, const cn_disc *disc, const f
 static void check_spectra(const cn_fit *fit, cn_batch batch, const float *plane, int lobes)
 {
     enum { NODES = 6, NODE_STEP = 9 };
-    const size_t stride = fit->layout.limits.node_stride;
-    cn_patches_measure(&fit->patches, batch, lobes);
+    const size_t stride = fit->layout.limits.sample_stride;
+    cn_patches_measure(&fit->solver.patches, batch, lobes, 1);
     for (int index = batch.first; index < batch.first + batch.count; index++) {
-        float spectra[CN_RING_SUMS * CN_MAX_NODES], got[NODES][CN_RING_SUMS];
+        float spectra[CN_RING_SUMS * CN_MAX_SAMPLES], got[NODES][CN_RING_SUMS];
         double complex wanted[NODES][3] = {0};
         const size_t bytes = CN_RING_SUMS * stride * sizeof(float);
-        assert_ok(cn_buffer_read(fit->device, fit->patches.spectra, index * bytes, spectra, bytes,
-                                 &test_error));
+        assert_ok(cn_buffer_read(fit->solver.arena->device, fit->solver.patches.spectra,
+                                 index * bytes, spectra, bytes, &test_error));
         for (int i = 0; i < NODES; i++) {
             const int node = i * NODE_STEP;
             define_spectra(&fit->layout, &fit->model.items[index], (const float complex *)plane,
@@ -148,9 +149,10 @@ DEVICE_TEST(measuring_gives_bessel_sums_round_each_disc)
     const size_t floats =
         2 * (size_t)fit->layout.limits.padded_width * fit->layout.limits.padded_height;
     float *plane = random_floats(floats, 7);
-    cn_buffer_write(fit->device, fit->patches.carrier.planes, 0, plane, floats * sizeof(float));
-    for (int index = 0; index < fit->patches.plane_count; index++) {
-        const int *starts = fit->patches.plane_starts + index;
+    cn_buffer_write(fit->solver.arena->device, fit->solver.patches.propagator.planes, 0, plane,
+                    floats * sizeof(float));
+    for (int index = 0; index < fit->solver.patches.plane_count; index++) {
+        const int *starts = fit->solver.patches.plane_starts + index;
         const cn_batch batch = {index, 1, starts[0], starts[1] - starts[0]};
         check_spectra(fit, batch, plane, index == 0 ? 1 : CN_MAX_LOBES);
     }
@@ -172,12 +174,12 @@ static void run_on_hologram(cn_fit *fit, cn_arena *arena)
 }
 
 /* The tolerance is in pixels across the beam, and ten times that along it. */
-static void assert_found(const cn_discs *particles, double tolerance)
+static void assert_found(const cn_particles *particles, double tolerance)
 {
     assert_int_equal(particles->count, DISCS);
-    for (const cn_disc *wanted = truth; wanted < truth + DISCS; wanted++) {
+    for (const cn_particle *wanted = truth; wanted < truth + DISCS; wanted++) {
         int matches = 0;
-        for (const cn_disc *got = particles->items; got < particles->items + DISCS; got++)
+        for (const cn_particle *got = particles->items; got < particles->items + DISCS; got++)
             matches += hypotf(got->x - wanted->x, got->y - wanted->y) < tolerance &&
                        fabsf(got->z - wanted->z) < 10 * tolerance &&
                        fabsf(got->radius - wanted->radius) < tolerance &&
@@ -196,7 +198,7 @@ DEVICE_TEST(fit_recovers_opaque_and_transparent_discs_and_repeats)
     assert_found(&fit->particles, 0.04);
     assert_int_equal(fit->verdict, CN_FIT_SETTLED);
 
-    cn_disc first[DISCS];
+    cn_particle first[DISCS];
     memcpy(first, fit->particles.items, sizeof first);
     run_on_hologram(fit, arena);
     assert_memory_equal(first, fit->particles.items, sizeof first);

@@ -1,10 +1,10 @@
-/* Finds round particles by fitting |1 - sum of discs' fields|^2 to a hologram. docs/fit.md tells
- * how, and layout.h how the work is divided. */
+/* Finds round particles by fitting |1 - pupil * sum of their fields|^2 to a hologram. docs/fit.md
+ * tells how. model/ gives a particle's light, optics/ what the instrument does to it, solve/ moves
+ * the particles that there are, and select/ decides which there are. */
 #ifndef CN_HOLO_FIT_FIT_H
 #define CN_HOLO_FIT_FIT_H
 
-#include "holo/fit/search.h"
-#include "holo/fit/solver.h"
+#include "holo/fit/select/selector.h"
 
 typedef enum cn_fit_verdict {
     CN_FIT_SETTLED,
@@ -14,19 +14,21 @@ typedef enum cn_fit_verdict {
 
 /* Starts as zeros, and must not move. */
 typedef struct cn_fit {
-    /* Results of a run. The particles include those just outside the volume. */
-    cn_discs particles;
+    /* What a run starts from. If `is_calibrated`, it leaves the optics as they are. */
+    cn_calibration calibration;
+    bool is_calibrated;
+
+    /* Results of a run. The particles include those outside the volume. */
+    cn_particles particles;
     cn_fit_verdict verdict;
-    double explained; /* share of the hologram's variance */
+    double explained;   /* share of the hologram's variance */
+    cn_learner learner; /* its `now` is the calibration with this frame added */
 
     cn_layout layout;
-    cn_device *device;
-    cn_fft *fft;
-    cn_residual residual;
-    cn_patches patches;
     cn_solver solver;
-    cn_search search;
-    cn_discs model, candidates;
+    cn_selector selector;
+    cn_particles model;
+    bool needs_revising; /* all particles, as the materials have changed */
 } cn_fit;
 
 /* Buffers belong to the arena. Call cn_fit_destroy after a failure too. */

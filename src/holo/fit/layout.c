@@ -6,11 +6,17 @@
 
 #include <math.h>
 
-/* The blur of a disc at the face of its slab. Thinner slabs mean smaller patches and more
- * transforms. */
-static const double SLAB_BLUR = 44;
+/* The blur of a particle at the face of its slab. Thinner slabs mean smaller patches and more
+ * transforms. A volume that would need more than USUAL_SLABS holds few particles in each, so its
+ * slabs are made deeper. */
+static const double SLAB_BLUR = 44, USUAL_SLABS = 8;
 static const double USUAL_MAX_RADIUS = 40, LARGEST_RADIUS = 128;
 static const double FINEST_DIAMETER = 3;
+
+/* The light of particles outside the range would otherwise pass for particles at its ends. They are
+ * modelled from this share of the nearest depth to this multiple of the farthest. */
+static const double NEAREST_SHARE = 0.35, FARTHEST_MULTIPLE = 2;
+
 enum { SMALLEST_SIDE = 16, MAX_PLANES = 20000 };
 
 double cn_layout_axial(const cn_layout *layout, double frequency)
@@ -33,10 +39,22 @@ int cn_layout_slab_at(const cn_layout *layout, float z)
     return slab;
 }
 
-/* The frequency that travels this far sideways over a distance z. */
-static double frequency_reaching(const cn_layout *layout, double sideways, double z)
+/* The full band whose taper travels this far sideways over a distance z. */
+static float band_reaching(const cn_layout *layout, float sideways, float z)
 {
-    return sideways / hypot(sideways, z) / layout->limits.wavelength;
+    const float frequency =
+        sideways / sqrtf(sideways * sideways + z * z) / layout->limits.wavelength;
+    return CN_MIN(layout->band, frequency / 1.2f);
+}
+
+float cn_layout_full_band(const cn_layout *layout, const cn_particle *particle)
+{
+    const cn_fit_limits *limits = &layout->limits;
+    const float across =
+        (float)limits->padded_width - CN_MAX(particle->x, limits->width - particle->x);
+    const float down =
+        (float)limits->padded_height - CN_MAX(particle->y, limits->height - particle->y);
+    return band_reaching(layout, CN_MAX(CN_MIN(across, down), CN_TILE), particle->z);
 }
 
 /* Pixels much finer than the wavelength add noise and work, and no detail. */
@@ -55,23 +73,35 @@ static void set_limits(cn_layout *layout)
     const int side = CN_MIN(limits->width, limits->height);
     limits->wavelength = (float)wavelength;
     layout->band = (float)fmin(0.44, 0.75 / wavelength);
-    limits->taper = (float)fmin(0.14, 0.2 / wavelength);
-    layout->tail = 0.8f / limits->taper;
+    limits->widest_taper = (float)fmin(0.14, 0.2 / wavelength);
+    limits->rim = (float)(fmin(0.5 / setup->pixel, 0.75 / setup->wavelength) * layout->pixel);
+    limits->curvature =
+        setup->source_distance > 0 ? (float)(layout->pixel / setup->source_distance) : 0;
+    limits->handedness = setup->is_mirrored ? -1 : 1;
 
     const double hinted = 0.6 * setup->diameter_high / layout->pixel;
     limits->max_radius = (float)fmax(fmin(USUAL_MAX_RADIUS, side / 8.0), fmin(hinted, side / 3.0));
-    limits->max_patch = (float)ceil(SLAB_BLUR + layout->tail + limits->max_radius + 2);
+    const double beyond = 0.04 * (setup->z_high - setup->z_low) / layout->pixel + 10 / wavelength;
+    layout->search_low = (float)fmax(setup->z_low / layout->pixel - beyond, 0);
+    layout->search_high = (float)(setup->z_high / layout->pixel + beyond);
+    limits->z_low = (float)(layout->search_low * (setup->quick ? 1 : NEAREST_SHARE));
+    limits->z_high = (float)(layout->search_high * (setup->quick ? 1 : FARTHEST_MULTIPLE));
+
+    const double cone =
+        (layout->search_high - layout->search_low) * cn_layout_slope(layout, layout->band);
+    const double rest = CN_TAIL / limits->widest_taper + limits->max_radius + 2;
+    const double widest =
+        (double)(CN_LONGEST_PROFILE - 2 * CN_MAX_LANES) / CN_RINGS_PER_PIXEL - rest;
+    layout->slab_blur = (float)fmin(fmax(cone / (2 * USUAL_SLABS), SLAB_BLUR), widest);
+    limits->max_patch = (float)ceil(layout->slab_blur + rest);
     limits->ring_stride =
         CN_ROUND_UP((int)limits->max_patch * CN_RINGS_PER_PIXEL + 2, 2 * CN_MAX_LANES);
-
-    /* Particles just outside the range are modelled too. */
-    const double beyond = 0.04 * (setup->z_high - setup->z_low) / layout->pixel + 10 / wavelength;
-    limits->z_low = (float)fmax(setup->z_low / layout->pixel - beyond, 0);
-    limits->z_high = (float)(setup->z_high / layout->pixel + beyond);
 
     /* A wide scan may merge two particles in line, and only later rounds can part them. */
     limits->scan_step = setup->quick ? 0.17f : 0.45f;
 
+    /* The weights of the frequencies span decades, and would ring at a sharp edge. */
+    limits->border = (float)CN_CLAMP(side / 8.0, 3, 6);
     limits->block = CN_CLAMP(side / 12, 4, 16);
     limits->blocks_x = CN_DIVIDE_UP(limits->width, limits->block);
     limits->blocks_y = CN_DIVIDE_UP(limits->height, limits->block);
@@ -79,32 +109,37 @@ static void set_limits(cn_layout *layout)
 
 static double widest_cone(const cn_layout *layout)
 {
-    return layout->limits.z_high * cn_layout_slope(layout, layout->band);
+    return layout->search_high * cn_layout_slope(layout, layout->band);
 }
 
-/* Past half the frame's size, the sensor sees too little of a cone to pay for more padding. A quick
- * search subtracts nothing, so light that wraps round only adds a little noise. */
+/* Past half the frame's size, the sensor sees too little of a cone to pay for more padding, unless
+ * most cones overfill it. A quick search subtracts nothing, so light that wraps round only adds a
+ * little noise. */
 static int padded_length(const cn_layout *layout, int length)
 {
-    const double share = layout->setup.quick ? 0.25 : 0.5;
+    const bool overfills = widest_cone(layout) > length && 2 * length <= CN_FFT_MAX_LENGTH;
+    const double share = layout->setup.quick ? 0.25 : overfills ? 1 : 0.5;
     const double room = fmin(widest_cone(layout) + 32, share * length);
     return cn_fft_fast_length((int)fmax(length + room, 2 * layout->limits.max_patch + 2 * CN_TILE));
 }
 
-/* Each slab keeps the frequencies that land within half a period of their source. */
+/* A slab's depth suits the particles in the middle of the frame, which have the widest band. */
 static bool cut_slabs(cn_layout *layout)
 {
     const cn_fit_limits *limits = &layout->limits;
-    const double reach = CN_MIN(limits->padded_width, limits->padded_height) / 2.0;
     double z = limits->z_low;
     while (z < limits->z_high && layout->slab_count < CN_MAX_SLABS) {
-        const float band = (float)fmin(layout->band, frequency_reaching(layout, reach, z));
-        const double most = 2 * SLAB_BLUR / cn_layout_slope(layout, band + limits->taper / 2);
-        const double left = limits->z_high - z;
-        const double depth = left / ceil(left / most);
+        const cn_particle middle = {(float)limits->width / 2, (float)limits->height / 2, (float)z};
+        const float band = cn_layout_full_band(layout, &middle);
+        const double most =
+            2 * layout->slab_blur / cn_layout_slope(layout, band + CN_TAPER(band, *limits) / 2);
+        const double end = z < layout->search_low    ? layout->search_low
+                           : z < layout->search_high ? layout->search_high
+                                                     : limits->z_high;
+        const double depth = (end - z) / ceil((end - z) / most);
         layout->slabs[layout->slab_count++] =
-            (cn_slab){(int)lround(z + depth / 2), (float)(z + depth), band};
-        z = left <= most ? limits->z_high : z + depth;
+            (cn_slab){(int)lround(z + depth / 2), (float)(z + depth)};
+        z = end - z <= most ? end : z + depth;
     }
     return z >= limits->z_high;
 }
@@ -118,27 +153,28 @@ static double bessel_zero(int index)
 }
 
 /* At the zeros of J0, the series is exact for functions that end within the largest patch. */
-static void place_nodes(cn_layout *layout)
+static void place_samples(cn_layout *layout)
 {
     cn_fit_limits *limits = &layout->limits;
     const double radius = limits->max_patch;
-    limits->nodes = CN_MIN((int)(2 * radius * (layout->band + limits->taper)) + 1, CN_MAX_NODES);
-    limits->node_stride = CN_ROUND_UP(limits->nodes, CN_MAX_LANES);
-    for (int k = 0; k < limits->node_stride; k++) {
+    limits->samples =
+        CN_MIN((int)(2 * radius * (layout->band + limits->widest_taper)) + 1, CN_MAX_SAMPLES);
+    limits->sample_stride = CN_ROUND_UP(limits->samples, CN_MAX_LANES);
+    for (int k = 0; k < limits->sample_stride; k++) {
         const double zero = bessel_zero(k);
         const double frequency = zero / (2 * CN_PI * radius);
-        layout->nodes[k] = (cn_radial_sample){
-            .frequency = (float)frequency,
-            .lens = 1,
-            .area = k < limits->nodes ? (float)(1 / (CN_PI * pow(radius * j1(zero), 2))) : 0,
-            .axial = (float)cn_layout_axial(layout, frequency),
-            .slope = cn_layout_slope(layout, (float)frequency),
-            .response = (float)(sin(CN_PI * frequency) / (CN_PI * frequency)),
-        };
+        cn_radial_samples *samples = &layout->samples;
+        samples->frequency[k] = (float)frequency;
+        samples->area[k] =
+            k < limits->samples ? (float)(1 / (CN_PI * pow(radius * j1(zero), 2))) : 0;
+        samples->axial[k] = (float)cn_layout_axial(layout, frequency);
+        samples->slope[k] = cn_layout_slope(layout, (float)frequency);
+        samples->response[k] = (float)(sin(CN_PI * frequency) / (CN_PI * frequency));
+        samples->aperture[k] = 1;
     }
 }
 
-/* A level listens to the main lobe of its disc's spectrum. Unless it is the last, it stops at the
+/* A level takes the main lobe of its disc's spectrum. Unless it is the last, it stops at the
  * depth where the sensor sees so little of that lobe that the next level serves as well. */
 static void add_level(cn_layout *layout, double diameter, bool is_last)
 {
@@ -146,8 +182,11 @@ static void add_level(cn_layout *layout, double diameter, bool is_last)
     const double band = fmin(1.1 / diameter, layout->band);
     const double sensor = 0.7 * sqrt((double)limits->width * limits->height);
     const double useful = sensor / cn_layout_slope(layout, (float)(0.6 * band));
-    const double z_high = is_last ? limits->z_high : fmin(limits->z_high, useful);
-    if (z_high <= limits->z_low)
+    const bool is_finest = layout->level_count == 0 && !is_last;
+    const double z_low = is_finest ? layout->search_low : limits->z_low;
+    const double z_high =
+        is_last ? limits->z_high : fmin(is_finest ? layout->search_high : limits->z_high, useful);
+    if (z_high <= z_low)
         return;
 
     const double margin = fmin(CN_MIN(limits->width, limits->height) / 10.0, widest_cone(layout));
@@ -163,9 +202,9 @@ static void add_level(cn_layout *layout, double diameter, bool is_last)
     level->top = (limits->height - level->height * level->pixel) / 2;
 
     const double step = -0.55 / cn_layout_axial(layout, band);
-    level->planes = (int)fmin(ceil((z_high - limits->z_low) / step), MAX_PLANES);
-    level->z_step = (z_high - limits->z_low) / level->planes;
-    level->z_first = limits->z_low + level->z_step / 2;
+    level->planes = (int)fmin(ceil((z_high - z_low) / step), MAX_PLANES);
+    level->z_step = (z_high - z_low) / level->planes;
+    level->z_first = z_low + level->z_step / 2;
 }
 
 /* A fit looks for large things whatever the hint, or it would take one for many small ones. */
@@ -208,7 +247,7 @@ cornu_status cn_layout_plan(const cn_fit_setup *setup, cn_layout *layout, cn_err
                        "z: a range that reaches %g mm is too deep to fit with pixels of %g um; "
                        "check the units, or narrow the range",
                        setup->z_high / 1000, setup->pixel);
-    place_nodes(layout);
+    place_samples(layout);
     add_levels(layout);
     return CORNU_OK;
 }

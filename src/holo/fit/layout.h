@@ -1,8 +1,8 @@
 /* How a fit divides its work, worked out once from the optics.
  *
- * The depth range is cut into slabs. A disc is drawn, slightly out of focus, as a small patch in
- * the middle plane of its slab, and one transform for each slab carries all patches to the sensor.
- * The search runs on levels, each for discs twice as large as the one before. */
+ * The depth range is cut into slabs. A particle is drawn, slightly out of focus, as a small patch
+ * in the middle plane of its slab, and one transform for each slab carries all patches to the
+ * sensor. The search runs on levels, each for particles twice as large as the one before. */
 #ifndef CN_HOLO_FIT_LAYOUT_H
 #define CN_HOLO_FIT_LAYOUT_H
 
@@ -13,20 +13,27 @@
 
 enum { CN_MAX_SLABS = 512, CN_MAX_LEVELS = 8 };
 
-/* Lengths in um, at the frame's own resolution. */
+/* Over its taper, how far a patch reaches past the geometric blur. */
+#define CN_TAIL 0.8f
+
+/* Lengths in um, at the frame's own resolution, and of the equivalent scene in a plane wave. */
 typedef struct cn_fit_setup {
     int width, height;
     double wavelength; /* in the medium */
     double pixel;
     double z_low, z_high;               /* 0 <= z_low <= z_high */
     double diameter_low, diameter_high; /* a hint; 0 when there is none */
+    double index_low, index_high;       /* of spheres, over the medium's */
+    double aperture;                    /* a hint, in cycles for each um; 0 when there is none */
+    double source_distance;             /* 0 for a plane wave */
+    bool has_index_hint;
+    bool is_mirrored; /* the true depths are negative */
     bool quick;
 } cn_fit_setup;
 
 typedef struct cn_slab {
     int z;
     float end; /* where the next begins */
-    float band;
 } cn_slab;
 
 /* A periodic grid, centred on the frame, and the planes searched on it. */
@@ -44,18 +51,23 @@ typedef struct cn_layout {
     double pixel; /* the working pixel, in um */
     cn_fit_limits limits;
     float band; /* the highest frequency in the model */
-    float tail; /* how far a patch reaches past the geometric blur */
+    float slab_blur;
+    float search_low, search_high; /* the depths that the finest level covers */
     int slab_count, level_count;
     cn_slab slabs[CN_MAX_SLABS];
     cn_level levels[CN_MAX_LEVELS];
-    cn_radial_sample nodes[CN_MAX_NODES];
+    cn_radial_samples samples; /* for perfect optics, and without weights */
 } cn_layout;
 
 cornu_status cn_layout_plan(const cn_fit_setup *setup, cn_layout *layout, cn_error *error);
 
 int cn_layout_slab_at(const cn_layout *layout, float z);
 
-/* As in cn_radial_sample, for any frequency. */
+/* The highest frequency that a particle can send to the sensor before its light would wrap round
+ * the padded frame, less the taper. */
+float cn_layout_full_band(const cn_layout *layout, const cn_particle *particle);
+
+/* As in cn_radial_samples, for any frequency. */
 double cn_layout_axial(const cn_layout *layout, double frequency);
 float cn_layout_slope(const cn_layout *layout, float frequency);
 

@@ -2,8 +2,9 @@
 
 #include "core/arithmetic.h"
 #include "holo/contrast.h"
-#include "holo/fit/crowd.h"
 #include "holo/fit/fit.h"
+#include "holo/fit/objects.h"
+#include "holo/fit/setup.h"
 #include "image/convert.h"
 
 #include <math.h>
@@ -11,7 +12,8 @@
 typedef struct method_state {
     cn_fit fit;
     cn_buffer *raw;
-    double z_sign;
+    cn_geometry geometry;
+    double medium; /* its refractive index */
 } method_state;
 
 enum {
@@ -24,46 +26,30 @@ enum {
     SIGNIFICANCE,
     GOODNESS,
     AT_EDGE,
-    NOT_ROUND
+    NOT_ROUND,
+    INDEX,
+    INDEX_ERROR
 };
 
 static const cn_column_spec own_columns[] = {
-    {"x_error_um", CORNU_COLUMN_REAL},   {"y_error_um", CORNU_COLUMN_REAL},
-    {"z_error_um", CORNU_COLUMN_REAL},   {"diameter_error_um", CORNU_COLUMN_REAL},
-    {"strength", CORNU_COLUMN_REAL},     {"phase_rad", CORNU_COLUMN_REAL},
-    {"significance", CORNU_COLUMN_REAL}, {"goodness", CORNU_COLUMN_REAL},
-    {"at_edge", CORNU_COLUMN_INTEGER},   {"not_round", CORNU_COLUMN_INTEGER}};
+    {"x_error_um", CORNU_COLUMN_REAL},       {"y_error_um", CORNU_COLUMN_REAL},
+    {"z_error_um", CORNU_COLUMN_REAL},       {"diameter_error_um", CORNU_COLUMN_REAL},
+    {"strength", CORNU_COLUMN_REAL},         {"phase_rad", CORNU_COLUMN_REAL},
+    {"significance", CORNU_COLUMN_REAL},     {"goodness", CORNU_COLUMN_REAL},
+    {"at_edge", CORNU_COLUMN_INTEGER},       {"not_round", CORNU_COLUMN_INTEGER},
+    {"refractive_index", CORNU_COLUMN_REAL}, {"refractive_index_error", CORNU_COLUMN_REAL}};
 
-/* A hologram cannot tell z from -z, so a range that holds both is searched on its longer side. */
-static double fold_range(cn_step *step, double low, double high, cn_fit_setup *setup)
-{
-    const double sign = high >= -low ? 1 : -1;
-    setup->z_low = fmax(fmin(sign * low, sign * high), 0);
-    setup->z_high = fmax(sign * low, sign * high);
-    if (low < 0 && high > 0)
-        cn_step_warn(step,
-                     "a hologram looks the same for a particle at z and at -z, and this range "
-                     "holds both: all particles are reported at %s z",
-                     sign > 0 ? "positive" : "negative");
-    return sign;
-}
+/* An index with a wider error says nothing of the material. */
+static const double WIDEST_INDEX_ERROR = 0.1;
 
 static cornu_status prepare(cn_step *step, const cn_geometry *geometry, method_state *state,
                             bool quick)
 {
-    const cn_value *z = cn_step_value(step, "z"), *diameter = cn_step_value(step, "diameter");
-    cn_fit_setup setup = {
-        .width = geometry->width,
-        .height = geometry->height,
-        .wavelength = geometry->optics.wavelength,
-        .pixel = geometry->optics.pixel,
-        .quick = quick,
-    };
-    state->z_sign = fold_range(step, z->numbers[0], z->numbers[z->parts > 1], &setup);
-    if (diameter->known) {
-        setup.diameter_low = diameter->numbers[0];
-        setup.diameter_high = diameter->numbers[diameter->parts > 1];
-    }
+    cn_fit_setup setup;
+    CN_TRY(cn_fit_setup_of(step, geometry, &setup));
+    setup.quick = quick;
+    state->geometry = *geometry;
+    state->medium = cn_step_value(step, "index")->number;
     state->raw = cn_arena_buffer(&step->arena, (size_t)setup.width * setup.height * sizeof(float));
     return cn_fit_create(&state->fit, &step->arena, &setup, step->error);
 }
@@ -78,70 +64,101 @@ static cornu_status prepare_quick(cn_step *step, const cn_geometry *geometry, vo
     return prepare(step, geometry, state, true);
 }
 
-static bool is_between(double value, double doubt, double low, double high)
+/* A particle in true lengths, with its errors. */
+typedef struct row {
+    double at[3], errors[3], radius;
+} row;
+
+static row row_of(const method_state *state, const cn_particle *particle)
 {
-    return value >= low - doubt && value <= high + doubt;
+    const cn_layout *layout = &state->fit.layout;
+    const double pixel = layout->pixel, corner = (pixel - layout->setup.pixel) / 2;
+    const cn_true_place place = cn_true_place_of(&state->geometry, particle->x * pixel + corner,
+                                                 particle->y * pixel + corner,
+                                                 particle->z * pixel * layout->limits.handedness);
+    return (row){{place.x, place.y, place.z},
+                 {particle->errors[CN_X] * pixel * place.across,
+                  particle->errors[CN_Y] * pixel * place.across,
+                  particle->errors[CN_Z] * pixel * place.along},
+                 particle->radius * pixel * place.across};
 }
 
-static double across_in_um(const cn_layout *layout, float place)
-{
-    return place * layout->pixel + (layout->pixel - layout->setup.pixel) / 2;
-}
-
-/* The volume ends at the centres of the outer pixels. A particle gets the benefit of the doubt, and
- * a single depth stands for its depth of focus. */
-static bool is_inside(const cn_layout *layout, const cn_disc *disc)
+/* How far inside the volume a particle is along x, y or z, in working pixels. The volume ends at
+ * the centres of the outer pixels. */
+static double inset_of(const cn_layout *layout, const cn_particle *particle, int axis)
 {
     const cn_fit_setup *setup = &layout->setup;
-    const double pixel = layout->pixel;
-    const float focus = 10 / layout->limits.wavelength;
-    const float z_doubt =
-        setup->z_low < setup->z_high ? CN_MIN(3 * disc->z_error, focus) : focus / 2;
-    return is_between(across_in_um(layout, disc->x), CN_MIN(3 * disc->x_error, 0.5) * pixel, 0,
-                      (setup->width - 1) * setup->pixel) &&
-           is_between(across_in_um(layout, disc->y), CN_MIN(3 * disc->y_error, 0.5) * pixel, 0,
-                      (setup->height - 1) * setup->pixel) &&
-           is_between(disc->z * pixel, z_doubt * pixel, setup->z_low, setup->z_high);
+    const double corner = (layout->pixel - setup->pixel) / 2;
+    const double at = axis == CN_Z
+                          ? particle->z * layout->pixel
+                          : (axis == CN_X ? particle->x : particle->y) * layout->pixel + corner;
+    const double low = axis == CN_Z ? setup->z_low : 0;
+    const double high = axis == CN_Z
+                            ? setup->z_high
+                            : ((axis == CN_X ? setup->width : setup->height) - 1) * setup->pixel;
+    return fmin(at - low, high - at) / layout->pixel;
+}
+
+/* Within three standard errors, but no more than is resolved. A single depth stands for its depth
+ * of focus. */
+static bool is_inside_along(const cn_layout *layout, const cn_particle *particle, int axis)
+{
+    const double resolved = axis == CN_Z ? 10 / layout->limits.wavelength : 0.5;
+    const bool is_plane = axis == CN_Z && layout->setup.z_low == layout->setup.z_high;
+    return inset_of(layout, particle, axis) >=
+           -(is_plane ? resolved / 2 : fmin(3 * particle->errors[axis], resolved));
+}
+
+static bool is_over_frame(const cn_layout *layout, const cn_particle *particle)
+{
+    return is_inside_along(layout, particle, CN_X) && is_inside_along(layout, particle, CN_Y);
+}
+
+static bool is_inside(const cn_layout *layout, const cn_particle *particle)
+{
+    return is_over_frame(layout, particle) && is_inside_along(layout, particle, CN_Z);
 }
 
 /* Within its own radius, or three standard errors, of a face of the volume. */
-static bool is_at_edge(const cn_layout *layout, const cn_disc *disc)
+static bool is_at_edge(const cn_layout *layout, const cn_particle *particle)
 {
-    const double x = CN_MIN(disc->x + 0.5, layout->limits.width - 0.5 - disc->x);
-    const double y = CN_MIN(disc->y + 0.5, layout->limits.height - 0.5 - disc->y);
-    const double z = CN_MIN(disc->z - layout->setup.z_low / layout->pixel,
-                            layout->setup.z_high / layout->pixel - disc->z);
-    return x < CN_MAX(3 * disc->x_error, disc->radius) ||
-           y < CN_MAX(3 * disc->y_error, disc->radius) ||
-           z < CN_MAX(3 * disc->z_error, disc->radius);
+    for (int axis = CN_X; axis <= CN_Z; axis++)
+        if (inset_of(layout, particle, axis) + (axis == CN_Z ? 0 : 0.5) <
+            fmaxf(3 * particle->errors[axis], particle->radius))
+            return true;
+    return false;
 }
 
 /* Rounded to single precision, which is what the fit has. */
-static void write_row(const method_state *state, const cn_disc *disc, cn_column *columns, int row)
+static void write_row(const method_state *state, const cn_particle *particle, cn_column *columns,
+                      int number)
 {
     const cn_layout *layout = &state->fit.layout;
-    const double pixel = layout->pixel;
-    const double diameter = 2 * disc->radius * pixel;
-    columns[CN_COLUMN_X].reals[row] = (float)across_in_um(layout, disc->x);
-    columns[CN_COLUMN_Y].reals[row] = (float)across_in_um(layout, disc->y);
-    columns[CN_COLUMN_Z].reals[row] = (float)(state->z_sign * disc->z * pixel);
-    columns[CN_COLUMN_DIAMETER].reals[row] = (float)diameter;
-    columns[X_ERROR].reals[row] = (float)(disc->x_error * pixel);
-    columns[Y_ERROR].reals[row] = (float)(disc->y_error * pixel);
-    columns[Z_ERROR].reals[row] = (float)(disc->z_error * pixel);
-    columns[DIAMETER_ERROR].reals[row] = (float)(disc->log_radius_error * diameter);
-    columns[STRENGTH].reals[row] = disc->strength;
-    columns[PHASE].reals[row] = (float)(state->z_sign * disc->phase);
-    columns[SIGNIFICANCE].reals[row] = disc->significance;
-    columns[GOODNESS].reals[row] = 1 / (1 + cn_unexplained(disc));
-    columns[AT_EDGE].integers[row] = is_at_edge(layout, disc);
-    columns[NOT_ROUND].integers[row] = !cn_is_round(disc);
+    const row made = row_of(state, particle);
+    for (int axis = CN_X; axis <= CN_Z; axis++) {
+        columns[CN_COLUMN_X + axis].reals[number] = (float)made.at[axis];
+        columns[X_ERROR + axis].reals[number] = (float)made.errors[axis];
+    }
+    columns[CN_COLUMN_DIAMETER].reals[number] = (float)(2 * made.radius);
+    columns[DIAMETER_ERROR].reals[number] =
+        (float)(2 * made.radius * particle->errors[CN_LOG_RADIUS]);
+    columns[STRENGTH].reals[number] = hypotf(particle->forward[0], particle->forward[1]);
+    columns[PHASE].reals[number] =
+        layout->limits.handedness * atan2f(particle->forward[1], particle->forward[0]);
+    columns[SIGNIFICANCE].reals[number] = sqrtf(particle->saving);
+    columns[GOODNESS].reals[number] = 1 / (1 + cn_unexplained(particle));
+    columns[AT_EDGE].integers[number] = is_at_edge(layout, particle);
+    columns[NOT_ROUND].integers[number] = !cn_is_round(particle);
+    const double index_error = state->medium * particle->errors[CN_INDEX];
+    const bool has_index = particle->model == CN_SPHERE && index_error < WIDEST_INDEX_ERROR;
+    columns[INDEX].reals[number] = has_index ? (float)(state->medium * particle->index) : NAN;
+    columns[INDEX_ERROR].reals[number] = has_index ? (float)index_error : NAN;
 }
 
-/* Nearest first. Only keys are sorted: on a GPU, moving the discs would show in the time. */
+/* Nearest first. Only keys are sorted: on a GPU, moving the particles would show in the time. */
 static cornu_status write_table(cn_step *step, method_state *state)
 {
-    const cn_discs *particles = &state->fit.particles;
+    const cn_particles *particles = &state->fit.particles;
     int count = 0;
     for (int i = 0; i < particles->count; i++)
         if (is_inside(&state->fit.layout, &particles->items[i]))
@@ -151,7 +168,7 @@ static cornu_status write_table(cn_step *step, method_state *state)
     CN_TRY(cn_detect_output(step, own_columns, CN_COUNT(own_columns), (size_t)count, &table));
     for (int i = 0; i < count; i++)
         write_row(state, &particles->items[order[i].index], table->columns,
-                  state->z_sign > 0 ? i : count - 1 - i);
+                  state->fit.layout.setup.is_mirrored ? count - 1 - i : i);
     return CORNU_OK;
 }
 
@@ -192,23 +209,14 @@ static void release(void *state)
     cn_fit_destroy(&((method_state *)state)->fit);
 }
 
-/* The search chooses its own planes; this is about their distance on its finest level. */
-static double default_step(const cn_step *step, int width, int height)
-{
-    (void)width;
-    (void)height;
-    const cn_optics optics = cn_optics_of(step);
-    return cn_depth_of_focus(&optics, fmax(3 * optics.pixel, 2 * optics.wavelength));
-}
-
 const cn_detect_method cn_fit_method = {.state_size = sizeof(method_state),
-                                        .default_step = default_step,
+                                        .default_step = cn_fit_default_step,
                                         .prepare = prepare_fit,
                                         .process = process,
                                         .release = release};
 
 const cn_detect_method cn_quick_method = {.state_size = sizeof(method_state),
-                                          .default_step = default_step,
+                                          .default_step = cn_fit_default_step,
                                           .prepare = prepare_quick,
                                           .process = process,
                                           .release = release};

@@ -1,0 +1,135 @@
+#include "holo/fit/objects.h"
+
+#include "core/arithmetic.h"
+#include "holo/fit/select/neighbours.h"
+
+#include <math.h>
+
+/* Fragments this far apart may belong to one object. */
+static const float LARGEST_OBJECT = 72;
+
+float cn_unexplained(const cn_particle *particle)
+{
+    return particle->misfit + particle->outline;
+}
+
+bool cn_fits_well(const cn_particle *particle)
+{
+    return cn_unexplained(particle) < 0.1f;
+}
+
+bool cn_is_round(const cn_particle *particle)
+{
+    return particle->outline < 0.1f && cn_unexplained(particle) < 1;
+}
+
+/* The corners and ends of an object that is far from round each look a little like a small disc. */
+static bool is_fragment(const cn_particle *particle)
+{
+    return particle->outline > 0.3f && cn_unexplained(particle) > 0.8f;
+}
+
+/* Two particles cannot be in one place, but a row of discs can pass for a rod. */
+static bool overlap(const cn_layout *layout, const cn_particle *a, const cn_particle *b)
+{
+    const float apart = a->radius + b->radius;
+    const float depth = 0.1f * apart * apart / layout->limits.wavelength;
+    return cn_squared_distance(a, b) < 0.9f * apart * apart &&
+           fabsf(a->z - b->z) < depth + 3 * hypotf(a->errors[CN_Z], b->errors[CN_Z]);
+}
+
+static bool in_one_cluster(const cn_layout *layout, const cn_particle *a, const cn_particle *b)
+{
+    if (overlap(layout, a, b))
+        return true;
+    const float defocus = fabsf(a->z - b->z) * layout->limits.wavelength;
+    if (is_fragment(a) && is_fragment(b))
+        return defocus < 200 + cn_squared_distance(a, b);
+    const float touching = cn_resolved_radius(a) + cn_resolved_radius(b);
+    return !(cn_fits_well(a) && cn_fits_well(b)) &&
+           cn_squared_distance(a, b) < 2.25f * touching * touching && defocus < touching * touching;
+}
+
+/* A cluster is a tree through `site`. */
+static int root_of(const cn_particle *particles, int number)
+{
+    while (particles[number].site != number)
+        number = particles[number].site;
+    return number;
+}
+
+static void link_clusters(const cn_layout *layout, cn_particles *particles)
+{
+    cn_particle *items = particles->items;
+    const cn_neighbours map = cn_neighbours_map(&layout->limits, particles);
+    for (int i = 0; i < particles->count; i++)
+        items[i].site = i;
+    for (int rank = 0; rank < particles->count; rank++) {
+        const cn_particle *host = &items[map.order[rank]];
+        const float reach =
+            fmaxf(3 * cn_resolved_radius(host), is_fragment(host) ? LARGEST_OBJECT : 0);
+        const int count = cn_neighbours_below(&map, host, rank, reach);
+        for (int i = 0; i < count; i++) {
+            if (!in_one_cluster(layout, host, &items[map.found[i]]))
+                continue;
+            const int a = root_of(items, map.order[rank]), b = root_of(items, map.found[i]);
+            items[CN_MAX(a, b)].site = CN_MIN(a, b);
+        }
+    }
+}
+
+/* Sums over the parts of a cluster, each weighted by the energy that it truly explains. */
+typedef struct moments {
+    double weight, x, y, z, square, z_square, saving;
+} moments;
+
+static void add_part(moments *sum, const cn_particle *part)
+{
+    const double weight = part->saving / (1 + cn_unexplained(part));
+    sum->weight += weight;
+    sum->x += weight * part->x;
+    sum->y += weight * part->y;
+    sum->z += weight * part->z;
+    sum->square += weight * (pow(part->x, 2) + pow(part->y, 2) + pow(part->radius, 2));
+    sum->z_square += weight * pow(part->z, 2);
+    sum->saving += part->saving;
+}
+
+/* The centre and extent of the parts. Their scatter stands in for the errors. */
+static void join_cluster(cn_particles *particles, int number)
+{
+    moments sum = {0};
+    cn_particle *root = &particles->items[number], strongest = *root;
+    for (int i = number; i < particles->count; i++) {
+        cn_particle *part = &particles->items[i];
+        if (root_of(particles->items, i) == number) {
+            add_part(&sum, part);
+            strongest = part->saving > strongest.saving ? *part : strongest;
+            part->role = CN_DROPPED;
+        }
+    }
+    const double x = sum.x / sum.weight, y = sum.y / sum.weight, z = sum.z / sum.weight;
+    *root = strongest;
+    root->site = number;
+    root->role = CN_MODELLED;
+    root->model = CN_DISC;
+    root->x = (float)x;
+    root->y = (float)y;
+    root->z = (float)z;
+    root->radius = (float)sqrt(sum.square / sum.weight - x * x - y * y);
+    root->errors[CN_X] = root->errors[CN_Y] = root->radius / 2;
+    root->errors[CN_Z] =
+        hypotf(root->errors[CN_Z], (float)sqrt(fmax(sum.z_square / sum.weight - z * z, 0)));
+    root->errors[CN_LOG_RADIUS] = 0.5f;
+    root->outline += 1;
+    root->saving = (float)sum.saving;
+}
+
+void cn_join_clusters(const cn_layout *layout, cn_particles *particles)
+{
+    link_clusters(layout, particles);
+    for (int i = 0; i < particles->count; i++)
+        if (particles->items[i].site != i && particles->items[i].role != CN_DROPPED)
+            join_cluster(particles, root_of(particles->items, i));
+    cn_particles_compact(particles);
+}

@@ -1,0 +1,18 @@
+/* From the model's particles to the objects that are listed. This changes no fit: something that is
+ * far from round is modelled as a cluster of particles, and listed once. */
+#ifndef CN_HOLO_FIT_OBJECTS_H
+#define CN_HOLO_FIT_OBJECTS_H
+
+#include "holo/fit/particles.h"
+
+/* Replaces each cluster by a disc of its extent. */
+void cn_join_clusters(const cn_layout *layout, cn_particles *particles);
+
+/* The residual round a particle that noise does not account for, over the particle's own energy. */
+float cn_unexplained(const cn_particle *particle);
+bool cn_fits_well(const cn_particle *particle);
+
+/* A sphere may fit badly and still be round. */
+bool cn_is_round(const cn_particle *particle);
+
+#endif

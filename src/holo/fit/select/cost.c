@@ -1,0 +1,158 @@
+#include "holo/fit/select/cost.h"
+
+#include "core/arithmetic.h"
+#include "holo/fit/select/neighbours.h"
+
+#include <math.h>
+
+/* A model is trusted to a quarter of its amplitude, beyond the misfit that it shows. */
+static const float FLAW_SHARE = 1.0f / 16;
+
+/* Two lights with the correlation c save 2 c sqrt(E1 E2) less together than apart, at worst. The
+ * coupling overstates c by a third, and a peak's own coupling is weaker still. */
+static const float PROBED_OVERLAP = 1.5f, PEAK_OVERLAP = 1.1f;
+
+/* Past the pixels' band, the edge of a disc of radius a has a spectrum of up to this times sqrt(a).
+ * It aliases into ghosts at the disc's depth, up to the whole frame away. */
+static const float ALIASED_AREA = 0.35f;
+
+/* Farther off, no light is coupled enough to matter. */
+static const float LONGEST_REACH = 200;
+
+float cn_place_price(const cn_layout *layout, double expected)
+{
+    const cn_level *finest = &layout->levels[0];
+    const double cells = (double)finest->planes * finest->width * finest->height;
+    return (float)(2 * log(cells / expected));
+}
+
+float cn_profit(const cn_particle *particle, float place_price)
+{
+    return particle->saving - place_price - particle->price - particle->flaws;
+}
+
+bool cn_is_in_view(const cn_fit_limits *limits, const cn_particle *particle)
+{
+    const float across = CN_MIN(particle->x + 1, (float)limits->width - particle->x);
+    const float down = CN_MIN(particle->y + 1, (float)limits->height - particle->y);
+    return CN_MIN(across, down) > limits->border;
+}
+
+/* The coupling falls with the distance, so beyond this a share of the host's amplitude is noise. */
+static float reach_of(const cn_particle *host, float share)
+{
+    const float reach = CN_MAX(host->radius, 2) * (2 + share * sqrtf(CN_MAX(host->saving, 0)) / 5);
+    return CN_MIN(reach, LONGEST_REACH);
+}
+
+/* A newcomer may be what the host's misfit was. */
+static float flaw_energy(const cn_particle *host, const cn_particle *other)
+{
+    const float explained = other->role == CN_MODELLED ? 0 : other->saving;
+    return FLAW_SHARE * host->saving +
+           CN_MAX(CN_MIN(host->misfit, 1) * host->energy - explained, 0);
+}
+
+/* For each slab, the greatest amplitude that an aliased ghost can have there. */
+static void find_ghost_areas(const cn_layout *layout, const cn_pupil *pupil,
+                             const cn_particles *particles, float *areas)
+{
+    for (int slab = 0; slab <= layout->slab_count + 1; slab++)
+        areas[slab] = 0;
+    if (layout->limits.wavelength > 1.5f || (pupil->aperture > 0 && pupil->aperture < layout->band))
+        return;
+    for (const cn_particle *each = particles->items; each < particles->items + particles->count;
+         each++) {
+        const float area = ALIASED_AREA * sqrtf(each->radius) * CN_MIN(each->strength, 1);
+        float *near = areas + cn_layout_slab_at(layout, each->z);
+        for (int i = 0; i < 3 && each->misfit < 1; i++)
+            near[i] = CN_MAX(near[i], area);
+    }
+}
+
+static float ghost_energy(const cn_particle *particle, float ghost_area)
+{
+    const float area = (float)CN_PI * particle->radius * particle->radius *
+                       sqrtf(particle->forward[0] * particle->forward[0] +
+                             particle->forward[1] * particle->forward[1]);
+    return particle->energy * ghost_area * ghost_area / (area * area + 1e-12f);
+}
+
+/* A newcomer that fits badly may be one of several foci on the axis of something larger. */
+static float worst_overlap(const cn_particle *host, const cn_particle *other, float coupling)
+{
+    const float axis = cn_resolved_radius(host);
+    const bool are_rivals = host->misfit > 0.1f && cn_squared_distance(host, other) < axis * axis;
+    return PROBED_OVERLAP * (are_rivals ? 1 : coupling) *
+           sqrtf(host->saving * CN_MAX(other->saving, 0));
+}
+
+void cn_drop_unprofitable(const cn_layout *layout, const cn_pupil *pupil, cn_particles *particles,
+                          float place_price, bool judges_model)
+{
+    float ghost_areas[CN_MAX_SLABS + 2];
+    find_ghost_areas(layout, pupil, particles, ghost_areas);
+    for (cn_particle *each = particles->items; each < particles->items + particles->count; each++)
+        each->flaws = ghost_energy(each, ghost_areas[cn_layout_slab_at(layout, each->z) + 1]) +
+                      (cn_is_in_view(&layout->limits, each) ? 0 : each->misfit * each->energy);
+
+    const cn_neighbours map = cn_neighbours_map(&layout->limits, particles);
+    float *overlaps = map.note;
+    for (int rank = 0; rank < particles->count; rank++) {
+        cn_particle *host = &particles->items[map.order[rank]];
+        const bool is_new = host->role == CN_PROBED;
+        if ((is_new || judges_model) && !(cn_profit(host, place_price) > overlaps[map.order[rank]]))
+            host->role = CN_DROPPED;
+        if (host->role != CN_MODELLED && host->role != CN_PROBED) {
+            host->role = CN_DROPPED;
+            continue;
+        }
+        const float share = is_new ? PROBED_OVERLAP : sqrtf(FLAW_SHARE + CN_MIN(host->misfit, 1));
+        const int count = cn_neighbours_below(&map, host, rank, reach_of(host, share));
+        for (int i = 0; i < count; i++) {
+            cn_particle *other = &particles->items[map.found[i]];
+            const float coupling = cn_coupling(layout, host, other);
+            other->flaws += coupling * coupling * flaw_energy(host, other);
+            if (is_new && other->role == CN_PROBED)
+                overlaps[map.found[i]] =
+                    fmaxf(overlaps[map.found[i]], worst_overlap(host, other, coupling));
+        }
+    }
+    cn_particles_compact(particles);
+}
+
+float cn_trial_gain(const cn_particle *trial, const cn_particles *model, float place_price,
+                    float noise)
+{
+    const cn_particle *first = &model->items[trial->replaces[0]];
+    noise = fminf(noise, CN_WEIGHING_NOISE(first));
+    float gain = trial->saving + noise * (first->price - trial->price);
+    if (trial->replaces[1] >= 0) {
+        const cn_particle *second = &model->items[trial->replaces[1]];
+        gain += noise * second->price + place_price + second->flaws;
+    }
+    return gain;
+}
+
+/* Peaks of different levels do not compete, as their heights are not alike. */
+void cn_drop_hopeless_peaks(const cn_layout *layout, cn_particles *particles)
+{
+    const cn_neighbours map = cn_neighbours_map(&layout->limits, particles);
+    for (int rank = 0; rank < particles->count; rank++) {
+        const cn_particle *host = &particles->items[map.order[rank]];
+        if (host->role == CN_DROPPED)
+            continue;
+        const bool is_peak = host->role == CN_PROBING;
+        const float share = is_peak ? PEAK_OVERLAP : sqrtf(FLAW_SHARE);
+        const int count = cn_neighbours_below(&map, host, rank, reach_of(host, share));
+        for (int i = 0; i < count; i++) {
+            cn_particle *other = &particles->items[map.found[i]];
+            if (other->role != CN_PROBING || (is_peak && host->level != other->level))
+                continue;
+            const float amplitude = share * cn_coupling(layout, host, other);
+            if (other->saving < amplitude * amplitude * host->saving)
+                other->role = CN_DROPPED;
+        }
+    }
+    cn_particles_compact(particles);
+}

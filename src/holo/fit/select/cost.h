@@ -1,0 +1,34 @@
+/* The cost that the fit lowers is the chi-square of the weighted residual plus prices, which are
+ * -2 ln of prior probabilities: docs/fit.md gives it in full. A particle stays while it saves more
+ * than it costs. */
+#ifndef CN_HOLO_FIT_SELECT_COST_H
+#define CN_HOLO_FIT_SELECT_COST_H
+
+#include "holo/fit/particles.h"
+
+/* Of noise alone, so many particles are listed in a frame. */
+#define CN_FALSE_ALARMS 0.01
+
+/* The price of a particle's place, in a frame that is expected to hold so many. */
+float cn_place_price(const cn_layout *layout, double expected);
+
+/* Whether the sensor sees light on all sides of it. If not, a few fringes of anything may pass for
+ * a particle, and it pays for what it leaves unexplained. */
+bool cn_is_in_view(const cn_fit_limits *limits, const cn_particle *particle);
+
+/* What a particle saves beyond its prices. */
+float cn_profit(const cn_particle *particle, float place_price);
+
+/* Sets each particle's `flaws`, and drops those without profit: modelled ones if `judges_model`,
+ * and probed candidates, which must also show a profit however they overlap the other newcomers. */
+void cn_drop_unprofitable(const cn_layout *layout, const cn_pupil *pupil, cn_particles *particles,
+                          float place_price, bool judges_model);
+
+/* What a trial lowers the cost by, if it takes its rivals' place in the model. */
+float cn_trial_gain(const cn_particle *trial, const cn_particles *model, float place_price,
+                    float noise);
+
+/* Drops peaks of the search that could not be worth probing. The list holds the model too. */
+void cn_drop_hopeless_peaks(const cn_layout *layout, cn_particles *particles);
+
+#endif

@@ -1,0 +1,99 @@
+#include "holo/fit/select/neighbours.h"
+
+#include "core/arithmetic.h"
+
+#include <math.h>
+#include <string.h>
+
+static const float LEAST_RESOLVED_RADIUS = 1.5f;
+
+float cn_resolved_radius(const cn_particle *particle)
+{
+    return CN_MAX(particle->radius, LEAST_RESOLVED_RADIUS);
+}
+
+float cn_squared_distance(const cn_particle *a, const cn_particle *b)
+{
+    return (a->x - b->x) * (a->x - b->x) + (a->y - b->y) * (a->y - b->y);
+}
+
+/* The host's light, and that of its twin image, is spread over a circle in the other's plane. */
+float cn_coupling(const cn_layout *layout, const cn_particle *host, const cn_particle *other)
+{
+    const cn_fit_limits *limits = &layout->limits;
+    const float a = cn_resolved_radius(host), b = cn_resolved_radius(other);
+    const float sensor = 0.35f * (float)(limits->width + limits->height) / (host->z + 1);
+    const float slope = cn_layout_slope(layout, CN_MIN(0.55f / CN_MIN(a, b), layout->band));
+    const float cone = CN_MIN(slope, sensor);
+    const float waist = CN_MAX(CN_MAX(a, b), 0.5f * limits->wavelength / cone);
+    const float apart = cn_squared_distance(host, other);
+    float greatest = 0;
+    for (int side = -1; side <= 1; side += 2) {
+        const float blur = (host->z + (float)side * other->z) * cone;
+        const float circle = waist * waist + blur * blur;
+        const float share = waist * sqrtf(circle) / CN_MAX(circle, apart);
+        greatest = CN_MAX(greatest, share);
+    }
+    return greatest;
+}
+
+static int cell_of(float place, float per_pixel, int cells)
+{
+    const float cell = place * per_pixel;
+    return (int)CN_CLAMP(cell, 0, (float)(cells - 1));
+}
+
+cn_neighbours cn_neighbours_map(const cn_fit_limits *limits, const cn_particles *particles)
+{
+    const int count = particles->count, cells = (int)sqrt(count / 2.0) + 1;
+    cn_neighbours map = {.cells = cells,
+                         .per_x = (float)cells / (float)limits->width,
+                         .per_y = (float)cells / (float)limits->height,
+                         .places = (struct cn_ranked_place *)particles->spare};
+    map.note = (float *)(map.places + count);
+    map.order = (int *)(map.note + count);
+    map.found = map.order + count;
+    map.starts = map.found + count + 1;
+    for (int i = 0; i < count; i++) {
+        particles->keys[i] = (cn_sort_key){~cn_float_key(particles->items[i].saving), i};
+        map.note[i] = 0;
+    }
+    const cn_sort_key *sorted = cn_sort_keys(particles->keys, count);
+    memset(map.starts, 0, (size_t)(cells * cells + 1) * sizeof(int));
+    for (int rank = 0; rank < count; rank++) {
+        const cn_particle *particle = &particles->items[map.order[rank] = sorted[rank].index];
+        map.found[rank] =
+            cell_of(particle->y, map.per_y, cells) * cells + cell_of(particle->x, map.per_x, cells);
+        map.starts[map.found[rank]]++;
+    }
+    for (int cell = 1; cell <= cells * cells; cell++)
+        map.starts[cell] += map.starts[cell - 1];
+    for (int rank = 0; rank < count; rank++) {
+        const cn_particle *particle = &particles->items[map.order[rank]];
+        map.places[--map.starts[map.found[rank]]] =
+            (struct cn_ranked_place){particle->x, particle->y, rank};
+    }
+    return map;
+}
+
+/* Free of branches, which would mostly be guessed wrong. */
+int cn_neighbours_below(const cn_neighbours *map, const cn_particle *particle, int rank,
+                        float reach)
+{
+    const int left = cell_of(particle->x - reach, map->per_x, map->cells);
+    const int right = cell_of(particle->x + reach, map->per_x, map->cells);
+    const int bottom = cell_of(particle->y + reach, map->per_y, map->cells);
+    int count = 0;
+    for (int row = cell_of(particle->y - reach, map->per_y, map->cells); row <= bottom; row++) {
+        const int *starts = map->starts + (size_t)row * map->cells;
+        const struct cn_ranked_place *end = map->places + starts[right + 1];
+        for (const struct cn_ranked_place *at = map->places + starts[left]; at < end; at++) {
+            const float dx = at->x - particle->x, dy = at->y - particle->y;
+            map->found[count] = at->rank;
+            count += (at->rank > rank) & (dx * dx + dy * dy <= reach * reach);
+        }
+    }
+    for (int i = 0; i < count; i++)
+        map->found[i] = map->order[map->found[i]];
+    return count;
+}

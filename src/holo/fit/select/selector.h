@@ -1,0 +1,59 @@
+/* The moves that change which particles the model holds: birth, death, merge, split and change of
+ * model. Anything may propose one; it stands only if the cost of cost.h falls.
+ *
+ * Each needs the residual up to date, and leaves the model to be set again. */
+#ifndef CN_HOLO_FIT_SELECT_SELECTOR_H
+#define CN_HOLO_FIT_SELECT_SELECTOR_H
+
+#include "holo/fit/select/disc_scan.h"
+#include "holo/fit/select/search.h"
+#include "holo/fit/select/sphere_scan.h"
+#include "holo/fit/solve/learner.h"
+
+/* Starts as zeros. */
+typedef struct cn_selector {
+    cn_solver *solver;
+    cn_learner *learner;
+    cn_particles *model;
+    float place_price;
+
+    cn_search search;
+    cn_disc_scan discs;
+    cn_sphere_scan spheres;
+    cn_particles sites, trials;
+    cn_resident_list site_list, trial_list;
+} cn_selector;
+
+/* It sizes its batches from the memory that is left, so create it last. */
+cornu_status cn_selector_create(cn_selector *selector, cn_solver *solver, cn_learner *learner,
+                                cn_particles *model, cn_error *error);
+void cn_selector_destroy(cn_selector *selector);
+
+/* Adds what the residual holds, and counts it. */
+cornu_status cn_select_births(cn_selector *selector, int *births, cn_error *error);
+
+/* Counts the particles that it removes. It needs no residual. */
+int cn_select_deaths(cn_selector *selector);
+
+/* Tries other sizes, depths and models for particles that fit badly, or every material of spheres
+ * for all of them; and one particle for two. Counts the changes. A split stands on trial, until the
+ * next call has tried to merge its halves. */
+cornu_status cn_select_revisions(cn_selector *selector, bool tries_all, bool may_split,
+                                 int *changes, cn_error *error);
+
+/* Scans a sample of the particles, or of those that fit badly, over all indices, and fits the
+ * leading minima together with the optics. What lowers the cost goes to the learner. */
+cornu_status cn_select_materials(cn_selector *selector, bool samples_all, bool *has_changed,
+                                 cn_error *error);
+
+/* A trial that stands where the model's particle of this number does. */
+cn_particle cn_trial_for(const cn_particles *model, int number);
+
+/* The same trial as a sphere of this material. */
+cn_particle cn_sphere_trial(const cn_particle *site, const cn_sphere_match *match, float index,
+                            int material);
+
+/* The misfit beyond which a particle fits worse than the frame's model can be expected to. */
+float cn_poor_misfit(const cn_particles *model);
+
+#endif

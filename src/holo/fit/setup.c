@@ -1,0 +1,96 @@
+#include "holo/fit/setup.h"
+
+#include <math.h>
+#include <string.h>
+
+/* From a bubble to titania. */
+static const double LEAST_INDEX = 1, GREATEST_INDEX = 2.5;
+
+static cornu_status read_index_hint(cn_step *step, double *low, double *high)
+{
+    static const cornu_field field = {
+        .name = "particle_index", .type = CN_REAL, .minimum = "1", .maximum = "5"};
+    const char *text = cn_step_value(step, field.name)->text, *colon = strchr(text, ':');
+    char first[64];
+    snprintf(first, sizeof first, "%.*s", (int)strcspn(text, ":"), text);
+    cn_value values[2];
+    CN_TRY(cn_value_parse(&field, first, &values[0], step->error));
+    CN_TRY(cn_value_parse(&field, colon ? colon + 1 : text, &values[1], step->error));
+    *low = values[0].number;
+    *high = values[1].number;
+    if (*low > *high)
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "particle_index: %s must start with the lower index", text);
+    if (*low == *high && *low == cn_step_value(step, "index")->number)
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "particle_index: a sphere of %s in a medium of that index scatters no light",
+                       text);
+    return CORNU_OK;
+}
+
+cornu_status cn_fit_check_hints(cn_step *step)
+{
+    const cn_value *diameter = cn_step_value(step, "diameter");
+    if (diameter->known && diameter->parts > 2)
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "diameter takes one size or a range without a step, such as 2um:6um");
+    const cn_value *aperture = cn_step_value(step, "na");
+    if (aperture->known && cn_step_value(step, "source_distance")->known)
+        return cn_fail(
+            step->error, CORNU_ERROR_USAGE,
+            "na is of a lens, and source_distance of a beam that reaches the sensor without one");
+    double low, high;
+    return cn_step_value(step, "particle_index")->known ? read_index_hint(step, &low, &high)
+                                                        : CORNU_OK;
+}
+
+/* A hologram cannot tell z from -z, so a range that holds both is searched on its longer side. */
+static void fold_range(cn_step *step, double low, double high, cn_fit_setup *setup)
+{
+    setup->is_mirrored = high < -low;
+    setup->z_low = fmax(setup->is_mirrored ? -high : low, 0);
+    setup->z_high = setup->is_mirrored ? -low : high;
+    if (low < 0 && high > 0)
+        cn_step_warn(step,
+                     "a hologram looks the same for a particle at z and at -z, and this range "
+                     "holds both: all particles are reported at %s z",
+                     setup->is_mirrored ? "negative" : "positive");
+}
+
+cornu_status cn_fit_setup_of(cn_step *step, const cn_geometry *geometry, cn_fit_setup *setup)
+{
+    const cn_optics *optics = &geometry->optics;
+    const cn_value *z = cn_step_value(step, "z"), *diameter = cn_step_value(step, "diameter");
+    const cn_value *aperture = cn_step_value(step, "na");
+    const double medium = cn_step_value(step, "index")->number;
+    const double near = z->numbers[0], far = z->numbers[z->parts > 1];
+    *setup = (cn_fit_setup){
+        .width = geometry->width,
+        .height = geometry->height,
+        .wavelength = optics->wavelength,
+        .pixel = optics->pixel,
+        .index_low = LEAST_INDEX,
+        .index_high = GREATEST_INDEX,
+        .has_index_hint = cn_step_value(step, "particle_index")->known,
+        .aperture = aperture->known ? aperture->number / (medium * optics->wavelength) : 0,
+        .source_distance = optics->source_distance};
+    fold_range(step, cn_equivalent_depth(optics, near), cn_equivalent_depth(optics, far), setup);
+    if (diameter->known) {
+        setup->diameter_low = diameter->numbers[0] * cn_magnification(optics, near);
+        setup->diameter_high =
+            diameter->numbers[diameter->parts > 1] * cn_magnification(optics, far);
+    }
+    if (setup->has_index_hint)
+        CN_TRY(read_index_hint(step, &setup->index_low, &setup->index_high));
+    setup->index_low /= medium;
+    setup->index_high /= medium;
+    return CORNU_OK;
+}
+
+double cn_fit_default_step(const cn_step *step, int width, int height)
+{
+    (void)width;
+    (void)height;
+    const cn_optics optics = cn_optics_of(step);
+    return cn_depth_of_focus(&optics, fmax(3 * optics.pixel, 2 * optics.wavelength));
+}

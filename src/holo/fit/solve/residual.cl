@@ -1,0 +1,246 @@
+/* From the model's field to the weighted residual that drives search and fit. */
+#include "holo/fit/common.clh"
+
+/* The greatest raw value of each column, in bands of 32 rows. */
+ITEM_KERNEL void fit_find_ceiling(item_id item, GLOBAL const float *raw, GLOBAL uint32_t *ceiling,
+                                  int width, int height)
+{
+    float greatest = 0;
+    UNROLL
+    for (int row = 0; row < 32; row++)
+        greatest =
+            fmaxf(raw[(size_t)min(32 * item.y + row, height - 1) * width + item.x], greatest);
+    atomic_max_u32(ceiling, float_bits(greatest));
+}
+
+/* The intensity, which is negated where a pixel is saturated. */
+ITEM_KERNEL void fit_bin_frame(item_id item, GLOBAL const float *contrast, GLOBAL const float *raw,
+                               GLOBAL const uint32_t *ceiling, GLOBAL float *intensity,
+                               int frame_width, int width, int binning)
+{
+    const float saturation = float_from_bits(ceiling[0]);
+    float sum = 0, greatest = 0;
+    for (int y = 0; y < binning; y++) {
+        for (int x = 0; x < binning; x++) {
+            const size_t at = (size_t)(item.y * binning + y) * frame_width + item.x * binning + x;
+            sum += contrast[at];
+            greatest = fmaxf(raw[at], greatest);
+        }
+    }
+    const float mean = fmaxf(1 + sum / (float)(binning * binning), 0.0f);
+    intensity[(size_t)item.y * width + item.x] = greatest >= saturation ? -mean : mean;
+}
+
+ITEM_KERNEL void fit_take_field(item_id item, GLOBAL const float2 *scattered, GLOBAL float2 *field,
+                                int width, int padded_width, float scale)
+{
+    const float2 light = scattered[(size_t)item.y * padded_width + item.x];
+    field[(size_t)item.y * width + item.x] = make_float2(1 - scale * light.x, -scale * light.y);
+}
+
+ITEM_KERNEL void fit_clear_field(item_id item, GLOBAL float2 *field)
+{
+    field[item.x] = make_float2(1, 0);
+}
+
+/* Sums of the recorded and the modelled intensity down each column of a row of blocks. */
+ITEM_KERNEL void fit_sum_light(item_id item, GLOBAL const float *intensity,
+                               GLOBAL const float2 *field, GLOBAL float2 *columns,
+                               cn_fit_limits limits)
+{
+    float recorded = 0, modelled = 0;
+    UNROLL
+    for (int row = 0; row < 16; row++) {
+        const int y = item.y * limits.block + row;
+        const float inside = row < limits.block && y < limits.height ? 1.0f : 0.0f;
+        const size_t at = (size_t)min(y, limits.height - 1) * limits.width + item.x;
+        const float value = intensity[at];
+        const float model = field[at].x * field[at].x + field[at].y * field[at].y;
+        recorded += inside * fabsf(value);
+        modelled += inside * model;
+    }
+    columns[(size_t)item.y * limits.width + item.x] = make_float2(recorded, modelled);
+}
+
+/* The same for the squared residual and the count of pixels. */
+ITEM_KERNEL void fit_sum_squares(item_id item, GLOBAL const float *residual, GLOBAL float2 *columns,
+                                 cn_fit_limits limits)
+{
+    float squares = 0, count = 0;
+    UNROLL
+    for (int row = 0; row < 16; row++) {
+        const int y = item.y * limits.block + row;
+        const float inside = row < limits.block && y < limits.height ? 1.0f : 0.0f;
+        const float value = residual[(size_t)min(y, limits.height - 1) * limits.width + item.x];
+        squares += inside * value * value;
+        count += inside;
+    }
+    columns[(size_t)item.y * limits.width + item.x] = make_float2(squares, count);
+}
+
+ITEM_KERNEL void fit_sum_blocks(item_id item, GLOBAL const float2 *columns, GLOBAL float2 *sums,
+                                cn_fit_limits limits)
+{
+    float2 sum = make_float2(0, 0);
+    for (int x = item.x * limits.block; x < min((item.x + 1) * limits.block, limits.width); x++) {
+        sum.x += columns[(size_t)item.y * limits.width + x].x;
+        sum.y += columns[(size_t)item.y * limits.width + x].y;
+    }
+    sums[item.y * limits.blocks_x + item.x] = sum;
+}
+
+/* Means of both sums under a bell that ends `reach` blocks away, and their ratio: (first over
+ * second, second for each pixel). */
+ITEM_KERNEL void fit_smooth_blocks(item_id item, GLOBAL const float2 *sums, GLOBAL float2 *smooth,
+                                   cn_fit_limits limits, int reach)
+{
+    const float scale = 1.0f / (float)((reach + 1) * (reach + 1));
+    float first = 0, second = 0, pixels = 0;
+    for (int y = max(item.y - reach, 0); y <= min(item.y + reach, limits.blocks_y - 1); y++) {
+        const float down = 1 - scale * (float)((y - item.y) * (y - item.y));
+        const int rows = min(limits.block, limits.height - y * limits.block);
+        for (int x = max(item.x - reach, 0); x <= min(item.x + reach, limits.blocks_x - 1); x++) {
+            const float bell = down * (1 - scale * (float)((x - item.x) * (x - item.x)));
+            const float weight = bell * bell * bell;
+            first += weight * sums[y * limits.blocks_x + x].x;
+            second += weight * sums[y * limits.blocks_x + x].y;
+            pixels += weight * (float)(rows * min(limits.block, limits.width - x * limits.block));
+        }
+    }
+    smooth[item.y * limits.blocks_x + item.x] =
+        make_float2(first / fmaxf(second, 1e-12f), second / pixels);
+}
+
+/* The two blocks that a pixel lies between, and its share of the second. */
+typedef struct between {
+    int first, second;
+    float share;
+} between;
+
+FUNCTION between blocks_round(int pixel, int block, int blocks)
+{
+    const float place = fmaxf(((float)pixel + 0.5f) / (float)block - 0.5f, 0.0f);
+    between result;
+    result.first = min((int)place, blocks - 1);
+    result.second = min(result.first + 1, blocks - 1);
+    result.share = place - (float)result.first;
+    return result;
+}
+
+/* Interpolates the first member of a map of blocks along x; stretched_at does the rest. */
+ITEM_KERNEL void fit_stretch_blocks(item_id item, GLOBAL const float2 *blocks, GLOBAL float *rows,
+                                    cn_fit_limits limits)
+{
+    const between x = blocks_round(item.x, limits.block, limits.blocks_x);
+    const float left = blocks[item.y * limits.blocks_x + x.first].x;
+    const float right = blocks[item.y * limits.blocks_x + x.second].x;
+    rows[(size_t)item.y * limits.width + item.x] = left + x.share * (right - left);
+}
+
+FUNCTION float stretched_at(GLOBAL const float *rows, int x, int row, cn_fit_limits limits)
+{
+    const between y = blocks_round(row, limits.block, limits.blocks_y);
+    const float above = rows[(size_t)y.first * limits.width + x];
+    return above + y.share * (rows[(size_t)y.second * limits.width + x] - above);
+}
+
+/* A saturated pixel only says that the light was at least this bright. */
+ITEM_KERNEL void fit_subtract(item_id item, GLOBAL const float *intensity,
+                              GLOBAL const float2 *field, GLOBAL const float *beam,
+                              GLOBAL float *residual, cn_fit_limits limits)
+{
+    const size_t at = (size_t)item.y * limits.width + item.x;
+    const float value = intensity[at];
+    const float model = field[at].x * field[at].x + field[at].y * field[at].y;
+    const float light = fmaxf(stretched_at(beam, item.x, item.y, limits), 1e-6f);
+    const float difference = fabsf(value) / light - model;
+    residual[at] = fmaxf(difference, value < 0 ? 0.0f : difference);
+}
+
+FUNCTION float weight_at(GLOBAL const float *place_weights, int x, int y, cn_fit_limits limits)
+{
+    const float across = (float)min(x + 1, limits.width - x),
+                down = (float)min(y + 1, limits.height - y);
+    return stretched_at(place_weights, x, y, limits) * fade(1 - across / limits.border) *
+           fade(1 - down / limits.border);
+}
+
+ITEM_KERNEL void fit_weigh(item_id item, GLOBAL const float *residual,
+                           GLOBAL const float *place_weights, GLOBAL float2 *padded,
+                           cn_fit_limits limits)
+{
+    const float value = residual[(size_t)item.y * limits.width + item.x];
+    padded[(size_t)item.y * limits.padded_width + item.x] =
+        make_float2(value * weight_at(place_weights, item.x, item.y, limits), 0);
+}
+
+/* Zeros a rectangle of a padded image. */
+ITEM_KERNEL void fit_clear_padding(item_id item, GLOBAL float2 *padded, int left, int top,
+                                   int padded_width)
+{
+    padded[(size_t)(top + item.y) * padded_width + left + item.x] = make_float2(0, 0);
+}
+
+/* The mean power of a real image's spectrum in one sector of the ring round sample item.y. Rings
+ * past the corners of the spectrum keep to the corners. */
+ITEM_KERNEL void fit_sample_power(item_id item, GLOBAL const float2 *spectrum, GLOBAL float *power,
+                                  cn_fit_limits limits, int sectors)
+{
+    float sum = 0;
+    for (int sample = 0; sample < 32; sample++) {
+        const float angle = ((float)item.x + (float)sample / 32) / (float)sectors;
+        const float2 direction = phasor((uint32_t)(angle * 2147483648.0f));
+        const float ring = (float)item.y + 0.375f + 0.25f * (float)(sample & 3);
+        const float frequency = ring / (2 * limits.max_patch);
+        const float across = fminf(fmaxf(frequency * direction.x, -0.5f), 0.5f);
+        const float down = fminf(frequency * direction.y, 0.5f);
+        const int x = (int)((across + 1) * (float)limits.padded_width + 0.5f) % limits.padded_width;
+        const int y = (int)(down * (float)limits.padded_height + 0.5f);
+        const float2 value = spectrum[(size_t)y * limits.padded_width + x];
+        sum += value.x * value.x + value.y * value.y;
+    }
+    power[item.y * sectors + item.x] = sum / 32;
+}
+
+/* The weight of each frequency for ky from 0 to half the height, with the transforms' scale. */
+ITEM_KERNEL void fit_spread_weights(item_id item, GLOBAL const cn_radial_samples *samples,
+                                    GLOBAL float *weights, cn_fit_limits limits)
+{
+    const float scale = 1 / ((float)limits.padded_width * (float)limits.padded_height);
+    const float fx = (float)min(item.x, limits.padded_width - item.x) / (float)limits.padded_width;
+    const float fy = (float)item.y / (float)limits.padded_height;
+    const float place = fmaxf(sqrtf(fx * fx + fy * fy) * 2 * limits.max_patch - 0.75f, 0.0f);
+    const int k = min((int)place, limits.samples - 2);
+    const float share = fminf(place - (float)k, 1.0f);
+    const float below = samples->weight[k], above = samples->weight[k + 1];
+    weights[(size_t)item.y * limits.padded_width + item.x] =
+        scale * (below + share * (above - below));
+}
+
+ITEM_KERNEL void fit_filter(item_id item, GLOBAL float2 *spectrum, GLOBAL const float *weights,
+                            int width, int height)
+{
+    const size_t at = (size_t)item.y * width + item.x;
+    const float weight = weights[(size_t)min(item.y, height - item.y) * width + item.x];
+    spectrum[at] = make_float2(weight * spectrum[at].x, weight * spectrum[at].y);
+}
+
+/* Light taken from the beam darkens a pixel in proportion to the field that is there. */
+ITEM_KERNEL void fit_make_source(item_id item, GLOBAL float2 *padded, GLOBAL const float2 *field,
+                                 GLOBAL const float *place_weights, GLOBAL float *whitened,
+                                 cn_fit_limits limits)
+{
+    const size_t at = (size_t)item.y * limits.width + item.x;
+    const size_t padded_at = (size_t)item.y * limits.padded_width + item.x;
+    const float value = padded[padded_at].x * weight_at(place_weights, item.x, item.y, limits);
+    whitened[at] = value;
+    padded[padded_at] = make_float2(-value * field[at].x, -value * field[at].y);
+}
+
+/* Pixels that binning left over repeat the nearest. */
+ITEM_KERNEL void fit_unbin(item_id item, GLOBAL const float *residual, GLOBAL float *image,
+                           int frame_width, int width, int height, int binning)
+{
+    const int x = min(item.x / binning, width - 1), y = min(item.y / binning, height - 1);
+    image[(size_t)item.y * frame_width + item.x] = residual[(size_t)y * width + x];
+}

@@ -1,0 +1,56 @@
+/* What the model leaves of a hologram, weighted by the inverse variance of each place and
+ * frequency.
+ *
+ * The weights come from the residual itself. Particles not yet found, fringes from windows and
+ * flaws of the model then count as the noise that they are, and a significance means the same in
+ * every hologram. */
+#ifndef CN_HOLO_FIT_RESIDUAL_H
+#define CN_HOLO_FIT_RESIDUAL_H
+
+#include "fft/fft.h"
+#include "holo/fit/layout.h"
+
+typedef struct cn_residual {
+    /* Results, on the device. */
+    cn_buffer *difference; /* float for each pixel: recorded over beam, minus modelled */
+    cn_buffer *whitened;   /* float for each pixel: the same with all weights applied */
+    cn_buffer *spectrum;   /* padded: the field that is to be sent back to the slabs */
+    cn_buffer *samples;    /* cn_radial_samples */
+    cn_buffer *landing;    /* float2 for each block; y is the weight of light that lands there */
+
+    /* Results of the last update that learnt. */
+    double variance;
+    double colour; /* power in the lower third of the band over that at its top */
+    cn_radial_samples host_samples;
+
+    cn_device *device;
+    const cn_layout *layout;
+    const cn_fft *fft;
+    cn_buffer *ceiling, *intensity, *field, *columns, *sums, *light, *beam, *place_weights, *power;
+    cn_buffer *weights;
+    cn_pupil pupil;
+    bool has_model;
+    float *host;
+    struct cn_sort_key *keys;
+} cn_residual;
+
+cornu_status cn_residual_create(cn_residual *residual, cn_arena *arena, const cn_layout *layout,
+                                const cn_fft *fft, cn_error *error);
+void cn_residual_destroy(cn_residual *residual);
+
+/* Both are floats of the frame's size. Pixels at the greatest raw value count as saturated. */
+void cn_residual_load(cn_residual *residual, const cn_buffer *contrast, const cn_buffer *raw);
+
+/* Takes a pupil into use. */
+void cn_residual_set_pupil(cn_residual *residual, const cn_pupil *pupil);
+
+/* Sets `difference`. With a model, `spectrum` must hold the spectrum of its scattered light. */
+void cn_residual_subtract(cn_residual *residual, bool has_model);
+
+/* Sets the other results from `difference`, after estimating the weights anew if asked. */
+cornu_status cn_residual_weigh(cn_residual *residual, bool learn, cn_error *error);
+
+/* `difference` at the frame's size. */
+void cn_residual_export(const cn_residual *residual, cn_buffer *image);
+
+#endif
