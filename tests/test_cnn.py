@@ -123,7 +123,7 @@ def test_warnings(run):
     assert run("Laplace", VALUES, "--dt", 0.2).stderr == ""
     assert "taken as cell values" in run("Invert", 255 * VALUES).stderr
     assert "the time is fixed at 5" in run("Diffusion", VALUES, "--max-time", 2).stderr
-    assert "without weight-bits" in run("Diffusion", VALUES, "--weight-range", 2).stderr
+    assert "weight_bits is given" in run("Diffusion", VALUES, "--weight-range", 2, status=2).stderr
     circling = ["--boundary", "periodic", "--max-time", 300]
     assert "stopped at the cap of 300" in run("CCDHorizontal", RING_IMAGE, *circling).stderr
 

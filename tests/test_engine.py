@@ -336,3 +336,22 @@ def test_ctrl_c_keeps_the_tables_of_a_camera_on_several_devices(tmp_path):
         assert run.wait(timeout=60) == 0
     assert set(read_table(tmp_path / "out.csv")["frame"]) == set(range(80))
     assert json.loads((tmp_path / "out.csv.json").read_text())["frames"] == 80
+
+
+def test_a_flag_without_effect_is_refused_but_a_stored_one_opens(cornu, flow, tmp_path):
+    np.save(tmp_path / "in.npy", SPECKLE[:2])
+    words = ["speckle", "flow", "in.npy", "-o", "plain.npy"]
+    refusal = cornu(*words, "--exposure", "5ms", status=2).stderr
+    assert "--exposure: it applies only where per_second is true" in refusal
+    assert "Only with --per-second" in " ".join(cornu(*words, "--help").stdout.split())
+    cornu(*words)
+    recorded = json.loads((tmp_path / "plain.npy.json").read_text())
+    assert "exposure" not in recorded["parameters"]
+    (tmp_path / "old.json").write_text(json.dumps({**recorded, "chosen": {"exposure": "5ms"}}))
+    cornu(*words[:-1], "configured.npy", "--config", "old.json")
+    nodes = {"in": node("read", path="in.npy"), "save": write("maps", "flowed.npy")}
+    nodes["maps"] = node("speckle.flow", {"frames": "in"}, exposure="5ms")
+    assert "it is ignored" in flow(nodes).stderr
+    flow(nodes, "--set", "maps.exposure=2ms", status=2)
+    for name in ("configured.npy", "flowed.npy"):
+        assert (tmp_path / name).read_bytes() == (tmp_path / "plain.npy").read_bytes()

@@ -11,7 +11,7 @@ from scipy import ndimage as nd
 
 from support import ROOT, read_table
 
-EXAMPLES = sorted((ROOT / "examples").glob("*.json"))
+EXAMPLES = sorted(path for path in (ROOT / "examples").glob("*.json") if ".out." not in path.name)
 EIGHT_WAY = np.ones((3, 3))
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from support import ROOT
+from support import ROOT, run_cornu
 
 
 def documented_layers():
@@ -48,3 +48,16 @@ def test_programs_and_public_headers_use_public_headers_only():
         for path, name in includes(ROOT / folder)
         if name.split("/")[0] in inner
     ] == []
+
+
+def test_the_engine_names_no_family():
+    height = documented_layers()
+    families = {name for name in height if height["holo"] <= height[name] < height["catalog"]}
+    listing = run_cornu("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+    commands = {re.split("  +", line.strip())[0].replace(" ", ".") for line in listing.splitlines()}
+    operations = commands - {"devices", "info", "convert", "run", "edit"}
+    assert {"holo.detect", "track"} <= operations
+    engine = ROOT / "src/pipeline"
+    assert [name for _, name in includes(engine) if name.split("/")[0] in families] == []
+    texts = [re.findall(r'"([\w.]+)"', path.read_text()) for path in engine.rglob("*.c")]
+    assert operations.isdisjoint(text for found in texts for text in found)

@@ -112,7 +112,6 @@ def test_likely_mistakes_get_a_warning(speckle, device):
         "flow in.tif --average all --per-second -o rest.tif": None,
         "flow in.tif --baseline rest.tif --per-second -o o.tif": None,
         "flow in.tif --baseline rest.tif -o o.tif": "baseline: flow is about 0.00",
-        "flow in.tif --exposure 5ms -o o.tif": "not used without per-second",
         "flow in.tif --beta 0.02 -o o.tif": "beta is too low",
         "flow in.tif --gain 500 -o o.tif": "first map is NaN",
         "flow bright.tif -o o.tif": "clipped at 4095",

@@ -86,7 +86,7 @@ static const char *placeholder_for(const flag *described)
 static void describe_condition(const char *applies, char *text, size_t size)
 {
     const int length = (int)strcspn(applies, "=");
-    const bool is_switch = strcmp(applies + length, "=true") == 0;
+    const bool is_switch = !applies[length] || strcmp(applies + length, "=true") == 0;
     snprintf(text, size, ". Only with --%.*s%s%s", length, applies, is_switch ? "" : " ",
              is_switch ? "" : applies + length + 1);
     for (char *letter = text; (letter = strchr(letter, '_'));)

@@ -40,7 +40,8 @@ CORNU_API const cornu_field *cornu_descriptor_field(const cornu_descriptor *desc
  *   use        required or optional; for an input also constant: optional, and held for all frames
  *   default, minimum, maximum    as a user would type them; a default may be auto
  *   choices    separated by |
- *   applies    such as method=fit|quick: giving it under any other value is a usage error
+ *   applies    such as method=fit|quick, or weight_bits for any value of that parameter.
+ *              Giving it otherwise is a usage error
  *   positional true: the command line takes it before INPUT, without a flag
  *   path       true: it names a file that the operation itself opens
  *   file       true: a job reads a file of this name; an operation takes the file's text */

@@ -177,8 +177,6 @@ void cn_cnn_plan_report(cn_step *step, const cn_cnn_plan *plan)
                      "max-time has no effect, as the time is fixed at %g; give another time, or "
                      "settled",
                      template->time);
-    if (given(step, "weight_range") && !given(step, "weight_bits"))
-        cn_step_warn(step, "weight-range has no effect without weight-bits");
     const double longest = longest_stable_dt(&plan->design);
     if (!plan->is_listed_step && template->dt >= longest * (1 - 1e-9))
         cn_step_warn(

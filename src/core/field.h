@@ -47,7 +47,8 @@ struct cornu_field {
      * It lets a flow find a misfit before any frame is there. */
     const char *sized_as;
     /* It has an effect only while another parameter has one of these values: "method=fit|quick",
-     * or "per_second=true" for a flag. Giving it otherwise is a usage error. */
+     * "per_second=true" for a flag, or "weight_bits" for any value at all. Giving it otherwise is a
+     * usage error. */
     const char *applies;
     /* Of text that `may_name_file`: the operation that works it out from a recording where the user
      * gave none, and writes it to the file of its `is_written` parameter. See pipeline/learn.h. */

@@ -188,7 +188,7 @@ cornu_status cn_numbered_next(cn_numbered *series, cn_output **output, cn_error 
     errno = exists && S_ISDIR(about.st_mode) ? EISDIR : errno;
     if (exists ? S_ISDIR(about.st_mode) || access(target, W_OK) != 0 : errno != ENOENT)
         return cannot_write(target, error);
-    CN_TRY(cn_output_open_as(staged_path(series, series->count++, staged), target, output, error));
+    CN_TRY(cn_output_stage(target, staged_path(series, series->count++, staged), output, error));
     if (exists)
         fchmod(fileno(cn_output_file(*output)), about.st_mode & 0777);
     return CORNU_OK;

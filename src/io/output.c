@@ -136,16 +136,24 @@ bool cn_output_is_stream(const char *path)
            (stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode));
 }
 
-static cornu_status start(cn_output *output, const char *path, const char *name, cn_error *error)
+/* The commit renames it to itself. */
+static int open_in_place(cn_output *output, const char *path)
 {
-    output->name = strdup(is_standard_output(path) ? "standard output" : name);
+    output->target = strdup(path);
+    output->temporary = output->target ? strdup(path) : NULL;
+    return output->temporary ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+}
+
+static cornu_status start(cn_output *output, const char *path, const char *staged, cn_error *error)
+{
+    output->name = strdup(is_standard_output(path) ? "standard output" : path);
     if (!output->name)
         return cn_out_of_memory(error);
     if (is_standard_output(path)) {
         output->file = stdout;
         return CORNU_OK;
     }
-    const int descriptor = open_descriptor(output, path);
+    const int descriptor = staged ? open_in_place(output, staged) : open_descriptor(output, path);
     output->file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
     if (output->file)
         return CORNU_OK;
@@ -157,15 +165,15 @@ static cornu_status start(cn_output *output, const char *path, const char *name,
 
 cornu_status cn_output_open(const char *path, cn_output **output, cn_error *error)
 {
-    return cn_output_open_as(path, path, output, error);
+    return cn_output_stage(path, NULL, output, error);
 }
 
-cornu_status cn_output_open_as(const char *path, const char *name, cn_output **output,
-                               cn_error *error)
+cornu_status cn_output_stage(const char *path, const char *staged, cn_output **output,
+                             cn_error *error)
 {
     *output = calloc(1, sizeof **output);
     const cornu_status status =
-        *output ? start(*output, path, name, error) : cn_out_of_memory(error);
+        *output ? start(*output, path, staged, error) : cn_out_of_memory(error);
     if (status != CORNU_OK) {
         cn_output_release(*output);
         *output = NULL;

@@ -12,9 +12,10 @@ typedef struct cn_output cn_output;
 /* NULL or "-" is standard output. It, pipes and devices are written as the data comes. */
 cornu_status cn_output_open(const char *path, cn_output **output, cn_error *error);
 
-/* The same, under another name in messages. */
-cornu_status cn_output_open_as(const char *path, const char *name, cn_output **output,
-                               cn_error *error);
+/* The same, but it is written straight to `staged`, a new file that is out of sight already. The
+ * caller moves that to `path` after the commit. */
+cornu_status cn_output_stage(const char *path, const char *staged, cn_output **output,
+                             cn_error *error);
 
 /* Write here, with any function of stdio; cn_output_check and the commit report a failure. */
 FILE *cn_output_file(const cn_output *output);

@@ -155,25 +155,33 @@ cornu_status cornu_operation_request(cornu_operation *operation, const char *por
     return CORNU_OK;
 }
 
+int cn_operation_condition(const cornu_operation *operation, const cornu_field *field)
+{
+    char name[64];
+    if (!field->applies)
+        return -1;
+    cn_format(name, sizeof name, "%.*s", (int)strcspn(field->applies, "="), field->applies);
+    return cn_field_find(operation->descriptor->parameters, name);
+}
+
 cornu_status cn_operation_admit(const cornu_operation *operation, const cornu_field *field,
                                 cn_error *error)
 {
-    if (!field->applies)
+    const int index = cn_operation_condition(operation, field);
+    if (index < 0)
         return CORNU_OK;
-    const int length = (int)strcspn(field->applies, "=");
-    const char *allowed = field->applies + length + 1;
-    char name[64];
-    const int index = cn_field_find(operation->descriptor->parameters,
-                                    cn_format(name, sizeof name, "%.*s", length, field->applies));
-    if (index < 0) /* operations share lists of fields, and this one has no such choice */
-        return CORNU_OK;
+    const cornu_field *other = &operation->descriptor->parameters[index];
     const cn_value *value = &operation->settings[index].value;
-    const bool is_flag = operation->descriptor->parameters[index].type == CN_FLAG;
-    const char *text = is_flag ? (value->number != 0 ? "true" : "false") : value->text;
-    if (text && cn_choice_find(allowed, text) >= 0)
+    const char *allowed = strchr(field->applies, '=');
+    const char *text =
+        other->type == CN_FLAG ? (value->number != 0 ? "true" : "false") : value->text;
+    if (allowed ? text && cn_choice_find(allowed + 1, text) >= 0 : value->known)
         return CORNU_OK;
+    if (!allowed)
+        return cn_fail(error, CORNU_ERROR_USAGE, "%s: it applies only where %s is given",
+                       field->name, other->name);
     return cn_fail(error, CORNU_ERROR_USAGE, "%s: it applies only where %s is %s, and that is %s",
-                   field->name, name, allowed, text ? text : "not given");
+                   field->name, other->name, allowed + 1, text ? text : "not given");
 }
 
 int cornu_operation_applies(const cornu_operation *operation, const char *name)
@@ -208,7 +216,7 @@ cornu_status cornu_operation_check(cornu_operation *operation)
     cn_error *error = operation->step.error;
     for (int i = 0; i < operation->setting_count; i++) {
         const cornu_field *field = &descriptor->parameters[i];
-        if (operation->settings[i].text)
+        if (operation->settings[i].text && operation->settings[i].value.known)
             CN_TRY(cn_operation_admit(operation, field, error));
         if (field->use == CN_REQUIRED && !operation->settings[i].value.text &&
             cornu_operation_applies(operation, field->name))

@@ -66,6 +66,10 @@ cornu_status cn_operation_create(cornu_context *context, const cornu_descriptor 
 cornu_status cn_operation_find(const cornu_operation *operation, cornu_role role, const char *name,
                                int *index);
 
+/* The parameter that decides whether a field applies; -1 if it always does, as in an operation that
+ * shares the field but not that parameter. */
+int cn_operation_condition(const cornu_operation *operation, const cornu_field *field);
+
 /* Fails, naming the cause, unless the field applies. */
 cornu_status cn_operation_admit(const cornu_operation *operation, const cornu_field *field,
                                 cn_error *error);

@@ -36,6 +36,21 @@ cornu_status cn_binding_add(cn_binding **list, const char *node, cn_binding **bi
     return CORNU_OK;
 }
 
+cornu_status cn_binding_copy(cn_binding **list, const char *node, const cn_binding *given,
+                             cn_binding **binding, cn_error *error)
+{
+    CN_TRY(cn_binding_add(list, node, binding, error));
+    cn_binding *made = *binding;
+    made->port = made->node;
+    if (given) {
+        made->array = given->array ? cn_array_retain(given->array) : NULL;
+        made->table = given->table ? cn_table_retain(given->table) : NULL;
+        made->supplier = given->supplier;
+        made->supplied_frames = given->supplied_frames;
+    }
+    return CORNU_OK;
+}
+
 void cn_bindings_release(cn_binding *list)
 {
     while (list) {

@@ -26,6 +26,10 @@ cn_binding *cn_binding_find(cn_binding *list, const char *node);
 /* An empty one, in place of any that the node had. */
 cornu_status cn_binding_add(cn_binding **list, const char *node, cn_binding **binding,
                             cn_error *error);
+
+/* The same, with the memory or the handler of `given`, which may be NULL. */
+cornu_status cn_binding_copy(cn_binding **list, const char *node, const cn_binding *given,
+                             cn_binding **binding, cn_error *error);
 void cn_bindings_release(cn_binding *list);
 
 #endif

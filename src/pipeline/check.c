@@ -81,6 +81,11 @@ static cornu_status check_node(cn_node *node)
 static void condemn(cn_node *node, cornu_status status)
 {
     cn_node_blame(node, status);
+    /* A stop while its files were opened leaves it as unfit to run as any fault. */
+    if (status == CORNU_ERROR_STOPPED && node->fault == CORNU_OK) {
+        cn_node_blame(node, CORNU_ERROR_DATA);
+        node->fault = status;
+    }
     if (node->fault == CORNU_OK)
         return;
     node->is_faulty_as_built = true;

@@ -145,7 +145,10 @@ cornu_status cn_checkpoint_open_part(const char *path, const json_t *identity, c
 {
     CN_TRY(create(path, "rbe", checkpoint, error));
     cn_checkpoint *self = *checkpoint;
-    CN_TRY(read_heading(self, error));
+    const cornu_status status = read_heading(self, error);
+    /* One that a later release wrote is whole, and must not be taken for a cut one. */
+    if (status != CORNU_OK)
+        return json_object_get(self->heading, "part") ? CORNU_ERROR_USAGE : status;
     json_int_t first = 0, end = 0;
     if (!self->heading || json_unpack(self->heading, "{s[II]}", "part", &first, &end) != 0 ||
         first < 0 || end < first || (size_t)first % restart.period != 0)

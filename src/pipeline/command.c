@@ -45,21 +45,6 @@ static const char *option(const builder *self, const char *name)
     return entry && entry->kind == CN_SETTING_OPTION ? entry->value : NULL;
 }
 
-/* The node gets what the caller gave, which may be NULL. */
-static cornu_status bind(cornu_flow *flow, const char *node, const cn_binding *given,
-                         cn_binding **binding)
-{
-    CN_TRY(cn_binding_add(&flow->bindings, node, binding, cn_context_error(flow->context)));
-    if (given) {
-        (*binding)->array = given->array ? cn_array_retain(given->array) : NULL;
-        (*binding)->table = given->table ? cn_table_retain(given->table) : NULL;
-        (*binding)->supplier = given->supplier;
-        (*binding)->supplied_frames = given->supplied_frames;
-    }
-    (*binding)->port = (*binding)->node;
-    return CORNU_OK;
-}
-
 /* A further input is bare frames if the main one is, unless its name tells otherwise. */
 static json_t *add_reader(builder *self, const cornu_field *port, const cn_binding *binding,
                           bool is_main)
@@ -103,7 +88,7 @@ static cornu_status add_further_input(builder *self, const cn_job_setting *entry
                    : cn_fail(self->error, CORNU_ERROR_USAGE, "%s: a file is required (%s)",
                              port->name, port->help);
     cn_binding *binding = NULL;
-    CN_TRY(bind(self->flow, port->name, given, &binding));
+    CN_TRY(cn_binding_copy(&self->flow->bindings, port->name, given, &binding, self->error));
     const cornu_status status =
         given ? CORNU_OK : cn_paths_expand(&binding->paths, entry->value, false, NULL, self->error);
     if (status != CORNU_OK) {
@@ -144,7 +129,8 @@ static cornu_status add_main_input(builder *self)
     const cn_settings *settings = self->settings;
     const char *crops = option(self, "crops");
     cn_binding *binding = NULL;
-    CN_TRY(bind(self->flow, CN_COMMAND_INPUT, cn_binding_find(settings->sources, ""), &binding));
+    CN_TRY(cn_binding_copy(&self->flow->bindings, CN_COMMAND_INPUT,
+                           cn_binding_find(settings->sources, ""), &binding, self->error));
     for (size_t i = 0; i < settings->inputs.count; i++) {
         const char *input = settings->inputs.names[i];
         if (crops && cn_path_same(input, crops))
@@ -232,7 +218,7 @@ static cornu_status add_sinks(builder *self, int index)
     cn_binding *binding = NULL;
     wire(self, add_node(self, cn_format(name, sizeof name, "result-%s", port->name), "output"),
          "value", origin);
-    CN_TRY(bind(self->flow, name, NULL, &binding));
+    CN_TRY(cn_binding_copy(&self->flow->bindings, name, NULL, &binding, self->error));
     binding->port = port->name;
     return CORNU_OK;
 }
@@ -358,7 +344,7 @@ static cornu_status add_only(builder *self, const char *port)
     return CORNU_OK;
 }
 
-static cornu_status load_command(cornu_flow *flow, cn_settings *settings, const char *only)
+cornu_status cn_command_load(cornu_flow *flow, cn_settings *settings, const char *only)
 {
     json_t *document = json_pack("{s{}}", "nodes");
     builder self = {flow, settings, cn_context_error(flow->context),
@@ -379,77 +365,4 @@ static cornu_status load_command(cornu_flow *flow, cn_settings *settings, const 
                 status = cn_flow_recheck_files(flow);
         }
     return status;
-}
-
-static bool has_type(const json_t *node, const char *type)
-{
-    const char *own = json_string_value(json_object_get(node, "type"));
-    return own && strcmp(own, type) == 0;
-}
-
-/* The main input is the first node of the type input, else the first that reads such data. */
-static cornu_status bind_source(cornu_flow *flow, json_t *nodes, const cn_binding *given)
-{
-    const char *const types[] = {"input", given->table ? "read_table" : "read"};
-    const char *name = NULL;
-    json_t *node = NULL;
-    for (size_t i = 0; i < CN_COUNT(types); i++) {
-        json_object_foreach(nodes, name, node)
-        {
-            if (has_type(node, types[i]) && (!*given->node || strcmp(given->node, name) == 0))
-                return bind(flow, name, given, &(cn_binding *){NULL});
-        }
-    }
-    return cn_fail(cn_context_error(flow->context), CORNU_ERROR_USAGE,
-                   "the flow has no node '%s' of the type input or %s", given->node, types[1]);
-}
-
-static cornu_status bind_all(cornu_flow *flow, json_t *nodes, const cn_settings *settings)
-{
-    for (const cn_binding *given = settings->sources; given; given = given->next)
-        CN_TRY(bind_source(flow, nodes, given));
-    for (const cn_binding *asked = settings->requests; asked; asked = asked->next)
-        if (*asked->node && !has_type(json_object_get(nodes, asked->node), "output"))
-            return cn_fail(cn_context_error(flow->context), CORNU_ERROR_USAGE,
-                           "the flow has no node '%s' of the type output", asked->node);
-    const char *name = NULL;
-    json_t *node = NULL;
-    json_object_foreach(nodes, name, node)
-    {
-        if (has_type(node, "output") &&
-            (cn_binding_find(settings->requests, "") || cn_binding_find(settings->requests, name)))
-            CN_TRY(bind(flow, name, NULL, &(cn_binding *){NULL}));
-    }
-    return CORNU_OK;
-}
-
-static cornu_status load_flow(cornu_flow *flow, const cn_settings *settings)
-{
-    const char *text = json_string_value(json_object_get(settings->for_flow, "text")), *name = NULL;
-    const char *file = settings->inputs.count > 0 ? settings->inputs.names[0] : NULL;
-    if (settings->inputs.count + (text != NULL) != 1)
-        return cn_fail(cn_context_error(flow->context), CORNU_ERROR_USAGE,
-                       "give one flow, as a file or as text");
-    json_t *value = NULL, *document = NULL;
-    json_object_foreach(settings->for_flow, name, value)
-    {
-        if (strcmp(name, "text") != 0)
-            CN_TRY(cornu_flow_set(flow, name, json_string_value(value)));
-    }
-    CN_TRY(cornu_flow_set(flow, "steps", cn_settings_option(settings, "steps").text));
-    CN_TRY(file ? cn_flow_read(flow, file, &document)
-                : cn_document_parse(text, &document, cn_context_error(flow->context)));
-    cornu_status status = bind_all(flow, json_object_get(document, "nodes"), settings);
-    if (status == CORNU_OK)
-        status = cn_flow_load(flow, document, file);
-    json_decref(document);
-    return status;
-}
-
-cornu_status cn_command_load(cornu_flow *flow, cn_settings *settings, const char *only)
-{
-    CN_TRY(cn_settings_restore(settings, cn_context_error(flow->context)));
-    flow->config = cn_settings_option(settings, "config").text;
-    return settings->descriptor == &cn_flow_job ? load_flow(flow, settings)
-                                                : load_command(flow, settings, only);
 }

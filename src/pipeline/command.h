@@ -5,9 +5,13 @@
 #include "pipeline/node.h"
 #include "pipeline/settings.h"
 
-/* Loads the flow that the settings stand for, or that they name. It gives the flow bindings, which
- * the caller releases after it. With `only`, the flow has just the node of that further input, or
- * with an empty name of the main one. */
+/* Both give the flow bindings, which the caller releases after it. */
+
+/* With `only`, the flow has just the node of that further input; with an empty name, of the main
+ * one. */
 cornu_status cn_command_load(cornu_flow *flow, cn_settings *settings, const char *only);
+
+/* For a job whose settings name a flow of the user's own. */
+cornu_status cn_job_flow_load(cornu_flow *flow, const cn_settings *settings);
 
 #endif

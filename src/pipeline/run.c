@@ -46,7 +46,10 @@ static cornu_status load(cn_run *run, const char *only)
     cornu_flow *flow = run->flow;
     flow->monitor = run->monitor;
     CN_TRY(configure(run, flow->context));
-    CN_TRY(cn_command_load(flow, run->settings, only));
+    CN_TRY(cn_settings_restore(run->settings, error_of(run)));
+    flow->config = cn_settings_option(run->settings, "config").text;
+    CN_TRY(run->settings->descriptor == &cn_flow_job ? cn_job_flow_load(flow, run->settings)
+                                                     : cn_command_load(flow, run->settings, only));
     flow->heading = cn_settings_describe(run->settings);
     if (!flow->heading)
         return cn_out_of_memory(error_of(run));

@@ -69,11 +69,8 @@ static cornu_status choose_flow(cn_series *series, cn_step *step)
     if (cn_step_value(step, "averaged")->choice == 1)
         series->averaged = recipe->result;
     const cn_value *given = cn_step_value(step, "exposure");
-    if (cn_step_value(step, "per_second")->number == 0) {
-        if (given->known)
-            cn_step_warn(step, "exposure: it is not used without per-second, so flow is T/tau");
+    if (cn_step_value(step, "per_second")->number == 0)
         return CORNU_OK;
-    }
     const double exposure = given->known ? given->number : step->metadata.exposure_s;
     if (!(exposure > 0))
         return cn_fail(step->error, CORNU_ERROR_USAGE,

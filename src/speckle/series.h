@@ -28,7 +28,8 @@
     {.name = "per_second", .type = CN_FLAG, .default_value = "false",                              \
      .help = "Give 1/tau in 1/s, not T/tau"},                                                      \
     {.name = "exposure", .type = CN_TIME, .default_value = "auto", .minimum = "1e-9s",             \
-     .maximum = "100s", .help = "The exposure T, for per-second; auto is the recording's"},        \
+     .maximum = "100s", .help = "The exposure T; auto is the recording's",                         \
+     .applies = "per_second=true"},                                                                \
     {.name = "averaged", .type = CN_CHOICE, .choices = "contrast|flow",                            \
      .default_value = "contrast", .help = "Whether means are taken before the model or after it"}, \
     {.name = "baseline_period", .type = CN_TEXT,                                                   \

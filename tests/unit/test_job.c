@@ -487,6 +487,11 @@ static void a_foreign_or_cut_part_is_refused(void **state)
     assert_done(cornu_job_add_part(join, "own.part"));
     assert_int_equal(truncate("own.part", 700), 0);
     assert_int_equal(cornu_job_add_part(join, "own.part"), CORNU_ERROR_DATA);
+    FILE *later = fopen("later.part", "we");
+    assert_non_null(later);
+    fputs("{\"format\": \"cornu-resume\", \"format_version\": 2, \"part\": [0, 4]}\n", later);
+    assert_int_equal(fclose(later), 0);
+    assert_int_equal(cornu_job_add_part(join, "later.part"), CORNU_ERROR_USAGE);
     cornu_job_release(changed);
     cornu_job_release(other);
     cornu_job_release(join);
@@ -549,6 +554,23 @@ static int stop_job(const cornu_job *job, void *unused)
     return 1;
 }
 
+static cornu_status refuse_frame(size_t index, cornu_array **frame, void *last)
+{
+    *frame = index < *(size_t *)last ? wrap(index, 1) : NULL;
+    return *frame ? CORNU_OK : CORNU_ERROR_STOPPED;
+}
+
+static void a_source_may_stop_the_job_at_any_frame(void **state)
+{
+    (void)state;
+    for (size_t last = 0; last < 4; last++) {
+        cornu_job *job = create("toy", NULL, last % 2 ? "background=median" : "device=cpu,cpu");
+        assert_done(cornu_job_set_source(job, NULL, FRAMES, refuse_frame, &last));
+        assert_int_equal(cornu_job_run(job), CORNU_ERROR_STOPPED);
+        cornu_job_release(job);
+    }
+}
+
 static void a_job_stops_within_a_frame(void **state)
 {
     (void)state;
@@ -607,6 +629,7 @@ int main(void)
         cmocka_unit_test(a_foreign_or_cut_part_is_refused),
         cmocka_unit_test(a_stack_stands_for_its_median),
         cmocka_unit_test(an_operation_is_cancelled_and_can_go_on),
+        cmocka_unit_test(a_source_may_stop_the_job_at_any_frame),
         cmocka_unit_test(a_job_stops_within_a_frame),
         cmocka_unit_test(a_recording_numbers_and_times_its_files),
     };

@@ -45,10 +45,16 @@ static cornu_status drop_idle_parameters(cn_node *node)
 {
     for (int i = 0; i < node->operation->setting_count; i++) {
         const cornu_field *field = &node->descriptor->parameters[i];
+        const int condition = cn_operation_condition(node->operation, field);
+        const cn_port *decider =
+            condition < 0 ? NULL : cn_node_source(node, node->input_count + condition);
+        const bool is_given = node->operation->settings[i].text
+                                  ? node->operation->settings[i].value.known
+                                  : cn_node_is_wired(node, field->name);
         cn_error cause;
-        if (cn_operation_admit(node->operation, field, &cause) == CORNU_OK ||
-            cn_node_override(node, field->name) ||
-            !(node->operation->settings[i].text || cn_node_is_wired(node, field->name)))
+        if (!is_given || cn_node_override(node, field->name) ||
+            (decider && !decider->outline.constant) ||
+            cn_operation_admit(node->operation, field, &cause) == CORNU_OK)
             continue;
         cn_node_warn(node, "%s; it is ignored", cause.message);
         node->wires[node->input_count + i].node = -1;
