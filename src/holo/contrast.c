@@ -25,14 +25,17 @@ struct cn_contrast {
     bool light_checked;
 };
 
-/* Wider than the innermost fringe of the farthest particle, so that flattening leaves it alone. */
+/* Wider than the innermost fringe of the farthest particle, and than 32 details that the light can
+ * resolve, so that flattening leaves the particles' shadows alone. */
 static double beam_sigma(const cn_geometry *geometry)
 {
     const cn_planes *planes = &geometry->planes;
     const double last = planes->first + planes->step * (planes->count - 1);
     const double farthest = fmax(fabs(planes->first), fabs(last));
     const double fringe = sqrt(geometry->optics.wavelength * farthest) / geometry->optics.pixel;
-    return fmax(1.5 * fringe, CN_MAX(geometry->width, geometry->height) / 16.0);
+    const double resolved = fmax(geometry->optics.wavelength / geometry->optics.pixel / 1.5, 1);
+    return fmax(fmax(1.5 * fringe, 32 * resolved),
+                CN_MAX(geometry->width, geometry->height) / 16.0);
 }
 
 static size_t image_bytes(const cn_contrast *contrast)

@@ -163,10 +163,11 @@ static cornu_status choose_last(cn_fit *fit, cn_error *error)
         const bool has_spheres = fit->learner.population.count > 1;
         if (has_spheres || !fit->is_calibrated)
             CN_TRY(choose_materials(fit, true, error));
+        const bool has_changed = fit->needs_revising;
         fit->needs_revising |= has_spheres;
         CN_TRY(revise(fit, false, &changes, error));
         CN_TRY(settle(fit, 1, 0.03, error));
-        if (changes <= fit->model.count / 20)
+        if (changes <= fit->model.count / 20 && !has_changed)
             break;
     }
     return CORNU_OK;

@@ -102,7 +102,7 @@ static void set_limits(cn_layout *layout)
 
     /* The weights of the frequencies span decades, and would ring at a sharp edge. */
     limits->border = (float)CN_CLAMP(side / 8.0, 3, 6);
-    limits->block = CN_CLAMP(side / 12, 4, 16);
+    limits->block = 16;
     limits->blocks_x = CN_DIVIDE_UP(limits->width, limits->block);
     limits->blocks_y = CN_DIVIDE_UP(limits->height, limits->block);
 }

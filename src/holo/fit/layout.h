@@ -19,8 +19,8 @@ enum { CN_MAX_SLABS = 512, CN_MAX_LEVELS = 8 };
 /* Lengths in um, at the frame's own resolution, and of the equivalent scene in a plane wave. */
 typedef struct cn_fit_setup {
     int width, height;
-    double wavelength; /* in the medium */
-    double pixel;
+    double wavelength;                  /* in the medium */
+    double pixel, medium;               /* the latter is its refractive index */
     double z_low, z_high;               /* 0 <= z_low <= z_high */
     double diameter_low, diameter_high; /* a hint; 0 when there is none */
     double index_low, index_high;       /* of spheres, over the medium's */

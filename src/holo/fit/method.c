@@ -40,7 +40,7 @@ static const cn_column_spec own_columns[] = {
     {"refractive_index", CORNU_COLUMN_REAL}, {"refractive_index_error", CORNU_COLUMN_REAL}};
 
 /* An index with a wider error says nothing of the material. */
-static const double WIDEST_INDEX_ERROR = 0.1;
+static const double WIDEST_INDEX_ERROR = 0.25;
 
 static cornu_status prepare(cn_step *step, const cn_geometry *geometry, method_state *state,
                             bool quick)

@@ -69,6 +69,7 @@ cornu_status cn_fit_setup_of(cn_step *step, const cn_geometry *geometry, cn_fit_
         .height = geometry->height,
         .wavelength = optics->wavelength,
         .pixel = optics->pixel,
+        .medium = medium,
         .index_low = LEAST_INDEX,
         .index_high = GREATEST_INDEX,
         .has_index_hint = cn_step_value(step, "particle_index")->known,

@@ -1,4 +1,4 @@
-/* All that is known of an instrument, and of the materials that it has seen. */
+/* All that is known of an instrument. */
 #ifndef CN_HOLO_FIT_OPTICS_CALIBRATION_H
 #define CN_HOLO_FIT_OPTICS_CALIBRATION_H
 
@@ -10,9 +10,6 @@ typedef struct cn_calibration {
     cn_optics_belief belief;
     cn_aperture_evidence aperture;
     int particles; /* that it was learnt from */
-
-    int index_count;
-    float indices[CN_MAX_MATERIALS - 1]; /* of spheres, over the medium's */
 } cn_calibration;
 
 #endif

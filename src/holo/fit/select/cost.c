@@ -16,6 +16,10 @@ static const float PROBED_OVERLAP = 1.5f, PEAK_OVERLAP = 1.1f;
  * It aliases into ghosts at the disc's depth, up to the whole frame away. */
 static const float ALIASED_AREA = 0.35f;
 
+/* A clear round thing is a sphere far more often than a flat plate. So a plate pays for a material
+ * of its own, unless its like are known, and for odds of a hundred to one. */
+static const float PLATE_PRICE = CN_MATERIAL_PRICE + 9;
+
 /* Farther off, no light is coupled enough to matter. */
 static const float LONGEST_REACH = 200;
 
@@ -121,12 +125,23 @@ void cn_drop_unprofitable(const cn_layout *layout, const cn_pupil *pupil, cn_par
     cn_particles_compact(particles);
 }
 
+static float plate_price(const cn_particle *particle)
+{
+    const float strength = hypotf(particle->forward[0], particle->forward[1]);
+    const bool is_opaque = strength > 0.5f && strength < 1.15f &&
+                           fabsf(particle->forward[1]) < 0.25f * particle->forward[0];
+    const bool is_usual = particle->prior_weights[CN_TRAIT_PHASE] > 100;
+    return particle->model == CN_DISC && !is_opaque && !is_usual ? PLATE_PRICE : 0;
+}
+
 float cn_trial_gain(const cn_particle *trial, const cn_particles *model, float place_price,
                     float noise)
 {
     const cn_particle *first = &model->items[trial->replaces[0]];
+    float gain = trial->saving +
+                 noise * (plate_price(first) - plate_price(trial)) * (trial->model != first->model);
     noise = fminf(noise, CN_WEIGHING_NOISE(first));
-    float gain = trial->saving + noise * (first->price - trial->price);
+    gain += noise * (first->price - trial->price);
     if (trial->replaces[1] >= 0) {
         const cn_particle *second = &model->items[trial->replaces[1]];
         gain += noise * second->price + place_price + second->flaws;

@@ -9,6 +9,9 @@
 /* Of noise alone, so many particles are listed in a frame. */
 #define CN_FALSE_ALARMS 0.01
 
+/* 2 ln of the indices and amplitude factors that could be told apart: some 3,000 and 100. */
+#define CN_MATERIAL_PRICE 25.0f
+
 /* The price of a particle's place, in a frame that is expected to hold so many. */
 float cn_place_price(const cn_layout *layout, double expected);
 

@@ -11,8 +11,11 @@
 
 enum { MOST_SITES = 24, FEWEST_SITES = 6, MOST_HYPOTHESES = 13, MOST_INDICES = 2048, STEPS = 12 };
 
-/* 2 ln of the indices and amplitude factors that could be told apart: some 3,000 and 100. */
-static const float MATERIAL_PRICE = 25;
+/* Nine in ten materials have an index between water's and heavy glass's, or are bubbles. */
+static const float COMMON_LOW = 1.3f, COMMON_HIGH = 1.7f, BUBBLE = 1.02f, RARE_PRICE = 6.5f;
+
+/* What a new index must gain to take an old one's place. */
+static const float EXCHANGE_PRICE = 1;
 
 /* Of belonging to a material that holds one particle in twenty. */
 static const float MINORITY_PRICE = 6;
@@ -32,10 +35,11 @@ static const float LADDER_LOSS = 0.003f;
 /* Hypothesis 0 is that the particles are discs. The trials are a row of sites for each. */
 typedef struct contest {
     cn_selector *selector;
+    bool samples_all;
     int sites, count;
     cn_material materials[MOST_HYPOTHESES];
     int terms[MOST_HYPOTHESES]; /* of the pupil, that it uses */
-    float boldness[MOST_SITES]; /* see find_gains */
+    bool is_adopted[MOST_HYPOTHESES];
     float gains[MOST_HYPOTHESES][MOST_SITES];
     int leaders[MOST_SITES];      /* the hypothesis that was taken for each site, or -1 */
     int numbers[MOST_HYPOTHESES]; /* the material that it became */
@@ -110,15 +114,28 @@ static void count_votes(const cn_particles *sites, const cn_sphere_match *matche
     }
 }
 
-/* The index with most votes that is a peak, which is then struck out; or -1. */
-static int take_peak(const float *votes, bool *is_taken, int indices)
+static float index_price(const cn_fit_setup *setup, float index)
+{
+    const float absolute = index * (float)setup->medium;
+    const bool is_common = absolute < BUBBLE || (absolute > COMMON_LOW && absolute < COMMON_HIGH);
+    return is_common || setup->has_index_hint ? 0 : RARE_PRICE;
+}
+
+/* Of the peaks that are left, the one with most votes; or -1. `wants_common` puts those first. */
+static int take_peak(const cn_fit_setup *setup, const float *indices, const float *votes,
+                     bool *is_taken, int count, bool wants_common)
 {
     int best = -1;
-    for (int i = 0; i < indices; i++) {
+    float most = 0;
+    for (int i = 0; i < count; i++) {
         const bool is_peak =
-            (i == 0 || votes[i] > votes[i - 1]) && (i + 1 == indices || votes[i] >= votes[i + 1]);
-        if (is_peak && !is_taken[i] && (best < 0 || votes[i] > votes[best]))
+            (i == 0 || votes[i] > votes[i - 1]) && (i + 1 == count || votes[i] >= votes[i + 1]);
+        const float score =
+            votes[i] + (wants_common && index_price(setup, indices[i]) == 0 ? MOST_SITES : 0);
+        if (is_peak && !is_taken[i] && score > most) {
             best = i;
+            most = score;
+        }
     }
     if (best >= 0)
         is_taken[best] = true;
@@ -163,8 +180,10 @@ static cornu_status add_spheres(contest *trial, int count, cn_sphere_match *matc
     CN_TRY(cn_sphere_scan_run(&selector->spheres, &query, matches, error));
     count_votes(&selector->sites, matches, count, votes);
 
-    for (int peak;
-         trial->count < MOST_HYPOTHESES && (peak = take_peak(votes, is_taken, count)) >= 0;) {
+    while (trial->count < MOST_HYPOTHESES) {
+        const int peak = take_peak(setup, indices, votes, is_taken, count, trial->count % 3 == 0);
+        if (peak < 0)
+            break;
         cn_sort_key strengths[2 * MOST_SITES];
         for (int site = 0; site < trial->sites; site++) {
             const cn_particle sphere =
@@ -229,8 +248,7 @@ static const cn_particle *trial_at(const contest *trial, int number, int site)
                       : &selector->trials.items[number * trial->sites + site];
 }
 
-/* In units of the least noise that any hypothesis leaves at the site. For the choice, though not
- * for the errors, that noise counts as a two-hundredth of the energy at most. */
+/* In units of the least noise that any hypothesis leaves at the site. */
 static void find_gains(contest *trial)
 {
     const cn_selector *selector = trial->selector;
@@ -247,7 +265,6 @@ static void find_gains(contest *trial)
                 isfinite(gain) ? gain - membership + trial->materials[number].price : -1e30f;
         }
         trial->leaders[site] = -1;
-        trial->boldness[site] = fmaxf(noise / (1 + rival->energy / 200), 1);
     }
 }
 
@@ -258,63 +275,103 @@ static float gain_over_leader(const contest *trial, int number, int site)
            (leader < 0 ? 0 : trial->gains[leader][site]);
 }
 
-/* The hypothesis that lowers the cost most, or -1. */
-static int best_hypothesis(const contest *trial)
-{
-    const cn_learner *learner = trial->selector->learner;
-    const cn_optics_belief *belief = &learner->before->belief;
-    const double precision = belief->precision[CN_LOG_AMPLITUDE][CN_LOG_AMPLITUDE];
-    int best = -1, terms = 0;
-    float most = 0;
-    for (int term = 0; term < CN_PUPIL_TERMS; term++)
-        terms += learner->now.pupil.terms[term] != 0;
-    for (int number = 0; number < trial->count; number++) {
-        const float apart =
-            trial->materials[number].mean[CN_TRAIT_STRENGTH] - learner->before->log_amplitude;
-        float gain = -(float)CN_TERM_PRICE * (float)CN_MAX(trial->terms[number] - terms, 0);
-        const bool is_hinted =
-            number > 0 && learner->setup->has_index_hint && learner->population.count == 1;
-        gain -=
-            (is_hinted ? 0 : MATERIAL_PRICE) + (number > 0 ? (float)precision * apart * apart : 0);
-        float all = 0, some = 0;
-        for (int site = 0; site < trial->sites; site++) {
-            const float own = gain_over_leader(trial, number, site) * trial->boldness[site];
-            all += own;
-            some += fmaxf(own - MINORITY_PRICE, 0);
-        }
-        gain += fmaxf(all, some);
-        if (gain > most) {
-            most = gain;
-            best = number;
-        }
-    }
-    return best;
-}
-
-/* The first one that is taken brings its optics. */
-static void adopt(contest *trial, int number, bool is_first)
-{
-    cn_learner *learner = trial->selector->learner;
-    cn_population *population = &learner->population;
-    const cn_material *material = &trial->materials[number];
-    for (int site = 0; site < trial->sites; site++)
-        if (gain_over_leader(trial, number, site) > 0)
-            trial->leaders[site] = number;
-    for (int term = 0; term < CN_COUPLED_TERMS && is_first; term++)
-        learner->now.pupil.terms[term] += material->pupil_change[term];
-    trial->numbers[number] = number > 0 ? population->count++ : CN_DISCS;
-    population->materials[trial->numbers[number]] = *material;
-    population->errors[trial->numbers[number]] = (cn_common_errors){0};
-    if (is_first && number > 0)
-        learner->now.log_amplitude = material->mean[CN_TRAIT_STRENGTH];
-    for (int each = 1; each < population->count; each++)
-        population->materials[each].mean[CN_TRAIT_STRENGTH] = learner->now.log_amplitude;
-}
-
 static int material_at(const contest *trial, int site)
 {
     const int leader = trial->leaders[site];
     return leader < 0 ? trial_at(trial, -1, site)->material : trial->numbers[leader];
+}
+
+static float material_price(const cn_learner *learner, const cn_material *material)
+{
+    const double precision = learner->before->belief.precision[CN_LOG_AMPLITUDE][CN_LOG_AMPLITUDE];
+    const float apart = material->mean[CN_TRAIT_STRENGTH] - learner->before->log_amplitude;
+    return index_price(learner->setup, material->mean[CN_TRAIT_INDEX]) +
+           (float)precision * apart * apart;
+}
+
+/* The spheres' material that holds most sites, and would lose its members with them; or 0. */
+static int exchanged_material(const contest *trial)
+{
+    int counts[CN_MAX_MATERIALS] = {0};
+    for (int site = 0; site < trial->sites; site++)
+        counts[material_at(trial, site)]++;
+    for (int material = 1; material < CN_MAX_MATERIALS; material++)
+        if (10 * counts[material] >= 8 * trial->sites && trial->samples_all)
+            return material;
+    return 0;
+}
+
+/* What a hypothesis lowers the cost by, if it takes all sites, or only those that it suits. */
+typedef struct verdict {
+    int number, exchanged;
+    float gain;
+} verdict;
+
+static verdict judge(const contest *trial, int number)
+{
+    const cn_learner *learner = trial->selector->learner;
+    const cn_population *population = &learner->population;
+    int terms = 0;
+    for (int term = 0; term < CN_PUPIL_TERMS; term++)
+        terms += learner->now.pupil.terms[term] != 0;
+    float all = 0, some = 0;
+    for (int site = 0; site < trial->sites; site++) {
+        all += gain_over_leader(trial, number, site);
+        some += fmaxf(gain_over_leader(trial, number, site) - MINORITY_PRICE, 0);
+    }
+    const float price = (float)CN_TERM_PRICE * (float)(trial->terms[number] - terms) +
+                        (number > 0 ? material_price(learner, &trial->materials[number]) : 0);
+    const bool is_hinted = number > 0 && learner->setup->has_index_hint && population->count == 1;
+    const verdict added = {number, 0,
+                           fmaxf(all, some) - fmaxf(price, 0) -
+                               (is_hinted ? -CN_MATERIAL_PRICE : CN_MATERIAL_PRICE)};
+    const int old = number > 0 ? exchanged_material(trial) : 0;
+    const verdict exchanged = {number, old,
+                               all - price + material_price(learner, &population->materials[old]) -
+                                   EXCHANGE_PRICE * (float)trial->sites};
+    return old && exchanged.gain > added.gain ? exchanged : added;
+}
+
+static verdict best_verdict(const contest *trial)
+{
+    verdict best = {-1};
+    for (int number = 0; number < trial->count; number++) {
+        const verdict each = trial->is_adopted[number] ? best : judge(trial, number);
+        best = each.gain > best.gain ? each : best;
+    }
+    return best;
+}
+
+/* The sites that it suits take their trials. The first one that is adopted brings its optics. */
+static void adopt(contest *trial, verdict best, bool is_first)
+{
+    cn_learner *learner = trial->selector->learner;
+    cn_population *population = &learner->population;
+    const cn_material *material = &trial->materials[best.number];
+    const int number = best.number == 0 ? CN_DISCS
+                       : best.exchanged ? best.exchanged
+                                        : population->count++;
+    for (int site = 0; site < trial->sites; site++) {
+        const bool is_displaced = best.exchanged && material_at(trial, site) == best.exchanged;
+        if (!is_displaced && !(gain_over_leader(trial, best.number, site) > 0))
+            continue;
+        trial->leaders[site] = best.number;
+        cn_particle made = *trial_at(trial, best.number, site);
+        made.saving += trial_at(trial, -1, site)->saving;
+        made.material = number;
+        made.role = CN_MODELLED;
+        trial->selector->model->items[made.replaces[0]] = made;
+    }
+    for (int term = 0; term < CN_COUPLED_TERMS && is_first; term++)
+        learner->now.pupil.terms[term] += material->pupil_change[term];
+    trial->is_adopted[best.number] = true;
+    trial->numbers[best.number] = number;
+    population->materials[number] = *material;
+    population->errors[number] = (cn_common_errors){0};
+    if (is_first && number != CN_DISCS)
+        learner->now.log_amplitude = material->mean[CN_TRAIT_STRENGTH];
+    for (int each = 1; each < population->count; each++)
+        population->materials[each].mean[CN_TRAIT_STRENGTH] = learner->now.log_amplitude;
 }
 
 /* Where the choice stays open, a material's errors span it: the rival hypotheses of spheres count
@@ -337,6 +394,9 @@ static void find_ambiguity(const contest *trial, int material)
             sums[CN_INDEX] += powf(other->index - own->index, 2);
             members++;
         }
+        const cn_learner *learner = trial->selector->learner;
+        gain += material_price(learner, &learner->population.materials[material]) -
+                material_price(learner, &trial->materials[number]);
         const double likelihood = exp(fmin(gain, 0) / 2);
         total += likelihood;
         for (int i = 0; i <= CN_INDEX && members > 0; i++)
@@ -358,7 +418,10 @@ static cornu_status hold_contest(contest *trial, int indices, cn_sphere_match *m
     CN_TRY(add_spheres(trial, indices, matches, error));
     CN_TRY(fit_hypotheses(trial, equations, error));
     find_gains(trial);
-    for (int best; population->count < CN_MAX_MATERIALS && (best = best_hypothesis(trial)) >= 0;) {
+    while (population->count < CN_MAX_MATERIALS) {
+        const verdict best = best_verdict(trial);
+        if (best.number < 0)
+            break;
         adopt(trial, best, !*has_changed);
         *has_changed = true;
     }
@@ -377,7 +440,7 @@ cornu_status cn_select_materials(cn_selector *selector, bool samples_all, bool *
     cn_device_stage(selector->solver->arena->device, "materials");
     int indices;
     CN_TRY(choose_sites(selector, samples_all, &indices, error));
-    contest trial = {selector, selector->sites.count};
+    contest trial = {selector, samples_all, selector->sites.count};
     if (trial.sites == 0)
         return CORNU_OK;
     cn_sphere_match *matches = malloc(sizeof *matches * trial.sites * indices);

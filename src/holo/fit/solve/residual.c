@@ -1,6 +1,7 @@
 #include "holo/fit/solve/residual.h"
 
 #include "core/arithmetic.h"
+#include "holo/fit/model/population.h"
 #include "holo/fit/optics/pupil.h"
 #include "holo/fit/particles.h"
 #include "holo/fit/solve/residual.cl.h"
@@ -12,6 +13,11 @@ enum { SECTORS = 32, BEAM_REACH = 5, NOISE_REACH = 2 };
 
 /* Less than 16-bit rounding gives; it keeps the weights of a blank frame finite. */
 static const double LEAST_POWER = 1e-10;
+
+/* What a few particles leave is mostly their own misfit. Weighting that down as if it were noise
+ * would let them drift away from their strongest fringes, so the weights then span little. And only
+ * the power at the top of the band counts as noise. */
+static const double SPARSE_FLOOR = 0.2;
 
 static size_t block_count(const cn_fit_limits *limits)
 {
@@ -104,11 +110,13 @@ static void smooth_columns(cn_residual *residual, int reach, cn_buffer *smooth)
     cn_launch_fit_smooth_blocks(residual->device, blocks, residual->sums, smooth, limits, reach);
 }
 
-void cn_residual_subtract(cn_residual *residual, bool has_model)
+void cn_residual_subtract(cn_residual *residual, int particles)
 {
+    const bool has_model = particles > 0;
     cn_device *device = residual->device;
     const cn_fit_limits limits = residual->layout->limits;
     residual->has_model = has_model;
+    residual->is_sparse = has_model && particles < CN_FEWEST_MEMBERS;
     if (has_model) {
         cn_pupil_forward(&residual->pupil, device, &limits, residual->spectrum);
         cn_fft_run(residual->fft, residual->spectrum, 1, CN_FFT_INVERSE);
@@ -165,7 +173,7 @@ static cornu_status learn_place_weights(cn_residual *residual, cn_error *error)
 
 /* Weights follow an envelope of the power that never rises and falls no faster than 1 / f^2: a
  * dip or a cliff is more likely an aperture not yet learnt than a gap in the noise. */
-static void set_weights(const double *power, int count, cn_radial_samples *samples)
+static void set_weights(const double *power, int count, bool is_sparse, cn_radial_samples *samples)
 {
     double envelope[CN_MAX_SAMPLES], highest = 0;
     for (int k = count - 1; k >= 0; k--)
@@ -174,9 +182,11 @@ static void set_weights(const double *power, int count, cn_radial_samples *sampl
     for (int k = 0; k < count; k++) {
         const double square = (double)samples->frequency[k] * samples->frequency[k];
         highest = fmax(highest, envelope[k] * square);
-        const double weight = 1 / fmax(envelope[k], 0.5 * highest / square);
+        const double weight = 1 / fmax(fmax(envelope[k], 0.5 * highest / square),
+                                       is_sparse ? SPARSE_FLOOR * envelope[0] : 0);
         samples->weight[k] = (float)weight;
-        samples->noise[k] = (float)(weight * power[k]);
+        samples->noise[k] =
+            (float)(weight * (is_sparse ? fmin(power[k], 2 * envelope[count - 1]) : power[k]));
     }
 }
 
@@ -203,7 +213,7 @@ static cornu_status learn_weights(cn_residual *residual, cn_error *error)
             power[k] += residual->host[k * SECTORS + sector];
         power[k] = power[k] / SECTORS / limits.width / limits.height + LEAST_POWER;
     }
-    set_weights(power, limits.samples, &residual->host_samples);
+    set_weights(power, limits.samples, residual->is_sparse, &residual->host_samples);
     residual->colour = mean_between(power, 0, limits.samples / 3) /
                        mean_between(power, 2 * limits.samples / 3, limits.samples);
     send_samples(residual);

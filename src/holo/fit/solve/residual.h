@@ -29,7 +29,7 @@ typedef struct cn_residual {
     cn_buffer *ceiling, *intensity, *field, *columns, *sums, *light, *beam, *place_weights, *power;
     cn_buffer *weights;
     cn_pupil pupil;
-    bool has_model;
+    bool has_model, is_sparse;
     float *host;
     struct cn_sort_key *keys;
 } cn_residual;
@@ -44,8 +44,9 @@ void cn_residual_load(cn_residual *residual, const cn_buffer *contrast, const cn
 /* Takes a pupil into use. */
 void cn_residual_set_pupil(cn_residual *residual, const cn_pupil *pupil);
 
-/* Sets `difference`. With a model, `spectrum` must hold the spectrum of its scattered light. */
-void cn_residual_subtract(cn_residual *residual, bool has_model);
+/* Sets `difference`. With any particles, `spectrum` must hold the spectrum of their scattered
+ * light. */
+void cn_residual_subtract(cn_residual *residual, int particles);
 
 /* Sets the other results from `difference`, after estimating the weights anew if asked. */
 cornu_status cn_residual_weigh(cn_residual *residual, bool learn, cn_error *error);

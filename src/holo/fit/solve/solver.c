@@ -76,7 +76,7 @@ static void subtract_model(cn_solver *solver)
     cn_model_shape(&solver->model, &solver->modelled, 0, count);
     if (count > 0)
         cn_patches_project(&solver->patches, solver->residual.spectrum);
-    cn_residual_subtract(&solver->residual, count > 0);
+    cn_residual_subtract(&solver->residual, count);
 }
 
 cornu_status cn_solver_set_model(cn_solver *solver, cn_particles *model, cn_error *error)
