@@ -157,6 +157,13 @@ def test_windows_are_split_among_devices(cornu, tmp_path, words, dtype):
     assert split.stderr == alone.stderr
 
 
+def test_windows_are_split_on_every_back_end(cornu, tmp_path, device):
+    np.save(tmp_path / "in.npy", SPECKLE.astype("f4"))
+    for name, devices in [("a.npy", device), ("b.npy", f"{device},{device}")]:
+        cornu("speckle", *WINDOWS[3].split(), "in.npy", "--device", devices, "-o", name)
+    assert (tmp_path / "b.npy").read_bytes() == (tmp_path / "a.npy").read_bytes()
+
+
 @pytest.mark.parametrize("damaged", [0, 17, 33, 60])
 @pytest.mark.parametrize("words", WINDOWS[:4])
 def test_a_damaged_frame_shifts_split_windows_as_it_does_whole_ones(cornu, tmp_path, words, damaged):
@@ -355,3 +362,14 @@ def test_a_flag_without_effect_is_refused_but_a_stored_one_opens(cornu, flow, tm
     flow(nodes, "--set", "maps.exposure=2ms", status=2)
     for name in ("configured.npy", "flowed.npy"):
         assert (tmp_path / name).read_bytes() == (tmp_path / "plain.npy").read_bytes()
+
+
+@pytest.mark.parametrize("damaged", [0, 11])
+def test_a_damaged_end_leaves_the_median_and_the_report_whole(cornu, tmp_path, damaged):
+    cut_short(save_frames(tmp_path / "in", recording(12)) / f"frame{damaged}.png")
+    np.save(tmp_path / "dark.npy", np.full((SIZE, SIZE), 9, "u2"))
+    words = [*DETECT, "in", "--background=median", "--dark=dark.npy", "--report=r.html", "--device"]
+    tables = [cornu(*words, devices, status=3).stdout for devices in ("cpu", "cpu,cpu")]
+    assert tables[0] == tables[1]
+    assert set(read_table(tables[0])["frame"]) == set(range(12)) - {damaged}
+    assert report_data(tmp_path / "r.html")["run"]["skipped"][0]["frame"] == damaged

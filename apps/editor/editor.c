@@ -7,22 +7,30 @@
 #include <stdio.h>
 #include <string.h>
 
-cornu_flow *editor_create_flow(const editor *self, cornu_context *context, const char *path,
-                               bool is_preview, reply *refusal)
+bool editor_folder_of(const editor *self, const char *path, char folder[PATH_MAX], reply *refusal)
 {
     char real[PATH_MAX], name[PATH_MAX];
     const int cause = folder_resolve(self->root, *path ? path : "untitled.json", real);
     if (cause) {
         *refusal = folder_refusal(path, cause);
-        return NULL;
+        return false;
     }
     /* The root is the current folder, and messages are shorter without it. */
     snprintf(name, sizeof name, "%s", folder_relative(self->root, real));
-    const char *folder = dirname(name);
+    const char *parent = dirname(name);
+    snprintf(folder, PATH_MAX, "%s", strcmp(parent, ".") == 0 ? "" : parent);
+    return true;
+}
+
+cornu_flow *editor_create_preview(const editor *self, cornu_context *context, const char *path,
+                                  reply *refusal)
+{
+    char folder[PATH_MAX];
+    if (!editor_folder_of(self, path, folder, refusal))
+        return NULL;
     cornu_flow *flow = NULL;
     if (cornu_flow_create(context, &flow) || cornu_flow_set(flow, "root", self->root) ||
-        cornu_flow_set(flow, "folder", strcmp(folder, ".") == 0 ? NULL : folder) ||
-        cornu_flow_set(flow, "preview", is_preview ? "true" : "false")) {
+        cornu_flow_set(flow, "folder", folder) || cornu_flow_set(flow, "preview", "true")) {
         *refusal = failure_reply(context);
         cornu_flow_release(flow);
         return NULL;
@@ -30,10 +38,9 @@ cornu_flow *editor_create_flow(const editor *self, cornu_context *context, const
     return flow;
 }
 
-int editor_watch(const cornu_flow *flow, void *user_data)
+bool editor_note_progress(editor *self, double done, double total)
 {
-    editor *self = user_data;
-    self->steps_done = (size_t)fmax(cornu_flow_get(flow, "done"), 0);
-    self->steps_in_all = (size_t)fmax(cornu_flow_get(flow, "total"), 0);
+    self->steps_done = (size_t)fmax(done, 0);
+    self->steps_in_all = (size_t)fmax(total, 0);
     return self->is_closing || (self->task && self->task == self->task_to_stop);
 }

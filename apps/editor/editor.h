@@ -25,12 +25,15 @@ typedef struct editor {
     atomic_bool is_closing;
 } editor;
 
-/* A flow that can reach no file outside the root, and whose paths start at the folder of `path`.
- * NULL, with the answer in `refusal`, if there can be none. */
-cornu_flow *editor_create_flow(const editor *self, cornu_context *context, const char *path,
-                               bool is_preview, reply *refusal);
+/* Where the paths in the flow at `path` start; empty for the root. False, with the answer in
+ * `refusal`, if it lies outside. */
+bool editor_folder_of(const editor *self, const char *path, char folder[PATH_MAX], reply *refusal);
 
-/* A cornu_flow_handler, given the editor. It notes the progress, and stops the flow when asked. */
-int editor_watch(const cornu_flow *flow, void *user_data);
+/* A preview that can reach no file outside the root; NULL, likewise, if there can be none. */
+cornu_flow *editor_create_preview(const editor *self, cornu_context *context, const char *path,
+                                  reply *refusal);
+
+/* Gives whether the work at hand should stop. */
+bool editor_note_progress(editor *self, double done, double total);
 
 #endif

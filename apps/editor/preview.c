@@ -123,6 +123,11 @@ static cornu_status load(editor *self, const json_t *request)
     return status;
 }
 
+static int watch(const cornu_flow *flow, void *self)
+{
+    return editor_note_progress(self, cornu_flow_get(flow, "done"), cornu_flow_get(flow, "total"));
+}
+
 reply preview_update(editor *self, const json_t *request)
 {
     const bool is_fresh = !is_as_previewed(self, request, "page") ||
@@ -132,10 +137,10 @@ reply preview_update(editor *self, const json_t *request)
         reply refusal;
         preview_close(self);
         self->preview =
-            editor_create_flow(self, self->context, text_in(request, "path"), true, &refusal);
+            editor_create_preview(self, self->context, text_in(request, "path"), &refusal);
         if (!self->preview)
             return refusal;
-        cornu_flow_on_progress(self->preview, editor_watch, self);
+        cornu_flow_on_progress(self->preview, watch, self);
     }
     cornu_status status = load(self, request);
     if (status == CORNU_OK)

@@ -38,7 +38,7 @@ static reply with_side_flow(editor *self, const json_t *request,
     if (!context)
         return reply_error(HTTP_FAILED, "out of host memory");
     reply answer;
-    cornu_flow *flow = editor_create_flow(self, context, text_in(request, "path"), true, &answer);
+    cornu_flow *flow = editor_create_preview(self, context, text_in(request, "path"), &answer);
     if (flow)
         answer = use(self->root, request, context, flow);
     cornu_flow_release(flow);

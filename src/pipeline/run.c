@@ -312,6 +312,7 @@ static cornu_status run_all(cn_run *run)
     }
     while (!is_divided && !flow->has_ended)
         CN_TRY(cornu_flow_step(flow));
+    flow->progress = cn_flow_progress(flow);
     cn_monitor_set_progress(run->monitor, &flow->progress);
     tell_outcome(run);
     run->provenance = cn_provenance_create(flow, NULL);

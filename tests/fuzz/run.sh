@@ -13,8 +13,7 @@ mkdir -p "$fuzz/failures"
 # shellcheck disable=SC2046
 clang -std=c11 -O1 -g -D_GNU_SOURCE -Iinclude -Isrc -o "$fuzz/fuzz" \
     -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-    tests/fuzz/libfuzzer.c tests/fuzz/targets.c src/io/*.c src/core/*.c src/flow/*.c \
-    src/job/journal.c src/job/record.c src/job/identity.c \
+    tests/fuzz/libfuzzer.c tests/fuzz/targets.c src/io/*.c src/core/*.c src/pipeline/*.c \
     src/stereo/trace/*.c src/stereo/survey/*.c src/stereo/containers.c src/stereo/matrix.c \
     src/stereo/recording.c src/stereo/candidates.c src/stereo/rules_json.c "$build/libcornu.a" \
     $(pkg-config --cflags --libs libtiff-4 libpng libjpeg jansson expat snappy) -lm

@@ -33,6 +33,8 @@ RESUME = b'{"format": "cornu-resume", "format_version": 1, "operation": "holo.de
 RECORDS = [
     recordings.resume_record(1, 0, 2, 3, b"x", 0, 5, 6, b"flag", 3, 0, 1, b"note", 2, b"a", b""),
     recordings.resume_record(2, 0, b""),
+    recordings.resume_record(3, 1, b"a.map", 0, 0, 1, 2, 4, 1, *range(8), b"K", 255),
+    recordings.resume_record(3, 1, b"b.value", 2, b"1.5"),
     recordings.resume_record(2, 1, b"why"),
 ]
 

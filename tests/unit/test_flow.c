@@ -184,6 +184,27 @@ static void a_file_that_changed_is_read_again(void **state)
     cornu_flow_release(flow);
 }
 
+/* Each frame is first scaled to the mean of its window, which is then the median too. */
+static void a_sliding_median_follows_jumps_and_edits(void **state)
+{
+    (void)state;
+    static const struct {
+        int window;
+        size_t step;
+        const char *mean;
+    } visits[] = {{3, 4, "4"}, {3, 6, "5"}, {3, 1, "2"}, {5, 1, "3"}, {5, 6, "4"}, {3, 5, "5"}};
+    cornu_flow *flow = create("true");
+    for (size_t i = 0; i < CN_COUNT(visits); i++) {
+        assert_done(load(flow,
+                         READ ", 'empty': {'type': 'background', 'inputs': {'frames': 'frames'}, "
+                              "'parameters': {'window': %d}}," MEAN("mean", "empty"),
+                         visits[i].window));
+        assert_done(cornu_flow_seek(flow, visits[i].step));
+        assert_string_equal(value_of(flow, "mean"), visits[i].mean);
+    }
+    cornu_flow_release(flow);
+}
+
 static void a_fault_stops_only_the_nodes_after_it(void **state)
 {
     (void)state;
@@ -397,6 +418,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_edit_runs_only_what_it_reaches),
         cmocka_unit_test(a_file_that_changed_is_read_again),
+        cmocka_unit_test(a_sliding_median_follows_jumps_and_edits),
         cmocka_unit_test(a_fault_stops_only_the_nodes_after_it),
         cmocka_unit_test(any_way_to_a_step_gives_the_same_results),
         cmocka_unit_test(a_stop_between_pieces_loses_no_earlier_step),
