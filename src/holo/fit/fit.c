@@ -8,6 +8,16 @@
 
 enum { MAX_ROUNDS = 14, MAX_SETTLING = 8, MAX_CHOICES = 3 };
 
+/* Where a wave of astigmatism turns the phase by under a radian. */
+static const float FIRST_TERM_BAND = 0.4f;
+
+/* When a fit has settled: the shared step changes no more than this share of the particles' energy,
+ * and the residual's variance falls by no more than the other. */
+typedef struct tolerance {
+    double change, fall;
+} tolerance;
+static const tolerance ROUGHLY = {3e-3, 0.3}, FINELY = {2e-5, 0.01};
+
 cornu_status cn_fit_create(cn_fit *fit, cn_arena *arena, const cn_fit_setup *setup, cn_error *error)
 {
     CN_TRY(cn_layout_plan(setup, &fit->layout, error));
@@ -36,18 +46,14 @@ static cornu_status set_model(cn_fit *fit, cn_error *error)
     return cn_solver_set_model(&fit->solver, &fit->model, error);
 }
 
-/* Two steps, of which the second is in the shared parameters too, and then the deaths. The model
- * must be set, and is set again. */
+/* The model must be set, and is set again. */
 static cornu_status refine(cn_fit *fit, cn_error *error)
 {
     cn_solver *solver = &fit->solver;
     fit->learner.saving = 0;
     if (fit->model.count == 0)
         return CORNU_OK;
-    cn_solver_measure_model(solver, 1, 1);
-    cn_solver_step(solver, &solver->modelled, 0, fit->model.count);
-    CN_TRY(cn_solver_update_residual(solver, error));
-    CN_TRY(cn_learner_step(&fit->learner, solver, &fit->model, error));
+    CN_TRY(cn_learner_refine(&fit->learner, solver, &fit->model, error));
     const int deaths = cn_select_deaths(&fit->selector);
     cn_population_update(&fit->learner.population, &fit->model);
     cn_learner_send(&fit->learner, solver);
@@ -55,17 +61,13 @@ static cornu_status refine(cn_fit *fit, cn_error *error)
     return CORNU_OK;
 }
 
-/* Refines until the shared parameters move each particle by less than `share` of its error, or the
- * residual has stopped falling. */
-static cornu_status settle(cn_fit *fit, int least, double share, cn_error *error)
+static cornu_status settle(cn_fit *fit, tolerance allowed, cn_error *error)
 {
     for (int pass = 0; pass < MAX_SETTLING; pass++) {
         const double variance = fit->solver.residual.variance;
         CN_TRY(refine(fit, error));
-        const int sampled = CN_MIN(fit->model.count, CN_MOST_SAMPLED);
-        const bool is_falling = fit->solver.residual.variance < (1 - share / 3) * variance;
-        if (pass + 1 >= least && !is_falling &&
-            fit->learner.saving <= share * share * 100 * sampled)
+        const bool is_falling = fit->solver.residual.variance < (1 - allowed.fall) * variance;
+        if (!is_falling && (fit->learner.change <= allowed.change || fit->learner.saving < 1))
             break;
     }
     return CORNU_OK;
@@ -74,11 +76,14 @@ static cornu_status settle(cn_fit *fit, int least, double share, cn_error *error
 static cornu_status choose_materials(cn_fit *fit, bool samples_all, cn_error *error)
 {
     bool has_changed;
-    CN_TRY(cn_select_materials(&fit->selector, samples_all, &has_changed, error));
+    int strongest;
+    const bool is_audition = cn_needs_audition(&fit->selector, &strongest);
+    CN_TRY(is_audition ? cn_select_by_audition(&fit->selector, strongest, &has_changed, error)
+                       : cn_select_materials(&fit->selector, samples_all, &has_changed, error));
     if (fit->learner.scope == CN_LEARN_APERTURE)
         fit->learner.scope = CN_LEARN_ALL;
     fit->needs_revising |= has_changed;
-    return has_changed ? set_model(fit, error) : CORNU_OK;
+    return has_changed || is_audition ? set_model(fit, error) : CORNU_OK;
 }
 
 static cornu_status revise(cn_fit *fit, bool may_split, int *changes, cn_error *error)
@@ -141,11 +146,11 @@ static cornu_status run_rounds(cn_fit *fit, cn_error *error)
         CN_TRY(set_model(fit, error));
         if (births == 0)
             return CORNU_OK;
-        CN_TRY(settle(fit, 1, 0.6, error));
+        CN_TRY(settle(fit, ROUGHLY, error));
         CN_TRY(choose_materials(fit, round == 0 && !fit->is_calibrated, error));
         CN_TRY(revise(fit, true, &changes, error));
         if (changes > 0)
-            CN_TRY(settle(fit, 1, 0.6, error));
+            CN_TRY(settle(fit, ROUGHLY, error));
         const progress after = progress_of(fit);
         if (!has_advanced(before, after) || is_nearly_done(before, after))
             return CORNU_OK;
@@ -166,7 +171,7 @@ static cornu_status choose_last(cn_fit *fit, cn_error *error)
         const bool has_changed = fit->needs_revising;
         fit->needs_revising |= has_spheres;
         CN_TRY(revise(fit, false, &changes, error));
-        CN_TRY(settle(fit, 1, 0.03, error));
+        CN_TRY(settle(fit, FINELY, error));
         if (changes <= fit->model.count / 20 && !has_changed)
             break;
     }
@@ -177,7 +182,7 @@ static cornu_status judge_outlines(cn_fit *fit, cn_error *error)
 {
     cn_solver *solver = &fit->solver;
     cn_particles *model = &fit->model;
-    cn_solver_measure_model(solver, CN_MAX_LOBES, 1);
+    cn_solver_measure_model(solver, CN_MAX_LOBES, 1, 1);
     cn_solver_step(solver, &solver->modelled, 0, model->count);
     CN_TRY(cn_resident_list_fetch(&solver->modelled, solver->arena->device, model, error));
     cn_lobes *lobes = (cn_lobes *)model->spare;
@@ -213,6 +218,7 @@ static void begin(cn_fit *fit)
     fit->needs_revising = false;
     learner->scope = fit->is_calibrated ? CN_LEARN_MEANS : CN_LEARN_APERTURE;
     learner->setup = &fit->layout.setup;
+    learner->term_band = calibration->particles > 0 ? 1 : FIRST_TERM_BAND;
     learner->before = calibration;
     learner->now = *calibration;
     learner->population = cn_population_initial();
@@ -225,8 +231,8 @@ static void add_common_errors(const cn_population *population, cn_particle *part
     for (int i = 0; i <= CN_INDEX; i++)
         particle->errors[i] =
             hypotf(particle->errors[i] * sqrtf(1 + common->shares[i]), common->ambiguity[i]);
-    particle->errors[CN_LOG_RADIUS] =
-        fmaxf(particle->errors[CN_LOG_RADIUS], particle->log_radius_ambiguity);
+    for (int i = CN_Z; i <= CN_LOG_RADIUS; i++)
+        particle->errors[i] = fmaxf(particle->errors[i], particle->ambiguity[i - CN_Z]);
 }
 
 /* A particle is listed if it would be worth its price in a frame that held no others. */

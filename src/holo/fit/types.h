@@ -144,7 +144,7 @@ typedef struct cn_particle {
     float misfit;     /* unexplained energy of round form beyond chance, over its own */
     float outline;    /* the same for forms with two to four lobes */
     float errors[CN_INDEX + 1];
-    float log_radius_ambiguity; /* the spread over other minima of the cost */
+    float ambiguity[2]; /* the spread of z and of log radius over other minima of the cost */
 
     /* The traits that its data alone would give, and the weights that their priors had. */
     float free_traits[CN_TRAITS], free_errors[CN_TRAITS], prior_weights[CN_TRAITS];

@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-/* Before any are seen, discs are about opaque. They have no index. */
-static const cn_material ABOUT_OPAQUE = {.spread = {1, 0.3f, 0.5f}};
+/* Before any are seen, discs are opaque, behind optics that may dim them. They have no index. */
+static const cn_material ABOUT_OPAQUE = {.spread = {1, 0.3f, 0.03f}};
 
 /* Below what the model itself is good for. */
 static const float LEAST_SPREADS[CN_TRAITS] = {5e-5f, 0.002f, 0.002f};

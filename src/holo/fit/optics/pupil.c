@@ -9,7 +9,7 @@
 static const double GREATEST_LOG_MTF = 0.2;
 
 /* Of the aperture's radius. What fades more slowly is the MTF's to describe. */
-static const float WIDEST_EDGE = 0.4f;
+static const float WIDEST_EDGE = 0.15f;
 
 static double sample_spacing(const cn_fit_limits *limits)
 {

@@ -16,9 +16,8 @@ static const float PROBED_OVERLAP = 1.5f, PEAK_OVERLAP = 1.1f;
  * It aliases into ghosts at the disc's depth, up to the whole frame away. */
 static const float ALIASED_AREA = 0.35f;
 
-/* A clear round thing is a sphere far more often than a flat plate. So a plate pays for a material
- * of its own, unless its like are known, and for odds of a hundred to one. */
-static const float PLATE_PRICE = CN_MATERIAL_PRICE + 9;
+/* A hundred to one. */
+static const float LONG_ODDS = 9;
 
 /* Farther off, no light is coupled enough to matter. */
 static const float LONGEST_REACH = 200;
@@ -49,7 +48,8 @@ static float reach_of(const cn_particle *host, float share)
     return CN_MIN(reach, LONGEST_REACH);
 }
 
-/* A newcomer may be what the host's misfit was. */
+/* A model's flaws are round, so all of them may gather on its axis; elsewhere they count by the
+ * coupling. A newcomer may be what the host's misfit was. */
 static float flaw_energy(const cn_particle *host, const cn_particle *other)
 {
     const float explained = other->role == CN_MODELLED ? 0 : other->saving;
@@ -116,7 +116,9 @@ void cn_drop_unprofitable(const cn_layout *layout, const cn_pupil *pupil, cn_par
         for (int i = 0; i < count; i++) {
             cn_particle *other = &particles->items[map.found[i]];
             const float coupling = cn_coupling(layout, host, other);
-            other->flaws += coupling * coupling * flaw_energy(host, other);
+            other->flaws += cn_is_on_axis(host, other)
+                                ? flaw_energy(host, other) + place_price * other->noise
+                                : coupling * coupling * flaw_energy(host, other);
             if (is_new && other->role == CN_PROBED)
                 overlaps[map.found[i]] =
                     fmaxf(overlaps[map.found[i]], worst_overlap(host, other, coupling));
@@ -125,21 +127,28 @@ void cn_drop_unprofitable(const cn_layout *layout, const cn_pupil *pupil, cn_par
     cn_particles_compact(particles);
 }
 
-static float plate_price(const cn_particle *particle)
+float cn_plate_price(const cn_population *population, const cn_particle *particle)
 {
+    if (particle->model != CN_DISC)
+        return 0;
+    int spheres = 0;
+    for (int material = 1; material < population->count; material++)
+        spheres += population->members[material];
     const float strength = hypotf(particle->forward[0], particle->forward[1]);
     const bool is_opaque = strength > 0.5f && strength < 1.15f &&
                            fabsf(particle->forward[1]) < 0.25f * particle->forward[0];
-    const bool is_usual = particle->prior_weights[CN_TRAIT_PHASE] > 100;
-    return particle->model == CN_DISC && !is_opaque && !is_usual ? PLATE_PRICE : 0;
+    const bool is_usual = population->members[CN_DISCS] >= CN_FEWEST_MEMBERS;
+    return is_opaque || is_usual ? (spheres > population->members[CN_DISCS] ? LONG_ODDS : 0)
+                                 : CN_MATERIAL_PRICE + LONG_ODDS;
 }
 
-float cn_trial_gain(const cn_particle *trial, const cn_particles *model, float place_price,
-                    float noise)
+float cn_trial_gain(const cn_particle *trial, const cn_particles *model,
+                    const cn_population *population, float place_price, float noise)
 {
     const cn_particle *first = &model->items[trial->replaces[0]];
-    float gain = trial->saving +
-                 noise * (plate_price(first) - plate_price(trial)) * (trial->model != first->model);
+    float gain = trial->saving;
+    if (trial->model != first->model)
+        gain += noise * (cn_plate_price(population, first) - cn_plate_price(population, trial));
     noise = fminf(noise, CN_WEIGHING_NOISE(first));
     gain += noise * (first->price - trial->price);
     if (trial->replaces[1] >= 0) {

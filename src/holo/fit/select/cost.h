@@ -4,7 +4,7 @@
 #ifndef CN_HOLO_FIT_SELECT_COST_H
 #define CN_HOLO_FIT_SELECT_COST_H
 
-#include "holo/fit/particles.h"
+#include "holo/fit/model/population.h"
 
 /* Of noise alone, so many particles are listed in a frame. */
 #define CN_FALSE_ALARMS 0.01
@@ -27,9 +27,13 @@ float cn_profit(const cn_particle *particle, float place_price);
 void cn_drop_unprofitable(const cn_layout *layout, const cn_pupil *pupil, cn_particles *particles,
                           float place_price, bool judges_model);
 
+/* What a disc pays against a sphere. Discs among spheres are rare, and so are clear flat plates:
+ * one without its like pays for a material of its own too. */
+float cn_plate_price(const cn_population *population, const cn_particle *particle);
+
 /* What a trial lowers the cost by, if it takes its rivals' place in the model. */
-float cn_trial_gain(const cn_particle *trial, const cn_particles *model, float place_price,
-                    float noise);
+float cn_trial_gain(const cn_particle *trial, const cn_particles *model,
+                    const cn_population *population, float place_price, float noise);
 
 /* Drops peaks of the search that could not be worth probing. The list holds the model too. */
 void cn_drop_hopeless_peaks(const cn_layout *layout, cn_particles *particles);

@@ -43,7 +43,7 @@ typedef struct cn_sphere_table {
 /* The best sphere of one index at one site. */
 typedef struct cn_sphere_match {
     float saving, radius, z, strength;
-    float log_radius_ambiguity;
+    float ambiguity[2]; /* as in cn_particle */
 } cn_sphere_match;
 
 #endif

@@ -17,6 +17,12 @@ float cn_squared_distance(const cn_particle *a, const cn_particle *b)
     return (a->x - b->x) * (a->x - b->x) + (a->y - b->y) * (a->y - b->y);
 }
 
+bool cn_is_on_axis(const cn_particle *host, const cn_particle *other)
+{
+    const float reach = 0.3f + 0.1f * (host->radius + other->radius);
+    return cn_squared_distance(host, other) < reach * reach;
+}
+
 /* The host's light, and that of its twin image, is spread over a circle in the other's plane. */
 float cn_coupling(const cn_layout *layout, const cn_particle *host, const cn_particle *other)
 {

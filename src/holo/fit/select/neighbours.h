@@ -32,6 +32,8 @@ float cn_squared_distance(const cn_particle *a, const cn_particle *b);
 /* Nothing smaller than a pixel and a half is resolved. */
 float cn_resolved_radius(const cn_particle *particle);
 
+bool cn_is_on_axis(const cn_particle *host, const cn_particle *other);
+
 /* About the greatest correlation that the light of two particles can have. */
 float cn_coupling(const cn_layout *layout, const cn_particle *host, const cn_particle *other);
 

@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { TRIAL_STEPS = 6, FEWEST_FOR_COMMON_SIZE = 40 };
 
@@ -71,7 +72,7 @@ cn_particle cn_sphere_trial(const cn_particle *site, const cn_sphere_match *matc
     trial.radius = match->radius;
     trial.strength = match->strength;
     trial.phase = 0;
-    trial.log_radius_ambiguity = match->log_radius_ambiguity;
+    memcpy(trial.ambiguity, match->ambiguity, sizeof trial.ambiguity);
     trial.scanning = CN_SCAN_OVER;
     return trial;
 }
@@ -88,7 +89,7 @@ static cn_particle usual_disc(const cn_selector *selector, const cn_particle *si
     disc.radius = CN_CLAMP(radius, CN_LEAST_RADIUS, limits->max_radius);
     disc.strength = expf(mean[CN_TRAIT_STRENGTH]);
     disc.phase = mean[CN_TRAIT_PHASE];
-    disc.log_radius_ambiguity = 0;
+    disc.ambiguity[0] = disc.ambiguity[1] = 0;
     disc.scanning = CN_SCAN_OVER;
     return disc;
 }
@@ -201,7 +202,8 @@ static cornu_status propose_spheres(cn_selector *selector, cn_sphere_match *matc
                                        1,
                                        CN_FINE_LADDER,
                                        expf(material->mean[CN_TRAIT_STRENGTH]),
-                                       fmaxf(material->spread[CN_TRAIT_STRENGTH], 0.01f)};
+                                       fmaxf(material->spread[CN_TRAIT_STRENGTH], 0.01f),
+                                       material->pupil_change};
         CN_TRY(cn_sphere_scan_run(&selector->spheres, &query, matches, error));
         for (int i = 0; i < sites->count && selector->trials.count < CN_MAX_PARTICLES; i++) {
             const cn_particle trial =
@@ -247,9 +249,10 @@ static int accept_trials(cn_selector *selector)
         const cn_particle *trial = &trials->items[i];
         cn_particle *rival = &model[trial->replaces[0]];
         const float noise = fminf(trial->noise, rival->noise);
-        const float gain = cn_trial_gain(trial, selector->model, selector->place_price, noise);
+        const float gain = cn_trial_gain(trial, selector->model, &selector->learner->population,
+                                         selector->place_price, noise);
         if (trial->replaces[1] < 0 && trial->material == rival->material)
-            rival->log_radius_ambiguity = trial->log_radius_ambiguity;
+            memcpy(rival->ambiguity, trial->ambiguity, sizeof rival->ambiguity);
         if (gain > noise + SITE_PRECISION * rival->energy)
             trials->keys[count++] = (cn_sort_key){~cn_float_key(gain), i};
     }

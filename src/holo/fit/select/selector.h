@@ -46,6 +46,12 @@ cornu_status cn_select_revisions(cn_selector *selector, bool tries_all, bool may
 cornu_status cn_select_materials(cn_selector *selector, bool samples_all, bool *has_changed,
                                  cn_error *error);
 
+/* Whether the frame has few particles, and its strongest, whose number this gives, fits so badly
+ * that its model must be chosen by putting each hypothesis into the model. */
+bool cn_needs_audition(const cn_selector *selector, int *number);
+cornu_status cn_select_by_audition(cn_selector *selector, int number, bool *has_changed,
+                                   cn_error *error);
+
 /* A trial that stands where the model's particle of this number does. */
 cn_particle cn_trial_for(const cn_particles *model, int number);
 

@@ -83,6 +83,21 @@ static void send(cn_sphere_scan *scan, cn_buffer **buffer, const void *data, siz
     cn_buffer_write(scan->solver->arena->device, *buffer, 0, data, bytes);
 }
 
+static void send_pupil_change(cn_sphere_scan *scan, const float *change)
+{
+    const cn_layout *layout = scan->solver->layout;
+    float factors[CN_MAX_SAMPLES][2];
+    for (int k = 0; k < layout->limits.samples; k++) {
+        const float square = powf(layout->samples.frequency[k] / layout->limits.rim, 2);
+        const float size =
+            expf(CN_CLAMP(square * (change[CN_MTF_2] + square * change[CN_MTF_4]), -10, 3));
+        const float angle = 2 * (float)CN_PI * change[CN_SPHERICAL] * square * square;
+        factors[k][0] = size * cosf(angle);
+        factors[k][1] = size * sinf(angle);
+    }
+    send(scan, &scan->pupil, factors, layout->limits.samples * sizeof *factors);
+}
+
 /* The rungs and angles that the windows need, and the most rungs in any one. */
 static cn_sphere_table plan_table(cn_sphere_scan *scan, const cn_sphere_window *windows, int count,
                                   int *room)
@@ -146,8 +161,8 @@ static void match_table(cn_sphere_scan *scan, const cn_sphere_query *query, cn_s
     cn_launch_fit_scan_spheres(device, (cn_grid){across, count, table.indices, .grain = 4 * across},
                                solver->patches.list->particles, scan->windows,
                                solver->residual.samples, solver->views, solver->sites,
-                               scan->focused, scan->table, scan->results, table, limits, room,
-                               query->strength, query->strength_spread);
+                               scan->focused, scan->table, scan->pupil, scan->results, table,
+                               limits, room, query->strength, query->strength_spread);
     cn_launch_fit_choose_sphere(device, (cn_grid){.x = table.indices, .y = count, .grain = 256},
                                 scan->windows, solver->centres, scan->rungs, scan->results,
                                 scan->matches, table, limits, room);
@@ -165,6 +180,7 @@ static cornu_status scan_windows(cn_sphere_scan *scan, const cn_sphere_query *qu
     cn_sphere_table table = plan_table(scan, windows, count, &room);
     if (room == 0)
         return CORNU_OK;
+    send_pupil_change(scan, query->pupil_change);
     send(scan, &scan->windows, windows, count * sizeof *windows);
     cn_reserve_list(solver->arena, &scan->focused,
                     2 * sizeof(float) * count * limits.sample_stride * CN_SPHERE_DEPTHS);

@@ -30,6 +30,7 @@ typedef struct spectra {
     size_t stride;
     float columns_per_sample, scale;
     int last_column;
+    GLOBAL const float2 *pupil; /* its change, at each sample */
 } spectra;
 
 FUNCTION waves spectra_at(spectra table, int k)
@@ -38,8 +39,10 @@ FUNCTION waves spectra_at(spectra table, int k)
     const int column = min((int)place, table.last_column - 1);
     const float share = fminf(place - (float)column, 1.0f) * table.scale;
     GLOBAL const float *below = table.first + 2 * column * table.stride;
-    return plus(scaled(load_waves(below, table.stride), splat(table.scale - share)),
-                scaled(load_waves(below + 2 * table.stride, table.stride), splat(share)));
+    const waves light =
+        plus(scaled(load_waves(below, table.stride), splat(table.scale - share)),
+             scaled(load_waves(below + 2 * table.stride, table.stride), splat(share)));
+    return times(light, make_waves(splat(table.pupil[k].x), splat(table.pupil[k].y)));
 }
 
 FUNCTION lanes best_depth(spectra table, GLOBAL const float2 *focused, int count, float step)
@@ -69,23 +72,25 @@ FUNCTION lanes best_depth(spectra table, GLOBAL const float2 *focused, int count
 /* For LANES rungs of window item.y and index item.z: three rows of `room`, which hold the saving
  * less the price of the strength, the change of depth, and the strength. The prior on the strength
  * has this mean and spread. */
-ITEM_KERNEL void fit_scan_spheres(item_id item, GLOBAL const cn_particle *particles,
-                                  GLOBAL const cn_sphere_window *windows,
-                                  GLOBAL const cn_radial_samples *samples,
-                                  GLOBAL const float *views, GLOBAL const float *sites,
-                                  GLOBAL const float2 *focused, GLOBAL const float *spheres,
-                                  GLOBAL float *results, cn_sphere_table shape,
-                                  cn_fit_limits limits, int room, float usual, float spread)
+ITEM_KERNEL void
+fit_scan_spheres(item_id item, GLOBAL const cn_particle *particles,
+                 GLOBAL const cn_sphere_window *windows, GLOBAL const cn_radial_samples *samples,
+                 GLOBAL const float *views, GLOBAL const float *sites, GLOBAL const float2 *focused,
+                 GLOBAL const float *spheres, GLOBAL const float2 *pupil, GLOBAL float *results,
+                 cn_sphere_table shape, cn_fit_limits limits, int room, float usual, float spread)
 {
     const cn_sphere_window window = windows[item.y];
     const int rung = item.x * LANES;
     if (rung >= window.rungs)
         return;
     const size_t stride = limits.sample_stride;
-    const spectra table = {
-        spheres + item.z * shape.rungs + window.first_rung - shape.first_rung + rung,
-        (size_t)shape.rungs * shape.indices, shape.columns_per_sample * window.magnification,
-        window.magnification * window.magnification, shape.columns - 1};
+    const spectra table = {spheres + item.z * shape.rungs + window.first_rung - shape.first_rung +
+                               rung,
+                           (size_t)shape.rungs * shape.indices,
+                           shape.columns_per_sample * window.magnification,
+                           window.magnification * window.magnification,
+                           shape.columns - 1,
+                           pupil};
     GLOBAL const float *site = sites + window.site * stride * SITE_ROWS;
     GLOBAL const float *view = views + window.site * stride * VIEW_ROWS;
     const int count = weighted_samples(particles + window.site, limits);
@@ -138,11 +143,13 @@ ITEM_KERNEL void fit_choose_sphere(item_id item, GLOBAL const cn_sphere_window *
     for (int rung = 1; rung < window.rungs; rung++)
         best = savings[rung] > savings[best] ? rung : best;
 
-    float total = 0, squares = 0;
+    float total = 0, depths = 0, squares = 0;
     for (int rung = 0; rung < window.rungs; rung++) {
         const float worse = (savings[best] - savings[rung]) / window.noise;
         const float likelihood = worse < 30 ? expf(-worse / 2) : 0.0f;
         const float apart = sizes[rung].x / sizes[best].x - 1;
+        const float deeper = savings[room + rung] - savings[room + best];
+        depths += likelihood * deeper * deeper;
         total += likelihood;
         squares += likelihood * apart * apart;
     }
@@ -152,6 +159,7 @@ ITEM_KERNEL void fit_choose_sphere(item_id item, GLOBAL const cn_sphere_window *
         fminf(sizes[best].x * window.magnification * limits.wavelength / TWO_PI, limits.max_radius);
     match.z = clamped(centres[window.site].z + savings[room + best], limits.z_low, limits.z_high);
     match.strength = savings[2 * room + best];
-    match.log_radius_ambiguity = sqrtf(squares / (total + 1e-20f));
+    match.ambiguity[0] = sqrtf(depths / (total + 1e-20f));
+    match.ambiguity[1] = sqrtf(squares / (total + 1e-20f));
     matches[at] = match;
 }

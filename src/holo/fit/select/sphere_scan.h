@@ -9,7 +9,7 @@
 /* Starts as {solver}. */
 typedef struct cn_sphere_scan {
     cn_solver *solver;
-    cn_buffer *windows, *focused, *rungs, *sines, *table, *results, *matches;
+    cn_buffer *windows, *focused, *rungs, *sines, *table, *pupil, *results, *matches;
 } cn_sphere_scan;
 
 /* A coarse ladder finds the leading minima; a fine one tells them apart. */
@@ -28,6 +28,7 @@ typedef struct cn_sphere_query {
     int index_count;
     cn_ladder_step step;
     float strength, strength_spread; /* the prior; the spread is relative */
+    const float *pupil_change;       /* as in cn_material */
 } cn_sphere_query;
 
 /* `matches` gets a row of indices for each site. Where no sphere can be, the radius is 0. */

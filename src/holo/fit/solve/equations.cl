@@ -109,7 +109,7 @@ FUNCTION void add_samples(problem p, int k, const int count, cn_fit_limits limit
     }
 
     const lanes unexplained =
-        overlap(left[ROUND], left[ROUND]) / (seen[ROUND][ROUND] + 0.05f * weight + 1e-20f);
+        overlap(left[ROUND], left[ROUND]) / (seen[ROUND][ROUND] + FAINT_VIEW * weight + 1e-20f);
     const lanes expected = load_lanes(p.site + SITE_EXPECTED * stride + k);
     const lanes judged = chosen(frequency < main_lobes(particle), splat(1.0f), splat(0.0f));
     const lanes leverage = seen[ROUND][ROUND] * overlap(changes[CN_X], changes[CN_X]);

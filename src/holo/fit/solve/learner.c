@@ -107,15 +107,16 @@ static cornu_status learn_aperture(cn_learner *learner, const cn_solver *solver,
     return CORNU_OK;
 }
 
-cornu_status cn_learner_step(cn_learner *learner, cn_solver *solver, cn_particles *model,
-                             cn_error *error)
+static cornu_status step_in_all(cn_learner *learner, cn_solver *solver, cn_particles *model,
+                                cn_error *error)
 {
     cn_device *device = solver->arena->device;
     cn_population *population = &learner->population;
     cn_calibration *now = &learner->now;
     const bool learns_optics = learner->scope != CN_LEARN_MEANS;
     const int every = CN_DIVIDE_UP(model->count, CN_MOST_SAMPLED);
-    cn_solver_measure_model(solver, learns_optics ? 3 : 1, every);
+    cn_solver_measure_model(solver, learns_optics ? 3 : 1, every,
+                            learner->term_band * solver->layout->limits.rim);
     CN_TRY(cn_solver_equations(solver, &solver->modelled, every, learner->equations, error));
     CN_TRY(cn_resident_list_fetch(&solver->modelled, device, model, error));
     if (learns_optics)
@@ -141,6 +142,9 @@ cornu_status cn_learner_step(cn_learner *learner, cn_solver *solver, cn_particle
     if (learns_optics)
         CN_TRY(learn_aperture(learner, solver, error));
 
+    learner->change = learner->saving / (problem.energy - learner->before->belief.energy + 1);
+    learner->term_band = fminf(1.5f * learner->term_band, 4);
+
     cn_take_shared_step(&problem, population->materials, population->count);
     cn_solver_set_materials(solver, population->materials, population->count);
     cn_solver_step(solver, &solver->modelled, 0, model->count);
@@ -150,4 +154,13 @@ cornu_status cn_learner_step(cn_learner *learner, cn_solver *solver, cn_particle
         (float)(problem.values[CN_LOG_AMPLITUDE] + problem.steps[CN_LOG_AMPLITUDE]);
     cn_learner_send(learner, solver);
     return cn_resident_list_fetch(&solver->modelled, device, model, error);
+}
+
+cornu_status cn_learner_refine(cn_learner *learner, cn_solver *solver, cn_particles *model,
+                               cn_error *error)
+{
+    cn_solver_measure_model(solver, 1, 1, 1);
+    cn_solver_step(solver, &solver->modelled, 0, model->count);
+    CN_TRY(cn_solver_update_residual(solver, error));
+    return step_in_all(learner, solver, model, error);
 }

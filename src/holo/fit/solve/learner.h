@@ -21,6 +21,11 @@ typedef struct cn_learner {
     cn_calibration now;
     cn_population population;
     double saving; /* that the last step promised */
+    double change; /* the same over the particles' energy */
+
+    /* In rims. Where an aberration turns the phase by radians, a step falls far short. So the band
+     * starts narrow, and widens with each step. */
+    float term_band;
 
     cn_equations equations[CN_MOST_SAMPLED];
     cn_lobes lobes[CN_MOST_SAMPLED];
@@ -29,9 +34,10 @@ typedef struct cn_learner {
 /* Sends the pupil and the materials to the solver. */
 void cn_learner_send(cn_learner *learner, cn_solver *solver);
 
-/* Measures the model and takes a step in everything. `model` is brought up to date. */
-cornu_status cn_learner_step(cn_learner *learner, cn_solver *solver, cn_particles *model,
-                             cn_error *error);
+/* Two steps from a model that is set, of which the second is in the shared parameters too. `model`
+ * is brought up to date, and must then be set again. */
+cornu_status cn_learner_refine(cn_learner *learner, cn_solver *solver, cn_particles *model,
+                               cn_error *error);
 
 /* The problem as it stands before any particle is added. */
 void cn_learner_pose(const cn_learner *learner, const cn_material *materials, int count,

@@ -214,6 +214,7 @@ static cornu_status learn_weights(cn_residual *residual, cn_error *error)
         power[k] = power[k] / SECTORS / limits.width / limits.height + LEAST_POWER;
     }
     set_weights(power, limits.samples, residual->is_sparse, &residual->host_samples);
+    residual->white_variance = mean_between(power, 4 * limits.samples / 5, limits.samples);
     residual->colour = mean_between(power, 0, limits.samples / 3) /
                        mean_between(power, 2 * limits.samples / 3, limits.samples);
     send_samples(residual);

@@ -20,7 +20,8 @@ typedef struct cn_residual {
 
     /* Results of the last update that learnt. */
     double variance;
-    double colour; /* power in the lower third of the band over that at its top */
+    double white_variance; /* of white noise with the power at the top of the band */
+    double colour;         /* power in the lower third of the band over that at its top */
     cn_radial_samples host_samples;
 
     cn_device *device;

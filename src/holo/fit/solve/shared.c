@@ -174,13 +174,15 @@ static void solve_with(cn_shared_problem *problem, const bool *is_zero, const bo
     }
 }
 
-/* The term that saves least, if that is less than its price, or else -1. */
+/* The term that saves least, if that is less than its price, or else -1. An MTF cannot rise. */
 static int cheapest_term(const cn_shared_problem *problem, const bool *is_zero, double price)
 {
     int cheapest = -1;
     for (int term = 0; term < CN_PUPIL_TERMS; term++) {
         const double value = problem->values[term] + problem->steps[term];
-        const double saving = value * value / problem->covariance[term][term];
+        const bool brightens =
+            (term == CN_MTF_2 || (term == CN_MTF_4 && is_zero[CN_MTF_2])) && value > 0;
+        const double saving = brightens ? 0 : value * value / problem->covariance[term][term];
         if (!is_zero[term] && !problem->is_held[term] && saving < price) {
             price = saving;
             cheapest = term;

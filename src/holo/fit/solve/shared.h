@@ -51,7 +51,7 @@ void cn_shared_add_belief(cn_shared_problem *problem, const cn_optics_belief *be
 /* A term of the pupil must save five standard deviations, and more than the model is good for: this
  * share of the particles' energy. */
 #define CN_TERM_PRICE 25.0
-#define CN_MODEL_PRECISION 3e-4
+#define CN_MODEL_PRECISION 5e-5
 
 /* A term that is not worth its price goes to 0. */
 void cn_shared_solve(cn_shared_problem *problem);

@@ -235,12 +235,12 @@ ITEM_KERNEL void fit_mark_sites(item_id item, GLOBAL const cn_particle *particle
 }
 
 /* After fit_measure with so many lobes. `sums` has CN_MAX_LOBES - 1 for each of the particles whose
- * number is a multiple of `every`. */
+ * number is a multiple of `every`. Only frequencies under `term_band` speak for the terms. */
 ITEM_KERNEL void fit_sum_lobes(item_id item, GLOBAL const cn_particle *particles,
                                GLOBAL const cn_radial_samples *samples, GLOBAL const float *shapes,
                                GLOBAL const float *views, GLOBAL const float *spectra,
                                GLOBAL cn_lobe_sums *sums, cn_fit_limits limits, int first,
-                               int every, int lobes)
+                               int every, int lobes, float term_band)
 {
     const int index = (first + item.x) * every;
     const size_t stride = limits.sample_stride;
@@ -260,15 +260,17 @@ ITEM_KERNEL void fit_sum_lobes(item_id item, GLOBAL const cn_particle *particles
 
         /* The change by a wave of the term, over the factor (-i)^lobes of a Hankel transform. */
         const float size = TWO_PI * samples->response[k] * samples->aperture[k] * rho * rho;
+        const float term_area = area * fade(2 * frequency / term_band - 1.5f);
         const float2 change = lobes == 2 ? make_float2(size * light.y, -size * light.x)
                                          : make_float2(size * rho * light.x, size * rho * light.y);
-        sum.stiffness += area * seen * dot_of(change, change);
+        sum.stiffness += term_area * seen * dot_of(change, change);
         const float counts = k < judged ? samples->aperture[k] : 0.0f;
         UNROLL
         for (int i = 0; i < 2; i++) {
             const float2 left = spectrum_at(spectra, index, 1 + i, k, stride);
-            sum.pulls[i] += area * dot_of(change, left);
-            sum.excess += counts * area * dot_of(left, left) / (seen + 1e-20f);
+            sum.pulls[i] += term_area * dot_of(change, left);
+            sum.excess +=
+                counts * area * dot_of(left, left) / (seen + FAINT_VIEW / 2 * samples->weight[k]);
         }
         expected += counts * 4 * patch_share * samples->noise[k];
     }
@@ -281,13 +283,13 @@ ITEM_KERNEL void fit_sum_lobes(item_id item, GLOBAL const cn_particle *particles
 ITEM_KERNEL void fit_aperture_evidence(item_id item, GLOBAL const cn_particle *particles,
                                        GLOBAL const cn_radial_samples *samples,
                                        GLOBAL const float *shapes, GLOBAL const float *views,
-                                       GLOBAL const float *spectra, GLOBAL float2 *evidence,
+                                       GLOBAL const float *spectra, GLOBAL float4 *evidence,
                                        cn_fit_limits limits, int count, int parts)
 {
     const int k = item.x;
     const size_t stride = limits.sample_stride;
     const float frequency = samples->frequency[k], response = samples->response[k];
-    float energy = 0, passed = 0;
+    float energy = 0, passed = 0, ahead = 0;
     for (int index = item.y; index < count; index += parts) {
         GLOBAL const cn_particle *particle = particles + index;
         const float2 light = light_at(
@@ -300,6 +302,7 @@ ITEM_KERNEL void fit_aperture_evidence(item_id item, GLOBAL const cn_particle *p
         energy += own;
         passed += own * samples->aperture[k] * drawn_share(particle, frequency, limits) +
                   weight * dot_of(light, spectrum_at(spectra, index, 0, k, stride));
+        ahead += weight * dot_of(times_i(light), spectrum_at(spectra, index, 0, k, stride));
     }
-    evidence[item.y * limits.samples + k] = make_float2(energy, passed);
+    evidence[item.y * limits.samples + k] = make_float4(energy, passed, ahead, 0);
 }

@@ -5,6 +5,8 @@
 #include "holo/fit/solve/sites.cl.h"
 #include "holo/fit/solve/step.cl.h"
 
+#include <math.h>
+
 /* Particles for each of the CPU's tasks. */
 enum { GRAIN = 16 };
 
@@ -19,7 +21,7 @@ cornu_status cn_solver_create(cn_solver *solver, cn_arena *arena, const cn_layou
     solver->arena = arena;
     solver->layout = layout;
     solver->materials = cn_arena_buffer(arena, CN_MATERIAL_SLOTS * sizeof(cn_material));
-    solver->evidence = cn_arena_buffer(arena, 2 * sizeof(float) * PARTS * CN_MAX_SAMPLES);
+    solver->evidence = cn_arena_buffer(arena, 4 * sizeof(float) * PARTS * CN_MAX_SAMPLES);
     CN_TRY(cn_fft_create(arena, layout->limits.padded_width, layout->limits.padded_height,
                          &solver->fft, error));
     CN_TRY(cn_residual_create(&solver->residual, arena, layout, solver->fft, error));
@@ -101,7 +103,7 @@ static void mark_sites(const cn_solver *solver, int first, int count)
                              solver->patches.list->particles, solver->centres, first);
 }
 
-static void sum_lobes(const cn_solver *solver, cn_batch batch, int lobes, int every)
+static void sum_lobes(const cn_solver *solver, cn_batch batch, int lobes, int every, float band)
 {
     const int first = CN_DIVIDE_UP(batch.first, every);
     const int count = CN_DIVIDE_UP(batch.first + batch.count, every) - first;
@@ -109,10 +111,10 @@ static void sum_lobes(const cn_solver *solver, cn_batch batch, int lobes, int ev
     cn_launch_fit_sum_lobes(solver->arena->device, (cn_grid){.x = count, .grain = GRAIN},
                             solver->modelled.particles, solver->residual.samples,
                             solver->modelled.shapes, solver->views, solver->patches.spectra,
-                            solver->lobes, solver->layout->limits, first, every, lobes);
+                            solver->lobes, solver->layout->limits, first, every, lobes, band);
 }
 
-void cn_solver_measure_model(cn_solver *solver, int lobes, int every)
+void cn_solver_measure_model(cn_solver *solver, int lobes, int every, float band)
 {
     const cn_patches *patches = &solver->patches;
     const cn_resident_list *list = &solver->modelled;
@@ -124,7 +126,7 @@ void cn_solver_measure_model(cn_solver *solver, int lobes, int every)
     }
     for (cn_batch batch = {0}; cn_patches_next(patches, solver->residual.spectrum, &batch);) {
         for (int each = 2; each <= lobes; each++)
-            sum_lobes(solver, batch, each, every);
+            sum_lobes(solver, batch, each, every, band);
         cn_patches_measure(patches, batch, 1, 1);
     }
     cn_launch_fit_own_sites(solver->arena->device, cn_sample_grid(&limits, list->count),
@@ -207,18 +209,23 @@ cornu_status cn_solver_aperture_evidence(const cn_solver *solver, cn_aperture_ev
     cn_device *device = solver->arena->device;
     const cn_resident_list *list = &solver->modelled;
     const cn_fit_limits limits = solver->layout->limits;
-    float parts[PARTS * CN_MAX_SAMPLES][2];
+    float parts[PARTS * CN_MAX_SAMPLES][4];
     cn_launch_fit_aperture_evidence(
         device, (cn_grid){.x = limits.samples, .y = PARTS, .grain = limits.samples},
         list->particles, solver->residual.samples, list->shapes, solver->views,
         solver->patches.spectra, solver->evidence, limits, list->count, PARTS);
     CN_TRY(cn_buffer_read(device, solver->evidence, 0, parts,
                           sizeof *parts * PARTS * limits.samples, error));
-    for (int part = 0; part < PARTS; part++) {
-        for (int k = 0; k < limits.samples; k++) {
-            evidence->energy[k] += parts[part * limits.samples + k][0];
-            evidence->passed[k] += parts[part * limits.samples + k][1];
-        }
+    for (int k = 0; k < limits.samples; k++) {
+        double sums[3] = {0};
+        for (int part = 0; part < PARTS; part++)
+            for (int i = 0; i < 3; i++)
+                sums[i] += parts[part * limits.samples + k][i];
+
+        /* Light of the wrong phase, as under spherical aberration not yet learnt, has still passed.
+         */
+        evidence->energy[k] += sums[0];
+        evidence->passed[k] += sqrt(fmax(sums[1] * sums[1] + sums[2] * sums[2] - 2 * sums[0], 0));
     }
     return CORNU_OK;
 }

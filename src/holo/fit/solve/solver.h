@@ -41,8 +41,9 @@ cornu_status cn_solver_set_model(cn_solver *solver, cn_particles *model, cn_erro
 cornu_status cn_solver_update_residual(cn_solver *solver, cn_error *error);
 
 /* Takes the sites of the model, which must be the list placed last. For the particles whose number
- * is a multiple of `every`, it also sums the forms with 2 to `lobes` lobes. */
-void cn_solver_measure_model(cn_solver *solver, int lobes, int every);
+ * is a multiple of `every`, it also sums the forms with 2 to `lobes` lobes, whose pulls stem from
+ * the frequencies under `band`. */
+void cn_solver_measure_model(cn_solver *solver, int lobes, int every, float band);
 
 /* Places other particles, which reorders them. The model must be set again before it is measured.
  */

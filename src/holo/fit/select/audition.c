@@ -1,0 +1,217 @@
+/* The choice of a model for a strong particle that nothing fits well. Its light is then too far
+ * from the model's for a site to tell the cost, so each hypothesis is put into the model in turn.
+ */
+#include "holo/fit/select/hypotheses.h"
+
+#include "core/arithmetic.h"
+#include "holo/fit/select/cost.h"
+#include "holo/fit/select/neighbours.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A site is good while the misfit is less. */
+static const float LEAST_MISFIT = 0.02f;
+
+/* What a frame's few particles leave beyond white noise has about this many modes. */
+static const double SMOOTH_MODES = 20;
+
+/* The padded pixels of all hypotheses together, though a few are always heard. */
+enum { MOST_PIXELS = 2 << 20, FEWEST_HEARD = 3, PASSES = 3 };
+
+typedef struct outcome {
+    cn_particle particles[CN_FEWEST_MEMBERS];
+    int count;
+    cn_calibration optics;
+    cn_population population;
+    cn_particle soloist;
+    double variance, price;
+} outcome;
+
+static void keep(const cn_selector *selector, outcome *kept)
+{
+    kept->count = selector->model->count;
+    for (int i = 0; i < kept->count; i++)
+        kept->particles[i] = selector->model->items[i];
+    kept->optics = selector->learner->now;
+    kept->population = selector->learner->population;
+}
+
+static void restore(cn_selector *selector, const outcome *kept)
+{
+    selector->model->count = kept->count;
+    for (int i = 0; i < kept->count; i++)
+        selector->model->items[i] = kept->particles[i];
+    selector->learner->now = kept->optics;
+    selector->learner->population = kept->population;
+    cn_learner_send(selector->learner, selector->solver);
+}
+
+/* The weaker particles on its axis go, as they may have made up for its flaws. */
+static void enter(cn_selector *selector, const cn_hypotheses *fitted, int number)
+{
+    cn_population *population = &selector->learner->population;
+    cn_particles *model = selector->model;
+    const cn_particle *site = cn_hypothesis_at(selector, -1, 0);
+    const int material = number > 0 ? population->count++ : CN_DISCS;
+    for (cn_particle *other = model->items; other < model->items + model->count; other++)
+        if (other->saving < site->saving && cn_is_on_axis(site, other))
+            other->role = CN_DROPPED;
+    cn_hypothesis_enter(selector, number, 0, material);
+    cn_particles_compact(model);
+    population->materials[material] = fitted->materials[number];
+    for (int each = 1; each < population->count && number > 0; each++)
+        population->materials[each].mean[CN_TRAIT_STRENGTH] =
+            fitted->materials[number].mean[CN_TRAIT_STRENGTH];
+    cn_population_update(population, model);
+    cn_learner_send(selector->learner, selector->solver);
+}
+
+static cornu_status hear(cn_selector *selector, const cn_particle *site, outcome *result,
+                         cn_error *error)
+{
+    cn_particles *model = selector->model;
+    const cn_population *population = &selector->learner->population;
+    for (int pass = 0; pass < PASSES; pass++) {
+        CN_TRY(cn_solver_set_model(selector->solver, model, error));
+        CN_TRY(cn_learner_refine(selector->learner, selector->solver, model, error));
+    }
+    CN_TRY(cn_solver_set_model(selector->solver, model, error));
+    keep(selector, result);
+    result->variance = selector->solver->residual.variance;
+    result->price = 0;
+    float nearest = INFINITY;
+    for (const cn_particle *each = model->items; each < model->items + model->count; each++) {
+        result->price += selector->place_price + cn_plate_price(population, each);
+        const float apart = cn_squared_distance(site, each) / fmaxf(each->saving, 1);
+        result->soloist = apart < nearest ? *each : result->soloist;
+        nearest = fminf(nearest, apart);
+    }
+    for (int material = 1; material < population->count; material++)
+        result->price += CN_MATERIAL_PRICE +
+                         cn_material_rarity(selector->learner, &population->materials[material]);
+    for (int term = 0; term < CN_PUPIL_TERMS; term++)
+        result->price += result->optics.pupil.terms[term] != 0 ? CN_TERM_PRICE : 0;
+    return CORNU_OK;
+}
+
+/* Gives the best, and its material's errors span the others by their likelihood. */
+static int choose(const cn_selector *selector, outcome *outcomes, int count, double white_variance)
+{
+    const cn_fit_limits *limits = &selector->solver->layout->limits;
+    const double pixels = (double)limits->width * limits->height;
+    double least = INFINITY, costs[CN_MOST_HYPOTHESES + 1];
+    for (int i = 0; i < count; i++)
+        least = fmin(least, outcomes[i].variance);
+    const double unit = white_variance / pixels + fmax(least - white_variance, 0) / SMOOTH_MODES;
+    int best = 0;
+    for (int i = 0; i < count; i++) {
+        costs[i] = outcomes[i].variance / unit + outcomes[i].price;
+        best = costs[i] < costs[best] ? i : best;
+    }
+    const cn_particle *own = &outcomes[best].soloist;
+    double total = 0, squares[CN_INDEX + 1] = {0};
+    for (int i = 0; i < count; i++) {
+        const cn_particle *other = &outcomes[i].soloist;
+        const double likelihood =
+            other->model == own->model ? exp((costs[best] - costs[i]) / 2) : 0;
+        total += likelihood;
+        cn_add_differences(own, other, likelihood, squares);
+    }
+    for (int i = 0; i <= CN_INDEX && own->model == CN_SPHERE; i++)
+        outcomes[best].population.errors[own->material].ambiguity[i] =
+            (float)sqrt(squares[i] / total);
+    return best;
+}
+
+static bool is_heard(const cn_selector *selector, const bool *was_heard, int number)
+{
+    const cn_particle *own = cn_hypothesis_at(selector, number, 0);
+    for (int other = 1; other < CN_MOST_HYPOTHESES && number > 0; other++) {
+        const cn_particle *heard = was_heard[other] ? cn_hypothesis_at(selector, other, 0) : NULL;
+        if (heard &&
+            fabsf(heard->index - own->index) + fabsf(heard->radius / own->radius - 1) < 0.02f)
+            return true;
+    }
+    return was_heard[number];
+}
+
+/* The hypothesis that its site favours most among those not heard, or -1. */
+static int next_hypothesis(const cn_selector *selector, const cn_hypotheses *fitted,
+                           const bool *was_heard)
+{
+    int best = -1;
+    float most = -INFINITY;
+    for (int number = 0; number < fitted->count; number++) {
+        const cn_particle *trial = cn_hypothesis_at(selector, number, 0);
+        const float rarity =
+            number > 0 ? cn_material_rarity(selector->learner, &fitted->materials[number]) : 0;
+        const float gain = trial->saving - rarity * cn_hypothesis_at(selector, -1, 0)->noise;
+        if (gain > most && !is_heard(selector, was_heard, number)) {
+            best = number;
+            most = gain;
+        }
+    }
+    return best;
+}
+
+static cornu_status hold_audition(cn_selector *selector, outcome *outcomes, bool *has_changed,
+                                  cn_error *error)
+{
+    const cn_fit_limits *limits = &selector->solver->layout->limits;
+    const int most = CN_CLAMP(MOST_PIXELS / limits->padded_width / limits->padded_height,
+                              FEWEST_HEARD, CN_MOST_HYPOTHESES);
+    cn_hypotheses fitted;
+    CN_TRY(cn_hypotheses_fit(&fitted, selector, false, error));
+    const cn_particle site = selector->sites.items[0];
+    outcome *before = &outcomes[CN_MOST_HYPOTHESES + 1];
+    keep(selector, before);
+    restore(selector, before);
+    CN_TRY(hear(selector, &site, &outcomes[0], error));
+
+    double white_variance = selector->solver->residual.white_variance;
+    bool was_heard[CN_MOST_HYPOTHESES] = {0};
+    int count = 1;
+    for (int number;
+         count <= most && (number = next_hypothesis(selector, &fitted, was_heard)) >= 0;) {
+        was_heard[number] = true;
+        restore(selector, before);
+        enter(selector, &fitted, number);
+        CN_TRY(hear(selector, &site, &outcomes[count++], error));
+        white_variance = fmin(white_variance, selector->solver->residual.white_variance);
+    }
+    const outcome *best = &outcomes[choose(selector, outcomes, count, white_variance)];
+    *has_changed = best->soloist.model != site.model ||
+                   fabsf(best->soloist.radius / site.radius - 1) > 0.03f ||
+                   best->count < before->count;
+    restore(selector, best);
+    return CORNU_OK;
+}
+
+bool cn_needs_audition(const cn_selector *selector, int *number)
+{
+    const cn_layout *layout = selector->solver->layout;
+    const cn_particles *model = selector->model;
+    if (model->count == 0 || model->count >= CN_FEWEST_MEMBERS)
+        return false;
+    *number = 0;
+    for (int i = 1; i < model->count; i++)
+        *number = model->items[i].saving > model->items[*number].saving ? i : *number;
+    const cn_particle *strongest = &model->items[*number];
+    float low, high;
+    return strongest->misfit > LEAST_MISFIT && cn_is_in_view(&layout->limits, strongest) &&
+           cn_sphere_sizes(layout, strongest, &low, &high);
+}
+
+cornu_status cn_select_by_audition(cn_selector *selector, int number, bool *has_changed,
+                                   cn_error *error)
+{
+    const cn_particle site = cn_trial_for(selector->model, number);
+    selector->sites.count = 0;
+    CN_TRY(cn_particles_append(&selector->sites, &site, 1, error));
+    outcome *outcomes = calloc(CN_MOST_HYPOTHESES + 2, sizeof *outcomes);
+    const cornu_status status =
+        outcomes ? hold_audition(selector, outcomes, has_changed, error) : cn_out_of_memory(error);
+    free(outcomes);
+    return status;
+}
