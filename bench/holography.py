@@ -78,7 +78,8 @@ def score(found: Table, truth: Path, folder: Path) -> dict[str, str]:
 def detection(device: str, method: str, image: NDArray[Any], truth: Path) -> tuple[float, str]:
     parameters = THESIS.parameters()
     if method != "threshold":  # these choose their own planes and padding
-        parameters |= {"z": "0:1100um", "pad": "auto", "diameter": "3um"}
+        parameters |= {"z": "0:1100um", "diameter": "3um"}
+        del parameters["pad"]
     with Operation("holo.detect", {"device": device}, parameters | {"method": method}) as operation:
         time_ms = median_ms(lambda: operation.table_of(image))
         with tempfile.TemporaryDirectory() as folder:

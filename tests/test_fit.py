@@ -186,8 +186,6 @@ def test_a_picture_that_is_no_hologram_gets_a_warning(detect):
 
 def test_what_cannot_be_done_is_refused(detect, light):
     assert "too small" in detect(expose(light)[:9], status=1).stderr
-    refusal = detect(expose(light), "--method=threshold", "--residual=left.npy", status=2)
-    assert "no residual" in refusal.stderr
 
 
 def test_results_do_not_depend_on_threads_or_memory(detect, light, device):

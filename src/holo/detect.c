@@ -58,12 +58,12 @@ static cornu_status prepare(cn_step *step, void *state)
     detect_state *detect = state;
     const cn_detect_method *method = chosen_method(step);
     const cn_image_format format = cn_step_format(step, CN_HOLOGRAM_PORT);
-    if (method == &cn_threshold_method && cn_step_wants(step, CN_RESIDUAL_PORT))
-        return cn_fail(step->error, CORNU_ERROR_USAGE,
-                       "the method threshold has no model, and so no residual; use fit or quick");
+    const int width = format.width, height = format.height;
     cn_geometry geometry;
-    CN_TRY(cn_geometry_of(step, format.width, format.height,
-                          method->default_step(step, format.width, format.height), &geometry));
+    CN_TRY(method->default_step
+               ? cn_geometry_of(step, width, height, method->default_step(step, width, height),
+                                &geometry)
+               : cn_volume_of(step, width, height, &geometry));
     CN_TRY(cn_contrast_create(step, &geometry, &detect->contrast));
     detect->equivalent = cn_equivalent_hologram_create(&step->arena, &geometry);
 
@@ -103,6 +103,7 @@ static const cornu_field outputs[] = {
     {.name = "particles", .type = CN_TABLE, .help = "A row for each particle in each frame"},
     {.name = "residual",
      .type = CN_IMAGE,
+     .applies = "method=fit|quick",
      .help = "What the fitted particles leave unexplained, as a share of the beam"},
     {0}};
 
@@ -116,9 +117,17 @@ static const cornu_field parameters[] = {
              "live use; threshold finds dark objects of any shape"},
     CN_DIAMETER_PARAMETER,
     CN_FIT_PARAMETERS("method=fit"),
+    {.name = "optics",
+     .type = CN_TEXT,
+     .may_name_file = true,
+     .learnt_by = "holo.calibrate",
+     .applies = "method=fit",
+     .help =
+         "A file from holo calibrate. Without it, the optics are learnt from frames spread over "
+         "the recording"},
     CN_THRESHOLD_PARAMETERS,
     CN_CONTRAST_PARAMETERS,
-    CN_PROPAGATION_PARAMETERS,
+    CN_PROPAGATION_PARAMETERS_WHERE("method=threshold"),
     {0}};
 
 extern const cornu_descriptor cn_holo_report;
@@ -126,15 +135,19 @@ extern const cornu_descriptor cn_holo_report;
 const cornu_descriptor cn_holo_detect = {
     .name = "holo.detect",
     .summary = "Find the position and size of the particles in in-line holograms",
-    .help = "Give the wavelength, the pixel size and the range of depths; the rest is worked out "
-            "from these and from each frame. x runs along a row and y down, from the centre of the "
-            "top-left pixel; z runs from the hologram plane towards the light.\n"
-            "The method fit models the hologram as the light diffracted by discs. It adds standard "
-            "errors, each particle's strength (1 when opaque) and phase, its significance in "
-            "deviations of the noise, a goodness from 0 to 1, and the flags at_edge and not_round. "
-            "The method quick gives the same columns from one search, with nothing subtracted.\n"
-            "The method threshold reconstructs the volume, keeps what is darker than a threshold, "
-            "and measures each connected object where its edge is sharpest.",
+    .help =
+        "Give the wavelength, the pixel size and the range of depths; the rest is worked out "
+        "from these and from each frame. x runs along a row and y down, from the centre of the "
+        "top-left pixel; z runs from the hologram plane towards the light.\n"
+        "The method fit models the hologram as the light of spheres (Lorenz-Mie) and discs, seen "
+        "through the optics' pupil, and chooses between them by the evidence. It adds standard "
+        "errors, each particle's strength (1 when opaque) and phase, its significance in "
+        "deviations of the noise, a goodness from 0 to 1, the flags at_edge and not_round, and "
+        "refractive_index and refractive_index_error, which are empty for a disc and where the "
+        "data do not fix the index. The method quick gives the same columns from one search "
+        "for discs, with nothing subtracted. Both choose their own planes, and need no step in z.\n"
+        "The method threshold reconstructs the volume, keeps what is darker than a threshold, "
+        "and measures each connected object where its edge is sharpest.",
     .example = "cornu holo detect hologram.png --wavelength 632.8nm --pixel 0.75um --z 0:1100um "
                "-o particles.csv\n"
                "cornu holo detect frames/ --background background.png --wavelength 632.8nm "

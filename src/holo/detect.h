@@ -14,7 +14,8 @@ typedef struct cn_detect_method {
     size_t state_size;
     /* Judges the parameters without any data. May be NULL. */
     cornu_status (*check)(cn_step *step);
-    /* The distance between planes when the user gives none, for frames of this size. */
+    /* The distance between planes when the user gives none, for frames of this size. NULL for a
+     * method that takes no planes, whose geometry is that of cn_volume_of. */
     double (*default_step)(const cn_step *step, int width, int height);
     cornu_status (*prepare)(cn_step *step, const cn_geometry *geometry, void *state);
     /* The images are those of contrast.h; in a diverging beam, `contrast` is the equivalent

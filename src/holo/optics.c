@@ -213,8 +213,7 @@ static cornu_status check_room(const cn_geometry *geometry, cn_error *error)
                    longer, CN_FFT_MAX_LENGTH);
 }
 
-cornu_status cn_geometry_of(cn_step *step, int width, int height, double default_step,
-                            cn_geometry *geometry)
+static cornu_status read_light(cn_step *step, int width, int height, cn_geometry *geometry)
 {
     if (width > CN_FFT_MAX_LENGTH || height > CN_FFT_MAX_LENGTH)
         return cn_fail(step->error, CORNU_ERROR_DATA,
@@ -230,6 +229,25 @@ cornu_status cn_geometry_of(cn_step *step, int width, int height, double default
     /* The remapped corners stay in the corners, so that every pixel holds data. */
     geometry->sensor_pixel = optics->pixel;
     optics->pixel *= 2 / (1 + hypot(corner_slope(optics, width, height), 1));
+    return CORNU_OK;
+}
+
+cornu_status cn_volume_of(cn_step *step, int width, int height, cn_geometry *geometry)
+{
+    CN_TRY(read_light(step, width, height, geometry));
+    const cn_value *z = cn_step_value(step, "z");
+    const double first = cn_equivalent_depth(&geometry->optics, z->number);
+    const double last = cn_equivalent_depth(&geometry->optics, z->last);
+    geometry->true_planes = (cn_planes){z->number, z->last - z->number, 2};
+    geometry->planes = (cn_planes){first, last - first, 2};
+    geometry->has_mixed_units = warn_of_mixed_units(step, geometry);
+    return CORNU_OK;
+}
+
+cornu_status cn_geometry_of(cn_step *step, int width, int height, double default_step,
+                            cn_geometry *geometry)
+{
+    CN_TRY(read_light(step, width, height, geometry));
     CN_TRY(read_planes(step, default_step, geometry));
     cn_geometry_pad(geometry);
     CN_TRY(check_room(geometry, step->error));

@@ -58,11 +58,14 @@ typedef struct cn_geometry {
      .maximum = "10m", .help = "Distance from the hologram plane towards the light; without a "    \
      "step, one is chosen from the optics"}
 
-#define CN_PROPAGATION_PARAMETERS                                                                  \
+/* The argument is the fields' `applies`. */
+#define CN_PROPAGATION_PARAMETERS_WHERE(rule)                                                      \
     {.name = "kernel", .type = CN_CHOICE, .choices = "exact|fresnel", .default_value = "exact",    \
-     .help = "The exact angular spectrum, or its Fresnel approximation"},                          \
+     .applies = (rule), .help = "The exact angular spectrum, or its Fresnel approximation"},       \
     {.name = "pad", .type = CN_CHOICE, .choices = "auto|none", .default_value = "auto",            \
+     .applies = (rule),                                                                            \
      .help = "Pad the frame so that light cannot wrap round its edges, or treat it as periodic"}
+#define CN_PROPAGATION_PARAMETERS CN_PROPAGATION_PARAMETERS_WHERE(NULL)
 // clang-format on
 
 /* Reads CN_LIGHT_PARAMETERS. The kernel is the exact one. */
@@ -78,6 +81,10 @@ cornu_status cn_check_source(const cn_optics *optics, int width, int height, dou
  * units. */
 cornu_status cn_geometry_of(cn_step *step, int width, int height, double default_step,
                             cn_geometry *geometry);
+
+/* The same for work that takes no planes and no padding. It reads CN_LIGHT_PARAMETERS and the ends
+ * of z, which are its two planes. */
+cornu_status cn_volume_of(cn_step *step, int width, int height, cn_geometry *geometry);
 
 /* Of a true depth, which lies before the source. */
 double cn_magnification(const cn_optics *optics, double z);

@@ -2,6 +2,7 @@
 
 #include "pipeline/graph.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -160,6 +161,26 @@ cornu_status cn_merger_take(cn_merger *merger, const cn_record *record)
     return take(merger, record, false);
 }
 
+/* The fit of release 0.1.0 knew only discs. Its stored rows gain the columns of spheres, empty. */
+static cornu_status upgrade_rows(cornu_table *rows, cn_error *error)
+{
+    static const char *const added[] = {"refractive_index", "refractive_index_error"};
+    const int last = cornu_table_find(rows, "not_round");
+    if (last < 0 || cornu_table_find(rows, added[0]) >= 0)
+        return CORNU_OK;
+    for (size_t i = 0; i < CN_COUNT(added); i++) {
+        CN_TRY(cn_table_add_column(rows, added[i], CORNU_COLUMN_REAL, error));
+        cn_column *place = rows->columns + last + 1 + i,
+                  *end = rows->columns + rows->column_count - 1;
+        const cn_column empty = *end;
+        for (size_t row = 0; row < rows->rows; row++)
+            empty.reals[row] = NAN;
+        memmove(place + 1, place, (size_t)(end - place) * sizeof *place);
+        *place = empty;
+    }
+    return CORNU_OK;
+}
+
 cornu_status cn_merger_replay(cn_merger *merger, cn_checkpoint *source, size_t end)
 {
     const cn_coverage coverage = cn_checkpoint_coverage(source);
@@ -170,6 +191,8 @@ cornu_status cn_merger_replay(cn_merger *merger, cn_checkpoint *source, size_t e
         CN_TRY(cn_checkpoint_read(source, &record, error_of(merger)));
         if (record->kind == CN_NO_RECORD)
             break;
+        if (record->kind == CN_ROWS && merger->flow->is_command)
+            CN_TRY(upgrade_rows(record->value.table, error_of(merger)));
         if (step >= merger->steps)
             CN_TRY(take(merger, record, source == merger->checkpoint));
         step += record->kind == CN_STEP_END;

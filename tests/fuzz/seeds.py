@@ -1,6 +1,7 @@
 """Writes valid inputs for every fuzz target, and those that once broke one: seeds.py FOLDER."""
 
 import io
+import json
 import struct
 import sys
 from pathlib import Path
@@ -75,6 +76,19 @@ def bitmaps():
     ]
 
 
+def optics():
+    lobed = [f"{name}_{axis}_waves" for name in ("coma", "astigmatism", "trefoil") for axis in "xy"]
+    terms = ["spherical_waves", "log_mtf_2", "log_mtf_4", *lobed, "log_amplitude_factor"]
+    members = {
+        **{"format": "cornu-optics", "format_version": 1, "wavelength_um": 0.532, "pixel_um": 2},
+        **{"index": 1, "source_distance_um": 0, "numerical_aperture": 0.1, "aperture_edge": 0.01},
+        **{"rim": 0.1, "particles": 9, "energy": 1e5, "pulls": [5] * 10},
+        **{name: {"value": 0.5} for name in terms},
+        "precision": [[1] * row + [12] for row in range(10)],
+    }
+    return json.dumps(members).encode()
+
+
 def seeds():
     stamped = DEEP[0].copy()
     stamped[0, :14] = list(bytes.fromhex("0000000120240229235959123456"))
@@ -124,6 +138,7 @@ def seeds():
             b"A\n0 0 0\n0 2 0\n0 0 0\nB\n0 0 0\n0 1 0\n0 0 0\nZ\n-1\nC Constant 0\n",
             b"[1, 2, 3; 4 5 6; 7 8 9]",
         ],
+        "optics": [optics()],
         "flow": [FLOW, *(path.read_bytes() for path in sorted(EXAMPLES.glob("*.json")))],
         "trace": [traces.packed(traces.sample())],
         "trace_events": [traces.sample()],

@@ -1,6 +1,7 @@
 #include "targets.h"
 
 #include "core/field.h"
+#include "holo/fit/instrument.h"
 #include "io/csv.h"
 #include "io/decimal.h"
 #include "io/encoder.h"
@@ -248,6 +249,22 @@ static void fuzz_template(const uint8_t *data, size_t size)
     free(text);
 }
 
+/* What is accepted can be written again. */
+static void fuzz_optics(const uint8_t *data, size_t size)
+{
+    char *text = as_text(data, size), *written = NULL;
+    cn_instrument instrument;
+    cn_error error;
+    const cornu_status status = cn_instrument_parse(text, &instrument, &error);
+    REQUIRE(status == CORNU_OK || status == CORNU_ERROR_DATA);
+    FILE *file = open_memstream(&written, &size);
+    REQUIRE(file);
+    REQUIRE(status != CORNU_OK || cn_instrument_write(&instrument, file, &error) == CORNU_OK);
+    REQUIRE(fclose(file) == 0);
+    free(written);
+    free(text);
+}
+
 /* Nothing runs. A preview takes whatever is a flow, and its layout reads back as itself. */
 static void fuzz_flow(const uint8_t *data, size_t size)
 {
@@ -359,6 +376,7 @@ void run_target(const char *name, const uint8_t *data, size_t size)
                   {"resume", fuzz_resume},
                   {"resume_record", fuzz_resume_record},
                   {"template", fuzz_template},
+                  {"optics", fuzz_optics},
                   {"flow", fuzz_flow},
                   {"trace", fuzz_trace},
                   {"trace_events", fuzz_trace_events},

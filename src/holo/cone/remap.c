@@ -12,6 +12,16 @@ void cn_remap(cn_device *device, const cn_geometry *geometry, cn_remapping remap
                          remapping == CN_ORTHOGRAPHIC, remapped);
 }
 
+void cn_remap_greatest(cn_device *device, const cn_geometry *geometry, const cn_buffer *image,
+                       cn_buffer *remapped)
+{
+    const cn_grid frame = {.x = geometry->width, .y = geometry->height};
+    cn_launch_remap_greatest(device, frame, image, frame.x, frame.y,
+                             (float)(geometry->optics.pixel / geometry->sensor_pixel),
+                             (float)(geometry->sensor_pixel / geometry->optics.source_distance),
+                             remapped);
+}
+
 cn_equivalent_hologram cn_equivalent_hologram_create(cn_arena *arena, const cn_geometry *geometry)
 {
     cn_equivalent_hologram hologram = {*geometry};

@@ -32,3 +32,18 @@ ITEM_KERNEL void remap_cone(item_id item, GLOBAL const float *frame, int width, 
     }
     remapped[(size_t)item.y * width + item.x] = sum;
 }
+
+ITEM_KERNEL void remap_greatest(item_id item, GLOBAL const float *frame, int width, int height,
+                                float scale, float slope, GLOBAL float *remapped)
+{
+    const float centre_x = 0.5f * (float)(width - 1), centre_y = 0.5f * (float)(height - 1);
+    const float u = scale * ((float)item.x - centre_x), v = scale * ((float)item.y - centre_y);
+    const float shrink = 1 - (u * u + v * v) * slope * slope / 4;
+    const int left = min(max((int)(u / shrink + centre_x), 0), width - 1);
+    const int top = min(max((int)(v / shrink + centre_y), 0), height - 1);
+    const int right = min(left + 1, width - 1);
+    GLOBAL const float *upper = frame + (size_t)top * width;
+    GLOBAL const float *lower = frame + (size_t)min(top + 1, height - 1) * width;
+    remapped[(size_t)item.y * width + item.x] =
+        fmaxf(fmaxf(upper[left], upper[right]), fmaxf(lower[left], lower[right]));
+}

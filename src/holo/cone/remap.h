@@ -17,6 +17,11 @@ typedef enum cn_remapping {
 void cn_remap(cn_device *device, const cn_geometry *geometry, cn_remapping remapping, double pixel,
               const cn_buffer *image, cn_buffer *remapped);
 
+/* To the equivalent hologram's grid, where each pixel takes the greatest of the four round its
+ * source. So a saturated pixel keeps its value. */
+void cn_remap_greatest(cn_device *device, const cn_geometry *geometry, const cn_buffer *image,
+                       cn_buffer *remapped);
+
 /* The equivalent plane-wave hologram of optics.h. */
 typedef struct cn_equivalent_hologram {
     cn_geometry geometry;

@@ -2,18 +2,16 @@
 
 #include "core/arithmetic.h"
 #include "holo/contrast.h"
-#include "holo/fit/fit.h"
+#include "holo/fit/fitter.h"
 #include "holo/fit/objects.h"
 #include "holo/fit/setup.h"
-#include "image/convert.h"
+#include "holo/fit/warnings.h"
 
 #include <math.h>
 
 typedef struct method_state {
-    cn_fit fit;
-    cn_buffer *raw;
-    cn_geometry geometry;
-    double medium; /* its refractive index */
+    cn_fitter fitter;
+    bool has_warned_of_index;
 } method_state;
 
 enum {
@@ -42,26 +40,28 @@ static const cn_column_spec own_columns[] = {
 /* An index with a wider error says nothing of the material. */
 static const double WIDEST_INDEX_ERROR = 0.25;
 
-static cornu_status prepare(cn_step *step, const cn_geometry *geometry, method_state *state,
-                            bool quick)
+static cornu_status check(cn_step *step)
 {
-    cn_fit_setup setup;
-    CN_TRY(cn_fit_setup_of(step, geometry, &setup));
-    setup.quick = quick;
-    state->geometry = *geometry;
-    state->medium = cn_step_value(step, "index")->number;
-    state->raw = cn_arena_buffer(&step->arena, (size_t)setup.width * setup.height * sizeof(float));
-    return cn_fit_create(&state->fit, &step->arena, &setup, step->error);
+    cn_instrument instrument;
+    return cn_step_value(step, "optics")->known ? cn_fit_read_optics(step, &instrument) : CORNU_OK;
 }
 
 static cornu_status prepare_fit(cn_step *step, const cn_geometry *geometry, void *state)
 {
-    return prepare(step, geometry, state, false);
+    cn_fitter *fitter = &((method_state *)state)->fitter;
+    CN_TRY(cn_fitter_create(fitter, step, geometry, false));
+    if (!cn_step_value(step, "optics")->known)
+        return CORNU_OK;
+    cn_instrument instrument;
+    CN_TRY(cn_fit_read_optics(step, &instrument));
+    fitter->fit.calibration = cn_instrument_calibration(&instrument, &fitter->fit.layout);
+    fitter->fit.is_calibrated = true;
+    return CORNU_OK;
 }
 
 static cornu_status prepare_quick(cn_step *step, const cn_geometry *geometry, void *state)
 {
-    return prepare(step, geometry, state, true);
+    return cn_fitter_create(&((method_state *)state)->fitter, step, geometry, true);
 }
 
 /* A particle in true lengths, with its errors. */
@@ -69,13 +69,10 @@ typedef struct row {
     double at[3], errors[3], radius;
 } row;
 
-static row row_of(const method_state *state, const cn_particle *particle)
+static row row_of(const cn_fitter *fitter, const cn_particle *particle)
 {
-    const cn_layout *layout = &state->fit.layout;
-    const double pixel = layout->pixel, corner = (pixel - layout->setup.pixel) / 2;
-    const cn_true_place place = cn_true_place_of(&state->geometry, particle->x * pixel + corner,
-                                                 particle->y * pixel + corner,
-                                                 particle->z * pixel * layout->limits.handedness);
+    const double pixel = fitter->fit.layout.pixel;
+    const cn_true_place place = cn_fitter_place(fitter, particle);
     return (row){{place.x, place.y, place.z},
                  {particle->errors[CN_X] * pixel * place.across,
                   particle->errors[CN_Y] * pixel * place.across,
@@ -83,58 +80,22 @@ static row row_of(const method_state *state, const cn_particle *particle)
                  particle->radius * pixel * place.across};
 }
 
-/* How far inside the volume a particle is along x, y or z, in working pixels. The volume ends at
- * the centres of the outer pixels. */
-static double inset_of(const cn_layout *layout, const cn_particle *particle, int axis)
-{
-    const cn_fit_setup *setup = &layout->setup;
-    const double corner = (layout->pixel - setup->pixel) / 2;
-    const double at = axis == CN_Z
-                          ? particle->z * layout->pixel
-                          : (axis == CN_X ? particle->x : particle->y) * layout->pixel + corner;
-    const double low = axis == CN_Z ? setup->z_low : 0;
-    const double high = axis == CN_Z
-                            ? setup->z_high
-                            : ((axis == CN_X ? setup->width : setup->height) - 1) * setup->pixel;
-    return fmin(at - low, high - at) / layout->pixel;
-}
-
-/* Within three standard errors, but no more than is resolved. A single depth stands for its depth
- * of focus. */
-static bool is_inside_along(const cn_layout *layout, const cn_particle *particle, int axis)
-{
-    const double resolved = axis == CN_Z ? 10 / layout->limits.wavelength : 0.5;
-    const bool is_plane = axis == CN_Z && layout->setup.z_low == layout->setup.z_high;
-    return inset_of(layout, particle, axis) >=
-           -(is_plane ? resolved / 2 : fmin(3 * particle->errors[axis], resolved));
-}
-
-static bool is_over_frame(const cn_layout *layout, const cn_particle *particle)
-{
-    return is_inside_along(layout, particle, CN_X) && is_inside_along(layout, particle, CN_Y);
-}
-
-static bool is_inside(const cn_layout *layout, const cn_particle *particle)
-{
-    return is_over_frame(layout, particle) && is_inside_along(layout, particle, CN_Z);
-}
-
 /* Within its own radius, or three standard errors, of a face of the volume. */
-static bool is_at_edge(const cn_layout *layout, const cn_particle *particle)
+static bool is_at_edge(const cn_fitter *fitter, const cn_particle *particle)
 {
     for (int axis = CN_X; axis <= CN_Z; axis++)
-        if (inset_of(layout, particle, axis) + (axis == CN_Z ? 0 : 0.5) <
+        if (cn_fitter_inset(fitter, particle, axis) + (axis == CN_Z ? 0 : 0.5) <
             fmaxf(3 * particle->errors[axis], particle->radius))
             return true;
     return false;
 }
 
 /* Rounded to single precision, which is what the fit has. */
-static void write_row(const method_state *state, const cn_particle *particle, cn_column *columns,
+static void write_row(const cn_fitter *fitter, const cn_particle *particle, cn_column *columns,
                       int number)
 {
-    const cn_layout *layout = &state->fit.layout;
-    const row made = row_of(state, particle);
+    const cn_layout *layout = &fitter->fit.layout;
+    const row made = row_of(fitter, particle);
     for (int axis = CN_X; axis <= CN_Z; axis++) {
         columns[CN_COLUMN_X + axis].reals[number] = (float)made.at[axis];
         columns[X_ERROR + axis].reals[number] = (float)made.errors[axis];
@@ -147,76 +108,63 @@ static void write_row(const method_state *state, const cn_particle *particle, cn
         layout->limits.handedness * atan2f(particle->forward[1], particle->forward[0]);
     columns[SIGNIFICANCE].reals[number] = sqrtf(particle->saving);
     columns[GOODNESS].reals[number] = 1 / (1 + cn_unexplained(particle));
-    columns[AT_EDGE].integers[number] = is_at_edge(layout, particle);
+    columns[AT_EDGE].integers[number] = is_at_edge(fitter, particle);
     columns[NOT_ROUND].integers[number] = !cn_is_round(particle);
-    const double index_error = state->medium * particle->errors[CN_INDEX];
+    const double index_error = fitter->medium * particle->errors[CN_INDEX];
     const bool has_index = particle->model == CN_SPHERE && index_error < WIDEST_INDEX_ERROR;
-    columns[INDEX].reals[number] = has_index ? (float)(state->medium * particle->index) : NAN;
+    columns[INDEX].reals[number] = has_index ? (float)(fitter->medium * particle->index) : NAN;
     columns[INDEX_ERROR].reals[number] = has_index ? (float)index_error : NAN;
 }
 
 /* Nearest first. Only keys are sorted: on a GPU, moving the particles would show in the time. */
-static cornu_status write_table(cn_step *step, method_state *state)
+static cornu_status write_table(cn_step *step, const cn_fitter *fitter)
 {
-    const cn_particles *particles = &state->fit.particles;
+    const cn_particles *particles = &fitter->fit.particles;
     int count = 0;
     for (int i = 0; i < particles->count; i++)
-        if (is_inside(&state->fit.layout, &particles->items[i]))
+        if (cn_fitter_holds(fitter, &particles->items[i]))
             particles->keys[count++] = (cn_sort_key){cn_float_key(particles->items[i].z), i};
     const cn_sort_key *order = cn_sort_keys(particles->keys, count);
     cornu_table *table;
     CN_TRY(cn_detect_output(step, own_columns, CN_COUNT(own_columns), (size_t)count, &table));
     for (int i = 0; i < count; i++)
-        write_row(state, &particles->items[order[i].index], table->columns,
-                  state->fit.layout.setup.is_mirrored ? count - 1 - i : i);
+        write_row(fitter, &particles->items[order[i].index], table->columns,
+                  fitter->fit.layout.setup.is_mirrored ? count - 1 - i : i);
     return CORNU_OK;
-}
-
-static void warn_of_verdict(cn_step *step, const cn_fit *fit)
-{
-    if (fit->verdict == CN_FIT_UNFINISHED)
-        cn_step_warn(step,
-                     "frame %.0f: the fit stopped at its limit while it was still finding "
-                     "particles; some are missing",
-                     step->metadata.frame);
-    if (fit->verdict == CN_FIT_UNEXPLAINED)
-        cn_step_warn(step,
-                     "frame %.0f: round particles explain only %.0f%% of this hologram; check the "
-                     "optics, the z range and the background, or try the method threshold",
-                     step->metadata.frame, 100 * fit->explained);
 }
 
 static cornu_status process(cn_step *step, const cn_buffer *contrast, const cn_buffer *recorded,
                             void *argument)
 {
     method_state *state = argument;
+    cn_fitter *fitter = &state->fitter;
     const cn_image_format format = cn_step_format(step, CN_HOLOGRAM_PORT);
-    CN_TRY(cn_convert_to_float(step->device, recorded, format, state->raw, step->error));
-    CN_TRY(cn_fit_run(&state->fit, contrast, state->raw, step->error));
-    warn_of_verdict(step, &state->fit);
-    CN_TRY(write_table(step, state));
+    CN_TRY(cn_fitter_run(fitter, step, contrast, recorded));
+    CN_TRY(cn_warn_of_verdict(step, fitter));
+    if (!state->has_warned_of_index)
+        state->has_warned_of_index = cn_warn_of_open_index(step, fitter);
+    CN_TRY(write_table(step, fitter));
     if (!cn_step_wants(step, CN_RESIDUAL_PORT))
         return CORNU_OK;
     cornu_array *image;
     CN_TRY(cn_step_output(step, CN_RESIDUAL_PORT,
                           (cn_image_format){CORNU_FLOAT32, 1, format.height, format.width, 1},
                           &image));
-    return cn_fit_residual(&state->fit, image->buffer, step->error);
+    return cn_fit_residual(&fitter->fit, image->buffer, step->error);
 }
 
 static void release(void *state)
 {
-    cn_fit_destroy(&((method_state *)state)->fit);
+    cn_fit_destroy(&((method_state *)state)->fitter.fit);
 }
 
 const cn_detect_method cn_fit_method = {.state_size = sizeof(method_state),
-                                        .default_step = cn_fit_default_step,
+                                        .check = check,
                                         .prepare = prepare_fit,
                                         .process = process,
                                         .release = release};
 
 const cn_detect_method cn_quick_method = {.state_size = sizeof(method_state),
-                                          .default_step = cn_fit_default_step,
                                           .prepare = prepare_quick,
                                           .process = process,
                                           .release = release};

@@ -1,5 +1,7 @@
 #include "holo/fit/setup.h"
 
+#include "core/text.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -75,6 +77,10 @@ cornu_status cn_fit_setup_of(cn_step *step, const cn_geometry *geometry, cn_fit_
         .has_index_hint = cn_step_value(step, "particle_index")->known,
         .aperture = aperture->known ? aperture->number / (medium * optics->wavelength) : 0,
         .source_distance = optics->source_distance};
+    if (z->parts == 3) {
+        cn_step_warn(step, "z: the fit chooses its own planes, so the step has no effect");
+        cn_step_resolve(step, "z", (cn_value){.parts = 2, .numbers = {near, far}});
+    }
     fold_range(step, cn_equivalent_depth(optics, near), cn_equivalent_depth(optics, far), setup);
     if (diameter->known) {
         setup->diameter_low = diameter->numbers[0] * cn_magnification(optics, near);
@@ -88,10 +94,50 @@ cornu_status cn_fit_setup_of(cn_step *step, const cn_geometry *geometry, cn_fit_
     return CORNU_OK;
 }
 
-double cn_fit_default_step(const cn_step *step, int width, int height)
+/* Beyond the rounding of a file's digits and of the fit's floats. */
+static bool differ(double one, double other)
 {
-    (void)width;
-    (void)height;
-    const cn_optics optics = cn_optics_of(step);
-    return cn_depth_of_focus(&optics, fmax(3 * optics.pixel, 2 * optics.wavelength));
+    return fabs(one - other) > 1e-6 * fmax(one, other);
+}
+
+static cornu_status compare_length(cn_step *step, const char *name, double calibrated)
+{
+    const cn_value *given = cn_step_value(step, name);
+    if (!differ(given->known ? given->number : 0, calibrated))
+        return CORNU_OK;
+    char length[40];
+    return cn_fail(
+        step->error, CORNU_ERROR_USAGE,
+        "it was made with %s %s, and here that is %s; calibrate again with these optics", name,
+        calibrated > 0 ? cn_format(length, sizeof length, "%.9gum", calibrated) : "unset",
+        given->known ? given->text : "unset");
+}
+
+static cornu_status compare_optics(cn_step *step, const cn_instrument *instrument)
+{
+    const cn_value *index = cn_step_value(step, "index"), *aperture = cn_step_value(step, "na");
+    CN_TRY(compare_length(step, "wavelength", instrument->wavelength));
+    CN_TRY(compare_length(step, "pixel", instrument->pixel));
+    CN_TRY(compare_length(step, "source_distance", instrument->source_distance));
+    if (differ(index->number, instrument->index))
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "it was made with index %.9g, and here that is %s; calibrate again with "
+                       "these optics",
+                       instrument->index, index->text);
+    if (aperture->known && differ(aperture->number, instrument->aperture))
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "it sets the aperture, so na %s would have no effect; leave that out, or "
+                       "give it to holo calibrate",
+                       aperture->text);
+    return CORNU_OK;
+}
+
+cornu_status cn_fit_read_optics(cn_step *step, cn_instrument *instrument)
+{
+    cornu_status status =
+        cn_instrument_parse(cn_step_value(step, "optics")->text, instrument, step->error);
+    if (status == CORNU_OK)
+        status = compare_optics(step, instrument);
+    return status == CORNU_OK ? status
+                              : cn_fail(step->error, status, "optics: %s", step->error->message);
 }

@@ -2,7 +2,7 @@
 #ifndef CN_HOLO_FIT_SETUP_H
 #define CN_HOLO_FIT_SETUP_H
 
-#include "holo/fit/layout.h"
+#include "holo/fit/instrument.h"
 #include "holo/optics.h"
 
 // clang-format off
@@ -21,10 +21,10 @@
 /* Judges the hints without any data. */
 cornu_status cn_fit_check_hints(cn_step *step);
 
-/* Reads z and the hints. It warns of a range that holds both signs. */
+/* Reads z and the hints. It warns of a range that holds both signs, or has a step. */
 cornu_status cn_fit_setup_of(cn_step *step, const cn_geometry *geometry, cn_fit_setup *setup);
 
-/* The search chooses its own planes; this is about their distance on its finest level. */
-double cn_fit_default_step(const cn_step *step, int width, int height);
+/* Reads the parameter `optics`. Refuses a calibration that was made for other parameters. */
+cornu_status cn_fit_read_optics(cn_step *step, cn_instrument *instrument);
 
 #endif

@@ -13,18 +13,20 @@
 // clang-format off
 #define CN_THRESHOLD_PARAMETERS                                                                    \
     {.name = "threshold", .type = CN_REAL, .default_value = "auto", .minimum = "0.01",             \
-     .maximum = "0.99", .help = "Method threshold: the amplitude below which a voxel is dark; "    \
-     "undisturbed light is 1"},                                                                    \
+     .maximum = "0.99", .applies = "method=threshold",                                             \
+     .help = "The amplitude below which a voxel is dark; undisturbed light is 1"},                 \
     {.name = "labelling", .type = CN_CHOICE, .choices = "3d|2d", .default_value = "3d",            \
-     .help = "Method threshold: join dark voxels that touch, or those that touch in the minimum "  \
-     "image and share a depth"},                                                                   \
+     .applies = "method=threshold",                                                                \
+     .help = "Join dark voxels that touch, or those that touch in the minimum image and share a "  \
+     "depth"},                                                                                     \
     {.name = "min_sharpness", .type = CN_REAL, .default_value = "2.2", .minimum = "0",             \
-     .help = "Method threshold: how far an object's edge must stand out from the speckle; lower "  \
-     "finds more particles, and more false ones"},                                                 \
+     .applies = "method=threshold",                                                                \
+     .help = "How far an object's edge must stand out from the speckle; lower finds more "         \
+     "particles, and more false ones"},                                                            \
     {.name = "min_diameter", .type = CN_LENGTH, .default_value = "0", .minimum = "0",              \
-     .help = "Method threshold: leave out particles that measure less"},                           \
+     .applies = "method=threshold", .help = "Leave out particles that measure less"},              \
     {.name = "merge_radius", .type = CN_LENGTH, .default_value = "0", .minimum = "0",              \
-     .help = "Method threshold: also merge any objects whose centres are this close"}
+     .applies = "method=threshold", .help = "Also merge any objects whose centres are this close"}
 // clang-format on
 
 extern const cn_detect_method cn_threshold_method;
