@@ -1,12 +1,11 @@
-#include "holo/detect.h"
-
+/* holo.detect: what comes before any method. */
 #include "holo/cone/remap.h"
 #include "holo/contrast.h"
+#include "holo/detect_method.h"
 #include "holo/fit/method.h"
 #include "holo/fit/setup.h"
 #include "holo/threshold/threshold.h"
 
-#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,26 +19,6 @@ typedef struct detect_state {
     const cn_detect_method *method;
     void *method_state;
 } detect_state;
-
-cornu_status cn_detect_output(cn_step *step, const cn_column_spec *own_columns, size_t own_count,
-                              size_t rows, cornu_table **table)
-{
-    cn_column_spec columns[CN_COLUMN_OWN + CN_MAX_OWN_COLUMNS] = {
-        {"frame", CORNU_COLUMN_INTEGER},
-        {"x_um", CORNU_COLUMN_REAL},
-        {"y_um", CORNU_COLUMN_REAL},
-        {"z_um", CORNU_COLUMN_REAL},
-        {"diameter_um", CORNU_COLUMN_REAL}};
-    assert(own_count <= CN_MAX_OWN_COLUMNS);
-    memcpy(columns + CN_COLUMN_OWN, own_columns, own_count * sizeof *own_columns);
-
-    CN_TRY(
-        cn_step_output_table(step, CN_PARTICLES_PORT, columns, CN_COLUMN_OWN + own_count, table));
-    CN_TRY(cn_table_resize(*table, rows, step->error));
-    for (size_t row = 0; row < rows; row++)
-        (*table)->columns[CN_COLUMN_FRAME].integers[row] = (int64_t)step->metadata.frame;
-    return CORNU_OK;
-}
 
 static const cn_detect_method *chosen_method(const cn_step *step)
 {

@@ -286,7 +286,7 @@ static cn_descriptors random_descriptors(cn_arena *arena, cn_blocks blocks, floa
 static void check_nearest(cn_arena *arena, cn_blocks sought, cn_blocks offered)
 {
     float *a, *b;
-    cn_neighbours neighbours = {0};
+    cn_surf_neighbours neighbours = {0};
     cn_find_nearest(arena, random_descriptors(arena, sought, &a),
                     random_descriptors(arena, offered, &b), &neighbours);
     cn_nearest *got = download(neighbours.nearest, sizeof *got * CN_BLOCK * sought.all);

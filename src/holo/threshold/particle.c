@@ -20,7 +20,7 @@ static double outline_shift(const cn_region *region, double threshold)
     return (halfway - threshold) / sqrt((double)region->sharpness);
 }
 
-static void set_shape(cn_particle *particle, double pixel, double threshold)
+static void set_shape(cn_threshold_particle *particle, double pixel, double threshold)
 {
     const cn_section *section = &particle->region.section;
     const double area = (double)section->area;
@@ -41,18 +41,20 @@ static void set_shape(cn_particle *particle, double pixel, double threshold)
     particle->angle = rint(atan2(2 * xy, xx - yy) * 900 / CN_PI) / 10 + 0.0; /* never -0 */
 }
 
-cn_particle cn_particle_of(const cn_region *region, const cn_geometry *geometry, double threshold)
+cn_threshold_particle cn_particle_of(const cn_region *region, const cn_geometry *geometry,
+                                     double threshold)
 {
     const cn_section *section = &region->section;
     const double pixel = geometry->optics.pixel;
     const double plane = (double)region->moment / (double)region->weight;
-    cn_particle particle = {.x = pixel * (double)section->depth_x / (double)section->depth,
-                            .y = pixel * (double)section->depth_y / (double)section->depth,
-                            .z = geometry->planes.first + plane * geometry->planes.step,
-                            .darkest = float_of(region->darkest),
-                            .strength = sqrt((double)region->energy / CN_ENERGY_SCALE),
-                            .end_share = float_of(region->end_sharpness) / region->sharpness,
-                            .region = *region};
+    cn_threshold_particle particle = {
+        .x = pixel * (double)section->depth_x / (double)section->depth,
+        .y = pixel * (double)section->depth_y / (double)section->depth,
+        .z = geometry->planes.first + plane * geometry->planes.step,
+        .darkest = float_of(region->darkest),
+        .strength = sqrt((double)region->energy / CN_ENERGY_SCALE),
+        .end_share = float_of(region->end_sharpness) / region->sharpness,
+        .region = *region};
     set_shape(&particle, pixel, threshold);
     return particle;
 }
@@ -88,7 +90,7 @@ static double share_inside(double position, double reach, int pixels)
     return (fmin(position + 0.5, reach) + fmin(pixels - 0.5 - position, reach)) / (2 * reach);
 }
 
-double cn_particle_visibility(const cn_particle *particle, const cn_geometry *geometry)
+double cn_particle_visibility(const cn_threshold_particle *particle, const cn_geometry *geometry)
 {
     const cn_optics *optics = &geometry->optics;
     /* Most of the light lies within half of the first diffraction minimum. */

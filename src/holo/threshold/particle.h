@@ -5,7 +5,7 @@
 #include "holo/optics.h"
 #include "holo/threshold/records.h"
 
-typedef struct cn_particle {
+typedef struct cn_threshold_particle {
     double x, y, z;
     double diameter;     /* of the circle with the same area */
     double major, minor; /* full axes of the ellipse with the same second moments */
@@ -15,16 +15,17 @@ typedef struct cn_particle {
     double end_share;    /* its sharpness on the sweep's end planes over that at its sharpest */
     double sharpness;    /* strength over that of the speckle where it lies; the sifter sets it */
     cn_region region;
-} cn_particle;
+} cn_threshold_particle;
 
 /* The region must have a section. */
-cn_particle cn_particle_of(const cn_region *region, const cn_geometry *geometry, double threshold);
+cn_threshold_particle cn_particle_of(const cn_region *region, const cn_geometry *geometry,
+                                     double threshold);
 
 /* Makes two pieces one, as if they had been connected. */
 void cn_region_add(cn_region *whole, const cn_region *piece);
 
 /* The share of the particle's light that the frame catches, up to 1. A corner counts as an edge. */
 #define CN_LEAST_VISIBILITY 0.5
-double cn_particle_visibility(const cn_particle *particle, const cn_geometry *geometry);
+double cn_particle_visibility(const cn_threshold_particle *particle, const cn_geometry *geometry);
 
 #endif

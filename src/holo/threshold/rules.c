@@ -19,12 +19,12 @@ enum { SPECK_AREA = 2 };
 static const double noise_edge = 5, noise_yield = 8e-5, noise_sharpness = 2.5;
 
 /* There each twin image is as near to focus as its particle, which doubles the speckle. */
-static bool is_at_hologram_plane(const cn_particle *particle, const cn_rules *rules)
+static bool is_at_hologram_plane(const cn_threshold_particle *particle, const cn_rules *rules)
 {
     return fabs(particle->z) < 2 * rules->depth_of_focus;
 }
 
-static double speckle_at(const cn_particle *particle, const cn_rules *rules)
+static double speckle_at(const cn_threshold_particle *particle, const cn_rules *rules)
 {
     const cn_geometry *geometry = &rules->geometry;
     const double across = (particle->x / geometry->optics.pixel + 0.5) / geometry->width;
@@ -34,7 +34,7 @@ static double speckle_at(const cn_particle *particle, const cn_rules *rules)
            (is_at_hologram_plane(particle, rules) ? 2 : 1);
 }
 
-cn_true_place cn_particle_place(const cn_particle *particle, const cn_rules *rules)
+cn_true_place cn_particle_place(const cn_threshold_particle *particle, const cn_rules *rules)
 {
     /* Planes reach past the range, perhaps to where no true place matches. */
     return cn_true_place_of(&rules->geometry, particle->x, particle->y,
@@ -46,12 +46,12 @@ double cn_least_strength(const cn_rules *rules)
     return CN_LEAST_VISIBILITY * rules->min_sharpness * rules->level.speckle;
 }
 
-double cn_particle_sharpness(const cn_particle *particle, const cn_rules *rules)
+double cn_particle_sharpness(const cn_threshold_particle *particle, const cn_rules *rules)
 {
     return particle->strength / speckle_at(particle, rules);
 }
 
-static bool has_sharp_edge(const cn_particle *particle, const cn_rules *rules)
+static bool has_sharp_edge(const cn_threshold_particle *particle, const cn_rules *rules)
 {
     const double visibility = cn_particle_visibility(particle, &rules->geometry);
     const double peak = particle->region.sharpness;
@@ -59,7 +59,7 @@ static bool has_sharp_edge(const cn_particle *particle, const cn_rules *rules)
            peak >= least_edge * visibility * visibility * rules->level.edge;
 }
 
-static bool is_solid_enough(const cn_particle *particle, const cn_rules *rules)
+static bool is_solid_enough(const cn_threshold_particle *particle, const cn_rules *rules)
 {
     if (!rules->automatic_threshold)
         return true;
@@ -69,7 +69,7 @@ static bool is_solid_enough(const cn_particle *particle, const cn_rules *rules)
     return opaque || !cn_level_is_murky(&rules->level);
 }
 
-static bool is_in_range(const cn_particle *particle, const cn_rules *rules)
+static bool is_in_range(const cn_threshold_particle *particle, const cn_rules *rules)
 {
     const cn_planes *planes = &rules->geometry.planes;
     const double slack = fmax(rules->depth_of_focus, planes->step) / 2;
@@ -78,7 +78,7 @@ static bool is_in_range(const cn_particle *particle, const cn_rules *rules)
     return particle->end_share < unfocused_end_share || planes->count == 1;
 }
 
-bool cn_particle_is_wanted(const cn_particle *particle, const cn_rules *rules)
+bool cn_particle_is_wanted(const cn_threshold_particle *particle, const cn_rules *rules)
 {
     const double diameter = particle->diameter * cn_particle_place(particle, rules).across;
     return diameter >= rules->min_diameter && diameter <= rules->max_diameter &&

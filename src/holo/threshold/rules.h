@@ -18,16 +18,16 @@ typedef struct cn_rules {
     double min_diameter, max_diameter;
 } cn_rules;
 
-cn_true_place cn_particle_place(const cn_particle *particle, const cn_rules *rules);
+cn_true_place cn_particle_place(const cn_threshold_particle *particle, const cn_rules *rules);
 
 /* No region with less strength than this reaches min_sharpness. */
 double cn_least_strength(const cn_rules *rules);
 
 /* The particle's strength over that of the speckle where it lies. */
-double cn_particle_sharpness(const cn_particle *particle, const cn_rules *rules);
+double cn_particle_sharpness(const cn_threshold_particle *particle, const cn_rules *rules);
 
 /* All other tests of a single particle: its edge, its depth and its size. */
-bool cn_particle_is_wanted(const cn_particle *particle, const cn_rules *rules);
+bool cn_particle_is_wanted(const cn_threshold_particle *particle, const cn_rules *rules);
 
 /* The least sharpness to keep, in a frame where this many particles passed the tests above. */
 double cn_final_sharpness(size_t particles, const cn_rules *rules);

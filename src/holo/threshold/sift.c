@@ -34,8 +34,8 @@ cornu_status cn_sifter_reserve(cn_sifter *sifter, size_t regions, cn_error *erro
     cn_sifter_free(sifter);
     const size_t capacity = 2 * regions + 64;
     sifter->regions = malloc(capacity * sizeof(cn_region));
-    sifter->particles = malloc(capacity * sizeof(cn_particle));
-    sifter->order = (cn_particle **)malloc(capacity * sizeof(cn_particle *));
+    sifter->particles = malloc(capacity * sizeof(cn_threshold_particle));
+    sifter->order = (cn_threshold_particle **)malloc(capacity * sizeof(cn_threshold_particle *));
     sifter->cell_first = malloc(capacity * sizeof(int));
     sifter->next_in_cell = malloc(capacity * sizeof(int));
     if (!sifter->regions || !sifter->particles || !sifter->order || !sifter->cell_first ||
@@ -45,9 +45,10 @@ cornu_status cn_sifter_reserve(cn_sifter *sifter, size_t regions, cn_error *erro
     return CORNU_OK;
 }
 
-static cn_particle particle_of(const cn_region *region, const cn_rules *rules)
+static cn_threshold_particle particle_of(const cn_region *region, const cn_rules *rules)
 {
-    cn_particle particle = cn_particle_of(region, &rules->geometry, rules->level.threshold);
+    cn_threshold_particle particle =
+        cn_particle_of(region, &rules->geometry, rules->level.threshold);
     particle.sharpness = cn_particle_sharpness(&particle, rules);
     return particle;
 }
@@ -59,7 +60,8 @@ static int compare(double a, double b)
 
 static int by_position(const void *left, const void *right)
 {
-    const cn_particle *a = *(cn_particle *const *)left, *b = *(cn_particle *const *)right;
+    const cn_threshold_particle *a = *(cn_threshold_particle *const *)left,
+                                *b = *(cn_threshold_particle *const *)right;
     if (a->z != b->z)
         return compare(a->z, b->z);
     return a->y != b->y ? compare(a->y, b->y) : compare(a->x, b->x);
@@ -67,7 +69,8 @@ static int by_position(const void *left, const void *right)
 
 static int strongest_first(const void *left, const void *right)
 {
-    const cn_particle *a = *(cn_particle *const *)left, *b = *(cn_particle *const *)right;
+    const cn_threshold_particle *a = *(cn_threshold_particle *const *)left,
+                                *b = *(cn_threshold_particle *const *)right;
     return a->strength != b->strength ? compare(b->strength, a->strength)
                                       : by_position(left, right);
 }
@@ -91,7 +94,7 @@ static spatial_grid grid_of(const cn_sifter *sifter, const cn_geometry *geometry
     for (int cell = 0; cell < grid.columns * grid.rows; cell++)
         grid.first[cell] = -1;
     for (int i = 0; i < (int)sifter->count; i++) {
-        const cn_particle *particle = sifter->order[i];
+        const cn_threshold_particle *particle = sifter->order[i];
         const int cell = cell_along(particle->y, grid.cell_size, grid.rows) * grid.columns +
                          cell_along(particle->x, grid.cell_size, grid.columns);
         grid.next[i] = grid.first[cell];
@@ -102,12 +105,12 @@ static spatial_grid grid_of(const cn_sifter *sifter, const cn_geometry *geometry
 
 typedef enum relation { SEPARATE, PIECE, SHADOW } relation;
 
-static double ring_size(const cn_particle *particle, const cn_optics *optics)
+static double ring_size(const cn_threshold_particle *particle, const cn_optics *optics)
 {
     return fmax(particle->diameter, 2 * optics->pixel);
 }
 
-static relation relation_of(const cn_particle *weak, const cn_particle *strong,
+static relation relation_of(const cn_threshold_particle *weak, const cn_threshold_particle *strong,
                             const cn_true_place *place, const cn_rules *rules)
 {
     const cn_optics *optics = &rules->geometry.optics;
@@ -128,10 +131,10 @@ static relation relation_of(const cn_particle *weak, const cn_particle *strong,
 }
 
 /* Takes what belongs to particle `owner` out of `order`, looking at weaker particles only. */
-static void absorb_neighbours(cn_particle **order, int owner, const spatial_grid *grid,
+static void absorb_neighbours(cn_threshold_particle **order, int owner, const spatial_grid *grid,
                               const cn_rules *rules)
 {
-    cn_particle *strong = order[owner];
+    cn_threshold_particle *strong = order[owner];
     const cn_optics *optics = &rules->geometry.optics;
     const double ring = ring_size(strong, optics) * (0.5 + ring_spread * sqrt(ring_depth));
     const cn_true_place place = cn_particle_place(strong, rules);
@@ -162,7 +165,7 @@ static void take_sharp_regions(cn_sifter *sifter, size_t regions, const cn_rules
     for (size_t i = 0; i < regions; i++) {
         if (sifter->regions[i].section.area == 0)
             continue;
-        cn_particle *particle = &sifter->particles[sifter->count];
+        cn_threshold_particle *particle = &sifter->particles[sifter->count];
         *particle = particle_of(&sifter->regions[i], rules);
         if (particle->sharpness >= rules->min_sharpness)
             sifter->order[sifter->count++] = particle;
@@ -171,8 +174,8 @@ static void take_sharp_regions(cn_sifter *sifter, size_t regions, const cn_rules
 
 static void merge_and_judge(cn_sifter *sifter, const cn_rules *rules)
 {
-    cn_particle **order = sifter->order;
-    qsort((void *)order, sifter->count, sizeof(cn_particle *), strongest_first);
+    cn_threshold_particle **order = sifter->order;
+    qsort((void *)order, sifter->count, sizeof(cn_threshold_particle *), strongest_first);
     const spatial_grid grid = grid_of(sifter, &rules->geometry);
     size_t kept = 0;
     for (size_t i = 0; i < sifter->count; i++) {
@@ -194,11 +197,11 @@ void cn_sift(cn_sifter *sifter, size_t regions, const cn_rules *rules)
     const double least_sharpness = cn_final_sharpness(sifter->count, rules);
     size_t kept = 0;
     for (size_t i = 0; i < sifter->count; i++) {
-        cn_particle *particle = sifter->order[i];
+        cn_threshold_particle *particle = sifter->order[i];
         particle->z = CN_CLAMP(particle->z, rules->z_first, rules->z_last);
         if (particle->sharpness >= least_sharpness)
             sifter->order[kept++] = particle;
     }
     sifter->count = kept;
-    qsort((void *)sifter->order, kept, sizeof(cn_particle *), by_position);
+    qsort((void *)sifter->order, kept, sizeof(cn_threshold_particle *), by_position);
 }

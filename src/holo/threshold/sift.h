@@ -9,8 +9,8 @@
 typedef struct cn_sifter {
     size_t capacity;
     cn_region *regions; /* the input */
-    cn_particle *particles;
-    cn_particle **order; /* the output: `count` particles by z, then y, then x */
+    cn_threshold_particle *particles;
+    cn_threshold_particle **order; /* the output: `count` particles by z, then y, then x */
     size_t count;
     int *cell_first, *next_in_cell;
 } cn_sifter;

@@ -260,7 +260,7 @@ static cornu_status write_particles(const threshold_state *state, cn_step *step)
     cornu_table *table;
     CN_TRY(cn_detect_output(step, own, CN_COUNT(own), state->sifter.count, &table));
     for (size_t row = 0; row < table->rows; row++) {
-        const cn_particle *particle = state->sifter.order[row];
+        const cn_threshold_particle *particle = state->sifter.order[row];
         const cn_true_place place = cn_particle_place(particle, &state->rules);
         const double diameter = particle->diameter * place.across;
         const double values[] = {place.x,

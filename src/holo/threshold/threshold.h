@@ -8,7 +8,7 @@
 #ifndef CN_HOLO_THRESHOLD_THRESHOLD_H
 #define CN_HOLO_THRESHOLD_THRESHOLD_H
 
-#include "holo/detect.h"
+#include "holo/detect_method.h"
 
 // clang-format off
 #define CN_THRESHOLD_PARAMETERS                                                                    \

@@ -114,7 +114,7 @@ void cn_describe(cn_device *device, const cn_integral *integral, const cn_buffer
 }
 
 void cn_find_nearest(cn_arena *arena, cn_descriptors sought, cn_descriptors offered,
-                     cn_neighbours *neighbours)
+                     cn_surf_neighbours *neighbours)
 {
     cn_device *device = arena->device;
     const int points = sought.blocks.all * CN_BLOCK;

@@ -33,12 +33,12 @@ typedef struct cn_descriptors {
 } cn_descriptors;
 
 /* It starts as zeros, and its buffers grow in the arena. */
-typedef struct cn_neighbours {
+typedef struct cn_surf_neighbours {
     cn_buffer *nearest; /* a cn_nearest for each point sought, padding included */
     cn_buffer *scratch;
-} cn_neighbours;
+} cn_surf_neighbours;
 
 void cn_find_nearest(cn_arena *arena, cn_descriptors sought, cn_descriptors offered,
-                     cn_neighbours *neighbours);
+                     cn_surf_neighbours *neighbours);
 
 #endif

@@ -30,7 +30,7 @@ struct cn_surf {
     cn_integral integral;
     cn_peaks peaks;
     cn_buffer *ordered;
-    cn_neighbours neighbours;
+    cn_surf_neighbours neighbours;
     list found, nearest, claims, matches;
 };
 

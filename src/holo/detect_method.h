@@ -1,11 +1,9 @@
-/* The operation holo.detect, and what its methods share. A method is one cn_detect_method, one word
- * in the choices of the parameter `method`, and one entry in the table in detect.c. */
-#ifndef CN_HOLO_DETECT_H
-#define CN_HOLO_DETECT_H
+/* What the methods of holo.detect share. A method is one cn_detect_method, one word in
+ * the choices of the parameter `method`, and one entry in the table in detect.c. */
+#ifndef CN_HOLO_DETECT_METHOD_H
+#define CN_HOLO_DETECT_METHOD_H
 
 #include "holo/optics.h"
-
-extern const cornu_descriptor cn_holo_detect;
 
 enum { CN_PARTICLES_PORT, CN_RESIDUAL_PORT };
 
