@@ -3,19 +3,24 @@
 import functools
 import os
 import re
-import shutil
 import subprocess
 
 import numpy as np
 import pytest
 import tifffile
 
-from support import BUILD, ROOT, read_table, run_cornu
+from macros import (
+    IMAGEJ,
+    IMGLIB2,
+    PLUGIN,
+    QUICK_START,
+    assert_same_table,
+    install_plugin,
+    java,
+    run_macro,
+)
+from support import ROOT, read_table, run_cornu
 
-PLUGIN = BUILD / "Cornu_.jar"
-IMAGEJ = "/usr/share/java/ij.jar"
-IMGLIB2 = "/usr/share/java/imglib2.jar"
-QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 OPTICS = ["--wavelength", "632.8nm", "--pixel", "4um"]
 DETECT = ["holo", "detect", "holograms.tif", *OPTICS, "--z", "2mm:6mm", "--background", "median"]
 TEMPLATE = (
@@ -25,6 +30,7 @@ CHECKS = [
     "everyDeviceLeavesJavaWhole",
     "failures",
     "escapeChangesNothing",
+    "aStackThatFailsIsReported",
     "everyOperationHasItsCommand",
     "dialogIsRecorded",
     "measurementsAreKept",
@@ -33,37 +39,11 @@ CHECKS = [
 ]
 
 
-def java(home, *arguments, env):
-    command = [
-        "xvfb-run",
-        "--auto-servernum",
-        "java",
-        *QUICK_START,
-        f"-Duser.home={home}",
-        f"-Dplugins.dir={home}",
-        *arguments,
-    ]
-    # An error in a macro waits in a dialog. Unlike Python, timeout ends the whole group.
-    done = subprocess.run(
-        ["timeout", "120", *map(str, command)],
-        cwd=home,
-        env={**os.environ, **env},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout + done.stderr
-
-
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     """A folder with the plugin installed, and the inputs."""
-    if not PLUGIN.exists() or not shutil.which("xvfb-run"):
-        pytest.skip("needs `make imagej` and Xvfb")
     folder = tmp_path_factory.mktemp("imagej")
-    (folder / "plugins").mkdir()
-    shutil.copy(PLUGIN, folder / "plugins")
+    install_plugin(folder)
 
     random = np.random.default_rng(1)
     write = functools.partial(tifffile.imwrite, imagej=True)
@@ -95,7 +75,7 @@ def saved(home):
     macro = ROOT / "tests/imagej/commands.ijm"
     # In the speed test, OpenCL on the CPU would spend long on building kernels.
     no_opencl = {"OCL_ICD_VENDORS": str(home)}
-    printed = java(home, "-cp", IMAGEJ, "ij.ImageJ", "-batch", macro, home, env=no_opencl)
+    printed = run_macro(home, macro, no_opencl)
     assert (home / "cells.tif").exists(), printed
     return lambda name: (tifffile.imread if ".tif" in name else read_table)(home / name)
 
@@ -117,14 +97,6 @@ def metadata(path):
     with tifffile.TiffFile(path) as file:
         pixels, length = file.pages[0].tags.valueof("XResolution", (1, 1))
         return {**file.imagej_metadata, "pixel": length / pixels}
-
-
-def assert_same_table(table, expected):
-    # ImageJ numbers the rows of Results, in a column without a name.
-    names = [name for name in expected if name.strip()]
-    assert [name for name in table if name.strip()] == names
-    for name in names:
-        np.testing.assert_allclose(table[name], expected[name], 1e-5, 1e-5, err_msg=name)
 
 
 @pytest.mark.parametrize("name", ["uint8", "uint16", "float32", "rgb", "hyperstack", "oval"])

@@ -146,7 +146,7 @@ def test_pictures_may_differ_and_rows_name_their_files(command, tmp_path):
             assert list(operation(picture, given, threshold=1)["frame"]) == list(found["frame"])
     with pytest.raises(cornu.DataError, match="make no stack"):
         cornu.match("a.png", names, picture=True)
-    with pytest.raises(cornu.DataError, match="differ in height"):
+    with pytest.raises(cornu.DataError, match="b.png is 70x80 .* must be alike"):
         cornu.filter.sobel(names)
 
 
@@ -295,17 +295,23 @@ def slow_work():
 
 
 @pytest.mark.filterwarnings("ignore:the z range aliases")
-def test_ctrl_c_leaves_a_call_at_once_and_the_operation_still_works(slow_work):
+def test_ctrl_c_stops_within_a_frame_and_the_operation_still_works(slow_work):
     operation, frame = slow_work
+    began = time.process_time()
+    wanted = operation(frame)
+    whole = time.process_time() - began
+    threads = threading.active_count()
     # The timer's thread runs only if the GIL is free.
-    threading.Timer(0.02, os.kill, [os.getpid(), signal.SIGINT]).start()
+    timer = threading.Timer(0.02, os.kill, [os.getpid(), signal.SIGINT])
+    timer.start()
     began = time.process_time()
     with pytest.raises(KeyboardInterrupt):
         operation(frame)
-    until_interrupt = time.process_time() - began
-    small = operation(frame[:16, :16])
-    assert until_interrupt < (time.process_time() - began) / 2
-    assert np.array_equal(small, operation(frame[:16, :16]))
+    timer.join()
+    time.sleep(whole / 2)  # work that went on unseen would count
+    assert time.process_time() - began < whole / 2
+    assert threading.active_count() == threads
+    assert np.array_equal(operation(frame), wanted)
 
 
 def test_ctrl_c_stops_a_job_and_leaves_no_file(command, slow_work):

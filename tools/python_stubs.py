@@ -16,16 +16,24 @@ sys.modules["cornu"] = ModuleType("cornu")
 sys.modules["cornu"].__path__ = [str(PACKAGE)]
 
 from cornu._catalog import DESCRIPTORS, Descriptor  # noqa: E402
-from cornu._signatures import Verbatim, docstring_of, signature_of  # noqa: E402
+from cornu._signatures import Verbatim, docstring_of, result_type, signature_of  # noqa: E402
 
 IMPORTS = """\
 from collections.abc import Sequence
-from typing import Any, Literal, overload
+from typing import Any, Literal, NamedTuple, overload
 
 from cornu._memory import Array
+from cornu._progress import Progress
 from cornu._source import Images
 from cornu._table import FilePath, TableLike
 """
+
+
+def outputs_class(descriptor: Descriptor) -> str:
+    ports = descriptor.required_outputs
+    fields = "".join(f"    {port.argument}: {result_type(port)}\n" for port in ports)
+    name = signature_of(descriptor).return_annotation
+    return f"class {name}(NamedTuple):\n{fields}\n" if len(ports) > 1 else ""
 
 
 def definition(descriptor: Descriptor) -> str:
@@ -59,7 +67,9 @@ def package_head(families: list[str]) -> str:
 def write_stubs(folder: Path) -> None:
     modules: dict[str, list[str]] = {"": []}
     for name, descriptor in DESCRIPTORS.items():
-        modules.setdefault(name.rpartition(".")[0], []).append(definition(descriptor))
+        modules.setdefault(name.rpartition(".")[0], []).append(
+            outputs_class(descriptor) + definition(descriptor)
+        )
     for family, definitions in modules.items():
         head = "from cornu._table import Table\n" if family else package_head(list(modules)[1:])
         text = "\n".join([IMPORTS + head, *definitions])

@@ -16,10 +16,9 @@ if(NOT (Java_FOUND AND CORNU_JNI_HEADERS AND CORNU_IMAGEJ_JAR AND CORNU_IMGLIB2_
     return()
 endif()
 
-add_library(cornu_jni MODULE EXCLUDE_FROM_ALL native/jni.c)
+add_library(cornu_jni MODULE EXCLUDE_FROM_ALL native/bridge.c native/jni.c native/job.c)
 target_include_directories(cornu_jni SYSTEM PRIVATE ${CORNU_JNI_HEADERS} ${CORNU_JNI_HEADERS}/linux)
-target_link_libraries(cornu_jni PRIVATE cornu_static)
-# Operations open no files, so the libraries of the image formats fall away.
+target_link_libraries(cornu_jni PRIVATE cornu_static PkgConfig::CORNU_LIBRARIES)
 target_link_options(cornu_jni PRIVATE LINKER:--as-needed,--gc-sections,--exclude-libs,ALL)
 
 file(GLOB java_sources CONFIGURE_DEPENDS cornu/*.java)

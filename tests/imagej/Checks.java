@@ -100,7 +100,10 @@ final class Checks {
             {"Filter Sobel", "device=cuda:99 replace", "cuda"},
             {"Filter Resize", "scale=2 replace", "differs from the image"},
             {"Filter Blur", "type=uint8 replace", "differs from the image"},
-            {"Cnn Run", "template=absent.json", "no such file"},
+            {"Cnn Run", "template=absent.json", "No such file"},
+            {"Run Flow", "flow=absent.json", "No such file"},
+            {"Run Flow", "flow=absent.json set=[a=Absent]", "no image or table 'Absent'"},
+            {"Holo Detect", "wavelength=500nm pixel=4um z=1mm background=median:2", "3"},
             {"Compare", " ", "reference: an input is required"},
             {"Track", "particles=Absent", "no table 'Absent'"},
         };
@@ -133,6 +136,22 @@ final class Checks {
         failureOf(image, "Filter Sobel", "replace");
         expect(!image.isLocked(), "the image is locked");
         expect(Arrays.equals((float[]) stack.getPixels(1), noise(1200)), "the image has changed");
+    }
+
+    static void aStackThatFailsIsReported() {
+        for (int broken = 1; broken <= 2; broken++) {
+            int missing = broken;
+            ImageStack stack = new ImageStack(40, 30) {
+                @Override
+                public Object getPixels(int slice) {
+                    return slice == missing && Job.CURRENT.get() != null ? null
+                                                                         : super.getPixels(slice);
+                }
+            };
+            while (stack.size() < 3) stack.addSlice("", noise(1200));
+            String message = failureOf(new ImagePlus("noise", stack), "Filter Sobel", " ");
+            expect(message.contains("slice " + missing + " of noise could not be read"), message);
+        }
     }
 
     static void everyOperationHasItsCommand() {

@@ -46,9 +46,9 @@ final class Form {
         String defaultValue = field.defaultValue;
         if (image != null && field.name.equals("pixel") && field.type.equals("length"))
             defaultValue = Units.formatLength(Calibrations.pixelSize(image), defaultValue);
+        boolean isFile = field.get("file").equals("true") || field.get("path").equals("true");
         Option.Kind kind = field.type.equals("choice") ? Option.Kind.CHOICE
-            : field.get("file").equals("true")         ? Option.Kind.FILE
-            : field.get("path").equals("true")         ? Option.Kind.PATH
+            : isFile                                   ? Option.Kind.FILE
                                                        : Option.Kind.TEXT;
         Option option = new Option(field.name, kind, defaultValue, field.help + hint(field.type));
         option.isRequired = field.isRequired();
@@ -73,8 +73,9 @@ final class Form {
         List<String> titles = new ArrayList<>(Arrays.asList(NONE));
         String help = port.help;
         if (!port.isTable() && port.name.equals("background")) {
-            titles.add(MEDIAN);
-            help += ". median takes it from the stack itself";
+            titles.addAll(Arrays.asList(MEDIAN, MEDIAN + ":25"));
+            help +=
+                ". median takes it from the stack itself, and median:N from the N nearest frames";
         }
         titles.addAll(
             port.isTable() ? TableWindows.titles() : Arrays.asList(WindowManager.getImageTitles()));

@@ -11,7 +11,7 @@ interface Frames {
     /** Writes a frame to a buffer of its size, which is in native byte order and at its start. */
     void fill(int index, ByteBuffer pixels);
 
-    default Metadata metadata(int index) {
+    default Metadata metadata() {
         return new Metadata();
     }
 }

@@ -24,7 +24,7 @@ final class Handles extends PhantomReference<Object> {
     }
 
     private final String device;
-    long context, operation;
+    long context;
 
     /** Cleared while the device is at work, so that one that failed is opened afresh. */
     boolean deviceIsSound = true;
@@ -65,9 +65,8 @@ final class Handles extends PhantomReference<Object> {
 
     synchronized void free() {
         if (!OPEN.remove(this)) return;
-        Native.operationRelease(operation);
         if (!deviceIsSound || IDLE_CONTEXTS.putIfAbsent(device, context) != null)
             Native.contextRelease(context);
-        context = operation = 0;
+        context = 0;
     }
 }

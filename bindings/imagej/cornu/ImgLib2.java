@@ -30,7 +30,7 @@ public final class ImgLib2 {
 
     /** The main output. */
     public static RandomAccessibleInterval<? extends RealType<?>> image(Results results) {
-        return image(results, results.descriptor.mainOutput().name);
+        return image(results, results.mainPort());
     }
 
     /** An output as unsigned bytes, unsigned shorts or floats, with as few axes as hold it. */
@@ -38,7 +38,7 @@ public final class ImgLib2 {
         Results results, String port) {
         Planes planes = results.images.get(port);
         if (planes == null)
-            throw new CornuException(results.descriptor.name + " gave no image '" + port + "'");
+            throw new CornuException(results.origin + " gave no image '" + port + "'");
         long width = planes.format.width, height = planes.format.height;
         Object first = planes.arrays.get(0);
         if (first instanceof byte[])

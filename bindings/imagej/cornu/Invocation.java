@@ -12,7 +12,7 @@ import java.util.Map;
 
 /** An operation with a value for each option of its form: from ImageJ's windows to new ones. */
 final class Invocation implements AutoCloseable {
-    private static final int FEWEST_FOR_MEDIAN = 3, MOST_WARNINGS = 10;
+    private static final int MOST_WARNINGS = 10;
 
     private final Descriptor descriptor;
     private final Map<String, String> values;
@@ -35,17 +35,16 @@ final class Invocation implements AutoCloseable {
     void configure(Form form) {
         for (Option option : form.parameters) {
             String value = values.get(option.name);
-            if (option.kind == Option.Kind.FILE) value = ParameterFile.resolve(value);
             if (!value.isEmpty() && !isLibraryDefault(option.name))
                 operation.set(option.name, value);
         }
-        operation.check();
         if (image != null) connectImage();
         for (Field port : descriptor.inputs)
             if (port != descriptor.framesInput()) connect(port, values.get(port.name));
         for (Field port : descriptor.outputs)
             if (port != descriptor.mainOutput() && is(port.name, "true"))
                 operation.request(port.name);
+        operation.check();
     }
 
     private boolean isLibraryDefault(String name) {
@@ -69,7 +68,10 @@ final class Invocation implements AutoCloseable {
             : descriptor.mapsFrames()                          ? StackFrames.Extent.ALL
                                                                : StackFrames.Extent.SERIES;
         source = frames(image, extent);
-        operation.inputFrames(null, source);
+        boolean isOne = extent == StackFrames.Extent.CURRENT;
+        // A slice has its number, its time and its background from the series round it.
+        operation.inputFrames(null, isOne ? source.series() : source);
+        if (isOne) operation.set("frames", String.valueOf(source.firstFrame));
     }
 
     /** Images of the main one's size are cropped with it. */
@@ -105,8 +107,13 @@ final class Invocation implements AutoCloseable {
             Positions places = Positions.of(table, pixelSize());
             if (source != null && places != null) places.shift(-source.window.x, -source.window.y);
             operation.input(port.name, table);
+        } else if (port.name.equals("background") && title.split(":")[0].equals(Form.MEDIAN)) {
+            connectMedian(title);
         } else {
-            StackFrames frames = furtherImage(port, title);
+            ImagePlus input = WindowManager.getImage(title);
+            if (input == null)
+                throw new CornuException(port.name + ": no image '" + title + "' is open");
+            StackFrames frames = frames(input, StackFrames.Extent.SERIES);
             if (port.name.equals("reference")) referenceWindow = frames.window;
             operation.inputFrames(port.name, frames);
         }
@@ -117,21 +124,21 @@ final class Invocation implements AutoCloseable {
             && values.getOrDefault("rectangles", "").isEmpty();
     }
 
-    private StackFrames furtherImage(Field port, String title) {
-        boolean isOwnMedian = port.name.equals("background") && title.equals(Form.MEDIAN);
-        ImagePlus input = isOwnMedian ? image : WindowManager.getImage(title);
-        if (input == null)
-            throw new CornuException(port.name + ": no image '" + title + "' is open");
-        StackFrames frames = frames(input, StackFrames.Extent.SERIES);
-        if (isOwnMedian && frames.count() < FEWEST_FOR_MEDIAN)
-            throw new CornuException(
-                "background: median needs a stack of at least " + FEWEST_FOR_MEDIAN + " frames");
-        return frames;
+    /** All planes of a hyperstack are no one recording, so they take the shown series' median. */
+    private void connectMedian(String median) {
+        StackFrames series = source.series();
+        if (source.count() <= series.count())
+            operation.set("background", median);
+        else if (median.equals(Form.MEDIAN) && series.count() > 2)
+            operation.inputFrames("background", series);
+        else
+            throw new CornuException("background: " + median
+                + " needs one series of frames; split the hyperstack, or give slices=current");
     }
 
     /** Nothing is shown or changed until all has been worked out. */
     void run() {
-        Results results = operation.run(this::showProgress);
+        Results results = operation.run(Invocation::showProgress);
         if (results.images.isEmpty() && results.tables.isEmpty())
             throw new CornuException("there are no results");
         List<String> warnings = new ArrayList<>(results.warnings);
@@ -146,10 +153,10 @@ final class Invocation implements AutoCloseable {
             if (results.images.containsKey(port.name)) showImage(port, results);
             if (results.tables.containsKey(port.name)) showTable(port, results.table(port.name));
         }
-        log(warnings);
+        log(Descriptor.title(descriptor.name), warnings);
     }
 
-    private void showProgress(int done, int total) {
+    static void showProgress(int done, int total) {
         if (IJ.escapePressed()) throw new RuntimeException(Macro.MACRO_CANCELED);
         if (total > 1) IJ.showProgress(done, total);
     }
@@ -204,8 +211,8 @@ final class Invocation implements AutoCloseable {
                 port.name.equals("particles") ? TableWindows.RESULTS : Descriptor.title(port.name));
     }
 
-    private void log(List<String> warnings) {
-        String prefix = "Cornu " + Descriptor.title(descriptor.name) + ": ";
+    static void log(String command, List<String> warnings) {
+        String prefix = "Cornu " + command + ": ";
         warnings.stream().limit(MOST_WARNINGS).forEach(warning -> IJ.log(prefix + warning));
         if (warnings.size() > MOST_WARNINGS)
             IJ.log(prefix + (warnings.size() - MOST_WARNINGS) + " more warnings");

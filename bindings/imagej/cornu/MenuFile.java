@@ -23,6 +23,7 @@ final class MenuFile {
             lines.add(String.format("Plugins>Cornu%s, \"%s\", cornu.OperationCommand(\"%s\")",
                 family, command(descriptor.name), descriptor.name));
         }
+        lines.add("Plugins>Cornu, \"" + FlowCommand.NAME + "\", cornu.FlowCommand");
         lines.add("Plugins>Cornu, \"" + DevicesCommand.NAME + "\", cornu.DevicesCommand");
         Files.write(Paths.get(arguments[0]), lines);
     }

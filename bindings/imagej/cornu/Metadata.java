@@ -5,9 +5,8 @@ import java.util.Map;
 
 /** What is known about frames, by the names of cornu_array_get. */
 final class Metadata {
-    static final String FRAME = "frame", TIME = "time_s", INTERVAL = "interval_s",
-                        EXPOSURE = "exposure_s", BIT_DEPTH = "bit_depth", PIXEL = "pixel_um",
-                        Z = "z_um", Z_STEP = "z_step_um";
+    static final String INTERVAL = "interval_s", EXPOSURE = "exposure_s", BIT_DEPTH = "bit_depth",
+                        PIXEL = "pixel_um", Z = "z_um", Z_STEP = "z_step_um";
 
     private final Map<String, Double> known = new HashMap<>();
 

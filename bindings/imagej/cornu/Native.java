@@ -6,14 +6,10 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.function.Consumer;
 
 /** The C interface, as native/jni.c gives it. Handles are not checked. */
 final class Native {
     private static final String LIBRARY = "libcornu_jni.so";
-
-    /** Receives the warnings of the calls that this thread makes. */
-    static final ThreadLocal<Consumer<String>> WARNINGS = new ThreadLocal<>();
 
     private static boolean loaded;
 
@@ -56,15 +52,22 @@ final class Native {
         return bytes == null ? null : new String(bytes, StandardCharsets.UTF_8);
     }
 
-    // The library calls these two.
+    // The library calls these.
 
     private static void fail(byte[] message) {
         throw new CornuException(text(message));
     }
 
     private static void warn(byte[] message) {
-        Consumer<String> receiver = WARNINGS.get();
-        if (receiver != null) receiver.accept(text(message));
+        if (Job.CURRENT.get() != null) Job.CURRENT.get().warnings.add(text(message));
+    }
+
+    private static long frame(int source, int index) {
+        return Job.CURRENT.get().frame(source, index);
+    }
+
+    private static void progress() {
+        Job.CURRENT.get().reportProgress();
     }
 
     static native byte[] version();
@@ -79,21 +82,22 @@ final class Native {
     static native byte[] contextDevice(long context);
     static native long listDevices(long context);
 
-    static native long operationCreate(long context, byte[] name);
-    static native void operationRelease(long operation);
-    static native void operationSet(long context, long operation, byte[] name, byte[] value);
-    static native byte[] operationGet(long operation, byte[] name);
-    static native void operationRequest(long context, long operation, byte[] port);
-    static native void operationCheck(long context, long operation);
-    static native void operationPush(
-        long context, long operation, byte[] port, long input, boolean isTable);
-    static native long operationPull(long context, long operation, byte[] port, boolean isTable);
-    static native void operationFlush(long context, long operation);
-    static native void operationReset(long operation);
+    /** A null operation makes a job for a flow. */
+    static native long jobCreate(long context, byte[] operation);
+    static native void jobRelease(long job);
+    static native void jobSet(long context, long job, byte[] name, byte[] value);
+    static native void jobAddInput(long context, long job, byte[] path);
+    static native void jobSetSource(long context, long job, byte[] port, int frames, int source);
+    static native void jobSetTable(long context, long job, byte[] port, long table);
+    static native void jobRequest(long context, long job, byte[] port);
+    static native void jobCheck(long context, long job);
+    /** Gives the port, and puts its array and its table, one of which is 0, into `piece`. */
+    static native byte[] jobNext(long context, long job, long[] piece);
+    static native double jobGet(long job, byte[] name);
+    static native byte[] jobParameter(long job, byte[] name);
 
-    /** One frame. A GPU copies pinned memory fastest. */
-    static native long arrayCreate(
-        long context, int dtype, int height, int width, int channels, boolean pinned);
+    /** One frame. */
+    static native long arrayCreate(long context, int dtype, int height, int width, int channels);
     static native void arrayRelease(long array);
     static native int arrayDtype(long array);
     static native int arrayExtent(long array, int axis);
@@ -101,7 +105,6 @@ final class Native {
     static native ByteBuffer arrayFrame(long context, long array, int frame, int bytes);
     static native double arrayGet(long array, byte[] name);
     static native void arraySet(long context, long array, byte[] name, double value);
-    static native long median(long context, long[] frames, boolean isLit, long dark);
 
     static native long tableCreate(long context);
     static native void tableRelease(long table);

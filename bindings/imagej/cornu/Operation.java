@@ -6,16 +6,21 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * An operation on a device, with its parameters and inputs. ImgLib2.input gives it images.
+ * An operation or a flow on a device, with its parameters and inputs. ImgLib2.input gives it
+ * images.
  *
  * <p>A run frees its working memory as it ends. The rest is freed by close, or else when the object
  * is garbage. Methods are synchronized, which also keeps the object alive during native calls.
  */
 public final class Operation implements AutoCloseable {
-    final Descriptor descriptor;
+    /** One of the two is null. */
+    private final Descriptor descriptor;
+    private final String flow;
     private final Handles handles;
-    private final Map<Field, Frames> images = new LinkedHashMap<>();
-    private final Map<Field, Table> tables = new LinkedHashMap<>();
+    private final Map<String, String> settings = new LinkedHashMap<>();
+    /** The main port's key is null. */
+    private final Map<String, Frames> images = new LinkedHashMap<>();
+    private final Map<String, Table> tables = new LinkedHashMap<>();
     private final Set<String> requested = new LinkedHashSet<>();
 
     /** The name is the command's, with a dot: "holo.detect". */
@@ -25,23 +30,45 @@ public final class Operation implements AutoCloseable {
 
     /** The device is auto, cpu, cuda[:N] or opencl[:N]. */
     public Operation(String name, String device) {
-        descriptor = Descriptor.named(name);
-        handles = new Handles(this, device);
-        synchronized (this) {
-            handles.operation = Native.operationCreate(handles.context, Native.bytes(name));
-        }
+        this(Descriptor.named(name), null, device);
+        for (Field port : descriptor.outputs)
+            if (port == descriptor.mainOutput() || port.isRequired()) requested.add(port.name);
     }
 
-    /** The value is text as on the command line, such as "632.8nm". Null restores the default. */
+    /**
+     * The flow in a file. Its parameters are NODE.PARAMETER, its inputs are the nodes of the types
+     * input, read and read_table, and its outputs those of the type output.
+     */
+    public static Operation ofFlow(String file, String device) {
+        Operation operation = new Operation(null, file, device);
+        operation.requested.add(null);
+        return operation;
+    }
+
+    private Operation(Descriptor descriptor, String flow, String device) {
+        this.descriptor = descriptor;
+        this.flow = flow;
+        handles = new Handles(this, device);
+    }
+
+    /**
+     * Sets a parameter, or another flag of the command, such as background or frames. The value is
+     * text as on the command line, such as "632.8nm". Null restores the default.
+     */
     public synchronized Operation set(String name, String value) {
-        Native.operationSet(handles.context, handle(), Native.bytes(name), Native.bytes(value));
+        try (Job trial = emptyJob()) {
+            if (value != null) trial.set(name, value);
+        }
+        settings.compute(name.contains(".") ? name : name.replace('-', '_'), (key, old) -> value);
         return this;
     }
 
     /** Asks for an optional output. */
     public synchronized Operation request(String port) {
-        Native.operationRequest(handles.context, handle(), Native.bytes(port));
-        requested.add(port.replace('-', '_'));
+        try (Job trial = emptyJob()) {
+            trial.request(port);
+        }
+        if (descriptor != null) requested.add(port.replace('-', '_'));
         return this;
     }
 
@@ -55,18 +82,35 @@ public final class Operation implements AutoCloseable {
         images.put(inputPort(port, false), frames);
     }
 
-    private Field inputPort(String port, boolean isTable) {
-        Field field = port == null && !descriptor.inputs.isEmpty() ? descriptor.inputs.get(0)
-                                                                   : descriptor.input(port);
+    private String inputPort(String port, boolean isTable) {
+        if (descriptor == null) return port;
+        Field first = descriptor.inputs.isEmpty() ? null : descriptor.inputs.get(0);
+        Field field = port == null ? first : descriptor.input(port);
         if (field == null || field.isTable() != isTable)
             throw new CornuException(descriptor.name + " takes no " + (isTable ? "table" : "image")
                 + (port == null ? " as its main input" : " '" + port + "'"));
-        return field;
+        return field == first && !field.isConstant() ? null : field.name;
     }
 
-    /** Finds missing and conflicting parameters without any data. */
+    private Job emptyJob() {
+        if (handles.context == 0) throw new CornuException("the operation is closed");
+        return new Job(handles.context, descriptor == null ? null : descriptor.name);
+    }
+
+    private void setUp(Job job) {
+        if (flow != null) job.addInput(flow);
+        settings.forEach(job::set);
+        images.forEach(job::input);
+        tables.forEach(job::input);
+        requested.forEach(job::request);
+    }
+
+    /** Finds the mistakes that need no computing. */
     synchronized void check() {
-        Native.operationCheck(handles.context, handle());
+        try (Job job = emptyJob()) {
+            setUp(job);
+            job.check();
+        }
     }
 
     /** Works through the inputs. It may be called again, with other inputs or parameters. */
@@ -74,22 +118,22 @@ public final class Operation implements AutoCloseable {
         return run((done, total) -> {});
     }
 
-    synchronized Results run(Run.Progress progress) {
-        check();
-        for (Field port : descriptor.inputs)
-            if (port.isRequired() && !images.containsKey(port) && !tables.containsKey(port))
-                throw new CornuException(port.name + ": an input is required (" + port.help + ")");
-        handles.deviceIsSound = false;
-        try (Run run = new Run(descriptor, handles, requested, progress)) {
-            Results results = run.through(images, tables);
+    synchronized Results run(Job.Progress progress) {
+        try (Job job = emptyJob()) {
+            setUp(job);
+            Results results = descriptor == null
+                ? new Results(flow, null)
+                : new Results(descriptor.name, descriptor.mainOutput().name);
+            handles.deviceIsSound = false;
+            // Once the context's device is open, the job computes on it.
+            results.device = Native.text(Native.contextDevice(handles.context));
+            job.runInto(results, progress);
             handles.deviceIsSound = true;
+            if (descriptor != null)
+                for (Field field : descriptor.parameters)
+                    results.parameters.compute(field.name, (name, old) -> job.parameter(name));
             return results;
         }
-    }
-
-    private long handle() {
-        if (handles.operation == 0) throw new CornuException("the operation is closed");
-        return handles.operation;
     }
 
     @Override

@@ -6,8 +6,7 @@ import java.util.List;
 
 /** A field of a dialog, which is also a key in a macro. Values are text; empty means absent. */
 final class Option {
-    /** The operation gets a FILE's text, and opens a PATH itself. */
-    enum Kind { TEXT, FILE, PATH, FLAG, CHOICE, WINDOW, DEVICE }
+    enum Kind { TEXT, FILE, FLAG, CHOICE, WINDOW, DEVICE }
 
     final String name, help, defaultValue;
     final Kind kind;

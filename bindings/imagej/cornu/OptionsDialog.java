@@ -126,7 +126,7 @@ final class OptionsDialog {
         field.setBackground(Color.white);
         readers.put(option.name, () -> field.getText().trim());
         explained(field, option);
-        if (option.kind != Option.Kind.FILE && option.kind != Option.Kind.PATH) return field;
+        if (option.kind != Option.Kind.FILE) return field;
         Button browse = new Button("...");
         browse.addActionListener(event -> {
             String path = IJ.getFilePath("Choose the " + option.name);

@@ -7,25 +7,34 @@ import java.util.Map;
 
 /** All that one run gave, in Java's memory. ImgLib2.image gives its images. */
 public final class Results {
-    final Descriptor descriptor;
+    /** The operation or the flow. */
+    final String origin;
+    private final String mainPort;
     final Map<String, Planes> images = new LinkedHashMap<>();
     final Map<String, Table> tables = new LinkedHashMap<>();
     final Map<String, String> parameters = new LinkedHashMap<>();
     final List<String> warnings = new ArrayList<>();
     String device;
 
-    Results(Descriptor descriptor) {
-        this.descriptor = descriptor;
+    /** A flow has no main port, so it gives null. */
+    Results(String origin, String mainPort) {
+        this.origin = origin;
+        this.mainPort = mainPort;
+    }
+
+    String mainPort() {
+        if (mainPort == null) throw new CornuException("name one of the flow's output nodes");
+        return mainPort;
     }
 
     /** The main output. */
     public Table table() {
-        return table(descriptor.mainOutput().name);
+        return table(mainPort());
     }
 
     public Table table(String port) {
         if (!tables.containsKey(port))
-            throw new CornuException(descriptor.name + " gave no table '" + port + "'");
+            throw new CornuException(origin + " gave no table '" + port + "'");
         return tables.get(port);
     }
 

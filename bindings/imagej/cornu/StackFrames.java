@@ -24,7 +24,7 @@ final class StackFrames implements Frames {
     final int firstFrame;
 
     private final ImageStack stack;
-    private final Metadata shared;
+    private final Metadata metadata;
     private final Format format;
     /** What each stored value stands for; null to take them as they are. */
     private final float[] values;
@@ -35,7 +35,7 @@ final class StackFrames implements Frames {
         stack = image.getStack();
         slices = choose(image, extent);
         firstFrame = extent != Extent.CURRENT ? 0 : placeInSeries(image);
-        shared = Calibrations.read(image);
+        metadata = Calibrations.read(image);
         Calibration scale = image.getCalibration();
         values = calibrated && scale.calibrated() ? scale.getCTable() : null;
         int bits = image.getBitDepth();
@@ -43,6 +43,11 @@ final class StackFrames implements Frames {
             : bits == 16                                    ? Format.Sample.UINT16
                                                             : Format.Sample.UINT8;
         format = new Format(sample, window.width, window.height, bits == 24 ? 3 : 1);
+    }
+
+    /** The series that holds these slices. */
+    StackFrames series() {
+        return new StackFrames(image, Extent.SERIES, window, values != null);
     }
 
     private static int placeInSeries(ImagePlus image) {
@@ -73,10 +78,8 @@ final class StackFrames implements Frames {
     }
 
     @Override
-    public Metadata metadata(int index) {
-        shared.set(Metadata.FRAME, firstFrame + index);
-        shared.set(Metadata.TIME, (firstFrame + index) * shared.get(Metadata.INTERVAL));
-        return shared;
+    public Metadata metadata() {
+        return metadata;
     }
 
     @Override

@@ -34,7 +34,7 @@ final class TableWindows {
         return titles;
     }
 
-    private static ResultsTable find(String title) {
+    static ResultsTable find(String title) {
         return title.equals(RESULTS) ? Analyzer.getResultsTable()
                                      : ResultsTable.getResultsTable(title);
     }

@@ -16,9 +16,9 @@ from ._errors import (
     OutOfMemoryError,
     UsageError,
 )
-from ._job import run_job
 from ._operation import Operation
 from ._recording import Recording, open
+from ._runs import run_flow, run_job
 from ._table import Table, devices, read_table
 from ._writer import write
 
@@ -36,6 +36,7 @@ __all__ = [
     "devices",
     "open",
     "read_table",
+    "run_flow",
     "run_job",
     "write",
 ]

@@ -52,6 +52,10 @@ class Descriptor:
         return self.inputs[1:] if self.main_input else self.inputs
 
     @property
+    def required_outputs(self) -> tuple[Field, ...]:
+        return tuple(port for port in self.outputs if port not in self.optional_outputs)
+
+    @property
     def optional_outputs(self) -> tuple[Field, ...]:
         return tuple(port for port in self.outputs[1:] if port.use != "required")
 

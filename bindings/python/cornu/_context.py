@@ -1,16 +1,18 @@
 """A context of the library: its device, and calls whose failures raise."""
 
+import contextlib
 import ctypes
 import os
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from . import _errors, _interrupt
+from . import _errors
+from ._callbacks import Callbacks
 from ._library import Handle, c, decode, encode
 
 _WarningHandler = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_void_p)
+_PollHandler = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)
 
 
 class DeviceOptions(NamedTuple):
@@ -27,18 +29,22 @@ class Context:
     def __init__(self, options: DeviceOptions | None = None) -> None:
         self.options = options or DeviceOptions()
         self._warnings: dict[bytes, None] = {}
-        self._left_call: Future[int] | None = None
+        self.callbacks = Callbacks()
+        self.has_several_devices = "," in (self.options.device or "")  # which only a job can use
         self._device: str | None = None
         # A handler written in Python would swallow a KeyboardInterrupt.
         handler = _WarningHandler(self._warnings.__setitem__)
-        self._handle = Handle(c.context_release, handler)
+        # Being called is enough for Python to handle its signals.
+        poll = self.callbacks.make(_PollHandler, lambda _: None)
+        self._handle = Handle(c.context_release, (handler, poll))
         self._handle._as_parameter_.value = c.context_create()
         self._as_parameter_ = self._handle._as_parameter_
         if not self._handle:
             raise _errors.OutOfMemoryError("out of host memory")
         c.context_on_warning(self, handler, None)
+        c.context_on_poll(self, poll, None)
         for name, value in self.options._asdict().items():
-            if value is not None:
+            if value is not None and not (name == "device" and self.has_several_devices):
                 self.check(c.context_set(self, encode(name), encode(str(value))))
 
     def check(self, status: int) -> None:
@@ -46,30 +52,11 @@ class Context:
         failure = decode(c.context_error(self)) if status else ""
         messages = list(self._warnings)
         self._warnings.clear()
+        self.callbacks.raise_failure()
         for message in messages:
             _errors.warn(decode(message))
         if status:
             raise _errors.BY_STATUS.get(status, _errors.Error)(failure)
-
-    def run(self, call: Callable[[], int]) -> None:
-        """Checks a call that may take long. After Ctrl-C it ends unseen: see `settle`."""
-        if not _interrupt.is_main_thread():
-            return self.check(call())
-        self._left_call = _interrupt.start(call)
-        status = self._left_call.result()
-        self._left_call = None
-        return self.check(status)
-
-    @property
-    def was_interrupted(self) -> bool:
-        return self._left_call is not None
-
-    def settle(self) -> None:
-        """Waits for a call that Ctrl-C left, so that the context may be used again."""
-        if self._left_call:
-            self._left_call.exception()
-            self._left_call = None
-            self._warnings.clear()
 
     def device(self, preferred: str | None = None) -> str:
         """Opens the device, which is the preferred one unless the options name another."""
@@ -86,10 +73,16 @@ class Context:
 _of_thread = threading.local()
 
 
-def shared_context(options: DeviceOptions | None = None) -> Context:
-    """This thread's context for these options. It keeps its device open and its kernels built."""
-    contexts: dict[object, Context] = _of_thread.__dict__.setdefault("contexts", {})
-    key = (options, os.getpid(), os.environ.get("CORNU_DEVICE"))
-    if key not in contexts or contexts[key].was_interrupted:
-        contexts[key] = Context(options)
-    return contexts[key]
+@contextlib.contextmanager
+def shared_context(options: DeviceOptions) -> Iterator[Context]:
+    """This thread's context for these options. It keeps its device open and its kernels built.
+
+    It is lent to one call at a time: a generator that feeds a call may make calls of its own.
+    """
+    contexts: dict[object, list[Context]] = _of_thread.__dict__.setdefault("contexts", {})
+    idle = contexts.setdefault((options, os.getpid(), os.environ.get("CORNU_DEVICE")), [])
+    context = idle.pop() if idle else Context(options)
+    try:
+        yield context
+    finally:
+        idle.append(context)

@@ -47,13 +47,17 @@ class Frames:
     def in_pieces(self) -> Iterator["Frames"]:
         """Whole, unless that would mean converting a long stack at once."""
         pixels = self.pixels
-        is_on_host = peer_of(pixels) is NUMPY
-        if not is_on_host or (pixels.dtype.isnative and NUMPY.dtype_name(pixels) in DTYPES):
+        if peer_of(pixels) is not NUMPY or is_wrapped_as_it_is(pixels):
             yield self
             return
         count = max(_CONVERTED_AT_ONCE // pixels[0].size, 1)
         for first in range(0, len(self), count):
             yield self.part(first, count)
+
+
+def is_wrapped_as_it_is(pixels: Any) -> bool:
+    """Whether a NumPy array needs no conversion."""
+    return bool(pixels.dtype.isnative) and NUMPY.dtype_name(pixels) in DTYPES
 
 
 def is_one_image(shape: tuple[int, ...]) -> bool:

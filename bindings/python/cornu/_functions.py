@@ -7,7 +7,7 @@ from typing import Any
 
 from ._catalog import DESCRIPTORS, Descriptor
 from ._context import DeviceOptions, shared_context
-from ._operation import Runner
+from ._operation import Caller
 from ._peers import GpuPeer, peer_of
 from ._settings import Settings
 from ._signatures import docstring_of, signature_of
@@ -19,8 +19,9 @@ def _call(descriptor: Descriptor, arguments: dict[str, Any]) -> Any:
         if isinstance(peer, GpuPeer) and options.device in (None, "auto"):
             options = options._replace(device=peer.device)
     main = arguments.pop(descriptor.main_input.argument) if descriptor.main_input else None
-    settings = Settings(descriptor, arguments, options.threads)
-    return Runner(settings, shared_context(options)).result_of(main)
+    progress = arguments.pop("progress", None)
+    with shared_context(options) as context:
+        return Caller(Settings(descriptor, arguments), context, progress).result_of(main)
 
 
 def _function_of(descriptor: Descriptor) -> Callable[..., Any]:

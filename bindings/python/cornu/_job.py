@@ -1,81 +1,151 @@
-"""Jobs: an operation from files to files, exactly as the command runs it."""
+"""A job: the library's engine, which holds every rule about order, times, medians and parts."""
 
 import ctypes
+import math
 import os
-import threading
-from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
 
-from ._catalog import find_descriptor
+from ._callbacks import interruptible
 from ._context import Context
-from ._library import Handle, c, encode
-from ._table import FilePath, Table, unwrap_table
-from ._values import as_text, field_text
+from ._frames import Frames, unwrap, wrap
+from ._library import Handle, c, decode, encode
+from ._progress import Report
+from ._table import FilePath, Table, unwrap_table, wrap_table
 
-Paths: TypeAlias = FilePath | Iterable[FilePath]
+Data: TypeAlias = Frames | Table
+Piece: TypeAlias = tuple[str, Data]  # with the name of its port
 
 _ProgressHandler = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
+_FrameHandler = ctypes.CFUNCTYPE(
+    ctypes.c_int, ctypes.c_size_t, ctypes.POINTER(ctypes.c_void_p), ctypes.c_void_p
+)
+
+FLOW = "flow"  # in place of an operation's name
 
 
-class JobSummary(NamedTuple):
-    frames: int
-    skipped: int  # damaged, and named in warnings
+def _name(port: str | None) -> bytes | None:
+    return None if port is None else encode(port)
 
 
-def path_list(paths: Paths) -> list[str]:
-    return [
-        os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
-    ]
+class Job:
+    """Use it in a `with`. The port None is the main one, and the operation None copies frames."""
 
+    def __init__(self, context: Context, operation: str | None) -> None:
+        self.context = context
+        self.report: Report | None = None
+        self._borrowed: list[object] = []
+        self._handle = handle = Handle(c.job_release, (context, self._borrowed))
+        if operation == FLOW:
+            context.check(c.job_create_flow(context, handle.place))
+        else:
+            context.check(c.job_create(context, _name(operation), handle.place))
+        handler = self._callback(_ProgressHandler, lambda *_: self._report_progress())
+        c.job_on_progress(handle, handler, None)
 
-class _Job:
-    def __init__(self, operation: str | None, inputs: list[str], settings: dict[str, str]) -> None:
-        self.context = context = Context()
-        self.stop = stop = threading.Event()
-        handler = _ProgressHandler(lambda *_: stop.is_set())
-        self.handle = Handle(c.job_release, (context, handler))
-        context.check(c.job_create(context, operation and encode(operation), self.handle.place))
-        c.job_on_progress(self.handle, handler, None)
-        for name, value in settings.items():
-            context.check(c.job_set(self.handle, encode(name), encode(value)))
-        for path in inputs:
-            context.check(c.job_add_input(self.handle, encode(path)))
+    def __enter__(self) -> "Job":
+        return self
 
-    def run(self, call: Callable[[], int]) -> None:
-        try:
-            self.context.run(call)
-        finally:
-            if self.context.was_interrupted:
-                self.stop.set()
-                self.context.settle()
-                # Releasing waits for the frames that are under way.
-                threading.Thread(target=self.handle.release, daemon=True).start()
+    def __exit__(self, *_: object) -> None:
+        self.release()
 
+    def release(self) -> None:
+        self._handle.release()
+        self._borrowed.clear()
+        self.context.callbacks.on_interrupt = None
 
-def inspect_files(inputs: list[str], options: dict[str, str]) -> Table:
-    """See cornu_job_inspect."""
-    job, files = _Job(None, inputs, options), Handle(c.table_release)
-    job.run(lambda: c.job_inspect(job.handle, files.place))
-    return unwrap_table(files)
+    def _callback(self, prototype: Any, function: Callable[..., int | None]) -> Any:
+        self._borrowed.append(callback := self.context.callbacks.make(prototype, function))
+        return callback
 
+    def _call(self, function: Callable[..., int], *arguments: object) -> None:
+        with interruptible():
+            self.context.check(function(self._handle, *arguments))
 
-def run_job(
-    operation: str | Callable[..., object], inputs: Paths = (), *, output: FilePath, **flags: object
-) -> JobSummary:
-    """Runs an operation from files to files as the command does, with any of the command's flags.
+    def _report_progress(self) -> None:
+        if self.report:
+            self.report(self.count("done") or 0, self.count("total"))
 
-    That brings reports, resuming, several devices and the parameter file:
+    def count(self, name: str) -> int | None:
+        """See cornu_job_get."""
+        value = c.job_get(self._handle, encode(name))
+        return None if math.isnan(value) else int(value)
 
-        cornu.run_job("holo.detect", "run2.cine", config="run1.csv.json", output="run2.csv")
-    """
-    descriptor = find_descriptor(operation)
-    settings = {"output": os.fspath(output)}
-    fields = {field.argument: field for field in descriptor.parameters}
-    for name, value in flags.items():
-        if value is not None and name in fields:
-            settings[fields[name].name] = field_text(fields[name], value)
-        elif value is not None:
-            settings[name] = as_text(value)
-    job = _Job(descriptor.name, path_list(inputs), settings)
-    job.run(lambda: c.job_run(job.handle))
-    return JobSummary(*(int(c.job_get(job.handle, name)) for name in (b"done", b"skipped")))
+    def text(self, name: str) -> str:
+        return decode(c.job_text(self._handle, encode(name)))
+
+    def set(self, name: str, value: str) -> None:
+        self.context.check(c.job_set(self._handle, encode(name), encode(value)))
+
+    def add_input(self, path: str) -> None:
+        self.context.check(c.job_add_input(self._handle, encode(path)))
+
+    def set_data(self, port: str | None, data: Data) -> None:
+        if isinstance(data, Table):
+            self._call(c.job_set_table, _name(port), wrap_table(self.context, data))
+        else:
+            self._borrowed.append(array := wrap(self.context, data))
+            self._call(c.job_set_array, _name(port), array)
+
+    def set_reader(
+        self, port: str | None, count: int | None, read: Callable[[int, Any], int | None]
+    ) -> None:
+        """`read` is a cornu_frame_handler without its last argument. No count means live."""
+        handler = self._callback(_FrameHandler, lambda index, place, _: read(index, place))
+        self._call(c.job_set_source, _name(port), -1 if count is None else count, handler, None)
+
+    def set_source(
+        self, port: str | None, count: int | None, frame_at: Callable[[int], Frames | None]
+    ) -> None:
+        latest: list[object] = []  # the job copies a frame only after its handler has returned
+
+        def read(index: int, place: Any) -> None:
+            if (frame := frame_at(index)) is not None:
+                array = wrap(self.context, frame)
+                latest[:] = [array.borrowed]
+                place[0] = array.give_up()
+
+        self.set_reader(port, count, read)
+
+    def request(self, port: str | None) -> None:
+        self._call(c.job_request, _name(port))
+
+    def end_live_input_at_interrupt(self) -> None:
+        """As the command does. A second Ctrl-C abandons the job."""
+
+        def stop() -> bool:
+            self.context.callbacks.on_interrupt = None
+            if is_live := bool(self.count("live")):
+                c.job_stop(self._handle)
+            return is_live
+
+        self.context.callbacks.on_interrupt = stop
+
+    def check(self) -> None:
+        self._call(c.job_check)
+
+    def constant(self, port: str) -> Frames:
+        """What a constant input comes to: its only frame, or the median of a stack."""
+        array = Handle(c.array_release)
+        self._call(c.job_constant, encode(port), array.place)
+        return unwrap(self.context, array)
+
+    def run_part(self, span: range, path: FilePath) -> None:
+        self._call(c.job_run_part, span.start, span.stop, encode(os.fspath(path)))
+
+    def add_part(self, path: FilePath) -> None:
+        self._call(c.job_add_part, encode(os.fspath(path)))
+
+    def run(self) -> None:
+        self._call(c.job_run)
+        self._report_progress()
+
+    def results(self) -> Iterator[Piece]:
+        """Runs the job, and gives what was requested."""
+        while True:
+            port, image, rows = ctypes.c_char_p(), Handle(c.array_release), Handle(c.table_release)
+            self._call(c.job_next, ctypes.byref(port), image.place, rows.place)
+            if port.value is None:
+                self._report_progress()
+                return
+            yield decode(port.value), unwrap(self.context, image) if image else unwrap_table(rows)

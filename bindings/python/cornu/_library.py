@@ -2,7 +2,7 @@
 
 import ctypes
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from ctypes import POINTER, c_char_p, c_double, c_int, c_size_t, c_ssize_t, c_void_p
 from pathlib import Path
 from types import SimpleNamespace
@@ -22,7 +22,6 @@ _TYPES = {
 _FUNCTIONS = {
     "version": "s",
     "list_devices": "ipp",
-    "median": "ippnipp",
     "context_create": "p",
     "context_release": "-p",
     "context_set": "ipss",
@@ -30,6 +29,7 @@ _FUNCTIONS = {
     "context_join_cuda": "ipp",
     "context_error": "sp",
     "context_on_warning": "-ppp",
+    "context_on_poll": "-ppp",
     "context_profile": "ipp",
     "array_wrap": "ippippp",
     "array_wrap_cuda": "ippipp",
@@ -68,10 +68,11 @@ _FUNCTIONS = {
     "operation_pull_table": "ipsp",
     "operation_flush": "ip",
     "operation_reset": "-p",
-    "reader_open": "ipspp",
-    "reader_release": "-p",
-    "reader_get": "dps",
-    "reader_read": "ippnp",
+    "recording_open": "ipppp",
+    "recording_release": "-p",
+    "recording_frames": "np",
+    "recording_files": "ippp",
+    "recording_read": "ippnp",
     "writer_open": "ipspp",
     "writer_release": "-p",
     "writer_type": "sp",
@@ -79,12 +80,23 @@ _FUNCTIONS = {
     "writer_add_table": "ippp",
     "writer_commit": "ipp",
     "job_create": "ipsp",
+    "job_create_flow": "ipp",
     "job_release": "-p",
     "job_set": "ipss",
     "job_add_input": "ips",
+    "job_set_array": "ipsp",
+    "job_set_table": "ipsp",
+    "job_set_source": "ipsmpp",
+    "job_request": "ips",
     "job_on_progress": "-ppp",
     "job_run": "ip",
-    "job_inspect": "ipp",
+    "job_next": "ipppp",
+    "job_check": "ip",
+    "job_stop": "-p",
+    "job_constant": "ipsp",
+    "job_run_part": "ipnns",
+    "job_add_part": "ips",
+    "job_text": "sps",
     "job_get": "dps",
 }
 
@@ -129,9 +141,13 @@ class Handle:
     def __bool__(self) -> bool:
         return bool(self._as_parameter_)
 
-    def release(self) -> None:
+    def give_up(self) -> c_void_p:
+        """The handle, for another to release."""
         handle, self._as_parameter_ = self._as_parameter_, c_void_p()
-        self._release(handle)
+        return handle
+
+    def release(self) -> None:
+        self._release(self.give_up())
 
     def __del__(self) -> None:
         self._release(self._as_parameter_)
@@ -148,7 +164,7 @@ def decode(text: bytes | None) -> str:
     return os.fsdecode(text or b"")
 
 
-def option_list(options: dict[str, str]) -> Any:
-    """Names and values in turn, ended by NULL."""
-    words = [encode(word) for pair in options.items() for word in pair]
-    return (c_char_p * (len(words) + 1))(*words)
+def word_list(words: Iterable[str]) -> Any:
+    """Ended by NULL."""
+    encoded = list(map(encode, words))
+    return (c_char_p * (len(encoded) + 1))(*encoded)

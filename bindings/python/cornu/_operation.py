@@ -1,151 +1,107 @@
-"""An operation that is prepared once and run on input after input."""
+"""Calls of an operation, once or on input after input."""
 
+import contextlib
+import functools
+import itertools
+import json
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from typing import Any, NoReturn
 
 import numpy as np
 
+from ._callbacks import interruptible
 from ._catalog import find_descriptor
 from ._context import Context, DeviceOptions
-from ._engine import Data, Engine, Piece
 from ._errors import DataError, UsageError
-from ._frames import Frames
+from ._job import Job, Piece
 from ._library import Handle, c
-from ._peers import is_tensor, peer_of
-from ._results import Results, one_or_tuple
-from ._settings import Settings
-from ._source import FileSource, Source
-from ._table import Table, as_table, unwrap_table
+from ._peers import is_tensor
+from ._prepared import Prepared
+from ._progress import Progress, Report, reporting
+from ._results import Results
+from ._settings import Input, Settings
+from ._source import Source
+from ._table import Table, unwrap_table
 
-# What to push for one frame or batch, by port. The main input is last.
-_Step = dict[str, Data]
+# The pieces of each step, which must be taken before the next step's.
+_Steps = Generator[Iterable[Piece], None, None]
 
 
-class Runner:
-    """Feeds an engine, and keeps it prepared from run to run where it can."""
+class Caller:
+    """Frames that are at hand go straight to a prepared operation, without a copy. Whatever must be
+    read, numbered, timed or joined in a median goes through a job."""
 
-    def __init__(self, settings: Settings, context: Context) -> None:
-        self.settings = settings
-        self.engine = Engine(context, settings.descriptor, settings.parameters, settings.outputs)
-        self._threads = context.options.threads
-        self._prepared_for: object = None  # None while the engine needs a reset
-        self._has_constants = False
-        self._runs = 0
+    def __init__(self, settings: Settings, context: Context, progress: Progress) -> None:
+        self.settings, self.context, self._progress = settings, context, progress
+        self._parameters_of_job: dict[str, str | None] | None = None
+        self._frames_of_job: int | None = None
 
-    def open(self, main: Any) -> Source | Table | None:
-        descriptor = self.settings.descriptor
-        port = descriptor.main_input
-        if (main is None) != (port is None):
-            problem = f"needs the input '{port.argument}'" if port else "takes no input"
-            raise TypeError(f"{descriptor.name} {problem}")
-        if port is None:
-            return None
-        if port.type == "table":
-            return as_table(main)
-        return self.settings.source_of(main, self._threads)
+    @functools.cached_property
+    def prepared(self) -> Prepared:
+        return Prepared(self.context, self.settings)
 
-    def _frame_steps(self, source: Source, port: str, singly: bool) -> Iterator[_Step]:
-        window, medians = self.settings.median_window, self.settings.medians(self._threads)
-        if window:
-            for frame, background in medians.sliding(source, window):
-                yield {"background": background, port: frame}
-            return
-        first: _Step = {} if window is None else {"background": medians.of_recording(source)}
-        for frames in source.singles() if singly else source.batches():
-            yield {**first, port: frames}
-            first = {}
+    def parameter(self, name: str) -> str | None:
+        if self._parameters_of_job is None:
+            return self.prepared.value_of(name)
+        return self._parameters_of_job.get(name)
 
-    def _steps(self, main: Source | Table | None, singly: bool) -> Iterable[_Step]:
-        port = self.settings.descriptor.main_input
-        if main is None or port is None:
-            return []
-        if isinstance(main, Table):
-            return [{port.name: main}]
-        return self._frame_steps(main, port.name, singly)
+    def _needs_job(self, main: Input | None) -> bool:
+        if self.settings.takes_median or self.context.has_several_devices:
+            return True
+        if isinstance(main, Source):
+            return not main.is_at_hand
+        # Only a job knows how far a simulation or a replay has come.
+        return main is None and bool(self._progress)
 
-    def _begin(self, format: object, previous_format: object) -> None:
-        if format is None or format != previous_format:
-            self.engine.reset()
-        if not self._has_constants:
-            for port, data in self.settings.constants.items():
-                self.engine.push(port, data)
-            self._has_constants = True
+    def _steps_of_job(self, main: Input | None, report: Report) -> _Steps:
+        with Job(self.context, self.settings.descriptor.name) as job:
+            job.report = report
+            if self.context.has_several_devices:
+                job.set("device", str(self.context.options.device))
+            self.settings.apply(job, main)
+            for port in self.settings.outputs:
+                job.request(port.name)
+            if not self.context.has_several_devices:
+                self.context.device()  # the job then computes on it, with the kernels that it has
+            job.check()
+            self._frames_of_job = job.count("total")
+            for _, pieces in itertools.groupby(job.results(), lambda _: job.count("step")):
+                yield pieces
+            self._parameters_of_job = json.loads(job.text("parameters"))["parameters"]
 
-    def run(self, main: Source | Table | None, singly: bool = False) -> Iterator[Iterator[Piece]]:
-        """The pieces of each step, which must be taken before the next step's."""
-        self.engine.context.settle()
-        self._runs = run = self._runs + 1
-        previous_format, self._prepared_for = self._prepared_for, None
-        is_per_frame = self.settings.descriptor.reach == "frame" and isinstance(main, Source)
-        format, has_begun = None, False
-        for step in self._steps(main, singly):
-            if not has_begun:
-                format, has_begun = _format_of(step), True
-                self._begin(format, previous_format)
-            for port, data in step.items():
-                self.engine.push(port, data)
-            pieces = self.engine.drain()
-            if is_per_frame and isinstance(main, Source) and main.has_times:
-                pieces = _with_times(pieces, data)
-            if self.settings.descriptor.pictures and isinstance(main, FileSource):
-                pieces = _with_file_names(pieces, main)
-            yield pieces
-            if run != self._runs:
-                raise UsageError("the operation was used for other input while it was streaming")
-        if is_per_frame:
-            self._prepared_for = format
-            return
-        if not has_begun:
-            self._begin(None, None)
-        self.engine.flush()
-        yield self.engine.drain()
+    def steps(self, main: Input | None, singly: bool) -> _Steps:
+        self._parameters_of_job = self._frames_of_job = None
+        with reporting(self._progress, self.settings.descriptor.name) as report:
+            if self._needs_job(main):
+                yield from self._steps_of_job(main, report)
+            else:
+                yield from self.prepared.steps(main, singly or bool(self._progress), report)
 
-    def result_of(self, main: Any) -> Any:
-        source = self.open(main)
-        is_frames = isinstance(source, Source)
-        count = source.count if isinstance(source, Source) else None
-        is_per_frame = self.settings.descriptor.reach == "frame"
-        results = Results(self.settings.outputs, count if count and is_per_frame else 0)
-        for pieces in self.run(source):
-            results.add_all(pieces)
-        if results.is_empty and is_frames:
+    def result_of(self, given: Any) -> Any:
+        main = self.settings.main_input(given)
+        source = main if isinstance(main, Source) else None
+        is_per_frame = source is not None and self.settings.descriptor.reach == "frame"
+        results = Results(self.settings.outputs)
+        with interruptible(), contextlib.closing(self.steps(main, singly=False)) as steps:
+            for pieces in steps:
+                if source and is_per_frame:
+                    results.expected_frames = source.count or self._frames_of_job or 0
+                results.add_all(pieces)
+        if results.is_empty and source:
             raise DataError("nothing came of the input: its sound frames are too few")
-        return _like(main, results.values(not isinstance(source, Source) or source.is_alone))
+        return results.value(not source or source.is_alone(self._frames_of_job), _like(given))
 
 
-def _format_of(step: _Step) -> object:
-    """All that an operation may take from its first frame when it prepares."""
-
-    def format_of(frames: Frames) -> object:
-        metadata = {k: v for k, v in frames.metadata.items() if k not in ("frame", "time_s")}
-        return frames.pixels.shape[1:], peer_of(frames.pixels).dtype_name(frames.pixels), metadata
-
-    return {port: format_of(data) for port, data in step.items() if isinstance(data, Frames)}
-
-
-def _with_times(pieces: Iterator[Piece], frame: Data) -> Iterator[Piece]:
-    time_s = frame.metadata.get("time_s", np.nan) if isinstance(frame, Frames) else np.nan
-    for port, data in pieces:
-        if isinstance(data, Table) and "frame" in data.columns and "time_s" not in data.columns:
-            data = Table({**data, "time_s": np.full(len(data), time_s)})
-        yield port, data
-
-
-def _with_file_names(pieces: Iterator[Piece], source: FileSource) -> Iterator[Piece]:
-    for port, data in pieces:
-        if isinstance(data, Table) and len(source.paths) > 1:
-            data = Table({**data, "file": source.sequence.names_of(data["frame"])})
-        yield port, data
-
-
-def _like(main: object, values: list[Any]) -> Any:
+def _like(given: object) -> Callable[[Any], Any]:
     """A tensor in host memory went in as a NumPy array, and its results go back the same way."""
-    if is_tensor(main):
-        from_numpy = sys.modules["torch"].from_numpy
-        values = [from_numpy(v) if isinstance(v, np.ndarray) else v for v in values]
-    return one_or_tuple(values)
+
+    def convert(pixels: Any) -> Any:
+        is_back = is_tensor(given) and isinstance(pixels, np.ndarray)
+        return sys.modules["torch"].from_numpy(pixels) if is_back else pixels
+
+    return convert
 
 
 class Operation:
@@ -165,52 +121,65 @@ class Operation:
         device: str | None = None,
         threads: int | None = None,
         memory: str | None = None,
+        progress: Progress = None,
         **arguments: Any,
     ) -> None:
-        context = Context(DeviceOptions(device, threads, memory))
-        self._runner = Runner(Settings(find_descriptor(operation), arguments, threads), context)
+        settings = Settings(find_descriptor(operation), arguments)
+        self._caller = Caller(settings, Context(DeviceOptions(device, threads, memory)), progress)
+        self._caller.prepared  # noqa: B018 (finds mistakes now)
         self._lock = threading.RLock()
+        self._streaming: _Steps | None = None
+
+    def _end_stream(self) -> None:
+        if self._streaming:
+            self._streaming.close()
+        self._streaming = None
 
     def __call__(self, input: Any = None, /) -> Any:
         """Gives what the operation's function would. Each call counts its frames from 0."""
         with self._lock:
-            return self._runner.result_of(input)
+            self._end_stream()
+            return self._caller.result_of(input)
 
     def stream(self, frames: Any, /) -> Iterator[Any]:
         """Takes frames one at a time, as from a camera, and yields each result once it is known."""
-        steps = self._runner.run(self._runner.open(frames), singly=True)
-        while True:
-            results = Results(self._runner.settings.outputs)
-            with self._lock:
-                pieces = next(steps, None)
-                if pieces is None:
-                    return
-                results.add_all(pieces)
-            if not results.is_empty:
-                yield _like(frames, results.values(is_alone=True))
-
-    def _settled_engine(self) -> Engine:
-        self._runner.engine.context.settle()
-        return self._runner.engine
+        settings = self._caller.settings
+        with self._lock:
+            self._end_stream()
+            self._streaming = steps = self._caller.steps(settings.main_input(frames), singly=True)
+        with contextlib.closing(steps):
+            while True:
+                results = Results(settings.outputs)
+                with self._lock, interruptible():
+                    if self._streaming is not steps:
+                        raise UsageError(
+                            "the operation was used for other input while it was streaming"
+                        )
+                    pieces = next(steps, None)
+                    if pieces is None:
+                        return
+                    results.add_all(pieces)
+                if not results.is_empty:
+                    yield results.value(True, _like(frames))
 
     @property
     def device(self) -> str:
         """Where it runs, such as "cuda:0". Asking opens the device."""
         with self._lock:
-            return self._settled_engine().context.device()
+            return self._caller.context.device()
 
     @property
     def parameters(self) -> Mapping[str, str | None]:
         """The values in use, as text; automatic ones as they were last worked out."""
         with self._lock:
-            engine, fields = self._settled_engine(), self._runner.settings.descriptor.parameters
-            return {field.argument: engine.value_of(field.name) for field in fields}
+            fields = self._caller.settings.descriptor.parameters
+            return {field.argument: self._caller.parameter(field.name) for field in fields}
 
     def profile(self) -> Table:
         """The time in each stage and kernel since the last call of this, if the environment had
         CORNU_PROFILE=1 when the operation was made."""
         with self._lock:
-            context, table = self._settled_engine().context, Handle(c.table_release)
+            context, table = self._caller.context, Handle(c.table_release)
             context.check(c.context_profile(context, table.place))
             return unwrap_table(table)
 
@@ -218,4 +187,4 @@ class Operation:
         raise TypeError("an Operation cannot be copied or pickled; make one in each process")
 
     def __repr__(self) -> str:
-        return f"<cornu.Operation {self._runner.settings.descriptor.name}>"
+        return f"<cornu.Operation {self._caller.settings.descriptor.name}>"

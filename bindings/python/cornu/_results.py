@@ -1,79 +1,98 @@
 """An operation's pieces, put together as its result."""
 
-from collections.abc import Iterable
+import collections
+import functools
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ._catalog import Field
-from ._engine import Data, Piece
 from ._errors import DataError
-from ._frames import Frames, without_spare_axes
+from ._frames import without_spare_axes
+from ._job import Data, Piece
 from ._peers import NUMPY, peer_of
 from ._table import Table, concatenate
 
 
-class _Stack:
-    """A lone piece stays where the library made it. Several are copied as they come, so that the
+class _Output:
+    """A lone image stays where the library made it. Several are copied as they come, so that the
     library can use its memory again: into one block, if they are the frames that were expected."""
 
-    def __init__(self, expected: int) -> None:
-        self._expected = expected
+    def __init__(self) -> None:
+        self._tables: list[Table] = []
         self._peer = NUMPY
         self._frame_shape: Any = None
         self._block: Any = None
         self._filled = 0
         self._rest: list[Any] = []
 
-    def add(self, pixels: Any) -> None:
+    def add(self, data: Data, expected_frames: int = 0) -> None:
+        if isinstance(data, Table):
+            self._tables.append(data)
+            return
+        pixels = data.pixels
         self._peer = peer = peer_of(pixels)
         self._frame_shape = self._frame_shape or pixels.shape[1:]
         if pixels.shape[1:] != self._frame_shape:
             raise DataError("the results differ in size, so they make no stack")
-        has_room = self._expected > 1 and self._filled < self._expected and not self._rest
+        has_room = expected_frames > 1 and self._filled < expected_frames and not self._rest
         with peer.selected():
             if has_room and len(pixels) == 1:
                 if self._block is None:
-                    self._block = peer.empty(pixels, self._expected)
+                    self._block = peer.empty(pixels, expected_frames)
                 self._block[self._filled] = pixels[0]
                 self._filled += 1
             else:
                 self._rest.append(peer.copy(pixels) if self._rest else pixels)
 
-    def whole(self) -> Any:
+    def value(self, is_alone: bool) -> Any:
+        """A table, an array, or None if nothing came."""
         parts = ([self._block[: self._filled]] if self._filled else []) + self._rest
+        if not parts:
+            return concatenate(self._tables) if self._tables else None
         with self._peer.selected():
-            return self._peer.concatenate(parts) if len(parts) > 1 else next(iter(parts), None)
+            pixels = self._peer.concatenate(parts) if len(parts) > 1 else parts[0]
+        return without_spare_axes(pixels, is_alone)
+
+
+def outputs_by_name(pieces: Iterable[Piece]) -> dict[str, Any]:
+    outputs: dict[str, _Output] = {}
+    for name, data in pieces:
+        outputs.setdefault(name, _Output()).add(data)
+    return {name: output.value(is_alone=False) for name, output in outputs.items()}
+
+
+@functools.cache
+def _named_tuple(names: tuple[str, ...]) -> Any:
+    kind: Any = collections.namedtuple("Outputs", names)  # type: ignore[misc]
+    # Pickle cannot find a class that is made here.
+    reduce = {"__reduce__": lambda self: (_named, (names, tuple(self))), "__slots__": ()}
+    return type("Outputs", (kind,), reduce)
+
+
+def _named(names: tuple[str, ...], values: Iterable[Any]) -> Any:
+    return _named_tuple(names)(*values)
 
 
 class Results:
-    def __init__(self, outputs: list[Field], expected_frames: int = 0) -> None:
-        self._outputs = outputs
-        self._stacks = {port.name: _Stack(expected_frames) for port in outputs}
-        self._tables: dict[str, list[Table]] = {port.name: [] for port in outputs}
+    def __init__(self, ports: list[Field]) -> None:
+        self._outputs = {port.name: _Output() for port in ports}
+        self._ports = ports
+        self.expected_frames = 0
         self.is_empty = True
 
-    def add(self, port: str, data: Data) -> None:
-        self.is_empty = False
-        if isinstance(data, Frames):
-            self._stacks[port].add(data.pixels)
-        else:
-            self._tables[port].append(data)
-
     def add_all(self, pieces: Iterable[Piece]) -> None:
-        for piece in pieces:
-            self.add(*piece)
-            del piece  # lets its memory serve for the next
+        for port, data in pieces:
+            self.is_empty = False
+            self._outputs[port].add(data, self.expected_frames)
+            del data  # lets its memory serve for the next
 
-    def values(self, is_alone: bool) -> list[Any]:
-        """For each output, a table, an array, or None if no image came."""
+    def value(self, is_alone: bool, convert: Callable[[Any], Any] = lambda value: value) -> Any:
+        """The only output's, or a named tuple of all."""
 
-        def value(port: Field) -> Any:
-            if port.type == "table":
-                return concatenate(self._tables[port.name])
-            pixels = self._stacks[port.name].whole()
-            return None if pixels is None else without_spare_axes(pixels, is_alone)
+        def value_of(port: Field) -> Any:
+            value = self._outputs[port.name].value(is_alone)
+            return Table({}) if value is None and port.type == "table" else convert(value)
 
-        return list(map(value, self._outputs))
-
-
-def one_or_tuple(values: list[Any]) -> Any:
-    return values[0] if len(values) == 1 else tuple(values)
+        values = list(map(value_of, self._ports))
+        names = tuple(port.argument for port in self._ports)
+        return values[0] if len(values) == 1 else _named(names, values)

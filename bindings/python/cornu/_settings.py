@@ -2,29 +2,46 @@
 
 import difflib
 import os
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
 
-from ._catalog import Descriptor
-from ._constants import Medians, median_window
-from ._engine import Data
-from ._frames import Frames
-from ._source import Source, as_source
-from ._table import as_table
-from ._values import parameter_text
+from ._catalog import Descriptor, Field
+from ._job import Job
+from ._source import Files, Source, as_source
+from ._table import Table, as_table
+from ._values import field_text
+
+Input: TypeAlias = Source | Table
+
+
+def input_of(port: Field, value: Any) -> Input:
+    return as_table(value) if port.type == "table" else as_source(value)
+
+
+def attach(job: Job, port: str | None, given: Input) -> None:
+    if isinstance(given, Table):
+        job.set_data(port, given)
+    else:
+        given.attach(job, port)
+
+
+def check_names(owner: str, names: Iterable[str], known: list[str]) -> None:
+    for name in names:
+        if name not in known:
+            hints = [f"; did you mean '{hint}'?" for hint in difflib.get_close_matches(name, known)]
+            raise TypeError(f"{owner} has no argument '{name}'{''.join(hints[:1])}")
 
 
 class Settings:
-    """Files are read and fixed medians taken here, once. It pickles."""
+    """All arguments but the main input. It pickles."""
 
-    def __init__(
-        self, descriptor: Descriptor, arguments: Mapping[str, Any], threads: int | None
-    ) -> None:
-        _check_names(descriptor, arguments)
+    def __init__(self, descriptor: Descriptor, arguments: Mapping[str, Any]) -> None:
+        fields = (*descriptor.parameters, *descriptor.other_inputs, *descriptor.optional_outputs)
+        check_names(descriptor.name, arguments, [field.argument for field in fields])
         given = {name: value for name, value in arguments.items() if value is not None}
         self.descriptor = descriptor
         self.parameters = {
-            field.name: parameter_text(field, given[field.argument])
+            field.name: field_text(field, given[field.argument])
             for field in descriptor.parameters
             if field.argument in given
         }
@@ -36,41 +53,29 @@ class Settings:
             for port in descriptor.outputs
             if port not in descriptor.optional_outputs or given.get(port.argument)
         ]
-        self.constants: dict[str, Data] = {}
-        self.constant_files: list[str] = []
-        self.median_window: int | None = None  # 0 for the whole recording
-        # The background comes last, as its median needs the dark frame.
-        for port in sorted(descriptor.other_inputs, key=lambda port: port.name == "background"):
-            value = given.get(port.argument, "none")
-            if isinstance(value, str) and value == "none":
-                continue
-            if (window := median_window(port.name, value)) is not None:
-                self.median_window = window
-            elif port.type == "table":
-                self.constants[port.name] = as_table(value)
-            else:
-                source = as_source(value, threads)
-                self.constant_files += source.paths
-                self.constants[port.name] = self.medians(threads).of_constant(port.name, source)
+        self.inputs = {
+            port.name: input_of(port, value)
+            for port in descriptor.other_inputs
+            if not isinstance(value := given.get(port.argument, "none"), str) or value != "none"
+        }
 
-    def source_of(self, frames: Any, threads: int | None) -> Source:
-        return as_source(frames, threads, self.constant_files, bool(self.descriptor.pictures))
+    @property
+    def takes_median(self) -> bool:
+        """Whether the background is to come from the main input, which only a job can do."""
+        background = self.inputs.get("background")
+        return isinstance(background, Files) and background.inputs[0].split(":")[0] == "median"
 
-    def medians(self, threads: int | None) -> Medians:
-        dark = self.constants.get("dark")
-        return Medians(dark if isinstance(dark, Frames) else None, threads)
+    def main_input(self, value: Any) -> Input | None:
+        port = self.descriptor.main_input
+        if (value is None) != (port is None):
+            problem = f"needs the input '{port.argument}'" if port else "takes no input"
+            raise TypeError(f"{self.descriptor.name} {problem}")
+        return input_of(port, value) if port else None
 
-    def fix_background(self, source: Source, threads: int | None) -> None:
-        """Takes the recording's median now, so that its parts need not."""
-        if self.median_window == 0:
-            self.constants["background"] = self.medians(threads).of_recording(source)
-            self.median_window = None
-
-
-def _check_names(descriptor: Descriptor, arguments: Mapping[str, Any]) -> None:
-    fields = (*descriptor.parameters, *descriptor.other_inputs, *descriptor.optional_outputs)
-    known = [field.argument for field in fields]
-    for name in arguments:
-        if name not in known:
-            hints = [f"; did you mean '{hint}'?" for hint in difflib.get_close_matches(name, known)]
-            raise TypeError(f"{descriptor.name} has no argument '{name}'{''.join(hints[:1])}")
+    def apply(self, job: Job, main: Input | None) -> None:
+        for name, text in self.parameters.items():
+            job.set(name, text)
+        for port, given in self.inputs.items():
+            attach(job, port, given)
+        if main is not None:
+            attach(job, None, main)

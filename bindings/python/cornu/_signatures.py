@@ -29,10 +29,11 @@ _ANNOTATIONS = {
     "text": "str | float | Sequence[Any] | Array",
 }
 _NUMBERS = {"integer": int, "real": float}
-_DEVICE_OPTIONS = {
+_COMMON_OPTIONS = {
     "device": ("str", "auto, cpu, cuda[:N] or opencl[:N]. Default: an input's GPU, $CORNU_DEVICE"),
     "threads": ("int", "CPU threads. Default: every core"),
     "memory": ("str", "The most working memory to take on the device, such as 4GB"),
+    "progress": ("Progress", "True shows a bar. A function gets the frames done and their total"),
 }
 
 
@@ -87,18 +88,18 @@ def _arguments_of(descriptor: Descriptor) -> list[_Argument]:
         arguments[index] = argument._replace(default=Parameter.empty)
     for port in descriptor.optional_outputs:
         arguments.append(_Argument(port.argument, "bool", False, f"Also return: {port.help}"))
-    return arguments + [_Argument(n, kind, None, h) for n, (kind, h) in _DEVICE_OPTIONS.items()]
+    return arguments + [_Argument(n, kind, None, h) for n, (kind, h) in _COMMON_OPTIONS.items()]
 
 
-def _result_type(port: Field) -> str:
+def result_type(port: Field) -> str:
     return "Table" if port.type == "table" else "Array"
 
 
 def result_annotation(descriptor: Descriptor) -> str:
     """Without optional outputs."""
-    ports = [port for port in descriptor.outputs if port not in descriptor.optional_outputs]
-    types = ", ".join(map(_result_type, ports))
-    return types if len(ports) == 1 else f"tuple[{types}]"
+    ports = descriptor.required_outputs
+    name = descriptor.name.rpartition(".")[2].title()
+    return result_type(ports[0]) if len(ports) == 1 else f"{name}Outputs"
 
 
 def signature_of(descriptor: Descriptor) -> Signature:
@@ -126,7 +127,7 @@ def docstring_of(descriptor: Descriptor) -> str:
         for argument in _arguments_of(descriptor)
     ]
     results = [
-        f"{port.argument} : {_result_type(port)}"
+        f"{port.argument} : {result_type(port)}"
         + ", if asked for" * (port in descriptor.optional_outputs)
         + f"\n{_wrapped(port.help, '    ')}"
         for port in descriptor.outputs

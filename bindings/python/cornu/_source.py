@@ -1,19 +1,26 @@
 """Whatever a user may give as frames, behind one interface."""
 
+import functools
 import itertools
+import math
 import os
-from collections.abc import Collection, Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._errors import DataError, UsageError, warn
-from ._frames import Frames, as_frames, is_one_image
-from ._job import Paths, path_list
+from . import _xarray
+from ._context import Context
+from ._errors import UsageError
+from ._frames import Frames, as_frames, is_one_image, is_wrapped_as_it_is
+from ._job import Job
+from ._memory import Array
 from ._peers import NUMPY, as_array, peer_of
-from ._recording import Recording
-from ._sequence import FileSequence
+from ._recording import OpenFiles, Paths, Recording, path_list
+
+_MOST_BLOCK_BYTES = 256 << 20
 
 
 class SupportsDLPack(Protocol):
@@ -23,101 +30,203 @@ class SupportsDLPack(Protocol):
 Images: TypeAlias = ArrayLike | SupportsDLPack | Paths | Iterable[ArrayLike | SupportsDLPack]
 
 
-class Source:
-    """Frames that come once, in order. Subclasses can go back."""
-
-    is_alone = False  # one image, rather than a stack of any length
-    has_times = False
+class Source(ABC):
     count: int | None = None
-    paths: Collection[str] = ()
+    is_at_hand = False  # its frames need no reading, numbering or timing
+
+    @abstractmethod
+    def attach(self, job: Job, port: str | None) -> None:
+        """Makes it the job's input. None is the main port."""
+
+    def is_alone(self, frames: int | None) -> bool:
+        """Whether it is one image rather than a stack, given the frames that a job counted."""
+        return False
+
+    def batches(self) -> Iterator[Frames]:
+        with Job(Context(), None) as job:
+            self.attach(job, None)
+            job.request(None)
+            yield from (data for _, data in job.results() if isinstance(data, Frames))
+
+    def singles(self) -> Iterator[Frames]:
+        for batch in self.batches():
+            yield from (batch.part(index, 1) for index in range(len(batch)))
+
+
+def _on_host(frames: Frames) -> Frames:
+    if peer_of(frames.pixels) is not NUMPY:
+        raise UsageError(
+            "medians, flows and files take frames on the host; "
+            "for frames on a GPU, give a background as one image"
+        )
+    return frames
+
+
+class Live(Source):
+    """Arrays that come once, in order."""
+
+    is_at_hand = True
 
     def __init__(self, arrays: Iterable[object]) -> None:
         self._arrays = arrays
 
+    def attach(self, job: Job, port: str | None) -> None:
+        frames = map(_on_host, self.singles())
+        job.set_source(port, None, lambda _: next(frames, None))
+
     def batches(self) -> Iterator[Frames]:
         number = 0
         for array in self._arrays:
-            batch = Frames(as_frames(array).pixels, {"frame": number})
-            number += len(batch)
-            yield from batch.in_pieces()
-
-    def singles(self) -> Iterator[Frames]:
-        for batch in self.batches():
-            if len(batch) == 1:
-                yield batch
-            else:
-                yield from (batch.part(index, 1) for index in range(len(batch)))
+            pixels = as_frames(Lazy(array).whole() if _xarray.is_labelled(array) else array).pixels
+            yield from Frames(pixels, {"frame": number}).in_pieces()
+            number += len(pixels)
 
 
-class Seekable(Source):
-    """A selection of `numbers` from `total` frames, any of which can be read."""
+class InMemory(Source):
+    is_at_hand = True
 
-    numbers: range
-    total: int
-    frame_bytes: int
-
-    def read_each(self, numbers: Collection[int]) -> Iterator[Frames | DataError]:
-        raise NotImplementedError
-
-
-class ArraySource(Seekable):
     def __init__(self, array: Any) -> None:
         array = as_array(array)
-        self._frames = Frames(as_frames(array).pixels, {"frame": 0})
-        super().__init__([self._frames.pixels])
-        self.is_alone = is_one_image(tuple(array.shape))
-        self.count = self.total = len(self._frames)
-        self.numbers = range(self.total)
-        self.frame_bytes = self._frames.pixels.nbytes // self.total
+        self.frames = Frames(as_frames(array).pixels, {"frame": 0})
+        self.count = len(self.frames)
+        self._is_one_image = is_one_image(tuple(array.shape))
 
-    def read_each(self, numbers: Collection[int]) -> Iterator[Frames | DataError]:
-        if peer_of(self._frames.pixels) is not NUMPY:
-            raise UsageError("a median is taken on the host; for frames on a GPU, give one image")
-        return (self._frames.part(number, 1) for number in numbers)
+    def attach(self, job: Job, port: str | None) -> None:
+        if is_wrapped_as_it_is(_on_host(self.frames).pixels):
+            job.set_data(port, self.frames)
+        else:
+            job.set_source(port, self.count, lambda index: self.frames.part(index, 1))
 
-
-class FileSource(Seekable):
-    def __init__(self, sequence: FileSequence, numbers: range, threads: int | None) -> None:
-        self.sequence, self.numbers, self._threads = sequence, numbers, threads
-        self.count, self.total = len(numbers), len(sequence)
-        self.is_alone = self.total == 1
-        self.has_times = sequence.has_times
-        self.paths = sequence.paths
-        self.frame_bytes = int(np.prod(sequence.frame_shape)) * np.dtype(sequence.dtype).itemsize
-
-    def read_each(self, numbers: Collection[int]) -> Iterator[Frames | DataError]:
-        return self.sequence.read_each(numbers, self._threads)
+    def is_alone(self, frames: int | None) -> bool:
+        return self._is_one_image
 
     def batches(self) -> Iterator[Frames]:
-        for number, frame in zip(self.numbers, self.read_each(self.numbers), strict=True):
-            if isinstance(frame, Frames):
-                yield frame
-            elif self.is_alone:
-                raise frame
-            else:
-                warn_of_skip(number, frame)
+        return self.frames.in_pieces()
 
 
-def warn_of_skip(number: int, cause: object) -> None:
-    warn(f"frame {number} skipped: {cause}")
+class Lazy(Source):
+    """An array of h5py, zarr, dask or xarray, read in blocks that follow its own chunks."""
+
+    def __init__(self, array: Any) -> None:
+        self._times: Array | None = None
+        self._is_one_image = is_one_image(tuple(array.shape))
+        chunks = getattr(array, "chunks", None)
+        if _xarray.is_labelled(array):
+            axes = _xarray.axes_of(array)
+            array, self._is_one_image = array.transpose(*axes.values()), "frames" not in axes
+            stored = array.encoding.get("preferred_chunks", {}).get(axes.get("frames"), 1)
+            chunks, self._times = (
+                array.chunks or [stored],
+                _xarray.times_of(array, axes.get("frames")),
+            )
+        self._array = array
+        self.count = 1 if self._is_one_image else int(array.shape[0])
+        frame_bytes = math.prod(array.shape[1:]) * np.dtype(array.dtype).itemsize
+        chunk = int(np.max(chunks[0])) if chunks else 1
+        self._block_frames = max(min(chunk, _MOST_BLOCK_BYTES // max(frame_bytes, 1)), 1)
+
+    def _read(self, first: int, count: int) -> Array:
+        """With all four axes."""
+        part = self._array if self._is_one_image else self._array[first : first + count]
+        pixels = np.asarray(part)[None] if self._is_one_image else np.asarray(part)
+        return pixels if pixels.ndim == 4 else pixels[..., None]
+
+    def whole(self) -> Array:
+        return self._read(0, self.count or 0)
+
+    def attach(self, job: Job, port: str | None) -> None:
+        # Two blocks, as a sliding median reads ahead of the frame in hand.
+        block_at = functools.lru_cache(2)(lambda first: self._read(first, self._block_frames))
+        metadata = {}
+        if self._times is not None and len(self._times) > 1:
+            metadata["interval_s"] = float(np.median(np.diff(self._times)))
+
+        def frame_at(index: int) -> Frames:
+            place = index % self._block_frames
+            time = {} if self._times is None else {"time_s": float(self._times[index])}
+            return Frames(block_at(index - place)[place : place + 1], metadata | time)
+
+        job.set_source(port, self.count, frame_at)
+
+    def is_alone(self, frames: int | None) -> bool:
+        return self._is_one_image
+
+
+class Files(Source):
+    """Files, folders and patterns, which the job opens itself."""
+
+    def __init__(self, inputs: list[str]) -> None:
+        self.inputs = inputs
+
+    def attach(self, job: Job, port: str | None) -> None:
+        if port is None:
+            for path in self.inputs:
+                job.add_input(path)
+        elif len(self.inputs) == 1:
+            job.set(port, self.inputs[0])
+        else:
+            files = OpenFiles(self.inputs, {})
+            Selection(files, range(files.count)).attach(job, port)
+
+    def is_alone(self, frames: int | None) -> bool:
+        return frames == 1
+
+
+class Selection(Source):
+    """The frames of a Recording."""
+
+    def __init__(self, files: OpenFiles, numbers: range) -> None:
+        if not numbers:
+            raise UsageError("the selection holds no frame")
+        self.files, self.numbers, self.count = files, numbers, len(numbers)
+
+    def _read(self, job: Job, port: str | None, numbers: range) -> None:
+        def read(index: int, place: Any) -> int:
+            return self.files.read_into(job.context, numbers[index], place)
+
+        job.set_reader(port, len(numbers), read)
+
+    def attach(self, job: Job, port: str | None) -> None:
+        """The job gets the whole of a main input, as its medians ignore the selection."""
+        if port is not None:
+            return self._read(job, port, self.numbers)
+        whole = range(self.files.count)
+        if self.numbers.step > 0:
+            Files(self.files.paths).attach(job, None)
+            for name, value in self.files.options.items():
+                job.set(name, value)
+        else:
+            self._read(job, None, whole := whole[::-1])
+        if self.numbers != whole:
+            first, last = whole.index(self.numbers[0]), whole.index(self.numbers[-1])
+            job.set("frames", f"{first}:{last + 1}:{abs(self.numbers.step)}".removesuffix(":1"))
+
+    def is_alone(self, frames: int | None) -> bool:
+        return self.files.count == 1
 
 
 def _is_array(value: object) -> bool:
     return any(hasattr(value, name) for name in ("__array__", "__array_interface__", "__dlpack__"))
 
 
+def _is_lazy(value: Any) -> bool:
+    """It looks like a stack, but does not offer its memory."""
+    is_stack = all(hasattr(value, name) for name in ("shape", "dtype", "__getitem__"))
+    is_in_memory = hasattr(type(value), "__array_interface__") or hasattr(value, "__dlpack__")
+    return is_stack and not is_in_memory and 2 <= len(value.shape) <= 4 and 0 not in value.shape
+
+
 def _is_ragged(images: Iterable[Any]) -> bool:
     return len({image.shape for image in images if getattr(image, "ndim", 0) >= 2}) > 1
 
 
-def as_source(
-    value: Any, threads: int | None = None, left_out: Collection[str] = (), may_differ: bool = False
-) -> Source:
-    """The files `left_out` are not taken from a folder or a pattern."""
+def as_source(value: Any) -> Source:
     if isinstance(value, Source):
         return value
     if isinstance(value, Recording):
-        return FileSource(value._sequence, value._numbers, threads)
+        return Selection(value._files, value._numbers)
+    if _xarray.is_labelled(value) or _is_lazy(value):
+        return Lazy(value)
     first = value[0] if isinstance(value, list | tuple) and value else value
     if isinstance(value, Iterator):
         # Such as Path.glob's, or a camera's.
@@ -125,14 +234,13 @@ def as_source(
         value = itertools.chain(head, value)
         first = head[0] if head and isinstance(head[0], str | os.PathLike) else value
     if isinstance(first, str | os.PathLike):
-        sequence = FileSequence(path_list(value), {}, left_out)
-        if not may_differ:
-            sequence.require_alike()
-        return FileSource(sequence, range(len(sequence)), threads)
+        return Files(path_list(value))
     if _is_array(value):
-        return ArraySource(value)
+        return InMemory(value)
     if first is not value and peer_of(first) is NUMPY and not _is_ragged(value):
-        return ArraySource(value)
+        if _xarray.is_labelled(first):
+            return InMemory(np.concatenate([Lazy(image).whole() for image in value]))
+        return InMemory(value)
     if isinstance(value, Iterable):
-        return Source(value)
+        return Live(value)
     raise TypeError(f"give an array, a recording, files or an iterable, not {type(value).__name__}")

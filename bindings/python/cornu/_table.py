@@ -1,14 +1,15 @@
 """Tables: named columns of equal length."""
 
+import html
 import os
-from collections.abc import Iterator, KeysView, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._context import Context, shared_context
+from ._context import Context
 from ._errors import DataError
 from ._library import Handle, c, decode, encode
 from ._memory import Array, view
@@ -39,33 +40,39 @@ def _as_column(values: Any) -> Array:
     return np.array(column.tolist()) if holds_numbers and column.size else column
 
 
-class Table:
+class Table(dict[str, Array]):
     """Named NumPy columns of equal length. A column's name ends in its unit.
 
     `table["z_um"]` is a column, `table[table["z_um"] > 100]` a table of some rows, and `len(table)`
-    the number of rows.
+    the number of rows. It is a dict, so that `pandas.DataFrame` and its like take it.
     """
 
     def __init__(self, columns: Columns | Mapping[str, ArrayLike]) -> None:
         names = columns.keys()
-        self._columns: dict[str, Array] = {str(name): _as_column(columns[name]) for name in names}
-        shapes = {column.shape for column in self._columns.values()}
+        super().__init__({str(name): _as_column(columns[name]) for name in names})
+        shapes = {column.shape for column in self.values()}
         if len(shapes) > 1 or any(len(shape) != 1 for shape in shapes):
             raise DataError(f"a table's columns need one axis and one length, not {sorted(shapes)}")
 
     @property
     def columns(self) -> list[str]:
         """The names. Later releases may add to an operation's columns."""
-        return list(self._columns)
-
-    def keys(self) -> KeysView[str]:
-        return self._columns.keys()
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._columns)
+        return list(self)
 
     def __len__(self) -> int:
-        return len(next(iter(self._columns.values()), ()))
+        return len(next(iter(self.values()), ()))
+
+    def __setitem__(self, name: str, values: ArrayLike) -> None:
+        self.update(Table({**self, name: values}))
+
+    # Those of a dict would compare arrays, which have no one answer.
+    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__  # type: ignore[assignment]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Table, ({},), {"_columns": dict(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.update(state["_columns"])
 
     @overload
     def __getitem__(self, key: str) -> Array: ...
@@ -74,23 +81,34 @@ class Table:
     def __getitem__(self, key: str | slice | Array | list[int]) -> "Array | Table":
         if not isinstance(key, str):
             return Table({name: np.atleast_1d(self[name][key]) for name in self})
-        if key not in self._columns:
+        if key not in self:
             raise KeyError(f"no column {key!r} among {', '.join(self)}")
-        return self._columns[key]
+        return super().__getitem__(key)
 
     def to_pandas(self) -> "pandas.DataFrame":
         import pandas
 
-        return pandas.DataFrame(self._columns)
+        return pandas.DataFrame(dict(self))
+
+    def _shown(self, name: str) -> list[str]:
+        form = ".6g" if self[name].dtype.kind == "f" else ""
+        return [name, *(format(cell, form) for cell in self[name][:_ROWS_SHOWN])]
 
     def __repr__(self) -> str:
-        def shown(name: str) -> list[str]:
-            form = ".6g" if self[name].dtype.kind == "f" else ""
-            cells = [name, *(format(cell, form) for cell in self[name][:_ROWS_SHOWN])]
-            return [cell.rjust(max(map(len, cells))) for cell in cells]
+        columns = [
+            [c.rjust(max(map(len, cells))) for c in cells] for cells in map(self._shown, self)
+        ]
+        return "\n".join([*map("  ".join, zip(*columns, strict=True)), f"[{len(self)} rows]"])
 
-        lines = map("  ".join, zip(*map(shown, self), strict=True))
-        return "\n".join([*lines, f"[{len(self)} rows]"])
+    def _repr_html_(self) -> str:
+        """For notebooks."""
+        rows = [
+            "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells)
+            for index, cells in enumerate(zip(*map(self._shown, self), strict=True))
+            for tag in ["td" if index else "th"]
+        ]
+        body = "".join(f"<tr>{row}</tr>" for row in rows)
+        return f"<table>{body}</table><p>{len(self)} rows</p>"
 
 
 def concatenate(tables: Sequence[Table]) -> Table:
@@ -134,21 +152,25 @@ def wrap_table(context: Context, table: Table) -> Handle:
 
 def read_table(path: FilePath) -> Table:
     """Reads a CSV file as the command does, also as spreadsheets and ImageJ save it."""
-    context, table = shared_context(), Handle(c.table_release)
+    context, table = Context(), Handle(c.table_release)
     context.check(c.table_read(context, encode(os.fspath(path)), None, table.place))
     return unwrap_table(table)
 
 
-def as_table(value: TableLike) -> Table:
+def is_table(value: object) -> bool:
+    return hasattr(value, "keys")
+
+
+def as_table(value: Any) -> Table:
     if isinstance(value, str | os.PathLike):
         return read_table(value)
-    if not hasattr(value, "keys"):
+    if not is_table(value):
         raise TypeError(f"give a table, a DataFrame, a dict or a file, not {type(value).__name__}")
     return Table(value)
 
 
 def devices() -> Table:
     """A row for each device, and one for each back end that has none, with a note that says why."""
-    context, table = shared_context(), Handle(c.table_release)
+    context, table = Context(), Handle(c.table_release)
     context.check(c.list_devices(context, table.place))
     return unwrap_table(table)

@@ -1,14 +1,11 @@
 """Python values as the text that the library's parameters take."""
 
-import codecs
 import json
 import os
-from pathlib import Path
 
 import numpy as np
 
 from ._catalog import Field
-from ._errors import FileError
 
 
 def as_text(value: object, pair_separator: str = ":") -> str:
@@ -34,29 +31,3 @@ def field_text(field: Field, value: object) -> str:
     elif field.type == "text" and isinstance(value, tuple) and len(value) != 2:
         value = list(value)  # such as a rectangle, or rows of weights; a pair is a range
     return as_text(value, "x" if field.type == "size" else ":")
-
-
-def _names_file(text: str) -> bool:
-    """By the command's rule: it exists, or looks like a path."""
-    return os.path.isfile(text) or bool(set(text) & set("./") and not set(text) & set("\n{"))
-
-
-def _read_text(path: str) -> str:
-    try:
-        content = Path(path).read_bytes()
-    except OSError as error:
-        raise FileError(f"{path}: {error.strerror}") from None
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors="replace")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")
-
-
-def parameter_text(field: Field, value: object) -> str:
-    """An operation opens no file: it takes the content, told from a name by its last line break."""
-    text = field_text(field, value)
-    if field.file and (isinstance(value, os.PathLike) or _names_file(text)):
-        return _read_text(text) + "\n"
-    return text

@@ -1,4 +1,4 @@
-"""A per-frame operation over a recording, on a dask.distributed cluster.
+"""An operation over a recording, or a flow, on a dask.distributed cluster.
 
 particles = cornu.dask.run("holo.detect", "flight/", output="particles.csv", **optics)
 """
@@ -9,6 +9,6 @@ except ImportError as error:
     raise ImportError("cornu.dask needs Dask: install Cornu with its extra, cornu[dask]") from error
 
 from ._cluster import local_cluster
-from ._run import run
+from ._run import run, run_flow
 
-__all__ = ["local_cluster", "run"]
+__all__ = ["local_cluster", "run", "run_flow"]

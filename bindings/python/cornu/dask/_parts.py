@@ -1,142 +1,84 @@
-"""The results of some frames in a row, and the folder that keeps them for a rerun.
+"""The folder that keeps finished parts for a rerun.
 
-The folder has run.json (see _identity.py) and a file part-FIRST-END.npz for the positions
-FIRST <= p < END of the selection. That holds the arrays, and under "contents" JSON text:
-  warnings  a list of messages
-  tables    for each port, its column names; column N is the array "PORT.N"
-  images    for each port, the metadata of each piece; piece N is the array "PORT.N"
+part-FIRST-END.resume holds the positions FIRST <= p < END of the selection, and part-0-0.resume
+what all parts share. The library writes and reads them, in the format of its resume files.
 """
 
 import contextlib
-import json
 import os
 import re
-import zipfile
-from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
 
-import numpy as np
+from .._errors import DataError, UsageError
+from .._job import Job
 
-from .._engine import Data, Piece
-from .._errors import UsageError
-from .._frames import Frames
-from .._table import Table, concatenate
-from ._identity import compare_identities
+SHARED = range(0, 0)
 
 
-class Part:
-    def __init__(self) -> None:
-        self.warnings: list[str] = []
-        self.tables: dict[str, list[Table]] = {}
-        self.images: dict[str, list[Frames]] = {}
-
-    def add(self, port: str, data: Data) -> None:
-        if isinstance(data, Table):
-            self.tables.setdefault(port, []).append(data)
-        else:
-            # A copy, so that the operation can use its memory again.
-            self.images.setdefault(port, []).append(Frames(data.pixels.copy(), data.metadata))
-
-    def pieces(self) -> Iterator[Piece]:
-        yield from ((port, concatenate(tables)) for port, tables in self.tables.items())
-        yield from ((port, piece) for port, pieces in self.images.items() for piece in pieces)
-
-    def save(self, file: IO[bytes]) -> None:
-        contents = {
-            "warnings": self.warnings,
-            "tables": {port: tables[0].columns for port, tables in self.tables.items()},
-            "images": {port: [p.metadata for p in pieces] for port, pieces in self.images.items()},
-        }
-        arrays: dict[str, Any] = {"contents": json.dumps(contents)}
-        for port, tables in self.tables.items():
-            table = concatenate(tables)
-            arrays |= {f"{port}.{index}": table[name] for index, name in enumerate(table)}
-        for port, pieces in self.images.items():
-            arrays |= {f"{port}.{index}": piece.pixels for index, piece in enumerate(pieces)}
-        np.savez(file, **arrays)
-
-    @staticmethod
-    def load(path: Path) -> "Part":
-        part = Part()
-        with np.load(path) as arrays:
-            contents = json.loads(str(arrays["contents"]))
-            part.warnings = contents["warnings"]
-            for port, names in contents["tables"].items():
-                columns = {name: arrays[f"{port}.{index}"] for index, name in enumerate(names)}
-                part.tables[port] = [Table(columns)]
-            for port, metadata in contents["images"].items():
-                part.images[port] = [
-                    Frames(arrays[f"{port}.{i}"], f) for i, f in enumerate(metadata)
-                ]
-        return part
+def path_of(folder: Path, span: range) -> Path:
+    return folder / f"part-{span.start}-{span.stop}.resume"
 
 
-@contextlib.contextmanager
-def _whole_file(path: Path) -> Iterator[IO[bytes]]:
+def find_parts(folder: Path, extension: str) -> list[tuple[range, Path]]:
+    """In frame order."""
+    names = (re.fullmatch(rf"part-(\d+)-(\d+)\.{extension}", n) for n in os.listdir(folder))
+    found = sorted((int(name[1]), int(name[2]), name[0]) for name in names if name)
+    return [(range(first, end), folder / name) for first, end, name in found]
+
+
+def write_whole(path: Path, content: bytes) -> None:
     unfinished = path.with_name(f"{path.name}.unfinished")
     with unfinished.open("wb") as file:
-        yield file
+        file.write(content)
         file.flush()
         os.fsync(file.fileno())
     unfinished.replace(path)
 
 
 class PartStore:
-    def __init__(self, folder: Path, identity: dict[str, Any]) -> None:
-        self._folder = folder
-        self._record = folder / "run.json"
-        folder.mkdir(parents=True, exist_ok=True)
-        self._spans = sorted(self._find_spans(), key=lambda span: span.start)
-        if self._spans:
-            compare_identities(self._earlier_identity(), identity, folder)
-        elif not self._record.exists() or self._earlier_identity():
-            with _whole_file(self._record) as file:
-                file.write(json.dumps(identity, indent=2).encode())
+    """Hands each part to the job that joins them, which refuses those of another run."""
 
-    def _earlier_identity(self) -> dict[str, Any]:
-        with contextlib.suppress(OSError, ValueError):
-            earlier = json.loads(self._record.read_bytes())
-            if isinstance(earlier, dict) and earlier.get("format") == "cornu-parts":
-                return earlier
-        raise UsageError(f"{self._record} is not Cornu's record of a run; choose another folder")
+    def __init__(self, folder: Path, job: Job) -> None:
+        self._folder, self._job = folder, job
+        self._spans: list[range] = []
+        self.shared: bytes | None = None
+        parts = find_parts(folder, "resume")
+        for span, path in parts:
+            try:
+                self._take(span)
+            except DataError:
+                path.unlink()  # cut short, as by a copy that broke off; it is done anew
+            except UsageError as refusal:
+                if any(span for span, _ in parts):
+                    raise UsageError(f"{refusal}, with all others in {folder}") from None
+                path.unlink()  # of a run that did no frame
 
-    def _find_spans(self) -> Iterator[range]:
-        """A file that was cut short, as by a copy that broke off, is done anew."""
-        for path in list(self._folder.iterdir()):
-            if found := re.fullmatch(r"part-(\d+)-(\d+)\.npz", path.name):
-                if zipfile.is_zipfile(path):
-                    yield range(int(found[1]), int(found[2]))
-                else:
-                    path.unlink()
+    def _take(self, span: range) -> None:
+        self._job.add_part(path_of(self._folder, span))
+        if span:
+            self._spans.append(span)
+        else:
+            self.shared = path_of(self._folder, span).read_bytes()
 
-    def _path_of(self, span: range) -> Path:
-        return self._folder / f"part-{span.start}-{span.stop}.npz"
+    def add(self, span: range, content: bytes) -> None:
+        write_whole(path_of(self._folder, span), content)
+        self._take(span)
 
     @property
     def frames_done(self) -> int:
         return sum(map(len, self._spans))
 
     def gaps(self, frames: int) -> list[range]:
-        starts = [0, *(span.stop for span in self._spans)]
-        ends = [*(span.start for span in self._spans), frames]
+        spans = sorted(self._spans, key=lambda span: span.start)
+        starts = [0, *(span.stop for span in spans)]
+        ends = [*(span.start for span in spans), frames]
         if any(start > end for start, end in zip(starts, ends, strict=True)):
             raise UsageError(f"{self._folder}: its parts overlap, as two runs have used it at once")
         return [gap for gap in map(range, starts, ends) if gap]
 
-    def add(self, span: range, part: Part) -> None:
-        with _whole_file(self._path_of(span)) as file:
-            part.save(file)
-        self._spans.append(span)
-
-    def parts(self) -> Iterator[Part]:
-        """In frame order."""
-        for span in sorted(self._spans, key=lambda span: span.start):
-            yield Part.load(self._path_of(span))
-
     def remove(self) -> None:
         """Leaves the folder if something else is in it."""
-        for path in [*self._folder.glob("part-*-*.npz*"), self._record]:
+        for path in self._folder.glob("part-*-*.resume*"):
             path.unlink()
         with contextlib.suppress(OSError):
             self._folder.rmdir()
