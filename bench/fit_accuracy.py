@@ -6,6 +6,7 @@ Prints a line for each case and fails if one misses its goal. The holograms and 
 """
 
 import argparse
+import csv
 import json
 import math
 import os
@@ -13,11 +14,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import h5py
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -44,7 +47,17 @@ class Detector:
         """Columns x, y, z and diameter."""
         arguments = [*self.command, str(image), *map(str, options), "-o", str(self.output)]
         subprocess.run(arguments, check=True)
-        return read_table(self.output)[:, 1:5]
+        return np.column_stack([self.column(f"{name}_um") for name in ("x", "y", "z", "diameter")])
+
+    def column(self, name: str) -> Particles:
+        """Of the last table, with NaN for an empty cell."""
+        with self.output.open() as file:
+            return np.array([float(row[name] or "nan") for row in csv.DictReader(file)])
+
+    def score(self, stem: Path) -> dict[str, float]:
+        scorer = [sys.executable, self.shared / "tools/score_particles.py", self.output, stem]
+        score = json.loads(subprocess.check_output(list(map(str, scorer))))
+        return defaultdict(lambda: math.nan, score)
 
 
 def read_table(path: Path) -> Particles:
@@ -72,14 +85,51 @@ class Synthetic:
         if self.hinted:
             options += ["--diameter", "{}um:{}um".format(*setup["diameter_um"])]
         detector.detect(stem.with_suffix(".png"), *options, "--method", self.method)
-        scorer = [sys.executable, detector.shared / "tools/score_particles.py"]
-        score = json.loads(subprocess.check_output([*map(str, scorer), detector.output, stem]))
+        score = detector.score(stem)
         return [
             ("found", score["found"], self.found * score["true"], math.inf),
             ("false", score["false"], 0, self.false),
-            ("z error (um)", score.get("z_mean_um", math.nan), 0, self.z_um),
-            ("diameter error", score.get("diameter_mean_relative", math.nan), 0, self.diameter),
+            ("z error (um)", score["z_mean_um"], 0, self.z_um),
+            ("diameter error", score["diameter_mean_relative"], 0, self.diameter),
         ]
+
+
+@dataclass
+class RealOptics:
+    """Given only the wavelength, pixel, medium, z range and source distance."""
+
+    name: str
+    found: float
+    false: float
+    diameter: float
+    z_um: float = math.inf
+    index: float | None = None
+    bias: float = math.inf
+
+    def __call__(self, detector: Detector) -> list[Figure]:
+        stem = detector.shared / "data/holo/optics" / self.name
+        setup = json.loads(stem.with_suffix(".json").read_text())
+        options = optics(*(setup[f"{key}_um"] for key in ("wavelength", "pixel", "z_min", "z_max")))
+        if "source_distance_um" in setup:
+            options += ["--source-distance", f"{setup['source_distance_um']}um"]
+        detector.detect(stem.with_suffix(".png"), *options, "--index", str(setup["index"]))
+        score = detector.score(stem)
+        figures: list[Figure] = [
+            ("found", score["found"], self.found * score["true"], math.inf),
+            ("false", score["false"], 0, self.false),
+            ("z error (um)", score["z_mean_um"], 0, self.z_um),
+            ("diameter error", score["diameter_mean_relative"], 0, self.diameter),
+            ("diameter bias", score["diameter_bias"], -self.bias, self.bias),
+        ]
+        if self.index:
+            figures.append(("index error", score["index_mean"], 0, self.index))
+        if score["true"] >= 60:
+            figures += [
+                ("z within its error", score["z_covered"], 0.55, 0.85),
+                ("diameter within its error", score["diameter_covered"], 0.55, 0.85),
+                ("called not round", score["round_called_not"], 0, math.nextafter(0.02, 0)),
+            ]
+        return figures
 
 
 def count_near(found: Particles, wanted: Particles, across: float, along: float) -> int:
@@ -127,6 +177,77 @@ def colloid(detector: Detector) -> list[Figure]:
     return [("of 1", matched, 1, 1), ("detections", len(found), 1, 1)]
 
 
+def published_sphere(detector: Detector, z: float, diameter: float, index: float) -> list[Figure]:
+    significance = detector.column("significance")
+    figures: list[Figure] = [("detections", len(significance), 1, 1)]
+    for name, wanted, margin in [
+        ("z_um", z, 0.03 * z),
+        ("diameter_um", diameter, 0.03 * diameter),
+        ("refractive_index", index, 0.02),
+    ]:
+        value = detector.column(name)[significance.argmax()] if len(significance) else math.nan
+        figures.append((name, float(value), wanted - margin, wanted + margin))
+    return figures
+
+
+def sphere_crop(near: float, far: float, detector: Detector) -> list[Figure]:
+    image = detector.recorded("sphere-crop/sphere.png")
+    detector.detect(image, "--index", "1.34", *optics(0.447, 0.048, near, far))
+    return published_sphere(detector, 7.65, 2.14, 1.539)
+
+
+def sphere_h5(near: float, far: float, detector: Detector) -> list[Figure]:
+    image = detector.folder / "sphere.npy"
+    with h5py.File(detector.recorded("sphere-h5/image0001.h5")) as file:
+        np.save(image, file["data"][0])
+    detector.detect(image, "--index", "1.33", *optics(0.658, 0.1151, near, far))
+    return published_sphere(detector, 14.15, 1.297, 1.582)
+
+
+def bacteria(detector: Detector) -> list[Figure]:
+    """No cell is over a few um wide, so a wider row at the frame's edge is a phantom."""
+    folder = detector.recorded("bacteria")
+    options = ["--background", str(folder / "background.png"), "--index", "1.33"]
+    options += optics(0.66, 0.1375, 30, 100)
+    phantoms = 0
+    for name in "frame013.png", "frame000.png":
+        found = detector.detect(folder / name, *options)
+        phantoms += int(np.sum((detector.column("at_edge") == 1) & (found[:, 3] > 5)))
+    matched = count_near(found, read_table(folder / "frame000.reference.csv"), 3, math.inf)
+    return [
+        ("of 12", matched, 11, 12),
+        ("detections", len(found), 0, math.inf),
+        ("phantoms", phantoms, 0, 0),
+    ]
+
+
+def large_near(detector: Detector) -> list[Figure]:
+    image = detector.shared / "faults/holo/large-near.png"
+    found = detector.detect(image, *optics(0.532, 5, 250, 750))
+    z, diameter = found[found[:, 3].argmax(), 2:] if len(found) else np.full(2, math.nan)
+    return [
+        ("detections", len(found), 1, 1),
+        ("z_um", z, 485, 515),
+        ("diameter_um", diameter, 97, 103),
+    ]
+
+
+def outside_range(detector: Detector) -> list[Figure]:
+    image = detector.shared / "faults/holo/outside-range.png"
+    return [("detections", len(detector.detect(image, *optics(0.6328, 5, 22e3, 28e3))), 0, 0)]
+
+
+# The shares of false particles are of the scenes' true counts.
+SCENES = [
+    RealOptics("beads", 0.995, 2, 0.01, z_um=0.25, index=0.005),
+    RealOptics("colloids", 1, 0, 0.003, z_um=0.01, index=0.001),
+    RealOptics("drops", 0.99, 1, 0.015, z_um=6, bias=0.005),
+    RealOptics("bubbles", 1, 0, 0.003),
+    RealOptics("beads-aberrated", 0.99, 0.01 * 600, 0.03, z_um=0.4),
+    RealOptics("drops-aberrated", 0.98, 2, 0.02, z_um=15),
+    RealOptics("point-source", 0.97, 1, 0.05),
+    RealOptics("spray-dense", 0.98, 0.005 * 1200, 0.01),
+]
 tracers = partial(Synthetic, found=0.998, false=2, z_um=0.05)
 CASES: dict[str, Callable[[Detector], list[Figure]]] = {
     **{f"tracers-{n}": tracers(f"tracers-{n}") for n in (100, 467, 1030, 1417, 1877, 2229)},
@@ -140,6 +261,14 @@ CASES: dict[str, Callable[[Detector], list[Figure]]] = {
     "droplets": droplets,
     "beads": beads,
     "colloid": colloid,
+    **{f"optics/{scene.name}": scene for scene in SCENES},
+    "sphere-crop": partial(sphere_crop, 2, 30),
+    "sphere-crop-narrow": partial(sphere_crop, 6, 10),
+    "sphere-h5": partial(sphere_h5, 5, 25),
+    "sphere-h5-wide": partial(sphere_h5, 2, 50),
+    "bacteria": bacteria,
+    "large-near": large_near,
+    "outside-range": outside_range,
 }
 
 
@@ -167,7 +296,7 @@ def main() -> int:
             figures = CASES[name](Detector(command, shared, Path(folder)))
             missed = misses(figures)
             cells = (f"{each[0]} {each[1]:.5g}{' MISSED' * (each in missed)}" for each in figures)
-            print(f"{name:22} {', '.join(cells)} ({time.perf_counter() - start:.1f} s)", flush=True)
+            print(f"{name:23} {', '.join(cells)} ({time.perf_counter() - start:.1f} s)", flush=True)
             failed |= bool(missed)
     return int(failed)
 

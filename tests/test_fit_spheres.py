@@ -89,6 +89,13 @@ def test_hints(detect, hints):
     assert_spheres(detect(imaged(beads(1)), *hints), beads(1))
 
 
+def test_an_index_that_stays_open_is_named_once(detect):
+    light = hologram([[24, 24, 90, 3, 1.59]], (80, 80), WAVELENGTH, PIXEL, WATER, na=NA, fine=1)
+    frames = expose(np.array([light, light]), 300)
+    assert detect(frames).stderr.count("give particle_index") == 1
+    assert detect(frames, "--particle-index=1.59").stderr == ""
+
+
 def test_a_point_source_gives_true_lengths(detect):
     truth = np.array([[420, 390, 4000, 14, 1.33], [560, 540, 5000, 10, 1.33]])
     frame = expose(hologram(truth, (192, 192), 0.405, 5, source_distance=9000))
@@ -162,6 +169,7 @@ def test_a_calibration_serves_a_lone_sphere_on_either_side(detect, calibrated, s
 def test_a_recording_learns_once_whatever_is_selected(detect, calibrated, tmp_path):
     frames = np.load(calibrated / "frames.npy")
     rows = detect(frames, "--optics", calibrated / "optics.json").stdout.splitlines()
+    assert detect(frames, device="cpu,cpu").stdout.splitlines() == rows
     detect(frames, "--frames=2:3", "--threads=1", "-o", "last.csv")
     last = (tmp_path / "last.csv").read_text().splitlines()[1:]
     assert last == [row for row in rows if row.startswith("2,")] != []

@@ -125,13 +125,12 @@ def test_the_worm_flow_equals_its_commands(example, scene, cornu, tmp_path, devi
 def test_the_hologram_flow_equals_its_commands(example, cornu, tmp_path):
     example("hologram-tracks", "holograms.frames=4")
     light = "--wavelength 632.8nm --pixel 0.75um --device cpu"
-    for words in [
-        f"holo simulate {light} --size 256x256 --z 100um:350um --count 25 --diameter 3um:5um "
-        "--noise 0.02 --frames 4 --drift 4um -o h.npy",
-        f"holo detect h.npy {light} --z 50um:400um -o found.csv",
-        "track found.csv --fps 1000 --min-length 3 -o tracks.csv",
-    ]:
-        cornu(*words.split())
+    scene = "--size 256x256 --z 100um:350um --count 25 --diameter 3um:5um --noise 0.02 --drift 4um"
+    cornu(*f"holo simulate {light} {scene} --frames 4 -o h.npy".split())
+    # In a pipe, as in the flow, each frame learns the optics by itself.
+    detect = f"holo detect - --raw 256x256:Mono8 {light} --z 50um:400um -o found.csv"
+    cornu(*detect.split(), stdin=np.load(tmp_path / "h.npy").tobytes())
+    cornu(*"track found.csv --fps 1000 --min-length 3 -o tracks.csv".split())
     tracks = read_table(tmp_path / "hologram-tracks.out.csv")
     wanted = read_table(tmp_path / "tracks.csv")
     assert list(tracks) == list(wanted)

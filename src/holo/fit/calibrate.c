@@ -144,7 +144,7 @@ static cornu_status give_wavefront(cn_step *step, calibrator *self, const cn_ins
     cornu_array *image;
     CN_TRY(cn_step_output(step, WAVEFRONT_PORT,
                           (cn_image_format){CORNU_FLOAT32, 1, PUPIL_SIDE, PUPIL_SIDE, 1}, &image));
-    image->quantity = "wavefront (waves)";
+    image->quantity = "waves";
     image->metadata.pixel_um = NAN; /* its axes are angles */
     cn_buffer_write(step->device, image->buffer, 0, self->wavefront, sizeof self->wavefront);
     return cn_device_status(step->device, step->error);

@@ -145,7 +145,8 @@ static cornu_status read_members(const json_t *root, cn_instrument *instrument, 
     const double version = number_in(json_object_get(root, "format_version"));
     if (!format || strcmp(format, format_name) != 0)
         return cn_fail(error, CORNU_ERROR_DATA, "this is not a calibration of holo calibrate");
-    CN_TRY(check_number("format_version", version, 1, INT32_MAX, error));
+    if (!(version >= 1))
+        return cn_fail(error, CORNU_ERROR_DATA, "\"format_version\" must hold a number from 1 on");
     if (version != FORMAT_VERSION)
         return cn_fail(error, CORNU_ERROR_DATA,
                        "it has format version %g, which needs a later release than %s", version,

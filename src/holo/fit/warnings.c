@@ -101,8 +101,8 @@ static const char *likely_cause(const cn_step *step, const cn_fitter *fitter, do
     if (seen.not_round > seen.total / 2)
         return "most of what it shows is not round, or is out of focus all over the z range; try "
                "the method threshold, or a wider range";
-    return "little in it looks like a particle's fringes; check the wavelength, the pixel and the "
-           "z range, and give a background";
+    return "little in it looks like a round particle's fringes; check the wavelength, the pixel, "
+           "the z range and the background, or try the method threshold";
 }
 
 cornu_status cn_warn_of_verdict(cn_step *step, const cn_fitter *fitter)
