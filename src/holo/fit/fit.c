@@ -3,20 +3,28 @@
 #include "core/arithmetic.h"
 #include "holo/fit/objects.h"
 #include "holo/fit/select/cost.h"
+#include "holo/fit/solve/illumination.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { MAX_ROUNDS = 14, MAX_SETTLING = 8, MAX_CHOICES = 3 };
+enum { MAX_ROUNDS = 14, MAX_SETTLING = 10, MAX_CHOICES = 3 };
 
 /* Where a wave of astigmatism turns the phase by under a radian. */
 static const float FIRST_TERM_BAND = 0.4f;
+
+/* Below this, light that is scattered twice changes a strength by under a twentieth. */
+static const float LEAST_SHADOW_DENSITY = 0.005f;
+
+/* What explains less than a quarter of the round pattern at its place is not what made it. */
+static const float WORST_MISFIT = 3;
 
 /* When a fit has settled: the shared step changes no more than this share of the particles' energy,
  * and the residual's variance falls by no more than the other. */
 typedef struct tolerance {
     double change, fall;
 } tolerance;
-static const tolerance ROUGHLY = {3e-3, 0.3}, FINELY = {2e-5, 0.01};
+static const tolerance ROUGHLY = {4e-4, 0.3}, FINELY = {2e-5, 0.01};
 
 cornu_status cn_fit_create(cn_fit *fit, cn_arena *arena, const cn_fit_setup *setup, cn_error *error)
 {
@@ -54,7 +62,7 @@ static cornu_status refine(cn_fit *fit, cn_error *error)
     if (fit->model.count == 0)
         return CORNU_OK;
     CN_TRY(cn_learner_refine(&fit->learner, solver, &fit->model, error));
-    const int deaths = cn_select_deaths(&fit->selector);
+    cn_select_deaths(&fit->selector);
     cn_population_update(&fit->learner.population, &fit->model);
     cn_learner_send(&fit->learner, solver);
     CN_TRY(set_model(fit, error));
@@ -73,6 +81,41 @@ static cornu_status settle(cn_fit *fit, tolerance allowed, cn_error *error)
     return CORNU_OK;
 }
 
+static float phase_spread(const cn_fit *fit)
+{
+    const cn_population *population = &fit->learner.population;
+    int largest = 0;
+    for (int material = 1; material < population->count; material++)
+        largest = population->members[material] > population->members[largest] ? material : largest;
+    return population->materials[largest].spread[CN_TRAIT_PHASE];
+}
+
+/* In each other's light, particles differ in strength and phase by about the root of half their
+ * shadow density. Where they do, that light is tried, and kept if it lowers both the residual and
+ * that spread. */
+static cornu_status illuminate(cn_fit *fit, cn_error *error)
+{
+    cn_solver *solver = &fit->solver;
+    const float density = cn_shadow_density(&fit->layout, &fit->model), spread = phase_spread(fit);
+    const bool is_on_trial = !solver->has_rescattered;
+    if (fit->model.count < CN_FEWEST_MEMBERS ||
+        (is_on_trial && (fit->has_tried_illumination || density < LEAST_SHADOW_DENSITY ||
+                         spread * spread < density / 50)))
+        return CORNU_OK;
+    const double variance = solver->residual.variance;
+    fit->has_tried_illumination = true;
+    CN_TRY(cn_illumination_update(solver, &fit->model, error));
+    CN_TRY(set_model(fit, error));
+    if (!is_on_trial)
+        return CORNU_OK;
+    CN_TRY(refine(fit, error));
+    CN_TRY(cn_illumination_update(solver, &fit->model, error));
+    CN_TRY(set_model(fit, error));
+    CN_TRY(refine(fit, error));
+    solver->has_rescattered = solver->residual.variance < variance && phase_spread(fit) < spread;
+    return solver->has_rescattered ? CORNU_OK : set_model(fit, error);
+}
+
 static cornu_status choose_materials(cn_fit *fit, bool samples_all, cn_error *error)
 {
     bool has_changed;
@@ -86,9 +129,12 @@ static cornu_status choose_materials(cn_fit *fit, bool samples_all, cn_error *er
     return has_changed || is_audition ? set_model(fit, error) : CORNU_OK;
 }
 
-static cornu_status revise(cn_fit *fit, bool may_split, int *changes, cn_error *error)
+static cornu_status revise(cn_fit *fit, bool may_restart, int *changes, cn_error *error)
 {
-    CN_TRY(cn_select_revisions(&fit->selector, fit->needs_revising, may_split, changes, error));
+    CN_TRY(cn_select_revisions(&fit->selector, fit->needs_revising, changes, error));
+    int restarts;
+    CN_TRY(cn_select_restarts(&fit->selector, may_restart, &restarts, error));
+    *changes += restarts;
     fit->needs_revising = false;
     CN_TRY(set_model(fit, error));
     return CORNU_OK;
@@ -147,6 +193,7 @@ static cornu_status run_rounds(cn_fit *fit, cn_error *error)
         if (births == 0)
             return CORNU_OK;
         CN_TRY(settle(fit, ROUGHLY, error));
+        CN_TRY(illuminate(fit, error));
         CN_TRY(choose_materials(fit, round == 0 && !fit->is_calibrated, error));
         CN_TRY(revise(fit, true, &changes, error));
         if (changes > 0)
@@ -165,6 +212,7 @@ static cornu_status choose_last(cn_fit *fit, cn_error *error)
 {
     for (int choice = 0; choice < MAX_CHOICES && fit->model.count > 0; choice++) {
         int changes;
+        CN_TRY(illuminate(fit, error));
         const bool has_spheres = fit->learner.population.count > 1;
         if (has_spheres || !fit->is_calibrated)
             CN_TRY(choose_materials(fit, true, error));
@@ -215,10 +263,12 @@ static void begin(cn_fit *fit)
     const cn_calibration *calibration = &fit->calibration;
     fit->model.count = fit->particles.count = 0;
     fit->verdict = CN_FIT_SETTLED;
-    fit->needs_revising = false;
+    fit->needs_revising = fit->has_tried_illumination = fit->solver.has_rescattered = false;
     learner->scope = fit->is_calibrated ? CN_LEARN_MEANS : CN_LEARN_APERTURE;
     learner->setup = &fit->layout.setup;
     learner->term_band = calibration->particles > 0 ? 1 : FIRST_TERM_BAND;
+    learner->haste = 1;
+    memset(learner->last_steps, 0, sizeof learner->last_steps);
     learner->before = calibration;
     learner->now = *calibration;
     learner->population = cn_population_initial();
@@ -244,7 +294,7 @@ static cornu_status list_particles(cn_fit *fit, cn_error *error)
     for (cn_particle *each = particles->items; each < particles->items + particles->count; each++) {
         if (!fit->layout.setup.quick)
             add_common_errors(&fit->learner.population, each);
-        if (!(cn_profit(each, price) > 0))
+        if (!(cn_profit(each, price) > 0) || each->misfit > WORST_MISFIT)
             each->role = CN_DROPPED;
     }
     cn_particles_compact(particles);

@@ -57,6 +57,13 @@ float cn_layout_full_band(const cn_layout *layout, const cn_particle *particle)
     return band_reaching(layout, CN_MAX(CN_MIN(across, down), CN_TILE), particle->z);
 }
 
+bool cn_is_in_view(const cn_fit_limits *limits, const cn_particle *particle)
+{
+    const float across = CN_MIN(particle->x + 1, (float)limits->width - particle->x);
+    const float down = CN_MIN(particle->y + 1, (float)limits->height - particle->y);
+    return CN_MIN(across, down) > limits->border / 3;
+}
+
 /* Pixels much finer than the wavelength add noise and work, and no detail. */
 static int choose_binning(const cn_fit_setup *setup)
 {

@@ -67,6 +67,9 @@ int cn_layout_slab_at(const cn_layout *layout, float z);
  * the padded frame, less the taper. */
 float cn_layout_full_band(const cn_layout *layout, const cn_particle *particle);
 
+/* Whether it lies over the frame. If not, a few fringes of anything may pass for it. */
+bool cn_is_in_view(const cn_fit_limits *limits, const cn_particle *particle);
+
 /* As in cn_radial_samples, for any frequency. */
 double cn_layout_axial(const cn_layout *layout, double frequency);
 float cn_layout_slope(const cn_layout *layout, float frequency);

@@ -61,7 +61,7 @@ static int root_of(const cn_particle *particles, int number)
 static void link_clusters(const cn_layout *layout, cn_particles *particles)
 {
     cn_particle *items = particles->items;
-    const cn_neighbours map = cn_neighbours_map(&layout->limits, particles);
+    const cn_neighbour_map map = cn_map_neighbours(&layout->limits, particles);
     for (int i = 0; i < particles->count; i++)
         items[i].site = i;
     for (int rank = 0; rank < particles->count; rank++) {

@@ -124,7 +124,10 @@ typedef struct cn_particle {
     int level;       /* of the search that found a candidate */
     int replaces[2]; /* a trial's rivals in the model; the second may be -1 */
     int site;        /* where its data are: see solve/sites.clh */
-    int was_split;
+    int was_split, was_restarted;
+    struct {
+        float z, radius, strength, phase, cost;
+    } former; /* while a restart is on trial: see select/restarts.c */
 
     /* Where it is drawn: the patch of this radius round it, in its slab's plane. */
     int plane;

@@ -82,7 +82,7 @@ static int twin_of(const cn_population *population, int number)
     return number;
 }
 
-static void count_members(cn_population *population, const cn_particles *particles)
+void cn_population_count(cn_population *population, const cn_particles *particles)
 {
     for (int number = 0; number < CN_MAX_MATERIALS; number++)
         population->members[number] = 0;
@@ -110,9 +110,9 @@ static void renumber(cn_population *population, cn_particles *particles)
 
 void cn_population_update(cn_population *population, cn_particles *particles)
 {
-    count_members(population, particles);
+    cn_population_count(population, particles);
     renumber(population, particles);
-    count_members(population, particles);
+    cn_population_count(population, particles);
     for (int number = 0; number < population->count; number++) {
         cn_material *material = &population->materials[number];
         const int members = population->members[number];

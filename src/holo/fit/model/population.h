@@ -29,6 +29,8 @@ cn_population cn_population_initial(void);
 
 cn_material cn_sphere_material(float index, float log_strength);
 
+void cn_population_count(cn_population *population, const cn_particles *particles);
+
 /* Counts the members, and sets the spreads and prices. Spheres' materials without members go, and
  * two that cannot be told apart become one. */
 void cn_population_update(cn_population *population, cn_particles *particles);

@@ -104,12 +104,10 @@ cornu_status cn_select_births(cn_selector *selector, int *births, cn_error *erro
     return CORNU_OK;
 }
 
-int cn_select_deaths(cn_selector *selector)
+void cn_select_deaths(cn_selector *selector)
 {
     const cn_solver *solver = selector->solver;
-    const int before = selector->model->count;
     set_place_price(selector);
     cn_drop_unprofitable(solver->layout, &solver->residual.pupil, selector->model,
                          selector->place_price, true);
-    return before - selector->model->count;
 }

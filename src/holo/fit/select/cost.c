@@ -34,13 +34,6 @@ float cn_profit(const cn_particle *particle, float place_price)
     return particle->saving - place_price - particle->price - particle->flaws;
 }
 
-bool cn_is_in_view(const cn_fit_limits *limits, const cn_particle *particle)
-{
-    const float across = CN_MIN(particle->x + 1, (float)limits->width - particle->x);
-    const float down = CN_MIN(particle->y + 1, (float)limits->height - particle->y);
-    return CN_MIN(across, down) > limits->border;
-}
-
 /* The coupling falls with the distance, so beyond this a share of the host's amplitude is noise. */
 static float reach_of(const cn_particle *host, float share)
 {
@@ -100,7 +93,7 @@ void cn_drop_unprofitable(const cn_layout *layout, const cn_pupil *pupil, cn_par
         each->flaws = ghost_energy(each, ghost_areas[cn_layout_slab_at(layout, each->z) + 1]) +
                       (cn_is_in_view(&layout->limits, each) ? 0 : each->misfit * each->energy);
 
-    const cn_neighbours map = cn_neighbours_map(&layout->limits, particles);
+    const cn_neighbour_map map = cn_map_neighbours(&layout->limits, particles);
     float *overlaps = map.note;
     for (int rank = 0; rank < particles->count; rank++) {
         cn_particle *host = &particles->items[map.order[rank]];
@@ -161,7 +154,7 @@ float cn_trial_gain(const cn_particle *trial, const cn_particles *model,
 /* Peaks of different levels do not compete, as their heights are not alike. */
 void cn_drop_hopeless_peaks(const cn_layout *layout, cn_particles *particles)
 {
-    const cn_neighbours map = cn_neighbours_map(&layout->limits, particles);
+    const cn_neighbour_map map = cn_map_neighbours(&layout->limits, particles);
     for (int rank = 0; rank < particles->count; rank++) {
         const cn_particle *host = &particles->items[map.order[rank]];
         if (host->role == CN_DROPPED)

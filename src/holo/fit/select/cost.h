@@ -15,10 +15,6 @@
 /* The price of a particle's place, in a frame that is expected to hold so many. */
 float cn_place_price(const cn_layout *layout, double expected);
 
-/* Whether the sensor sees light on all sides of it. If not, a few fringes of anything may pass for
- * a particle, and it pays for what it leaves unexplained. */
-bool cn_is_in_view(const cn_fit_limits *limits, const cn_particle *particle);
-
 /* What a particle saves beyond its prices. */
 float cn_profit(const cn_particle *particle, float place_price);
 

@@ -4,7 +4,7 @@
 #ifndef CN_HOLO_FIT_SELECT_HYPOTHESES_H
 #define CN_HOLO_FIT_SELECT_HYPOTHESES_H
 
-#include "holo/fit/select/selector.h"
+#include "holo/fit/select/trials.h"
 
 enum { CN_MOST_SITES = 24, CN_MOST_HYPOTHESES = 13 };
 

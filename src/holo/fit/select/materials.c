@@ -104,9 +104,14 @@ static verdict judge(const contest *trial, int number)
 
 static verdict best_verdict(const contest *trial)
 {
+    /* Discs that have had the optics to themselves can gain nothing but noise. */
+    const cn_learner *learner = trial->selector->learner;
+    const bool may_be_discs = learner->scope == CN_LEARN_APERTURE || learner->population.count > 1;
     verdict best = {-1};
     for (int number = 0; number < trial->fitted.count; number++) {
-        const verdict each = trial->is_adopted[number] ? best : judge(trial, number);
+        const verdict each = trial->is_adopted[number] || (number == 0 && !may_be_discs)
+                                 ? best
+                                 : judge(trial, number);
         best = each.gain > best.gain ? each : best;
     }
     return best;

@@ -49,13 +49,13 @@ static int cell_of(float place, float per_pixel, int cells)
     return (int)CN_CLAMP(cell, 0, (float)(cells - 1));
 }
 
-cn_neighbours cn_neighbours_map(const cn_fit_limits *limits, const cn_particles *particles)
+cn_neighbour_map cn_map_neighbours(const cn_fit_limits *limits, const cn_particles *particles)
 {
     const int count = particles->count, cells = (int)sqrt(count / 2.0) + 1;
-    cn_neighbours map = {.cells = cells,
-                         .per_x = (float)cells / (float)limits->width,
-                         .per_y = (float)cells / (float)limits->height,
-                         .places = (struct cn_ranked_place *)particles->spare};
+    cn_neighbour_map map = {.cells = cells,
+                            .per_x = (float)cells / (float)limits->width,
+                            .per_y = (float)cells / (float)limits->height,
+                            .places = (struct cn_ranked_place *)particles->spare};
     map.note = (float *)(map.places + count);
     map.order = (int *)(map.note + count);
     map.found = map.order + count;
@@ -83,7 +83,7 @@ cn_neighbours cn_neighbours_map(const cn_fit_limits *limits, const cn_particles 
 }
 
 /* Free of branches, which would mostly be guessed wrong. */
-int cn_neighbours_below(const cn_neighbours *map, const cn_particle *particle, int rank,
+int cn_neighbours_below(const cn_neighbour_map *map, const cn_particle *particle, int rank,
                         float reach)
 {
     const int left = cell_of(particle->x - reach, map->per_x, map->cells);

@@ -4,7 +4,7 @@
 
 #include "holo/fit/particles.h"
 
-typedef struct cn_neighbours {
+typedef struct cn_neighbour_map {
     int *order;  /* the particles' numbers, by rank */
     int *found;  /* see cn_neighbours_below */
     float *note; /* for the caller: one for each particle, at first 0 */
@@ -17,14 +17,14 @@ typedef struct cn_neighbours {
         float x, y;
         int rank;
     } * places;
-} cn_neighbours;
+} cn_neighbour_map;
 
 /* It lies in the list's scratch memory, until the list is sorted or grows. */
-cn_neighbours cn_neighbours_map(const cn_fit_limits *limits, const cn_particles *particles);
+cn_neighbour_map cn_map_neighbours(const cn_fit_limits *limits, const cn_particles *particles);
 
 /* Counts the particles of later rank within this distance across the beam, and puts their numbers
  * in `found`. */
-int cn_neighbours_below(const cn_neighbours *map, const cn_particle *particle, int rank,
+int cn_neighbours_below(const cn_neighbour_map *map, const cn_particle *particle, int rank,
                         float reach);
 
 float cn_squared_distance(const cn_particle *a, const cn_particle *b);

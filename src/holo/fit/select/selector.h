@@ -32,14 +32,19 @@ void cn_selector_destroy(cn_selector *selector);
 /* Adds what the residual holds, and counts it. */
 cornu_status cn_select_births(cn_selector *selector, int *births, cn_error *error);
 
-/* Counts the particles that it removes. It needs no residual. */
-int cn_select_deaths(cn_selector *selector);
+/* It needs no residual. */
+void cn_select_deaths(cn_selector *selector);
 
 /* Tries other sizes, depths and models for particles that fit badly, or every material of spheres
- * for all of them; and one particle for two. Counts the changes. A split stands on trial, until the
- * next call has tried to merge its halves. */
-cornu_status cn_select_revisions(cn_selector *selector, bool tries_all, bool may_split,
-                                 int *changes, cn_error *error);
+ * for all of them; and one particle for two. Counts the changes. */
+cornu_status cn_select_revisions(cn_selector *selector, bool tries_all, int *changes,
+                                 cn_error *error);
+
+/* Moves that no site can judge stand on trial until the model has been refined. The halves of a
+ * split are then tried as one by cn_select_revisions, and a restart is undone here if it has raised
+ * the cost. `may_propose` makes new ones. Counts the changes. It needs no residual. */
+cornu_status cn_select_restarts(cn_selector *selector, bool may_propose, int *changes,
+                                cn_error *error);
 
 /* Scans a sample of the particles, or of those that fit badly, over all indices, and fits the
  * leading minima together with the optics. What lowers the cost goes to the learner. */
@@ -51,15 +56,5 @@ cornu_status cn_select_materials(cn_selector *selector, bool samples_all, bool *
 bool cn_needs_audition(const cn_selector *selector, int *number);
 cornu_status cn_select_by_audition(cn_selector *selector, int number, bool *has_changed,
                                    cn_error *error);
-
-/* A trial that stands where the model's particle of this number does. */
-cn_particle cn_trial_for(const cn_particles *model, int number);
-
-/* The same trial as a sphere of this material. */
-cn_particle cn_sphere_trial(const cn_particle *site, const cn_sphere_match *match, float index,
-                            int material);
-
-/* The misfit beyond which a particle fits worse than the frame's model can be expected to. */
-float cn_poor_misfit(const cn_particles *model);
 
 #endif

@@ -107,6 +107,22 @@ static cornu_status learn_aperture(cn_learner *learner, const cn_solver *solver,
     return CORNU_OK;
 }
 
+/* Particles that the sensor sees from one side follow an astigmatism with their depth, which its
+ * equations leave out. Its steps then shrink in a geometric series, and Aitken's rule sums that. */
+static void hasten_lobed_terms(cn_learner *learner, cn_shared_problem *problem)
+{
+    double along = 0, last = 1e-12;
+    for (int term = CN_COUPLED_TERMS; term < CN_PUPIL_TERMS; term++) {
+        along += problem->steps[term] * learner->last_steps[term];
+        last += learner->last_steps[term] * learner->last_steps[term];
+        learner->last_steps[term] = problem->steps[term];
+    }
+    learner->haste = CN_CLAMP(learner->haste / fmax(1 - along / last, 0.5), 1, 3);
+    for (int term = CN_COUPLED_TERMS; term < CN_PUPIL_TERMS; term++)
+        if (problem->values[term] + problem->steps[term] != 0)
+            problem->steps[term] *= learner->haste;
+}
+
 static cornu_status step_in_all(cn_learner *learner, cn_solver *solver, cn_particles *model,
                                 cn_error *error)
 {
@@ -131,11 +147,12 @@ static cornu_status step_in_all(cn_learner *learner, cn_solver *solver, cn_parti
             continue;
         cn_shared_add_particle(&problem, particle, &population->materials[particle->material],
                                particle->material, learner->equations[i / every]);
-        if (learns_optics)
+        if (learns_optics && cn_is_in_view(&solver->layout->limits, particle))
             cn_shared_add_lobes(&problem, particle, learner->lobes[i / every]);
         now->particles++;
     }
     cn_shared_solve(&problem);
+    hasten_lobed_terms(learner, &problem);
     learner->saving = problem.saving;
     now->belief = cn_shared_belief(&problem);
     share_errors(learner, &problem, model, every);

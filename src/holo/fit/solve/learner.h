@@ -26,6 +26,7 @@ typedef struct cn_learner {
     /* In rims. Where an aberration turns the phase by radians, a step falls far short. So the band
      * starts narrow, and widens with each step. */
     float term_band;
+    double last_steps[CN_PUPIL_TERMS], haste;
 
     cn_equations equations[CN_MOST_SAMPLED];
     cn_lobes lobes[CN_MOST_SAMPLED];

@@ -90,23 +90,27 @@ static uint32_t plane_key(const cn_particle *particle)
 static size_t assign_planes(cn_patches *patches, cn_particles *particles)
 {
     const cn_layout *layout = patches->layout;
+    const float depth = patches->slab_depth;
     for (cn_particle *particle = particles->items; particle < particles->items + particles->count;
          particle++)
-        particle->plane = cn_layout_slab_at(layout, particle->z);
+        particle->plane = depth > 0 ? (int)((particle->z - layout->limits.z_low) / depth)
+                                    : cn_layout_slab_at(layout, particle->z);
     cn_particles_sort(particles, plane_key);
 
     int samples = 0;
     patches->plane_count = 0;
     for (int i = 0, last = -1; i < particles->count; i++) {
         cn_particle *particle = &particles->items[i];
-        const cn_slab *slab = &layout->slabs[particle->plane];
+        const int slab_z =
+            depth > 0 ? (int)(layout->limits.z_low + ((float)particle->plane + 0.5f) * depth)
+                      : layout->slabs[particle->plane].z;
         if (particle->plane != last) {
             last = particle->plane;
             patches->plane_starts[patches->plane_count] = i;
-            patches->planes[patches->plane_count++] = slab->z;
+            patches->planes[patches->plane_count++] = slab_z;
         }
         particle->plane = patches->plane_count - 1;
-        particle->slab_z = (float)slab->z;
+        particle->slab_z = (float)slab_z;
         particle->site = i;
         particle->full_band = cn_layout_full_band(layout, particle);
         particle->patch = patch_radius(layout, particle);
@@ -208,7 +212,7 @@ static const cn_patch_passes *passes(const cn_patches *patches)
     return CN_SIMD_CHOOSE(patches->arena->device->simd_level, cn_patch_passes);
 }
 
-static void draw(const cn_patches *patches, cn_batch batch)
+void cn_patches_draw(const cn_patches *patches, cn_batch batch)
 {
     cn_device *device = patches->arena->device;
     const int width = patches->layout->limits.padded_width;
@@ -223,7 +227,7 @@ static void draw(const cn_patches *patches, cn_batch batch)
             patches->tile_particles, patches->propagator.planes, width, height, batch.first_plane);
 }
 
-void cn_patches_project(const cn_patches *patches, cn_buffer *spectrum)
+void cn_patches_profile(const cn_patches *patches)
 {
     cn_device *device = patches->arena->device;
     const cn_resident_list *list = patches->list;
@@ -237,8 +241,13 @@ void cn_patches_project(const cn_patches *patches, cn_buffer *spectrum)
         cn_launch_fit_profile(device, (cn_grid){.x = list->count, .group_size = GROUP},
                               list->particles, patches->terms, patches->by_sample,
                               patches->profiles, limits);
+}
+
+void cn_patches_project(const cn_patches *patches, cn_buffer *spectrum)
+{
+    cn_patches_profile(patches);
     for (cn_batch batch = {0}; advance(patches, &batch);) {
-        draw(patches, batch);
+        cn_patches_draw(patches, batch);
         cn_propagator_forward(&patches->propagator, patches->planes + batch.first_plane,
                               batch.planes, batch.first_plane == 0, spectrum);
     }

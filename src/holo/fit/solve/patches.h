@@ -16,6 +16,8 @@ typedef struct cn_patches {
     const cn_resident_list *list; /* the one that was placed last */
     cn_buffer *spectra; /* for each particle, CN_RING_SUMS rows of samples; see fit_measure */
 
+    float slab_depth; /* for the next placing; 0 takes the layout's slabs */
+
     cn_arena *arena;
     const cn_layout *layout;
     const cn_buffer *samples;
@@ -40,6 +42,11 @@ cornu_status cn_patches_place(cn_patches *patches, cn_particles *particles, cn_r
 
 /* The spectrum of all particles' light at the sensor. They must be modelled ones, with shapes. */
 void cn_patches_project(const cn_patches *patches, cn_buffer *spectrum);
+
+/* Its first two steps: the profiles of all particles, and a batch's planes in the propagator's
+ * slots. */
+void cn_patches_profile(const cn_patches *patches);
+void cn_patches_draw(const cn_patches *patches, cn_batch batch);
 
 /* Sends a field back to the next batch of planes; false when none is left. Start with zeros. */
 bool cn_patches_next(const cn_patches *patches, const cn_buffer *spectrum, cn_batch *batch);

@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "holo/fit/solve/equations.cl.h"
+#include "holo/fit/solve/illumination.cl.h"
 #include "holo/fit/solve/sites.cl.h"
 #include "holo/fit/solve/step.cl.h"
 
@@ -78,6 +79,11 @@ static void subtract_model(cn_solver *solver)
     cn_model_shape(&solver->model, &solver->modelled, 0, count);
     if (count > 0)
         cn_patches_project(&solver->patches, solver->residual.spectrum);
+    if (count > 0 && solver->has_rescattered)
+        cn_launch_fit_add_spectrum(
+            solver->arena->device,
+            (cn_grid){.x = (int)(solver->rescattered->bytes / sizeof(float))},
+            solver->residual.spectrum, solver->rescattered, 1);
     cn_residual_subtract(&solver->residual, count);
 }
 

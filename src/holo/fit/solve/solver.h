@@ -17,6 +17,10 @@ typedef struct cn_solver {
     /* Of the list that was measured last: see sites.clh. */
     cn_buffer *views, *sites, *centres;
 
+    /* The padded spectrum of illumination.h, and whether it is a part of the model. */
+    cn_buffer *rescattered;
+    bool has_rescattered;
+
     cn_arena *arena;
     const cn_layout *layout;
     cn_fft *fft;
