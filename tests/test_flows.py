@@ -127,9 +127,14 @@ def test_the_hologram_flow_equals_its_commands(example, cornu, tmp_path):
     light = "--wavelength 632.8nm --pixel 0.75um --device cpu"
     scene = "--size 256x256 --z 100um:350um --count 25 --diameter 3um:5um --noise 0.02 --drift 4um"
     cornu(*f"holo simulate {light} {scene} --frames 4 -o h.npy".split())
-    # In a pipe, as in the flow, each frame learns the optics by itself.
-    detect = f"holo detect - --raw 256x256:Mono8 {light} --z 50um:400um -o found.csv"
-    cornu(*detect.split(), stdin=np.load(tmp_path / "h.npy").tobytes())
+    # The flow's frames are no recording, so each learns the optics by itself.
+    rows = []
+    for number, frame in enumerate(np.load(tmp_path / "h.npy")):
+        np.save(tmp_path / "one.npy", frame)
+        done = cornu(*f"holo detect one.npy {light} --z 50um:400um".split())
+        header, *found = done.stdout.splitlines(keepends=True)
+        rows += [f"{number},{row.split(',', 1)[1]}" for row in found]
+    (tmp_path / "found.csv").write_text("".join([header, *rows]))
     cornu(*"track found.csv --fps 1000 --min-length 3 -o tracks.csv".split())
     tracks = read_table(tmp_path / "hologram-tracks.out.csv")
     wanted = read_table(tmp_path / "tracks.csv")
