@@ -1,4 +1,4 @@
-"""One engine: a flow gives what its command gives, however the work is divided, and loses nothing."""
+"""One engine: a flow gives what its command gives, however it is divided, and loses nothing."""
 
 import json
 import resource
@@ -64,7 +64,9 @@ def test_a_flow_writes_the_bytes_of_its_command(cornu, flow, tmp_path, flag, bac
     assert flow(detection(background), "--device", devices).stderr == ""
     assert (tmp_path / "flow.csv").read_bytes() == (tmp_path / "command.csv").read_bytes()
     assert list(read_table(tmp_path / "flow.csv")["time_s"]) == [n / 4 for n in range(24)]
-    own, wanted = (json.loads((tmp_path / f"{n}.csv.json").read_text()) for n in ("flow", "command"))
+    own, wanted = (
+        json.loads((tmp_path / f"{n}.csv.json").read_text()) for n in ("flow", "command")
+    )
     assert own["parameters"]["find.threshold"] == wanted["parameters"]["threshold"] != "auto"
     assert (own["device"], own["frames"]) == (devices, 24)
 
@@ -166,7 +168,9 @@ def test_windows_are_split_on_every_back_end(cornu, tmp_path, device):
 
 @pytest.mark.parametrize("damaged", [0, 17, 33, 60])
 @pytest.mark.parametrize("words", WINDOWS[:4])
-def test_a_damaged_frame_shifts_split_windows_as_it_does_whole_ones(cornu, tmp_path, words, damaged):
+def test_a_damaged_frame_shifts_split_windows_as_it_does_whole_ones(
+    cornu, tmp_path, words, damaged
+):
     cut_short(save_frames(tmp_path / "in", SPECKLE.astype("u2")) / f"frame{damaged}.png")
     for name, devices in [("a.npy", "cpu"), ("b.npy", "cpu,cpu,cpu")]:
         done = cornu("speckle", *words.split(), "in", "--device", devices, "-o", name, status=3)
@@ -280,7 +284,9 @@ def test_a_shorter_series_replaces_the_longer_one_whole(cornu, tmp_path):
     assert files_in(tmp_path) == ["f0.npy", "f007.npy", "f1.npy", "in.npy", "linked.npy"]
     assert np.array_equal(np.load(tmp_path / "linked.npy")[0], SPECKLE[10].astype("u2"))
     (tmp_path / "f2024.npy").write_text("of another")
-    assert "f2024.npy would be mixed" in cornu("convert", "in.npy", "-o", "f%d.npy", status=2).stderr
+    assert (
+        "f2024.npy would be mixed" in cornu("convert", "in.npy", "-o", "f%d.npy", status=2).stderr
+    )
 
 
 @pytest.fixture

@@ -73,8 +73,10 @@ static size_t workers_per_device(const cn_devices *devices, const cornu_flow *fl
         division->split.overlap > 0 || (division->is_live && division->is_supplied))
         return 1;
     const size_t total = cn_flow_total(flow);
-    const size_t results = total / division->split.period / devices->count;
-    size_t count = CN_MIN(results / FEWEST_RESULTS_PER_WORKER, CN_MOST_WORKERS_PER_DEVICE);
+    const size_t results = total / division->split.period;
+    size_t count = CN_MOST_WORKERS_PER_DEVICE;
+    while (count > 1 && count * devices->count * FEWEST_RESULTS_PER_WORKER > results)
+        count--;
     for (size_t i = 0; i < devices->count; i++) {
         const cn_device *device = devices->contexts[i]->device;
         if (!device->info.is_gpu)

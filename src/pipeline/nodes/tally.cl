@@ -1,6 +1,6 @@
 /* Lane x goes through the samples x, x + lanes and so on, so that sums repeat on every device. */
-#include "pipeline/nodes/tally.h"
 #include "image/runs.h"
+#include "pipeline/nodes/tally.h"
 
 /* What each addition rounds off is kept apart (Knuth's two-sum). Only finite samples count. */
 ITEM_KERNEL void flow_tally(item_id item, GLOBAL const float *samples, int64_t count, int lanes,
