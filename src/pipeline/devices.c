@@ -38,8 +38,8 @@ static size_t block_for(const cn_division *division, size_t workers, size_t tota
                         size_t most_bytes)
 {
     const cn_split split = division->split;
-    if (!cn_division_has_windows(division))
-        return 1;
+    if (workers <= 1 || !cn_division_has_windows(division))
+        return CN_MAX(split.period, 1);
     const size_t steps = most_bytes / division->step_bytes;
     const size_t most = (steps - CN_MIN(steps, split.overlap)) / workers;
     const size_t least = CN_MAX(split.period, split.overlap);
@@ -131,9 +131,7 @@ cornu_status cn_devices_open(cn_devices *devices, const cornu_flow *flow,
         CN_TRY(multiply_workers(devices, flow, parts));
     if (devices->workers == 1 && !must_divide)
         cn_devices_clear(devices);
-    devices->block = devices->workers > 1
-                         ? block_for(division, devices->workers, total, most_bytes_asked)
-                         : division->split.period;
+    devices->block = block_for(division, devices->workers, total, most_bytes_asked);
     return CORNU_OK;
 }
 
