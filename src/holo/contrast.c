@@ -25,17 +25,14 @@ struct cn_contrast {
     bool light_checked;
 };
 
-/* Wider than the innermost fringe of the farthest particle, and than 32 details that the light can
- * resolve, so that flattening leaves the particles' shadows alone. */
+/* Wider than the innermost fringe of the farthest particle, so that flattening leaves it alone. */
 static double beam_sigma(const cn_geometry *geometry)
 {
     const cn_planes *planes = &geometry->planes;
     const double last = planes->first + planes->step * (planes->count - 1);
     const double farthest = fmax(fabs(planes->first), fabs(last));
     const double fringe = sqrt(geometry->optics.wavelength * farthest) / geometry->optics.pixel;
-    const double resolved = fmax(geometry->optics.wavelength / geometry->optics.pixel / 1.5, 1);
-    return fmax(fmax(1.5 * fringe, 32 * resolved),
-                CN_MAX(geometry->width, geometry->height) / 16.0);
+    return fmax(1.5 * fringe, CN_MAX(geometry->width, geometry->height) / 16.0);
 }
 
 static size_t image_bytes(const cn_contrast *contrast)
@@ -54,7 +51,8 @@ static void take_buffers_for_constants(cn_contrast *contrast, cn_step *step)
     }
 }
 
-cornu_status cn_contrast_create(cn_step *step, const cn_geometry *geometry, cn_contrast **contrast)
+cornu_status cn_contrast_create(cn_step *step, const cn_geometry *geometry, double least_sigma,
+                                cn_contrast **contrast)
 {
     cn_contrast *made = calloc(1, sizeof *made);
     *contrast = made;
@@ -64,7 +62,8 @@ cornu_status cn_contrast_create(cn_step *step, const cn_geometry *geometry, cn_c
     made->height = geometry->height;
     made->flatten = cn_step_value(step, "flatten")->choice == FLATTEN_AUTO;
     made->image = cn_arena_buffer(&step->arena, image_bytes(made));
-    made->beam = cn_smooth_create(&step->arena, made->width, made->height, beam_sigma(geometry));
+    made->beam = cn_smooth_create(&step->arena, made->width, made->height,
+                                  fmax(beam_sigma(geometry), least_sigma));
     take_buffers_for_constants(made, step);
     return cn_device_status(step->device, step->error);
 }

@@ -23,8 +23,10 @@ enum { CN_HOLOGRAM_PORT, CN_BACKGROUND_PORT, CN_DARK_PORT };
 
 typedef struct cn_contrast cn_contrast;
 
-/* Call it in `prepare`. Its buffers belong to step->arena. */
-cornu_status cn_contrast_create(cn_step *step, const cn_geometry *geometry, cn_contrast **contrast);
+/* Call it in `prepare`. Its buffers belong to step->arena. The beam is smoothed over at least
+ * `least_sigma` pixels. */
+cornu_status cn_contrast_create(cn_step *step, const cn_geometry *geometry, double least_sigma,
+                                cn_contrast **contrast);
 void cn_contrast_destroy(cn_contrast *contrast);
 
 /* Call it in `process`. Gives height x width floats on the device, valid until the next call. */

@@ -36,7 +36,7 @@ static cornu_status prepare(cn_step *step, void *state)
         cn_equivalent_depth(&optics, z->last) - cn_equivalent_depth(&optics, z->number);
     const double spacing = fmax(span / PLANES, 1e-3);
     CN_TRY(cn_geometry_of(step, format.width, format.height, spacing, &self->geometry));
-    CN_TRY(cn_contrast_create(step, &self->geometry, &self->contrast));
+    CN_TRY(cn_contrast_create(step, &self->geometry, 0, &self->contrast));
     const size_t bytes = (size_t)format.width * (size_t)format.height * sizeof(float);
     self->plane = malloc(bytes);
     self->square = malloc(sizeof(float) * GREATEST_SIDE * GREATEST_SIDE);

@@ -43,7 +43,8 @@ static cornu_status prepare(cn_step *step, void *state)
                ? cn_geometry_of(step, width, height, method->default_step(step, width, height),
                                 &geometry)
                : cn_volume_of(step, width, height, &geometry));
-    CN_TRY(cn_contrast_create(step, &geometry, &detect->contrast));
+    const double beam_sigma = method == &cn_threshold_method ? 0 : cn_fit_beam_sigma(&geometry);
+    CN_TRY(cn_contrast_create(step, &geometry, beam_sigma, &detect->contrast));
     detect->equivalent = cn_equivalent_hologram_create(&step->arena, &geometry);
 
     detect->method = method;

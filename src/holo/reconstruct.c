@@ -52,7 +52,7 @@ static cornu_status prepare(cn_step *step, void *state)
     self->kind = cn_step_value(step, "kind")->choice;
     CN_TRY(cn_geometry_of(step, format.width, format.height, default_step(step, format),
                           &self->geometry));
-    CN_TRY(cn_contrast_create(step, &self->geometry, &self->contrast));
+    CN_TRY(cn_contrast_create(step, &self->geometry, 0, &self->contrast));
     CN_TRY(cn_aliasing_check_create(step, &self->geometry, &self->aliasing));
     if (self->kind == KIND_ALL_IN_FOCUS)
         self->focus = cn_all_in_focus_create(&step->arena, &self->geometry,

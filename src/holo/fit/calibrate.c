@@ -33,7 +33,7 @@ static cornu_status prepare(cn_step *step, void *state)
     const cn_image_format format = cn_step_format(step, CN_HOLOGRAM_PORT);
     cn_geometry geometry;
     CN_TRY(cn_volume_of(step, format.width, format.height, &geometry));
-    CN_TRY(cn_contrast_create(step, &geometry, &self->contrast));
+    CN_TRY(cn_contrast_create(step, &geometry, cn_fit_beam_sigma(&geometry), &self->contrast));
     self->equivalent = cn_equivalent_hologram_create(&step->arena, &geometry);
     return cn_fitter_create(&self->fitter, step, &geometry, false);
 }

@@ -140,6 +140,20 @@ static cornu_status revise(cn_fit *fit, bool may_restart, int *changes, cn_error
     return CORNU_OK;
 }
 
+/* Among a few particles, one in the wrong minimum would pass for a material of its own. */
+static cornu_status restart_few(cn_fit *fit, cn_error *error)
+{
+    int changes = fit->model.count < CN_FEWEST_MEMBERS;
+    for (int pass = 0; pass < 2 && changes > 0; pass++) {
+        CN_TRY(cn_select_restarts(&fit->selector, pass == 0, &changes, error));
+        if (changes > 0) {
+            CN_TRY(set_model(fit, error));
+            CN_TRY(settle(fit, FINELY, error));
+        }
+    }
+    return CORNU_OK;
+}
+
 typedef struct progress {
     int certain, ill_fitting;
     double variance;
@@ -193,6 +207,7 @@ static cornu_status run_rounds(cn_fit *fit, cn_error *error)
         if (births == 0)
             return CORNU_OK;
         CN_TRY(settle(fit, ROUGHLY, error));
+        CN_TRY(restart_few(fit, error));
         CN_TRY(illuminate(fit, error));
         CN_TRY(choose_materials(fit, round == 0 && !fit->is_calibrated, error));
         CN_TRY(revise(fit, true, &changes, error));
@@ -268,6 +283,7 @@ static void begin(cn_fit *fit)
     learner->setup = &fit->layout.setup;
     learner->term_band = calibration->particles > 0 ? 1 : FIRST_TERM_BAND;
     learner->haste = 1;
+    learner->lit_band = 0;
     memset(learner->last_steps, 0, sizeof learner->last_steps);
     learner->before = calibration;
     learner->now = *calibration;

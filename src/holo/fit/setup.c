@@ -141,3 +141,8 @@ cornu_status cn_fit_read_optics(cn_step *step, cn_instrument *instrument)
     return status == CORNU_OK ? status
                               : cn_fail(step->error, status, "optics: %s", step->error->message);
 }
+
+double cn_fit_beam_sigma(const cn_geometry *geometry)
+{
+    return 32 * fmax(geometry->optics.wavelength / geometry->optics.pixel / 1.5, 1);
+}

@@ -27,4 +27,7 @@ cornu_status cn_fit_setup_of(cn_step *step, const cn_geometry *geometry, cn_fit_
 /* Reads the parameter `optics`. Refuses a calibration that was made for other parameters. */
 cornu_status cn_fit_read_optics(cn_step *step, cn_instrument *instrument);
 
+/* In pixels. The fit renews the beam over about this much, and so can undo no finer flattening. */
+double cn_fit_beam_sigma(const cn_geometry *geometry);
+
 #endif

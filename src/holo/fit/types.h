@@ -135,7 +135,7 @@ typedef struct cn_particle {
     float slab_z, patch;
     float full_band; /* its spectrum fades out from here on */
 
-    float band; /* a candidate's band limit */
+    float band; /* the band limit of a candidate or a trial */
     int scanning;
 
     float forward[2]; /* its light on the axis over an opaque disc's: real and imaginary */
@@ -177,6 +177,13 @@ typedef struct cn_lobe_sums {
     float pulls[2], stiffness;
     float excess; /* its energy beyond chance */
 } cn_lobe_sums;
+
+/* At one sample, summed over particles: their energy if the aperture passed all; the parts of it
+ * that the hologram holds, in phase and ahead of it; and the hologram's round light, and its
+ * noise's. */
+typedef struct cn_ring_evidence {
+    float energy, passed, ahead, light, noise;
+} cn_ring_evidence;
 
 typedef struct cn_fit_limits {
     int width, height;

@@ -137,7 +137,7 @@ static cornu_status prepare(cn_step *step, void *state)
     /* Flattening that spared the fringes of the farthest plane would leave enough of an uneven beam
      * to drown every peak. Focus lies in finer detail. */
     self->whole.planes = (cn_planes){filling_distance(&self->part), 0, 1};
-    CN_TRY(cn_contrast_create(step, &self->whole, &self->contrast));
+    CN_TRY(cn_contrast_create(step, &self->whole, 0, &self->contrast));
 
     const size_t image = (size_t)width * (size_t)height * sizeof(float);
     const size_t columns = (size_t)width * CN_FOCUS_SUMS * sizeof(float);

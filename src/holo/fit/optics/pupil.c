@@ -76,6 +76,33 @@ double cn_pupil_wavefront(const cn_pupil *pupil, double u, double v)
                (terms[CN_ASTIGMATISM_X] * cos(2 * phi) + terms[CN_ASTIGMATISM_Y] * sin(2 * phi));
 }
 
+/* Light of the wrong phase, as under spherical aberration not yet learnt, has still passed. */
+void cn_aperture_evidence_add(cn_aperture_evidence *evidence, const cn_ring_evidence *rings,
+                              const cn_fit_limits *limits)
+{
+    for (int k = 0; k < limits->samples; k++) {
+        evidence->energy[k] += rings[k].energy;
+        evidence->passed[k] +=
+            sqrt(fmax(pow(rings[k].passed, 2) + pow(rings[k].ahead, 2) - 2 * rings[k].energy, 0));
+    }
+}
+
+/* A patch leaks a tenth of the light at an edge into the next few samples. */
+float cn_lit_band(const cn_ring_evidence *rings, const cn_fit_limits *limits, int particles)
+{
+    enum { LEAK = 8 };
+    const float chance = 2 + 6 / sqrtf((float)particles);
+    int k = limits->samples - 1;
+    for (; k > LEAK; k--) {
+        float least = chance;
+        for (int before = k - LEAK; before < k; before++)
+            least = fmaxf(least, 0.1f * rings[before].light / (rings[before].noise + 1e-30f));
+        if (rings[k].light > least * rings[k].noise)
+            break;
+    }
+    return (float)((k + 1) * sample_spacing(limits));
+}
+
 /* Against an aperture that passes everything. */
 static double saving_of(const cn_pupil *pupil, const cn_aperture_evidence *evidence,
                         const cn_fit_limits *limits)

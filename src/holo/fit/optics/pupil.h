@@ -25,6 +25,13 @@ typedef struct cn_aperture_evidence {
     double energy[CN_MAX_SAMPLES], passed[CN_MAX_SAMPLES];
 } cn_aperture_evidence;
 
+void cn_aperture_evidence_add(cn_aperture_evidence *evidence, const cn_ring_evidence *rings,
+                              const cn_fit_limits *limits);
+
+/* The frequency beyond which these particles show no light, whatever their model. An aperture may
+ * lie there that the present model has no light to find. */
+float cn_lit_band(const cn_ring_evidence *rings, const cn_fit_limits *limits, int particles);
+
 /* Sets the aperture that lowers the cost most, or none if it is not worth the price. Gives the
  * saving on the one before. */
 double cn_pupil_find_aperture(cn_pupil *pupil, const cn_aperture_evidence *evidence,

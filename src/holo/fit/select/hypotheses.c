@@ -240,8 +240,7 @@ static cornu_status fit_hypotheses(cn_hypotheses *hypotheses, cn_selector *selec
 static cornu_status fit_all(cn_hypotheses *hypotheses, cn_selector *selector, int indices,
                             cn_sphere_match *matches, cn_equations *equations, cn_error *error)
 {
-    CN_TRY(cn_solver_place(selector->solver, &selector->sites, &selector->site_list, error));
-    cn_solver_measure_trials(selector->solver);
+    CN_TRY(cn_measure_sites(selector, error));
     CN_TRY(add_discs(hypotheses, selector, error));
     CN_TRY(add_spheres(hypotheses, selector, indices, matches, error));
     return fit_hypotheses(hypotheses, selector, equations, error);

@@ -23,21 +23,36 @@ bool cn_is_on_axis(const cn_particle *host, const cn_particle *other)
     return cn_squared_distance(host, other) < reach * reach;
 }
 
-/* The host's light, and that of its twin image, is spread over a circle in the other's plane. */
+/* Along one side of the frame: the middle and the half width of the slopes that reach the sensor.
+ */
+static void seen_slopes(float place, int length, float z, float cone, float *middle, float *half)
+{
+    const float per_z = 1 / (z + 1), far = ((float)length - place) * per_z;
+    const float low = CN_CLAMP(-place * per_z, -cone, 0.8f * cone),
+                high = CN_CLAMP(far, -0.8f * cone, cone);
+    *middle = (low + high) / 2;
+    *half = CN_MAX((high - low) / 2, 1e-6f);
+}
+
+/* The host's light, and that of its twin image, is spread over a circle in the other's plane. Where
+ * the sensor sees a part of the cone, its axis leans. */
 float cn_coupling(const cn_layout *layout, const cn_particle *host, const cn_particle *other)
 {
     const cn_fit_limits *limits = &layout->limits;
     const float a = cn_resolved_radius(host), b = cn_resolved_radius(other);
-    const float sensor = 0.35f * (float)(limits->width + limits->height) / (host->z + 1);
     const float slope = cn_layout_slope(layout, CN_MIN(0.55f / CN_MIN(a, b), layout->band));
-    const float cone = CN_MIN(slope, sensor);
+    float lean_x, lean_y, half_x, half_y;
+    seen_slopes(host->x, limits->width, host->z, slope, &lean_x, &half_x);
+    seen_slopes(host->y, limits->height, host->z, slope, &lean_y, &half_y);
+    const float cone = sqrtf(half_x * half_y);
     const float waist = CN_MAX(CN_MAX(a, b), 0.5f * limits->wavelength / cone);
-    const float apart = cn_squared_distance(host, other);
     float greatest = 0;
     for (int side = -1; side <= 1; side += 2) {
-        const float blur = (host->z + (float)side * other->z) * cone;
+        const float depth = host->z + (float)side * other->z, blur = depth * cone;
+        const float dx = other->x - host->x - depth * lean_x,
+                    dy = other->y - host->y - depth * lean_y;
         const float circle = waist * waist + blur * blur;
-        const float share = waist * sqrtf(circle) / CN_MAX(circle, apart);
+        const float share = waist * sqrtf(circle) / CN_MAX(circle, dx * dx + dy * dy);
         greatest = CN_MAX(greatest, share);
     }
     return greatest;

@@ -171,8 +171,7 @@ static cornu_status fit_trials(cn_selector *selector, bool tries_all, cn_error *
 {
     cn_solver *solver = selector->solver;
     cn_resident_list *list = &selector->trial_list;
-    CN_TRY(cn_solver_place(solver, &selector->sites, &selector->site_list, error));
-    cn_solver_measure_trials(solver);
+    CN_TRY(cn_measure_sites(selector, error));
     CN_TRY(propose_discs(selector, error));
     const bool has_discs = selector->trials.count > 0;
     cn_sphere_match *matches =

@@ -91,3 +91,15 @@ bool cn_is_outlier(const cn_selector *selector, const cn_particle *particle)
             return true;
     return false;
 }
+
+/* The absence of light is no evidence while there may be an aperture. The taper adds a tenth. */
+cornu_status cn_measure_sites(cn_selector *selector, cn_error *error)
+{
+    const cn_learner *learner = selector->learner;
+    const bool is_open = learner->lit_band > 0 && learner->now.pupil.aperture == 0;
+    for (int i = 0; i < selector->sites.count; i++)
+        selector->sites.items[i].band = is_open ? learner->lit_band / 1.1f : 1;
+    CN_TRY(cn_solver_place(selector->solver, &selector->sites, &selector->site_list, error));
+    cn_solver_measure_trials(selector->solver);
+    return CORNU_OK;
+}

@@ -7,6 +7,9 @@
 /* A trial that stands where the model's particle of this number does. */
 cn_particle cn_trial_for(const cn_particles *model, int number);
 
+/* Places the selector's sites, which reorders them, and takes their data. */
+cornu_status cn_measure_sites(cn_selector *selector, cn_error *error);
+
 /* The same trial as a sphere of this material. */
 cn_particle cn_sphere_trial(const cn_particle *site, const cn_sphere_match *match, float index,
                             int material);

@@ -101,7 +101,10 @@ static cornu_status learn_aperture(cn_learner *learner, const cn_solver *solver,
     if (layout->setup.aperture > 0)
         return CORNU_OK;
     now->aperture = learner->before->aperture;
-    CN_TRY(cn_solver_aperture_evidence(solver, &now->aperture, error));
+    cn_ring_evidence rings[CN_MAX_SAMPLES];
+    CN_TRY(cn_solver_aperture_evidence(solver, rings, error));
+    cn_aperture_evidence_add(&now->aperture, rings, &layout->limits);
+    learner->lit_band = cn_lit_band(rings, &layout->limits, solver->modelled.count);
     learner->saving +=
         cn_pupil_find_aperture(&now->pupil, &now->aperture, &layout->limits, 2 * CN_TERM_PRICE);
     return CORNU_OK;

@@ -23,6 +23,8 @@ typedef struct cn_learner {
     double saving; /* that the last step promised */
     double change; /* the same over the particles' energy */
 
+    float lit_band; /* see cn_lit_band; 0 if the aperture is given */
+
     /* In rims. Where an aberration turns the phase by radians, a step falls far short. So the band
      * starts narrow, and widens with each step. */
     float term_band;

@@ -113,6 +113,8 @@ static size_t assign_planes(cn_patches *patches, cn_particles *particles)
         particle->slab_z = (float)slab_z;
         particle->site = i;
         particle->full_band = cn_layout_full_band(layout, particle);
+        if (particle->role == CN_TRIAL)
+            particle->full_band = CN_MIN(particle->full_band, particle->band);
         particle->patch = patch_radius(layout, particle);
         particle->offset = samples;
         samples += CN_ROUND_UP(CN_RINGS_IN(particle->patch), 2 * CN_MAX_LANES);

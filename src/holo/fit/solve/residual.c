@@ -136,6 +136,15 @@ void cn_residual_subtract(cn_residual *residual, int particles)
                            residual->beam, residual->difference, limits);
 }
 
+void cn_residual_subtract_edge_wave(cn_residual *residual, const cn_buffer *particles, int index,
+                                    float radius)
+{
+    const int half = (int)(1.2f * radius) + 4;
+    cn_launch_fit_subtract_edge_wave(residual->device, (cn_grid){2 * half + 1, 2 * half + 1},
+                                     particles, residual->difference, residual->layout->limits,
+                                     index, half);
+}
+
 /* Weights each place by 1 over its deviation. Quiet places gain little, or the gaps between the
  * particles of a clean hologram would outweigh the particles. */
 static cornu_status learn_place_weights(cn_residual *residual, cn_error *error)

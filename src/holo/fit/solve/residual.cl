@@ -244,3 +244,32 @@ ITEM_KERNEL void fit_unbin(item_id item, GLOBAL const float *residual, GLOBAL fl
     const int x = min(item.x / binning, width - 1), y = min(item.y / binning, height - 1);
     image[(size_t)item.y * frame_width + item.x] = residual[(size_t)y * width + x];
 }
+
+/* The wave from a particle's edge is partly too fine for the pixels, so the model's field lacks it.
+ * Its intensity is still recorded, and in a deep shadow it is most of the light. At the distance s
+ * from a straight edge it is wavelength z / (2 pi s)^2, by stationary phase. The grid is the square
+ * round the shadow. */
+ITEM_KERNEL void fit_subtract_edge_wave(item_id item, GLOBAL const cn_particle *particles,
+                                        GLOBAL float *residual, cn_fit_limits limits, int index,
+                                        int half)
+{
+    GLOBAL const cn_particle *particle = particles + index;
+    const int x = (int)particle->x - half + item.x, y = (int)particle->y - half + item.y;
+    if (x < 0 || y < 0 || x >= limits.width || y >= limits.height)
+        return;
+    const float dx = (float)x - particle->x, dy = (float)y - particle->y;
+    const float distance = fmaxf(sqrtf(dx * dx + dy * dy), 0.4f),
+                zone = fmaxf(limits.wavelength * particle->z, 1.0f);
+    float light = 0;
+    for (int side = -1; side <= 1; side += 2) {
+        const float frequency = fabsf(particle->radius + (float)side * distance) / zone + 0.01f;
+        const float angle = TWO_PI / 2 * frequency;
+        const float held = sinf(angle) / angle * drawn_share(particle, frequency, limits);
+        light += (1 - held * held) / (4 * angle * angle * zone);
+    }
+    const float depth = zone / (particle->radius * particle->radius);
+    residual[(size_t)y * limits.width + x] -=
+        light * particle->radius / distance * fade(depth * 2 - 1) *
+        fade((distance - particle->radius) / 3) *
+        (particle->forward[0] * particle->forward[0] + particle->forward[1] * particle->forward[1]);
+}

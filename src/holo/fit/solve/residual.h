@@ -49,6 +49,10 @@ void cn_residual_set_pupil(cn_residual *residual, const cn_pupil *pupil);
  * light. */
 void cn_residual_subtract(cn_residual *residual, int particles);
 
+/* Then takes out the light that the model lacks in the deep shadow of this particle. */
+void cn_residual_subtract_edge_wave(cn_residual *residual, const cn_buffer *particles, int index,
+                                    float radius);
+
 /* Sets the other results from `difference`, after estimating the weights anew if asked. */
 cornu_status cn_residual_weigh(cn_residual *residual, bool learn, cn_error *error);
 

@@ -283,26 +283,33 @@ ITEM_KERNEL void fit_sum_lobes(item_id item, GLOBAL const cn_particle *particles
 ITEM_KERNEL void fit_aperture_evidence(item_id item, GLOBAL const cn_particle *particles,
                                        GLOBAL const cn_radial_samples *samples,
                                        GLOBAL const float *shapes, GLOBAL const float *views,
-                                       GLOBAL const float *spectra, GLOBAL float4 *evidence,
-                                       cn_fit_limits limits, int count, int parts)
+                                       GLOBAL const float *spectra,
+                                       GLOBAL cn_ring_evidence *evidence, cn_fit_limits limits,
+                                       int count, int parts)
 {
     const int k = item.x;
     const size_t stride = limits.sample_stride;
     const float frequency = samples->frequency[k], response = samples->response[k];
-    float energy = 0, passed = 0, ahead = 0;
+    cn_ring_evidence sum = {0};
     for (int index = item.y; index < count; index += parts) {
         GLOBAL const cn_particle *particle = particles + index;
         const float2 light = light_at(
             particle, shapes + index * stride * SHAPE_ROWS, k,
             defocus_cycles(particle->z, particle->slab_z, samples->axial[k], limits), limits);
-        const float weight = 2 * samples->area[k] * band_share(particle, frequency, limits) *
-                             response / particle->noise;
-        const float own = weight * response * samples->weight[k] *
-                          views[(index * VIEW_ROWS + VIEW_ALL) * stride + k] * dot_of(light, light);
-        energy += own;
-        passed += own * samples->aperture[k] * drawn_share(particle, frequency, limits) +
-                  weight * dot_of(light, spectrum_at(spectra, index, 0, k, stride));
-        ahead += weight * dot_of(times_i(light), spectrum_at(spectra, index, 0, k, stride));
+        const float area =
+            2 * samples->area[k] * band_share(particle, frequency, limits) / particle->noise;
+        const float view = views[(index * VIEW_ROWS + VIEW_ALL) * stride + k],
+                    seen = samples->weight[k] * view;
+        const float2 data = sum_of(spectrum_at(spectra, index, 0, k, stride),
+                                   seen * response * samples->aperture[k] *
+                                       drawn_share(particle, frequency, limits),
+                                   light);
+        sum.energy += area * seen * response * response * dot_of(light, light);
+        sum.passed += area * response * dot_of(light, data);
+        sum.ahead += area * response * dot_of(times_i(light), data);
+        sum.light += area * dot_of(data, data) / samples->weight[k];
+        sum.noise += area / samples->area[k] * (view + FAINT_VIEW) * particle->patch /
+                     limits.max_patch * samples->noise[k];
     }
-    evidence[item.y * limits.samples + k] = make_float4(energy, passed, ahead, 0);
+    evidence[item.y * limits.samples + k] = sum;
 }

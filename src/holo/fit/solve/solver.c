@@ -6,13 +6,14 @@
 #include "holo/fit/solve/sites.cl.h"
 #include "holo/fit/solve/step.cl.h"
 
-#include <math.h>
-
 /* Particles for each of the CPU's tasks. */
 enum { GRAIN = 16 };
 
 /* Sums over particles are split this many ways, on any device. */
-enum { PARTS = 32 };
+enum { PARTS = 16 };
+
+/* The radius of a shadow that has an inside. */
+static const float LEAST_SHADOW = 4;
 
 enum { VIEW_ROWS = 5, SITE_ROWS = 11 };
 
@@ -22,7 +23,7 @@ cornu_status cn_solver_create(cn_solver *solver, cn_arena *arena, const cn_layou
     solver->arena = arena;
     solver->layout = layout;
     solver->materials = cn_arena_buffer(arena, CN_MATERIAL_SLOTS * sizeof(cn_material));
-    solver->evidence = cn_arena_buffer(arena, 4 * sizeof(float) * PARTS * CN_MAX_SAMPLES);
+    solver->evidence = cn_arena_buffer(arena, sizeof(cn_ring_evidence) * PARTS * CN_MAX_SAMPLES);
     CN_TRY(cn_fft_create(arena, layout->limits.padded_width, layout->limits.padded_height,
                          &solver->fft, error));
     CN_TRY(cn_residual_create(&solver->residual, arena, layout, solver->fft, error));
@@ -85,12 +86,31 @@ static void subtract_model(cn_solver *solver)
             (cn_grid){.x = (int)(solver->rescattered->bytes / sizeof(float))},
             solver->residual.spectrum, solver->rescattered, 1);
     cn_residual_subtract(&solver->residual, count);
+    for (int i = 0; i < solver->shadow_count; i++)
+        cn_residual_subtract_edge_wave(&solver->residual, solver->modelled.particles,
+                                       solver->shadows[i].index, solver->shadows[i].radius);
+}
+
+static void list_shadows(cn_solver *solver, const cn_particles *model)
+{
+    const cn_fit_limits *limits = &solver->layout->limits;
+    const bool has_lens = solver->residual.pupil.aperture > 0;
+    solver->shadow_count = 0;
+    for (int i = 0; i < model->count && solver->shadow_count < CN_MAX_SHADOWS && !has_lens; i++) {
+        const cn_particle *each = &model->items[i];
+        if (each->radius > LEAST_SHADOW &&
+            limits->wavelength * each->z < each->radius * each->radius) {
+            solver->shadows[solver->shadow_count].index = i;
+            solver->shadows[solver->shadow_count++].radius = each->radius;
+        }
+    }
 }
 
 cornu_status cn_solver_set_model(cn_solver *solver, cn_particles *model, cn_error *error)
 {
     cn_device_stage(solver->arena->device, "model");
     CN_TRY(place(solver, model, &solver->modelled, error));
+    list_shadows(solver, model);
     subtract_model(solver);
     CN_TRY(cn_residual_weigh(&solver->residual, true, error));
     cn_solver_look(solver, 0, model->count);
@@ -209,13 +229,13 @@ cornu_status cn_solver_lobes(const cn_solver *solver, int every, cn_lobes *lobes
                           CN_DIVIDE_UP(solver->modelled.count, every) * sizeof *lobes, error);
 }
 
-cornu_status cn_solver_aperture_evidence(const cn_solver *solver, cn_aperture_evidence *evidence,
+cornu_status cn_solver_aperture_evidence(const cn_solver *solver, cn_ring_evidence *rings,
                                          cn_error *error)
 {
     cn_device *device = solver->arena->device;
     const cn_resident_list *list = &solver->modelled;
     const cn_fit_limits limits = solver->layout->limits;
-    float parts[PARTS * CN_MAX_SAMPLES][4];
+    cn_ring_evidence parts[PARTS * CN_MAX_SAMPLES];
     cn_launch_fit_aperture_evidence(
         device, (cn_grid){.x = limits.samples, .y = PARTS, .grain = limits.samples},
         list->particles, solver->residual.samples, list->shapes, solver->views,
@@ -223,15 +243,13 @@ cornu_status cn_solver_aperture_evidence(const cn_solver *solver, cn_aperture_ev
     CN_TRY(cn_buffer_read(device, solver->evidence, 0, parts,
                           sizeof *parts * PARTS * limits.samples, error));
     for (int k = 0; k < limits.samples; k++) {
-        double sums[3] = {0};
-        for (int part = 0; part < PARTS; part++)
-            for (int i = 0; i < 3; i++)
-                sums[i] += parts[part * limits.samples + k][i];
-
-        /* Light of the wrong phase, as under spherical aberration not yet learnt, has still passed.
-         */
-        evidence->energy[k] += sums[0];
-        evidence->passed[k] += sqrt(fmax(sums[1] * sums[1] + sums[2] * sums[2] - 2 * sums[0], 0));
+        rings[k] = (cn_ring_evidence){0};
+        for (const cn_ring_evidence *part = parts + k; part < parts + PARTS * limits.samples;
+             part += limits.samples)
+            rings[k] =
+                (cn_ring_evidence){rings[k].energy + part->energy, rings[k].passed + part->passed,
+                                   rings[k].ahead + part->ahead, rings[k].light + part->light,
+                                   rings[k].noise + part->noise};
     }
     return CORNU_OK;
 }

@@ -11,6 +11,8 @@
 /* Room for the materials of a frame, and for as many again that are only tried. */
 enum { CN_MATERIAL_SLOTS = 2 * CN_MAX_MATERIALS };
 
+enum { CN_MAX_SHADOWS = 64 };
+
 typedef struct cn_solver {
     cn_resident_list modelled;
 
@@ -20,6 +22,13 @@ typedef struct cn_solver {
     /* The padded spectrum of illumination.h, and whether it is a part of the model. */
     cn_buffer *rescattered;
     bool has_rescattered;
+
+    /* The modelled particles that are so near the sensor that their shadows are deep. */
+    int shadow_count;
+    struct {
+        int index;
+        float radius;
+    } shadows[CN_MAX_SHADOWS];
 
     cn_arena *arena;
     const cn_layout *layout;
@@ -75,8 +84,8 @@ cornu_status cn_solver_equations(cn_solver *solver, const cn_resident_list *list
                                  cn_equations *equations, cn_error *error);
 cornu_status cn_solver_lobes(const cn_solver *solver, int every, cn_lobes *lobes, cn_error *error);
 
-/* Adds what the measured model shows. */
-cornu_status cn_solver_aperture_evidence(const cn_solver *solver, cn_aperture_evidence *evidence,
+/* What the measured model shows, at each sample. */
+cornu_status cn_solver_aperture_evidence(const cn_solver *solver, cn_ring_evidence *rings,
                                          cn_error *error);
 
 #endif

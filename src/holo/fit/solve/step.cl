@@ -143,10 +143,12 @@ FUNCTION void shorten(GLOBAL const cn_particle *particle, GLOBAL const float *tr
 }
 
 /* Particles that overlap all correct the same error. One whose step undoes its last slows down, and
- * one that creeps along a valley speeds up. */
+ * one that creeps along a valley speeds up. In its own shadow, the equations overstate every
+ * stiffness. */
 FUNCTION float adapt_gain(GLOBAL cn_particle *particle, GLOBAL const float *triangle,
-                          const float *step)
+                          const float *step, cn_fit_limits limits)
 {
+    const bool is_in_shadow = limits.wavelength * particle->z < particle->radius * particle->radius;
     float last[N];
     UNROLL
     for (int i = 0; i < N; i++) {
@@ -159,7 +161,7 @@ FUNCTION float adapt_gain(GLOBAL cn_particle *particle, GLOBAL const float *tria
                        : repeated > 0.5f && repeated < 1.2f
                            ? 1.4f * particle->gain
                            : fminf(1.1f * particle->gain, CN_FULL_GAIN);
-    particle->gain = clamped(gain, 0.3f, 1.7f);
+    particle->gain = clamped(gain, 0.3f, is_in_shadow ? 4.0f : 1.7f);
     return particle->gain;
 }
 
@@ -250,7 +252,8 @@ ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_particle *particles,
     if (particle->role == CN_PROBING)
         particle->misfit =
             fmaxf(particle->misfit - (saving - sums[CN_SUM_SAVING]) / particle->energy, 0.0f);
-    particle->saving = saving;
+    /* Light that explains far more than itself is only a part of what is there. */
+    particle->saving = fminf(saving, 3 * particle->energy);
 
     GLOBAL const float *shape = shapes + (size_t)index * SHAPE_ROWS * limits.sample_stride;
     const float2 forward = light_at(particle, shape, 0, 0, limits);
@@ -259,7 +262,8 @@ ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_particle *particles,
     particle->forward[0] = forward.x / opaque;
     particle->forward[1] = forward.y / opaque;
 
-    const float gain = particle->role == CN_PROBING ? 1.0f : adapt_gain(particle, triangle, step);
+    const float gain =
+        particle->role == CN_PROBING ? 1.0f : adapt_gain(particle, triangle, step, limits);
     UNROLL
     for (int i = 0; i < N; i++)
         step[i] *= gain;
