@@ -71,16 +71,17 @@ def test_a_resume_file(cornu, tmp_path, method):
     assert not os.path.exists(f"{method}.csv.resume")
 
 
-def test_dask_parts_of_a_table(client, tmp_path):
+@pytest.mark.parametrize("method", ["fit", "threshold"])
+def test_dask_parts_of_a_table(client, tmp_path, method):
     kept = [0, 1, 2, 3, 6, 7]
     write_inputs(tmp_path, blank=kept)
-    arguments = {"dark": "dark.npy", "method": "threshold", "keep": "table.parts", **OPTICS}
+    arguments = {"dark": "dark.npy", "method": method, "keep": f"{method}.parts", **OPTICS}
     with pytest.raises(package.UsageError, match="dark has changed"):
         dask.run("holo.detect", "frames", client=client, **arguments | {"dark": None})
     for _ in range(2):
         with pytest.warns(package.CornuWarning, match=f"frame {DAMAGED} skipped"):
             dask.run("holo.detect", "frames", client=client, output="new.csv", **arguments)
-        assert_like(read_table(tmp_path / "new.csv"), "threshold.csv", kept)
+        assert_like(read_table(tmp_path / "new.csv"), f"{method}.csv", kept)
 
 
 def test_dask_parts_of_images(client, tmp_path):

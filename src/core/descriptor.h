@@ -40,6 +40,10 @@ struct cornu_descriptor {
      * given. It writes to step->file, and may have the parameter `crops`, a folder. */
     const cornu_descriptor *report;
 
+    /* Gives rows from a resume file or a part the columns that they would have today. NULL for an
+     * operation whose columns are still those of its first release. */
+    cornu_status (*upgrade_rows)(cornu_table *rows, cn_error *error);
+
     /* The state starts as zeros. Any callback may be NULL. */
     size_t state_size;
     /* Judges the parameters together, before any data or device is there. */

@@ -4,6 +4,7 @@
 #include "holo/detect_method.h"
 #include "holo/fit/method.h"
 #include "holo/fit/setup.h"
+#include "holo/stored_rows.h"
 #include "holo/threshold/threshold.h"
 
 #include <stdlib.h>
@@ -137,6 +138,7 @@ const cornu_descriptor cn_holo_detect = {
     .outputs = outputs,
     .parameters = parameters,
     .report = &cn_holo_report,
+    .upgrade_rows = cn_detect_upgrade_rows,
     .state_size = sizeof(detect_state),
     .check = check,
     .prepare = prepare,

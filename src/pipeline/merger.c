@@ -2,7 +2,6 @@
 
 #include "pipeline/graph.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -161,24 +160,14 @@ cornu_status cn_merger_take(cn_merger *merger, const cn_record *record)
     return take(merger, record, false);
 }
 
-/* The fit of release 0.1.0 knew only discs. Its stored rows gain the columns of spheres, empty. */
-static cornu_status upgrade_rows(cornu_table *rows, cn_error *error)
+static cornu_status upgrade(const cn_merger *merger, const cn_record *record)
 {
-    static const char *const added[] = {"refractive_index", "refractive_index_error"};
-    const int last = cornu_table_find(rows, "not_round");
-    if (last < 0 || cornu_table_find(rows, added[0]) >= 0)
-        return CORNU_OK;
-    for (size_t i = 0; i < CN_COUNT(added); i++) {
-        CN_TRY(cn_table_add_column(rows, added[i], CORNU_COLUMN_REAL, error));
-        cn_column *place = rows->columns + last + 1 + i,
-                  *end = rows->columns + rows->column_count - 1;
-        const cn_column empty = *end;
-        for (size_t row = 0; row < rows->rows; row++)
-            empty.reals[row] = NAN;
-        memmove(place + 1, place, (size_t)(end - place) * sizeof *place);
-        *place = empty;
-    }
-    return CORNU_OK;
+    cornu_table *rows = record->value.table;
+    const cn_crossing *crossing = rows ? find_crossing(merger->division, record) : NULL;
+    const cornu_descriptor *descriptor =
+        crossing ? merger->flow->graph->nodes[crossing->node]->descriptor : NULL;
+    return descriptor && descriptor->upgrade_rows ? descriptor->upgrade_rows(rows, error_of(merger))
+                                                  : CORNU_OK;
 }
 
 cornu_status cn_merger_replay(cn_merger *merger, cn_checkpoint *source, size_t end)
@@ -191,8 +180,7 @@ cornu_status cn_merger_replay(cn_merger *merger, cn_checkpoint *source, size_t e
         CN_TRY(cn_checkpoint_read(source, &record, error_of(merger)));
         if (record->kind == CN_NO_RECORD)
             break;
-        if (record->kind == CN_ROWS && merger->flow->is_command)
-            CN_TRY(upgrade_rows(record->value.table, error_of(merger)));
+        CN_TRY(upgrade(merger, record));
         if (step >= merger->steps)
             CN_TRY(take(merger, record, source == merger->checkpoint));
         step += record->kind == CN_STEP_END;
