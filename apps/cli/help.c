@@ -56,7 +56,7 @@ static const char *placeholder_for(const flag *described)
     static const char *const by_name[][2] = {
         {"output", "FILE"},   {"config", "FILE"},    {"frames", "A:B"},    {"raw", "WxH:FORMAT"},
         {"device", "DEVICE"}, {"range", "LOW:HIGH"}, {"format", "FORMAT"}, {"channel", "CHANNEL"},
-        {"report", "FILE"},   {"crops", "FOLDER"}};
+        {"report", "FILE"},   {"crops", "FOLDER"},   {"series", "SERIES"}, {"slice", "N"}};
     static const char *const by_type[][2] = {{"image", "FILE"},
                                              {"table", "FILE"},
                                              {"integer", "N"},

@@ -108,9 +108,9 @@ int print_devices(const cornu_table *devices, bool as_json)
     return print_json(rows);
 }
 
-static const char *const shared_keys[] = {"height",   "width",      "channels",
-                                          "dtype",    "format",     "bit_depth",
-                                          "pixel_um", "interval_s", "exposure_s"};
+static const char *const shared_keys[] = {
+    "height",     "width",      "channels", "dtype",  "format", "bit_depth",    "pixel_um",
+    "interval_s", "exposure_s", "mosaic",   "slices", "series", "series_names", "channel_names"};
 enum { SHAPE_KEYS = 4, SHARED_KEYS = sizeof shared_keys / sizeof *shared_keys };
 
 /* What all sound files say under a key; NULL if they differ. */
@@ -149,11 +149,11 @@ static void print_summary(json_t *summary)
         const json_t *value = json_object_iter_value(place);
         const char *key = json_object_iter_key(place);
         if (json_is_string(value))
-            printf("%-12s%s\n", key, json_string_value(value));
+            printf("%-15s%s\n", key, json_string_value(value));
         else if (json_is_number(value))
-            printf("%-12s%.10g\n", key, json_number_value(value));
+            printf("%-15s%.10g\n", key, json_number_value(value));
         else if (json_is_array(value))
-            printf("%-12s%zu\n", key, json_array_size(value));
+            printf("%-15s%zu\n", key, json_array_size(value));
     }
 }
 

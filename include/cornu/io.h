@@ -18,7 +18,9 @@ typedef struct cornu_writer cornu_writer;
 
 /* Opens one file, whose content tells its format; "-" is standard input.
  *   raw      the file is bare frames: WIDTHxHEIGHT:FORMAT, such as 1280x1024:Mono12p
- *   channel  all (default), grey, red, green, blue, alpha, or a number from 0
+ *   series   a position or data set, by name or by number from 0; needed where there are several
+ *   channel  all (default), grey, red, green, blue, alpha, a name, or a number from 0
+ *   slice    one plane of each z stack, by number from 0. Default: each is a frame
  *   stored   true leaves a camera's black level and time stamp in the pixels. Default: false */
 CORNU_API cornu_status cornu_reader_open(cornu_context *context, const char *path,
                                          const char *const *options, cornu_reader **reader);

@@ -81,8 +81,9 @@ CORNU_API cornu_status cornu_job_next(cornu_job *job, const char **port, cornu_a
 CORNU_API cornu_status cornu_job_check(cornu_job *job);
 
 /* Instead of running: a row for each input file. Columns: file, format, frames, height, width,
- * channels, dtype, bit_depth, pixel_um, interval_s, exposure_s, and error, which is empty unless
- * the file is damaged. It also makes `total` known. The caller releases the table. */
+ * channels, dtype, bit_depth, pixel_um, interval_s, exposure_s, error (empty unless the file is
+ * damaged), series, slices, series_names, channel_names and mosaic. Of several series, it shows
+ * the chosen or the first. It also makes `total` known. The caller releases the table. */
 CORNU_API cornu_status cornu_job_inspect(cornu_job *job, cornu_table **files);
 
 /* What a further input of images comes to, as a new array: its only frame, or the median of a

@@ -32,6 +32,7 @@ static const struct {
     {"pixel_um", offsetof(cn_frame_metadata, pixel_um)},
     {"z_um", offsetof(cn_frame_metadata, z_um)},
     {"z_step_um", offsetof(cn_frame_metadata, z_step_um)},
+    {"mosaic", offsetof(cn_frame_metadata, mosaic)},
 };
 
 const char *cornu_dtype_name(cornu_dtype dtype)
@@ -46,7 +47,13 @@ size_t cn_dtype_size(cornu_dtype dtype)
 
 cn_frame_metadata cn_unknown_metadata(void)
 {
-    return (cn_frame_metadata){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    return (cn_frame_metadata){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+}
+
+cn_frame_metadata cn_derived_metadata(cn_frame_metadata source)
+{
+    source.mosaic = source.slice = source.has_separate_channels = NAN;
+    return source;
 }
 
 void *cn_allocate_aligned(size_t bytes)

@@ -11,7 +11,14 @@
 /* See cornu_array_get. NaN where unknown. */
 typedef struct cn_frame_metadata {
     double frame, time_s, interval_s, exposure_s, bit_depth, pixel_um, z_um, z_step_um;
+    double mosaic; /* a cn_mosaic, where the file names one */
+    /* From a reader to a writer: the frame's index in its z stack, and 1 if its channels are
+     * pictures of their own, not colours. */
+    double slice, has_separate_channels;
 } cn_frame_metadata;
+
+/* The colours of a Bayer filter's top-left 2x2 pixels, row by row. */
+typedef enum cn_mosaic { CN_RGGB = 1, CN_GRBG, CN_GBRG, CN_BGGR, CN_SOME_MOSAIC } cn_mosaic;
 
 struct cornu_array {
     atomic_int references;
@@ -35,6 +42,9 @@ struct cornu_array {
 
 size_t cn_dtype_size(cornu_dtype dtype);
 cn_frame_metadata cn_unknown_metadata(void);
+
+/* What still holds for an image that is computed from such frames. */
+cn_frame_metadata cn_derived_metadata(cn_frame_metadata source);
 
 /* A dense array with no memory yet. Refuses empty and absurd shapes. */
 cornu_status cn_array_describe(cornu_dtype dtype, const size_t shape[CORNU_AXES],

@@ -73,7 +73,7 @@ static cornu_status read_b16(cn_recording *recording, size_t index, void *pixels
     CN_TRY(cn_file_layout_read(recording, index, pixels, metadata, error));
     /* The pixels beside the stamp are as bright as those that it hides, and as speckled. */
     uint16_t *row = pixels;
-    if (isfinite(recording->metadata.time_s) && !recording->as_stored)
+    if (isfinite(recording->metadata.time_s) && !recording->options.stored)
         memcpy(row, row + STAMP_PIXELS, STAMP_PIXELS * sizeof *row);
     return CORNU_OK;
 }

@@ -31,8 +31,6 @@ cornu_status cn_channel_choose(const cn_recording *recording, const char *text, 
 {
     const long channels = (long)recording->channels;
     *channel = CN_ALL_CHANNELS;
-    if (is_named(text, "all"))
-        return CORNU_OK;
     const long found = find_channel(text, channels);
     if (found == CN_ALL_CHANNELS)
         return cn_fail(error, CORNU_ERROR_USAGE,

@@ -69,7 +69,7 @@ static void take_levels(cn_recording *recording, const uint8_t *setup)
             "its packed 10-bit values are not proportional to light, and are read as they "
             "are; for measurements, save it unpacked in the camera's software");
     /* Frames saved with fewer bits than were recorded are on another scale than the level. */
-    else if (!recording->as_stored && real_bits <= stored_bits && black < 1U << (bits - 1))
+    else if (!recording->options.stored && real_bits <= stored_bits && black < 1U << (bits - 1))
         self->black_level = black;
 }
 
@@ -166,7 +166,7 @@ static cornu_status open_cine(cn_recording *recording, cn_error *error)
     if (compression == JPEG_FRAMES || compression > BAYER_FRAMES)
         return cn_damaged(error, "cannot read a compressed .cine; save it uncompressed");
     if (compression == BAYER_FRAMES)
-        cn_recording_warn(recording, CN_MOSAIC_WARNING);
+        recording->metadata.mosaic = CN_SOME_MOSAIC;
     self->table = cn_load32(header + TABLE_AT);
     self->table_entry_size = cn_load16(header + VERSION) == 0 ? 4 : 8;
     CN_TRY(read_bitmap_header(recording, cn_load32(header + BITMAP_AT), error));

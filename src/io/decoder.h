@@ -1,7 +1,9 @@
-/* What a format gives the reader. A new format is one file and one line in reader.c. */
+/* What a format gives the reader. A new format is one file and one line in formats.c. */
 #ifndef CN_IO_DECODER_H
 #define CN_IO_DECODER_H
 
+#include "io/options.h"
+#include "io/paths.h"
 #include "io/samples.h"
 #include "io/source.h"
 
@@ -29,14 +31,17 @@ typedef struct cn_recording {
     /* Set before the decoder opens it. */
     cn_source source;
     const char *path;
-    bool picks_channel;
-    bool as_stored; /* leave a camera's black level and time stamps in the pixels */
+    cn_read_options options;
+    const struct cn_decoder *decoder;
 
     /* Set by the decoder. */
     const char *format;
     cornu_dtype dtype;
     size_t width, height, channels;
     ptrdiff_t frames; /* -1 while unknown */
+    /* Where these are above 1, the decoder's frames are the planes of axes.h. */
+    size_t channel_planes, slices;
+    cn_paths series_names, channel_names; /* either may be empty, and so may a name */
     cn_frame_metadata metadata;
     bool sequential;
     cn_file_layout layout;
@@ -50,8 +55,10 @@ enum { CN_HEAD_SIZE = 256 };
 typedef struct cn_decoder {
     const char *name;
     size_t state_size;
-    /* `head` is the first CN_HEAD_SIZE bytes, padded with zeros. */
+    /* `head` is the first CN_HEAD_SIZE bytes, padded with zeros. Either may be NULL; `claims` is
+     * for formats that only their name, their size or later bytes give away. */
     bool (*recognises)(const uint8_t *head);
+    bool (*claims)(cn_recording *recording, const uint8_t *head);
     cornu_status (*open)(cn_recording *recording, cn_error *error);
     /* `metadata` arrives with that of the whole file. A decoder that meets the end of a recording
      * of unknown length sets `frames`. */
@@ -68,12 +75,8 @@ extern const cn_decoder cn_tiff_decoder, cn_png_decoder, cn_jpeg_decoder, cn_bmp
 /* Sets shape and layout from WIDTHxHEIGHT:FORMAT, before cn_raw_decoder opens the recording. */
 cornu_status cn_raw_describe(cn_recording *recording, const char *text, cn_error *error);
 
-/* Bare Photron frames have no signature, only a header file beside them. */
-bool cn_mraw_has_name(const char *path);
-
 /* Adds to recording->warning. */
 void cn_recording_warn(cn_recording *recording, const char *format, ...) CN_PRINTF(2, 3);
-#define CN_MOSAIC_WARNING "its colour mosaic (Bayer pattern) is read as grey"
 
 /* These refuse what is beyond the limits. */
 cornu_status cn_set_shape(cn_recording *recording, cornu_dtype dtype, uint64_t width,

@@ -29,9 +29,11 @@ static const char *extension_of(const char *path)
     return dot && !strchr(dot, '/') ? dot : path + strlen(path);
 }
 
-bool cn_mraw_has_name(const char *path)
+/* Bare frames have no signature, only a header file beside them. */
+static bool has_photron_name(cn_recording *recording, const uint8_t *head)
 {
-    const char *extension = extension_of(path);
+    (void)head;
+    const char *extension = extension_of(recording->path);
     return strcasecmp(extension, ".mraw") == 0 || strcasecmp(extension, ".cih") == 0 ||
            strcasecmp(extension, ".cihx") == 0;
 }
@@ -156,7 +158,7 @@ static cornu_status describe_frames(cn_recording *recording, const description *
     recording->metadata.bit_depth = (double)depth;
     self->shift = cn_span_is(found->side, "Higher") ? (unsigned)(stored_bits - depth) : 0;
     if (channels == 1 && found->colour.text && !cn_span_is(found->colour, "Mono"))
-        cn_recording_warn(recording, CN_MOSAIC_WARNING);
+        recording->metadata.mosaic = CN_SOME_MOSAIC;
     CN_TRY(cn_set_shape(recording, dtype, cn_span_count(found->width), cn_span_count(found->height),
                         channels, error));
     return cn_file_layout_set_frames(recording, cn_span_count(found->frames), error);
@@ -202,6 +204,7 @@ static void close_mraw(cn_recording *recording)
 const cn_decoder cn_mraw_decoder = {.name = "mraw",
                                     .state_size = sizeof(photron),
                                     .recognises = recognises_header,
+                                    .claims = has_photron_name,
                                     .open = open_mraw,
                                     .read = read_mraw,
                                     .close = close_mraw};

@@ -1,83 +1,56 @@
-/* cornu_reader: finds the format of a file, and turns what its decoder reads into arrays. */
+/* cornu_reader: turns the planes that a decoder reads into the frames that were asked for. */
 #include "io/reader.h"
 
+#include "io/axes.h"
 #include "io/channel.h"
-#include "io/decoder.h"
-#include "io/options.h"
+#include "io/formats.h"
 #include "operation/context.h"
 
-#include <cornu/io.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const cn_decoder *const decoders[] = {
-    &cn_tiff_decoder, &cn_png_decoder,  &cn_jpeg_decoder,  &cn_bmp_decoder,
-    &cn_pnm_decoder,  &cn_npy_decoder,  &cn_b16_decoder,   &cn_cine_decoder,
-    &cn_seq_decoder,  &cn_mraw_decoder, &cn_video_decoder,
-};
+#include <strings.h>
 
 struct cornu_reader {
-    char *path;
-    const cn_decoder *decoder;
+    char *path, *option_texts;
     cn_recording recording;
+    cn_plane_choice planes;
+    cn_recording joined; /* the shape of the chosen planes, as the channels of one frame */
+    int channel;         /* of that frame */
     size_t shape[CORNU_AXES];
-    int channel;
-    cn_scratch all_channels;
+    cn_scratch plane, all_channels;
 };
 
-static cornu_status recognise(cn_recording *recording, const cn_decoder **decoder, cn_error *error)
+static cornu_status choose_channels(cornu_reader *reader, cn_error *error)
 {
-    if (recording->source.is_pipe)
-        return cn_fail(error, CORNU_ERROR_USAGE,
-                       "a pipe gives bare frames, so say what they are, such as "
-                       "--raw 1280x1024:Mono8");
-    uint8_t head[CN_HEAD_SIZE] = {0};
-    size_t size = 0;
-    CN_TRY(cn_source_read_some(&recording->source, 0, head, sizeof head, &size, error));
-    if (size == 0)
-        return cn_damaged(error, "the file is empty");
-    /* First, as bare pixels may happen to spell another format's signature. */
-    *decoder = cn_mraw_has_name(recording->path) ? &cn_mraw_decoder : NULL;
-    for (size_t i = 0; i < CN_COUNT(decoders) && !*decoder; i++)
-        if (decoders[i]->recognises(head))
-            *decoder = decoders[i];
-    if (*decoder)
+    const cn_recording *recording = &reader->recording;
+    const cn_read_options *options = &recording->options;
+    const bool has_plane = reader->planes.channel != CN_ALL;
+    CN_TRY(cn_set_shape(&reader->joined, recording->dtype, recording->width, recording->height,
+                        recording->channels * (has_plane ? 1 : recording->channel_planes), error));
+    reader->channel = CN_ALL_CHANNELS;
+    if (has_plane || !options->channel ||
+        (reader->joined.channels == 1 && options->purpose == CN_READ_AS_REFERENCE))
         return CORNU_OK;
-    return cn_damaged(error, "not TIFF, PNG, JPEG, BMP, PGM, PPM, .npy, .b16, .cine, .seq, .mraw "
-                             "or a video; bare frames need --raw, such as 1280x1024:Mono8");
+    return cn_channel_choose(&reader->joined, options->channel, &reader->channel, error);
 }
 
-static cornu_status open_recording(cornu_reader *reader, const char *const *options,
-                                   cn_error *error)
+static cornu_status open_recording(cornu_reader *reader, cn_read_options options, cn_error *error)
 {
-    const char *raw = NULL, *channel = "all", *stored = "false";
-    const cn_io_option known[] = {{"raw", &raw}, {"channel", &channel}, {"stored", &stored}};
-    CN_TRY(cn_io_options(options, known, CN_COUNT(known), error));
     cn_recording *recording = &reader->recording;
-    recording->picks_channel = strcmp(channel, "all") != 0;
-    recording->as_stored = strcmp(stored, "true") == 0;
-    if (!recording->as_stored && strcmp(stored, "false") != 0)
-        return cn_fail(error, CORNU_ERROR_USAGE, "stored is true or false, not '%s'", stored);
-    if (raw)
-        CN_TRY(cn_raw_describe(recording, raw, error));
-    CN_TRY(cn_source_open(reader->path, &recording->source, error));
-    const cn_decoder *decoder = &cn_raw_decoder;
-    if (!raw)
-        CN_TRY(recognise(recording, &decoder, error));
-    recording->state = calloc(1, decoder->state_size + 1);
-    if (!recording->state)
-        return cn_out_of_memory(error);
-    reader->decoder = decoder;
-    recording->format = decoder->name;
-    CN_TRY(decoder->open(recording, error));
-    if (isnan(recording->metadata.time_s) && isfinite(recording->metadata.interval_s))
-        recording->metadata.time_s = 0;
-    CN_TRY(cn_channel_choose(recording, channel, &reader->channel, error));
+    if (options.channel && strcasecmp(options.channel, "all") == 0)
+        options.channel = NULL;
+    CN_TRY(cn_read_options_keep(&options, &reader->option_texts, error));
+    CN_TRY(cn_format_open(recording, reader->path, &options, error));
+    CN_TRY(cn_choose_planes(recording, &reader->planes, error));
+    CN_TRY(choose_channels(reader, error));
+    if (reader->planes.channel != CN_ALL || reader->channel != CN_ALL_CHANNELS)
+        recording->metadata.has_separate_channels = NAN;
     reader->shape[CORNU_FRAMES] = 1;
     reader->shape[CORNU_HEIGHT] = recording->height;
     reader->shape[CORNU_WIDTH] = recording->width;
-    reader->shape[CORNU_CHANNELS] = reader->channel == CN_ALL_CHANNELS ? recording->channels : 1;
+    reader->shape[CORNU_CHANNELS] =
+        reader->channel == CN_ALL_CHANNELS ? reader->joined.channels : 1;
     return CORNU_OK;
 }
 
@@ -90,8 +63,8 @@ static void pass_on_warning(cornu_context *context, cornu_reader *reader)
     warning->message[0] = '\0';
 }
 
-cornu_status cornu_reader_open(cornu_context *context, const char *path, const char *const *options,
-                               cornu_reader **reader)
+cornu_status cn_reader_open(cornu_context *context, const char *path,
+                            const cn_read_options *options, cornu_reader **reader)
 {
     cn_error *error = cn_context_error(context);
     *reader = NULL;
@@ -99,10 +72,8 @@ cornu_status cornu_reader_open(cornu_context *context, const char *path, const c
     if (!made)
         return cn_out_of_memory(error);
     made->path = strdup(path);
-    made->recording =
-        (cn_recording){.path = made->path, .frames = 1, .metadata = cn_unknown_metadata()};
     const cornu_status status =
-        made->path ? open_recording(made, options, error) : cn_out_of_memory(error);
+        made->path ? open_recording(made, *options, error) : cn_out_of_memory(error);
     if (status != CORNU_OK) {
         cornu_reader_release(made);
         return cn_fail(error, status, "%s: %s", cn_source_name(path), error->message);
@@ -112,18 +83,33 @@ cornu_status cornu_reader_open(cornu_context *context, const char *path, const c
     return CORNU_OK;
 }
 
+cornu_status cornu_reader_open(cornu_context *context, const char *path, const char *const *options,
+                               cornu_reader **reader)
+{
+    cn_error *error = cn_context_error(context);
+    cn_read_options parsed;
+    *reader = NULL;
+    const cornu_status status = cn_read_options_parse(options, &parsed, error);
+    if (status != CORNU_OK)
+        return cn_fail(error, status, "%s: %s", cn_source_name(path), error->message);
+    return cn_reader_open(context, path, &parsed, reader);
+}
+
 void cornu_reader_release(cornu_reader *reader)
 {
     if (!reader)
         return;
-    if (reader->decoder && reader->decoder->close)
-        reader->decoder->close(&reader->recording);
-    cn_source_close(&reader->recording.source);
-    free(reader->recording.state);
-    free(reader->recording.scratch.bytes);
+    cn_format_close(&reader->recording);
+    free(reader->plane.bytes);
     free(reader->all_channels.bytes);
+    free(reader->option_texts);
     free(reader->path);
     free(reader);
+}
+
+const cn_recording *cn_reader_recording(const cornu_reader *reader)
+{
+    return &reader->recording;
 }
 
 const char *cornu_reader_format(const cornu_reader *reader)
@@ -138,7 +124,9 @@ void cn_reader_watch(cornu_reader *reader, cn_pipe_watch watch)
 
 ptrdiff_t cornu_reader_frames(const cornu_reader *reader)
 {
-    return reader->recording.frames;
+    const cn_recording *recording = &reader->recording;
+    const size_t slices = reader->planes.slice == CN_ALL ? 1 : recording->slices;
+    return recording->frames / (ptrdiff_t)(recording->channel_planes * slices);
 }
 
 cornu_dtype cornu_reader_dtype(const cornu_reader *reader)
@@ -161,22 +149,64 @@ double cornu_reader_get(const cornu_reader *reader, const char *name)
 
 static bool is_past_end(const cornu_reader *reader, size_t index)
 {
-    return reader->recording.frames >= 0 && index >= (size_t)reader->recording.frames;
+    return reader->recording.frames >= 0 && index >= (size_t)cornu_reader_frames(reader);
+}
+
+/* `stacked` counts every slice. ImageJ calls the images of any plain stack slices, even a film's.
+ */
+static cn_frame_metadata expected_metadata(const cornu_reader *reader, size_t stacked)
+{
+    const cn_recording *recording = &reader->recording;
+    const size_t slices = recording->slices, slice = stacked % slices;
+    const bool is_one_stack = (size_t)recording->frames == slices * recording->channel_planes;
+    const size_t step = is_one_stack ? slice : stacked / slices;
+    cn_frame_metadata metadata = recording->metadata;
+    if (step > 0)
+        metadata.time_s += (double)step * metadata.interval_s;
+    if (slice > 0)
+        metadata.z_um += (double)slice * metadata.z_step_um;
+    if (reader->planes.slice != CN_ALL)
+        metadata.z_step_um = NAN;
+    else if (slices > 1)
+        metadata.slice = (double)slice;
+    return metadata;
+}
+
+/* A frame has the time and the exposure of its first channel. */
+static cornu_status read_planes(cornu_reader *reader, size_t stacked, void *pixels,
+                                cn_frame_metadata *metadata, cn_error *error)
+{
+    cn_recording *recording = &reader->recording;
+    const size_t planes = recording->channel_planes, first = stacked * planes;
+    if (planes == 1 || reader->planes.channel != CN_ALL)
+        return recording->decoder->read(recording,
+                                        first + (planes > 1 ? (size_t)reader->planes.channel : 0),
+                                        pixels, metadata, error);
+    const size_t pixel_size = recording->channels * cn_dtype_size(recording->dtype);
+    cn_frame_metadata unused = *metadata;
+    CN_TRY(cn_scratch_reserve(&reader->plane, cn_frame_bytes(recording), error));
+    for (size_t i = 0; i < planes; i++) {
+        CN_TRY(recording->decoder->read(recording, first + i, reader->plane.bytes,
+                                        i == 0 ? metadata : &unused, error));
+        cn_copy_spaced((char *)pixels + i * pixel_size, planes, reader->plane.bytes, 1,
+                       recording->width * recording->height, pixel_size);
+    }
+    return CORNU_OK;
 }
 
 static cornu_status decode_frame(cornu_reader *reader, size_t index, void *pixels,
                                  cn_frame_metadata *metadata, cn_error *error)
 {
-    cn_recording *recording = &reader->recording;
-    *metadata = recording->metadata;
+    const ptrdiff_t slice = reader->planes.slice;
+    const size_t stacked =
+        slice == CN_ALL ? index : index * reader->recording.slices + (size_t)slice;
+    *metadata = expected_metadata(reader, stacked);
     metadata->frame = (double)index;
-    if (index > 0)
-        metadata->time_s += (double)index * metadata->interval_s;
     if (reader->channel == CN_ALL_CHANNELS)
-        return reader->decoder->read(recording, index, pixels, metadata, error);
-    CN_TRY(cn_scratch_reserve(&reader->all_channels, cn_frame_bytes(recording), error));
-    CN_TRY(reader->decoder->read(recording, index, reader->all_channels.bytes, metadata, error));
-    cn_channel_extract(recording, reader->channel, reader->all_channels.bytes, pixels);
+        return read_planes(reader, stacked, pixels, metadata, error);
+    CN_TRY(cn_scratch_reserve(&reader->all_channels, cn_frame_bytes(&reader->joined), error));
+    CN_TRY(read_planes(reader, stacked, reader->all_channels.bytes, metadata, error));
+    cn_channel_extract(&reader->joined, reader->channel, reader->all_channels.bytes, pixels);
     return CORNU_OK;
 }
 
@@ -207,7 +237,7 @@ cornu_status cornu_reader_fill(cornu_context *context, cornu_reader *reader, siz
         char *pixels = (char *)frames->data + *count * cn_array_frame_bytes(frames);
         const cornu_status status = decode_frame(reader, index, pixels, &metadata, error);
         pass_on_warning(context, reader);
-        if (status != CORNU_OK && reader->recording.frames == 1)
+        if (status != CORNU_OK && cornu_reader_frames(reader) == 1)
             return cn_fail(error, status, "%s: %s", name, error->message);
         if (status != CORNU_OK)
             return cn_fail(error, status, "%s, frame %zu: %s", name, index, error->message);

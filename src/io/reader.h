@@ -2,10 +2,16 @@
 #ifndef CN_IO_READER_H
 #define CN_IO_READER_H
 
-#include "io/source.h"
+#include "io/decoder.h"
 
 #include <cornu/io.h>
 
+cornu_status cn_reader_open(cornu_context *context, const char *path,
+                            const cn_read_options *options, cornu_reader **reader);
+
 void cn_reader_watch(cornu_reader *reader, cn_pipe_watch watch);
+
+/* What the decoder found, before any choice of channel or slice. */
+const cn_recording *cn_reader_recording(const cornu_reader *reader);
 
 #endif

@@ -9,23 +9,16 @@
 struct cornu_recording {
     cn_sequence sequence;
     cn_cursor cursor;
-    char *raw, *channel;
+    char *option_texts;
 };
 
 static cornu_status open_files(cornu_recording *recording, const char *const *inputs,
                                const char *const *options, cn_error *error)
 {
-    const char *raw = NULL, *channel = "all", *stored = "false";
-    const cn_io_option known[] = {{"raw", &raw}, {"channel", &channel}, {"stored", &stored}};
-    CN_TRY(cn_io_options(options, known, CN_COUNT(known), error));
     cn_sequence *sequence = &recording->sequence;
-    sequence->raw = recording->raw = raw ? strdup(raw) : NULL;
-    sequence->channel = recording->channel = strdup(channel);
-    if (!sequence->channel || (raw && !sequence->raw))
-        return cn_out_of_memory(error);
-    sequence->stored = strcmp(stored, "true") == 0;
-    if (!sequence->stored && strcmp(stored, "false") != 0)
-        return cn_fail(error, CORNU_ERROR_USAGE, "stored is true or false, not '%s'", stored);
+    CN_TRY(cn_read_options_parse(options, &sequence->options, error));
+    CN_TRY(cn_read_options_keep(&sequence->options, &recording->option_texts, error));
+    const char *raw = sequence->options.raw;
     if (!*inputs)
         return cn_fail(error, CORNU_ERROR_USAGE, "no input: give files, a folder or a pattern");
     for (; *inputs; inputs++) {
@@ -60,8 +53,7 @@ void cornu_recording_release(cornu_recording *recording)
         return;
     cn_cursor_clear(&recording->cursor);
     cn_sequence_clear(&recording->sequence);
-    free(recording->raw);
-    free(recording->channel);
+    free(recording->option_texts);
     free(recording);
 }
 

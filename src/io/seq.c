@@ -69,7 +69,7 @@ static cornu_status describe_frames(cn_recording *recording, const uint8_t *head
                                          .frame_stride = cn_load32(header + FRAME_STRIDE),
                                          .blue_first = format->blue_first};
     if (format->is_mosaic)
-        cn_recording_warn(recording, CN_MOSAIC_WARNING);
+        recording->metadata.mosaic = CN_SOME_MOSAIC;
     return cn_set_shape(recording, dtype, cn_load32(header + WIDTH), cn_load32(header + HEIGHT),
                         format->channels, error);
 }

@@ -4,7 +4,8 @@
 #include "core/pool.h"
 #include "core/table.h"
 #include "core/text.h"
-#include "io/decoder.h"
+#include "io/axes.h"
+#include "io/reader.h"
 #include "operation/context.h"
 
 #include <math.h>
@@ -51,12 +52,15 @@ cornu_status cn_sequence_context(cn_sequence *sequence, cornu_context **context,
 cornu_status cn_sequence_reader(const cn_sequence *sequence, cornu_context *context, size_t file,
                                 cornu_reader **reader, cn_error *error)
 {
-    const char *const options[] = {"raw",     sequence->raw,
-                                   "channel", sequence->channel,
-                                   "stored",  sequence->stored ? "true" : NULL,
-                                   NULL};
-    return cn_pass_on(cornu_reader_open(context, sequence->paths.names[file], options, reader),
-                      context, error);
+    return cn_pass_on(
+        cn_reader_open(context, sequence->paths.names[file], &sequence->options, reader), context,
+        error);
+}
+
+static char *listed(const cn_paths *names)
+{
+    char list[CN_NAME_LIST_SIZE];
+    return names->count > 1 ? strdup(cn_list_names(names, names->count, list)) : NULL;
 }
 
 static void note_file(cn_sequence_file *file, const cornu_reader *reader)
@@ -70,7 +74,13 @@ static void note_file(cn_sequence_file *file, const cornu_reader *reader)
     file->metadata.exposure_s = cornu_reader_get(reader, "exposure_s");
     file->metadata.bit_depth = cornu_reader_get(reader, "bit_depth");
     file->metadata.pixel_um = cornu_reader_get(reader, "pixel_um");
+    file->metadata.mosaic = cornu_reader_get(reader, "mosaic");
     file->sequential = cornu_reader_get(reader, "sequential") == 1;
+    const cn_recording *recording = cn_reader_recording(reader);
+    file->series = recording->series_names.count;
+    file->slices = recording->slices;
+    file->series_names = listed(&recording->series_names);
+    file->channel_names = listed(&recording->channel_names);
 }
 
 /* Opening a pipe would wait for its writer, and a check must not take its frames. */
@@ -79,11 +89,11 @@ static cornu_status describe_pipe(const cn_sequence *sequence, size_t index, cn_
     if (sequence->file_count > 1)
         return cn_fail(error, CORNU_ERROR_USAGE, "%s: a pipe must be the only input",
                        sequence->paths.names[index]);
-    if (!sequence->raw)
+    if (!sequence->options.raw)
         return cn_fail(error, CORNU_ERROR_USAGE,
                        "raw: a pipe gives bare frames, so say what they are: 1280x1024:Mono8");
     cn_recording bare = {.metadata = cn_unknown_metadata()};
-    CN_TRY(cn_raw_describe(&bare, sequence->raw, error));
+    CN_TRY(cn_raw_describe(&bare, sequence->options.raw, error));
     sequence->files[0] = (cn_sequence_file){.frames = SIZE_MAX,
                                             .format = "raw",
                                             .dtype = bare.dtype,
@@ -221,8 +231,11 @@ cornu_status cn_sequence_open(cn_sequence *sequence, cn_error *error)
 
 void cn_sequence_clear(cn_sequence *sequence)
 {
-    for (size_t i = 0; i < sequence->file_count; i++)
+    for (size_t i = 0; i < sequence->file_count; i++) {
         free(sequence->files[i].damage);
+        free(sequence->files[i].series_names);
+        free(sequence->files[i].channel_names);
+    }
     free(sequence->files);
     cornu_reader_release(sequence->spare_reader);
     cornu_array_release(sequence->spare_frame);
@@ -281,20 +294,29 @@ cornu_status cn_sequence_check_alike(const cn_sequence *sequence, cn_error *erro
 
 /* Counts are reals too, so that they can be unknown. */
 static const cn_column_spec file_columns[] = {
-    {"file", CORNU_COLUMN_TEXT},       {"format", CORNU_COLUMN_TEXT},
-    {"frames", CORNU_COLUMN_REAL},     {"height", CORNU_COLUMN_REAL},
-    {"width", CORNU_COLUMN_REAL},      {"channels", CORNU_COLUMN_REAL},
-    {"dtype", CORNU_COLUMN_TEXT},      {"bit_depth", CORNU_COLUMN_REAL},
-    {"pixel_um", CORNU_COLUMN_REAL},   {"interval_s", CORNU_COLUMN_REAL},
-    {"exposure_s", CORNU_COLUMN_REAL}, {"error", CORNU_COLUMN_TEXT}};
+    {"file", CORNU_COLUMN_TEXT},         {"format", CORNU_COLUMN_TEXT},
+    {"frames", CORNU_COLUMN_REAL},       {"height", CORNU_COLUMN_REAL},
+    {"width", CORNU_COLUMN_REAL},        {"channels", CORNU_COLUMN_REAL},
+    {"dtype", CORNU_COLUMN_TEXT},        {"bit_depth", CORNU_COLUMN_REAL},
+    {"pixel_um", CORNU_COLUMN_REAL},     {"interval_s", CORNU_COLUMN_REAL},
+    {"exposure_s", CORNU_COLUMN_REAL},   {"error", CORNU_COLUMN_TEXT},
+    {"series", CORNU_COLUMN_REAL},       {"slices", CORNU_COLUMN_REAL},
+    {"series_names", CORNU_COLUMN_TEXT}, {"channel_names", CORNU_COLUMN_TEXT},
+    {"mosaic", CORNU_COLUMN_TEXT}};
 
 static cornu_status describe_file(const cn_sequence *sequence, size_t row, cornu_table *table,
                                   cn_error *error)
 {
+    static const char *const mosaics[] = {"", "RGGB", "GRBG", "GBRG", "BGGR", "Bayer"};
     const cn_sequence_file *file = &sequence->files[row];
+    const size_t mosaic = (size_t)fmin(fmax(file->metadata.mosaic, 0), CN_SOME_MOSAIC);
     const char *const texts[] = {sequence->paths.count > 0 ? sequence->paths.names[row] : "",
-                                 file->format, file->damage ? "" : cornu_dtype_name(file->dtype),
-                                 file->damage ? file->damage : ""};
+                                 file->format,
+                                 file->damage ? "" : cornu_dtype_name(file->dtype),
+                                 file->damage ? file->damage : "",
+                                 file->series_names ? file->series_names : "",
+                                 file->channel_names ? file->channel_names : "",
+                                 mosaics[mosaic]};
     const double numbers[] = {file->frames == SIZE_MAX ? NAN : (double)file->frames,
                               file->damage ? NAN : (double)file->shape[CORNU_HEIGHT],
                               file->damage ? NAN : (double)file->shape[CORNU_WIDTH],
@@ -302,7 +324,9 @@ static cornu_status describe_file(const cn_sequence *sequence, size_t row, cornu
                               file->metadata.bit_depth,
                               file->metadata.pixel_um,
                               file->metadata.interval_s,
-                              file->metadata.exposure_s};
+                              file->metadata.exposure_s,
+                              file->damage ? NAN : (double)CN_MAX(file->series, 1),
+                              file->damage ? NAN : (double)CN_MAX(file->slices, 1)};
     size_t text = 0, number = 0;
     for (size_t column = 0; column < CN_COUNT(file_columns); column++)
         if (file_columns[column].type == CORNU_COLUMN_TEXT)

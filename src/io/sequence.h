@@ -4,6 +4,7 @@
 #define CN_IO_SEQUENCE_H
 
 #include "core/array.h"
+#include "io/options.h"
 #include "io/paths.h"
 #include "io/source.h"
 
@@ -19,6 +20,8 @@ typedef struct cn_sequence_file {
     size_t shape[CORNU_AXES];
     cn_frame_metadata metadata;
     bool sequential;
+    size_t series, slices;
+    char *series_names, *channel_names; /* as lists; NULL where the file names none */
 } cn_sequence_file;
 
 /* Frames from a caller. `fetch` works as cn_cursor_read does. */
@@ -35,8 +38,7 @@ typedef struct cn_sequence {
     cn_paths paths;
     cornu_array *array; /* in host memory; not owned */
     cn_supply supply;
-    const char *raw, *channel; /* as for cornu_reader_open */
-    bool stored;
+    cn_read_options options;   /* for files */
     int threads;               /* 0: every core */
     const atomic_bool *halted; /* may be NULL; it cuts the opening short */
 

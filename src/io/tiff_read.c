@@ -106,7 +106,7 @@ static cornu_status group_pages(cn_recording *recording, stack *self, cn_error *
     const uint64_t pages = (uint64_t)self->pages.frames, channels = self->notes.channels;
     const bool has_channels = channels > 1 && first->channels == 1 && pages % channels == 0;
     self->pages_a_frame =
-        has_channels && (self->notes.is_own || recording->picks_channel) ? channels : 1;
+        has_channels && (self->notes.is_own || recording->options.channel) ? channels : 1;
     if (has_channels && self->pages_a_frame == 1 && pages > channels) {
         cn_recording_warn(recording,
                           "its pages show %" PRIu64

@@ -101,7 +101,7 @@ cornu_status cn_step_output(cn_step *step, int port, cn_image_format format, cor
     }
     array->shape[CORNU_FRAMES] = shape[CORNU_FRAMES];
     array->data_is_current = false;
-    array->metadata = step->metadata;
+    array->metadata = cn_derived_metadata(step->metadata);
     CN_TRY(enqueue(output, (cn_result){.array = array}, step->error));
     *image = array;
     return CORNU_OK;

@@ -59,6 +59,8 @@ static json_t *add_reader(builder *self, const cornu_field *port, const cn_bindi
         set(self, node, "raw",
             is_main || cn_path_is_raw(binding->paths.names[0]) ? option(self, "raw") : NULL);
         set(self, node, "channel", option(self, "channel"));
+        set(self, node, "series", option(self, "series"));
+        set(self, node, "slice", option(self, "slice"));
         set(self, node, "stored", option(self, "stored"));
     }
     return node;

@@ -64,7 +64,7 @@ static void finish_output(cn_step *step, const mapper *self, cornu_array *maps)
             step->device, (cn_grid){series->width, series->height, (int)maps->shape[CORNU_FRAMES]},
             self->baseline, series->width, series->height, maps->buffer);
     maps->quantity = self->quantity;
-    maps->metadata = series->metadata;
+    maps->metadata = cn_derived_metadata(series->metadata);
     maps->metadata.frame = series->span.first_frame;
     maps->metadata.time_s = (series->span.first_s + series->span.last_s) / 2;
     maps->metadata.interval_s *= series->average == SIZE_MAX ? NAN : (double)series->average;

@@ -155,7 +155,7 @@ static cornu_status give_maps(cn_step *step, fitter *self)
         CN_TRY(cn_step_output(step, port,
                               (cn_image_format){CORNU_FLOAT32, 1, fit.height, fit.width, 1}, &map));
         map->quantity = quantities[port];
-        map->metadata = self->metadata;
+        map->metadata = cn_derived_metadata(self->metadata);
         map->metadata.bit_depth = map->metadata.exposure_s = NAN;
         map->metadata.interval_s *=
             self->average == SIZE_MAX ? NAN : (double)(self->average * cycle_length(self));

@@ -125,15 +125,24 @@ class Recording:
 
 
 def open(
-    inputs: Paths, *, channel: str | int | None = None, raw: str | None = None, stored: bool = False
+    inputs: Paths,
+    *,
+    series: str | int | None = None,
+    channel: str | int | None = None,
+    slice: int | None = None,
+    raw: str | None = None,
+    stored: bool = False,
 ) -> Recording:
     """Opens files, a folder or a pattern as one recording, in natural order. It reads headers only.
 
-    channel: read one channel: "grey", "red", "green", "blue", "alpha", or a number from 0.
+    series: read one position or data set: its name, or a number from 0.
+    channel: read one channel: its name, a number from 0, "grey", "red", "green", "blue" or "alpha".
+    slice: read one plane of each z stack, by its number from 0.
     raw: the files are bare frames, such as "1280x1024:Mono12p".
     stored: leave a camera's black level and time stamp in the pixels.
     """
-    given = {"channel": channel, "raw": raw, "stored": stored or None}
+    axes = {"series": series, "channel": channel, "slice": slice}
+    given = {**axes, "raw": raw, "stored": stored or None}
     options = {name: as_text(value) for name, value in given.items() if value is not None}
     files = OpenFiles(path_list(inputs), options)
     sound = files.sound

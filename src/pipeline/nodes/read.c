@@ -1,6 +1,7 @@
 /* The nodes read and read_table. */
 #include "pipeline/graph.h"
 
+#include "core/arithmetic.h"
 #include "pipeline/nodes/background.h"
 
 #include <string.h>
@@ -14,20 +15,37 @@ static bool must_be_alike(const cn_node *node)
     return node->kind == &cn_read_median_node;
 }
 
+/* The most that any node which takes the frames asks of them. */
+static cn_read_purpose purpose_of(const cn_node *node)
+{
+    if (node->kind == &cn_read_median_node)
+        return CN_READ_AS_REFERENCE;
+    cn_read_purpose purpose = node->flow->is_command ? CN_READ_TO_LIST : CN_READ_FOR_CALLER;
+    bool is_handed_over = false;
+    for (cn_link link = {0}; cn_node_next_link(node, 0, &link);) {
+        const bool spans_time = link.node->kind == &cn_operation_node && link.input == 0 &&
+                                link.node->descriptor->reach != CN_REACH_FRAME;
+        const cn_read_purpose asked = link.node->kind->take ? CN_READ_TO_COPY
+                                      : spans_time          ? CN_READ_AS_FILM
+                                                            : CN_READ_TO_MEASURE;
+        is_handed_over |= link.node->kind == &cn_result_node;
+        purpose = CN_MAX(purpose, asked);
+    }
+    return is_handed_over && purpose == CN_READ_TO_COPY ? CN_READ_FOR_CALLER : purpose;
+}
+
 static cornu_status find_frames(cn_node *node, cn_sequence *sequence)
 {
     const cn_binding *binding = node->binding;
     if (!binding)
         return cn_place_expand(&node->flow->bounds, cn_node_value(node, "path")->text,
-                               node->folder_length, sequence->raw != NULL, &sequence->paths,
+                               node->folder_length, sequence->options.raw != NULL, &sequence->paths,
                                node->error);
     for (size_t i = 0; i < binding->paths.count; i++)
         CN_TRY(cn_paths_add(&sequence->paths, binding->paths.names[i], node->error));
-    if (binding->paths.count == 0 && (sequence->raw || sequence->channel || sequence->stored))
-        return cn_fail(node->error, CORNU_ERROR_USAGE, "%s: it applies only to files",
-                       sequence->raw       ? "raw"
-                       : sequence->channel ? "channel"
-                                           : "stored");
+    const char *chosen = cn_read_options_chosen(&sequence->options);
+    if (binding->paths.count == 0 && chosen)
+        return cn_fail(node->error, CORNU_ERROR_USAGE, "%s: it applies only to files", chosen);
     sequence->array = binding->array;
     if (binding->supplier.handler)
         sequence->supply =
@@ -38,9 +56,12 @@ static cornu_status find_frames(cn_node *node, cn_sequence *sequence)
 static cornu_status open_sequence(cn_node *node, cn_sequence *sequence)
 {
     cornu_context *context = node->flow->context;
-    sequence->raw = cn_node_value(node, "raw")->text;
-    sequence->channel = cn_node_value(node, "channel")->text;
-    sequence->stored = cn_node_value(node, "stored")->number != 0;
+    sequence->options = (cn_read_options){.raw = cn_node_value(node, "raw")->text,
+                                          .series = cn_node_value(node, "series")->text,
+                                          .channel = cn_node_value(node, "channel")->text,
+                                          .slice = cn_node_value(node, "slice")->text,
+                                          .stored = cn_node_value(node, "stored")->number != 0,
+                                          .purpose = purpose_of(node)};
     sequence->threads = context->options.threads;
     sequence->halted = context->cancel.halted;
     CN_TRY(find_frames(node, sequence));
@@ -133,7 +154,10 @@ static const cornu_field read_parameters[] = {
     {.name = "frames", .type = CN_TEXT,
      .help = "Only the frames from A up to, not including, B, as A:B[:STEP] counting from 0"},
     {.name = "channel", .type = CN_TEXT,
-     .help = "Read one channel: grey, red, green, blue, alpha, or a number from 0"},
+     .help = "Read one channel: its name, a number from 0, grey, red, green, blue or alpha"},
+    {.name = "series", .type = CN_TEXT,
+     .help = "Read one position or data set of the file: its name, or a number from 0"},
+    {.name = "slice", .type = CN_TEXT, .help = "Read one plane of each z stack: a number from 0"},
     {.name = "raw", .type = CN_TEXT,
      .help = "The input is bare frames: WIDTHxHEIGHT:FORMAT, such as 1280x1024:Mono12p"},
     {.name = "stored", .type = CN_FLAG, .default_value = "false",

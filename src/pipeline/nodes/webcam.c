@@ -40,7 +40,7 @@ static cornu_status start(cn_node *node, webcam *self)
     cn_source_close(&nothing);
     CN_TRY(status);
     cn_format(pipe, sizeof pipe, "/dev/fd/%d", fileno(self->process.output.file));
-    self->feed.sequence.raw = self->raw;
+    self->feed.sequence.options.raw = self->raw;
     self->feed.drops = cn_node_value(node, "live")->number != 0;
     CN_TRY(cn_paths_add(&self->feed.sequence.paths, pipe, node->error));
     CN_TRY(cn_sequence_open(&self->feed.sequence, node->error));
