@@ -71,9 +71,9 @@ def find_npp() -> ctypes.CDLL | None:
 def npp_ms(npp: ctypes.CDLL, image: NDArray[Any]) -> float:
     import cupy
 
-    facts = cupy.cuda.runtime.getDeviceProperties(0)
+    gpu = cupy.cuda.runtime.getDeviceProperties(0)
     keys = "multiProcessorCount maxThreadsPerMultiProcessor maxThreadsPerBlock sharedMemPerBlock"
-    context = NppStreamContext(None, 0, *(facts[key] for key in [*keys.split(), "major", "minor"]))
+    context = NppStreamContext(None, 0, *(gpu[key] for key in [*keys.split(), "major", "minor"]))
     source, target = cupy.asarray(image), cupy.empty(image.shape, image.dtype)
     size, pitch = Pair(*image.shape[::-1]), image.strides[0]
     sobel = getattr(npp, f"nppiFilterSobelHorizBorder_{NPP_TYPES[image.dtype.name]}_C1R_Ctx")

@@ -45,10 +45,10 @@ def accepted(found: Any) -> set[str]:
 
 def real_traces() -> bool:
     is_right = True
-    for name, facts in json.loads((TRACES / "truth.json").read_text()).items():
+    for name, known in json.loads((TRACES / "truth.json").read_text()).items():
         if not name.endswith(".trace"):
             continue
-        truth = {key for key, matrix in facts["matrices"].items() if matrix["shear"]}
+        truth = {key for key, matrix in known["matrices"].items() if matrix["shear"]}
         for method in ("joint", "metric"):
             found, wall_s, costs = profile(TRACES / name, method)
             keys = accepted(found)

@@ -16,7 +16,7 @@ def propagate(contrast, pixel, z, shape=None, index=1.0, fresnel=False):
 
 
 def scattered_error(got, wanted):
-    """Relative to the scattered light alone: the carrier would hide an error."""
+    """Relative to the scattered light alone: the reference would hide an error."""
     return np.linalg.norm(got - wanted) / np.linalg.norm(wanted - 1)
 
 

@@ -8,7 +8,7 @@
 
 /* Long batches spread the cost of starting a pass, and of reading the spectrum, over many planes;
  * and planes that fit in one are reconstructed only once for a threshold. The card's size sets the
- * length, so that lanes that share its budget keep that gain. The budget still limits it. */
+ * length, so that workers that share its budget keep that gain. The budget still limits it. */
 static size_t batch_bytes(const cn_device *device)
 {
     const size_t gibibyte = (size_t)1 << 30;

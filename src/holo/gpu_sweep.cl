@@ -98,7 +98,7 @@ FUNCTION void row_field(line_place place, GLOBAL const float2 *between, GLOBAL c
         re[slot] = wave.x;
         im[slot] = wave.y;
     }
-    re[0] += place.item == 0 ? 1.0f : 0.0f; /* the carrier */
+    re[0] += place.item == 0 ? 1.0f : 0.0f; /* the reference wave */
     line_transform(place, twiddles, re, im);
 }
 

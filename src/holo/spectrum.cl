@@ -47,13 +47,14 @@ ITEM_KERNEL void spectrum_propagate(item_id item, GLOBAL const float2 *spectrum,
         make_float2(gain * wave.x, gain * wave.y);
 }
 
-/* Crops fields, adds the carrier, and writes planes from `first` on. `kind` is a cn_plane_kind. */
+/* Crops fields, adds the reference wave, and writes planes from `first` on. `kind` is a
+ * cn_plane_kind. */
 ITEM_KERNEL void field_to_planes(item_id item, GLOBAL const float2 *fields, int field_width,
-                                 int field_height, float carrier, int kind, int width, int height,
+                                 int field_height, float reference, int kind, int width, int height,
                                  int first, GLOBAL float *planes)
 {
     const float2 field = fields[((size_t)item.z * field_height + item.y) * field_width + item.x];
-    const float re = field.x + carrier;
+    const float re = field.x + reference;
     const size_t index = ((size_t)(first + item.z) * height + item.y) * width + item.x;
     if (kind == 2) {
         planes[2 * index] = re;
