@@ -178,6 +178,19 @@ def test_a_damaged_frame_shifts_split_windows_as_it_does_whole_ones(
     assert (tmp_path / "b.npy").read_bytes() == (tmp_path / "a.npy").read_bytes()
 
 
+@pytest.mark.parametrize(
+    "words", ["contrast --average 3", "mesi --exposures 50us,1ms,20ms --average 1"]
+)
+def test_a_last_worker_without_a_map_does_not_fail_the_run(cornu, tmp_path, words):
+    frames = save_frames(tmp_path / "in", SPECKLE[:18].astype("u2"))
+    words = ["speckle", *words.split(), "in"]
+    for damaged in range(17, 8, -1):
+        cut_short(frames / f"frame{damaged}.png")
+        for name, devices in [("a.npy", "cpu"), ("b.npy", ",".join(["cpu"] * 6))]:
+            cornu(*words, "--device", devices, "-o", name, status=3)
+        assert (tmp_path / "b.npy").read_bytes() == (tmp_path / "a.npy").read_bytes()
+
+
 def test_what_cannot_be_split_says_why(cornu, tmp_path):
     np.save(tmp_path / "in.npy", SPECKLE)
     words = ["speckle", "flow", "in.npy", "--average", "all", "-o", "out.npy"]

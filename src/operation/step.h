@@ -26,6 +26,9 @@ struct cn_step {
     /* Of the first frame in view. `frame` is always known: frames are counted if need be. */
     cn_frame_metadata metadata;
 
+    /* Of a split stream: another worker had frames before these, and gave a result of them. */
+    bool continues_stream;
+
     /* A long result comes in pieces: set `more` to be called again, with `piece` one higher, once
      * the caller has pulled this one. */
     size_t piece;

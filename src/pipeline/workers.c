@@ -17,7 +17,7 @@ typedef struct worker {
     size_t next;      /* the step after the last that it has done */
     size_t first_own; /* of its block: the steps before only fill its windows */
     size_t quiet_until;
-    bool has_turn, may_go_ahead;
+    bool has_turn, may_go_ahead, has_skipped_steps;
     cn_record *backlog; /* made before its turn came */
     size_t backlog_count, backlog_capacity;
 } worker;
@@ -132,10 +132,13 @@ static cornu_status run_pass(worker *self, const cn_pass *pass)
 {
     const cn_graph *graph = self->flow->graph;
     const cn_division *division = self->team->merger->division;
-    for (int i = 0; i < graph->count; i++)
-        graph->nodes[i]->is_muted = graph->nodes[i]->kind == &cn_operation_node &&
-                                    graph->nodes[i]->has_state && self->next < self->quiet_until &&
-                                    !pass->is_flush;
+    for (int i = 0; i < graph->count; i++) {
+        cn_node *node = graph->nodes[i];
+        if (node->kind != &cn_operation_node || !node->has_state)
+            continue;
+        node->is_muted = self->next < self->quiet_until && !pass->is_flush;
+        node->operation->step.continues_stream = self->has_skipped_steps;
+    }
     CN_TRY(cn_graph_run(self->flow->graph, pass, CN_PARALLEL_NODES));
     for (size_t i = 0; i < division->crossing_count; i++) {
         const cn_node *node = graph->nodes[division->crossings[i].node];
@@ -189,6 +192,7 @@ static cornu_status run_block(worker *self, size_t first, size_t end, bool *goes
     cn_workers *team = self->team;
     if (self->next == 0 && first > 0)
         self->quiet_until = first + team->merger->division->split.period;
+    self->has_skipped_steps |= self->next < run_up_to(team, first);
     self->next = CN_MAX(self->next, run_up_to(team, first));
     self->first_own = first;
     self->has_turn = false;
@@ -337,6 +341,7 @@ void cn_workers_rewind(cn_workers *team)
     for (size_t i = 0; i < team->devices->workers; i++) {
         cornu_flow *flow = team->members[i].flow;
         team->members[i].next = team->members[i].quiet_until = 0;
+        team->members[i].has_skipped_steps = false;
         flow->failure = CORNU_OK;
         for (int k = 0; k < flow->graph->count; k++)
             if (flow->graph->nodes[k]->zone == CN_PARALLEL_NODES)

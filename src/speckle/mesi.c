@@ -206,7 +206,7 @@ static cornu_status flush(cn_step *step, void *state)
                          self->frames_taken, cycle_length(self));
         return give_maps(step, self);
     }
-    if (self->maps_given == 0)
+    if (self->maps_given == 0 && !step->continues_stream)
         return cn_fail(step->error, CORNU_ERROR_DATA,
                        "exposures: too few frames; a map takes %zu, and the input has %zu",
                        cycle_length(self) * (self->average == SIZE_MAX ? 1 : self->average),

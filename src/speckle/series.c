@@ -155,7 +155,7 @@ cornu_status cn_series_end(cn_series *series, cn_step *step, int *due)
     const size_t run = (size_t)series->meter.windows.plan.run, waiting = series->mean.maps;
     const bool averages_all = series->average == SIZE_MAX;
     *due = averages_all && waiting > 0;
-    if (*due == 0 && series->maps_given == 0)
+    if (*due == 0 && series->maps_given == 0 && !step->continues_stream)
         return cn_fail(step->error, CORNU_ERROR_DATA,
                        "%s: too few frames; a map takes %zu, and the input has %zu",
                        series->frames_taken < run ? "temporal" : "average",
