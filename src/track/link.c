@@ -1,6 +1,7 @@
 #include "track/link.h"
 
 #include "core/arithmetic.h"
+#include "core/cancel.h"
 #include "track/assign.h"
 #include "track/flow.h"
 #include "track/gate.h"
@@ -272,6 +273,8 @@ static bool link_frames(linker *link, bool rehearsal)
     for (size_t first = 0, frames = 0; first < link->points->count; frames++) {
         if (rehearsal && frames >= REHEARSAL_FRAMES && first >= REHEARSAL_POINTS)
             break;
+        if (cn_cancel_poll())
+            return false;
         link->targets = cn_points_in_frame(link->points, link->points->items[first].frame);
         if (!link_frame(link))
             return false;
@@ -335,5 +338,7 @@ cornu_status cn_link(cn_pool *pool, const cn_points *points, const cn_link_optio
     free(link->guides);
     free(link->taken);
     free(link);
+    if (!done && cn_cancel_poll())
+        return cn_fail(error, CORNU_ERROR_STOPPED, "stopped");
     return done ? CORNU_OK : cn_out_of_memory(error);
 }
