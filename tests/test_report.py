@@ -145,6 +145,13 @@ def test_crops_show_each_object_in_focus(cornu, recording, tmp_path, device):
         assert crop[distance > radius + 1].mean() == pytest.approx(170, abs=15)
 
 
+def test_crops_of_an_earlier_longer_run_are_named(cornu, recording):
+    for _ in range(2):
+        assert "earlier run" not in cornu(*DETECT, recording, "--crops", "c").stderr
+    shorter = cornu(*DETECT, recording, "--crops", "c", "--frames", "2")
+    assert "2 of those in c are of other frames" in shorter.stderr
+
+
 @pytest.mark.parametrize(
     ("options", "status", "cause"),
     [

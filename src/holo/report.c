@@ -12,7 +12,7 @@ typedef struct reporter {
     cn_crop_folder crops;
     cn_digest *digest;
     json_t *view;
-    size_t rows_in_view;
+    size_t rows, rows_in_view;
     cn_image_format format;
 } reporter;
 
@@ -29,6 +29,7 @@ static cornu_status prepare(cn_step *step, void *state)
 
 static cornu_status save_crops(cn_step *step, reporter *self, cn_points points)
 {
+    self->rows += points.count;
     self->crops.frame = (size_t)step->metadata.frame;
     if (!cn_step_has_input(step, CN_REPORT_HOLOGRAM)) {
         if (points.count > 0 && !cn_crop_folder_has_frame(&self->crops))
@@ -80,6 +81,10 @@ static cornu_status flush(cn_step *step, void *state)
 {
     reporter *self = state;
     self->crops.is_new = false;
+    const size_t crops = self->crops.path ? cn_crop_folder_count(&self->crops) : 0;
+    if (crops > self->rows)
+        cn_step_warn(step, "crops: %zu of those in %s are of other frames, from an earlier run",
+                     crops - self->rows, self->crops.path);
     if (!step->file)
         return CORNU_OK;
     json_t *data = cn_digest_json(self->digest);

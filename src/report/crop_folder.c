@@ -3,7 +3,9 @@
 #include "core/text.h"
 #include "io/output.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,4 +63,15 @@ void cn_crop_folder_trim(const cn_crop_folder *folder, size_t rows)
 {
     while (unlink(path_of(folder, rows).text) == 0)
         rows++;
+}
+
+size_t cn_crop_folder_count(const cn_crop_folder *folder)
+{
+    size_t count = 0;
+    DIR *listing = opendir(folder->path);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        count += fnmatch("frame+([0-9])_+([0-9]).png", entry->d_name, FNM_EXTMATCH) == 0;
+    if (listing)
+        closedir(listing);
+    return count;
 }

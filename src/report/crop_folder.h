@@ -24,4 +24,7 @@ bool cn_crop_folder_has_frame(const cn_crop_folder *folder);
 /* An earlier run may have found more rows, and its last crops would pass for this one's. */
 void cn_crop_folder_trim(const cn_crop_folder *folder, size_t rows);
 
+/* The crops of all frames, whichever run made them. */
+size_t cn_crop_folder_count(const cn_crop_folder *folder);
+
 #endif
