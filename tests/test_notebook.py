@@ -89,6 +89,7 @@ def test_named_axes_are_respected_in_any_order(names):
     for given in list(array.T.transpose(names[0], ...)), (image.T for image in array):
         assert np.array_equal(cornu.filter.sobel(given), wanted)
     assert np.array_equal(cornu.filter.sobel(array[1].T), wanted[1])
+    assert np.array_equal(cornu.filter.sobel(array.T.variable), wanted)
 
 
 def test_other_axes():
@@ -99,7 +100,9 @@ def test_other_axes():
     assert np.array_equal(crop(np.dstack(FRAMES), ("a", "b", "time")), FRAMES[:, :4, :5])
     assert np.array_equal(crop(FRAMES, None), FRAMES[:, :4, :5])
     with pytest.raises(cornu.DataError, match="select, stack or rename"):
-        crop(FRAMES[None], ("t", "z", "y", "x"))
+        crop(np.stack([FRAMES, FRAMES]), ("t", "z", "y", "x"))
+    for spare in FRAMES[:, None, None], FRAMES[None, None]:
+        assert np.array_equal(crop(spare, tuple("TCZYX")), FRAMES[:, :4, :5])
     with pytest.raises(cornu.DataError, match="both t and frame"):
         crop(FRAMES, ("t", "frame", "x"))
 
@@ -108,6 +111,7 @@ def test_other_axes():
     "times",
     [
         ("t", [10, 30, 70], {"units": "ms"}),
+        ("t", np.array([0, 0.02, 0.06]) / 60, {"units": "minutes"}),
         np.datetime64("2020-01-01") + np.array([0, 20, 60], "timedelta64[ms]"),
     ],
 )
@@ -174,6 +178,38 @@ def test_every_long_call_shows_progress(call, capsys):
 def test_a_flow_takes_and_gives_arrays():
     found = cornu.run_flow(EDGES, {"frames": FRAMES, "blur.sigma": 3})
     assert np.array_equal(found["smooth"], cornu.filter.blur(FRAMES, sigma=3))
+
+
+def test_a_flow_takes_files_for_a_node():
+    np.save("in.npy", FRAMES)
+    found = cornu.run_flow(EDGES, {"frames": "in.npy", "blur.sigma": 3})
+    assert np.array_equal(found["smooth"], cornu.filter.blur(FRAMES, sigma=3))
+
+
+@pytest.mark.parametrize(
+    ("hold", "side", "changed"),
+    [
+        (lambda frames: frames.astype(">u2"), 256, 1),
+        (lambda frames: xarray.DataArray(frames, dims=("t", "y", "x")), 256, 1),
+        (lambda frames: xarray.DataArray(frames, dims=("t", "y", "x")), 1024, -1),
+    ],
+)
+def test_a_job_does_not_resume_on_other_frames(hold, side, changed):
+    frames = np.zeros((300, side, side), "u1")
+
+    def interrupt(done, total):
+        if done > 1:
+            raise KeyboardInterrupt
+
+    def run():
+        flags = {"output": "a.npy", "resume": True, "threads": 1, "sigma": 60}
+        cornu.run_job("filter.blur", hold(frames), progress=interrupt, **flags)
+
+    with pytest.raises(KeyboardInterrupt):
+        run()
+    frames[changed, 5, 5] = 1
+    with pytest.raises(cornu.UsageError, match="the input has changed"):
+        run()
 
 
 def test_a_generator_that_feeds_a_call_may_make_calls():

@@ -1,5 +1,6 @@
 #include "pipeline/identity.h"
 
+#include "core/arithmetic.h"
 #include "pipeline/feed.h"
 #include "pipeline/provenance.h"
 
@@ -10,7 +11,7 @@
 #include <sys/stat.h>
 
 static const char format_name[] = "cornu-resume";
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 1, MOST_HASHED_BYTES = 256 << 20, SAMPLED_FRAMES = 16 };
 
 uint64_t cn_hash(uint64_t hash, const void *bytes, size_t size)
 {
@@ -52,21 +53,40 @@ static uint64_t hash_table(const cornu_table *table)
     return hash;
 }
 
-static cornu_status hash_memory(const cn_sequence *sequence, uint64_t *hash, cn_error *error)
+/* A long source may take hours to read, so frames from its first to its last stand for it. */
+static size_t frames_to_hash(const cn_sequence *sequence)
+{
+    if (sequence->frames == SIZE_MAX)
+        return 0;
+    const bool is_short = sequence->frames <= MOST_HASHED_BYTES / cn_sequence_frame_bytes(sequence);
+    return sequence->array || is_short ? sequence->frames
+                                       : CN_MIN(sequence->frames, SAMPLED_FRAMES);
+}
+
+static cornu_status hash_memory(cn_sequence *sequence, uint64_t *hash, cn_error *error)
 {
     const cn_sequence_file *model = sequence->model;
     char line[160];
-    cn_format(line, sizeof line, "%zu/%zux%zux%zu/%d/%.17g/%.17g/", sequence->frames,
-              model->shape[1], model->shape[2], model->shape[3], (int)model->dtype,
-              model->metadata.time_s, model->metadata.interval_s);
+    cn_format(line, sizeof line, "%zu/%zux%zux%zu/%d/%.17g/", sequence->frames, model->shape[1],
+              model->shape[2], model->shape[3], (int)model->dtype, model->metadata.interval_s);
     *hash = cn_hash(CN_HASH_START, line, strlen(line));
-    const cornu_array *frames = sequence->array ? sequence->array : sequence->spare_frame;
+    const size_t count = frames_to_hash(sequence);
+    cn_cursor cursor = {sequence};
     cornu_array *frame = NULL;
     cornu_status status = CORNU_OK;
-    for (size_t i = 0; status == CORNU_OK && frames && i < frames->shape[CORNU_FRAMES]; i++)
-        if ((status = cn_frame_copy(frames, i, &frame, error)) == CORNU_OK)
-            *hash = cn_hash(*hash, frame->data, cn_array_frame_bytes(frame));
+    for (size_t i = 0; status == CORNU_OK && i < count; i++) {
+        bool found = true;
+        const size_t number = i * (sequence->frames - 1) / CN_MAX(count - 1, 1);
+        status = cn_cursor_read(&cursor, number, &frame, &found, error);
+        if (status == CORNU_OK && found) {
+            cn_format(line, sizeof line, "%.17g/", frame->metadata.time_s);
+            *hash = cn_hash(cn_hash(*hash, line, strlen(line)), frame->data,
+                            cn_array_frame_bytes(frame));
+        }
+        status = status == CORNU_ERROR_DATA ? CORNU_OK : status;
+    }
     cornu_array_release(frame);
+    cn_cursor_clear(&cursor);
     return status;
 }
 
@@ -75,7 +95,7 @@ static cornu_status hash_memory(const cn_sequence *sequence, uint64_t *hash, cn_
 static cornu_status add_files(json_t *identity, const cn_node *node)
 {
     const bool is_read = node->kind == &cn_read_node || node->kind == &cn_read_median_node;
-    const cn_sequence *sequence = is_read ? &((const cn_feed *)node->state)->sequence : NULL;
+    cn_sequence *sequence = is_read ? &((cn_feed *)node->state)->sequence : NULL;
     uint64_t hash = hash_files(CN_HASH_START, sequence ? &sequence->paths : &node->files_read);
     if (sequence && sequence->paths.count == 0)
         CN_TRY(hash_memory(sequence, &hash, node->error));

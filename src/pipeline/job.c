@@ -357,11 +357,24 @@ cornu_status cornu_job_run_part(cornu_job *job, size_t first, size_t end, const 
     return perform(job, run_part, MAKES_PARTS);
 }
 
+/* It is a task, as it asks the caller's handlers for frames. */
+static cornu_status identify(cornu_job *job)
+{
+    const cn_division *division = &job->run.division;
+    return division->is_possible && !division->is_live ? cn_run_identify(&job->run) : CORNU_OK;
+}
+
+static cornu_status find_identity(cornu_job *job)
+{
+    return job->run.identity ? CORNU_OK : perform(job, identify, job->stage);
+}
+
 cornu_status cornu_job_add_part(cornu_job *job, const char *path)
 {
     CN_TRY(check_stage(job, MAKES_PARTS));
     if (job->stage == NEW)
         return cn_paths_add(&job->parts, path, error_of(job));
+    CN_TRY(find_identity(job));
     const cornu_status status = cn_run_add_part(&job->run, path);
     if (status != CORNU_OK)
         *error_of(job) = job->run.error;
@@ -398,8 +411,8 @@ const char *cornu_job_text(cornu_job *job, const char *name)
             job->has_driver ? NULL : cn_settings_find(&job->settings, name);
         return !entry ? NULL : entry->file_text ? entry->file_text : entry->value;
     }
-    if (is_identity && job->stage == CHECKED)
-        cn_run_identify(&job->run);
+    if (is_identity && job->stage == CHECKED && find_identity(job) != CORNU_OK)
+        return NULL;
     const json_t *value = !is_at_rest(job) ? NULL
                           : is_identity    ? job->run.identity
                                            : job->run.provenance;

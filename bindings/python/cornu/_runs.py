@@ -11,7 +11,7 @@ from ._job import FLOW, Job
 from ._progress import Progress, reporting
 from ._results import outputs_by_name
 from ._settings import attach, input_of
-from ._source import Images, as_source
+from ._source import Files, Images, as_source
 from ._table import FilePath, TableLike, as_table, is_table
 from ._values import as_text, field_text
 
@@ -71,8 +71,11 @@ def set_up_flow(job: Job, flow: FilePath | Mapping[str, Any], values: Mapping[st
     for name, value in values.items():
         if "." in name:
             job.set(name, as_text(value))
+        elif is_table(value):
+            attach(job, name, as_table(value))
         else:
-            attach(job, name, as_table(value) if is_table(value) else as_source(value))
+            source = as_source(value)
+            attach(job, name, source.opened() if isinstance(source, Files) else source)
     job.request(None)
 
 

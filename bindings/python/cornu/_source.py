@@ -112,6 +112,7 @@ class Lazy(Source):
         self._is_one_image = is_one_image(tuple(array.shape))
         chunks = getattr(array, "chunks", None)
         if _xarray.is_labelled(array):
+            array = _xarray.without_spare_dimensions(array)
             axes = _xarray.axes_of(array)
             array, self._is_one_image = array.transpose(*axes.values()), "frames" not in axes
             stored = array.encoding.get("preferred_chunks", {}).get(axes.get("frames"), 1)
@@ -165,8 +166,11 @@ class Files(Source):
         elif len(self.inputs) == 1:
             job.set(port, self.inputs[0])
         else:
-            files = OpenFiles(self.inputs, {})
-            Selection(files, range(files.count)).attach(job, port)
+            self.opened().attach(job, port)
+
+    def opened(self) -> "Selection":
+        files = OpenFiles(self.inputs, {})
+        return Selection(files, range(files.count))
 
     def is_alone(self, frames: int | None) -> bool:
         return frames == 1

@@ -18,17 +18,37 @@ _NAMES = {
     "channels": "c channel channels band rgb color colour",
 }
 _AXIS_OF = {name: axis for axis, names in _NAMES.items() for name in names.split()}
-_SECONDS = {"s": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
+_UNITS = {
+    3600.0: "h hr hour hours",
+    60.0: "min minute minutes",
+    1.0: "s sec second seconds",
+    1e-3: "ms msec millisecond milliseconds",
+    1e-6: "us \N{MICRO SIGN}s \N{GREEK SMALL LETTER MU}s usec microsecond microseconds",
+    1e-9: "ns nanosecond nanoseconds",
+}
+_SECONDS = {name: seconds for seconds, names in _UNITS.items() for name in names.split()}
 
 
 def is_labelled(value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get("xarray"), "DataArray", ()))
+    xarray = sys.modules.get("xarray")
+    return any(isinstance(value, getattr(xarray, kind, ())) for kind in ("DataArray", "Variable"))
 
 
 def _split(dimension: object) -> tuple[str, str]:
     """Its name and its unit, as in "time_s" or "X (um)"."""
     name, unit, *_ = *re.split(r"[\W_]+", str(dimension).lower()), ""
     return name, unit
+
+
+def without_spare_dimensions(array: Any) -> Any:
+    """Microscopes give t, c, z, y and x, whether or not they took more than one of each."""
+    axes = {dimension: _AXIS_OF.get(_split(dimension)[0]) for dimension in array.dims}
+    if not {"rows", "columns"} <= set(axes.values()):
+        return array
+    frames = [dimension for dimension, axis in axes.items() if axis in ("frames", None)]
+    longest_first = sorted(frames, key=lambda dimension: -array.sizes[dimension])
+    spare = [dimension for dimension in longest_first[1:] if array.sizes[dimension] == 1]
+    return array.squeeze(spare) if spare else array
 
 
 def axes_of(array: Any) -> dict[str, Any]:
@@ -61,7 +81,7 @@ def axes_of(array: Any) -> dict[str, Any]:
 
 def times_of(array: Any, dimension: Any) -> Array | None:
     """In seconds from the first frame, if the coordinate holds times or names its unit."""
-    if dimension not in array.coords:
+    if dimension not in getattr(array, "coords", ()):
         return None
     coordinate = array.coords[dimension]
     values = np.asarray(coordinate)
