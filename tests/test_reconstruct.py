@@ -9,9 +9,9 @@ WAVELENGTH = 0.6328
 def propagate(contrast, pixel, z, shape=None, index=1.0, fresnel=False):
     shape = shape or contrast.shape
     fy, fx = (np.fft.fftfreq(length, pixel) for length in shape)
-    f2, carrier = fx**2 + fy[:, None] ** 2, index / WAVELENGTH
-    lag = f2 / (2 * carrier) if fresnel else carrier - np.sqrt(np.maximum(carrier**2 - f2, 0))
-    waves = np.fft.fft2(contrast, shape) * np.exp(2j * np.pi * z * lag) * (f2 < carrier**2)
+    f2, cutoff = fx**2 + fy[:, None] ** 2, index / WAVELENGTH
+    lag = f2 / (2 * cutoff) if fresnel else cutoff - np.sqrt(np.maximum(cutoff**2 - f2, 0))
+    waves = np.fft.fft2(contrast, shape) * np.exp(2j * np.pi * z * lag) * (f2 < cutoff**2)
     return 1 + np.fft.ifft2(waves)[: contrast.shape[0], : contrast.shape[1]]
 
 

@@ -117,7 +117,7 @@ double cn_farthest_plane(const cn_planes *planes);
  * own size, rounded up to a fast length. */
 void cn_geometry_pad(cn_geometry *geometry);
 
-/* The phase that a wave of squared spatial frequency f2 gains on the carrier, in cycles for each um
+/* The phase that a wave of squared spatial frequency f2 gains on the reference, in cycles per um
  * that it travels: sqrt(1/wavelength^2 - f2) - 1/wavelength, never positive. NaN if evanescent. */
 double cn_axial_frequency(const cn_optics *optics, double f2);
 
