@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 bool asks_for_help(char *const *words)
@@ -51,9 +52,15 @@ static int override(const invocation *call, const char *assignment)
     return status == CORNU_OK ? EXIT_DONE : report_failure(status, call->context, NULL);
 }
 
+static bool is_off(const char *value)
+{
+    return strcasecmp(value, "false") == 0 || strcasecmp(value, "no") == 0 ||
+           strcasecmp(value, "off") == 0 || strcmp(value, "0") == 0;
+}
+
 static int set_flag(invocation *call, const flag *known, const char *value)
 {
-    const bool is_on = strcmp(value, "false") != 0 && strcmp(value, "0") != 0;
+    const bool is_on = !is_off(value);
     if (call->command.kind == EDIT_FLOW)
         return set_edit_flag(call, known->name, value);
     if (!known->field && strcmp(known->name, "set") == 0)

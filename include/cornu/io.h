@@ -52,7 +52,8 @@ CORNU_API cornu_status cornu_reader_fill(cornu_context *context, cornu_reader *r
                                          cornu_array *frames, size_t *count);
 
 /* Reads a whole CSV file; "-" is standard input. Column names become lower case with underscores
- * ("X (µm)" is x_um). A column is of integers or reals if all its cells are, else text. */
+ * ("X (µm)" is x_um). A column is of integers or reals if all its cells are, else text. Digits
+ * with zeros in front, or too many for a number, are text too, except as a frame or a position. */
 CORNU_API cornu_status cornu_table_read(cornu_context *context, const char *path,
                                         const char *const *options, cornu_table **table);
 

@@ -87,7 +87,7 @@ cornu_status cn_parse_frames(const char *given, size_t *first, size_t *end, cn_e
 cornu_status cn_parse_selection(const char *given, size_t *first, size_t *end, size_t *stride,
                                 cn_error *error);
 
-/* Position of the text among choices separated by '|', or -1. */
+/* Position of the text, in any letter case, among choices separated by '|'; or -1. */
 int cn_choice_find(const char *choices, const char *text);
 
 /* Index in the list, or -1. '-' in the name matches '_'. */

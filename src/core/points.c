@@ -1,6 +1,8 @@
 #include "core/points.h"
 
+#include "core/field.h"
 #include "core/text.h"
+#include "core/units.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -65,27 +67,81 @@ static cornu_status check_numeric(const cn_column *column, size_t rows, cn_error
     return cn_fail(error, CORNU_ERROR_DATA, "the column %s holds text, not numbers", column->name);
 }
 
+/* The unit in a name such as z_um, "Z (microns)", z/mm or "z in nm"; NULL for any other name. */
+static const cn_unit *unit_in(const char *name, const char *quantity)
+{
+    static const char gaps[] = "_ /.,:([";
+    if (strncasecmp(name, quantity, strlen(quantity)) != 0)
+        return NULL;
+    const char *rest = name + strlen(quantity);
+    const size_t gap = strspn(rest, gaps);
+    rest += gap;
+    if (strncasecmp(rest, "in", 2) == 0 && strspn(rest + 2, gaps) > 0)
+        rest += 2 + strspn(rest + 2, gaps);
+    char symbol[32];
+    cn_format(symbol, sizeof symbol, "%.*s", (int)strcspn(rest, ")]"), rest);
+    /* ImageJ's XM and YM are a centre of mass, in a unit that they do not name. */
+    return gap > 0 || strlen(symbol) > 1 ? cn_unit_find(cn_length_units, symbol) : NULL;
+}
+
+static bool has_word(const char *name, const char *words)
+{
+    while (*name) {
+        const size_t length = strcspn(name, "_ /.,:()[]-");
+        char word[32];
+        if (cn_choice_find(words, cn_format(word, sizeof word, "%.*s", (int)length, name)) >= 0)
+            return true;
+        name += length + (name[length] != '\0');
+    }
+    return false;
+}
+
+/* Such a column would otherwise be left out without a word. */
+static const cn_column *find_likely_z(const cornu_table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        const char *name = table->columns[i].name;
+        if (has_word(name, "z|zpos|posz|zposition|zcoord|zc|zm|zpx") &&
+            !has_word(name, "score|error|err|std|sigma|size|velocity|speed"))
+            return &table->columns[i];
+    }
+    return NULL;
+}
+
+/* Of several, the one in the unit that comes first: um. */
 static cornu_status find_length(const cornu_table *table, const char *quantity, bool needed,
                                 source *found, cn_error *error)
 {
-    static const struct {
-        const char *name;
-        double um;
-    } units[] = {{"um", 1}, {"nm", 1e-3}, {"mm", 1e3}, {"cm", 1e4}, {"m", 1e6}};
-    char name[32];
-    for (size_t i = 0; i < CN_COUNT(units); i++) {
-        cn_format(name, sizeof name, "%s_%s", quantity, units[i].name);
-        *found = (source){cn_column_named(table, name), units[i].um};
-        if (found->column)
-            return check_numeric(found->column, table->rows, error);
+    const cn_unit *best = NULL;
+    *found = (source){0};
+    for (size_t i = 0; i < table->column_count; i++) {
+        const cn_unit *unit = unit_in(table->columns[i].name, quantity);
+        if (unit && (!best || unit < best)) {
+            best = unit;
+            *found = (source){&table->columns[i], unit->times / unit->over};
+        }
     }
-    /* A bare z would otherwise be left out without a word. */
-    if (cn_column_named(table, quantity) && (needed || strcmp(quantity, "z") == 0))
+    if (best)
+        return check_numeric(found->column, table->rows, error);
+    const cn_column *bare = strcmp(quantity, "z") == 0 ? find_likely_z(table)
+                            : needed                   ? cn_column_named(table, quantity)
+                                                       : NULL;
+    if (bare)
         return cn_fail(error, CORNU_ERROR_DATA,
-                       "the column %s has no unit: name it %s_um, %s_mm or %s_m", quantity,
-                       quantity, quantity, quantity);
+                       "the column %s has no unit that can be used: name it %s_um, %s_mm or %s_m",
+                       bare->name, quantity, quantity, quantity);
+    char name[32];
     return needed ? missing_column(table, cn_format(name, sizeof name, "%s_um", quantity), error)
                   : CORNU_OK;
+}
+
+bool cn_column_is_measured(const char *name)
+{
+    static const char *const lengths[] = {"x", "y", "z", "diameter"};
+    for (size_t i = 0; i < CN_COUNT(lengths); i++)
+        if (unit_in(name, lengths[i]))
+            return true;
+    return cn_choice_find("frame|time_s|particle|region", name) >= 0;
 }
 
 static cornu_status read_length(source from, size_t row, bool needed, double *length,

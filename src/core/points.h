@@ -22,8 +22,8 @@ typedef struct cn_points {
 /* The columns that must be there, besides x and y. */
 enum { CN_NEEDS_Z = 1, CN_NEEDS_DIAMETER = 2, CN_NEEDS_FRAME = 4 };
 
-/* Reads frame, x_um, y_um, z_um and diameter_um, in any letter case; lengths may also be in nm, mm,
- * cm or m. A failure names the column and the row. Release points->items with free. */
+/* Reads frame, x_um, y_um, z_um and diameter_um, in any letter case; lengths may be in any unit of
+ * units.h. A failure names the column and the row. Release points->items with free. */
 cornu_status cn_points_read(const cornu_table *table, unsigned needs, cn_points *points,
                             cn_error *error);
 
@@ -32,6 +32,9 @@ size_t cn_points_seek(const cn_points *points, int64_t frame);
 
 /* The points of one frame, as a view. */
 cn_points cn_points_in_frame(const cn_points *points, int64_t frame);
+
+/* Whether a column of this name holds numbers that operations work with. */
+bool cn_column_is_measured(const char *name);
 
 /* The column of this name in any letter case, or NULL. */
 const cn_column *cn_column_named(const cornu_table *table, const char *name);

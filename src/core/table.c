@@ -47,10 +47,12 @@ cornu_table *cn_table_retain(cornu_table *table)
 
 static void drop_rows_from(cornu_table *table, size_t first_row)
 {
-    for (size_t i = 0; i < table->column_count; i++)
-        if (table->columns[i].type == CORNU_COLUMN_TEXT)
-            for (size_t row = first_row; row < table->rows; row++)
-                free(table->columns[i].texts[row]);
+    for (size_t i = 0; i < table->column_count; i++) {
+        const cn_column *column = &table->columns[i];
+        char **texts = column->type == CORNU_COLUMN_TEXT ? column->texts : column->spellings;
+        for (size_t row = first_row; texts && row < table->rows; row++)
+            free(texts[row]);
+    }
     table->rows = first_row;
 }
 
@@ -62,6 +64,7 @@ void cornu_table_release(cornu_table *table)
     for (size_t i = 0; i < table->column_count; i++) {
         free(table->columns[i].name);
         free(table->columns[i].cells);
+        free(table->columns[i].spellings);
     }
     free(table->columns);
     free(table);
@@ -102,6 +105,12 @@ static cornu_status reserve(cornu_table *table, size_t rows, cn_error *error)
         if (!cells)
             return cn_out_of_memory(error);
         column->cells = cells;
+        if (!column->spellings)
+            continue;
+        char **spellings = realloc(column->spellings, capacity * sizeof *spellings);
+        if (!spellings)
+            return cn_out_of_memory(error);
+        column->spellings = spellings;
     }
     table->capacity = capacity;
     return CORNU_OK;
@@ -118,6 +127,8 @@ cornu_status cn_table_resize(cornu_table *table, size_t rows, cn_error *error)
         const size_t size = cell_size(table->columns[i].type);
         memset((char *)table->columns[i].cells + table->rows * size, 0,
                (rows - table->rows) * size);
+        for (size_t row = table->rows; table->columns[i].spellings && row < rows; row++)
+            table->columns[i].spellings[row] = NULL;
     }
     table->rows = rows;
     return CORNU_OK;
@@ -135,6 +146,30 @@ cornu_status cn_table_set_text(cornu_table *table, size_t column, size_t row, co
     free(table->columns[column].texts[row]);
     table->columns[column].texts[row] = copy;
     return CORNU_OK;
+}
+
+cornu_status cn_table_set_spelling(cornu_table *table, size_t column, size_t row, const char *text,
+                                   size_t length, cn_error *error)
+{
+    cn_column *target = &table->columns[column];
+    if (!target->spellings && !(target->spellings = calloc(table->capacity, sizeof(char *))))
+        return cn_out_of_memory(error);
+    free(target->spellings[row]);
+    target->spellings[row] = strndup(text, length);
+    return target->spellings[row] ? CORNU_OK : cn_out_of_memory(error);
+}
+
+cornu_status cn_table_copy_cell(cornu_table *table, size_t column, size_t row,
+                                const cn_column *source, size_t source_row, cn_error *error)
+{
+    if (source->type == CORNU_COLUMN_TEXT) {
+        const char *text = source->texts[source_row];
+        return text ? cn_table_set_text(table, column, row, text, error) : CORNU_OK;
+    }
+    memcpy(&table->columns[column].reals[row], &source->reals[source_row], sizeof(double));
+    const char *spelling = source->spellings ? source->spellings[source_row] : NULL;
+    return spelling ? cn_table_set_spelling(table, column, row, spelling, strlen(spelling), error)
+                    : CORNU_OK;
 }
 
 static cornu_status create_like(const cornu_table *model, cornu_table **table, cn_error *error)
@@ -165,13 +200,12 @@ cornu_status cn_table_append(cornu_table **table, const cornu_table *rows, cn_er
     for (size_t i = 0; i < rows->column_count; i++) {
         const cn_column *source = &rows->columns[i];
         (*table)->columns[i].is_flag = source->is_flag;
-        if (source->type != CORNU_COLUMN_TEXT) {
+        if (source->type != CORNU_COLUMN_TEXT && !source->spellings) {
             memcpy((*table)->columns[i].reals + first, source->cells, rows->rows * sizeof(double));
             continue;
         }
         for (size_t row = 0; row < rows->rows; row++)
-            if (source->texts[row])
-                CN_TRY(cn_table_set_text(*table, i, first + row, source->texts[row], error));
+            CN_TRY(cn_table_copy_cell(*table, i, first + row, source, row, error));
     }
     return CORNU_OK;
 }

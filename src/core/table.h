@@ -25,6 +25,8 @@ typedef struct cn_column {
         int64_t *integers;
         char **texts; /* NULL stands for an empty cell */
     };
+    /* NULL, or for each row NULL or how a file spelled the number, where we would not: 1.50, NA. */
+    char **spellings;
 } cn_column;
 
 struct cornu_table {
@@ -49,6 +51,14 @@ cornu_status cn_table_add_column(cornu_table *table, const char *name, cornu_col
 cornu_status cn_table_resize(cornu_table *table, size_t rows, cn_error *error);
 cornu_status cn_table_set_text(cornu_table *table, size_t column, size_t row, const char *text,
                                cn_error *error);
+
+/* Keeps a copy of `length` bytes as the spelling of a number. */
+cornu_status cn_table_set_spelling(cornu_table *table, size_t column, size_t row, const char *text,
+                                   size_t length, cn_error *error);
+
+/* Copies a cell, with its spelling, from a column of the same type. */
+cornu_status cn_table_copy_cell(cornu_table *table, size_t column, size_t row,
+                                const cn_column *source, size_t source_row, cn_error *error);
 
 /* Copies the rows to the end of *table, which is made if it is NULL and must else have the same
  * columns. */

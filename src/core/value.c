@@ -1,52 +1,51 @@
 /* Parameter values from text: numbers, units, ranges and choices. */
 #include "core/field.h"
 #include "core/text.h"
+#include "core/units.h"
 
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* A fraction, as multiplying by 0.001 would make 532nm differ from 0.532um in the last bit. */
-typedef struct unit {
-    const char *symbol;
-    double times, over;
-} unit;
-
-/* Keyboards give the micro sign or the Greek letter. */
-static const unit length_units[] = {{"um", 1, 1},   {"\u00b5m", 1, 1}, {"\u03bcm", 1, 1},
-                                    {"nm", 1, 1e3}, {"mm", 1e3, 1},    {"cm", 1e4, 1},
-                                    {"m", 1e6, 1},  {NULL, 0, 0}};
-static const unit time_units[] = {{"s", 1, 1},         {"ms", 1, 1e3},      {"us", 1, 1e6},
-                                  {"\u00b5s", 1, 1e6}, {"\u03bcs", 1, 1e6}, {"ns", 1, 1e9},
-                                  {"min", 60, 1},      {NULL, 0, 0}};
-static const unit byte_units[] = {{"B", 1, 1},        {"kB", 1e3, 1},     {"MB", 1e6, 1},
-                                  {"GB", 1e9, 1},     {"TB", 1e12, 1},    {"KiB", 0x1p10, 1},
-                                  {"MiB", 0x1p20, 1}, {"GiB", 0x1p30, 1}, {NULL, 0, 0}};
+#include <strings.h>
 
 /* How a numeric type is written. */
 typedef struct notation {
-    const char *separator;
+    const char *separator; /* any of these; the first is written */
     int fewest_parts, most_parts;
     bool whole;
-    const unit *units; /* the first is the one that values are held in */
+    const cn_unit *units;
     const char *expected;
 } notation;
 
 static const notation notations[] = {
     [CN_INTEGER] = {"", 1, 1, true, NULL, "a whole number"},
     [CN_REAL] = {"", 1, 1, false, NULL, "a number, such as 1.5"},
-    [CN_LENGTH] = {"", 1, 1, false, length_units, "a length, such as 632.8nm, 0.75um or 80mm"},
-    [CN_TIME] = {"", 1, 1, false, time_units, "a time, such as 250us, 5ms or 2s"},
-    [CN_LENGTH_RANGE] = {":", 1, 3, false, length_units,
+    [CN_LENGTH] = {"", 1, 1, false, cn_length_units, "a length, such as 632.8nm, 0.75um or 80mm"},
+    [CN_TIME] = {"", 1, 1, false, cn_time_units, "a time, such as 250us, 5ms or 2s"},
+    [CN_LENGTH_RANGE] = {":", 1, 3, false, cn_length_units,
                          "a length or a range, such as 50um, 80mm:180mm or 0:1mm:2um"},
-    [CN_SIZE] = {"x", 2, 2, true, NULL, "a size in pixels, such as 1024x768"},
-    [CN_BYTES] = {"", 1, 1, false, byte_units, "an amount of memory, such as 500MB or 4GB"},
+    [CN_SIZE] = {"xX", 2, 2, true, NULL, "a size in pixels, such as 1024x768"},
+    [CN_BYTES] = {"", 1, 1, false, cn_byte_units, "an amount of memory, such as 500MB or 4GB"},
 };
 
-typedef enum outcome { PARSED, MALFORMED, UNIT_MISSING } outcome;
+typedef enum outcome { PARSED, MALFORMED, UNIT_MISSING, AMBIGUOUS } outcome;
 
-static outcome parse_quantity(const notation *form, const char *text, size_t length, double *number)
+/* Turns a decimal comma into a point. False for one that may stand for thousands, as in 1,500. */
+static bool settle_comma(char *text)
+{
+    static const char digits[] = "0123456789";
+    const char *whole = text + strspn(text, " +-");
+    char *comma = strchr(text, ',');
+    if (!comma)
+        return true;
+    *comma = '.';
+    return strspn(comma + 1, digits) != 3 || comma == whole || comma > whole + 3 || *whole == '0';
+}
+
+/* The unit is NULL after a bare number. */
+static outcome parse_quantity(const notation *form, const char *text, size_t length, double *number,
+                              const cn_unit **unit)
 {
     char copy[64];
     while (length > 0 && text[length - 1] == ' ')
@@ -55,6 +54,9 @@ static outcome parse_quantity(const notation *form, const char *text, size_t len
         return MALFORMED;
     memcpy(copy, text, length);
     copy[length] = '\0';
+    if (form->whole && strchr(copy, ','))
+        return MALFORMED;
+    const bool is_plain = settle_comma(copy);
     const char *symbol = NULL;
     *number = cn_parse_number(copy, &symbol);
     if (symbol == copy || !isfinite(*number) || strpbrk(copy, "xX"))
@@ -62,37 +64,44 @@ static outcome parse_quantity(const notation *form, const char *text, size_t len
     if (form->whole && (*number != floor(*number) || fabs(*number) > 0x1p53))
         return MALFORMED;
     symbol += strspn(symbol, " ");
-    if (*symbol == '\0')
-        return form->units && *number != 0 ? UNIT_MISSING : PARSED;
-    for (const unit *known = form->units; known && known->symbol; known++)
-        if (strcmp(known->symbol, symbol) == 0) {
-            *number = *number * known->times / known->over;
-            return isfinite(*number) ? PARSED : MALFORMED;
-        }
-    return MALFORMED;
+    *unit = cn_unit_find(form->units, symbol);
+    return *symbol && !*unit ? MALFORMED : is_plain ? PARSED : AMBIGUOUS;
 }
 
 static outcome parse_parts(const notation *form, const char *text, cn_value *value)
 {
-    for (;; text++) {
+    const cn_unit *units[CN_COUNT(value->numbers)] = {0};
+    for (bool has_more = true; has_more; value->parts++) {
         if (value->parts == form->most_parts)
             return MALFORMED;
         const size_t length = strcspn(text, form->separator);
-        const outcome result = parse_quantity(form, text, length, &value->numbers[value->parts++]);
+        const outcome result =
+            parse_quantity(form, text, length, &value->numbers[value->parts], &units[value->parts]);
         if (result != PARSED)
             return result;
-        text += length;
-        if (*text == '\0')
-            return value->parts >= form->fewest_parts ? PARSED : MALFORMED;
+        has_more = text[length] != '\0';
+        text += length + 1;
     }
+    /* In 15:30mm, the unit serves both. */
+    const cn_unit *unit = NULL;
+    for (int part = value->parts - 1; form->units && part >= 0; part--) {
+        double *number = &value->numbers[part];
+        unit = units[part] ? units[part] : unit;
+        if (!unit && *number != 0)
+            return UNIT_MISSING;
+        *number = unit ? *number * unit->times / unit->over : 0;
+        if (!isfinite(*number))
+            return MALFORMED;
+    }
+    return value->parts >= form->fewest_parts ? PARSED : MALFORMED;
 }
 
 static double limit_of(const notation *form, const char *text, double otherwise)
 {
-    double number = otherwise;
+    cn_value limit = {.number = otherwise};
     if (text)
-        parse_quantity(form, text, strlen(text), &number);
-    return number;
+        parse_parts(form, text, &limit);
+    return limit.number;
 }
 
 static cornu_status check_limits(const cornu_field *field, const cn_value *value, cn_error *error)
@@ -119,6 +128,11 @@ static cornu_status parse_numbers(const cornu_field *field, cn_value *value, cn_
     if (result == UNIT_MISSING)
         return cn_fail(error, CORNU_ERROR_USAGE, "%s: '%s' lacks a unit; give %s", field->name,
                        value->text, form->expected);
+    if (result == AMBIGUOUS)
+        return cn_fail(error, CORNU_ERROR_USAGE,
+                       "%s: the comma in '%s' may stand for thousands or a fraction; write it "
+                       "with a decimal point, or without a mark",
+                       field->name, value->text);
     if (result == MALFORMED)
         return cn_fail(error, CORNU_ERROR_USAGE, "%s: '%s' is not %s", field->name, value->text,
                        form->expected);
@@ -138,7 +152,7 @@ int cn_choice_find(const char *choices, const char *text)
 {
     for (int index = 0; *choices; index++) {
         const size_t length = strcspn(choices, "|");
-        if (length == strlen(text) && strncmp(choices, text, length) == 0)
+        if (length == strlen(text) && strncasecmp(choices, text, length) == 0)
             return index;
         choices += length + (choices[length] == '|');
     }
@@ -148,7 +162,8 @@ int cn_choice_find(const char *choices, const char *text)
 static cornu_status parse_word(const cornu_field *field, cn_value *value, cn_error *error)
 {
     const bool is_flag = field->type == CN_FLAG;
-    value->choice = cn_choice_find(is_flag ? "false|true|0|1" : field->choices, value->text);
+    value->choice =
+        cn_choice_find(is_flag ? "false|true|0|1|no|yes|off|on" : field->choices, value->text);
     if (value->choice < 0)
         return cn_fail(error, CORNU_ERROR_USAGE, "%s: '%s' is not one of %s", field->name,
                        value->text, is_flag ? "true|false" : field->choices);
@@ -161,7 +176,7 @@ static bool means_automatic(const cornu_field *field, const char *text)
     if (field->choices && cn_choice_find(field->choices, text) >= 0)
         return false;
     return field->default_value && strcmp(field->default_value, "auto") == 0 &&
-           strcmp(text, "auto") == 0;
+           strcasecmp(text, "auto") == 0;
 }
 
 cornu_status cn_value_parse(const cornu_field *field, const char *text, cn_value *value,
@@ -184,7 +199,7 @@ void cn_value_format(const cornu_field *field, const cn_value *value, char *text
     text[0] = '\0';
     for (int part = 0; part < value->parts; part++) {
         const size_t used = strlen(text);
-        cn_format(text + used, size - used, form->whole ? "%s%.0f%s" : "%s%.9g%s",
+        cn_format(text + used, size - used, form->whole ? "%.1s%.0f%s" : "%.1s%.9g%s",
                   part ? form->separator : "", value->numbers[part],
                   form->units ? form->units[0].symbol : "");
     }

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 /* In the order that `auto` prefers. */
@@ -19,11 +20,11 @@ typedef struct selection {
 static cornu_status parse_selector(const char *selector, selection *chosen, cn_error *error)
 {
     *chosen = (selection){0};
-    if (strcmp(selector, "auto") == 0)
+    if (strcasecmp(selector, "auto") == 0)
         return CORNU_OK;
     for (size_t i = 0; i < CN_COUNT(backends); i++) {
         const size_t length = strlen(backends[i]->name);
-        if (strncmp(selector, backends[i]->name, length) != 0)
+        if (strncasecmp(selector, backends[i]->name, length) != 0)
             continue;
         chosen->backend = backends[i];
         const char *rest = selector + length;

@@ -96,11 +96,29 @@ static void take_record(cn_csv_cursor *cursor, cn_csv_record *record)
     }
 }
 
+/* A line that starts with # is a row if it has a row's cells, and a number among them. */
+static bool is_comment(cn_csv_cursor cursor, cn_csv_record *record)
+{
+    /* A spreadsheet's #N/A is a value. */
+    if (*cursor.next != '#' || starts_with(cursor.next, cursor.end, "#N/A"))
+        return false;
+    if (cursor.labelled_cells == 0 || cursor.next + 1 == cursor.end || is_blank(cursor.next[1]))
+        return true;
+    take_record(&cursor, record);
+    if (record->count < cursor.labelled_cells || record->filled > cursor.labelled_cells)
+        return true;
+    cn_decimal number;
+    for (size_t i = 1; i < record->filled; i++)
+        if (record->cells[i].length > 0 && (cn_cell_number(record->cells[i], '.', &number) ||
+                                            cn_cell_number(record->cells[i], ',', &number)))
+            return false;
+    return true;
+}
+
 bool cn_csv_next(cn_csv_cursor *cursor, cn_csv_record *record)
 {
     while (cursor->next < cursor->end) {
-        /* A spreadsheet's #N/A is a value. */
-        if (*cursor->next == '#' && !starts_with(cursor->next, cursor->end, "#N/A")) {
+        if (is_comment(*cursor, record)) {
             while (cursor->next < cursor->end && !is_line_end(*cursor->next))
                 cursor->next++;
             continue;

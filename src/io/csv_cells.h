@@ -24,6 +24,8 @@ typedef struct cn_csv_record {
 typedef struct cn_csv_cursor {
     const char *next, *end;
     char separator; /* a space stands for any run of blanks */
+    /* Where the first column may hold labels such as #1, the number of cells in a row; else 0. */
+    size_t labelled_cells;
 } cn_csv_cursor;
 
 /* The next record that is neither empty nor a comment; false at the end. */

@@ -5,6 +5,7 @@
 #include "io/source.h"
 #include "io/unicode.h"
 
+#include "core/points.h"
 #include "core/text.h"
 
 #include <cornu/io.h>
@@ -13,7 +14,7 @@
 #include <string.h>
 
 typedef struct column_notes {
-    bool is_unnamed, has_content;
+    bool is_unnamed, has_content, is_measured, has_long_integer;
     /* The first numbers with a decimal point and with a decimal comma. */
     cn_cell with_point, with_comma;
     bool has_sure_comma; /* one that cannot stand for thousands */
@@ -24,6 +25,7 @@ typedef struct parser {
     cn_csv_cursor cursor;
     cn_cell header_line;
     cornu_table *table;
+    bool holds_measurements;
     cn_csv_record record;
     column_notes notes[CN_MOST_COLUMNS];
 } parser;
@@ -43,6 +45,7 @@ static cornu_status add_column(parser *self, size_t index, cn_error *error)
         return cn_out_of_memory(error);
     cn_csv_simplify_name(heading);
     self->notes[index].is_unnamed = !heading[0];
+    self->notes[index].is_measured = cn_column_is_measured(heading);
     const char *name =
         heading[0] ? heading : cn_format(unnamed, sizeof unnamed, "column_%zu", index + 1);
     const cornu_status status =
@@ -64,6 +67,7 @@ static cornu_status read_header(parser *self, cn_error *error)
     CN_TRY(cn_table_create(NULL, 0, &self->table, error));
     for (size_t i = 0; i < header->filled; i++)
         CN_TRY(add_column(self, i, error));
+    self->cursor.labelled_cells = self->notes[0].is_measured ? 0 : header->filled;
     return CORNU_OK;
 }
 
@@ -104,12 +108,32 @@ static void widen_to_real(cn_column *column, size_t rows)
     column->type = CORNU_COLUMN_REAL;
 }
 
-/* Until read_texts, a column that has turned to text holds nothing. */
+/* Until read_texts, it then holds nothing. */
+static void turn_to_text(cn_column *column, size_t rows)
+{
+    memset(column->cells, 0, rows * sizeof(double));
+    column->type = CORNU_COLUMN_TEXT;
+}
+
+/* Digits that a number would not keep: zeros in front, or more than an integer holds. */
+static bool is_identifier(cn_cell cell, cn_decimal number)
+{
+    for (size_t i = 0; i < cell.length; i++)
+        if (cell.text[i] < '0' || cell.text[i] > '9')
+            return false;
+    return cell.length > 1 && (cell.text[0] == '0' || !number.is_integer);
+}
+
 static void take_number(cn_column *column, column_notes *notes, size_t row, cn_cell cell)
 {
     cn_decimal number;
     notes->has_content |= cell.length > 0;
     if (cn_cell_number(cell, '.', &number)) {
+        if (!notes->is_measured && is_identifier(cell, number)) {
+            turn_to_text(column, row);
+            return;
+        }
+        notes->has_long_integer |= number.is_integer && fabs(number.real) >= 0x1p53;
         if (!notes->with_point.text && !number.is_integer && memchr(cell.text, '.', cell.length))
             notes->with_point = cell;
     } else if (cn_cell_number(cell, ',', &number)) {
@@ -118,8 +142,7 @@ static void take_number(cn_column *column, column_notes *notes, size_t row, cn_c
         notes->has_sure_comma |= cell.length < 5 || cell.text[cell.length - 4] != ',' ||
                                  fabs(number.real) < 1 || fabs(number.real) >= 1000;
     } else {
-        memset(column->cells, 0, row * sizeof(double));
-        column->type = CORNU_COLUMN_TEXT;
+        turn_to_text(column, row);
         return;
     }
     if (column->type == CORNU_COLUMN_INTEGER && !number.is_integer)
@@ -144,19 +167,62 @@ static cornu_status read_numbers(parser *self, cn_error *error)
     return CORNU_OK;
 }
 
+/* A decimal comma becomes a point, as the table is written with commas between its cells. */
+static cornu_status keep_spelling(const parser *self, size_t index, size_t row, cn_error *error)
+{
+    const cn_column *column = &self->table->columns[index];
+    const cn_cell cell = self->record.cells[index];
+    char usual[CN_DECIMAL_SIZE];
+    const size_t length = column->type == CORNU_COLUMN_INTEGER
+                              ? cn_print_integer(column->integers[row], usual)
+                          : isnan(column->reals[row]) ? 0
+                                                      : cn_print_real(column->reals[row], usual);
+    if ((length == cell.length && memcmp(usual, cell.text, length) == 0) ||
+        memchr(cell.text, ',', cell.length))
+        return CORNU_OK;
+    return cn_table_set_spelling(self->table, index, row, cell.text, cell.length, error);
+}
+
 static cornu_status read_texts(parser *self, cn_error *error)
 {
     const cornu_table *table = self->table;
-    bool has_text = false;
+    bool is_needed = false;
     for (size_t i = 0; i < table->column_count; i++)
-        has_text |= table->columns[i].type == CORNU_COLUMN_TEXT;
+        is_needed |= table->columns[i].type == CORNU_COLUMN_TEXT ||
+                     (self->holds_measurements && !self->notes[i].is_measured);
     cn_csv_cursor cursor = self->cursor;
-    for (size_t row = 0; has_text && next_row(self, &cursor); row++)
+    for (size_t row = 0; is_needed && next_row(self, &cursor); row++)
         for (size_t i = 0; i < table->column_count; i++)
-            if (table->columns[i].type == CORNU_COLUMN_TEXT &&
-                !(table->columns[i].texts[row] = cn_cell_copy(self->record.cells[i])))
-                return cn_out_of_memory(error);
+            if (table->columns[i].type == CORNU_COLUMN_TEXT) {
+                if (!(table->columns[i].texts[row] = cn_cell_copy(self->record.cells[i])))
+                    return cn_out_of_memory(error);
+            } else if (self->holds_measurements && !self->notes[i].is_measured) {
+                CN_TRY(keep_spelling(self, i, row, error));
+            }
     return CORNU_OK;
+}
+
+/* Beside measurements, other columns only pass through, and must neither change nor stop a run. */
+static void keep_ambiguous_as_text(parser *self)
+{
+    bool has_point = false, has_comma = false;
+    for (size_t i = 0; i < self->table->column_count; i++) {
+        const column_notes *notes = &self->notes[i];
+        self->holds_measurements |= notes->is_measured;
+        has_point |= notes->is_measured && notes->with_point.text;
+        has_comma |= notes->is_measured && notes->with_comma.text;
+    }
+    for (size_t i = 0; self->holds_measurements && i < self->table->column_count; i++) {
+        const column_notes *notes = &self->notes[i];
+        cn_column *column = &self->table->columns[i];
+        const bool commas_are_decimal = has_comma || (!has_point && self->cursor.separator != ',');
+        const bool is_odd = commas_are_decimal
+                                ? notes->with_point.text && (has_comma || notes->with_comma.text)
+                                : notes->with_comma.text != NULL;
+        if (!notes->is_measured &&
+            (is_odd || (notes->has_long_integer && column->type == CORNU_COLUMN_REAL)))
+            turn_to_text(column, self->table->rows);
+    }
 }
 
 /* A mark may stand for thousands where both occur, or where commas also part the cells. */
@@ -196,6 +262,7 @@ static void drop_empty_columns(const parser *self)
         } else {
             free(table->columns[i].name);
             free(table->columns[i].cells);
+            free(table->columns[i].spellings);
         }
     }
     table->column_count = kept;
@@ -211,6 +278,7 @@ static cornu_status parse(parser *self, const char *text, size_t size, cn_error 
     self->cursor = (cn_csv_cursor){text, text + size, ','};
     CN_TRY(read_header(self, error));
     CN_TRY(read_numbers(self, error));
+    keep_ambiguous_as_text(self);
     CN_TRY(check_marks(self, error));
     CN_TRY(read_texts(self, error));
     drop_empty_columns(self);

@@ -1,6 +1,6 @@
 /* Plain CSV: commas, decimal points, one header row, UTF-8. */
 #include "io/csv.h"
-#include "io/decimal.h"
+#include "io/csv_cells.h"
 #include "io/encoder.h"
 
 #include <math.h>
@@ -32,10 +32,27 @@ static void write_text(FILE *file, const char *text)
         putc_unlocked('"', file);
 }
 
+/* The caller may have changed the number since it was read. */
+static const char *spelling_of(const cn_column *column, size_t row)
+{
+    const char *text = column->spellings ? column->spellings[row] : NULL;
+    cn_decimal number;
+    if (!text || !cn_cell_number((cn_cell){text, strlen(text)}, '.', &number))
+        return NULL;
+    const bool is_same = column->type == CORNU_COLUMN_INTEGER
+                             ? number.integer == column->integers[row]
+                         : isnan(number.real) ? isnan(column->reals[row])
+                                              : number.real == column->reals[row];
+    return is_same ? text : NULL;
+}
+
 static void write_cell(FILE *file, const cn_column *column, size_t row)
 {
     char text[CN_DECIMAL_SIZE];
-    if (column->type == CORNU_COLUMN_INTEGER)
+    const char *spelling = spelling_of(column, row);
+    if (spelling)
+        fputs_unlocked(spelling, file);
+    else if (column->type == CORNU_COLUMN_INTEGER)
         fwrite_unlocked(text, 1, cn_print_integer(column->integers[row], text), file);
     else if (column->type == CORNU_COLUMN_REAL && !isnan(column->reals[row]))
         fwrite_unlocked(text, 1, cn_print_real(column->reals[row], text), file);

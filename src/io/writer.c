@@ -78,8 +78,8 @@ cornu_status cn_encoder_for(const char *path, const char *format, const cn_encod
 
 cornu_status cn_parse_range(const char *text, cn_grey_range *range, cn_error *error)
 {
-    range->kind = strcmp(text, "none") == 0 ? CN_RANGE_REFUSED : CN_RANGE_AUTO;
-    if (range->kind == CN_RANGE_REFUSED || strcmp(text, "auto") == 0)
+    range->kind = strcasecmp(text, "none") == 0 ? CN_RANGE_REFUSED : CN_RANGE_AUTO;
+    if (range->kind == CN_RANGE_REFUSED || strcasecmp(text, "auto") == 0)
         return CORNU_OK;
     const char *colon = NULL, *end = text;
     range->kind = CN_RANGE_GIVEN;

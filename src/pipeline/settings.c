@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <unistd.h>
 
 /* What a job must be like for an option to apply. */
 enum {
@@ -192,6 +194,17 @@ static bool is_for_flow(const cn_settings *settings, const char *name)
            (strchr(name, '.') || cn_choice_find("text|folder|root", name) >= 0);
 }
 
+/* In the place of a file, NONE and Median:25 mean what they do in lower case. */
+static void fold_keyword(char *value)
+{
+    static const char *const keywords[] = {"none", "median"};
+    const size_t length = strcspn(value, ":");
+    for (size_t i = 0; i < CN_COUNT(keywords); i++)
+        if (length == strlen(keywords[i]) && strncasecmp(value, keywords[i], length) == 0 &&
+            access(value, F_OK) != 0)
+            memcpy(value, keywords[i], length);
+}
+
 cornu_status cn_settings_set(cn_settings *settings, const char *name, const char *value,
                              cn_error *error)
 {
@@ -220,6 +233,8 @@ cornu_status cn_settings_set(cn_settings *settings, const char *name, const char
         free(file_text);
         return cn_out_of_memory(error);
     }
+    if (entry->kind == CN_SETTING_INPUT)
+        fold_keyword(copy);
     free(entry->file_text);
     entry->file_text = file_text;
     free(entry->value);

@@ -5,7 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
+#include <strings.h>
 
 /* Cameras record exposures with a little jitter. */
 #define EXPOSURE_TOLERANCE 0.01
@@ -17,7 +17,7 @@ cornu_status cn_average_of(const cn_step *step, size_t *average)
     const char *text = cn_step_value(step, "average")->text;
     cn_value value;
     *average = SIZE_MAX;
-    if (strcmp(text, "all") == 0)
+    if (strcasecmp(text, "all") == 0)
         return CORNU_OK;
     if (cn_value_parse(&count, text, &value, step->error) != CORNU_OK)
         return cn_fail(step->error, CORNU_ERROR_USAGE,

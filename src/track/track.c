@@ -111,14 +111,10 @@ static cornu_status copy_column(const tracker *self, cornu_table *tracks, size_t
         if (self->findings[i].particle == DROPPED)
             continue;
         const size_t from = self->points.items[i].row;
-        if (target->type == CORNU_COLUMN_REAL)
-            target->reals[row] = source->reals[from];
-        else if (source->type == CORNU_COLUMN_REAL) /* frames that were written as 3.0 */
+        if (target->type == source->type)
+            CN_TRY(cn_table_copy_cell(tracks, index, row, source, from, error));
+        else /* frames that were written as 3.0 */
             target->integers[row] = (int64_t)source->reals[from];
-        else if (target->type == CORNU_COLUMN_INTEGER)
-            target->integers[row] = source->integers[from];
-        else if (source->texts[from])
-            CN_TRY(cn_table_set_text(tracks, index, row, source->texts[from], error));
         row++;
     }
     return CORNU_OK;

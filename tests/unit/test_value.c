@@ -29,7 +29,9 @@ static void assert_refused(const cornu_field *field, const char *text, const cha
 static void every_spelling_of_a_length_gives_the_same_number(void **state)
 {
     (void)state;
-    const char *const spellings[] = {"750nm", "0.75um", "0.75\u00b5m", "0.75\u03bcm", " .75 um "};
+    const char *const spellings[] = {"750nm",       "0.75um",     "0.75\u00b5m",
+                                     "0.75\u03bcm", " .75 um ",   "0,75um",
+                                     "0,750UM",     "0.75micron", "750 Nanometres"};
     for (size_t i = 0; i < CN_COUNT(spellings); i++)
         assert_true(parsed(&length, spellings[i]).number == 0.75);
 }
@@ -43,7 +45,9 @@ static void ranges_have_one_to_three_parts_and_read_back(void **state)
     char text[64];
     cn_value_format(&range, &value, text, sizeof text);
     assert_string_equal(text, "-5000um:5000um:2.5um");
-    assert_true(parsed(&size, "640x480").height == 480);
+    assert_true(parsed(&size, "640X480").height == 480);
+    assert_true(parsed(&range, "15:30mm").number == 15000);
+    assert_true(parsed(&range, "1:2mm:5um").number == 1000);
 }
 
 static void auto_is_unknown_unless_it_is_a_choice(void **state)
@@ -52,19 +56,22 @@ static void auto_is_unknown_unless_it_is_a_choice(void **state)
     assert_false(parsed(&count, NULL).known);
     assert_true(parsed(&count, "3").known);
     assert_true(parsed(&choice, NULL).known);
-    assert_int_equal(parsed(&choice, "none").choice, 1);
+    assert_int_equal(parsed(&choice, "None").choice, 1);
+    assert_false(parsed(&count, "AUTO").known);
 }
 
 static void refusals_name_the_cause(void **state)
 {
     (void)state;
     assert_refused(&length, "0.75", "lacks a unit");
-    assert_refused(&length, "0,75um", "not a length");
+    assert_refused(&length, "1,500nm", "thousands");
+    assert_refused(&length, "1,5.0um", "not a length");
+    assert_refused(&count, "1,000", "whole number");
     assert_refused(&length, "nanum", "not a length");
     assert_refused(&length, "", "not a length");
     assert_refused(&length, "3ms", "not a length");
     assert_refused(&length, "2m", "implausible");
-    assert_refused(&range, "80:180mm", "lacks a unit");
+    assert_refused(&range, "80mm:180", "lacks a unit");
     assert_refused(&range, "2mm:1mm", "reversed");
     assert_refused(&range, "0:1mm:0", "above zero");
     assert_refused(&range, "0:1mm:1um:1um", "not a length");

@@ -63,7 +63,8 @@ class Settings:
     def takes_median(self) -> bool:
         """Whether the background is to come from the main input, which only a job can do."""
         background = self.inputs.get("background")
-        return isinstance(background, Files) and background.inputs[0].split(":")[0] == "median"
+        name = background.inputs[0] if isinstance(background, Files) else ""
+        return name.lower().split(":")[0] == "median"
 
     def main_input(self, value: Any) -> Input | None:
         port = self.descriptor.main_input
