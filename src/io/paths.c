@@ -1,7 +1,9 @@
 #include "io/paths.h"
 
 #include "core/text.h"
+#include "io/file_list.h"
 #include "io/numbered.h"
+#include "io/order.h"
 #include "io/output.h"
 
 #include <dirent.h>
@@ -13,8 +15,6 @@
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static const char digits[] = "0123456789";
 
 static const char *const recording_extensions[] = {
     "tif", "tiff", "btf", "tf8", "png", "jpg",  "jpeg", "bmp", "pgm",
@@ -132,8 +132,13 @@ static cornu_status add_matches(cn_paths *paths, const char *pattern, const cn_p
     return status;
 }
 
-cornu_status cn_paths_expand(cn_paths *paths, const char *input, bool raw, const cn_paths *except,
-                             cn_error *error)
+const char *cn_path_of_list(const char *input)
+{
+    return input[0] == '@' && input[1] && access(input, F_OK) != 0 ? input + 1 : NULL;
+}
+
+static cornu_status add_input(cn_paths *paths, const char *input, bool raw, const cn_paths *except,
+                              cn_error *error)
 {
     const size_t before = paths->count;
     struct stat metadata;
@@ -155,47 +160,21 @@ cornu_status cn_paths_expand(cn_paths *paths, const char *input, bool raw, const
     return CORNU_OK;
 }
 
-/* Compares the numbers that start both texts, however long, and steps over them. */
-static int compare_numbers(const char **a, const char **b)
+static cornu_status add_listed(void *paths, const char *name, cn_error *error)
 {
-    *a += strspn(*a, "0");
-    *b += strspn(*b, "0");
-    const size_t a_length = strspn(*a, digits), b_length = strspn(*b, digits);
-    if (a_length != b_length)
-        return a_length < b_length ? -1 : 1;
-    const int order = strncmp(*a, *b, a_length);
-    *a += a_length;
-    *b += b_length;
-    return order;
+    return cn_paths_add(paths, name, error);
 }
 
-static bool is_digit(char letter)
+cornu_status cn_paths_expand(cn_paths *paths, const char *input, bool raw, const cn_paths *except,
+                             cn_error *error)
 {
-    return letter >= '0' && letter <= '9';
-}
-
-static int fold_case(char letter)
-{
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : (unsigned char)letter;
-}
-
-static int compare_naturally(const void *left, const void *right)
-{
-    const char *const first = *(char *const *)left, *const second = *(char *const *)right;
-    const char *a = first, *b = second;
-    while (*a || *b) {
-        const int order = is_digit(*a) && is_digit(*b) ? compare_numbers(&a, &b)
-                                                       : fold_case(*a++) - fold_case(*b++);
-        if (order != 0)
-            return order;
+    const size_t before = paths->count;
+    if (cn_path_of_list(input)) {
+        paths->keeps_order = true;
+        return cn_file_list_read(cn_path_of_list(input), add_listed, paths, error);
     }
-    return strcmp(first, second);
-}
-
-void cn_paths_sort(cn_paths *paths)
-{
-    if (paths->count > 1)
-        qsort(paths->names, paths->count, sizeof *paths->names, compare_naturally);
+    CN_TRY(add_input(paths, input, raw, except, error));
+    return cn_names_sort(paths->names + before, paths->count - before, error);
 }
 
 static bool same_inode(const char *a, const char *b)

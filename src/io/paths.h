@@ -1,4 +1,4 @@
-/* Names of files: lists of them, their natural order, and whether two mean the same file. */
+/* Names of files: lists of them, and whether two mean the same file. */
 #ifndef CN_IO_PATHS_H
 #define CN_IO_PATHS_H
 
@@ -11,18 +11,20 @@
 typedef struct cn_paths {
     char **names;
     size_t count, capacity;
+    bool keeps_order; /* the user gave it, in a list */
 } cn_paths;
 
 cornu_status cn_paths_add(cn_paths *paths, const char *name, cn_error *error);
 void cn_paths_clear(cn_paths *paths);
 
-/* Adds the file, or the recordings in the folder, or what the pattern matches. From a folder or a
- * pattern it leaves out the files in `except`. With `raw`, a folder's bare frames count instead. */
+/* Adds the file, the recordings in the folder, what the pattern matches, or what @LIST names. From
+ * a folder or a pattern it leaves out the files in `except`. With `raw`, a folder's bare frames
+ * count instead. */
 cornu_status cn_paths_expand(cn_paths *paths, const char *input, bool raw, const cn_paths *except,
                              cn_error *error);
 
-/* frame2 comes before frame10. */
-void cn_paths_sort(cn_paths *paths);
+/* The list's own path, for an input such as @LIST.txt; else NULL. */
+const char *cn_path_of_list(const char *input);
 
 const char *cn_path_base(const char *path);
 

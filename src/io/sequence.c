@@ -5,6 +5,7 @@
 #include "core/table.h"
 #include "core/text.h"
 #include "io/axes.h"
+#include "io/order.h"
 #include "io/reader.h"
 #include "operation/context.h"
 
@@ -152,14 +153,22 @@ static void survey_task(void *argument, size_t index, int worker)
 
 static cornu_status survey_files(cn_sequence *sequence, cn_error *error)
 {
-    cn_paths_sort(&sequence->paths);
+    cn_paths *paths = &sequence->paths;
+    if (!paths->keeps_order)
+        CN_TRY(cn_names_sort(paths->names, paths->count, error));
     cn_pool *pool = cn_pool_create(sequence->file_count > 1 ? sequence->threads : 1);
     if (!pool)
         return cn_out_of_memory(error);
     survey work = {sequence, error, CORNU_OK};
     cn_pool_run(pool, sequence->file_count, survey_task, &work);
     cn_pool_destroy(pool);
-    return (cornu_status)work.status;
+    CN_TRY((cornu_status)work.status);
+    cn_error warning = {""};
+    if (!paths->keeps_order)
+        CN_TRY(cn_sequence_arrange(sequence, &warning, error));
+    if (warning.message[0])
+        keep_warning(warning.message, sequence);
+    return CORNU_OK;
 }
 
 /* The first sound frame tells what the others are like. Frame 0 is kept for its turn. */

@@ -41,6 +41,7 @@ typedef struct cn_sequence {
     cn_read_options options;   /* for files */
     int threads;               /* 0: every core */
     const atomic_bool *halted; /* may be NULL; it cuts the opening short */
+    bool is_collection;        /* its files are no steps in time, so none can be missing */
 
     cn_sequence_file *files; /* what is not from files counts as one */
     size_t file_count;
@@ -57,10 +58,14 @@ typedef struct cn_sequence {
     size_t relayed;
 } cn_sequence;
 
-/* Puts the files in natural order and opens each, but not a pipe. Fails if none is sound. Clear
- * the sequence also after a failure. */
+/* Puts the files in natural order, unless a list gave theirs, and opens each, but not a pipe. Fails
+ * if none is sound. Clear the sequence also after a failure. */
 cornu_status cn_sequence_open(cn_sequence *sequence, cn_error *error);
 void cn_sequence_clear(cn_sequence *sequence);
+
+/* Part of the opening: turns the files round where their clock runs backwards, and lets a damaged
+ * one stand for each that their numbers lack. `warning` tells of a gap that is not kept. */
+cornu_status cn_sequence_arrange(cn_sequence *sequence, cn_error *warning, cn_error *error);
 
 /* Hands the warnings that readers have given, on whichever thread, to this context. */
 void cn_sequence_relay(cn_sequence *sequence, cornu_context *context);

@@ -13,6 +13,7 @@ cn_binding *cn_binding_find(cn_binding *list, const char *node)
 static void empty(cn_binding *binding)
 {
     cn_paths_clear(&binding->paths);
+    cn_paths_clear(&binding->lists);
     cornu_array_release(binding->array);
     cornu_table_release(binding->table);
     *binding = (cn_binding){binding->next, binding->node};

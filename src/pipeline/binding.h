@@ -12,8 +12,8 @@
 typedef struct cn_binding {
     struct cn_binding *next;
     char *node;
-    const char *port; /* of an output: its name for the caller */
-    cn_paths paths;
+    const char *port;      /* of an output: its name for the caller */
+    cn_paths paths, lists; /* the files, and the lists that named them */
     cornu_array *array;
     cornu_table *table;
     cn_supplier supplier;

@@ -138,6 +138,8 @@ static cornu_status add_main_input(builder *self)
         if (crops && cn_path_same(input, crops))
             return cn_fail(self->error, CORNU_ERROR_USAGE,
                            "crops: %s is the folder of frames; choose another", crops);
+        if (cn_path_of_list(input))
+            CN_TRY(cn_paths_add(&binding->lists, cn_path_of_list(input), self->error));
         CN_TRY(settings->takes_table
                    ? cn_paths_add(&binding->paths, input, self->error)
                    : cn_paths_expand(&binding->paths, input, option(self, "raw") != NULL,

@@ -58,12 +58,28 @@ cornu_status cn_place_check(const cn_bounds *bounds, const char *path, cn_error 
     return CORNU_OK;
 }
 
-cornu_status cn_place_expand(const cn_bounds *bounds, const char *path, size_t literal, bool raw,
-                             cn_paths *files, cn_error *error)
+bool cn_place_of_list(const char *path, size_t literal, char list[PATH_MAX])
 {
-    CN_TRY(cn_place_check(bounds, path, error));
+    struct stat about;
+    if (path[literal] != '@' || stat(path, &about) == 0)
+        return false;
+    const char *name = path + literal + 1;
+    cn_format(list, PATH_MAX, "%.*s%s", *name == '/' ? 0 : (int)literal, path, name);
+    return true;
+}
+
+static cornu_status add_files(const cn_bounds *bounds, const char *path, size_t literal, bool raw,
+                              cn_paths *files, cn_error *error)
+{
+    char list[1 + PATH_MAX] = "@";
+    if (cn_place_of_list(path, literal, list + 1)) {
+        CN_TRY(cn_place_check(bounds, list + 1, error));
+        return cn_paths_expand(files, list, raw, NULL, error);
+    }
     struct stat about;
     const bool is_pattern = stat(path, &about) != 0 && strpbrk(path + literal, "*?[");
+    if (cn_path_of_list(path))
+        return cn_fail(error, CORNU_ERROR_FILE, "%s: %s", path, strerror(ENOENT));
     const char *wildcard = strpbrk(path + literal, "*?[\\");
     if (is_pattern && bounds->root && (path[0] == '~' || (wildcard && strchr(wildcard, '/'))))
         return cn_fail(error, CORNU_ERROR_USAGE, "%s: here a pattern may span one folder only",
@@ -76,8 +92,15 @@ cornu_status cn_place_expand(const cn_bounds *bounds, const char *path, size_t l
         escaped[length++] = path[i];
     }
     escaped[length] = '\0';
+    return cn_paths_expand(files, escaped, raw, NULL, error);
+}
+
+cornu_status cn_place_expand(const cn_bounds *bounds, const char *path, size_t literal, bool raw,
+                             cn_paths *files, cn_error *error)
+{
+    CN_TRY(cn_place_check(bounds, path, error));
     const size_t first = files->count;
-    CN_TRY(cn_paths_expand(files, escaped, raw, NULL, error));
+    CN_TRY(add_files(bounds, path, literal, raw, files, error));
     cn_paths companions = {0};
     cornu_status status = CORNU_OK;
     for (size_t i = first; status == CORNU_OK && i < files->count; i++) {

@@ -4,6 +4,8 @@
 
 #include "io/paths.h"
 
+#include <limits.h>
+
 typedef struct cn_bounds {
     char *root; /* free of links; NULL allows every folder */
     bool allows_live;
@@ -17,6 +19,9 @@ bool cn_place_is_live(const char *path);
 
 /* The file need not exist. */
 cornu_status cn_place_check(const cn_bounds *bounds, const char *path, cn_error *error);
+
+/* Whether the path is @LIST after its first `literal` bytes, and where that list is. */
+bool cn_place_of_list(const char *path, size_t literal, char list[PATH_MAX]);
 
 /* Adds the files of a recording, as cn_paths_expand does, if all are within bounds. The first
  * `literal` bytes of the path are a folder's name, and no pattern. */

@@ -32,9 +32,11 @@ cornu_status cn_json_check_format(const json_t *root, const char *format, int ve
 json_t *cn_json_path(const char *path)
 {
     char folder[PATH_MAX], full[2 * PATH_MAX];
-    if (strchr("/~", path[0]) || cn_output_is_stream(path) || !getcwd(folder, sizeof folder))
+    const char *name = cn_path_of_list(path) ? cn_path_of_list(path) : path;
+    if (strchr("/~", name[0]) || cn_output_is_stream(path) || !getcwd(folder, sizeof folder))
         return cn_json_text(path);
-    return cn_json_text(cn_format(full, sizeof full, "%s/%s", folder, path));
+    return cn_json_text(
+        cn_format(full, sizeof full, "%s%s/%s", name > path ? "@" : "", folder, name));
 }
 
 static bool add_parameters(json_t *parameters, const cn_node *node, bool is_named)

@@ -26,6 +26,14 @@ def path_list(paths: Paths) -> list[str]:
     ]
 
 
+def is_list(path: str) -> bool:
+    return path.startswith("@") and not os.path.exists(path)
+
+
+def full_path(path: str) -> str:
+    return f"@{os.path.abspath(path[1:])}" if is_list(path) else os.path.abspath(path)
+
+
 class OpenFiles:
     """A cornu_recording that any thread may read. It pickles, with full paths."""
 
@@ -38,6 +46,9 @@ class OpenFiles:
         files = unwrap_table(table)
         self.count: int = c.recording_frames(recording)
         self.paths = [os.path.abspath(path) for path in files["file"]]
+        # The paths alone would lose the order of a list, and name the files of a gap.
+        self.is_plain = not any(map(is_list, inputs)) and all(map(os.path.exists, self.paths))
+        self._inputs = self.paths if self.is_plain else list(map(full_path, inputs))
         self.sound = files[files["error"] == ""]  # see cornu_recording_files
         self._recordings: dict[int, Handle] = {}  # by process, as a fork shares open files
 
@@ -50,7 +61,7 @@ class OpenFiles:
         with self._lock:
             recording = self._recordings.setdefault(os.getpid(), Handle(c.recording_release))
             if not recording:
-                self._open(context, self.paths, recording)
+                self._open(context, self._inputs, recording)
             return int(c.recording_read(context, recording, number, place))
 
     def read(self, number: int) -> Frames:

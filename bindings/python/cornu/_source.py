@@ -195,12 +195,12 @@ class Selection(Source):
         if port is not None:
             return self._read(job, port, self.numbers)
         whole = range(self.files.count)
-        if self.numbers.step > 0:
+        if self.numbers.step > 0 and self.files.is_plain:
             Files(self.files.paths).attach(job, None)
             for name, value in self.files.options.items():
                 job.set(name, value)
         else:
-            self._read(job, None, whole := whole[::-1])
+            self._read(job, None, whole := whole[:: 1 if self.numbers.step > 0 else -1])
         if self.numbers != whole:
             first, last = whole.index(self.numbers[0]), whole.index(self.numbers[-1])
             job.set("frames", f"{first}:{last + 1}:{abs(self.numbers.step)}".removesuffix(":1"))

@@ -46,10 +46,23 @@ static cornu_status find_frames(cn_node *node, cn_sequence *sequence)
     const char *chosen = cn_read_options_chosen(&sequence->options);
     if (binding->paths.count == 0 && chosen)
         return cn_fail(node->error, CORNU_ERROR_USAGE, "%s: it applies only to files", chosen);
+    sequence->paths.keeps_order = binding->paths.keeps_order;
     sequence->array = binding->array;
     if (binding->supplier.handler)
         sequence->supply =
             (cn_supply){cn_monitor_fetch, (void *)&binding->supplier, binding->supplied_frames};
+    return CORNU_OK;
+}
+
+/* So that no output replaces them. */
+static cornu_status note_lists(cn_node *node)
+{
+    const cn_paths *lists = node->binding ? &node->binding->lists : NULL;
+    for (size_t i = 0; lists && i < lists->count; i++)
+        CN_TRY(cn_paths_add(&node->files_read, lists->names[i], node->error));
+    char list[PATH_MAX];
+    if (!lists && cn_place_of_list(cn_node_value(node, "path")->text, node->folder_length, list))
+        CN_TRY(cn_paths_add(&node->files_read, list, node->error));
     return CORNU_OK;
 }
 
@@ -64,7 +77,9 @@ static cornu_status open_sequence(cn_node *node, cn_sequence *sequence)
                                           .purpose = purpose_of(node)};
     sequence->threads = context->options.threads;
     sequence->halted = context->cancel.halted;
+    sequence->is_collection = node->kind == &cn_read_median_node || !must_be_alike(node);
     CN_TRY(find_frames(node, sequence));
+    CN_TRY(note_lists(node));
     for (size_t i = 0; i < sequence->paths.count; i++) {
         CN_TRY(cn_paths_add(&node->files_read, sequence->paths.names[i], node->error));
         CN_TRY(cn_paths_add_companions(&node->files_read, sequence->paths.names[i], node->error));

@@ -12,14 +12,15 @@ from .._catalog import Descriptor
 from .._context import Context
 from .._job import FLOW, Job
 from .._runs import set_up_flow
+from .._recording import full_path, is_list
 from .._settings import Input, Settings
 from .._source import Files, InMemory, Selection, Source, as_source
 from .._table import is_table
 
 
 def _full_path(path: str) -> str:
-    if os.path.exists(path) or not glob.has_magic(path):
-        return os.path.abspath(path)
+    if os.path.exists(path) or is_list(path) or not glob.has_magic(path):
+        return full_path(path)
     return os.path.join(glob.escape(os.getcwd()), os.path.expanduser(path))
 
 

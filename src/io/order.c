@@ -1,0 +1,274 @@
+#include "io/order.h"
+
+#include "core/arithmetic.h"
+#include "core/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_COUNTER_DIGITS = 15 };
+
+static const char digits[] = "0123456789";
+
+/* A name, read one field at a time: some text, and then a number unless the name ends. */
+typedef struct entry {
+    char *name;
+    const char *text, *number, *end;
+    size_t text_length; /* without the number's sign or dash */
+    double value;
+} entry;
+
+static bool is_digit(char letter)
+{
+    return letter >= '0' && letter <= '9';
+}
+
+static bool is_mark(char letter)
+{
+    return letter == '.' || letter == ',';
+}
+
+static void take_field(entry *item)
+{
+    item->text = item->end;
+    item->text_length = strcspn(item->text, digits);
+    item->number = item->text + item->text_length;
+    item->end = item->number + strspn(item->number, digits);
+    while (*item->number && item->text_length > 0 &&
+           strchr("-+", item->text[item->text_length - 1]))
+        item->text_length--;
+}
+
+/* An extension and a folder's end come first, so that run.tif is before "run (2).tif". */
+static int rank_at(const entry *item, size_t place)
+{
+    const int letter = place < item->text_length ? (unsigned char)item->text[place]
+                       : *item->number           ? '0'
+                                                 : 0;
+    return letter == '.'                    ? 1
+           : letter == '/'                  ? 2
+           : letter >= 'A' && letter <= 'Z' ? letter + 'a' - 'A'
+                                            : letter;
+}
+
+static int compare_texts(const void *one, const void *other)
+{
+    for (size_t place = 0;; place++) {
+        const int order = rank_at(one, place) - rank_at(other, place);
+        if (order != 0 || place >= ((const entry *)one)->text_length)
+            return order;
+    }
+}
+
+/* Time stamps have more digits than a double. */
+static int compare_numbers(const void *one, const void *other)
+{
+    const entry *a = one, *b = other;
+    if (a->value != b->value)
+        return a->value < b->value ? -1 : 1;
+    if (a->value < 0x1p53)
+        return 0;
+    const char *first = a->number + strspn(a->number, "0"),
+               *second = b->number + strspn(b->number, "0");
+    const size_t length = strspn(first, digits), other_length = strspn(second, digits);
+    return length == other_length ? strncmp(first, second, length) : length < other_length ? -1 : 1;
+}
+
+static int compare_bytes(const void *one, const void *other)
+{
+    return strcmp(((const entry *)one)->name, ((const entry *)other)->name);
+}
+
+/* Of 2024.1.5 and its like, no part is a fraction. */
+static size_t fraction_digits(const entry *item)
+{
+    const bool continues_chain =
+        item->number - item->name >= 2 && is_mark(item->number[-1]) && is_digit(item->number[-2]);
+    const size_t length = is_mark(*item->end) ? strspn(item->end + 1, digits) : 0;
+    if (length == 0 || continues_chain)
+        return 0;
+    return is_mark(item->end[1 + length]) && is_digit(item->end[2 + length]) ? 0 : length;
+}
+
+/* Where fractions differ in length they end in no zero, so 1.9, 1.10 is a second counter. */
+static bool has_fractions(const entry *items, size_t count)
+{
+    size_t shortest = SIZE_MAX, longest = 0;
+    bool ends_in_zero = false;
+    for (const entry *item = items; item < items + count; item++) {
+        const size_t length = fraction_digits(item);
+        shortest = length > 0 ? CN_MIN(shortest, length) : shortest;
+        longest = CN_MAX(longest, length);
+        ends_in_zero |= length > 1 && item->end[length] == '0';
+    }
+    return !(ends_in_zero && shortest < longest);
+}
+
+/* An exponent counts only with its sign, as programs print it: 5e-05. */
+static void take_value(entry *item, bool with_fraction)
+{
+    const size_t fraction = with_fraction ? fraction_digits(item) : 0;
+    const char *end = item->end + (fraction ? fraction + 1 : 0);
+    const bool is_mantissa = item->end == item->number + 1;
+    if (is_mantissa && (*end == 'e' || *end == 'E') && (end[1] == '-' || end[1] == '+') &&
+        strspn(end + 2, digits) == 2)
+        end += 4;
+    char copy[320];
+    char *comma =
+        strchr(cn_format(copy, sizeof copy, "%.*s", (int)(end - item->number), item->number), ',');
+    if (comma)
+        *comma = '.';
+    item->value = cn_parse_number(copy, &(const char *){NULL});
+    item->end = end;
+}
+
+static size_t dashes(const entry *item)
+{
+    return strspn(item->text + item->text_length, "-");
+}
+
+/* A dash is a sign after another separator, and where the series passes through zero: img-1 before
+ * img0, or img--1 before img-0. */
+static void take_signs(entry *items, size_t count)
+{
+    size_t most = 1;
+    for (size_t i = 0; i < count; i++)
+        most = CN_MAX(most, dashes(&items[i]));
+    double least_plain = INFINITY, greatest_dashed = 0;
+    for (const entry *item = items; item < items + count; item++)
+        if (dashes(item) == most)
+            greatest_dashed = fmax(greatest_dashed, item->value);
+        else
+            least_plain = fmin(least_plain, item->value);
+    const char *dash = items->text + items->text_length;
+    if (dash == items->name || strchr("_=/( ", dash[-1]) || least_plain <= greatest_dashed)
+        for (size_t i = 0; i < count; i++)
+            items[i].value *= dashes(&items[i]) == most ? -1 : 1;
+}
+
+static void sort_fields(entry *items, size_t count);
+
+/* Sorts, and hands on each run of several that are equal. */
+static void sort_by(entry *items, size_t count, int (*compare)(const void *, const void *),
+                    void (*settle)(entry *, size_t))
+{
+    qsort(items, count, sizeof *items, compare);
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && compare(&items[first], &items[end]) == 0)
+            end++;
+        if (end - first > 1)
+            settle(items + first, end - first);
+    }
+}
+
+static void sort_numbers(entry *items, size_t count)
+{
+    if (!*items->number) {
+        qsort(items, count, sizeof *items, compare_bytes);
+        return;
+    }
+    const bool with_fractions = has_fractions(items, count);
+    for (size_t i = 0; i < count; i++)
+        take_value(&items[i], with_fractions);
+    take_signs(items, count);
+    sort_by(items, count, compare_numbers, sort_fields);
+}
+
+static void sort_fields(entry *items, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        take_field(&items[i]);
+    sort_by(items, count, compare_texts, sort_numbers);
+}
+
+cornu_status cn_names_sort(char **names, size_t count, cn_error *error)
+{
+    entry *items = calloc(count + 1, sizeof *items);
+    if (!items)
+        return cn_out_of_memory(error);
+    for (size_t i = 0; i < count; i++)
+        items[i] = (entry){.name = names[i], .end = names[i]};
+    sort_fields(items, count);
+    for (size_t i = 0; i < count; i++)
+        names[i] = items[i].name;
+    free(items);
+    return CORNU_OK;
+}
+
+static int64_t count_of(const cn_counter *counter, const char *name)
+{
+    return strtoll(name + counter->prefix, NULL, 10);
+}
+
+static void find_common_ends(char *const *names, size_t count, cn_counter *counter)
+{
+    const char *first = names[0], *end = first + strlen(first);
+    size_t prefix = strlen(first), suffix = prefix;
+    for (size_t i = 1; i < count; i++) {
+        const size_t length = strlen(names[i]);
+        size_t same = 0;
+        while (same < prefix && names[i][same] == first[same])
+            same++;
+        prefix = same;
+        for (same = 0;
+             same < CN_MIN(suffix, length) && names[i][length - 1 - same] == *(end - 1 - same);)
+            same++;
+        suffix = same;
+    }
+    while (prefix > 0 && is_digit(first[prefix - 1]))
+        prefix--;
+    while (suffix > 0 && is_digit(*(end - suffix)))
+        suffix--;
+    *counter = (cn_counter){prefix, suffix, INT64_MAX, MOST_COUNTER_DIGITS, true};
+}
+
+/* A number with a unit, as in 5ms, or after a point, is a setting and counts nothing. */
+static bool take_count(cn_counter *counter, const char *name)
+{
+    const char *number = name + counter->prefix + (name[counter->prefix] == '-');
+    const size_t length = strspn(number, digits);
+    const bool is_fraction = counter->prefix >= 2 && is_mark(number[-1]) && is_digit(number[-2]);
+    counter->digits = CN_MIN(counter->digits, (int)length);
+    counter->may_be_time &= length >= 4 && number[length - 2] < '6';
+    return length > 0 && length <= MOST_COUNTER_DIGITS && !is_fraction &&
+           strlen(number + length) == counter->suffix && strchr("._-/) ", number[length]);
+}
+
+bool cn_counter_find(char *const *names, size_t count, cn_counter *counter)
+{
+    if (count < 3)
+        return false;
+    find_common_ends(names, count, counter);
+    for (size_t i = 0; i < count; i++)
+        if (!take_count(counter, names[i]))
+            return false;
+    for (size_t i = 1; i < count; i++)
+        counter->step =
+            CN_MIN(counter->step, count_of(counter, names[i]) - count_of(counter, names[i - 1]));
+    size_t single_steps = 0;
+    for (size_t i = 1; i < count; i++) {
+        const int64_t rise = count_of(counter, names[i]) - count_of(counter, names[i - 1]);
+        if (counter->step <= 0 || rise % counter->step != 0)
+            return false;
+        single_steps += rise == counter->step;
+    }
+    return 2 * single_steps >= count - 1;
+}
+
+size_t cn_counter_gap(const cn_counter *counter, const char *name, const char *next)
+{
+    const int64_t low = count_of(counter, name), high = count_of(counter, next);
+    return counter->may_be_time && low / 100 != high / 100
+               ? 0
+               : (size_t)((high - low) / counter->step - 1);
+}
+
+const char *cn_counter_name(const cn_counter *counter, const char *name, size_t steps, char *text,
+                            size_t size)
+{
+    return cn_format(text, size, "%.*s%.*" PRId64 "%s", (int)counter->prefix, name, counter->digits,
+                     count_of(counter, name) + (int64_t)steps * counter->step,
+                     name + strlen(name) - counter->suffix);
+}
