@@ -150,7 +150,7 @@ def test_video_keeps_grey_values_whatever_its_name(read, metadata, tmp_path):
     name = "pipe:1; $(touch x) %d.mkv"
     encode(tmp_path / name, DEEP, "gray12le", "-c:v", "ffv1")
     assert_same(read(name), DEEP)
-    assert metadata(name) == [12, 1 / 30, None]
+    assert metadata(name) == [12, None, None]
 
 
 @needs_ffmpeg

@@ -14,8 +14,7 @@ typedef struct video {
     const char *container;
     cn_video_plan plan;
     cn_process process;
-    size_t next_frame;
-    bool has_warned;
+    size_t next_position; /* among the frames that ffmpeg gives */
 } video;
 
 static const char *find_container(const uint8_t *head)
@@ -79,8 +78,9 @@ static cornu_status open_video(cn_recording *recording, cn_error *error)
     const char *const arguments[] = {
         "ffprobe", "-v", "error", INPUT_ARGUMENTS(self->container), "-select_streams", "V:0",
         "-show_entries",
-        "stream=width,height,pix_fmt,nb_frames,avg_frame_rate,r_frame_rate,time_base",
-        "-show_entries", "packet=pts,flags",
+        "stream=width,height,pix_fmt,has_b_frames,nb_frames,avg_frame_rate,r_frame_rate,time_base",
+        "-show_entries", "packet=pts,dts,flags",
+        "-show_entries", "format=format_name:format_tags=comment,com.android.capture.fps",
         "-of", "default=noprint_wrappers=1", NULL};
     /* clang-format on */
     char *report = NULL;
@@ -88,8 +88,12 @@ static cornu_status open_video(cn_recording *recording, cn_error *error)
     CN_TRY(cn_source_load(&self->process.output, &report, &size, error));
     const cornu_status status = cn_video_describe(recording, report, &self->plan, error);
     cn_error complaint;
-    if (status == CORNU_ERROR_DATA && cn_process_complaint(&self->process, &complaint))
+    const bool has_complained = cn_process_complaint(&self->process, &complaint);
+    if (status == CORNU_ERROR_DATA && has_complained)
         cn_error_set(error, "the video is truncated or damaged: %s", complaint.message);
+    /* Matroska does not count its frames, so one stands for all that a cut took. */
+    if (status == CORNU_OK && has_complained && strstr(complaint.message, "ended prematurely"))
+        recording->frames = (ptrdiff_t)self->plan.held + 1;
     free(report);
     cn_process_stop(&self->process);
     recording->sequential = true;
@@ -99,41 +103,86 @@ static cornu_status open_video(cn_recording *recording, cn_error *error)
 static cornu_status start_decoding(cn_recording *recording, cn_error *error)
 {
     video *self = recording->state;
-    /* With one frame a second going in and out, ffmpeg neither drops nor repeats any. */
+    /* Each frame comes once. Their count starts over where the size or format changes, and
+     * ffmpeg's complaint of that is the only sign that it scales what follows. */
     /* clang-format off */
     const char *const arguments[] = {
         "ffmpeg", "-v", "error", "-nostdin", "-noautorotate", INPUT_ARGUMENTS(self->container),
-        "-map", "0:V:0", "-vf", "settb=1,setpts=N", "-r", "1",
+        "-map", "0:V:0", "-vf", "settb=1,setpts=N", "-vsync", "passthrough",
+        "-enc_time_base", "1",
         "-sws_flags", "accurate_rnd+full_chroma_int",
         "-f", "rawvideo", "-pix_fmt", self->plan.pixel_format, "pipe:1", NULL};
     /* clang-format on */
-    self->next_frame = 0;
+    self->next_position = 0;
     return start(recording, arguments, error);
 }
 
-static cornu_status read_video(cn_recording *recording, size_t index, void *pixels,
-                               cn_frame_metadata *metadata, cn_error *error)
+/* ffmpeg patches up what it can, and does not say where. This decodes it all once more to see. */
+static cornu_status look_for_damage(cn_recording *recording, const char *complaint, cn_error *error)
 {
     video *self = recording->state;
-    if (self->process.id == 0 || index < self->next_frame)
+    /* clang-format off */
+    const char *const arguments[] = {
+        "ffprobe", "-v", "error", INPUT_ARGUMENTS(self->container), "-select_streams", "V:0",
+        "-show_log", "16", "-show_entries", "frame=key_frame,pts,width,height:log=level", NULL};
+    /* clang-format on */
+    char *report = NULL;
+    size_t size = 0, count = 0;
+    CN_TRY(start(recording, arguments, error));
+    cornu_status status = cn_source_load(&self->process.output, &report, &size, error);
+    cn_process_stop(&self->process);
+    if (status == CORNU_OK)
+        status = cn_video_find_damage(recording, report, &self->plan, &count, error);
+    free(report);
+    const bool is_explained = count > 0 || self->plan.starts_late ||
+                              (size_t)recording->frames > self->plan.held ||
+                              strstr(complaint, "monotonic");
+    if (status == CORNU_OK && !is_explained)
+        cn_recording_warn(recording, "ffmpeg objects to it, but names no frame: %s", complaint);
+    return status;
+}
+
+static cornu_status read_position(cn_recording *recording, ptrdiff_t position, void *pixels,
+                                  cn_error *error)
+{
+    video *self = recording->state;
+    if (position < 0)
+        return cn_damaged(error,
+                          position == CN_FRAME_RESIZED ? "the video has changed its size"
+                          : position == CN_FRAME_LOST
+                              ? "the video is truncated or damaged, and lacks this frame"
+                              : "the video is damaged at this frame, or at one that it builds on");
+    if (self->process.id == 0 || (size_t)position < self->next_position)
         CN_TRY(start_decoding(recording, error));
     cn_error complaint = {"it has fewer frames than its index says"};
-    for (; self->next_frame <= index; self->next_frame++) {
+    for (; self->next_position <= (size_t)position; self->next_position++)
         if (cn_source_read(&self->process.output, 0, pixels, cn_frame_bytes(recording), error)) {
             cn_process_complaint(&self->process, &complaint);
             return cn_damaged(error, "the video is truncated or damaged: %s", complaint.message);
         }
+    return CORNU_OK;
+}
+
+/* A complaint comes before the frame that it is about, so those that were given are sound. */
+static cornu_status read_video(cn_recording *recording, size_t index, void *pixels,
+                               cn_frame_metadata *metadata, cn_error *error)
+{
+    video *self = recording->state;
+    const cn_video_plan *plan = &self->plan;
+    if (index >= plan->held)
+        return read_position(recording, CN_FRAME_LOST, pixels, error);
+    cornu_status status = read_position(
+        recording, plan->positions ? plan->positions[index] : (ptrdiff_t)index, pixels, error);
+    cn_error complaint;
+    if (!plan->positions && cn_process_complaint(&self->process, &complaint)) {
+        CN_TRY(look_for_damage(recording, complaint.message, error));
+        status = read_position(recording, plan->positions[index], pixels, error);
     }
+    CN_TRY(status);
     cn_decode_samples(recording->layout.coding, recording->dtype, pixels,
                       cn_frame_samples(recording), pixels);
-    /* ffmpeg runs ahead and patches up what it can, so the frame cannot be named. */
-    if (!self->has_warned && cn_process_complaint(&self->process, &complaint)) {
-        cn_recording_warn(recording, "the video is damaged, and frames may be wrong: %s",
-                          complaint.message);
-        self->has_warned = true;
-    }
-    if (self->plan.times_s)
-        metadata->time_s = self->plan.times_s[index];
+    if (plan->times_s)
+        metadata->time_s = plan->times_s[index];
     return CORNU_OK;
 }
 
@@ -141,7 +190,7 @@ static void close_video(cn_recording *recording)
 {
     video *self = recording->state;
     cn_process_stop(&self->process);
-    free(self->plan.times_s);
+    cn_video_plan_clear(&self->plan);
 }
 
 const cn_decoder cn_video_decoder = {.name = "video",

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_CUT_FRAMES = 1000000 };
+
 /* The bits of a sample, from a name such as gray12le, yuv420p10le or rgb48be. */
 static unsigned sample_bits(const char *format)
 {
@@ -45,78 +47,126 @@ static cornu_status describe_frames(cn_recording *recording, const char *report,
                         error);
 }
 
-/* A value such as 30000/1001. */
-static double fraction_value(const char *report, const char *key)
+typedef struct packet {
+    double shown, decoded; /* in ticks */
+    bool is_key, is_hidden;
+} packet;
+
+static bool next_packet(const char **report, packet *found)
 {
-    const cn_text_span whole = cn_line_value(report, key, '=');
-    const cn_text_span slash = {whole.text ? memchr(whole.text, '/', whole.length) : NULL, 1};
-    return cn_positive_or_unknown(cn_span_number(whole) /
-                                  cn_span_number(cn_span_after(whole, slash)));
+    const cn_text_span shown = cn_line_value(*report, "pts", '=');
+    const cn_text_span decoded = shown.text ? cn_line_value(shown.text, "dts", '=') : shown;
+    const cn_text_span flags = decoded.text ? cn_line_value(decoded.text, "flags", '=') : decoded;
+    if (!flags.text)
+        return false;
+    *report = flags.text;
+    *found = (packet){cn_span_number(shown), cn_span_number(decoded),
+                      memchr(flags.text, 'K', flags.length), memchr(flags.text, 'D', flags.length)};
+    return true;
 }
 
-/* Counts the packets that will be shown, and gives their times in ticks unless `ticks` is NULL. */
-static size_t list_packets(const char *report, double *ticks, size_t *with_hidden)
+typedef struct tally {
+    size_t packets;
+    double last_decoded;
+    bool has_key, has_stamps;
+} tally;
+
+static tally count_packets(const char *report)
 {
-    size_t count = 0;
-    for (*with_hidden = 0;; ++*with_hidden) {
-        const cn_text_span time = cn_line_value(report, "pts", '=');
-        const cn_text_span flags = time.text ? cn_line_value(time.text, "flags", '=') : time;
-        if (!flags.text)
-            return count;
-        report = flags.text;
-        if (memchr(flags.text, 'D', flags.length))
-            continue;
-        if (ticks)
-            ticks[count] = cn_span_number(time);
-        count++;
+    tally made = {.has_stamps = true};
+    for (packet next; next_packet(&report, &next); made.packets++) {
+        made.last_decoded = next.decoded;
+        made.has_key |= next.is_key;
+        made.has_stamps &= !isnan(next.shown);
+    }
+    return made;
+}
+
+/* A stream that was cut at its start gives nothing until its first key frame. */
+static void list_frames(const char *report, tally all, cn_video_plan *plan)
+{
+    bool has_begun = !all.has_key;
+    double start = NAN;
+    for (packet next; next_packet(&report, &next);) {
+        if (!has_begun && next.is_key) {
+            has_begun = true;
+            start = next.shown;
+        }
+        const bool is_early = !has_begun || next.shown < start;
+        plan->starts_late |= is_early;
+        if (!is_early && !next.is_hidden)
+            plan->ticks[plan->held++] = all.has_stamps ? next.shown : next.decoded;
     }
 }
 
-static int compare_times(const void *one, const void *other)
+static int compare_ticks(const void *one, const void *other)
 {
     const double a = *(const double *)one, b = *(const double *)other;
     return (a > b) - (a < b);
 }
 
-/* False where the frame rate tells the times as well or better: containers round them to a tick. */
-static bool convert_times(double *ticks, size_t count, double tick_s, double interval_s)
+/* The lower median of the differences; NaN if a time is unknown. */
+static cornu_status find_step(cn_video_plan *plan, cn_error *error)
 {
-    for (size_t i = 0; i < count; i++)
-        if (isnan(ticks[i] * tick_s))
-            return false;
-    qsort(ticks, count, sizeof *ticks, compare_times);
-    bool is_steady = true;
-    for (size_t i = count; i--;) {
-        ticks[i] = (ticks[i] - ticks[0]) * tick_s;
-        is_steady &= fabs(ticks[i] - (double)i * interval_s) < 0.999 * tick_s;
-    }
-    return !is_steady;
+    double *steps = calloc(plan->held, sizeof *steps), sum = plan->held > 1 ? 0 : NAN;
+    if (!steps)
+        return cn_out_of_memory(error);
+    for (size_t i = 1; i < plan->held; i++)
+        sum += steps[i - 1] = plan->ticks[i] - plan->ticks[i - 1];
+    if (!isnan(sum))
+        qsort(steps, plan->held - 1, sizeof *steps, compare_ticks);
+    plan->step = isnan(sum) ? NAN : steps[(plan->held - 2) / 2];
+    free(steps);
+    return CORNU_OK;
+}
+
+/* Without times of its own, a frame has that of the packet which brings it out of the decoder. */
+static void delay_ticks(cn_video_plan *plan)
+{
+    for (size_t i = 0; i < plan->held; i++)
+        plan->ticks[i] = i + plan->delay < plan->held ? plan->ticks[i + plan->delay]
+                         : i > 0                      ? plan->ticks[i - 1] + plan->step
+                                                      : 0;
+}
+
+/* An AVI counts ticks, some of which hold no frame. A claim beyond belief counts for one. */
+static size_t count_cut_frames(const char *report, tally all, const cn_video_plan *plan)
+{
+    const double claimed = (double)cn_span_count(cn_line_value(report, "nb_frames", '='));
+    const bool is_avi = cn_span_is(cn_line_value(report, "format_name", '='), "avi");
+    const double cut = is_avi ? floor((claimed - all.last_decoded) / fmax(plan->step, 1)) - 1
+                              : claimed - (double)all.packets;
+    return !(cut > 0) ? 0 : cut > MOST_CUT_FRAMES ? 1 : (size_t)cut;
 }
 
 cornu_status cn_video_describe(cn_recording *recording, const char *report, cn_video_plan *plan,
                                cn_error *error)
 {
     CN_TRY(describe_frames(recording, report, plan, error));
-    size_t packets = 0;
-    const size_t frames = list_packets(report, NULL, &packets);
-    const size_t claimed = cn_span_count(cn_line_value(report, "nb_frames", '='));
-    CN_TRY(cn_set_frames(recording, frames, error));
-    if (packets < claimed)
-        cn_recording_warn(
-            recording,
-            "it holds %zu of its %zu frames; it is truncated, or the camera dropped some", packets,
-            claimed);
-    const double mean_rate = fraction_value(report, "avg_frame_rate");
-    const double interval_s =
-        1 / (isnan(mean_rate) ? fraction_value(report, "r_frame_rate") : mean_rate);
-    recording->metadata.interval_s = cn_positive_or_unknown(interval_s);
-    plan->times_s = calloc(frames + 1, sizeof *plan->times_s);
-    if (!plan->times_s)
+    const tally all = count_packets(report);
+    plan->ticks = calloc(all.packets + 1, sizeof *plan->ticks);
+    if (!plan->ticks)
         return cn_out_of_memory(error);
-    list_packets(report, plan->times_s, &packets);
-    if (!convert_times(plan->times_s, frames, fraction_value(report, "time_base"), interval_s)) {
-        free(plan->times_s);
-        plan->times_s = NULL;
-    }
-    return CORNU_OK;
+    plan->has_stamps = all.has_stamps;
+    plan->delay = cn_span_count(cn_line_value(report, "has_b_frames", '='));
+    list_frames(report, all, plan);
+    CN_TRY(cn_set_frames(recording, plan->held, error));
+    if (all.has_stamps)
+        qsort(plan->ticks, plan->held, sizeof *plan->ticks, compare_ticks);
+    CN_TRY(find_step(plan, error));
+    if (!all.has_stamps)
+        delay_ticks(plan);
+    const size_t cut = count_cut_frames(report, all, plan);
+    if (cut > 0)
+        cn_recording_warn(recording, "it is truncated, and holds %zu of its %zu frames", plan->held,
+                          plan->held + cut);
+    CN_TRY(cn_set_frames(recording, plan->held + cut, error));
+    return cn_video_find_clock(recording, report, plan, error);
+}
+
+void cn_video_plan_clear(cn_video_plan *plan)
+{
+    free(plan->ticks);
+    free(plan->times_s);
+    free(plan->positions);
 }

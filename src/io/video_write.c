@@ -3,11 +3,23 @@
 
 #include "core/text.h"
 #include "io/encoder.h"
+#include "io/video.h"
 
+#include <math.h>
 #include <sys/stat.h>
 
 /* Recordings at other rates, which would flash by or stand still, play at the usual one. */
 enum { SLOWEST_RATE = 1, FASTEST_RATE = 120, USUAL_RATE = 25 };
+
+typedef struct film {
+    cn_process encoder;
+    double first_s;
+} film;
+
+static cn_process *encoder_of(const cn_encoding *encoding)
+{
+    return &((film *)encoding->state)->encoder;
+}
 
 static cornu_status start_encoder(cn_encoding *encoding, const char *container, double interval_s,
                                   cn_error *error)
@@ -16,10 +28,13 @@ static cornu_status start_encoder(cn_encoding *encoding, const char *container, 
         return cn_fail(error, CORNU_ERROR_USAGE,
                        "video holds 8-bit grey or RGB; choose one channel and a colormap");
     const double rate = 1 / interval_s;
-    char size[32], rate_text[32];
+    const double played = rate >= SLOWEST_RATE && rate <= FASTEST_RATE ? rate : USUAL_RATE;
+    char size[32], rate_text[32], comment[64] = "comment=";
     cn_format(size, sizeof size, "%zux%zu", encoding->width, encoding->height);
-    cn_format(rate_text, sizeof rate_text, "%.9g",
-              rate >= SLOWEST_RATE && rate <= FASTEST_RATE ? rate : USUAL_RATE);
+    cn_format(rate_text, sizeof rate_text, "%.9g", played);
+    if (interval_s > 0)
+        cn_format(comment, sizeof comment, "comment=" CN_TIME_SCALE_KEY "=%.12g",
+                  interval_s * played);
     /* Only a file that ffmpeg opens by name lets it go back to finish the index. */
     struct stat status;
     const bool seeks = fstat(fileno(encoding->file), &status) == 0 && S_ISREG(status.st_mode) &&
@@ -31,17 +46,25 @@ static cornu_status start_encoder(cn_encoding *encoding, const char *container, 
         "-video_size", size, "-framerate", rate_text, "-i", "pipe:0",
         "-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p", "-colorspace", "smpte170m",
         "-crf", "18", "-preset", "veryfast", "-movflags", seeks ? "0" : "frag_keyframe+empty_moov",
-        "-f", container, seeks ? "/dev/fd/1" : "pipe:1", NULL};
+        "-metadata", comment, "-f", container, seeks ? "/dev/fd/1" : "pipe:1", NULL};
     // clang-format on
-    return cn_process_start_fed(encoding->state, arguments, fileno(encoding->file), error);
+    return cn_process_start_fed(encoder_of(encoding), arguments, fileno(encoding->file), error);
 }
 
 static cornu_status add_frame(cn_encoding *encoding, const char *container, const void *pixels,
                               const cn_frame_metadata *metadata, cn_error *error)
 {
-    if (encoding->count == 0)
+    film *self = encoding->state;
+    if (encoding->count == 0) {
+        self->first_s = metadata->time_s;
         CN_TRY(start_encoder(encoding, container, metadata->interval_s, error));
-    return cn_process_feed(encoding->state, pixels, cn_encoding_frame_bytes(encoding), error);
+    }
+    const double place = (metadata->time_s - self->first_s) / metadata->interval_s;
+    if (fabs(place - (double)encoding->count) > 0.5 && !encoding->warning.message[0])
+        cn_error_set(
+            &encoding->warning,
+            "a video spaces its frames evenly, and these are not; a TIFF keeps their times");
+    return cn_process_feed(encoder_of(encoding), pixels, cn_encoding_frame_bytes(encoding), error);
 }
 
 static cornu_status add_to_mp4(cn_encoding *encoding, const void *pixels,
@@ -58,17 +81,17 @@ static cornu_status add_to_matroska(cn_encoding *encoding, const void *pixels,
 
 static cornu_status finish(cn_encoding *encoding, cn_error *error)
 {
-    return cn_process_finish(encoding->state, error);
+    return cn_process_finish(encoder_of(encoding), error);
 }
 
 static void stop(cn_encoding *encoding)
 {
-    cn_process_stop(encoding->state);
+    cn_process_stop(encoder_of(encoding));
 }
 
 #define VIDEO_ENCODER(extension, add)                                                              \
     {                                                                                              \
-        .name = "video", .extensions = {extension}, .state_size = sizeof(cn_process),              \
+        .name = "video", .extensions = {extension}, .state_size = sizeof(film),                    \
         .is_for_viewing = true, .add_frame = (add), .finish = finish, .close = stop                \
     }
 

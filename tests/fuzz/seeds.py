@@ -21,8 +21,11 @@ COLOUR = recordings.pattern(2, 6, 5, 3)
 OME = b"""<OME><Image><Pixels DimensionOrder="XYCZT" SizeC="2" SizeZ="1" SizeT="3"
 PhysicalSizeX="3.45" PhysicalSizeXUnit="nm" TimeIncrement="2" SignificantBits="12">
 <Channel SamplesPerPixel="1"/><Plane TheC="1" TheT="2" DeltaT="4" ExposureTime="1"/></Pixels>"""
-REPORT = b"""pts=40\nflags=K_\npts=0\nflags=_D\npts=90\nflags=__\nwidth=4\nheight=2
-pix_fmt=gray12le\nr_frame_rate=25/1\navg_frame_rate=25/1\ntime_base=1/1000\n"""
+REPORT = b"""pts=0\ndts=0\nflags=K_\npts=40\ndts=1\nflags=_D\npts=90\ndts=2\nflags=__
+pts=95\ndts=3\nflags=K_\nwidth=4\nheight=2\nhas_b_frames=1\nnb_frames=9\nformat_name=avi
+pix_fmt=gray12le\nr_frame_rate=25/1\navg_frame_rate=25/1\ntime_base=1/1000
+[FRAME]\nkey_frame=1\npts=0\nwidth=4\nheight=2\n[/FRAME]
+[FRAME]\nkey_frame=0\npts=95\nwidth=4\nheight=2\n[LOG]\nlevel=16\n[/LOG]\n[/FRAME]\n"""
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 FLOW = b"""{"cornu_flow":1,"steps":2,"editor":{"a":[1.5,{"b":null}]},"nodes":{
 "r":{"type":"read","parameters":{"path":"input","raw":"4x4:Mono8","frames":"1:3"}},

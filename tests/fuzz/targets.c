@@ -137,12 +137,15 @@ static void fuzz_description(const uint8_t *data, size_t size)
 static void fuzz_video_report(const uint8_t *data, size_t size)
 {
     char *text = as_text(data, size);
-    cn_recording recording = {0};
+    cn_recording recording = {.metadata = cn_unknown_metadata()};
     cn_video_plan plan = {0};
     cn_error error;
-    if (cn_video_describe(&recording, text, &plan, &error) == CORNU_OK)
+    size_t damaged = 0;
+    if (cn_video_describe(&recording, text, &plan, &error) == CORNU_OK) {
         REQUIRE(recording.frames > 0 && cn_frame_bytes(&recording) > 0 && plan.pixel_format[0]);
-    free(plan.times_s);
+        REQUIRE(cn_video_find_damage(&recording, text, &plan, &damaged, &error) == CORNU_OK);
+    }
+    cn_video_plan_clear(&plan);
     free(text);
 }
 
