@@ -77,6 +77,7 @@ cn_true_place cn_true_place_of(const cn_geometry *geometry, double x, double y, 
     const double centre_x = (geometry->width - 1) / 2.0, centre_y = (geometry->height - 1) / 2.0;
     const double u = x - centre_x * optics->pixel, v = y - centre_y * optics->pixel;
     const double half_tangent2 = (u * u + v * v) * curvature(optics) * curvature(optics) / 4;
+    z /= 1 - half_tangent2 * half_tangent2;
     const double shrink = 1 / (1 + z * curvature(optics));
     return (cn_true_place){
         .x = centre_x * geometry->sensor_pixel + u * shrink / (1 - half_tangent2),

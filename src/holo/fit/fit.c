@@ -16,6 +16,10 @@ static const float FIRST_TERM_BAND = 0.4f;
 /* Below this, light that is scattered twice changes a strength by under a twentieth. */
 static const float LEAST_SHADOW_DENSITY = 0.005f;
 
+/* The share of that light which slabs of some depth, and particles beyond the frame, leave unknown.
+ */
+static const float UNKNOWN_LIGHT = 0.25f;
+
 /* What explains less than a quarter of the round pattern at its place is not what made it. */
 static const float WORST_MISFIT = 3;
 
@@ -113,6 +117,7 @@ static cornu_status illuminate(cn_fit *fit, cn_error *error)
     CN_TRY(set_model(fit, error));
     CN_TRY(refine(fit, error));
     solver->has_rescattered = solver->residual.variance < variance && phase_spread(fit) < spread;
+    fit->learner.population.light_spread = solver->has_rescattered ? UNKNOWN_LIGHT * spread : 0;
     return solver->has_rescattered ? CORNU_OK : set_model(fit, error);
 }
 

@@ -42,9 +42,14 @@ static double across(const cn_layout *layout, float working_pixels)
 cn_true_place cn_fitter_place(const cn_fitter *fitter, const cn_particle *particle)
 {
     const cn_layout *layout = &fitter->fit.layout;
-    return cn_true_place_of(&fitter->geometry, across(layout, particle->x),
-                            across(layout, particle->y),
-                            particle->z * layout->pixel * layout->limits.handedness);
+    const cn_fit_limits *limits = &layout->limits;
+    const float stretch =
+        CN_CONE_COMA(particle, *limits) * particle->place_band * particle->place_band;
+    return cn_true_place_of(
+        &fitter->geometry,
+        across(layout, particle->x - stretch * (particle->x - (float)limits->width / 2)),
+        across(layout, particle->y - stretch * (particle->y - (float)limits->height / 2)),
+        particle->z * layout->pixel * layout->limits.handedness);
 }
 
 double cn_fitter_inset(const cn_fitter *fitter, const cn_particle *particle, int axis)

@@ -17,6 +17,9 @@ static const double FINEST_DIAMETER = 3;
  * modelled from this share of the nearest depth to this multiple of the farthest. */
 static const double NEAREST_SHARE = 0.35, FARTHEST_MULTIPLE = 2;
 
+/* In waves. A shift takes up all but half a radian of it, which the equations can follow. */
+static const float MOST_COMA = 0.3f;
+
 enum { SMALLEST_SIDE = 16, MAX_PLANES = 20000 };
 
 double cn_layout_axial(const cn_layout *layout, double frequency)
@@ -47,6 +50,17 @@ static float band_reaching(const cn_layout *layout, float sideways, float z)
     return CN_MIN(layout->band, frequency / 1.2f);
 }
 
+float cn_layout_coma_band(const cn_layout *layout, const cn_particle *particle)
+{
+    const cn_fit_limits *limits = &layout->limits;
+    if (limits->curvature == 0)
+        return layout->band;
+    const float aside =
+        hypotf(particle->x - (float)limits->width / 2, particle->y - (float)limits->height / 2);
+    return fminf(cbrtf(MOST_COMA / (CN_CONE_COMA(particle, *limits) * aside + 1e-9f)),
+                 layout->band);
+}
+
 float cn_layout_full_band(const cn_layout *layout, const cn_particle *particle)
 {
     const cn_fit_limits *limits = &layout->limits;
@@ -54,7 +68,8 @@ float cn_layout_full_band(const cn_layout *layout, const cn_particle *particle)
         (float)limits->padded_width - CN_MAX(particle->x, limits->width - particle->x);
     const float down =
         (float)limits->padded_height - CN_MAX(particle->y, limits->height - particle->y);
-    return band_reaching(layout, CN_MAX(CN_MIN(across, down), CN_TILE), particle->z);
+    return fminf(band_reaching(layout, CN_MAX(CN_MIN(across, down), CN_TILE), particle->z),
+                 cn_layout_coma_band(layout, particle));
 }
 
 bool cn_is_in_view(const cn_fit_limits *limits, const cn_particle *particle)

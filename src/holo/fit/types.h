@@ -133,7 +133,8 @@ typedef struct cn_particle {
     int plane;
     int offset; /* of its profile */
     float slab_z, patch;
-    float full_band; /* its spectrum fades out from here on */
+    float full_band;  /* its spectrum fades out from here on */
+    float place_band; /* the frequency whose light its place is true for: see CN_CONE_COMA */
 
     float band; /* the band limit of a candidate or a trial */
     int scanning;
@@ -211,6 +212,12 @@ typedef struct cn_fit_limits {
      (1 + (((particle)->x - 0.5f * (limits).width) * ((particle)->x - 0.5f * (limits).width) +     \
            ((particle)->y - 0.5f * (limits).height) * ((particle)->y - 0.5f * (limits).height)) *  \
               0.25f * (limits).curvature * (limits).curvature))
+
+/* Off a point source's axis, the light of frequency f seems to come from 1 + CN_CONE_COMA f^2 times
+ * as far from it. Patches are round and leave that out; the equations have it. */
+#define CN_CONE_COMA(particle, limits)                                                             \
+    ((particle)->z * (limits).curvature * ((particle)->z * (limits).curvature + 2) *               \
+     (limits).wavelength * (limits).wavelength / 4)
 
 /* 2 pi times the true radius, over the wavelength. */
 #define CN_SIZE_PARAMETER(particle, limits)                                                        \

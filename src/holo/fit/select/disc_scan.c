@@ -101,8 +101,8 @@ static void probe_batch(cn_disc_scan *scan, const cn_particles *candidates,
         cn_solver_measure_candidates(solver, batch);
         if (pass < scans)
             scan_tiles(scan, list, batch.first, batch.count, pass == 0 ? tiles : 1);
-        /* The first scan may move a large candidate far, and rivals must be weighed alike. */
-        if (pass == 0 && solver->layout->level_count > 1)
+        /* A scan may move a large candidate far, and rivals must be weighed alike. */
+        if (pass < scans && solver->layout->level_count > 1)
             cn_solver_look(solver, batch.first, batch.count);
         cn_model_shape(&solver->model, list, batch.first, batch.count);
         cn_solver_step(solver, list, batch.first, batch.count);

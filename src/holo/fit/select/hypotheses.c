@@ -141,7 +141,7 @@ static cornu_status add_discs(cn_hypotheses *hypotheses, cn_selector *selector, 
          disc < selector->trials.items + hypotheses->sites; disc++) {
         disc->strength = fminf(hypotf(disc->forward[0], disc->forward[1]), CN_MAX_STRENGTH);
         disc->phase = atan2f(disc->forward[1], disc->forward[0]);
-        disc->scanning = disc->model == CN_SPHERE ? CN_SCAN_WIDE : CN_SCAN_OVER;
+        disc->scanning = disc->model == CN_SPHERE || disc->misfit > 0 ? CN_SCAN_WIDE : CN_SCAN_OVER;
         disc->model = CN_DISC;
         disc->material = 0;
     }

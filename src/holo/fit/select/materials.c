@@ -93,7 +93,9 @@ static verdict judge(const contest *trial, int number)
     const bool is_hinted = number > 0 && learner->setup->has_index_hint && population->count == 1;
     const verdict added = {number, 0,
                            fmaxf(all, some) - fmaxf(price, 0) -
-                               (is_hinted ? -CN_MATERIAL_PRICE : CN_MATERIAL_PRICE)};
+                               (number == 0 ? 0
+                                : is_hinted ? -CN_MATERIAL_PRICE
+                                            : CN_MATERIAL_PRICE)};
     const int old = number > 0 ? exchanged_material(trial) : 0;
     const verdict exchanged = {number, old,
                                all - price +
@@ -104,17 +106,27 @@ static verdict judge(const contest *trial, int number)
 
 static verdict best_verdict(const contest *trial)
 {
-    /* Discs that have had the optics to themselves can gain nothing but noise. */
-    const cn_learner *learner = trial->selector->learner;
-    const bool may_be_discs = learner->scope == CN_LEARN_APERTURE || learner->population.count > 1;
     verdict best = {-1};
     for (int number = 0; number < trial->fitted.count; number++) {
-        const verdict each = trial->is_adopted[number] || (number == 0 && !may_be_discs)
-                                 ? best
-                                 : judge(trial, number);
+        const verdict each = trial->is_adopted[number] ? best : judge(trial, number);
         best = each.gain > best.gain ? each : best;
     }
     return best;
+}
+
+/* Discs that have had the optics to themselves can gain nothing but noise and better minima, which
+ * are the revisions' to find. Spheres must still beat them. */
+static bool defer_discs(contest *trial, verdict best)
+{
+    const cn_learner *learner = trial->selector->learner;
+    const bool may_be_new = learner->scope == CN_LEARN_APERTURE || learner->population.count > 1;
+    if (best.number > 0 || (may_be_new && best.gain > CN_MATERIAL_PRICE))
+        return false;
+    trial->is_adopted[0] = true;
+    for (int site = 0; site < trial->fitted.sites; site++)
+        if (material_at(trial, site) == CN_DISCS && gain_over_leader(trial, 0, site) > 0)
+            trial->leaders[site] = 0;
+    return true;
 }
 
 /* The sites that it suits take their trials. The first one that is adopted brings its optics. */
@@ -194,6 +206,8 @@ cornu_status cn_select_materials(cn_selector *selector, bool samples_all, bool *
         const verdict best = best_verdict(&trial);
         if (best.number < 0)
             break;
+        if (defer_discs(&trial, best))
+            continue;
         adopt(&trial, best, !*has_changed);
         *has_changed = true;
     }

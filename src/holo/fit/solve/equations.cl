@@ -48,10 +48,14 @@ FUNCTION void add_samples(problem p, int k, const int count, cn_fit_limits limit
                 axial = load_lanes(p.samples->axial + k);
     const lanes angular = TWO_PI * frequency, rho = frequency * (1 / limits.rim);
     const lanes square = rho * rho, cube = TWO_PI * square * rho;
+    const lanes delay = COMA_DELAY(particle, frequency, limits);
+    const lanes coma_x = delay * (particle->x - 0.5f * (float)limits.width),
+                coma_y = delay * (particle->y - 0.5f * (float)limits.height);
     const waves factor = scaled(
         turned((particle->z - p.centre.z) * axial + particle->phase * (1 / TWO_PI) +
                pupil[CN_SPHERICAL] * square * square),
-        particle->strength * exponential(square * (pupil[CN_MTF_2] + square * pupil[CN_MTF_4])));
+        particle->strength * exponential(square * (pupil[CN_MTF_2] + square * pupil[CN_MTF_4]) -
+                                         0.25f * (coma_x * coma_x + coma_y * coma_y)));
     const waves light = times(load_waves(p.shape + SHAPE_VALUE * stride + k, stride), factor);
 
     waves changes[CN_ALL_PARAMETERS];
@@ -79,8 +83,8 @@ FUNCTION void add_samples(problem p, int k, const int count, cn_fit_limits limit
 
     const waves twin = load_waves(p.site + SITE_TWIN * stride + k, stride);
     const waves both = plus(light, times(twin, conjugate(light)));
-    const lanes tilt_x = pupil[CN_COMA_X] * cube - (particle->x - p.centre.x) * angular;
-    const lanes tilt_y = pupil[CN_COMA_Y] * cube - (particle->y - p.centre.y) * angular;
+    const lanes tilt_x = pupil[CN_COMA_X] * cube - coma_x - (particle->x - p.centre.x) * angular;
+    const lanes tilt_y = pupil[CN_COMA_Y] * cube - coma_y - (particle->y - p.centre.y) * angular;
     waves left[3];
     lanes saving = -load_lanes(p.site + SITE_RIVALS * stride + k);
     UNROLL

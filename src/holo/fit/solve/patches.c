@@ -13,6 +13,9 @@ enum { GROUP = 128, DRAWING_GROUP = 256 };
 /* How far a particle may move after it was placed, and still find its tiles. */
 static const float DRIFT = 3;
 
+/* The root mean square frequency of what tells a place, as a share of the band. */
+static const float PLACE_SHARE = 0.8f;
+
 static bool on_cpu(const cn_patches *patches)
 {
     return patches->arena->device->info.kind == CN_CPU;
@@ -113,6 +116,7 @@ static size_t assign_planes(cn_patches *patches, cn_particles *particles)
         particle->slab_z = (float)slab_z;
         particle->site = i;
         particle->full_band = cn_layout_full_band(layout, particle);
+        particle->place_band = PLACE_SHARE * cn_layout_coma_band(layout, particle);
         if (particle->role == CN_TRIAL)
             particle->full_band = CN_MIN(particle->full_band, particle->band);
         particle->patch = patch_radius(layout, particle);

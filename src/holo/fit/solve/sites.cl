@@ -179,6 +179,24 @@ FUNCTION shift shift_by(float x, float y, float frequency, GLOBAL const float *b
     return by;
 }
 
+/* What a modelled particle saves by the coma that its equations have and its patch lacks. */
+FUNCTION float coma_saving(GLOBAL const cn_particle *particle, float2 light, float drawn,
+                           site_sample left, float frequency, GLOBAL const float *view,
+                           cn_fit_limits limits)
+{
+    const size_t stride = limits.sample_stride;
+    const float delay = COMA_DELAY(particle, frequency, limits);
+    const float x = -delay * (particle->x - 0.5f * (float)limits.width),
+                y = -delay * (particle->y - 0.5f * (float)limits.height);
+    const float kept = expf(-0.25f * (x * x + y * y)), power = left.weight * dot_of(light, light);
+    const float all = view[VIEW_ALL * stride], xx = view[VIEW_XX * stride];
+    const float tilted = x * x * xx + 2 * x * y * view[VIEW_XY * stride] + y * y * (all - xx);
+    return 2 * (kept - 1) * (dot_of(light, left.round) + drawn * power * all) +
+           2 * kept *
+               (x * dot_of(times_i(light), left.across) + y * dot_of(times_i(light), left.down)) -
+           power * (kept * kept * (all + tilted) - all);
+}
+
 /* The sites of trials, with the light of their rivals in the model put back. */
 ITEM_KERNEL void fit_rival_sites(item_id item, GLOBAL const cn_particle *trials,
                                  GLOBAL const cn_particle *model, GLOBAL const float *shapes,
@@ -215,6 +233,8 @@ ITEM_KERNEL void fit_rival_sites(item_id item, GLOBAL const cn_particle *trials,
                             by.odd_y * dot_of(times_i(lights[i]), left.down)) +
                        (2 * drawn[i] - 1) * site.weight * view[VIEW_ALL * stride] *
                            dot_of(lights[i], with_twin(lights[i], site.twin));
+        if (limits.curvature > 0)
+            site.rivals += coma_saving(rival, lights[i], drawn[i], left, frequency, view, limits);
     }
     const shift apart = shift_by(rivals[1]->x - rivals[0]->x, rivals[1]->y - rivals[0]->y,
                                  frequency, bessel, limits);

@@ -13,6 +13,10 @@ enum { N = CN_OWN_PARAMETERS, FREE = CN_INDEX };
 /* A smooth misfit has about this many modes, and any of them might have mimicked a parameter. */
 #define SMOOTH_MODES 8.0f
 
+/* Of a particle's light in a diverging beam, the share that lies in terms which the equivalent
+ * plane wave leaves out: the square of the coma, and a gradient of the amplitude. */
+#define CONE_FLAW 0.012f
+
 /* Gaussian elimination of the first `count` unknowns, in the lower triangle. */
 FUNCTION void eliminate(float matrix[N][N], float *pulls, const int first, const int end)
 {
@@ -181,7 +185,7 @@ FUNCTION void move(GLOBAL cn_particle *particle, const float *step, cn_fit_limit
 }
 
 /* The model's flaws gather at the particles, where the frame's mean noise understates them. */
-FUNCTION void judge(GLOBAL cn_particle *particle, GLOBAL const float *sums)
+FUNCTION void judge(GLOBAL cn_particle *particle, GLOBAL const float *sums, cn_fit_limits limits)
 {
     const float chance = 3 * sqrtf(2 * sums[CN_SUM_EXPECTED]);
     const float excess = fmaxf(sums[CN_SUM_EXCESS] - chance, 0.0f);
@@ -189,6 +193,8 @@ FUNCTION void judge(GLOBAL cn_particle *particle, GLOBAL const float *sums)
     particle->misfit = excess / particle->energy;
     particle->noise =
         fmaxf(fmaxf(measured / (sums[CN_SUM_WEIGHT] + 1e-20f), excess / SMOOTH_MODES), 0.1f);
+    if (limits.curvature > 0)
+        particle->noise += CONE_FLAW * CONE_FLAW * particle->energy / SMOOTH_MODES;
 }
 
 ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_particle *particles,
@@ -203,7 +209,7 @@ ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_particle *particles,
     GLOBAL const float *sums = equations + (size_t)index * CN_EQUATION_SUMS(N);
     GLOBAL const float *triangle = sums + CN_SUM_PULLS + N;
     particle->energy = triangle[CN_TRIANGLE(CN_LOG_STRENGTH, CN_LOG_STRENGTH)] + 1e-12f;
-    judge(particle, sums);
+    judge(particle, sums, limits);
 
     const float precision = 1 / CN_WEIGHING_NOISE(particle);
     float matrix[N][N], pulls[N];
