@@ -16,10 +16,6 @@ static const float FIRST_TERM_BAND = 0.4f;
 /* Below this, light that is scattered twice changes a strength by under a twentieth. */
 static const float LEAST_SHADOW_DENSITY = 0.005f;
 
-/* The share of that light which slabs of some depth, and particles beyond the frame, leave unknown.
- */
-static const float UNKNOWN_LIGHT = 0.25f;
-
 /* What explains less than a quarter of the round pattern at its place is not what made it. */
 static const float WORST_MISFIT = 3;
 
@@ -117,16 +113,14 @@ static cornu_status illuminate(cn_fit *fit, cn_error *error)
     CN_TRY(set_model(fit, error));
     CN_TRY(refine(fit, error));
     solver->has_rescattered = solver->residual.variance < variance && phase_spread(fit) < spread;
-    fit->learner.population.light_spread = solver->has_rescattered ? UNKNOWN_LIGHT * spread : 0;
     return solver->has_rescattered ? CORNU_OK : set_model(fit, error);
 }
 
 static cornu_status choose_materials(cn_fit *fit, bool samples_all, cn_error *error)
 {
     bool has_changed;
-    int strongest;
-    const bool is_audition = cn_needs_audition(&fit->selector, &strongest);
-    CN_TRY(is_audition ? cn_select_by_audition(&fit->selector, strongest, &has_changed, error)
+    const bool is_audition = cn_needs_audition(&fit->selector);
+    CN_TRY(is_audition ? cn_select_by_audition(&fit->selector, &has_changed, error)
                        : cn_select_materials(&fit->selector, samples_all, &has_changed, error));
     if (fit->learner.scope == CN_LEARN_APERTURE)
         fit->learner.scope = CN_LEARN_ALL;
@@ -315,6 +309,7 @@ static cornu_status list_particles(cn_fit *fit, cn_error *error)
     for (cn_particle *each = particles->items; each < particles->items + particles->count; each++) {
         if (!fit->layout.setup.quick)
             add_common_errors(&fit->learner.population, each);
+        cn_widen_errors_unless_round(&fit->layout, each);
         if (!(cn_profit(each, price) > 0) || each->misfit > WORST_MISFIT)
             each->role = CN_DROPPED;
     }

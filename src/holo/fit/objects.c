@@ -20,7 +20,17 @@ bool cn_fits_well(const cn_particle *particle)
 
 bool cn_is_round(const cn_particle *particle)
 {
-    return particle->outline < 0.1f && cn_unexplained(particle) < 1;
+    return particle->outline < 0.04f && cn_unexplained(particle) < 1;
+}
+
+void cn_widen_errors_unless_round(const cn_layout *layout, cn_particle *particle)
+{
+    if (cn_is_round(particle))
+        return;
+    const float share = sqrtf(fminf(cn_unexplained(particle), 1)) / 2;
+    const float focus = particle->radius * particle->radius / layout->limits.wavelength;
+    particle->errors[CN_Z] = fmaxf(particle->errors[CN_Z], share * focus);
+    particle->errors[CN_LOG_RADIUS] = fmaxf(particle->errors[CN_LOG_RADIUS], share);
 }
 
 /* The corners and ends of an object that is far from round each look a little like a small disc. */

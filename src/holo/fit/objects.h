@@ -15,4 +15,7 @@ bool cn_fits_well(const cn_particle *particle);
 /* A sphere may fit badly and still be round. */
 bool cn_is_round(const cn_particle *particle);
 
+/* The best disc for another shape may lie at any of its false foci. */
+void cn_widen_errors_unless_round(const cn_layout *layout, cn_particle *particle);
+
 #endif

@@ -24,7 +24,7 @@ cn_material cn_sphere_material(float index, float log_strength)
 typedef struct trait_sample {
     cn_particles *particles;
     int material, trait;
-    float worst_error, least_spread;
+    float worst_error;
 } trait_sample;
 
 typedef enum statistic { ERROR, VALUE, EXCESS_VARIANCE } statistic;
@@ -63,16 +63,9 @@ static void learn_trait(cn_material *material, trait_sample sample, bool takes_c
         return;
     const float hidden = 1.25f * sample.worst_error / sqrtf((float)count);
     material->spread[sample.trait] =
-        hypotf(sqrtf(fmaxf(variance, 0)), fmaxf(hidden, sample.least_spread));
+        hypotf(sqrtf(fmaxf(variance, 0)), fmaxf(hidden, LEAST_SPREADS[sample.trait]));
     if (takes_centre)
         material->mean[sample.trait] = centre;
-}
-
-static trait_sample sample_of(const cn_population *population, cn_particles *particles, int number,
-                              int trait)
-{
-    const float light = trait == CN_TRAIT_INDEX ? 0 : population->light_spread;
-    return (trait_sample){particles, number, trait, INFINITY, fmaxf(LEAST_SPREADS[trait], light)};
 }
 
 /* The earlier material that this one cannot be told from, or itself. */
@@ -130,10 +123,11 @@ void cn_population_update(cn_population *population, cn_particles *particles)
                 *material = ABOUT_OPAQUE;
             for (int trait = CN_TRAIT_STRENGTH; members >= CN_FEWEST_MEMBERS && trait < CN_TRAITS;
                  trait++)
-                learn_trait(material, sample_of(population, particles, number, trait), !was_learnt);
+                learn_trait(material, (trait_sample){particles, number, trait, INFINITY},
+                            !was_learnt);
         } else {
             for (int trait = 0; members >= CN_FEWEST_MEMBERS && trait < CN_TRAITS; trait++)
-                learn_trait(material, sample_of(population, particles, number, trait), false);
+                learn_trait(material, (trait_sample){particles, number, trait, INFINITY}, false);
         }
         material->price = -2 * logf((float)(members + 1) / (float)(particles->count + 1));
     }

@@ -22,7 +22,6 @@ typedef struct cn_population {
     cn_material materials[CN_MAX_MATERIALS];
     int members[CN_MAX_MATERIALS];
     cn_common_errors errors[CN_MAX_MATERIALS];
-    float light_spread; /* of the light that falls on a particle, beyond what the model knows */
 } cn_population;
 
 /* Only discs, which are about opaque. */

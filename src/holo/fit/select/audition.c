@@ -47,17 +47,37 @@ static void restore(cn_selector *selector, const outcome *kept)
     cn_learner_send(selector->learner, selector->solver);
 }
 
-/* The weaker particles on its axis go, as they may have made up for its flaws. */
+/* The site of the strongest particle, whose model is in question. */
+static int leading_site(const cn_selector *selector)
+{
+    const cn_particles *sites = &selector->sites;
+    int leading = 0;
+    for (int site = 1; site < sites->count; site++)
+        leading = sites->items[site].saving > sites->items[leading].saving ? site : leading;
+    return leading;
+}
+
+static bool takes_part(const cn_selector *selector, int number, int site)
+{
+    return site == leading_site(selector) || cn_hypothesis_at(selector, number, site)->saving > 0;
+}
+
+/* The weaker particles on their axes go, as they may have made up for flaws. */
 static void enter(cn_selector *selector, const cn_hypotheses *fitted, int number)
 {
     cn_population *population = &selector->learner->population;
     cn_particles *model = selector->model;
-    const cn_particle *site = cn_hypothesis_at(selector, -1, 0);
     const int material = number > 0 ? population->count++ : CN_DISCS;
-    for (cn_particle *other = model->items; other < model->items + model->count; other++)
-        if (other->saving < site->saving && cn_is_on_axis(site, other))
-            other->role = CN_DROPPED;
-    cn_hypothesis_enter(selector, number, 0, material);
+    for (int site = 0; site < fitted->sites; site++)
+        if (takes_part(selector, number, site))
+            cn_hypothesis_enter(selector, number, site, material);
+    for (int site = 0; site < fitted->sites; site++) {
+        const cn_particle *host = cn_hypothesis_at(selector, -1, site);
+        for (int i = 0; i < model->count && takes_part(selector, number, site); i++)
+            if (i != host->replaces[0] && model->items[i].saving < host->saving &&
+                cn_is_on_axis(host, &model->items[i]))
+                model->items[i].role = CN_DROPPED;
+    }
     cn_particles_compact(model);
     population->materials[material] = fitted->materials[number];
     for (int each = 1; each < population->count && number > 0; each++)
@@ -126,9 +146,11 @@ static int choose(const cn_selector *selector, outcome *outcomes, int count, dou
 
 static bool is_heard(const cn_selector *selector, const bool *was_heard, int number)
 {
-    const cn_particle *own = cn_hypothesis_at(selector, number, 0);
+    const int site = leading_site(selector);
+    const cn_particle *own = cn_hypothesis_at(selector, number, site);
     for (int other = 1; other < CN_MOST_HYPOTHESES && number > 0; other++) {
-        const cn_particle *heard = was_heard[other] ? cn_hypothesis_at(selector, other, 0) : NULL;
+        const cn_particle *heard =
+            was_heard[other] ? cn_hypothesis_at(selector, other, site) : NULL;
         if (heard &&
             fabsf(heard->index - own->index) + fabsf(heard->radius / own->radius - 1) < 0.02f)
             return true;
@@ -136,17 +158,19 @@ static bool is_heard(const cn_selector *selector, const bool *was_heard, int num
     return was_heard[number];
 }
 
-/* The hypothesis that its site favours most among those not heard, or -1. */
+/* The hypothesis that the sites favour most among those not heard, or -1. */
 static int next_hypothesis(const cn_selector *selector, const cn_hypotheses *fitted,
                            const bool *was_heard)
 {
     int best = -1;
     float most = -INFINITY;
     for (int number = 0; number < fitted->count; number++) {
-        const cn_particle *trial = cn_hypothesis_at(selector, number, 0);
-        const float rarity =
-            number > 0 ? cn_material_rarity(selector->learner, &fitted->materials[number]) : 0;
-        const float gain = trial->saving - rarity * cn_hypothesis_at(selector, -1, 0)->noise;
+        float gain =
+            number > 0 ? -cn_material_rarity(selector->learner, &fitted->materials[number]) : 0;
+        for (int site = 0; site < fitted->sites; site++)
+            if (takes_part(selector, number, site))
+                gain += cn_hypothesis_at(selector, number, site)->saving /
+                        cn_hypothesis_at(selector, -1, site)->noise;
         if (gain > most && !is_heard(selector, was_heard, number)) {
             best = number;
             most = gain;
@@ -163,7 +187,7 @@ static cornu_status hold_audition(cn_selector *selector, outcome *outcomes, bool
                               FEWEST_HEARD, CN_MOST_HYPOTHESES);
     cn_hypotheses fitted;
     CN_TRY(cn_hypotheses_fit(&fitted, selector, false, error));
-    const cn_particle site = selector->sites.items[0];
+    const cn_particle site = selector->sites.items[leading_site(selector)];
     outcome *before = &outcomes[CN_MOST_HYPOTHESES + 1];
     keep(selector, before);
     restore(selector, before);
@@ -188,27 +212,35 @@ static cornu_status hold_audition(cn_selector *selector, outcome *outcomes, bool
     return CORNU_OK;
 }
 
-bool cn_needs_audition(const cn_selector *selector, int *number)
+static bool is_ill_fitting(const cn_layout *layout, const cn_particle *particle)
 {
-    const cn_layout *layout = selector->solver->layout;
+    float low, high;
+    return particle->misfit > LEAST_MISFIT && cn_is_in_view(&layout->limits, particle) &&
+           cn_sphere_sizes(layout, particle, &low, &high);
+}
+
+bool cn_needs_audition(const cn_selector *selector)
+{
     const cn_particles *model = selector->model;
     if (model->count == 0 || model->count >= CN_FEWEST_MEMBERS)
         return false;
-    *number = 0;
+    const cn_particle *strongest = model->items;
     for (int i = 1; i < model->count; i++)
-        *number = model->items[i].saving > model->items[*number].saving ? i : *number;
-    const cn_particle *strongest = &model->items[*number];
-    float low, high;
-    return strongest->misfit > LEAST_MISFIT && cn_is_in_view(&layout->limits, strongest) &&
-           cn_sphere_sizes(layout, strongest, &low, &high);
+        strongest = model->items[i].saving > strongest->saving ? &model->items[i] : strongest;
+    return is_ill_fitting(selector->solver->layout, strongest);
 }
 
-cornu_status cn_select_by_audition(cn_selector *selector, int number, bool *has_changed,
-                                   cn_error *error)
+cornu_status cn_select_by_audition(cn_selector *selector, bool *has_changed, cn_error *error)
 {
-    const cn_particle site = cn_trial_for(selector->model, number);
     selector->sites.count = 0;
-    CN_TRY(cn_particles_append(&selector->sites, &site, 1, error));
+    for (int i = 0; i < selector->model->count; i++) {
+        const cn_particle site = cn_trial_for(selector->model, i);
+        if (is_ill_fitting(selector->solver->layout, &site) && site.flaws < site.saving / 20)
+            CN_TRY(cn_particles_append(&selector->sites, &site, 1, error));
+    }
+    *has_changed = false;
+    if (selector->sites.count == 0)
+        return CORNU_OK;
     outcome *outcomes = calloc(CN_MOST_HYPOTHESES + 2, sizeof *outcomes);
     const cornu_status status =
         outcomes ? hold_audition(selector, outcomes, has_changed, error) : cn_out_of_memory(error);

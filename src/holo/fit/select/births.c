@@ -69,6 +69,7 @@ static cornu_status propose_births(cn_selector *selector, cn_error *error)
     const cn_particles *model = selector->model;
     cn_particles *peaks = &selector->sites;
     cn_device_stage(selector->solver->arena->device, "search");
+    CN_TRY(cn_residual_weigh_for_search(&selector->solver->residual, error));
     CN_TRY(cn_search_run(&selector->search, selector->solver->residual.whitened, peaks, error));
 
     /* With one level and no model, few peaks are the light of others, and probing those costs less

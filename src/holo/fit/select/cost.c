@@ -12,6 +12,10 @@ static const float FLAW_SHARE = 1.0f / 16;
  * coupling overstates c by a third, and a peak's own coupling is weaker still. */
 static const float PROBED_OVERLAP = 1.5f, PEAK_OVERLAP = 1.1f;
 
+/* A peak's own light raises the noise that it is measured against, so it may show no more than this
+ * share of its saving. */
+static const float LEAST_PEAK_SHARE = 1.0f / 8;
+
 /* Past the pixels' band, the edge of a disc of radius a has a spectrum of up to this times sqrt(a).
  * It aliases into ghosts at the disc's depth, up to the whole frame away. */
 static const float ALIASED_AREA = 0.35f;
@@ -41,13 +45,30 @@ static float reach_of(const cn_particle *host, float share)
     return CN_MIN(reach, LONGEST_REACH);
 }
 
-/* A model's flaws are round, so all of them may gather on its axis; elsewhere they count by the
- * coupling. A newcomer may be what the host's misfit was. */
+static bool looks_opaque(const cn_particle *particle)
+{
+    const float strength = hypotf(particle->forward[0], particle->forward[1]);
+    return strength > 0.5f && strength < 1.15f &&
+           fabsf(particle->forward[1]) < 0.25f * particle->forward[0];
+}
+
+/* A newcomer may be what the host's misfit was. */
 static float flaw_energy(const cn_particle *host, const cn_particle *other)
 {
     const float explained = other->role == CN_MODELLED ? 0 : other->saving;
     return FLAW_SHARE * host->saving +
            CN_MAX(CN_MIN(host->misfit, 1) * host->energy - explained, 0);
+}
+
+/* A model's flaws are round, so all of them may gather on its axis, though they seldom look opaque
+ * there. Elsewhere they count by the coupling. */
+static float flaw_price(const cn_particle *host, const cn_particle *other, float coupling,
+                        float place_price)
+{
+    if (!cn_is_on_axis(host, other))
+        return coupling * coupling * flaw_energy(host, other);
+    return looks_opaque(other) ? coupling * flaw_energy(host, other) + place_price
+                               : flaw_energy(host, other) + place_price * other->noise;
 }
 
 /* For each slab, the greatest amplitude that an aliased ghost can have there. */
@@ -109,9 +130,7 @@ void cn_drop_unprofitable(const cn_layout *layout, const cn_pupil *pupil, cn_par
         for (int i = 0; i < count; i++) {
             cn_particle *other = &particles->items[map.found[i]];
             const float coupling = cn_coupling(layout, host, other);
-            other->flaws += cn_is_on_axis(host, other)
-                                ? flaw_energy(host, other) + place_price * other->noise
-                                : coupling * coupling * flaw_energy(host, other);
+            other->flaws += flaw_price(host, other, coupling, place_price);
             if (is_new && other->role == CN_PROBED)
                 overlaps[map.found[i]] =
                     fmaxf(overlaps[map.found[i]], worst_overlap(host, other, coupling));
@@ -127,12 +146,10 @@ float cn_plate_price(const cn_population *population, const cn_particle *particl
     int spheres = 0;
     for (int material = 1; material < population->count; material++)
         spheres += population->members[material];
-    const float strength = hypotf(particle->forward[0], particle->forward[1]);
-    const bool is_opaque = strength > 0.5f && strength < 1.15f &&
-                           fabsf(particle->forward[1]) < 0.25f * particle->forward[0];
     const bool is_usual = population->members[CN_DISCS] >= CN_FEWEST_MEMBERS;
-    return is_opaque || is_usual ? (spheres > population->members[CN_DISCS] ? LONG_ODDS : 0)
-                                 : CN_MATERIAL_PRICE + LONG_ODDS;
+    return looks_opaque(particle) || is_usual
+               ? (spheres > population->members[CN_DISCS] ? LONG_ODDS : 0)
+               : CN_MATERIAL_PRICE + LONG_ODDS;
 }
 
 float cn_trial_gain(const cn_particle *trial, const cn_particles *model,
@@ -160,7 +177,7 @@ void cn_drop_hopeless_peaks(const cn_layout *layout, cn_particles *particles)
         if (host->role == CN_DROPPED)
             continue;
         const bool is_peak = host->role == CN_PROBING;
-        const float share = is_peak ? PEAK_OVERLAP : sqrtf(FLAW_SHARE);
+        const float share = is_peak ? PEAK_OVERLAP : sqrtf(FLAW_SHARE * LEAST_PEAK_SHARE);
         const int count = cn_neighbours_below(&map, host, rank, reach_of(host, share));
         for (int i = 0; i < count; i++) {
             cn_particle *other = &particles->items[map.found[i]];

@@ -21,6 +21,9 @@ static const float LEAST_COUPLING = 0.08f;
 /* Sites are known to about this share of a particle's energy, so a smaller gain is no gain. */
 static const float SITE_PRECISION = 2e-5f;
 
+/* A disc that would change by less is in the right minimum, and the steps' to improve. */
+static const float SAME_SIZE = 0.02f;
+
 /* A site between a particle and each weaker one that lies on its axis, or near it where either
  * fits badly: the axis leans at the frame's edge. */
 static cornu_status propose_merges(cn_selector *selector, cn_error *error)
@@ -236,8 +239,12 @@ static int accept_trials(cn_selector *selector, bool tries_all)
             memcpy(rival->ambiguity, trial->ambiguity, sizeof rival->ambiguity);
         const bool must_go = dissolved >> rival->material & 1 && trial->material == largest &&
                              trial->replaces[1] < 0;
-        if (must_go ||
-            (gain > noise + SITE_PRECISION * rival->energy && !(dissolved >> trial->material & 1)))
+        const bool is_same_disc = trial->model == CN_DISC && rival->model == CN_DISC &&
+                                  trial->replaces[1] < 0 &&
+                                  fabsf(trial->radius / rival->radius - 1) < SAME_SIZE &&
+                                  fabsf(trial->z - rival->z) < 3 * rival->errors[CN_Z];
+        if (must_go || (gain > noise + SITE_PRECISION * rival->energy && !is_same_disc &&
+                        !(dissolved >> trial->material & 1)))
             trials->keys[count++] = (cn_sort_key){~cn_float_key(gain), i};
     }
     const cn_sort_key *order = cn_sort_keys(trials->keys, count);

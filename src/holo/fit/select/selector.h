@@ -51,10 +51,9 @@ cornu_status cn_select_restarts(cn_selector *selector, bool may_propose, int *ch
 cornu_status cn_select_materials(cn_selector *selector, bool samples_all, bool *has_changed,
                                  cn_error *error);
 
-/* Whether the frame has few particles, and its strongest, whose number this gives, fits so badly
+/* Whether the frame has few particles, and its strongest fits so badly
  * that its model must be chosen by putting each hypothesis into the model. */
-bool cn_needs_audition(const cn_selector *selector, int *number);
-cornu_status cn_select_by_audition(cn_selector *selector, int number, bool *has_changed,
-                                   cn_error *error);
+bool cn_needs_audition(const cn_selector *selector);
+cornu_status cn_select_by_audition(cn_selector *selector, bool *has_changed, cn_error *error);
 
 #endif

@@ -7,7 +7,7 @@
 
 /* A slab is this many times radius^2 / wavelength deep, so that a typical particle at its face is
  * still about in focus. */
-static const float SLAB_DEPTH = 2;
+static const float SLAB_DEPTH = 0.7f;
 
 float cn_shadow_density(const cn_layout *layout, const cn_particles *model)
 {

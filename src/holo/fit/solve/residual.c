@@ -81,6 +81,7 @@ void cn_residual_load(cn_residual *residual, const cn_buffer *contrast, const cn
     const cn_layout *layout = residual->layout;
     const int width = layout->setup.width, height = layout->setup.height;
     cn_buffer_fill(residual->device, residual->ceiling, 0, sizeof(uint32_t));
+    cn_buffer_fill(residual->device, residual->beam, 0, residual->beam->bytes);
     cn_launch_fit_find_ceiling(residual->device,
                                (cn_grid){.x = width, .y = CN_DIVIDE_UP(height, 32)}, raw,
                                residual->ceiling, width, height);
@@ -128,7 +129,7 @@ void cn_residual_subtract(cn_residual *residual, int particles)
                                   residual->field);
     }
     cn_launch_fit_sum_light(device, column_grid(&limits), residual->intensity, residual->field,
-                            residual->columns, limits);
+                            residual->beam, residual->columns, limits);
     smooth_columns(residual, BEAM_REACH, residual->light);
     cn_launch_fit_stretch_blocks(device, column_grid(&limits), residual->light, residual->beam,
                                  limits);
@@ -266,6 +267,13 @@ cornu_status cn_residual_weigh(cn_residual *residual, bool learn, cn_error *erro
     pad_and_transform(residual);
     cn_pupil_back(&residual->pupil, device, &limits, residual->spectrum);
     return CORNU_OK;
+}
+
+cornu_status cn_residual_weigh_for_search(cn_residual *residual, cn_error *error)
+{
+    const bool was_sparse = residual->is_sparse;
+    residual->is_sparse = false;
+    return was_sparse ? cn_residual_weigh(residual, true, error) : CORNU_OK;
 }
 
 void cn_residual_export(const cn_residual *residual, cn_buffer *image)

@@ -43,26 +43,7 @@ ITEM_KERNEL void fit_clear_field(item_id item, GLOBAL float2 *field)
     field[item.x] = make_float2(1, 0);
 }
 
-/* Sums of the recorded and the modelled intensity down each column of a row of blocks. */
-ITEM_KERNEL void fit_sum_light(item_id item, GLOBAL const float *intensity,
-                               GLOBAL const float2 *field, GLOBAL float2 *columns,
-                               cn_fit_limits limits)
-{
-    float recorded = 0, modelled = 0;
-    UNROLL
-    for (int row = 0; row < 16; row++) {
-        const int y = item.y * limits.block + row;
-        const float inside = row < limits.block && y < limits.height ? 1.0f : 0.0f;
-        const size_t at = (size_t)min(y, limits.height - 1) * limits.width + item.x;
-        const float value = intensity[at];
-        const float model = field[at].x * field[at].x + field[at].y * field[at].y;
-        recorded += inside * fabsf(value);
-        modelled += inside * model;
-    }
-    columns[(size_t)item.y * limits.width + item.x] = make_float2(recorded, modelled);
-}
-
-/* The same for the squared residual and the count of pixels. */
+/* Sums of the squared residual and the count of pixels, down each column of a row of blocks. */
 ITEM_KERNEL void fit_sum_squares(item_id item, GLOBAL const float *residual, GLOBAL float2 *columns,
                                  cn_fit_limits limits)
 {
@@ -142,6 +123,29 @@ FUNCTION float stretched_at(GLOBAL const float *rows, int x, int row, cn_fit_lim
     const between y = blocks_round(row, limits.block, limits.blocks_y);
     const float above = rows[(size_t)y.first * limits.width + x];
     return above + y.share * (rows[(size_t)y.second * limits.width + x] - above);
+}
+
+/* Sums of the recorded and the modelled intensity down each column of a row of blocks. A saturated
+ * pixel that the last `beam` accounts for asks for that beam again, and feebly. */
+ITEM_KERNEL void fit_sum_light(item_id item, GLOBAL const float *intensity,
+                               GLOBAL const float2 *field, GLOBAL const float *beam,
+                               GLOBAL float2 *columns, cn_fit_limits limits)
+{
+    const float last = beam[(size_t)item.y * limits.width + item.x];
+    float recorded = 0, modelled = 0;
+    UNROLL
+    for (int row = 0; row < 16; row++) {
+        const int y = item.y * limits.block + row;
+        const size_t at = (size_t)min(y, limits.height - 1) * limits.width + item.x;
+        const float value = intensity[at];
+        const float model = field[at].x * field[at].x + field[at].y * field[at].y;
+        const bool is_hidden = value < 0 && last * model > -value;
+        const float weight =
+            row < limits.block && y < limits.height ? (is_hidden ? 0.2f : 1.0f) : 0.0f;
+        recorded += weight * (is_hidden ? last * model : fabsf(value));
+        modelled += weight * model;
+    }
+    columns[(size_t)item.y * limits.width + item.x] = make_float2(recorded, modelled);
 }
 
 /* A saturated pixel only says that the light was at least this bright. */
@@ -251,10 +255,10 @@ ITEM_KERNEL void fit_unbin(item_id item, GLOBAL const float *residual, GLOBAL fl
  * round the shadow. */
 ITEM_KERNEL void fit_subtract_edge_wave(item_id item, GLOBAL const cn_particle *particles,
                                         GLOBAL float *residual, cn_fit_limits limits, int index,
-                                        int half)
+                                        int reach)
 {
     GLOBAL const cn_particle *particle = particles + index;
-    const int x = (int)particle->x - half + item.x, y = (int)particle->y - half + item.y;
+    const int x = (int)particle->x - reach + item.x, y = (int)particle->y - reach + item.y;
     if (x < 0 || y < 0 || x >= limits.width || y >= limits.height)
         return;
     const float dx = (float)x - particle->x, dy = (float)y - particle->y;

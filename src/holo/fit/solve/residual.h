@@ -56,6 +56,9 @@ void cn_residual_subtract_edge_wave(cn_residual *residual, const cn_buffer *part
 /* Sets the other results from `difference`, after estimating the weights anew if asked. */
 cornu_status cn_residual_weigh(cn_residual *residual, bool learn, cn_error *error);
 
+/* The weights for refining a few particles span little, and would hide a further one. */
+cornu_status cn_residual_weigh_for_search(cn_residual *residual, cn_error *error);
+
 /* `difference` at the frame's size. */
 void cn_residual_export(const cn_residual *residual, cn_buffer *image);
 

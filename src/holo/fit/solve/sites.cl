@@ -6,8 +6,8 @@ enum { DIRECTIONS = 12 };
 /* The sensor is never quite blind, so that a particle out of its sight stays finite. */
 #define LEAST_VIEW 1e-3f
 
-/* Light of one frequency lands on a circle round the particle. Each sample takes its circle at
- * other angles, so that their errors cancel. */
+/* Light of one frequency lands on two circles round the particle, from its near and far edge. Each
+ * sample takes its circle at other angles, so that their errors cancel. */
 ITEM_KERNEL void fit_view(item_id item, GLOBAL const cn_particle *particles,
                           GLOBAL const cn_radial_samples *samples, GLOBAL const float *landing,
                           GLOBAL float *views, cn_fit_limits limits, int first)
@@ -16,7 +16,7 @@ ITEM_KERNEL void fit_view(item_id item, GLOBAL const cn_particle *particles,
     GLOBAL const cn_particle *particle = particles + index;
     const float circle = particle->z * samples->slope[item.x];
     const float sharpness =
-        1 / (2 * particle->radius + sqrtf(limits.wavelength * particle->z) + limits.border / 2);
+        1 / (particle->radius + sqrtf(limits.wavelength * particle->z) + limits.border / 2);
     const float at_edge = 0.5f - (0.63f * limits.border - 0.5f) * sharpness;
     const float width = (float)limits.width, height = (float)limits.height;
     const float per_block = 1.0f / (float)limits.block;
@@ -24,8 +24,9 @@ ITEM_KERNEL void fit_view(item_id item, GLOBAL const cn_particle *particles,
     float all = 0, x = 0, y = 0, xx = 0, xy = 0;
     UNROLL
     for (int i = 0; i < DIRECTIONS; i++) {
-        const float across = particle->x + 0.5f + circle * direction.x;
-        const float down = particle->y + 0.5f + circle * direction.y;
+        const float reach = circle + ((i + item.x) & 1 ? particle->radius : -particle->radius);
+        const float across = particle->x + 0.5f + reach * direction.x;
+        const float down = particle->y + 0.5f + reach * direction.y;
         const int block = (int)(clamped(down, 0.0f, height - 1) * per_block) * limits.blocks_x +
                           (int)(clamped(across, 0.0f, width - 1) * per_block);
         const float seen =

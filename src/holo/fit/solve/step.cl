@@ -132,6 +132,10 @@ FUNCTION void shorten(GLOBAL const cn_particle *particle, GLOBAL const float *tr
     const float turn =
         sqrtf(fmaxf(quadratic_form(triangle, turning, turning), 0.0f) / particle->energy);
     float place = fmaxf(fmaxf(turn / 0.6f, fabsf(step[CN_PHASE]) / 0.7f), 1.0f);
+    /* With its twin image, a change of depth shows only in the second order. */
+    const float depth =
+        0.15f * particle->z + (0.02f * particle->radius * particle->radius + 1) / limits.wavelength;
+    place = fmaxf(place, fabsf(step[CN_Z]) / depth);
     float size =
         fmaxf(fmaxf(fabsf(step[CN_LOG_STRENGTH]) / 0.6f, fabsf(step[CN_LOG_RADIUS]) / 0.25f), 1.0f);
     if (particle->model == CN_SPHERE) {
