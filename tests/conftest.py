@@ -1,5 +1,6 @@
 import functools
 import signal
+import subprocess
 
 import numpy as np
 import pytest
@@ -64,3 +65,17 @@ def read(cornu, tmp_path):
         return np.load(tmp_path / "frames-read.npy")
 
     return read_frames
+
+
+@pytest.fixture
+def times(build, tmp_path):
+    """The time of each frame as the library reads it, given the reader's options."""
+
+    def frame_times(name, **options):
+        words = [str(word) for pair in options.items() for word in pair]
+        command = [build / "tests" / "frame_times", tmp_path / name, *words]
+        done = subprocess.run(command, capture_output=True, check=True)
+        found = [float(time) for time in done.stdout.split()]
+        return pytest.approx(found, rel=0, abs=5e-7, nan_ok=True)
+
+    return frame_times

@@ -1,8 +1,12 @@
 """Small files in the formats that Cornu reads, built from their specifications."""
 
+import io
+import re
 import struct
 
 import numpy as np
+import tifffile
+from PIL import Image
 
 
 def pattern(*shape, top=256, dtype=None, seed=1):
@@ -29,9 +33,21 @@ def raw(frames, name):
         first, second = frames.reshape(-1, 2).T
         triples = np.stack([first >> 4, (first & 15) | (second & 15) << 4, second >> 4], axis=1)
         return triples.astype(np.uint8).tobytes()
+    if name == "Mono10Packed":
+        return raw(frames >> 2 << 4 | frames & 3, "Mono12Packed")
     if name.endswith("p"):
-        return b"".join(pack_bits(frame, int(name[4:6]), "little") for frame in frames)
+        bits = int(re.search(r"\d+", name)[0])
+        return b"".join(pack_bits(frame, bits, "little") for frame in frames)
     return frames.tobytes()
+
+
+def stamped(image, digits="0000000720240229235958123456", shift=0, lettering=False):
+    """With PCO's time stamp: the frame's number, the date and the time, in decimal digits."""
+    image = image.copy()
+    image[0, :14] = np.array(list(bytes.fromhex(digits))) << shift
+    if lettering:
+        image[:7, 17:300] = pattern(7, 283, top=2).astype(int) * (16383 << shift)
+    return image
 
 
 def b16(image, header_size=488):
@@ -85,6 +101,114 @@ def seq(frames, version=5, image_format=100, real_bits=8, row_padding=0, times_u
         stamp = struct.pack("<I2H16x", 1600000000 + time // 10**6, time // 1000 % 1000, time % 1000)
         data += image.tobytes() + stamp
     return data
+
+
+def ring_seq(frames, oldest):
+    """A loop recording at 1000 frames/s, whose first frame lies at `oldest`."""
+    times = np.roll(1000 * np.arange(len(frames)), oldest).tolist()
+    data = bytearray(seq(np.roll(frames, oldest, 0), times_us=times))
+    struct.pack_into("<I", data, 656, oldest)
+    return bytes(data)
+
+
+def jpeg_seq(frames, version=5, start=1024, stamp_size=8):
+    """At 250 frames/s. Gives the file, and the frames as they decode."""
+    fields = (548, "9Id", *frames.shape[2:0:-1], 8, 8, 0, 102 if frames.ndim == 3 else 201)
+    data = _block(start, (0, "I", 0xFEED), (28, "I", version), (*fields, len(frames), 0, 0, 30.0))
+    decoded = []
+    for index, frame in enumerate(frames):
+        file = io.BytesIO()
+        Image.fromarray(frame).save(file, "JPEG", subsampling=0)
+        data += struct.pack("<I", file.tell() + 4) + file.getvalue()
+        data += struct.pack("<IH", 1600000000, 4 * index).ljust(stamp_size, b"\0")
+        decoded.append(np.array(Image.open(file)))
+    return data, np.array(decoded)
+
+
+def dunn(frames, exposure_ms=5):
+    return struct.pack("<4H", *frames.shape[1:], len(frames), exposure_ms) + frames.tobytes()
+
+
+def rls(frames, stamps, sides, interval_ms=5, version=None):
+    mark = struct.pack("<4s2Q", b"Ver.", version, frames.itemsize) if version else b""
+    header = struct.pack("<4Q", *sides, len(frames), interval_ms) + mark
+    parts = (struct.pack("<Q", at) + f.tobytes() for at, f in zip(stamps, frames, strict=True))
+    return header.ljust(30 * 1024, b"\0") + b"".join(parts)
+
+
+def stk(frames, milliseconds, z_step=0):
+    """Calibrated at 0.25 um a pixel."""
+    calibration_at = 512
+    calibration = struct.pack("<3I3s", 1, 4, 3, b"um\0").ljust(32, b"\0")
+    settings = struct.pack("<6I", 3, 1, 4, calibration_at, 6, calibration_at + 8).ljust(32, b"\0")
+    planes = b"".join(struct.pack("<6I", z_step, 1, 2460000, ms, 0, 0) for ms in milliseconds)
+    count, height, width = frames.shape
+    entries = [(256, 4, 1, width), (257, 4, 1, height), (258, 3, 1, 8 * frames.itemsize)]
+    entries += [(262, 3, 1, 1), (273, 4, 1, 576 + len(planes)), (279, 4, 1, frames[0].nbytes)]
+    entries += [(33628, 4, 3, calibration_at + 32), (33629, 5, count, 576)]
+    directory = struct.pack("<2sHIH", b"II", 42, 8, len(entries))
+    directory += b"".join(struct.pack("<2H2I", *entry) for entry in entries)
+    return (
+        directory.ljust(calibration_at, b"\0") + calibration + settings + planes + frames.tobytes()
+    )
+
+
+def lossless_jpeg(block, components=1, predictor=1, restart_rows=0):
+    """Of 16-bit precision. Each size of a difference has a code of five bits."""
+    rows = block.reshape(len(block), -1, components).astype(int)
+    scans = []
+    for part in np.split(rows, range(restart_rows or len(rows), len(rows), restart_rows or 1)):
+        left, above, corner = (
+            np.roll(part, 1, 1),
+            np.roll(part, 1, 0),
+            np.roll(part, (1, 1), (0, 1)),
+        )
+        slopes = [left + (above - corner >> 1), above + (left - corner >> 1), left + above >> 1]
+        guess = [left, above, corner, left + above - corner, *slopes][predictor - 1].copy()
+        guess[0], guess[:, 0], guess[0, 0] = left[0], above[:, 0], 32768
+        bits = ""
+        for step in ((part - guess + 32767) % 65536 - 32767).ravel().tolist():
+            size = abs(step).bit_length()
+            extra = format(step - (step < 0) & (1 << size) - 1, f"0{size}b") if size % 16 else ""
+            bits += f"{size:05b}{extra}"
+        bits += "1" * (-len(bits) % 8)
+        scans.append(int(bits, 2).to_bytes(len(bits) // 8, "big").replace(b"\xff", b"\xff\0"))
+
+    def segment(marker, body):
+        return struct.pack(">2BH", 255, marker, len(body) + 2) + bytes(body)
+
+    names = range(components)
+    frame = struct.pack(">B2HB", 16, *rows.shape) + b"".join(bytes([c, 17, 0]) for c in names)
+    data = b"\xff\xd8" + segment(0xC3, frame)
+    data += segment(0xC4, [0, 0, 0, 0, 0, 17, *[0] * 11, *range(17)])
+    data += segment(0xDD, struct.pack(">H", restart_rows * rows.shape[1]))
+    data += segment(0xDA, [components, *(b for c in names for b in (c, 0)), predictor, 0, 0])
+    marks = [bytes([255, 0xD0 + index % 8]) for index in range(len(scans) - 1)] + [b"\xff\xd9"]
+    return data + b"".join(scan + mark for scan, mark in zip(scans, marks, strict=True))
+
+
+def dng(mosaic, tags=(), jpeg=None):
+    """The mosaic lies behind a preview. `jpeg` has the options of lossless_jpeg, for tiles."""
+    file = io.BytesIO()
+    raw_image = {"photometric": "cfa", "metadata": None, "extratags": tags}
+    with tifffile.TiffWriter(file) as writer:
+        first = {"subfiletype": 1, "subifds": 1, "extratags": [(50706, "B", 4, (1, 4, 0, 0))]}
+        writer.write(pattern(3, 5, 3), photometric="rgb", metadata=None, **first)
+        if jpeg is None:
+            writer.write(mosaic, **raw_image)
+        else:
+            whole = np.pad(mosaic, [(0, -side % 16) for side in mosaic.shape])
+            tiles = (tile for band in np.split(whole, len(whole) // 16) for tile in _tiles(band))
+            encoded = (lossless_jpeg(tile, **jpeg) for tile in tiles)
+            layout = {"shape": mosaic.shape, "dtype": "u2", "tile": (16, 16), "compression": "zlib"}
+            writer.write(encoded, **layout, **raw_image)
+    # tifffile would want a JPEG encoder of its own.
+    zlib, jpeg_code = (struct.pack("<2H2I", 259, 3, 1, code) for code in (8, 7))
+    return file.getvalue().replace(zlib, jpeg_code)
+
+
+def _tiles(band):
+    return np.split(band, band.shape[1] // 16, axis=1)
 
 
 def cih(shape, bits, real_bits, side="Lower"):

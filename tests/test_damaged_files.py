@@ -55,8 +55,15 @@ WHOLE = {
     "b16": recordings.b16(FRAMES[0]),
     "cine": recordings.cine(FRAMES),
     "seq": recordings.seq(FRAMES),
+    "dng": recordings.dng(pattern(64, 64, top=4096)),
+    "jpeg.dng": recordings.dng(pattern(32, 32, top=4096), jpeg={}),
 }
-BAD = {f"cut.{name}": (data[: len(data) * 2 // 3], "truncated") for name, data in WHOLE.items()}
+# Stacks are cut within their first frame.
+ENDS = {"imagej.tif": 700, "npy": 600}
+BAD = {
+    f"cut.{name}": (data[: ENDS.get(name, len(data) * 2 // 3)], "truncated")
+    for name, data in WHOLE.items()
+}
 BAD |= {
     "empty.tif": (b"", "empty"),
     "text.png": (b"no picture", "not TIFF, PNG"),
@@ -72,7 +79,10 @@ BAD |= {
     "huge.b16": (patched(WHOLE["b16"], 12, "<2I", 40000, 40000), "should have"),
     "long.cine": (patched(WHOLE["cine"], 20, "<I", 500000000), "should have"),
     "jpeg.cine": (patched(WHOLE["cine"], 4, "<H", 1), "save it uncompressed"),
-    "jpeg.seq": (patched(WHOLE["seq"], 620, "<I", 1), "export it uncompressed"),
+    "rle.seq": (patched(WHOLE["seq"], 620, "<I", 2), "export it uncompressed"),
+    "jpeg.seq": (patched(WHOLE["seq"], 620, "<I", 1), "JPEG frame is missing"),
+    "huge.rls": (recordings.rls(FRAMES, range(4), (60000, 60000)), "should have"),
+    "text.ome": (b"<OME", "XML is damaged"),
     "alone.mraw": (bytes(64), "alone.cihx is missing"),
     "line.npy": (seeds.written(np.save, IMAGE[0]), "1 axes"),
     "words.npy": (seeds.written(np.save, IMAGE.astype(str)), "not pixels"),
@@ -95,8 +105,10 @@ def test_frames_before_the_cut_are_saved(read, tmp_path):
     with tifffile.TiffWriter(tmp_path / "a.tif") as file:
         for frame in FRAMES:
             file.write(frame, metadata=None)
-    for data in ((tmp_path / "a.tif").read_bytes(), WHOLE["seq"]):
-        for lost in (100, 530):
+    one_run = seeds.written(tifffile.imwrite, FRAMES, imagej=True, truncate=True)
+    stacks = [WHOLE["seq"], WHOLE["cine"], WHOLE["npy"], one_run, recordings.stk(FRAMES, range(4))]
+    for data in ((tmp_path / "a.tif").read_bytes(), *stacks):
+        for lost in (100, 512):
             (tmp_path / "cut").write_bytes(data[:-lost])
             np.testing.assert_array_equal(read("cut", status=3), FRAMES[:3])
 

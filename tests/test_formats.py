@@ -117,13 +117,18 @@ def test_min_is_white_is_inverted_and_thumbnails_are_no_frames(read, tmp_path):
     assert_same(read("in.tif"), 65535 - frames)
 
 
-def test_a_stack_of_more_than_65536_pages(cornu, read, tmp_path):
-    frames = pattern(66000, 1, 2, top=65536)
-    np.save(tmp_path / "in.npy", frames)
-    cornu("convert", "in.npy", "-o", "many.tif")
-    path = tmp_path / "many.tif"
-    path.write_bytes(path.read_bytes().replace(b"ImageJ=", b"Camera="))
-    assert_same(read("many.tif", "--frames", "65500:66000"), frames[65500:])
+def test_a_stack_of_more_pages_than_libtiff_counts(read, tmp_path):
+    count = 2**20 + 10
+    fields = [("size", "<u2"), ("entries", "<u4", (6, 3)), ("next", "<u4"), ("pixel", "<u2")]
+    pages = np.zeros(count, fields)
+    starts = 8 + pages.itemsize * np.arange(count + 1)
+    tags = {256: 1, 257: 1, 258: 16, 262: 1, 273: 0, 279: 2}
+    pages["size"], pages["entries"] = 6, [(4 << 16 | tag, 1, tags[tag]) for tag in tags]
+    pages["entries"][:, 4, 2], pages["next"][:-1] = starts[1:] - 2, starts[1:-1]
+    pages["pixel"] = pattern(count, top=65536)
+    (tmp_path / "many.tif").write_bytes(b"II*\0\x08\0\0\0" + pages.tobytes())
+    chosen = read("many.tif", "--frames", "85::100", "--threads", 1)
+    assert_same(chosen.ravel(), pages["pixel"][85::100])
 
 
 def test_an_imagej_stack_over_4_gb(read, tmp_path):
@@ -186,12 +191,22 @@ def test_a_plain_resolution_tag_is_no_pixel_size(cornu, tmp_path):
     assert json.loads(cornu("info", "in.tif", "--json").stdout)["pixel_um"] is None
 
 
-def test_a_hyperstack_is_its_pages_until_a_channel_is_picked(cornu, read, tmp_path):
-    stack = pattern(3, 2, 8, 9)
-    tifffile.imwrite(tmp_path / "in.tif", stack, imagej=True, metadata={"axes": "TCYX"})
-    assert "2 channels in turn" in cornu("info", "in.tif").stderr
-    assert_same(read("in.tif"), stack.reshape(6, 8, 9))
-    assert_same(read("in.tif", "--channel", "1"), stack[:, 1])
+@pytest.mark.parametrize("dialect", ["ImageJ=1.53t\n", "<OME><Image><Pixels/></Image></OME>"])
+def test_a_display_table_leaves_the_data_alone(read, tmp_path, dialect):
+    narrow, wide = pattern(8, 9), pattern(8, 9, top=4096)
+    inverted = np.tile(257 * np.arange(255, -1, -1), (3, 1)).astype(np.uint16)
+    cases = [(narrow, {"colormap": inverted}), (narrow, {"colormap": pattern(3, 256, top=65536)})]
+    for image, display in [*cases, (wide, {"photometric": "miniswhite"})]:
+        tifffile.imwrite(tmp_path / "a.tif", image, description=dialect, metadata=None, **display)
+        assert_same(read("a.tif")[0], image)
+
+
+def test_imagej_stores_signed_values_with_an_offset(read, tmp_path):
+    stored = pattern(8, 9, top=65536)
+    description = "ImageJ=1.53t\ncf=0\nc0=-32768.0\nc1=1.0\nvunit=Gray Value\n"
+    tifffile.imwrite(tmp_path / "a.tif", stored, description=description, metadata=None)
+    assert_same(read("a.tif")[0], (stored.astype(int) - 32768).astype(np.int16))
+    assert_same(read("a.tif", "--stored")[0], stored)
 
 
 def test_channels_and_grey(cornu, read, tmp_path):

@@ -90,14 +90,21 @@ char *cn_list_names(const cn_paths *names, size_t count, char list[CN_NAME_LIST_
     return list;
 }
 
-/* By name, or else by number; SIZE_MAX for other text. A name may be a path from the root. */
+/* By a name that only one has, or else by number; SIZE_MAX for other text. A name may be a path
+ * from the root. */
 static size_t find(const cn_paths *names, const char *text)
 {
-    for (int exact = 1; exact >= 0; exact--)
+    const char *name = text + (*text == '/');
+    for (int exact = 1; exact >= 0 && *name; exact--) {
+        size_t matches = 0, found = 0;
         for (size_t i = 0; i < names->count; i++)
-            if (names->names[i][0] &&
-                (exact ? strcmp : strcasecmp)(names->names[i], text + (*text == '/')) == 0)
-                return i;
+            if ((exact ? strcmp(names->names[i], name) : strcasecmp(names->names[i], name)) == 0) {
+                matches++;
+                found = i;
+            }
+        if (matches == 1)
+            return found;
+    }
     const bool is_number = text[0] && text[strspn(text, "0123456789")] == '\0';
     return is_number ? CN_MIN(strtoull(text, NULL, 10), SIZE_MAX - 1) : SIZE_MAX;
 }
@@ -116,7 +123,7 @@ cornu_status cn_choose_series(const cn_recording *recording, size_t *series, cn_
     char list[CN_NAME_LIST_SIZE];
     *series = applies(recording, text, count) ? find(names, text) : 0;
     if (*series >= count)
-        return cn_fail(error, CORNU_ERROR_USAGE, "it has no series '%s', only %s", text,
+        return cn_fail(error, CORNU_ERROR_USAGE, "'%s' is not one of its series: %s", text,
                        cn_list_names(names, count, list));
     if (!text && count > 1 && recording->options.purpose != CN_READ_TO_LIST)
         return cn_fail(error, CORNU_ERROR_USAGE, "it has %zu series; choose with --series: %s",

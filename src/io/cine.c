@@ -23,6 +23,9 @@ enum { REAL_BITS = 896, EXPOSURE_NS = 1568, BLACK_LEVEL = 5732, SETUP_SIZE = 573
 enum { JPEG_FRAMES = 1, BAYER_FRAMES = 2, PACKED_10 = 256, PACKED_12 = 1024 };
 enum { TIME_BLOCK = 1002, EXPOSURE_BLOCK = 1003, BLOCK_HEADER_SIZE = 8, MOST_BLOCKS = 1000 };
 
+/* Packed 10-bit codes are 12-bit values on the curve of ITU-R BT.709, between these levels. */
+enum { CODES = 1024, BLACK = 64, WHITE_CODE = 1014, WHITE_VALUE = 4064, TOP_VALUE = 4095 };
+
 /* The clock counts in 2^-32 s. */
 #define TICK_S 0x1p-32
 
@@ -31,6 +34,8 @@ typedef struct cine {
     size_t table_entry_size;
     uint64_t first_time;
     uint32_t black_level;
+    bool is_companded;
+    uint16_t linear[CODES]; /* for each packed 10-bit code */
 } cine;
 
 static bool recognises_cine(const uint8_t *head)
@@ -56,18 +61,25 @@ static cornu_status read_bitmap_header(cn_recording *recording, uint64_t offset,
                         channels, error);
 }
 
+static uint16_t expand_code(int code)
+{
+    const double signal = (double)(code - BLACK) / (WHITE_CODE - BLACK);
+    const double light = signal < 0.081 ? signal / 4.5 : pow((signal + 0.099) / 1.099, 1 / 0.45);
+    return code > WHITE_CODE ? TOP_VALUE : (uint16_t)lrint(BLACK + (WHITE_VALUE - BLACK) * light);
+}
+
 static void take_levels(cn_recording *recording, const uint8_t *setup)
 {
     cine *self = recording->state;
     const unsigned stored_bits = recording->layout.coding.bits;
     const uint32_t real_bits = cn_load32(setup + REAL_BITS), black = cn_load32(setup + BLACK_LEVEL);
     const unsigned bits = real_bits >= 8 && real_bits < stored_bits ? real_bits : stored_bits;
-    recording->metadata.bit_depth = stored_bits == 10 ? 10 : bits;
-    if (stored_bits == 10)
-        cn_recording_warn(
-            recording,
-            "its packed 10-bit values are not proportional to light, and are read as they "
-            "are; for measurements, save it unpacked in the camera's software");
+    self->is_companded = stored_bits == 10 && !recording->options.stored;
+    recording->metadata.bit_depth = self->is_companded ? 12 : stored_bits == 10 ? 10 : bits;
+    for (int code = 0; self->is_companded && code < CODES; code++)
+        self->linear[code] = expand_code(code);
+    if (self->is_companded)
+        self->black_level = BLACK;
     /* Frames saved with fewer bits than were recorded are on another scale than the level. */
     else if (!recording->options.stored && real_bits <= stored_bits && black < 1U << (bits - 1))
         self->black_level = black;
@@ -151,8 +163,7 @@ static cornu_status check_interval(cn_recording *recording, cn_error *error)
     const double interval_s = metadata.time_s / (double)last;
     if (interval_s <= 0)
         self->times = 0;
-    else if (!(fabs(interval_s / metadata.interval_s - 1) < 0.01))
-        recording->metadata.interval_s = interval_s;
+    cn_set_measured_interval(recording, interval_s);
     return CORNU_OK;
 }
 
@@ -171,9 +182,10 @@ static cornu_status open_cine(cn_recording *recording, cn_error *error)
     self->table_entry_size = cn_load16(header + VERSION) == 0 ? 4 : 8;
     CN_TRY(read_bitmap_header(recording, cn_load32(header + BITMAP_AT), error));
     CN_TRY(cn_set_frames(recording, cn_load32(header + IMAGE_COUNT), error));
-    const uint64_t frame_size = self->table_entry_size + cn_file_layout_bytes(recording);
+    /* The table and one frame. Those past a cut fail when their turn comes. */
+    const uint64_t table_size = (uint64_t)recording->frames * self->table_entry_size;
     CN_TRY(cn_source_require(&recording->source, self->table,
-                             cn_times((uint64_t)recording->frames, frame_size), error));
+                             table_size + cn_file_layout_bytes(recording), error));
     CN_TRY(read_setup(recording, cn_load32(header + SETUP_AT), &setup_end, error));
     CN_TRY(find_blocks(recording, setup_end, error));
     if (recording->frames == 1)
@@ -211,6 +223,9 @@ static cornu_status read_cine(cn_recording *recording, size_t index, void *pixel
     layout->row_stride =
         padded_size > row_size && stored_size == padded_size * recording->height ? padded_size : 0;
     CN_TRY(cn_file_layout_read_at(recording, start + annotation_size, pixels, error));
+    uint16_t *codes = pixels;
+    for (size_t i = self->is_companded ? cn_frame_samples(recording) : 0; i--;)
+        codes[i] = self->linear[codes[i]];
     if (self->black_level > 0)
         subtract_black(recording, self->black_level, pixels);
     return read_clocks(recording, index, metadata, error);

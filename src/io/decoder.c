@@ -118,14 +118,34 @@ uint64_t cn_file_layout_bytes(const cn_recording *recording)
            cn_stored_bytes(layout->coding, recording->width * recording->channels);
 }
 
+cornu_status cn_set_cut_frames(cn_recording *recording, uint64_t frames, uint64_t whole,
+                               cn_error *error)
+{
+    enum { MOST_LOST_FRAMES = 10000 };
+    CN_TRY(cn_set_frames(recording, frames, error));
+    if (whole >= frames)
+        return CORNU_OK;
+    cn_recording_warn(recording, "it is truncated, and holds %" PRIu64 " of its %" PRIu64 " frames",
+                      whole, frames);
+    recording->frames = (ptrdiff_t)CN_MIN(frames, whole + MOST_LOST_FRAMES);
+    return CORNU_OK;
+}
+
+void cn_set_measured_interval(cn_recording *recording, double interval_s)
+{
+    if (interval_s > 0 && !(fabs(interval_s / recording->metadata.interval_s - 1) < 0.01))
+        recording->metadata.interval_s = interval_s;
+}
+
 cornu_status cn_file_layout_set_frames(cn_recording *recording, uint64_t frames, cn_error *error)
 {
     cn_file_layout *layout = &recording->layout;
+    const uint64_t size = cn_file_layout_bytes(recording);
     if (layout->frame_stride == 0)
-        layout->frame_stride = cn_file_layout_bytes(recording);
-    CN_TRY(cn_set_frames(recording, frames, error));
-    const uint64_t last = cn_plus(layout->offset, cn_times(frames - 1, layout->frame_stride));
-    return cn_source_require(&recording->source, last, cn_file_layout_bytes(recording), error);
+        layout->frame_stride = size;
+    CN_TRY(cn_source_require(&recording->source, layout->offset, size, error));
+    const uint64_t after_first = recording->source.size - layout->offset - size;
+    return cn_set_cut_frames(recording, frames, 1 + after_first / layout->frame_stride, error);
 }
 
 static inline void exchange(uint8_t *one, uint8_t *other, size_t size)

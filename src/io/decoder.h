@@ -13,6 +13,9 @@
 #define CN_MOST_FRAME_BYTES (UINT64_C(1) << 32)
 #define CN_MOST_FRAMES ((uint64_t)INT32_MAX)
 
+/* A time above this is a date, in seconds since 1970, which orders files among each other. */
+#define CN_CALENDAR_S 1e8
+
 /* Frames that lie uncompressed in the file. */
 typedef struct cn_file_layout {
     cn_coding coding;
@@ -70,7 +73,12 @@ typedef struct cn_decoder {
 
 extern const cn_decoder cn_tiff_decoder, cn_png_decoder, cn_jpeg_decoder, cn_bmp_decoder,
     cn_pnm_decoder, cn_npy_decoder, cn_b16_decoder, cn_cine_decoder, cn_seq_decoder,
-    cn_mraw_decoder, cn_video_decoder, cn_raw_decoder;
+    cn_mraw_decoder, cn_video_decoder, cn_raw_decoder, cn_ome_companion_decoder, cn_dng_decoder,
+    cn_dunn_decoder, cn_rls_decoder;
+
+/* The JPEG picture that starts at `offset`. Without `pixels`, it sets the recording's shape. */
+cornu_status cn_jpeg_read_at(cn_recording *recording, uint64_t offset, void *pixels,
+                             cn_error *error);
 
 /* Sets shape and layout from WIDTHxHEIGHT:FORMAT, before cn_raw_decoder opens the recording. */
 cornu_status cn_raw_describe(cn_recording *recording, const char *text, cn_error *error);
@@ -104,7 +112,16 @@ cornu_status cn_scratch_reserve(cn_scratch *scratch, size_t size, cn_error *erro
 /* The bytes of one frame in recording->layout. */
 uint64_t cn_file_layout_bytes(const cn_recording *recording);
 
-/* Sets the number of frames, if the file holds them. Without a stride they follow each other. */
+/* For a file that holds only the first `whole` of its frames. The others count, as damaged ones,
+ * up to a bound that keeps a damaged header from costing hours. */
+cornu_status cn_set_cut_frames(cn_recording *recording, uint64_t frames, uint64_t whole,
+                               cn_error *error);
+
+/* The mean of a file's own times replaces the interval that it states, unless they agree to 1%. */
+void cn_set_measured_interval(cn_recording *recording, double interval_s);
+
+/* Sets the number of frames, if the file holds the first. Without a stride they follow each other.
+ */
 cornu_status cn_file_layout_set_frames(cn_recording *recording, uint64_t frames, cn_error *error);
 
 /* Reads a frame in recording->layout: the one at `offset`, or as a decoder's `read`. */

@@ -3,11 +3,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Photron's comes first, as bare pixels may happen to spell another format's signature. */
+/* A format without a signature comes before those that its numbers may happen to spell. */
 static const cn_decoder *const decoders[] = {
-    &cn_mraw_decoder, &cn_tiff_decoder, &cn_png_decoder,   &cn_jpeg_decoder,
-    &cn_bmp_decoder,  &cn_pnm_decoder,  &cn_npy_decoder,   &cn_b16_decoder,
-    &cn_cine_decoder, &cn_seq_decoder,  &cn_video_decoder,
+    &cn_mraw_decoder, &cn_rls_decoder, &cn_ome_companion_decoder, &cn_dng_decoder,
+    &cn_tiff_decoder, &cn_png_decoder, &cn_jpeg_decoder,          &cn_dunn_decoder,
+    &cn_bmp_decoder,  &cn_pnm_decoder, &cn_npy_decoder,           &cn_b16_decoder,
+    &cn_cine_decoder, &cn_seq_decoder, &cn_video_decoder,
 };
 
 static cornu_status recognise(cn_recording *recording, const cn_decoder **decoder, cn_error *error)
@@ -27,8 +28,9 @@ static cornu_status recognise(cn_recording *recording, const cn_decoder **decode
             (decoders[i]->claims && decoders[i]->claims(recording, head)))
             return CORNU_OK;
     }
-    return cn_damaged(error, "not TIFF, PNG, JPEG, BMP, PGM, PPM, .npy, .b16, .cine, .seq, .mraw "
-                             "or a video; bare frames need --raw, such as 1280x1024:Mono8");
+    return cn_damaged(
+        error, "not TIFF, PNG, JPEG, BMP, PGM, PPM, DNG, HDF5, .npy, .b16, .cine, .seq, .mraw, "
+               ".rls, Dunn raw or a video; bare frames need --raw, such as 1280x1024:Mono8");
 }
 
 cornu_status cn_format_open(cn_recording *recording, const char *path,

@@ -79,12 +79,10 @@ static cornu_status try_decode(decompressor *self, cn_recording *recording, void
     return decode(&self->jpeg, recording, pixels, self->error);
 }
 
-static cornu_status read_jpeg(cn_recording *recording, size_t index, void *pixels,
-                              cn_frame_metadata *metadata, cn_error *error)
+cornu_status cn_jpeg_read_at(cn_recording *recording, uint64_t offset, void *pixels,
+                             cn_error *error)
 {
-    (void)index;
-    (void)metadata;
-    CN_TRY(cn_source_seek(&recording->source, 0, error));
+    CN_TRY(cn_source_seek(&recording->source, offset, error));
     decompressor self = {.error = error};
     self.jpeg.client_data = &self;
     self.jpeg.err = jpeg_std_error(&self.handlers);
@@ -97,7 +95,15 @@ static cornu_status read_jpeg(cn_recording *recording, size_t index, void *pixel
 
 static cornu_status open_jpeg(cn_recording *recording, cn_error *error)
 {
-    return read_jpeg(recording, 0, NULL, NULL, error);
+    return cn_jpeg_read_at(recording, 0, NULL, error);
+}
+
+static cornu_status read_jpeg(cn_recording *recording, size_t index, void *pixels,
+                              cn_frame_metadata *metadata, cn_error *error)
+{
+    (void)index;
+    (void)metadata;
+    return cn_jpeg_read_at(recording, 0, pixels, error);
 }
 
 const cn_decoder cn_jpeg_decoder = {

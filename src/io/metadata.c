@@ -8,6 +8,11 @@
 
 static const char blanks[] = " \t\r\n";
 
+cn_text_span cn_span_of(const char *text)
+{
+    return (cn_text_span){text, text ? strlen(text) : 0};
+}
+
 cn_text_span cn_line_value(const char *text, const char *key, char sign)
 {
     const size_t key_length = strlen(key);
@@ -55,4 +60,47 @@ size_t cn_span_count(cn_text_span span)
 {
     const double number = cn_span_number(span);
     return number >= 1 && number <= 0x1p53 && number == floor(number) ? (size_t)number : 0;
+}
+
+typedef struct unit {
+    const char *names; /* parted by spaces */
+    double size;
+} unit;
+
+static double unit_size(const unit *units, cn_text_span name)
+{
+    for (; name.text && units->names; units++)
+        for (const char *word = units->names; *word; word += strspn(word, " ")) {
+            const size_t length = strcspn(word, " ");
+            if (length == name.length && strncasecmp(word, name.text, length) == 0)
+                return units->size;
+            word += length;
+        }
+    return name.text ? NAN : 1;
+}
+
+double cn_unit_um(cn_text_span name)
+{
+    static const unit lengths[] = {
+        {"um \u00b5m \u03bcm \\u00B5m \xb5m micron microns micrometer micrometers micrometre", 1},
+        {"nm", 1e-3},
+        {"mm", 1e3},
+        {"cm", 1e4},
+        {"m meter meters metre metres", 1e6},
+        {0}};
+    return unit_size(lengths, name);
+}
+
+double cn_unit_s(cn_text_span name)
+{
+    static const unit times[] = {
+        {"s sec second seconds", 1},
+        {"ms msec millisecond milliseconds", 1e-3},
+        {"us \u00b5s \u03bcs \\u00B5s usec microsecond microseconds", 1e-6},
+        {"ns nanosecond nanoseconds", 1e-9},
+        {"min minute minutes", 60},
+        {"h hr hour hours", 3600},
+        {"d day days", 86400},
+        {0}};
+    return unit_size(times, name);
 }

@@ -12,6 +12,8 @@ typedef struct cn_text_span {
     size_t length;
 } cn_text_span;
 
+cn_text_span cn_span_of(const char *text);
+
 /* What follows the key and the `sign` on a line such as "unit=um" or "Color Bit : 16". */
 cn_text_span cn_line_value(const char *text, const char *key, char sign);
 
@@ -25,5 +27,10 @@ double cn_span_number(cn_text_span span);
 
 /* The same if it is a whole number from 1 to 2^53, else 0. */
 size_t cn_span_count(cn_text_span span);
+
+/* The size of a unit in micrometres, or in seconds: 1 where none is named, NaN for an unknown one.
+ * ImageJ takes "inch" and "pixel" from files without a calibration, so those are unknown. */
+double cn_unit_um(cn_text_span name);
+double cn_unit_s(cn_text_span name);
 
 #endif

@@ -133,6 +133,13 @@ static cornu_status open_npy(cn_recording *recording, cn_error *error)
                           "read as frames %zu pixels wide; save a colour image as image[None]",
                           recording->width);
     recording->layout.offset = 8 + length_size + length;
+    /* In Fortran's order, every frame reaches to the end. */
+    if (self->is_fortran)
+        CN_TRY(cn_source_require(&recording->source, recording->layout.offset,
+                                 cn_times(shape[CORNU_FRAMES], cn_file_layout_bytes(recording)),
+                                 error));
+    if (recording->channels == 2 || recording->channels > 4)
+        recording->metadata.has_separate_channels = 1;
     return cn_file_layout_set_frames(recording, shape[CORNU_FRAMES], error);
 }
 

@@ -20,6 +20,9 @@ static const char *const recording_extensions[] = {
     "tif", "tiff", "btf", "tf8", "png", "jpg",  "jpeg", "bmp", "pgm",
     "ppm", "pbm",  "pnm", "npy", "b16", "cine", "mraw", "seq", "webm",
     "avi", "mp4",  "m4v", "mov", "mkv", "mpg",  "mpeg", "wmv", NULL};
+/* These often lie beside images as results or as second copies, so they count only alone. */
+static const char *const rarer_extensions[] = {"dng",  "stk", "rls", "h5",
+                                               "hdf5", "nc",  "mat", NULL};
 static const char *const raw_extensions[] = {"raw", "bin", "dat", "mraw", NULL};
 
 /* Files that describe a recording or a result, and hold no frames. */
@@ -77,6 +80,27 @@ static bool has_extension(const char *path, const char *const *extensions)
     return false;
 }
 
+bool cn_path_has_extension(const char *path, const char *extension)
+{
+    return has_extension(path, (const char *const[]){extension, NULL});
+}
+
+bool cn_path_ends_in_number(const char *path)
+{
+    const char *dot = strrchr(cn_path_base(path), '.');
+    return dot && dot[1] && dot[1 + strspn(dot + 1, "0123456789")] == '\0';
+}
+
+static bool is_recording(const char *path)
+{
+    return has_extension(path, recording_extensions);
+}
+
+static bool is_rarer_recording(const char *path)
+{
+    return has_extension(path, rarer_extensions) || cn_path_ends_in_number(path);
+}
+
 bool cn_path_is_raw(const char *path)
 {
     return has_extension(path, raw_extensions);
@@ -96,8 +120,9 @@ static bool is_listed(const cn_paths *paths, const char *path)
     return false;
 }
 
-static cornu_status add_folder(cn_paths *paths, const char *folder, bool raw,
-                               const cn_paths *except, cn_error *error)
+static cornu_status add_folder(cn_paths *paths, const char *folder,
+                               bool (*counts)(const char *path), const cn_paths *except,
+                               cn_error *error)
 {
     DIR *listing = opendir(folder);
     if (!listing)
@@ -107,9 +132,7 @@ static cornu_status add_folder(cn_paths *paths, const char *folder, bool raw,
     for (const struct dirent *entry; status == CORNU_OK && (entry = readdir(listing));) {
         char path[PATH_MAX];
         cn_format(path, sizeof path, "%s%s%s", folder, slash, entry->d_name);
-        if (entry->d_name[0] != '.' &&
-            has_extension(path, raw ? raw_extensions : recording_extensions) && !is_folder(path) &&
-            !is_listed(except, path))
+        if (entry->d_name[0] != '.' && counts(path) && !is_folder(path) && !is_listed(except, path))
             status = cn_paths_add(paths, path, error);
     }
     closedir(listing);
@@ -143,7 +166,9 @@ static cornu_status add_input(cn_paths *paths, const char *input, bool raw, cons
     const size_t before = paths->count;
     struct stat metadata;
     if (is_folder(input)) {
-        CN_TRY(add_folder(paths, input, raw, except, error));
+        CN_TRY(add_folder(paths, input, raw ? cn_path_is_raw : is_recording, except, error));
+        if (paths->count == before && !raw)
+            CN_TRY(add_folder(paths, input, is_rarer_recording, except, error));
         if (paths->count == before)
             return cn_fail(error, CORNU_ERROR_FILE,
                            "%s: the folder holds no %s; for other names give a pattern in quotes",

@@ -28,6 +28,12 @@ const char *cn_path_of_list(const char *input);
 
 const char *cn_path_base(const char *path);
 
+/* In either case, and without its dot. */
+bool cn_path_has_extension(const char *path, const char *extension);
+
+/* Whether the extension is all digits, as in raw.0001. */
+bool cn_path_ends_in_number(const char *path);
+
 /* Whether the extension is one that bare frames usually have. */
 bool cn_path_is_raw(const char *path);
 

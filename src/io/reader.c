@@ -4,6 +4,7 @@
 #include "io/axes.h"
 #include "io/channel.h"
 #include "io/formats.h"
+#include "io/stamp.h"
 #include "operation/context.h"
 
 #include <math.h>
@@ -172,6 +173,17 @@ static cn_frame_metadata expected_metadata(const cornu_reader *reader, size_t st
     return metadata;
 }
 
+static cornu_status read_plane(cn_recording *recording, size_t plane, void *pixels,
+                               cn_frame_metadata *metadata, cn_error *error)
+{
+    CN_TRY(recording->decoder->read(recording, plane, pixels, metadata, error));
+    /* A pipe that has ended leaves the pixels unset. */
+    const bool has_pixels = recording->frames < 0 || plane < (size_t)recording->frames;
+    if (has_pixels && !recording->options.stored && recording->options.purpose != CN_READ_TO_COPY)
+        cn_cover_stamps(recording, pixels);
+    return CORNU_OK;
+}
+
 /* A frame has the time and the exposure of its first channel. */
 static cornu_status read_planes(cornu_reader *reader, size_t stacked, void *pixels,
                                 cn_frame_metadata *metadata, cn_error *error)
@@ -179,15 +191,14 @@ static cornu_status read_planes(cornu_reader *reader, size_t stacked, void *pixe
     cn_recording *recording = &reader->recording;
     const size_t planes = recording->channel_planes, first = stacked * planes;
     if (planes == 1 || reader->planes.channel != CN_ALL)
-        return recording->decoder->read(recording,
-                                        first + (planes > 1 ? (size_t)reader->planes.channel : 0),
-                                        pixels, metadata, error);
+        return read_plane(recording, first + (planes > 1 ? (size_t)reader->planes.channel : 0),
+                          pixels, metadata, error);
     const size_t pixel_size = recording->channels * cn_dtype_size(recording->dtype);
     cn_frame_metadata unused = *metadata;
     CN_TRY(cn_scratch_reserve(&reader->plane, cn_frame_bytes(recording), error));
     for (size_t i = 0; i < planes; i++) {
-        CN_TRY(recording->decoder->read(recording, first + i, reader->plane.bytes,
-                                        i == 0 ? metadata : &unused, error));
+        CN_TRY(read_plane(recording, first + i, reader->plane.bytes, i == 0 ? metadata : &unused,
+                          error));
         cn_copy_spaced((char *)pixels + i * pixel_size, planes, reader->plane.bytes, 1,
                        recording->width * recording->height, pixel_size);
     }

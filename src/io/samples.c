@@ -152,6 +152,11 @@ void cn_decode_samples(cn_coding coding, cornu_dtype dtype, const void *stored, 
     case CN_SHARED_BYTE:
         unpack_shared_byte(bytes, count, samples);
         break;
+    case CN_SHARED_BYTE_10:
+        unpack_shared_byte(bytes, count, samples);
+        for (uint16_t *sample = samples; count--; sample++)
+            *sample = (uint16_t)(*sample >> 4 << 2 | (*sample & 3));
+        break;
     case CN_FROM_FLOAT16:
         for (size_t i = 0; i < count; i++)
             ((float *)samples)[i] =

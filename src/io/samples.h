@@ -8,12 +8,13 @@
 #include <stdint.h>
 
 typedef enum cn_packing {
-    CN_AS_DTYPE,     /* the array's own type, perhaps in the other byte order */
-    CN_HIGH_FIRST,   /* a stream of 1 to 32 bits a sample: AB CD EF is ABC, DEF */
-    CN_LOW_FIRST,    /* the same from the low end: DAB, EFC */
-    CN_SHARED_BYTE,  /* 12 bits, the low four in the middle byte: ABD, EFC */
-    CN_FROM_FLOAT16, /* to float32 */
-    CN_FROM_INT64,   /* to float64 */
+    CN_AS_DTYPE,       /* the array's own type, perhaps in the other byte order */
+    CN_HIGH_FIRST,     /* a stream of 1 to 32 bits a sample: AB CD EF is ABC, DEF */
+    CN_LOW_FIRST,      /* the same from the low end: DAB, EFC */
+    CN_SHARED_BYTE,    /* 12 bits, the low four in the middle byte: ABD, EFC */
+    CN_SHARED_BYTE_10, /* the same three bytes, with two low bits for each sample */
+    CN_FROM_FLOAT16,   /* to float32 */
+    CN_FROM_INT64,     /* to float64 */
     CN_FROM_UINT64,
     CN_FROM_COMPLEX128 /* to complex64 */
 } cn_packing;

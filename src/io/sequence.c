@@ -5,6 +5,7 @@
 #include "core/table.h"
 #include "core/text.h"
 #include "io/axes.h"
+#include "io/ome_set.h"
 #include "io/order.h"
 #include "io/reader.h"
 #include "operation/context.h"
@@ -220,6 +221,8 @@ static void number_frames(cn_sequence *sequence)
 
 cornu_status cn_sequence_open(cn_sequence *sequence, cn_error *error)
 {
+    if (!sequence->options.raw)
+        CN_TRY(cn_ome_gather(&sequence->paths, &sequence->parts, error));
     const size_t count = CN_MAX(sequence->paths.count, 1);
     sequence->threads = sequence->threads ? sequence->threads : cn_available_cores();
     sequence->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -249,6 +252,7 @@ void cn_sequence_clear(cn_sequence *sequence)
     cornu_reader_release(sequence->spare_reader);
     cornu_array_release(sequence->spare_frame);
     cn_paths_clear(&sequence->paths);
+    cn_paths_clear(&sequence->parts);
     cn_paths_clear(&sequence->warnings);
     memset(sequence, 0, sizeof *sequence);
 }

@@ -1,6 +1,10 @@
 #include "io/tiff.h"
 
+#include "core/arithmetic.h"
+
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Classic TIFF and BigTIFF differ in the size of their numbers. */
 typedef struct dialect {
@@ -41,15 +45,23 @@ static cornu_status append(cn_tiff_index *index, uint64_t directory, cn_error *e
     return CORNU_OK;
 }
 
-cornu_status cn_tiff_index_pages(cn_source *source, cn_tiff_index *index, cn_error *error)
+static cornu_status read_header(cn_source *source, dialect *form, uint64_t *first, cn_error *error)
 {
     uint8_t header[16];
     CN_TRY(cn_source_read(source, 0, header, sizeof header, error));
     const bool big_endian = header[0] == 'M';
-    const dialect form = cn_load(header + 2, 2, big_endian) == TIFF_VERSION_BIG
-                             ? (dialect){big_endian, 8, 8, 20}
-                             : (dialect){big_endian, 2, 4, 12};
-    const uint64_t first = cn_load(header + form.offset_size, form.offset_size, big_endian);
+    *form = cn_load(header + 2, 2, big_endian) == TIFF_VERSION_BIG
+                ? (dialect){big_endian, 8, 8, 20}
+                : (dialect){big_endian, 2, 4, 12};
+    *first = cn_load(header + form->offset_size, form->offset_size, big_endian);
+    return CORNU_OK;
+}
+
+cornu_status cn_tiff_index_pages(cn_source *source, cn_tiff_index *index, cn_error *error)
+{
+    dialect form;
+    uint64_t first = 0;
+    CN_TRY(read_header(source, &form, &first, error));
     /* A loop comes back to a landmark that moves at each power of two. */
     uint64_t directory = first, landmark = 0;
     for (uint64_t steps = 1; directory != 0; steps++) {
@@ -66,4 +78,76 @@ cornu_status cn_tiff_index_pages(cn_source *source, cn_tiff_index *index, cn_err
     if (first == 0)
         return cn_damaged(error, "it has no pages; perhaps it was never closed");
     return index->count > 0 ? CORNU_OK : append(index, first, error);
+}
+
+uint64_t cn_tiff_first_directory(cn_source *source)
+{
+    uint64_t first = 0;
+    read_header(source, &(dialect){0}, &first, &(cn_error){""});
+    return first;
+}
+
+static size_t size_of_type(unsigned type)
+{
+    return type <= TIFF_IFD8 ? (size_t)TIFFDataWidth((TIFFDataType)type) : 0;
+}
+
+cn_tiff_tag cn_tiff_find_tag(cn_source *source, uint64_t directory, unsigned code)
+{
+    dialect form;
+    uint64_t first = 0;
+    uint8_t entry[20];
+    cn_error ignored;
+    if (read_header(source, &form, &first, &ignored) != CORNU_OK)
+        return (cn_tiff_tag){0};
+    uint64_t at = directory ? directory : first;
+    if (cn_source_read(source, at, entry, form.count_size, &ignored) != CORNU_OK)
+        return (cn_tiff_tag){0};
+    at += form.count_size;
+    for (uint64_t left = CN_MIN(cn_load(entry, form.count_size, form.big_endian), UINT16_MAX);
+         left-- && cn_source_read(source, at, entry, form.entry_size, &ignored) == CORNU_OK;
+         at += form.entry_size) {
+        if (cn_load(entry, 2, form.big_endian) != code)
+            continue;
+        const size_t value_at = 4 + form.offset_size;
+        cn_tiff_tag tag = {source, form.big_endian,
+                           (unsigned)cn_load(entry + 2, 2, form.big_endian),
+                           cn_load(entry + 4, form.offset_size, form.big_endian), at + value_at};
+        if (cn_times(tag.count, size_of_type(tag.type)) > form.offset_size)
+            tag.at = cn_load(entry + value_at, form.offset_size, form.big_endian);
+        return tag;
+    }
+    return (cn_tiff_tag){0};
+}
+
+double cn_tiff_tag_number(cn_tiff_tag tag, uint64_t index)
+{
+    const size_t size = size_of_type(tag.type);
+    uint8_t bytes[8] = {0};
+    if (index >= tag.count || size == 0 ||
+        cn_source_read(tag.source, cn_plus(tag.at, index * size), bytes, size, &(cn_error){""}))
+        return NAN;
+    const uint64_t whole = cn_load(bytes, size, tag.big_endian);
+    const uint32_t front = (uint32_t)cn_load(bytes, 4, tag.big_endian);
+    const uint32_t back = (uint32_t)cn_load(bytes + 4, 4, tag.big_endian);
+    float narrow = 0;
+    double wide = 0;
+    memcpy(&narrow, &front, sizeof narrow);
+    memcpy(&wide, &whole, sizeof wide);
+    switch (tag.type) {
+    case TIFF_RATIONAL:
+        return (double)front / back;
+    case TIFF_SRATIONAL:
+        return (double)(int32_t)front / (int32_t)back;
+    case TIFF_FLOAT:
+        return narrow;
+    case TIFF_DOUBLE:
+        return wide;
+    case TIFF_SSHORT:
+        return (int16_t)whole;
+    case TIFF_SLONG:
+        return (int32_t)whole;
+    default:
+        return (double)whole;
+    }
 }

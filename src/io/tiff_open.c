@@ -11,6 +11,18 @@
  * and only the header at first. */
 #define OPEN_MODE "rmch"
 
+/* Before it goes to a directory, libtiff would walk the whole chain to number it, and give up at
+ * 2^20. So the header that it sees has no first directory. A BigTIFF's link is read by itself. */
+static void hide_chain(uint64_t position, uint8_t *header, size_t size)
+{
+    const bool is_classic = position == 0 && size >= 8 &&
+                            cn_load(header + 2, 2, header[0] == 'M') == TIFF_VERSION_CLASSIC;
+    if (is_classic)
+        memset(header + 4, 0, 4);
+    else if (position == 8)
+        memset(header, 0, size);
+}
+
 static tmsize_t read_bytes(thandle_t handle, void *bytes, tmsize_t size)
 {
     cn_tiff *tiff = handle;
@@ -18,6 +30,8 @@ static tmsize_t read_bytes(thandle_t handle, void *bytes, tmsize_t size)
     if (cn_source_read_some(tiff->source, tiff->position, bytes, (size_t)size, &count,
                             &tiff->complaint) != CORNU_OK)
         return -1;
+    if (!tiff->handle)
+        hide_chain(tiff->position, bytes, count);
     tiff->position += count;
     tiff->met_end |= count < (size_t)size;
     return (tmsize_t)count;
@@ -95,19 +109,44 @@ static TIFF *open_quietly(cn_tiff *tiff)
 }
 #endif
 
-cornu_status cn_tiff_open(cn_tiff *tiff, cn_source *source, cn_error *error)
+bool cn_tiff_has_signature(const uint8_t *head)
 {
-    *tiff = (cn_tiff){.source = source};
+    const uint64_t version = cn_load(head + 2, 2, head[0] == 'M');
+    return head[0] == head[1] && (head[0] == 'I' || head[0] == 'M') &&
+           (version == TIFF_VERSION_CLASSIC || version == TIFF_VERSION_BIG);
+}
+
+static cornu_status renew_handle(cn_tiff *tiff, cn_error *error)
+{
+    cn_tiff_close(tiff);
+    tiff->position = tiff->visits = 0;
     tiff->handle = open_quietly(tiff);
     return tiff->handle ? CORNU_OK : cn_tiff_failure(tiff, error);
 }
 
+cornu_status cn_tiff_open(cn_tiff *tiff, cn_source *source, cn_error *error)
+{
+    *tiff = (cn_tiff){.source = source};
+    return renew_handle(tiff, error);
+}
+
+void cn_tiff_close(cn_tiff *tiff)
+{
+    if (tiff->handle)
+        TIFFClose(tiff->handle);
+    tiff->handle = NULL;
+}
+
 cornu_status cn_tiff_go_to(cn_tiff *tiff, uint64_t directory, cn_error *error)
 {
+    /* libtiff remembers every directory that it has seen, up to the same limit. */
+    enum { MOST_VISITS = 4096 };
     tiff->complaint.message[0] = '\0';
     tiff->met_end = false;
     if (directory >= tiff->source->size)
         return cn_truncated(error);
+    if (!tiff->handle || ++tiff->visits > MOST_VISITS)
+        CN_TRY(renew_handle(tiff, error));
     if (!TIFFSetSubDirectory(tiff->handle, directory))
         return cn_tiff_failure(tiff, error);
     tiff->complaint.message[0] = '\0';

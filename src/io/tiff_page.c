@@ -62,6 +62,12 @@ static void inspect_colours(TIFF *handle, cn_tiff_page *page)
         TIFFSetField(handle, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
         page->photometric = PHOTOMETRIC_RGB;
     }
+    uint16_t extras = 0, *meanings = NULL;
+    TIFFGetField(handle, TIFFTAG_EXTRASAMPLES, &extras, &meanings);
+    const bool has_alpha =
+        page->samples == 2 && extras == 1 && meanings[0] != EXTRASAMPLE_UNSPECIFIED;
+    page->has_separate_samples =
+        page->photometric == PHOTOMETRIC_MINISBLACK && page->samples > 1 && !has_alpha;
     cn_palette palette;
     page->channels = load_palette(handle, page, &palette)
                          ? cn_palette_channels(&palette, page->coding.bits)
@@ -140,6 +146,9 @@ cornu_status cn_tiff_inspect(cn_tiff *tiff, cn_tiff_page *page, cn_error *error)
     if (!TIFFIsCODECConfigured(page->compression))
         return cn_damaged(error, "libtiff cannot decode its compression, number %u",
                           page->compression);
+    if (tiff->ignores_display &&
+        (page->photometric == PHOTOMETRIC_PALETTE || page->photometric == PHOTOMETRIC_MINISWHITE))
+        page->photometric = PHOTOMETRIC_MINISBLACK;
     inspect_colours(handle, page);
     return check_size(tiff, page, error);
 }

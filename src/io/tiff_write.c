@@ -1,8 +1,10 @@
-/* TIFF as ImageJ writes it: one directory, all pixels in a row, then the other directories if the
- * file stays under 4 GB. libtiff cannot lay a file out so, and ImageJ relies on it. */
+/* TIFF as ImageJ writes it: one directory, all pixels in a row, our times, then the other
+ * directories if the file stays under 4 GB. libtiff cannot lay a file out so, and ImageJ relies on
+ * it. */
 #include "core/arithmetic.h"
 #include "io/encoder.h"
 #include "io/samples.h"
+#include "io/tiff_clocks.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -25,6 +27,7 @@ typedef struct stack {
     cornu_dtype dtype;          /* of a page */
     size_t pages_a_frame, samples_a_pixel, page_size;
     void *page;
+    cn_plane_clock *clocks; /* of each frame, from the first on */
 } stack;
 
 typedef struct directory {
@@ -36,9 +39,10 @@ typedef struct directory {
 static cornu_status plan_pages(const cn_encoding *encoding, stack *self, cn_error *error)
 {
     const bool is_complex = encoding->dtype == CORNU_COMPLEX64;
-    const bool is_colour =
+    const bool fits_colour =
         (encoding->dtype == CORNU_UINT8 && (encoding->channels == 3 || encoding->channels == 4)) ||
         (encoding->dtype == CORNU_UINT16 && encoding->channels == 3);
+    const bool is_colour = fits_colour && !(self->metadata.has_separate_channels > 0);
     self->dtype = is_complex ? CORNU_FLOAT32 : encoding->dtype;
     self->samples_a_pixel = is_colour ? encoding->channels : 1;
     self->pages_a_frame = is_colour ? 1 : encoding->channels * (is_complex ? 2 : 1);
@@ -50,6 +54,21 @@ static cornu_status plan_pages(const cn_encoding *encoding, stack *self, cn_erro
     return CORNU_OK;
 }
 
+static cornu_status keep_clock(stack *self, size_t index, const cn_frame_metadata *metadata,
+                               cn_error *error)
+{
+    /* The list doubles at each power of two. */
+    if ((index & (index - 1)) == 0) {
+        cn_plane_clock *grown = realloc(self->clocks, (2 * index + 1) * sizeof *grown);
+        if (!grown)
+            return cn_out_of_memory(error);
+        self->clocks = grown;
+    }
+    self->clocks[index] =
+        (cn_plane_clock){metadata->time_s - self->metadata.time_s, metadata->exposure_s};
+    return CORNU_OK;
+}
+
 static cornu_status add_frame(cn_encoding *encoding, const void *pixels,
                               const cn_frame_metadata *metadata, cn_error *error)
 {
@@ -58,9 +77,11 @@ static cornu_status add_frame(cn_encoding *encoding, const void *pixels,
         self->metadata = *metadata;
         CN_TRY(plan_pages(encoding, self, error));
         CN_TRY(cn_encoding_seek(encoding, PIXELS_AT, error));
-    } else if (self->slices == 0 && metadata->z_um == self->metadata.z_um) {
+    } else if (self->slices == 0 && (metadata->z_um == self->metadata.z_um ||
+                                     (metadata->slice == 0 && self->metadata.slice == 0))) {
         self->slices = encoding->count;
     }
+    CN_TRY(keep_clock(self, encoding->count, metadata, error));
     const size_t size = cn_dtype_size(self->dtype);
     for (size_t page = 0; page < self->pages_a_frame; page++) {
         if (self->page)
@@ -84,13 +105,52 @@ static double above_one(size_t count)
     return count > 1 ? (double)count : NAN;
 }
 
+static size_t count_slices(const cn_encoding *encoding)
+{
+    const stack *self = encoding->state;
+    const bool has_depth = isnormal(self->metadata.z_step_um);
+    const bool is_stacked = has_depth || (self->slices > 0 && self->metadata.slice == 0);
+    const size_t run = self->slices ? self->slices : encoding->count;
+    return is_stacked && encoding->count % run == 0 ? run : 1;
+}
+
+/* How many frames share a time in ImageJ's model, where a plain stack may be a film. */
+static size_t frames_a_time(const cn_encoding *encoding)
+{
+    return count_slices(encoding) < encoding->count ? count_slices(encoding) : 1;
+}
+
+static double find_interval(const cn_encoding *encoding)
+{
+    const stack *self = encoding->state;
+    const size_t step = frames_a_time(encoding), last = encoding->count / step - 1;
+    const double mean_s = self->clocks[last * step].time_s / (double)last;
+    return isnan(self->metadata.interval_s) && mean_s > 0 ? mean_s : self->metadata.interval_s;
+}
+
+/* Whether one interval and one exposure would not give every frame's back. */
+static bool needs_clock_table(const cn_encoding *encoding)
+{
+    const stack *self = encoding->state;
+    const size_t step = frames_a_time(encoding);
+    const double interval_s = find_interval(encoding);
+    for (size_t i = 1; i < encoding->count; i++) {
+        const cn_plane_clock clock = self->clocks[i];
+        const size_t moment = i / step;
+        const double even_s = moment > 0 ? (double)moment * interval_s : 0;
+        if (fabs(clock.time_s - even_s) > 1e-9 * fabs(clock.time_s) ||
+            fabs(clock.exposure_s - self->metadata.exposure_s) > 0)
+            return true;
+    }
+    return false;
+}
+
 static void describe(const cn_encoding *encoding, char *description)
 {
     const stack *self = encoding->state;
     const cn_frame_metadata *metadata = &self->metadata;
     const bool has_depth = isnormal(metadata->z_step_um);
-    const size_t run = self->slices ? self->slices : encoding->count;
-    const size_t slices = has_depth && encoding->count % run == 0 ? run : 1;
+    const size_t slices = count_slices(encoding);
     const bool is_hyperstack = self->pages_a_frame > 1 || (slices > 1 && slices < encoding->count);
     cn_format(description, PIXELS_AT - DESCRIPTION_AT, "ImageJ=1.11a\n%s%s",
               is_hyperstack ? "hyperstack=true\nmode=grayscale\n" : "",
@@ -99,7 +159,7 @@ static void describe(const cn_encoding *encoding, char *description)
     add_key(description, "channels", above_one(self->pages_a_frame));
     add_key(description, "slices", above_one(slices));
     add_key(description, "frames", above_one(encoding->count / slices));
-    add_key(description, "finterval", metadata->interval_s);
+    add_key(description, "finterval", find_interval(encoding));
     if (has_depth) {
         add_key(description, "spacing", metadata->z_step_um);
         add_key(description, "zorigin", (0 - metadata->z_um) / metadata->z_step_um);
@@ -110,6 +170,11 @@ static void describe(const cn_encoding *encoding, char *description)
     add_key(description, "cornu_z_um", metadata->z_um);
     add_key(description, "cornu_exposure_s", metadata->exposure_s);
     add_key(description, "cornu_bit_depth", metadata->bit_depth);
+    add_key(description, "cornu_mosaic", metadata->mosaic);
+    add_key(description, "cornu_separate_channels", metadata->has_separate_channels);
+    add_key(description, "cornu_clocks", needs_clock_table(encoding) ? 1 : NAN);
+    /* A file for each frame keeps the times of the series. */
+    add_key(description, "cornu_time_s", encoding->count == 1 ? metadata->time_s : NAN);
 }
 
 static void add_entry(directory *self, uint16_t tag, uint16_t type, size_t count, uint64_t value)
@@ -203,7 +268,12 @@ static cornu_status finish(cn_encoding *encoding, cn_error *error)
 {
     const stack *self = encoding->state;
     const size_t pages = encoding->count * self->pages_a_frame;
-    const uint64_t second = CN_ROUND_UP(PIXELS_AT + (uint64_t)pages * self->page_size, 2);
+    uint64_t end = PIXELS_AT + (uint64_t)pages * self->page_size;
+    if (needs_clock_table(encoding)) {
+        end += fwrite(CN_CLOCK_MARK, 1, sizeof CN_CLOCK_MARK, encoding->file);
+        end += fwrite(self->clocks, 1, encoding->count * sizeof *self->clocks, encoding->file);
+    }
+    const uint64_t second = CN_ROUND_UP(end, 2);
     if (pages == 1 || second + (pages - 1) * DIRECTORY_SIZE > UINT32_MAX)
         return write_header(encoding, 0, error);
     CN_TRY(cn_encoding_seek(encoding, second, error));
@@ -217,7 +287,9 @@ static cornu_status finish(cn_encoding *encoding, cn_error *error)
 
 static void close_stack(cn_encoding *encoding)
 {
-    free(((stack *)encoding->state)->page);
+    stack *self = encoding->state;
+    free(self->page);
+    free(self->clocks);
 }
 
 const cn_encoder cn_tiff_encoder = {.name = "TIFF",

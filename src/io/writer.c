@@ -229,6 +229,9 @@ static cornu_status add_frame(cornu_writer *writer, const cornu_array *frames, s
     cn_frame_metadata metadata = frames->metadata;
     if (index > 0)
         metadata.z_um += (double)index * metadata.z_step_um;
+    /* The planes of one volume share their time. */
+    if (index > 0 && !isnormal(metadata.z_step_um))
+        metadata.time_s += (double)index * metadata.interval_s;
     if (!writer->encoding.file)
         CN_TRY(begin_file(writer, error));
     const cornu_status status =

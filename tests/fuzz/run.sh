@@ -24,6 +24,6 @@ clang -std=c11 -O1 -g -D_GNU_SOURCE -Iinclude -Isrc -o "$fuzz/fuzz" \
 for target; do
     echo "== $target"
     CORNU_FUZZ_TARGET=$target "$fuzz/fuzz" "$fuzz/corpus/$target" -max_total_time="$seconds" \
-        -max_len=16384 -timeout=20 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
+        -max_len=36864 -timeout=20 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
         -artifact_prefix="$fuzz/failures/$target-"
 done

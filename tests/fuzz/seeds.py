@@ -26,6 +26,10 @@ pts=95\ndts=3\nflags=K_\nwidth=4\nheight=2\nhas_b_frames=1\nnb_frames=9\nformat_
 pix_fmt=gray12le\nr_frame_rate=25/1\navg_frame_rate=25/1\ntime_base=1/1000
 [FRAME]\nkey_frame=1\npts=0\nwidth=4\nheight=2\n[/FRAME]
 [FRAME]\nkey_frame=0\npts=95\nwidth=4\nheight=2\n[LOG]\nlevel=16\n[/LOG]\n[/FRAME]\n"""
+OME_FILES = b"""<OME><Image Name="a"><Pixels DimensionOrder="XYTZC" SizeC="2" SizeT="2">
+<Channel Name="b"/><TiffData IFD="1" PlaneCount="3"><UUID FileName="input">1</UUID></TiffData>
+<TiffData FirstC="1" FirstT="1"><UUID FileName="other">2</UUID></TiffData></Pixels></Image>
+<Image><Pixels><TiffData/></Pixels></Image></OME>"""
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 FLOW = b"""{"cornu_flow":1,"steps":2,"editor":{"a":[1.5,{"b":null}]},"nodes":{
 "r":{"type":"read","parameters":{"path":"input","raw":"4x4:Mono8","frames":"1:3"}},
@@ -65,6 +69,8 @@ def tiffs():
         (GREY.astype(np.float16), {"photometric": "rgb", "planarconfig": "separate"}),
     ]
     files = [written(tifffile.imwrite, data, **options) for data, options in cases]
+    files.append(recordings.stk(DEEP, [0, 5, 10], z_step=2))
+    files.append(written(tifffile.imwrite, recordings.stamped(DEEP[0]), metadata={"axes": "YX"}))
     return files + pictures("TIFF", ["1", "P", "CMYK", "YCbCr"], compression="packbits")
 
 
@@ -93,8 +99,7 @@ def optics():
 
 
 def seeds():
-    stamped = DEEP[0].copy()
-    stamped[0, :14] = list(bytes.fromhex("0000000120240229235959123456"))
+    levels = [(50712, "H", 3, (0, 9, 99)), (50829, "H", 4, (2, 0, 6, 30)), (50714, "H", 1, 5)]
     arrays = [DEEP, np.asfortranarray(COLOUR.astype(">f2")), GREY[0] > 9, GREY[0].astype("c16")]
     return {
         "tiff": tiffs(),
@@ -107,7 +112,7 @@ def seeds():
             b"P1 3 1 101",
         ],
         "npy": [written(np.save, array) for array in [*arrays, COLOUR.astype("i8")]],
-        "b16": [recordings.b16(stamped, header_size=24)],
+        "b16": [recordings.b16(recordings.stamped(DEEP[0]), header_size=24)],
         "cine": [
             recordings.cine(DEEP, black=64, flips=(1, 1), times=[0, 0.001, 0.003]),
             recordings.cine(DEEP, packed=12, setup_size=900, times=[0, 0.001, 0.003]),
@@ -116,12 +121,21 @@ def seeds():
         "seq": [
             recordings.seq(DEEP, image_format=114, real_bits=12),
             recordings.seq(COLOUR, version=3, image_format=200, row_padding=1),
+            recordings.ring_seq(GREY, oldest=1),
+            recordings.jpeg_seq(GREY)[0],
         ],
+        "dng": [recordings.dng(DEEP[0], levels), recordings.dng(DEEP[0], jpeg={"components": 2})],
+        "lossless_jpeg": [recordings.lossless_jpeg(DEEP[0], 2, predictor=6, restart_rows=2)],
+        "dunn-raw": [recordings.dunn(GREY)],
+        "rls": [recordings.rls(recordings.pattern(2, 30, 40), [5, 5000], (30, 40), version=2)],
         "mraw": [recordings.cih(DEEP.shape, 12, 12), recordings.cihx(DEEP.shape, 16, 12, "Higher")],
-        "raw": [b"3x3:" + name + bytes(40) for name in (b"Mono10p", b"Mono12Packed", b"Mono16")],
+        "raw": [
+            b"3x3:" + name + bytes(40) for name in (b"Mono10p", b"Mono12Packed", b"BayerRG8:3:2")
+        ],
         "description": [
             OME,
-            b'{"shape": [3, 6, 32]}',
+            OME_FILES,
+            b'{"shape": [2, 3, 6, 32], "axes": "CTYX"}',
             b"ImageJ=1\nimages=6\nslices=2\nunit=um\nspacing=2\nfinterval=1\n",
         ],
         "video_report": [REPORT],

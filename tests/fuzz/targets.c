@@ -5,8 +5,9 @@
 #include "io/csv.h"
 #include "io/decimal.h"
 #include "io/encoder.h"
+#include "io/lossless_jpeg.h"
+#include "io/ome.h"
 #include "io/template.h"
-#include "io/tiff.h"
 #include "io/video.h"
 #include "pipeline/checkpoint.h"
 #include "stereo/candidates.h"
@@ -28,7 +29,7 @@
 /* A few bytes can honestly describe a huge blank frame, which only takes time. */
 enum { MOST_SAMPLES = 1 << 20, MOST_FRAMES = 4 };
 
-static const char *const file_names[] = {"input", "input.cih", "input.mraw"};
+static const char *const file_names[] = {"input", "input.cih", "input.mraw", "input.rls"};
 static char folder[PATH_MAX / 2];
 
 static void give_up(const char *promise)
@@ -104,7 +105,7 @@ static void fuzz_image(const cn_decoder *decoder, const uint8_t *data, size_t si
     static const char *const grey[] = {"channel", "grey", NULL};
     uint8_t head[CN_HEAD_SIZE] = {0};
     memcpy(head, data, size < sizeof head ? size : sizeof head);
-    if (decoder->recognises(head))
+    if (!decoder->recognises || decoder->recognises(head))
         read_frames(write_file("input", data, size), size % 3 ? NULL : grey);
 }
 
@@ -115,6 +116,17 @@ static void fuzz_mraw(const uint8_t *data, size_t size)
     read_frames(write_file("input.mraw", frames, sizeof frames), NULL);
 }
 
+static void fuzz_rls(const uint8_t *data, size_t size)
+{
+    read_frames(write_file("input.rls", data, size), NULL);
+}
+
+static void fuzz_lossless_jpeg(const uint8_t *data, size_t size)
+{
+    uint16_t samples[192];
+    cn_lossless_jpeg_decode(data, size, samples, CN_COUNT(samples), &(cn_error){""});
+}
+
 /* The text is both the description of the frames and their pixels. */
 static void fuzz_raw(const uint8_t *data, size_t size)
 {
@@ -123,14 +135,29 @@ static void fuzz_raw(const uint8_t *data, size_t size)
     free(text);
 }
 
+/* As each dialect of TIFF, whatever it starts with. */
 static void fuzz_description(const uint8_t *data, size_t size)
 {
     char *text = as_text(data, size);
-    cn_tiff_notes notes;
+    cn_recording recording = {.options.purpose = CN_READ_TO_LIST};
+    cn_tiff_notes notes = {0};
+    cn_xml *root = NULL;
     cn_error error;
-    REQUIRE(cn_tiff_describe(text, 0.5, 6, &notes, &error) == CORNU_OK);
-    REQUIRE(notes.channels >= 1 && notes.slices >= 1);
-    free(notes.planes);
+    cn_describe_imagej(&recording, text, 0.5, &notes);
+    REQUIRE(cn_order_planes(&notes.order) >= 1);
+    cn_tiff_notes_clear(&notes);
+    cn_describe_shaped(&recording, text, 192, &notes);
+    REQUIRE(cn_order_planes(&notes.order) >= 1);
+    cn_tiff_notes_clear(&notes);
+    const bool is_damaged = cn_xml_parse(text, strlen(text), &root, &error) != CORNU_OK;
+    const cn_ome_host host = {write_file("input", data, 0), {0}, 6, 1, true, is_damaged};
+    if (cn_describe_ome(&recording, root, &host, &notes, &error) == CORNU_OK)
+        for (size_t plane = cn_order_planes(&notes.order); plane--;)
+            REQUIRE(notes.places[plane].file <= notes.files.count);
+    cn_tiff_notes_clear(&notes);
+    cn_xml_release(root);
+    cn_paths_clear(&recording.series_names);
+    cn_paths_clear(&recording.channel_names);
     free(text);
 }
 
@@ -365,13 +392,16 @@ static void fuzz_stereo_profile(const uint8_t *data, size_t size)
 void run_target(const char *name, const uint8_t *data, size_t size)
 {
     static const cn_decoder *const decoders[] = {
-        &cn_tiff_decoder, &cn_png_decoder, &cn_jpeg_decoder, &cn_bmp_decoder, &cn_pnm_decoder,
-        &cn_npy_decoder,  &cn_b16_decoder, &cn_cine_decoder, &cn_seq_decoder};
+        &cn_tiff_decoder, &cn_png_decoder, &cn_jpeg_decoder, &cn_bmp_decoder,
+        &cn_pnm_decoder,  &cn_npy_decoder, &cn_b16_decoder,  &cn_cine_decoder,
+        &cn_seq_decoder,  &cn_dng_decoder, &cn_dunn_decoder};
     static const struct {
         const char *name;
         void (*run)(const uint8_t *data, size_t size);
     } others[] = {{"mraw", fuzz_mraw},
                   {"raw", fuzz_raw},
+                  {"rls", fuzz_rls},
+                  {"lossless_jpeg", fuzz_lossless_jpeg},
                   {"description", fuzz_description},
                   {"video_report", fuzz_video_report},
                   {"csv", fuzz_csv},

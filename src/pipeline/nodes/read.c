@@ -85,6 +85,8 @@ static cornu_status open_sequence(cn_node *node, cn_sequence *sequence)
         CN_TRY(cn_paths_add_companions(&node->files_read, sequence->paths.names[i], node->error));
     }
     CN_TRY(cn_sequence_open(sequence, node->error));
+    for (size_t i = 0; i < sequence->parts.count; i++)
+        CN_TRY(cn_paths_add(&node->files_read, sequence->parts.names[i], node->error));
     cn_sequence_relay(sequence, context);
     return must_be_alike(node) ? cn_sequence_check_alike(sequence, node->error) : CORNU_OK;
 }
