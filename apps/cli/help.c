@@ -54,9 +54,10 @@ void print_overview(FILE *file, const char *family)
 static const char *placeholder_for(const flag *described)
 {
     static const char *const by_name[][2] = {
-        {"output", "FILE"},   {"config", "FILE"},    {"frames", "A:B"},    {"raw", "WxH:FORMAT"},
-        {"device", "DEVICE"}, {"range", "LOW:HIGH"}, {"format", "FORMAT"}, {"channel", "CHANNEL"},
-        {"report", "FILE"},   {"crops", "FOLDER"},   {"series", "SERIES"}, {"slice", "N"}};
+        {"output", "FILE"},     {"config", "FILE"},   {"frames", "A:B"},     {"roi", "X,Y,W,H"},
+        {"raw", "WxH:FORMAT"},  {"device", "DEVICE"}, {"range", "LOW:HIGH"}, {"format", "FORMAT"},
+        {"channel", "CHANNEL"}, {"report", "FILE"},   {"crops", "FOLDER"},   {"series", "SERIES"},
+        {"slice", "N"}};
     static const char *const by_type[][2] = {{"image", "FILE"},
                                              {"table", "FILE"},
                                              {"integer", "N"},
@@ -105,6 +106,8 @@ static void describe_flag(const flag *described, char *text, size_t size)
     else if (described->group == OTHER_INPUTS && strcmp(described->name, "background") == 0)
         note =
             ". Also: median (of the recording), median:N (of a sliding window of N frames), none";
+    else if (described->group == OTHER_INPUTS && strcmp(described->name, "dark") == 0)
+        note = ". Also: one number of counts for all pixels";
     else if (described->group == OTHER_OUTPUTS && field_is(described->field, "use", "required"))
         note = ". Default: beside the output";
     if (described->is_switch && field_is(described->field, "default", "false"))

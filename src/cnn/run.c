@@ -89,6 +89,29 @@ static cornu_status prepare(cn_step *step, void *state)
     return CORNU_OK;
 }
 
+/* Cameras store 10, 12 or 14 bits in 16 without saying so. The recording's peak counts too, so
+ * that a dark frame stays dark. */
+static cornu_status find_bits(cn_step *step, int port, double *bits)
+{
+    const cn_image_format format = cn_step_format(step, port);
+    const double stated = cn_step_metadata(step, port).bit_depth;
+    *bits = fmin(stated, 8.0 * (double)cn_dtype_size(format.dtype));
+    if (format.dtype != CORNU_UINT16 || !isnan(stated))
+        return CORNU_OK;
+    cn_brightness recording = {0};
+    const void *pixels = NULL;
+    if (port == IMAGE_PORT)
+        CN_TRY(cn_step_brightness(step, &recording));
+    if (recording.peak >= 0x1p14)
+        return CORNU_OK;
+    CN_TRY(cn_step_input_host(step, port, &pixels));
+    const size_t count = (size_t)format.width * (size_t)format.height * (size_t)format.channels;
+    const double peak = fmax(recording.peak, cn_greatest16(pixels, count));
+    while (*bits > 8 && peak < exp2(*bits - 2))
+        *bits -= 2;
+    return CORNU_OK;
+}
+
 static cornu_status signal_from(cn_step *step, int port, cn_signal *signal)
 {
     static const char *const names[] = {"image", "state", "bias", "mask"};
@@ -100,8 +123,8 @@ static cornu_status signal_from(cn_step *step, int port, cn_signal *signal)
                        "%s: it must be one image of %dx%d like the input, not %d of %dx%d",
                        names[port], frame.width, frame.height, format.frames, format.width,
                        format.height);
-    const double bits =
-        fmin(cn_step_metadata(step, port).bit_depth, 8.0 * (double)cn_dtype_size(format.dtype));
+    double bits = 0;
+    CN_TRY(find_bits(step, port, &bits));
     *signal = (cn_signal){.format = format, .white = is_grey(format.dtype) ? exp2(bits) - 1 : 0};
     return cn_step_input(step, port, &signal->pixels);
 }
@@ -169,7 +192,7 @@ static cornu_status give(cn_step *step, const simulation *self, int port)
     cornu_array *image = NULL;
     CN_TRY(cn_step_output(step, port, (cn_image_format){dtype, 1, cells.height, cells.width, 1},
                           &image));
-    image->metadata.bit_depth = NAN;
+    image->metadata.bit_depth = dtype == CORNU_UINT16 ? 16 : NAN;
     if (port == SNAPSHOTS_PORT)
         image->metadata.time_s = image->metadata.interval_s = NAN;
     if (port == FINAL_STATE_PORT)
@@ -207,7 +230,7 @@ static cornu_status run_pixelwise(cn_step *step, const simulation *self,
     const cn_image_format format = {self->dtype, 1, cells.height, cells.width, 1};
     cornu_array *image = NULL;
     CN_TRY(cn_step_output(step, OUTPUT_PORT, format, &image));
-    image->metadata.bit_depth = NAN;
+    image->metadata.bit_depth = self->dtype == CORNU_UINT16 ? 16 : NAN;
     cn_network_run_pixelwise(&self->network, inputs, self->most_steps, self->dtype, image->buffer);
     return CORNU_OK;
 }

@@ -47,7 +47,13 @@ size_t cn_dtype_size(cornu_dtype dtype)
 
 cn_frame_metadata cn_unknown_metadata(void)
 {
-    return (cn_frame_metadata){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    return (cn_frame_metadata){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN,
+                               NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+}
+
+cn_corner cn_corner_of(const cn_frame_metadata *frame)
+{
+    return frame->whole_width > 0 ? (cn_corner){frame->left, frame->top} : (cn_corner){0, 0};
 }
 
 cn_frame_metadata cn_derived_metadata(cn_frame_metadata source)
@@ -298,4 +304,12 @@ double cn_frame_level(const cornu_array *frame)
     default:
         return finite_mean(frame, count);
     }
+}
+
+unsigned cn_greatest16(const uint16_t *values, size_t count)
+{
+    uint16_t greatest = 0;
+    for (size_t i = 0; i < count; i++)
+        greatest = values[i] > greatest ? values[i] : greatest;
+    return greatest;
 }

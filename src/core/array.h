@@ -7,6 +7,7 @@
 #include <cornu/array.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* See cornu_array_get. NaN where unknown. */
 typedef struct cn_frame_metadata {
@@ -15,6 +16,8 @@ typedef struct cn_frame_metadata {
     /* From a reader to a writer: the frame's index in its z stack, and 1 if its channels are
      * pictures of their own, not colours. */
     double slice, has_separate_channels;
+    /* Of a region of interest: its place in the whole frame, and that frame's size, in pixels. */
+    double left, top, whole_width, whole_height;
 } cn_frame_metadata;
 
 /* The colours of a Bayer filter's top-left 2x2 pixels, row by row. */
@@ -43,6 +46,12 @@ struct cornu_array {
 size_t cn_dtype_size(cornu_dtype dtype);
 cn_frame_metadata cn_unknown_metadata(void);
 
+/* Where a frame's top-left pixel lies in the recording's: 0 unless it is a region of interest. */
+typedef struct cn_corner {
+    double x, y;
+} cn_corner;
+cn_corner cn_corner_of(const cn_frame_metadata *frame);
+
 /* What still holds for an image that is computed from such frames. */
 cn_frame_metadata cn_derived_metadata(cn_frame_metadata source);
 
@@ -67,6 +76,8 @@ void cn_array_pack(const cornu_array *array, size_t first_frame, size_t frames, 
 
 /* The mean of a dense host frame's finite values. */
 double cn_frame_level(const cornu_array *frame);
+
+unsigned cn_greatest16(const uint16_t *values, size_t count);
 
 /* Aligned for any vector; release with free. NULL when memory ran out. */
 void *cn_allocate_aligned(size_t bytes);

@@ -22,7 +22,9 @@ struct cn_contrast {
     cn_smooth background_beam;
     float background_mean;
     bool constants_loaded;
-    bool light_checked;
+
+    cn_photometer meter;
+    cn_exposure exposure, background_exposure;
 };
 
 /* Wider than the innermost fringe of the farthest particle, so that flattening leaves it alone. */
@@ -51,6 +53,18 @@ static void take_buffers_for_constants(cn_contrast *contrast, cn_step *step)
     }
 }
 
+static cornu_status check_axis(const cn_step *step, const cn_geometry *geometry)
+{
+    const cn_frame_metadata *frame = &step->metadata;
+    if (geometry->optics.source_distance > 0 && frame->whole_width > 0 &&
+        (2 * frame->left + geometry->width != frame->whole_width ||
+         2 * frame->top + geometry->height != frame->whole_height))
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "roi: the point source is over the frame's centre, so leave equal margins "
+                       "on opposite sides");
+    return CORNU_OK;
+}
+
 cornu_status cn_contrast_create(cn_step *step, const cn_geometry *geometry, double least_sigma,
                                 cn_contrast **contrast)
 {
@@ -65,11 +79,16 @@ cornu_status cn_contrast_create(cn_step *step, const cn_geometry *geometry, doub
     made->beam = cn_smooth_create(&step->arena, made->width, made->height,
                                   fmax(beam_sigma(geometry), least_sigma));
     take_buffers_for_constants(made, step);
+    CN_TRY(
+        cn_photometer_create(&step->arena, made->width, made->height, &made->meter, step->error));
+    CN_TRY(check_axis(step, geometry));
     return cn_device_status(step->device, step->error);
 }
 
 void cn_contrast_destroy(cn_contrast *contrast)
 {
+    if (contrast)
+        cn_photometer_clear(&contrast->meter);
     free(contrast);
 }
 
@@ -77,7 +96,8 @@ static cornu_status load_floats(cn_contrast *contrast, cn_step *step, int port, 
 {
     static const char *const names[] = {"hologram", "background", "dark frame"};
     const cn_image_format format = cn_step_format(step, port);
-    if (format.width != contrast->width || format.height != contrast->height)
+    const bool is_level = port == CN_DARK_PORT && cn_is_level(format);
+    if (!is_level && (format.width != contrast->width || format.height != contrast->height))
         return cn_fail(step->error, CORNU_ERROR_DATA,
                        "the %s is %dx%d pixels, but the hologram is %dx%d", names[port],
                        format.width, format.height, contrast->width, contrast->height);
@@ -90,7 +110,11 @@ static cornu_status load_floats(cn_contrast *contrast, cn_step *step, int port, 
     if (port == CN_HOLOGRAM_PORT)
         contrast->recorded = pixels;
     CN_TRY(cn_convert_to_float(step->device, pixels, format, floats, step->error));
-    if (port != CN_DARK_PORT && cn_step_has_input(step, CN_DARK_PORT))
+    if (is_level)
+        cn_spread_level(step->device, cn_step_format(step, CN_HOLOGRAM_PORT), floats);
+    if (port == CN_DARK_PORT)
+        return cn_photometer_take_dark(&contrast->meter, floats, step->error);
+    if (cn_step_has_input(step, CN_DARK_PORT))
         cn_launch_contrast_subtract_dark(step->device, (cn_grid){.x = format.width * format.height},
                                          floats, contrast->dark);
     return CORNU_OK;
@@ -99,6 +123,10 @@ static cornu_status load_floats(cn_contrast *contrast, cn_step *step, int port, 
 static cornu_status load_background(cn_contrast *contrast, cn_step *step)
 {
     CN_TRY(load_floats(contrast, step, CN_BACKGROUND_PORT, contrast->background));
+    cn_exposure *exposure = &contrast->background_exposure;
+    CN_TRY(cn_photometer_measure(&contrast->meter, contrast->background, exposure, step->error));
+    if (exposure->has_pattern)
+        cn_remove_pattern(&contrast->meter, exposure->map, contrast->background);
     cn_smooth_run(&contrast->background_beam, contrast->background);
     CN_TRY(cn_buffer_read(step->device, contrast->background_beam.mean, 0,
                           &contrast->background_mean, sizeof(float), step->error));
@@ -125,41 +153,26 @@ static cornu_status load_constants(cn_contrast *contrast, cn_step *step)
     return CORNU_OK;
 }
 
-/* A frame whose background was subtracted has a mean near zero, which cannot be divided by. Only
- * the first frame is looked at, as reading waits for the device. */
-static cornu_status check_light(cn_contrast *contrast, cn_step *step)
+/* A pattern that the background has too is taken out of both alike, so that they still divide. */
+static cornu_status load_hologram(cn_contrast *contrast, cn_step *step)
 {
-    const cn_smooth *beam = &contrast->beam;
-    const size_t count = (size_t)beam->columns * (size_t)beam->rows;
-    float(*cells)[2] = malloc(count * sizeof *cells);
-    if (!cells)
-        return cn_out_of_memory(step->error);
-    const cornu_status status =
-        cn_buffer_read(step->device, beam->cells, 0, cells, count * sizeof *cells, step->error);
-    double sum = 0, magnitude = 0;
-    for (size_t i = 0; i < count && status == CORNU_OK; i++) {
-        sum += cells[i][0];
-        magnitude += fabsf(cells[i][0]);
-    }
-    free(cells);
-    CN_TRY(status);
-    contrast->light_checked = true;
-    if (sum <= magnitude / 2)
-        cn_step_warn(step,
-                     "frame %.0f%s holds no light to divide by: its mean is near or below zero; "
-                     "give frames as recorded, with no background subtracted",
-                     step->metadata.frame,
-                     cn_step_has_input(step, CN_DARK_PORT) ? ", less the dark frame," : "");
+    CN_TRY(load_floats(contrast, step, CN_HOLOGRAM_PORT, contrast->image));
+    CN_TRY(
+        cn_photometer_measure(&contrast->meter, contrast->image, &contrast->exposure, step->error));
+    const bool follows_background =
+        cn_step_has_input(step, CN_BACKGROUND_PORT) && contrast->background_exposure.has_pattern;
+    const cn_exposure *model =
+        follows_background ? &contrast->background_exposure : &contrast->exposure;
+    if (model->has_pattern)
+        cn_remove_pattern(&contrast->meter, model->map, contrast->image);
     return CORNU_OK;
 }
 
 cornu_status cn_contrast_run(cn_contrast *contrast, cn_step *step, const cn_buffer **image)
 {
     CN_TRY(load_constants(contrast, step));
-    CN_TRY(load_floats(contrast, step, CN_HOLOGRAM_PORT, contrast->image));
+    CN_TRY(load_hologram(contrast, step));
     cn_smooth_run(&contrast->beam, contrast->image);
-    if (!contrast->light_checked)
-        CN_TRY(check_light(contrast, step));
 
     const int width = contrast->width, height = contrast->height;
     const cn_grid pixels = {.x = width, .y = height};
@@ -181,4 +194,14 @@ cornu_status cn_contrast_run(cn_contrast *contrast, cn_step *step, const cn_buff
 const cn_buffer *cn_contrast_recorded(const cn_contrast *contrast)
 {
     return contrast->recorded;
+}
+
+const cn_exposure *cn_contrast_exposure(const cn_contrast *contrast, int port)
+{
+    return port == CN_BACKGROUND_PORT ? &contrast->background_exposure : &contrast->exposure;
+}
+
+void cn_contrast_blank(cn_contrast *contrast)
+{
+    cn_buffer_fill(contrast->meter.device, contrast->image, 0, image_bytes(contrast));
 }

@@ -1,9 +1,11 @@
 /* From a recorded frame to its contrast: (frame - dark) / (background - dark) - 1, with a mean near
- * zero. Without a background, the beam is estimated from the frame itself. */
+ * zero. Without a background, the beam is estimated from the frame itself. A colour
+ * mosaic, or odd and even gains, are taken out first. */
 #ifndef CN_HOLO_CONTRAST_H
 #define CN_HOLO_CONTRAST_H
 
 #include "holo/optics.h"
+#include "image/exposure.h"
 
 /* An operation that takes holograms declares these inputs first, and these parameters. */
 enum { CN_HOLOGRAM_PORT, CN_BACKGROUND_PORT, CN_DARK_PORT };
@@ -34,5 +36,11 @@ cornu_status cn_contrast_run(cn_contrast *contrast, cn_step *step, const cn_buff
 
 /* After cn_contrast_run: the frame as recorded, on the device, in the hologram's own format. */
 const cn_buffer *cn_contrast_recorded(const cn_contrast *contrast);
+
+/* After cn_contrast_run: that of the hologram or the background. It is not known without one. */
+const cn_exposure *cn_contrast_exposure(const cn_contrast *contrast, int port);
+
+/* Makes the last image that of a frame without particles. */
+void cn_contrast_blank(cn_contrast *contrast);
 
 #endif

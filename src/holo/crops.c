@@ -126,8 +126,11 @@ static cornu_status give_square(cn_step *step, const cropper *self, const cn_poi
     const double shift = (1 - self->geometry.sensor_pixel / pixel) / 2;
     const int side =
         (int)fmin(fmax(2.5 * particle->diameter / pixel, LEAST_SIDE), GREATEST_SIDE) | 1;
-    const long left = lrint(particle->at[0] / pixel + shift * (width - 1)) - side / 2;
-    const long top = lrint(particle->at[1] / pixel + shift * (height - 1)) - side / 2;
+    const cn_corner corner = cn_corner_of(&step->metadata);
+    const double x_um = particle->at[0] - corner.x * self->geometry.sensor_pixel;
+    const double y_um = particle->at[1] - corner.y * self->geometry.sensor_pixel;
+    const long left = lrint(x_um / pixel + shift * (width - 1)) - side / 2;
+    const long top = lrint(y_um / pixel + shift * (height - 1)) - side / 2;
     float *value = self->square;
     for (long y = top; y < top + side; y++)
         for (long x = left; x < left + side; x++)

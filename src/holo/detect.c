@@ -6,6 +6,7 @@
 #include "holo/fit/setup.h"
 #include "holo/stored_rows.h"
 #include "holo/threshold/threshold.h"
+#include "holo/usability.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -55,16 +56,41 @@ static cornu_status prepare(cn_step *step, void *state)
     return method->prepare(step, &geometry, detect->method_state);
 }
 
+/* From the pixels of a region of interest to those of the whole frame. */
+static void move_rows(const cn_step *step, const cornu_table *rows)
+{
+    const cn_corner corner = cn_corner_of(&step->metadata);
+    const double pixel = cn_step_value(step, "pixel")->number;
+    for (size_t row = 0; row < rows->rows && (corner.x > 0 || corner.y > 0); row++) {
+        double *x = &rows->columns[CN_COLUMN_X].reals[row],
+               *y = &rows->columns[CN_COLUMN_Y].reals[row];
+        *x = (float)(*x + corner.x * pixel);
+        *y = (float)(*y + corner.y * pixel);
+    }
+}
+
+/* An unusable frame goes through the method as a blank one, which gives the table's columns. */
+static cornu_status detect_in_frame(cn_step *step, detect_state *detect)
+{
+    const cn_buffer *contrast;
+    cn_error cause;
+    CN_TRY(cn_contrast_run(detect->contrast, step, &contrast));
+    const bool is_unusable = cn_hologram_is_unusable(step, detect->contrast, &cause);
+    if (is_unusable)
+        cn_contrast_blank(detect->contrast);
+    CN_TRY(detect->method->process(step, cn_equivalent_hologram_of(&detect->equivalent, contrast),
+                                   cn_contrast_recorded(detect->contrast), detect->method_state));
+    const cornu_table *rows = cn_step_newest_table(step, CN_PARTICLES_PORT);
+    move_rows(step, rows);
+    if (is_unusable)
+        cn_step_reject(step, "%s", cause.message);
+    return is_unusable || rows->rows > 0 ? CORNU_OK : cn_reject_if_dim(step, detect->contrast);
+}
+
 static cornu_status process(cn_step *step, void *state)
 {
-    detect_state *detect = state;
-    const cn_buffer *contrast;
     cn_device_stage(step->device, "contrast");
-    cornu_status status = cn_contrast_run(detect->contrast, step, &contrast);
-    if (status == CORNU_OK)
-        status =
-            detect->method->process(step, cn_equivalent_hologram_of(&detect->equivalent, contrast),
-                                    cn_contrast_recorded(detect->contrast), detect->method_state);
+    const cornu_status status = detect_in_frame(step, state);
     cn_device_stage(step->device, NULL);
     return status;
 }

@@ -3,6 +3,7 @@
 #include "holo/aliasing.h"
 #include "holo/all_in_focus.h"
 #include "holo/contrast.h"
+#include "holo/usability.h"
 
 #include <math.h>
 
@@ -111,6 +112,7 @@ static cornu_status process(cn_step *step, void *state)
         const cn_buffer *contrast = NULL;
         cn_device_stage(step->device, "contrast");
         CN_TRY(cn_contrast_run(self->contrast, step, &contrast));
+        cn_warn_if_unusable(step, self->contrast);
         CN_TRY(cn_aliasing_check_run(&self->aliasing, step, contrast));
         cn_device_stage(step->device, "spectrum");
         cn_sweep_load(self->sweep, contrast);

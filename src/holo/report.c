@@ -14,6 +14,7 @@ typedef struct reporter {
     json_t *view;
     size_t rows, rows_in_view;
     cn_image_format format;
+    cn_corner corner;
 } reporter;
 
 static cornu_status prepare(cn_step *step, void *state)
@@ -49,6 +50,8 @@ static cornu_status digest_frame(cn_step *step, reporter *self, cn_points points
         (self->view && (self->rows_in_view > 0 || points.count == 0)))
         return CORNU_OK;
     self->format = cn_step_format(step, CN_REPORT_HOLOGRAM);
+    const cn_frame_metadata metadata = cn_step_metadata(step, CN_REPORT_HOLOGRAM);
+    self->corner = cn_corner_of(&metadata);
     self->rows_in_view = points.count;
     json_decref(self->view);
     return cn_views_describe(&self->views, points, &self->view);
@@ -71,8 +74,10 @@ static bool add_view(const cn_step *step, const reporter *self, json_t *data)
 {
     const cn_value *z = cn_step_value(step, "z");
     const double pixel = cn_step_value(step, "pixel")->number;
-    json_t *box = json_pack("[[fff][fff]]", 0.0, 0.0, z->number, pixel * self->format.width,
-                            pixel * self->format.height, z->last);
+    const cn_corner corner = self->corner;
+    json_t *box = json_pack("[[fff][fff]]", pixel * corner.x, pixel * corner.y, z->number,
+                            pixel * (corner.x + self->format.width),
+                            pixel * (corner.y + self->format.height), z->last);
     return json_object_set_new(data, "box", box) == 0 &&
            json_object_set(data, "view", self->view) == 0;
 }

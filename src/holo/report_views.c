@@ -226,11 +226,12 @@ static cornu_status add_crops(cn_views *views, cn_points points, json_t *crops)
 static cornu_status describe(cn_views *views, cn_points points, json_t **view)
 {
     const size_t *shape = input_of(views, CN_REPORT_HOLOGRAM)->shape;
-    *view = json_pack("{sI sI sI sf sI s[] s[]}", "frame", (json_int_t)views->step->metadata.frame,
-                      "width", (json_int_t)shape[CORNU_WIDTH], "height",
-                      (json_int_t)shape[CORNU_HEIGHT], "pixel",
-                      cn_step_value(views->step, "pixel")->number, "rows", (json_int_t)points.count,
-                      "points", "crops");
+    const cn_corner corner = cn_corner_of(&input_of(views, CN_REPORT_HOLOGRAM)->metadata);
+    *view = json_pack(
+        "{sI s[ff] sI sI sf sI s[] s[]}", "frame", (json_int_t)views->step->metadata.frame,
+        "corner", corner.x, corner.y, "width", (json_int_t)shape[CORNU_WIDTH], "height",
+        (json_int_t)shape[CORNU_HEIGHT], "pixel", cn_step_value(views->step, "pixel")->number,
+        "rows", (json_int_t)points.count, "points", "crops");
     if (!*view)
         return cn_out_of_memory(cn_context_error(views->context));
     for (size_t i = 0; i < points.count; i += CN_DIVIDE_UP(points.count, MOST_MARKS))

@@ -25,6 +25,13 @@ cornu_status cn_convert_to_float(cn_device *device, const cn_buffer *pixels, cn_
     return CORNU_OK;
 }
 
+void cn_spread_level(cn_device *device, cn_image_format frame, cn_buffer *floats)
+{
+    if (!cn_is_level(frame))
+        cn_launch_convert_spread_first(device, (cn_grid){.x = frame.width * frame.height - 1},
+                                       floats);
+}
+
 cornu_dtype cn_chosen_dtype(const cn_step *step, cornu_dtype usual)
 {
     static const cornu_dtype choices[] = {CORNU_UINT8, CORNU_UINT16, CORNU_FLOAT32};

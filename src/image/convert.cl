@@ -62,3 +62,8 @@ ITEM_KERNEL void convert_mono16(item_id item, GLOBAL const uint16_t *pixels, int
     const size_t pixel = (size_t)item.y * width + item.x;
     floats[pixel] = pixels[pixel];
 }
+
+ITEM_KERNEL void convert_spread_first(item_id item, GLOBAL float *floats)
+{
+    floats[item.x + 1] = floats[0];
+}

@@ -13,4 +13,13 @@ cornu_status cn_convert_to_float(cn_device *device, const cn_buffer *pixels, cn_
 #define CN_DTYPE_CHOICES "uint8|uint16|float32"
 cornu_dtype cn_chosen_dtype(const cn_step *step, cornu_dtype usual);
 
+/* A dark frame of a single pixel is the level of all. */
+static inline bool cn_is_level(cn_image_format format)
+{
+    return format.width == 1 && format.height == 1;
+}
+
+/* Gives a frame's floats the value of the first. */
+void cn_spread_level(cn_device *device, cn_image_format frame, cn_buffer *floats);
+
 #endif

@@ -88,7 +88,8 @@ static cornu_status read_file(cn_cursor *cursor, size_t number, cornu_array **fr
     if (file->damage)
         return cn_fail(error, CORNU_ERROR_DATA, "%s", file->damage);
     CN_TRY(move_to_file(cursor, index, error));
-    CN_TRY(fit(cornu_reader_dtype(cursor->reader), file->shape, frame, error));
+    CN_TRY(
+        fit(cornu_reader_dtype(cursor->reader), cornu_reader_shape(cursor->reader), frame, error));
     size_t count = 0;
     CN_TRY(cn_pass_on(
         cornu_reader_fill(cursor->context, cursor->reader, number - file->first, *frame, &count),
@@ -103,8 +104,8 @@ static cornu_status read_file(cn_cursor *cursor, size_t number, cornu_array **fr
     return CORNU_OK;
 }
 
-cornu_status cn_cursor_read(cn_cursor *cursor, size_t number, cornu_array **frame, bool *found,
-                            cn_error *error)
+static cornu_status read_whole(cn_cursor *cursor, size_t number, cornu_array **frame, bool *found,
+                               cn_error *error)
 {
     cn_sequence *sequence = cursor->sequence;
     *found = true;
@@ -119,8 +120,42 @@ cornu_status cn_cursor_read(cn_cursor *cursor, size_t number, cornu_array **fram
                    sequence->paths.names[cn_sequence_file_of(sequence, number)]);
 }
 
+static cornu_status cut_out(const cornu_array *whole, cn_rectangle roi, cornu_array **frame,
+                            cn_error *error)
+{
+    const size_t width = whole->shape[CORNU_WIDTH], height = whole->shape[CORNU_HEIGHT];
+    if ((size_t)(roi.x + roi.width) > width || (size_t)(roi.y + roi.height) > height)
+        return cn_fail(error, CORNU_ERROR_DATA, "roi: it reaches outside a frame of %zux%zu", width,
+                       height);
+    cornu_array view = {
+        .dtype = whole->dtype,
+        .shape = {1, (size_t)roi.height, (size_t)roi.width, whole->shape[CORNU_CHANNELS]},
+        .metadata = whole->metadata,
+        .data = (char *)whole->data + roi.y * whole->strides[CORNU_HEIGHT] +
+                roi.x * whole->strides[CORNU_WIDTH]};
+    memcpy(view.strides, whole->strides, sizeof view.strides);
+    view.metadata.left = (double)roi.x;
+    view.metadata.top = (double)roi.y;
+    view.metadata.whole_width = (double)width;
+    view.metadata.whole_height = (double)height;
+    /* An odd column swaps RGGB with GRBG, and an odd row with GBRG. */
+    if (view.metadata.mosaic < CN_SOME_MOSAIC)
+        view.metadata.mosaic = (double)(CN_RGGB + (((long)view.metadata.mosaic - CN_RGGB) ^
+                                                   (roi.x % 2 + roi.y % 2 * 2)));
+    return cn_frame_copy(&view, 0, frame, error);
+}
+
+cornu_status cn_cursor_read(cn_cursor *cursor, size_t number, cornu_array **frame, bool *found,
+                            cn_error *error)
+{
+    const cn_rectangle roi = cursor->sequence->roi;
+    CN_TRY(read_whole(cursor, number, roi.width > 0 ? &cursor->whole : frame, found, error));
+    return roi.width > 0 && *found ? cut_out(cursor->whole, roi, frame, error) : CORNU_OK;
+}
+
 void cn_cursor_clear(cn_cursor *cursor)
 {
+    cornu_array_release(cursor->whole);
     cornu_reader_release(cursor->reader);
     cornu_context_release(cursor->context);
 }

@@ -201,6 +201,11 @@ static cornu_status survey_memory(cn_sequence *sequence, cn_error *error)
     return status;
 }
 
+static bool are_alike(const cn_sequence_file *a, const cn_sequence_file *b)
+{
+    return a->dtype == b->dtype && memcmp(a->shape, b->shape, sizeof a->shape) == 0;
+}
+
 static void number_frames(cn_sequence *sequence)
 {
     const cn_sequence_file *previous = NULL;
@@ -215,6 +220,7 @@ static void number_frames(cn_sequence *sequence)
             sequence->model = file;
         else if (!(file->metadata.time_s > previous->metadata.time_s))
             sequence->clocks_restart = true;
+        sequence->varies |= !are_alike(file, sequence->model);
         previous = file;
     }
 }
@@ -238,6 +244,25 @@ cornu_status cn_sequence_open(cn_sequence *sequence, cn_error *error)
                        count > 1 ? "; no other input opens either" : "");
     if (sequence->frames == 0)
         return cn_fail(error, CORNU_ERROR_DATA, "%s holds no frames", cn_sequence_name(sequence));
+    return CORNU_OK;
+}
+
+cornu_status cn_sequence_confine(cn_sequence *sequence, cn_rectangle roi, cn_error *error)
+{
+    for (size_t i = 0; i < sequence->file_count; i++) {
+        size_t *shape = sequence->files[i].shape;
+        const long width = (long)shape[CORNU_WIDTH], height = (long)shape[CORNU_HEIGHT];
+        if (!sequence->files[i].damage &&
+            (roi.width > width - roi.x || roi.height > height - roi.y))
+            return cn_fail(error, CORNU_ERROR_USAGE,
+                           "roi: %ld,%ld,%ld,%ld reaches outside %s, which is %ldx%ld", roi.x,
+                           roi.y, roi.width, roi.height,
+                           i > 0 ? sequence->paths.names[i] : cn_sequence_name(sequence), width,
+                           height);
+        shape[CORNU_WIDTH] = (size_t)roi.width;
+        shape[CORNU_HEIGHT] = (size_t)roi.height;
+    }
+    sequence->roi = roi;
     return CORNU_OK;
 }
 
@@ -283,11 +308,6 @@ static cn_label format_label(const cn_sequence_file *file)
               channels > 1 ? "%zux%zu %s in %zu channels" : "%zux%zu %s", file->shape[CORNU_WIDTH],
               file->shape[CORNU_HEIGHT], cornu_dtype_name(file->dtype), channels);
     return label;
-}
-
-static bool are_alike(const cn_sequence_file *a, const cn_sequence_file *b)
-{
-    return a->dtype == b->dtype && memcmp(a->shape, b->shape, sizeof a->shape) == 0;
 }
 
 cornu_status cn_sequence_check_alike(const cn_sequence *sequence, cn_error *error)

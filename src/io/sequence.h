@@ -4,6 +4,7 @@
 #define CN_IO_SEQUENCE_H
 
 #include "core/array.h"
+#include "core/rectangle.h"
 #include "io/options.h"
 #include "io/paths.h"
 #include "io/source.h"
@@ -49,6 +50,8 @@ typedef struct cn_sequence {
     const cn_sequence_file *model; /* the first that opens */
     size_t frames;                 /* SIZE_MAX for a live source */
     bool sequential;
+    cn_rectangle roi;    /* its width is 0 unless the sequence is confined */
+    bool varies;         /* its files differ in size or type */
     bool clocks_restart; /* each file counts time from its own start */
 
     /* From the opening, for the first cursor. */
@@ -67,6 +70,9 @@ void cn_sequence_clear(cn_sequence *sequence);
 /* Part of the opening: turns the files round where their clock runs backwards, and lets a damaged
  * one stand for each that their numbers lack. `warning` tells of a gap that is not kept. */
 cornu_status cn_sequence_arrange(cn_sequence *sequence, cn_error *warning, cn_error *error);
+
+/* Gives only this part of each frame from now on. The sequence must be open. */
+cornu_status cn_sequence_confine(cn_sequence *sequence, cn_rectangle roi, cn_error *error);
 
 /* Hands the warnings that readers have given, on whichever thread, to this context. */
 void cn_sequence_relay(cn_sequence *sequence, cornu_context *context);
@@ -98,6 +104,7 @@ typedef struct cn_cursor {
     cn_pipe_watch watch;
     cornu_context *context;
     cornu_reader *reader;
+    cornu_array *whole; /* the frame that a region of interest is cut from */
     size_t file;
     size_t supplied; /* the last frame that a live supply was asked for */
 } cn_cursor;

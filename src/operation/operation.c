@@ -68,6 +68,7 @@ void cornu_operation_reset(cornu_operation *operation)
     operation->activity = CN_IDLE;
     operation->ended = false;
     operation->frames_seen = 0;
+    operation->knows_brightness = false;
 }
 
 void cornu_operation_release(cornu_operation *operation)
@@ -252,6 +253,19 @@ void cn_step_resolve(cn_step *step, const char *name, cn_value value)
                         sizeof setting->resolved);
     else
         cn_format(setting->resolved, sizeof setting->resolved, "%s", value.text ? value.text : "");
+}
+
+void cn_step_reject(cn_step *step, const char *format, ...)
+{
+    cornu_operation *operation = cn_step_operation(step);
+    va_list arguments;
+    va_start(arguments, format);
+    cn_format_list(operation->rejection.message, sizeof operation->rejection.message, format,
+                   arguments);
+    va_end(arguments);
+    if (!operation->is_rejection_heeded)
+        cn_step_warn(step, "frame %.0f skipped: %s", step->metadata.frame,
+                     operation->rejection.message);
 }
 
 void cn_step_warn(cn_step *step, const char *format, ...)

@@ -52,7 +52,19 @@ struct cornu_operation {
     bool ended;
     size_t frames_seen;
     size_t first_in_view, frames_in_view; /* within the arrays that were pushed */
+
+    cn_error rejection; /* why the frame in view is unusable; else empty */
+    cn_brightness brightness;
+    bool knows_brightness;
+
+    /* Set by the engine, which skips a rejected frame, and may know the whole recording. */
+    bool is_rejection_heeded;
+    cornu_status (*survey)(void *surveyor, cn_brightness *brightness);
+    void *surveyor;
 };
+
+/* Of dense host frames, at most CN_SURVEYED_FRAMES. */
+cn_brightness cn_brightness_of(const cornu_array *const *frames, size_t count);
 
 static inline cornu_operation *cn_step_operation(cn_step *step)
 {

@@ -3,6 +3,7 @@
 #include "device/device_array.h"
 #include "operation/operation.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -102,6 +103,9 @@ cornu_status cn_step_output(cn_step *step, int port, cn_image_format format, cor
     array->shape[CORNU_FRAMES] = shape[CORNU_FRAMES];
     array->data_is_current = false;
     array->metadata = cn_derived_metadata(step->metadata);
+    if (step->metadata.whole_width > 0 && (format.width != cn_step_format(step, 0).width ||
+                                           format.height != cn_step_format(step, 0).height))
+        array->metadata.whole_width = NAN;
     CN_TRY(enqueue(output, (cn_result){.array = array}, step->error));
     *image = array;
     return CORNU_OK;
@@ -130,6 +134,12 @@ cornu_status cn_step_output_table(cn_step *step, int port, const cn_column_spec 
     CN_TRY(enqueue(output, (cn_result){.table = made}, step->error));
     *table = made;
     return CORNU_OK;
+}
+
+cornu_table *cn_step_newest_table(const cn_step *step, int port)
+{
+    const cn_output_port *output = &((const cornu_operation *)step)->outputs[port];
+    return output->results[output->count - 1].table;
 }
 
 void cn_output_withdraw(cn_output_port *output, size_t kept)

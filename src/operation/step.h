@@ -51,6 +51,21 @@ void cn_step_resolve(cn_step *step, const char *name, cn_value value);
 /* Give a warning about the set-up in `prepare`, so that it comes once. */
 void cn_step_warn(cn_step *step, const char *format, ...) CN_PRINTF(2, 3);
 
+/* In `process`: the frame in view is of no use, and its empty tables are no count of zero. A job
+ * skips it; any other caller gets a warning. */
+void cn_step_reject(cn_step *step, const char *format, ...) CN_PRINTF(2, 3);
+
+/* Of a few frames that are spread over a recording. */
+enum { CN_SURVEYED_FRAMES = 7 };
+typedef struct cn_brightness {
+    double usual; /* the mean of one of the brighter; NaN for a single frame */
+    double peak;  /* the greatest value, of uint16 frames; else 0 */
+} cn_brightness;
+
+/* Of the recording behind the first input, or else of the batch that was pushed. The first call
+ * may take as long as reading those frames. */
+cornu_status cn_step_brightness(cn_step *step, cn_brightness *brightness);
+
 bool cn_step_has_input(const cn_step *step, int port);
 
 /* Whether a constant input was pushed since the last `process`. */
@@ -81,5 +96,8 @@ bool cn_step_wants(const cn_step *step, int port);
 cornu_status cn_step_output(cn_step *step, int port, cn_image_format format, cornu_array **image);
 cornu_status cn_step_output_table(cn_step *step, int port, const cn_column_spec *columns,
                                   size_t column_count, cornu_table **table);
+
+/* The one that this call has queued last. */
+cornu_table *cn_step_newest_table(const cn_step *step, int port);
 
 #endif

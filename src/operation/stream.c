@@ -41,6 +41,7 @@ static void bring_into_view(cornu_operation *operation, size_t first)
         metadata.time_s += (double)first * metadata.interval_s;
     operation->step.metadata = metadata;
     operation->step.piece = 0;
+    operation->rejection.message[0] = '\0';
 }
 
 static cornu_status call(cornu_operation *operation, cornu_status (*callback)(cn_step *, void *))

@@ -63,7 +63,9 @@ static cornu_status check_wire(cn_node *node, int index)
     bool has_changed = false;
     if (!is_input && source->outline.constant)
         return cn_node_take_scalar(node, index, source->outline.constant, &has_changed);
-    if (is_input && field->sized_as)
+    const bool is_level =
+        source->outline.width * source->outline.height == 1 && strcmp(field->name, "dark") == 0;
+    if (is_input && field->sized_as && !is_level)
         return cn_outlines_agree(field->name, source->outline, field->sized_as,
                                  outline_for(node, field), node->error);
     return CORNU_OK;

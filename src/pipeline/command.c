@@ -55,6 +55,8 @@ static json_t *add_reader(builder *self, const cornu_field *port, const cn_bindi
     set(self, node, "median", is_main ? NULL : "true");
     set(self, node, "frames", is_main ? option(self, "frames") : NULL);
     set(self, node, "live", is_main ? option(self, "live") : NULL);
+    set(self, node, "name_files", is_main ? option(self, "name_files") : NULL);
+    set(self, node, "roi", option(self, "roi"));
     if (is_main || binding->paths.count > 0) {
         set(self, node, "raw",
             is_main || cn_path_is_raw(binding->paths.names[0]) ? option(self, "raw") : NULL);
@@ -84,6 +86,12 @@ static cornu_status add_further_input(builder *self, const cn_job_setting *entry
 {
     const cornu_field *port = entry->field;
     const cn_binding *given = cn_binding_find(self->settings->sources, port->name);
+    if (!given && cn_setting_is_level(entry)) {
+        json_t *node = add_node(self, port->name, "fill");
+        set(self, node, "value", entry->value);
+        set(self, node, "size", "1x1");
+        return CORNU_OK;
+    }
     if (!given && !cn_setting_names_files(entry))
         return port->use != CN_REQUIRED
                    ? CORNU_OK

@@ -29,6 +29,8 @@ cornu_status cn_feed_check(cn_feed *feed, cn_node *node, const char *frames)
     const size_t *shape = sequence->model->shape;
     node->outputs[0].outline =
         (cn_outline){CN_IMAGE, shape[CORNU_WIDTH], shape[CORNU_HEIGHT], .feed = feed};
+    if (sequence->varies)
+        node->outputs[0].outline.width = node->outputs[0].outline.height = 0;
     node->length = feed->length;
     node->has_state = node->is_live = is_live(feed);
     node->follows_steps = node->is_live || node->length > 1;

@@ -14,7 +14,7 @@ typedef struct cn_feed {
     cn_sequence sequence;
     size_t first, stride, length; /* step s has the frame first + (s - 1) * stride */
     size_t window;                /* the longest sliding median that is taken of it */
-    bool drops;
+    bool drops, names_files;
     cn_prefetch *prefetch;
     size_t step;    /* that it was last brought to */
     bool is_shared; /* workers use it, so it never starts over */

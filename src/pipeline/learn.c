@@ -110,7 +110,7 @@ cornu_status cn_node_learn(cn_node *node)
 {
     const cn_port *frames = node->input_count > 0 ? cn_node_source(node, 0) : NULL;
     cn_feed *feed = frames && !frames->outline.is_derived ? frames->outline.feed : NULL;
-    if (node->has_learnt || !feed || feed->sequence.frames == 1)
+    if (node->has_learnt || !feed || feed->sequence.frames == 1 || feed->sequence.varies)
         return CORNU_OK;
     for (int i = 0; i < node->operation->setting_count; i++) {
         const cornu_field *field = &node->descriptor->parameters[i];

@@ -98,9 +98,14 @@ cornu_status cn_node_will_write(cn_node *node, const char *path)
 
 cornu_status cn_node_skip(cn_node *node, const cn_pass *pass, const char *cause)
 {
-    cornu_flow *flow = node->flow;
-    if (flow->is_preview || node->span == 0)
+    if (node->flow->is_preview || node->span == 0)
         return cn_fail(node->error, CORNU_ERROR_DATA, "%s", cause);
+    return cn_node_note_skip(node, pass, cause);
+}
+
+cornu_status cn_node_note_skip(cn_node *node, const cn_pass *pass, const char *cause)
+{
+    cornu_flow *flow = node->flow;
     const char *earlier = flow->note.damage;
     cn_error text;
     if (flow->is_command)

@@ -183,6 +183,7 @@ struct cornu_flow {
 
     size_t done;
     bool has_ended;
+    bool has_streamed;    /* a sink has had a piece, if only an empty one */
     cornu_status failure; /* outside previews, it stands until a rewind */
     cn_error failure_error;
     cn_step_note note;
@@ -240,6 +241,9 @@ cornu_status cn_node_will_write(cn_node *node, const char *path);
 /* The step's frame is of no use, so the nodes after this one leave the step out. In a preview, and
  * for a single frame, that is a failure. */
 cornu_status cn_node_skip(cn_node *node, const cn_pass *pass, const char *cause);
+
+/* The same, but never a failure: a frame that was read and judged is a result in itself. */
+cornu_status cn_node_note_skip(cn_node *node, const cn_pass *pass, const char *cause);
 
 /* Its own, or that of the subflow around it. */
 cn_scope cn_node_zone(const cn_node *node);

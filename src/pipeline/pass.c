@@ -155,6 +155,7 @@ cornu_status cn_node_stream(cn_node *node, int port, const cn_datum *piece)
     cornu_flow *flow = node->flow;
     if (flow->on_piece)
         return flow->on_piece(flow->progress_data, node, port, piece);
+    flow->has_streamed = true;
     for (cn_link link = {0}; cn_node_next_link(node, port, &link);) {
         flow->node_at_work = link.node;
         CN_TRY(cn_node_settle(link.node, link.node->kind->take(link.node, piece)));

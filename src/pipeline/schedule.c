@@ -144,9 +144,10 @@ cornu_status cn_flow_count_step(cornu_flow *flow, size_t step)
 cornu_status cn_flow_begin_flush(cornu_flow *flow)
 {
     flow->progress = cn_flow_progress(flow);
-    if (flow->done == 0 || flow->progress.skipped < flow->done)
+    if (flow->done == 0 || flow->progress.skipped < flow->done || flow->has_streamed)
         return CORNU_OK;
-    flow->failure = cn_fail(&flow->failure_error, CORNU_ERROR_DATA, "every frame is damaged");
+    flow->failure =
+        cn_fail(&flow->failure_error, CORNU_ERROR_DATA, "every frame is damaged or unusable");
     *cn_context_error(flow->context) = flow->failure_error;
     return flow->failure;
 }

@@ -21,6 +21,7 @@ enum {
     CAN_CROP = 64,
     IS_COMMAND = 128,
     IS_FLOW = 256,
+    GIVES_ROWS_OF_FRAMES = 512,
 };
 
 static const struct {
@@ -59,6 +60,12 @@ static const struct {
                .help = "Only the frames from A up to, not including, B, counting from 0; A:B:STEP "
                        "takes every STEPth"},
      .needs = READS_FRAMES},
+    {.field = {.name = "roi", .type = CN_TEXT,
+               .help = "Only this rectangle of each frame; results keep their coordinates"},
+     .needs = READS_FRAMES, .shapes_results = true},
+    {.field = {.name = "name_files", .type = CN_FLAG,
+               .help = "Add the column file, which names each frame's"},
+     .needs = READS_FRAMES | GIVES_ROWS_OF_FRAMES, .shapes_results = true},
     {.field = {.name = "raw", .type = CN_TEXT,
                .help = "The input is bare frames: WIDTHxHEIGHT:FORMAT, such as 1280x1024:Mono12p"},
      .needs = READS_FRAMES, .shapes_results = true},
@@ -122,6 +129,8 @@ static int traits_of(const cn_settings *settings)
     if (settings->takes_frames && (traits & COMPUTES) &&
         (descriptor->reach == CN_REACH_FRAME || descriptor->split))
         traits |= CAN_RESUME;
+    if (descriptor->outputs[0].type == CN_TABLE && descriptor->reach == CN_REACH_FRAME)
+        traits |= GIVES_ROWS_OF_FRAMES;
     if (descriptor->report)
         traits |= CAN_REPORT |
                   (cn_field_find(descriptor->report->parameters, "crops") >= 0 ? CAN_CROP : 0);
@@ -287,6 +296,15 @@ cn_value cn_settings_option(const cn_settings *settings, const char *name)
     return value;
 }
 
+bool cn_setting_is_level(const cn_job_setting *entry)
+{
+    static const cornu_field level = {.name = "dark", .type = CN_REAL};
+    cn_error unused;
+    return entry->value && strcmp(entry->field->name, level.name) == 0 &&
+           cn_value_parse(&level, entry->value, &(cn_value){0}, &unused) == CORNU_OK &&
+           access(entry->value, F_OK) != 0;
+}
+
 bool cn_setting_names_files(const cn_job_setting *entry)
 {
     const char *value = entry->value;
@@ -294,7 +312,7 @@ bool cn_setting_names_files(const cn_job_setting *entry)
         return value && (entry->file_text || entry->field->is_path);
     const bool is_median =
         strcmp(value, "median") == 0 || strncmp(value, "median:", strlen("median:")) == 0;
-    return strcmp(value, "none") != 0 &&
+    return strcmp(value, "none") != 0 && !cn_setting_is_level(entry) &&
            !(is_median && strcmp(entry->field->name, "background") == 0);
 }
 

@@ -53,7 +53,11 @@ cornu_status cn_settings_restore(cn_settings *settings, cn_error *error);
 /* The value of an option of the job, parsed. It is not `known` where the option does not apply. */
 cn_value cn_settings_option(const cn_settings *settings, const char *name);
 
-/* False where there is no value, and for a background of none, median or median:N. */
+/* Whether it is a dark frame that is given as one number for all pixels. */
+bool cn_setting_is_level(const cn_job_setting *entry);
+
+/* False where there is no value, for such a level, and for a background of none, median or
+ * median:N. */
 bool cn_setting_names_files(const cn_job_setting *entry);
 
 /* What the parameter file says of the settings, apart from the operation's values in use. NULL when

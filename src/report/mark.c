@@ -72,14 +72,14 @@ static cornu_status draw_frame(cn_step *step, marker *self, cn_image_format form
     return CORNU_OK;
 }
 
-static void draw_rings(const marker *self, cn_points particles, double pixel)
+static void draw_rings(const marker *self, cn_points particles, double pixel, cn_corner corner)
 {
     const double depth = self->z_high - self->z_low, thickness = 1 + self->scale / 2.0;
     for (size_t i = 0; i < particles.count; i++) {
         const cn_point *particle = &particles.items[i];
         const double radius = fmax(particle->diameter / 2 / pixel, 1) + 2 + 1.5 * thickness;
-        cn_draw_ring(self->canvas, particle->at[0] / pixel, particle->at[1] / pixel, radius,
-                     thickness,
+        cn_draw_ring(self->canvas, particle->at[0] / pixel - corner.x,
+                     particle->at[1] / pixel - corner.y, radius, thickness,
                      cn_depth_colour(depth > 0 ? (particle->at[2] - self->z_low) / depth : 1));
     }
 }
@@ -114,7 +114,7 @@ static cornu_status process(cn_step *step, void *state)
     CN_TRY(draw_frame(step, self, format));
     const int64_t frame = self->has_frames ? (int64_t)step->metadata.frame : 0;
     draw_rings(self, cn_points_in_frame(&self->particles, frame),
-               cn_step_value(step, "pixel")->number);
+               cn_step_value(step, "pixel")->number, cn_corner_of(&step->metadata));
     if (self->canvas.height > format.height)
         draw_legend(self, format.height);
 

@@ -36,12 +36,14 @@ static cornu_status give_rows(cn_step *step, cn_matches matches)
     CN_TRY(cn_step_output_table(step, MATCHES_PORT, columns, CN_COUNT(columns), &table));
     CN_TRY(cn_table_resize(table, (size_t)matches.count, step->error));
     const cn_column *cells = table->columns;
+    const cn_frame_metadata reference = cn_step_metadata(step, 1);
+    const cn_corner first = cn_corner_of(&reference), second = cn_corner_of(&step->metadata);
     for (int row = 0; row < matches.count; row++) {
         const cn_match *match = &matches.items[row];
-        cells[0].reals[row] = match->x[CN_REFERENCE];
-        cells[1].reals[row] = match->y[CN_REFERENCE];
-        cells[2].reals[row] = match->x[CN_COMPARED];
-        cells[3].reals[row] = match->y[CN_COMPARED];
+        cells[0].reals[row] = match->x[CN_REFERENCE] + (float)first.x;
+        cells[1].reals[row] = match->y[CN_REFERENCE] + (float)first.y;
+        cells[2].reals[row] = match->x[CN_COMPARED] + (float)second.x;
+        cells[3].reals[row] = match->y[CN_COMPARED] + (float)second.y;
         cells[4].reals[row] = match->distance;
         cells[5].integers[row] = (int64_t)step->metadata.frame;
     }

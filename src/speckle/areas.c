@@ -25,36 +25,17 @@ static cornu_status add_stretch(cn_areas *areas, cn_stretch stretch, cn_error *e
     return CORNU_OK;
 }
 
-typedef struct rectangle {
-    long x, y, width, height;
-} rectangle;
-
-/* Steps over it and its separator. */
-static cornu_status read_rectangle(const char **text, rectangle *box, cn_error *error)
-{
-    const char *const start = *text;
-    long *const numbers[] = {&box->x, &box->y, &box->width, &box->height};
-    for (size_t i = 0; i < CN_COUNT(numbers); i++) {
-        char *end = NULL;
-        *numbers[i] = strtol(*text, &end, 10);
-        const char *after = end + strspn(end, " ");
-        if (end == *text || *numbers[i] < (i < 2 ? 0 : 1) ||
-            (i < 3 ? *after != ',' : *after != ';' && *after != '\0'))
-            return cn_fail(error, CORNU_ERROR_USAGE,
-                           "rectangles: '%.*s' is not X,Y,WIDTH,HEIGHT, such as 100,40,32,32",
-                           (int)strcspn(start, ";"), start);
-        *text = after + (*after != '\0');
-    }
-    return CORNU_OK;
-}
-
-static cornu_status add_rectangle(cn_areas *areas, rectangle box, int width, int height,
+/* The rectangle is in the recording's coordinates, and `frame` is the part that was read. */
+static cornu_status add_rectangle(cn_areas *areas, cn_rectangle given, cn_rectangle frame,
                                   cn_error *error)
 {
-    if (box.width > width - box.x || box.height > height - box.y)
+    const cn_rectangle box = {given.x - frame.x, given.y - frame.y, given.width, given.height};
+    const long width = frame.width;
+    if (box.x < 0 || box.y < 0 || box.width > width - box.x || box.height > frame.height - box.y)
         return cn_fail(error, CORNU_ERROR_USAGE,
-                       "rectangles: %ld,%ld,%ld,%ld reaches outside the frame, which is %dx%d",
-                       box.x, box.y, box.width, box.height, width, height);
+                       "rectangles: %ld,%ld,%ld,%ld reaches outside the %s, which is %ldx%ld",
+                       given.x, given.y, box.width, box.height,
+                       frame.x || frame.y ? "roi" : "frame", width, frame.height);
     for (long y = box.y; y < box.y + box.height; y++)
         CN_TRY(add_stretch(
             areas, (cn_stretch){(size_t)(y * width + box.x), (int)box.width, areas->count}, error));
@@ -63,18 +44,18 @@ static cornu_status add_rectangle(cn_areas *areas, rectangle box, int width, int
     return CORNU_OK;
 }
 
-cornu_status cn_areas_from_text(cn_areas *areas, const char *text, int width, int height,
+cornu_status cn_areas_from_text(cn_areas *areas, const char *text, cn_rectangle frame,
                                 cn_error *error)
 {
     /* A rectangle takes at least eight characters with its separator. */
     areas->items = calloc(text ? strlen(text) / 8 + 1 : 1, sizeof *areas->items);
     if (!areas->items)
         return cn_out_of_memory(error);
-    rectangle box = {0, 0, width, height};
+    cn_rectangle box = frame;
     do {
         if (text)
-            CN_TRY(read_rectangle(&text, &box, error));
-        CN_TRY(add_rectangle(areas, box, width, height, error));
+            CN_TRY(cn_rectangle_read("rectangles", &text, &box, error));
+        CN_TRY(add_rectangle(areas, box, frame, error));
     } while (text && *text);
     return CORNU_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef CN_SPECKLE_AREAS_H
 #define CN_SPECKLE_AREAS_H
 
-#include "core/error.h"
+#include "core/rectangle.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -29,7 +29,7 @@ typedef struct cn_areas {
 } cn_areas;
 
 /* Reads "X,Y,WIDTH,HEIGHT", or several with ';'. NULL stands for the whole frame. */
-cornu_status cn_areas_from_text(cn_areas *areas, const char *text, int width, int height,
+cornu_status cn_areas_from_text(cn_areas *areas, const char *text, cn_rectangle frame,
                                 cn_error *error);
 
 /* Each whole number from 1 to 65535 is a region, and 0 is none. */

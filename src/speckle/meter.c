@@ -72,7 +72,8 @@ cornu_status cn_load_companion(cn_step *step, int port, const char *name, cn_buf
 {
     const cn_image_format frame = cn_step_format(step, CN_FRAMES_PORT);
     const cn_image_format given = cn_step_format(step, port);
-    if (given.width != frame.width || given.height != frame.height)
+    const bool is_level = port == CN_DARK_PORT && cn_is_level(given);
+    if (!is_level && (given.width != frame.width || given.height != frame.height))
         return cn_fail(step->error, CORNU_ERROR_DATA, "%s: it is %dx%d, but the frames are %dx%d",
                        name, given.width, given.height, frame.width, frame.height);
     if (given.frames != 1)
@@ -80,7 +81,10 @@ cornu_status cn_load_companion(cn_step *step, int port, const char *name, cn_buf
                        given.frames);
     const cn_buffer *pixels = NULL;
     CN_TRY(cn_step_input(step, port, &pixels));
-    return cn_convert_to_float(step->device, pixels, given, floats, step->error);
+    CN_TRY(cn_convert_to_float(step->device, pixels, given, floats, step->error));
+    if (is_level)
+        cn_spread_level(step->device, frame, floats);
+    return CORNU_OK;
 }
 
 static cornu_status refresh_dark(cn_meter *meter, cn_step *step)

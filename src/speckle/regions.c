@@ -33,8 +33,11 @@ static cornu_status find_areas(cn_step *step, follower *self, size_t bytes)
 {
     const char *text = cn_step_value(step, "rectangles")->text;
     const int width = self->series.width, height = self->series.height;
+    const cn_corner corner = cn_corner_of(&step->metadata);
     if (!cn_step_has_input(step, LABELS_PORT))
-        return cn_areas_from_text(&self->areas, text, width, height, step->error);
+        return cn_areas_from_text(&self->areas, text,
+                                  (cn_rectangle){(long)corner.x, (long)corner.y, width, height},
+                                  step->error);
     if (text)
         return cn_fail(step->error, CORNU_ERROR_USAGE, "labels: give them or rectangles, not both");
     CN_TRY(cn_load_companion(step, LABELS_PORT, "labels", self->map));

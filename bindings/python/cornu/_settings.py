@@ -1,13 +1,14 @@
 """A user's keyword arguments, sorted by what the descriptor says they are."""
 
 import difflib
+import numbers
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from ._catalog import Descriptor, Field
 from ._job import Job
-from ._source import Files, Source, as_source
+from ._source import Files, Level, Source, as_source
 from ._table import Table, as_table
 from ._values import field_text
 
@@ -15,6 +16,8 @@ Input: TypeAlias = Source | Table
 
 
 def input_of(port: Field, value: Any) -> Input:
+    if port.name == "dark" and isinstance(value, numbers.Real):
+        return Level(float(value))
     return as_table(value) if port.type == "table" else as_source(value)
 
 

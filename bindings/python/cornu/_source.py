@@ -104,6 +104,17 @@ class InMemory(Source):
         return self.frames.in_pieces()
 
 
+class Level(InMemory):
+    """A dark frame of one value, which the library takes as a single pixel."""
+
+    def __init__(self, counts: float) -> None:
+        super().__init__(np.full((1, 1), counts, np.float32))
+        self._counts = counts
+
+    def attach(self, job: Job, port: str | None) -> None:
+        job.set(str(port), repr(self._counts))
+
+
 class Lazy(Source):
     """An array of h5py, zarr, dask or xarray, read in blocks that follow its own chunks."""
 

@@ -9,6 +9,7 @@
 #include "holo/contrast.h"
 #include "holo/focus/curve.h"
 #include "holo/focus/moments.cl.h"
+#include "holo/usability.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -259,6 +260,7 @@ static cornu_status process(cn_step *step, void *state)
     focuser *self = state;
     const cn_buffer *contrast;
     CN_TRY(cn_contrast_run(self->contrast, step, &contrast));
+    cn_warn_if_unusable(step, self->contrast);
     load(step, self, contrast);
     for (int i = 0; i < self->count; i++)
         CN_TRY(measure_plane(step, self, self->planes[i], &self->samples[i]));

@@ -30,7 +30,8 @@ static const cn_port *dark_port(const cn_node *node)
     return cn_node_source(node, cn_field_find(node->descriptor->inputs, "dark"));
 }
 
-static cornu_status take_dark(const cn_node *node, const cn_device *device, workspace *space)
+static cornu_status take_dark(const cn_node *node, const cn_device *device,
+                              const size_t *frame_shape, workspace *space)
 {
     const cn_datum *dark = dark_port(node) ? &dark_port(node)->datum : NULL;
     if (!dark || !dark->image || (space->dark && dark->step == space->dark_step))
@@ -39,11 +40,16 @@ static cornu_status take_dark(const cn_node *node, const cn_device *device, work
         return cn_fail(node->error, CORNU_ERROR_DATA, "dark: give one image of real values");
     CN_TRY(cn_array_host(dark->image, node->error));
     cornu_array_release(space->dark);
-    CN_TRY(cn_array_create(CORNU_FLOAT32, dark->image->shape, &space->dark, node->error));
+    const bool is_level = cn_array_frame_bytes(dark->image) == cn_dtype_size(dark->image->dtype);
+    CN_TRY(cn_array_create(CORNU_FLOAT32, is_level ? frame_shape : dark->image->shape, &space->dark,
+                           node->error));
     space->dark_step = dark->step;
     space->dark_level = cn_frame_level(dark->image);
-    cn_median(device, &(cn_frame_set){.count = 1, .frames = {dark->image}}, false, NULL, 0,
-              space->dark);
+    for (size_t i = 0; is_level && i < cn_array_frame_bytes(space->dark) / sizeof(float); i++)
+        ((float *)space->dark->data)[i] = (float)space->dark_level;
+    if (!is_level)
+        cn_median(device, &(cn_frame_set){.count = 1, .frames = {dark->image}}, false, NULL, 0,
+                  space->dark);
     return CORNU_OK;
 }
 
@@ -66,7 +72,7 @@ static cornu_status take_median(cn_node *node, const cn_frame_set *set, bool is_
     cn_device *device = NULL;
     CN_TRY(check_alike(set, node->error));
     CN_TRY(cn_node_device(node, &device));
-    CN_TRY(take_dark(node, device, space));
+    CN_TRY(take_dark(node, device, shape, space));
     const bool has_dark =
         space->dark && memcmp(space->dark->shape, shape, sizeof space->dark->shape) == 0;
     const bool is_in_place = device->info.kind == CN_CPU;

@@ -202,7 +202,9 @@ static cornu_status label_rows(cn_node *node, cornu_table *rows)
         for (size_t row = 0; row < rows->rows; row++)
             rows->columns[rows->column_count - 1].reals[row] = frame->time_s;
     }
-    if (!node->descriptor->takes_pictures || sequence->paths.count < 2 || !(frame->frame >= 0))
+    const bool are_pictures = node->descriptor->takes_pictures || sequence->varies;
+    if (!(frames->outline.feed->names_files || (are_pictures && sequence->paths.count > 1)) ||
+        !(frame->frame >= 0) || cornu_table_find(rows, "file") >= 0)
         return CORNU_OK;
     const char *name = sequence->paths.names[cn_sequence_file_of(sequence, (size_t)frame->frame)];
     CN_TRY(cn_table_add_column(rows, "file", CORNU_COLUMN_TEXT, node->error));
@@ -227,13 +229,20 @@ static cornu_status keep_piece(cn_node *node, int port, const cn_datum *piece)
     return CORNU_OK;
 }
 
+static bool is_rejected(const cn_node *node)
+{
+    return node->operation->is_rejection_heeded && node->operation->rejection.message[0];
+}
+
 static cornu_status keep_waiting(cn_node *node, size_t origin)
 {
     for (int port = 0; port < node->output_count; port++)
         while (cn_output_waiting(&node->operation->outputs[port]) > 0) {
             const cn_result result = cn_output_take(&node->operation->outputs[port]);
             cn_datum piece = {.image = result.array, .table = result.table, .step = origin};
-            const cornu_status status = keep_piece(node, port, &piece);
+            /* An empty table still gives a file its header, but must not be counted. */
+            const bool is_kept = !is_rejected(node) || (piece.table && node->outputs[port].streams);
+            const cornu_status status = is_kept ? keep_piece(node, port, &piece) : CORNU_OK;
             cn_datum_clear(&piece);
             CN_TRY(status);
         }
@@ -290,15 +299,74 @@ static bool has_new_frames(const cn_node *node)
     return !node->operation->state;
 }
 
-/* A loop may bring back another pixel type than it began with. */
+/* A loop may bring back another pixel type than it began with, and crops differ in size. */
 static bool has_other_format(const cn_node *node)
 {
     const cornu_array *image = cn_node_source(node, 0)->datum.image;
     const cn_image_format *first = &node->operation->inputs[0].prepared;
-    return image && first->width && !node->descriptor->takes_pictures && !node->flow->is_command &&
+    const cn_feed *feed = cn_node_source(node, 0)->outline.feed;
+    return image && first->width && !node->descriptor->takes_pictures &&
+           (!node->flow->is_command || (feed && feed->sequence.varies)) &&
            (first->dtype != image->dtype || (size_t)first->width != image->shape[CORNU_WIDTH] ||
             (size_t)first->height != image->shape[CORNU_HEIGHT] ||
             (size_t)first->channels != image->shape[CORNU_CHANNELS]);
+}
+
+static cornu_status survey(void *argument, cn_brightness *brightness)
+{
+    cn_node *node = argument;
+    cn_samples samples = {0};
+    const cornu_status status =
+        cn_feed_sample(cn_node_source(node, 0)->outline.feed, node, CN_SURVEYED_FRAMES, &samples);
+    if (status == CORNU_OK)
+        *brightness = cn_brightness_of(samples.set.frames, samples.set.count);
+    cn_samples_clear(&samples);
+    return status;
+}
+
+static void introduce_recording(cn_node *node)
+{
+    const cn_port *frames = cn_node_source(node, 0);
+    const cn_sequence *sequence = frames->outline.feed ? &frames->outline.feed->sequence : NULL;
+    const bool can_survey = sequence && !frames->outline.is_derived && !sequence->varies &&
+                            sequence->frames > 1 && sequence->frames != SIZE_MAX;
+    node->operation->survey = can_survey ? survey : NULL;
+    node->operation->surveyor = node;
+    node->operation->is_rejection_heeded = !node->flow->is_preview && frames->datum.image &&
+                                           frames->datum.image->shape[CORNU_FRAMES] == 1;
+}
+
+/* Cut to one region of interest, images of different sizes would seem to fit. */
+static cornu_status check_regions(const cn_node *node)
+{
+    const cornu_array *frame = cn_node_source(node, 0)->datum.image;
+    for (int port = 1; frame && !node->descriptor->takes_pictures && port < node->input_count;
+         port++) {
+        const cornu_array *other = node->operation->inputs[port].array;
+        if (other && other->metadata.whole_width > 0 && frame->metadata.whole_width > 0 &&
+            (other->metadata.whole_width != frame->metadata.whole_width ||
+             other->metadata.whole_height != frame->metadata.whole_height))
+            return cn_fail(node->error, CORNU_ERROR_DATA,
+                           "%s: it is %.0fx%.0f, but the frames are %.0fx%.0f",
+                           node->descriptor->inputs[port].name, other->metadata.whole_width,
+                           other->metadata.whole_height, frame->metadata.whole_width,
+                           frame->metadata.whole_height);
+    }
+    return CORNU_OK;
+}
+
+static cornu_status reject(cn_node *node, const cn_pass *pass)
+{
+    const cn_port *frames = cn_node_source(node, 0);
+    const cn_sequence *sequence = frames->outline.feed ? &frames->outline.feed->sequence : NULL;
+    const double number = frames->datum.image->metadata.frame;
+    const bool has_file = sequence && sequence->paths.count > 1 && number >= 0;
+    cn_error cause;
+    cn_error_set(&cause, "%s%s%s",
+                 has_file ? sequence->paths.names[cn_sequence_file_of(sequence, (size_t)number)]
+                          : "",
+                 has_file ? ": " : "", node->operation->rejection.message);
+    return cn_node_note_skip(node, pass, cause.message);
 }
 
 static cornu_status work(cn_node *node, const cn_pass *pass)
@@ -323,8 +391,12 @@ static cornu_status work(cn_node *node, const cn_pass *pass)
     CN_TRY(push_constants(node));
     if (!node->has_state || has_new_frames(node)) {
         node->has_run = true;
+        introduce_recording(node);
+        CN_TRY(check_regions(node));
         CN_TRY(push_streams(node));
         CN_TRY(keep_all(node, origin));
+        if (is_rejected(node))
+            CN_TRY(reject(node, pass));
     }
     if (!pass->is_flush || !node->has_state)
         return CORNU_OK;

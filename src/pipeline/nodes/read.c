@@ -6,13 +6,50 @@
 
 #include <string.h>
 
-/* Separate pictures may each have a size of their own. */
-static bool must_be_alike(const cn_node *node)
+static bool takes_only_pictures(const cn_node *node)
 {
     for (cn_link link = {0}; cn_node_next_link(node, 0, &link);)
         if (!link.node->descriptor->takes_pictures)
+            return false;
+    return true;
+}
+
+/* It takes each frame by itself, with no image that would have to be of the frame's size. */
+static bool takes_any_size(cn_link link)
+{
+    const cn_node *node = link.node;
+    bool takes_any = node->kind == &cn_operation_node && node->descriptor->reach == CN_REACH_FRAME;
+    for (int i = 0; takes_any && i < node->input_count; i++)
+        takes_any = i == link.input || node->wires[i].node < 0 ||
+                    cn_node_field(node, i)->type != CN_IMAGE ||
+                    node->graph->nodes[node->wires[i].node]->kind == &cn_fill_node;
+    return takes_any || node->descriptor->takes_pictures;
+}
+
+static bool must_be_alike(const cn_node *node)
+{
+    for (cn_link link = {0}; cn_node_next_link(node, 0, &link);)
+        if (!takes_any_size(link))
             return true;
     return node->kind == &cn_read_median_node;
+}
+
+/* An image that goes with the frames may be a single level, or have been cut to the region. */
+static cornu_status confine(const cn_node *node, cn_sequence *sequence)
+{
+    const char *text = cn_node_value(node, "roi")->text;
+    cn_rectangle roi;
+    if (!text)
+        return CORNU_OK;
+    CN_TRY(cn_rectangle_read("roi", &text, &roi, node->error));
+    if (*text)
+        return cn_fail(node->error, CORNU_ERROR_USAGE, "roi: give one rectangle");
+    const long width = (long)sequence->model->shape[CORNU_WIDTH],
+               height = (long)sequence->model->shape[CORNU_HEIGHT];
+    const bool is_cut = width * height == 1 || (width == roi.width && height == roi.height);
+    return node->kind == &cn_read_median_node && is_cut
+               ? CORNU_OK
+               : cn_sequence_confine(sequence, roi, node->error);
 }
 
 /* The most that any node which takes the frames asks of them. */
@@ -77,7 +114,7 @@ static cornu_status open_sequence(cn_node *node, cn_sequence *sequence)
                                           .purpose = purpose_of(node)};
     sequence->threads = context->options.threads;
     sequence->halted = context->cancel.halted;
-    sequence->is_collection = node->kind == &cn_read_median_node || !must_be_alike(node);
+    sequence->is_collection = node->kind == &cn_read_median_node || takes_only_pictures(node);
     CN_TRY(find_frames(node, sequence));
     CN_TRY(note_lists(node));
     for (size_t i = 0; i < sequence->paths.count; i++) {
@@ -88,14 +125,19 @@ static cornu_status open_sequence(cn_node *node, cn_sequence *sequence)
     for (size_t i = 0; i < sequence->parts.count; i++)
         CN_TRY(cn_paths_add(&node->files_read, sequence->parts.names[i], node->error));
     cn_sequence_relay(sequence, context);
-    return must_be_alike(node) ? cn_sequence_check_alike(sequence, node->error) : CORNU_OK;
+    if (must_be_alike(node))
+        CN_TRY(cn_sequence_check_alike(sequence, node->error));
+    return confine(node, sequence);
 }
 
 static cornu_status check(cn_node *node)
 {
     cn_feed *feed = node->state;
     feed->drops = cn_node_value(node, "live")->number != 0;
+    feed->names_files = cn_node_value(node, "name_files")->number != 0;
     CN_TRY(open_sequence(node, &feed->sequence));
+    if (feed->names_files && feed->sequence.paths.count == 0)
+        return cn_fail(node->error, CORNU_ERROR_USAGE, "name_files: it applies only to files");
     return cn_feed_check(feed, node, cn_node_value(node, "frames")->text);
 }
 
@@ -179,6 +221,10 @@ static const cornu_field read_parameters[] = {
      .help = "The input is bare frames: WIDTHxHEIGHT:FORMAT, such as 1280x1024:Mono12p"},
     {.name = "stored", .type = CN_FLAG, .default_value = "false",
      .help = "Leave a camera's black level and time stamp in the pixels"},
+    {.name = "roi", .type = CN_TEXT,
+     .help = "Only this rectangle of each frame, as X,Y,WIDTH,HEIGHT; results keep their coordinates"},
+    {.name = "name_files", .type = CN_FLAG, .default_value = "false",
+     .help = "Give the tables of its frames a column with each one's file"},
     {.name = "median", .type = CN_FLAG, .default_value = "false",
      .help = "Give one image, the median of the frames, as a background"},
     {.name = "live", .type = CN_FLAG, .default_value = "false",

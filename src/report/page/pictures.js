@@ -18,7 +18,8 @@ function rings(view, colour) {
   const place = (/** @type {number} */ length, /** @type {number} */ pixels) =>
     (length - (view.pixel * (pixels - 1)) / 2) / view.minimum_pixel + pixels / 2;
   const circles = view.points.map((point) => {
-    const [cx, cy] = [place(point[0], view.width), place(point[1], view.height)];
+    const cx = place(point[0] - view.corner[0] * view.pixel, view.width);
+    const cy = place(point[1] - view.corner[1] * view.pixel, view.height);
     const r = (point[3] || 0) / 2 / view.minimum_pixel + clearance;
     return svg("circle", { cx, cy, r, stroke: colour(point) }, [
       svg("title", {}, [describe(point)]),

@@ -21,6 +21,7 @@
  * One frame of the recording, in pictures.
  * @typedef {object} View
  * @property {number} frame
+ * @property {number[]} corner x and y of a region of interest, in pixels
  * @property {number} width in pixels
  * @property {number} height
  * @property {number} pixel

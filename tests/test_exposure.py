@@ -1,0 +1,168 @@
+"""Frames that are unusable are named, and a sensor's pattern does not hide the particles."""
+
+import json
+
+import numpy as np
+import pytest
+
+import cornu as package
+import flows
+from flows import node
+from holograms import DETECT, SIZE, hologram, recording, save_frames
+from support import read_table
+
+FIT = DETECT[: DETECT.index("--z")] + ["--z", "100um:700um"]
+OPTICS = {"wavelength": "632.8nm", "pixel": "2um", "z": "100um:700um:30um", "method": "threshold"}
+NOISE = np.random.default_rng(2).normal(0, 1, (SIZE, SIZE))
+PLACES = [(50, 60, 300), (130, 70, 400), (90, 140, 500)]
+SCENE = np.prod([hologram(*place) for place in PLACES], axis=0)
+
+
+def counts(frame, top=255):
+    return np.clip(np.round(frame), 0, top).astype("u1" if top == 255 else "u2")
+
+
+@pytest.mark.parametrize(
+    ("frame", "cause"),
+    [
+        (counts(400 * SCENE), "clipped at 255"),
+        (counts(7000 * SCENE, 4031), "clipped at 4031"),
+        (counts(999 + NOISE), "100% of its pixels are clipped"),
+        (counts(1e5 + NOISE, 65520), "clipped at 65520"),
+        (counts(0 * NOISE), "unlit"),
+        (counts(2 + 2 * NOISE), "unlit"),
+        (counts(10 + NOISE), "unlit"),
+        (counts(100 + 3 * NOISE, 4095), "unlit"),
+        (SCENE - SCENE.mean(), "background subtracted"),
+    ],
+)
+def test_an_unusable_frame_is_no_count_of_zero(cornu, tmp_path, frame, cause):
+    np.save(tmp_path / "in.npy", frame)
+    done = cornu(*FIT, "in.npy", "--device=cpu", "-o", "out.csv", status=3)
+    assert cause in done.stderr and done.stderr.count("\n") <= 2
+    assert len(read_table(tmp_path / "out.csv")["z_um"]) == 0
+    (skipped,) = json.loads((tmp_path / "out.csv.json").read_text())["skipped"]
+    assert skipped["frame"] == 0 and cause in skipped["cause"]
+
+
+@pytest.mark.parametrize(
+    "frame", [counts(100 + 2 * NOISE), counts(100 + 0 * NOISE), 1 + NOISE / 50, counts(12 * SCENE)]
+)
+def test_an_empty_or_a_dim_beam_is_usable(cornu, tmp_path, frame):
+    np.save(tmp_path / "in.npy", frame)
+    assert "skipped" not in cornu(*DETECT, "in.npy").stderr
+
+
+@pytest.fixture
+def flawed(tmp_path):
+    """Frame 2 is white, 4 has only the black level, and 6 is lit but empty."""
+    frames = recording(9) + 300
+    frames[2], frames[4], frames[6] = 4095, 300 + 5 * NOISE, 1300 + 5 * NOISE
+    save_frames(tmp_path / "in", frames)
+    return frames
+
+
+@pytest.mark.parametrize("flags", ["", "--dark=300 --background=median", "--report=r.html"])
+@pytest.mark.usefixtures("flawed")
+def test_the_others_keep_their_rows(cornu, tmp_path, flags):
+    tables = []
+    for devices in "cpu", "cpu,cpu,cpu":
+        cornu(*DETECT, "in", *flags.split(), "--device", devices, "-o", "out.csv", status=3)
+        skipped = json.loads((tmp_path / "out.csv.json").read_text())["skipped"]
+        assert [entry["frame"] for entry in skipped] == [2, 4]
+        assert "frame4.png: it is unlit" in skipped[1]["cause"]
+        tables.append((tmp_path / "out.csv").read_text())
+    assert tables[0] == tables[1]
+    assert set(read_table(tables[0])["frame"]) == {0, 1, 3, 5, 7, 8}
+
+
+@pytest.mark.parametrize("devices", ["cpu", "cpu,cpu"])
+@pytest.mark.usefixtures("flawed")
+def test_a_flow_does_not_count_an_unusable_frame(cornu, tmp_path, devices):
+    nodes = {
+        "in": node("read", path="in"),
+        "find": node("holo.detect", {"hologram": "in"}, **OPTICS),
+    }
+    nodes["count"] = node("reduce", {"data": "find"}, statistic="count")
+    (tmp_path / "flow.json").write_text(flows.text({**nodes, "save": flows.write("count", "-")}))
+    found = read_table(cornu("run", "flow.json", "--device", devices, status=3).stdout)
+    assert list(found["step"]) == [0, 1, 3, 5, 6, 7, 8]
+    assert list(found["value"]) == [1, 1, 1, 1, 0, 1, 1]
+
+
+def test_python_warns_of_them(flawed):
+    with pytest.warns(package.CornuWarning) as caught:
+        package.holo.detect(flawed, device="cpu", **OPTICS)
+    assert [str(warning.message)[:15] for warning in caught] == [
+        f"frame {n} skipped" for n in (2, 4)
+    ]
+
+
+GAINS = {
+    "red": [[1, 0.15], [0.15, 0.03]],
+    "mild": [[0.6, 0.8], [0.8, 1]],
+    "green": [[0.02, 1], [1, 0.05]],
+    "columns": [[1, 0.96], [1, 0.96]],
+    "rows": [[0.9, 0.9], [1, 1]],
+}
+
+
+def through(gains, frame, black=0):
+    lit = frame * np.tile(GAINS[gains], (SIZE // 2, SIZE // 2))
+    return counts(black + 120 * lit + NOISE * np.sqrt(lit))
+
+
+def assert_finds_the_scene(text):
+    found = read_table(text)
+    found = np.array(sorted(zip(found["x_um"], found["y_um"], found["z_um"], strict=True)))
+    assert found.shape == (3, 3)
+    assert (abs(found - sorted(PLACES)) < [1, 1, 25]).all()
+
+
+@pytest.mark.parametrize(("gains", "black"), [*((name, 0) for name in GAINS), ("red", 16)])
+def test_a_pattern_of_gains_is_taken_out(cornu, tmp_path, gains, black):
+    np.save(tmp_path / "in.npy", through(gains, SCENE, black))
+    assert_finds_the_scene(cornu(*FIT, "in.npy", "--device=cpu").stdout)
+
+
+@pytest.mark.parametrize("gains", ["red", "columns"])
+def test_a_background_shares_the_pattern(cornu, tmp_path, gains, device):
+    dust = hologram(150, 150, 600)
+    np.save(tmp_path / "in.npy", through(gains, 1.2 * SCENE * dust))
+    np.save(tmp_path / "empty.npy", through(gains, dust))
+    assert_finds_the_scene(
+        cornu(*DETECT, "in.npy", "--background=empty.npy", "--device", device).stdout
+    )
+
+
+@pytest.mark.parametrize("background", ["none", "median", "median:5"])
+def test_a_dark_level_equals_a_dark_frame(cornu, tmp_path, background, device):
+    frames = recording(7) * np.linspace(0.5, 1.5, 7)[:, None, None] + 400
+    np.save(tmp_path / "in.npy", frames.astype("u2"))
+    np.save(tmp_path / "dark.npy", np.full((SIZE, SIZE), 400, "u2"))
+    words = [*DETECT, "in.npy", "--background", background, "--device", device]
+    wanted = cornu(*words, "--dark=dark.npy").stdout
+    cornu(*words, "--dark=400", "-o", "out.csv")
+    assert (tmp_path / "out.csv").read_text() == wanted != cornu(*words).stdout
+    again = cornu("holo", "detect", "in.npy", "--device", device, "--config=out.csv.json")
+    assert again.stdout == wanted
+
+
+def test_a_dark_level_serves_speckle_and_python(cornu, tmp_path):
+    frames = np.random.default_rng(1).gamma(4, 50, (4, 20, 24)).astype("u2")
+    np.save(tmp_path / "in.npy", frames + 100)
+    wanted = pytest.approx(package.speckle.contrast(frames), rel=1e-4)
+    cornu("speckle", "contrast", "in.npy", "--dark", 100, "--device=cpu,cpu", "-o", "out.npy")
+    assert np.load(tmp_path / "out.npy") == wanted
+    for given in frames + 100, tmp_path / "in.npy":
+        assert package.speckle.contrast(given, dark=100) == wanted
+
+
+@pytest.mark.parametrize("top", [255, 1023, 4095, 16383, 65535])
+def test_a_network_sees_white_however_few_bits_are_filled(cornu, tmp_path, top):
+    frames = np.full((3, 8, 8), 0.9 * top).astype("u2")
+    frames[:, 2:5, 2:5] = frames[1] = 0.05 * top
+    np.save(tmp_path / "in.npy", frames)
+    cornu("cnn", "run", "Threshold", "in.npy", "-o", "out.npy")
+    assert np.array_equal(np.load(tmp_path / "out.npy") > 0, frames > top / 2)
+    assert np.array_equal(package.cnn.run("Threshold", frames) > 0, frames > top / 2)
