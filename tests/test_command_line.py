@@ -117,7 +117,7 @@ MISTAKES = [
     (["--config", "small.npy"], 1, "not valid JSON"),
     (["absent.png"], 1, "absent.png: No such file"),
     (["absent*.png"], 1, "no file matches"),
-    (["small.npy"], 1, "must be alike"),
+    (["small.npy", "--background", "median"], 1, "must be alike"),
     (["-o", "out.tif"], 2, "a table"),
     (["-o", "absent/out.csv"], 1, "absent/out.csv"),
 ]

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
-from holograms import DETECT, OPTICS, hologram, position, recording
+from holograms import DETECT, OPTICS, RECONSTRUCT, hologram, position, recording
 from support import read_table
 
 ROI = np.s_[:, 21:85, 40:96]
@@ -85,3 +85,6 @@ def test_crops_of_different_sizes_run_together(cornu, tmp_path, devices):
     assert [row.split(",")[-1] for row in rows] == names
     assert list(read_table(cornu("holo", "focus", "in", *OPTICS).stdout)["file"]) == names
     assert "must be alike" in cornu(*DETECT, "in", "--background=median", status=1).stderr
+    cornu(*RECONSTRUCT, "in", "--device", devices, "-o", "r%d.npy")
+    assert np.load(tmp_path / "r3.npy").shape == (1, 82, 90)
+    assert "must be alike" in cornu(*RECONSTRUCT, "in", "-o", "r.npy", status=1).stderr

@@ -33,6 +33,7 @@ def counts(frame, top=255):
         (counts(2 + 2 * NOISE), "unlit"),
         (counts(10 + NOISE), "unlit"),
         (counts(100 + 3 * NOISE, 4095), "unlit"),
+        (0 * NOISE, "unlit"),
         (SCENE - SCENE.mean(), "background subtracted"),
     ],
 )

@@ -197,3 +197,16 @@ def test_without_surf_the_histograms_decide(cornu, compare, save):
     found = compare(name, name)
     assert (found["keypoint_ratio"], found["similar"]) == (None, True)
     assert "CORNU_SURF" in cornu("match", name, name, status=2).stderr
+
+
+@pytest.mark.parametrize("flat", [(31, 31, 31), (63, 127, 200), (159, 159, 159)])
+def test_one_level_does_not_make_flat_colours_unlike(cornu, tmp_path, flat, device):
+    random = np.random.default_rng(1)
+    image = np.full((1, 120, 160, 3), flat, "u1")
+    for y, x in random.integers(15, 95, (12, 2)):
+        image[0, y : y + 9, x : x + 9] = random.integers(0, 200, 3)
+    changes = [1, random.integers(0, 3, image.shape), 40]
+    np.save(tmp_path / "a.npy", image)
+    np.save(tmp_path / "b.npy", np.concatenate([image + change for change in changes]).astype("u1"))
+    found = read_table(cornu("compare", "a.npy", "b.npy", "--device", device).stdout)
+    assert list(found["similar"]) == [1, 1, 0]

@@ -141,7 +141,6 @@ def test_a_threshold_that_takes_in_everything_is_refused(detect, tmp_path, devic
 
 
 EMPTY_FRAMES = {
-    "black": lambda random, shape: np.zeros(shape),
     "grey": lambda random, shape: np.full(shape, 100.0),
     "beam": lambda random, shape: np.rint(200 * beam()),
     "shot noise": lambda random, shape: random.poisson(200 * beam()),

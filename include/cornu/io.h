@@ -72,7 +72,8 @@ CORNU_API cornu_status cornu_writer_open(cornu_context *context, const char *pat
 /* What the writer takes, as a port's type: "image" or "table". */
 CORNU_API const char *cornu_writer_type(const cornu_writer *writer);
 
-/* Appends frames, or rows. All must have the type and size, or the columns, of the first. */
+/* Appends frames, or rows. All in one file must have the type and size, or the columns, of the
+ * first. */
 CORNU_API cornu_status cornu_writer_add(cornu_context *context, cornu_writer *writer,
                                         cornu_array *frames);
 CORNU_API cornu_status cornu_writer_add_table(cornu_context *context, cornu_writer *writer,

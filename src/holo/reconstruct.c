@@ -19,6 +19,7 @@ typedef struct reconstruction {
     int kind;
     cn_geometry geometry;
     cn_contrast *contrast;
+    bool has_warned; /* of an unusable frame */
     cn_aliasing_check aliasing;
     cn_sweep *sweep;
     cn_all_in_focus focus;
@@ -112,7 +113,7 @@ static cornu_status process(cn_step *step, void *state)
         const cn_buffer *contrast = NULL;
         cn_device_stage(step->device, "contrast");
         CN_TRY(cn_contrast_run(self->contrast, step, &contrast));
-        cn_warn_if_unusable(step, self->contrast);
+        self->has_warned = self->has_warned || cn_warn_if_unusable(step, self->contrast);
         CN_TRY(cn_aliasing_check_run(&self->aliasing, step, contrast));
         cn_device_stage(step->device, "spectrum");
         cn_sweep_load(self->sweep, contrast);

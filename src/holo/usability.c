@@ -55,32 +55,32 @@ bool cn_hologram_is_unusable(const cn_step *step, const cn_contrast *contrast, c
     if (is_clipped(step, frame))
         cn_error_set(cause, "%.0f%% of its pixels are clipped at %.0f; lower the exposure",
                      100 * frame->top_share, frame->top);
-    else if (frame->mean <= frame->magnitude / 2 && !is_featureless(frame))
-        cn_error_set(cause,
-                     "it holds no light to divide by: its mean%s is near or below zero; give "
-                     "frames as recorded, with no background subtracted",
-                     less_dark(step));
-    else if ((has_counts(step) && frame->mean < LEAST_COUNTS) ||
-             (is_featureless(frame) && frame->mean <= LEAST_SIGNAL * frame->deviation))
+    else if (frame->mean <= frame->magnitude / 2)
+        cn_error_set(cause, "it holds no light to divide by: its mean%s is near or below zero; it is unlit, or had its background subtracted", less_dark(step));
+    else if (has_counts(step) && frame->mean < LEAST_COUNTS)
         cn_error_set(cause, "it is unlit: its mean%s is %.3g", less_dark(step), frame->mean);
     else
         return false;
     return true;
 }
 
-void cn_warn_if_unusable(cn_step *step, const cn_contrast *contrast)
+bool cn_warn_if_unusable(cn_step *step, const cn_contrast *contrast)
 {
     cn_error cause;
-    if (cn_hologram_is_unusable(step, contrast, &cause))
-        cn_step_warn(step, "frame %.0f: %s", step->metadata.frame, cause.message);
+    if (!cn_hologram_is_unusable(step, contrast, &cause))
+        return false;
+    cn_step_warn(step, "frame %.0f: %s", step->metadata.frame, cause.message);
+    return true;
 }
 
 /* Without other frames to go by. Sixteen bits mostly hold twelve. */
-static double highest_black_level(const cn_step *step)
+static double highest_black_level(const cn_step *step, const cn_exposure *frame)
 {
     const bool is_narrow = cn_step_format(step, CN_HOLOGRAM_PORT).dtype == CORNU_UINT8;
     const double bits = is_narrow ? 8 : fmin(step->metadata.bit_depth, 12);
-    return has_counts(step) && !cn_step_has_input(step, CN_DARK_PORT) ? BLACK * exp2(bits) : 0;
+    if (cn_step_has_input(step, CN_DARK_PORT))
+        return LEAST_SIGNAL * frame->deviation;
+    return has_counts(step) ? BLACK * exp2(bits) : 0;
 }
 
 cornu_status cn_reject_if_dim(cn_step *step, const cn_contrast *contrast)
@@ -97,7 +97,7 @@ cornu_status cn_reject_if_dim(cn_step *step, const cn_contrast *contrast)
     if (frame->mean < DIM * usual)
         cn_step_reject(step, "it is unlit: its mean%s is %.3g, against the beam's %.3g",
                        less_dark(step), frame->mean, usual);
-    else if ((isnan(usual) || is_narrow) && frame->mean < highest_black_level(step))
+    else if ((isnan(usual) || is_narrow) && frame->mean < highest_black_level(step, frame))
         cn_step_reject(step, "it is unlit: it holds only noise, about a level of %.3g",
                        frame->mean);
     return CORNU_OK;

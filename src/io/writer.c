@@ -204,7 +204,7 @@ static cornu_status accept_frames(cornu_writer *writer, const cornu_array *frame
                                           shape[CORNU_CHANNELS]);
     const cn_label before =
         cn_frame_label(encoding->dtype, encoding->width, encoding->height, encoding->channels);
-    if (writer->frames > 0 && strcmp(given.text, before.text) != 0)
+    if (writer->frames > 0 && !writer->series && strcmp(given.text, before.text) != 0)
         return cn_fail(error, CORNU_ERROR_DATA, "frame %zu is %s, and those before it are %s",
                        writer->frames, given.text, before.text);
     encoding->dtype = frames->dtype;

@@ -1,11 +1,17 @@
 /* The operation `compare`: the two-part metric, and the decision. */
+#include "similarity/histogram.h"
 #include "similarity/intake.h"
 #include "similarity/metric.h"
 
 typedef struct comparison {
     cn_intake intake;
     cn_comparer *comparer;
+    cn_colour_counts shared[CN_SIDES];
 } comparison;
+
+/* A distance above the first, of which less than the second's share is left with shared bins, is
+ * that of flat colours which crossed the edge of a bin. */
+static const double LEAST_EDGE_DISTANCE = 0.2, MOST_SHARE_LEFT = 1.0 / 3;
 
 static cornu_status prepare(cn_step *step, void *state)
 {
@@ -38,16 +44,32 @@ static cornu_status give_row(cn_step *step, cn_similarity found)
     return CORNU_OK;
 }
 
+static cornu_status discount_edges(cn_step *step, comparison *self, double *distance)
+{
+    if (*distance <= LEAST_EDGE_DISTANCE)
+        return CORNU_OK;
+    CN_TRY(cn_share_colours(step->device, self->intake.images[CN_COMPARED],
+                            &self->shared[CN_COMPARED], step->error));
+    const double left =
+        cn_bhattacharyya_distance(&self->shared[CN_REFERENCE], &self->shared[CN_COMPARED]);
+    *distance = left < MOST_SHARE_LEFT * *distance ? left : *distance;
+    return CORNU_OK;
+}
+
 static cornu_status process(cn_step *step, void *state)
 {
     comparison *self = state;
     const cn_byte_image *images = self->intake.images;
     CN_TRY(cn_take_images(step, &self->intake));
-    if (!self->intake.is_learnt)
+    if (!self->intake.is_learnt) {
         CN_TRY(cn_comparer_set(self->comparer, images[CN_REFERENCE], step->error));
+        CN_TRY(cn_share_colours(step->device, images[CN_REFERENCE], &self->shared[CN_REFERENCE],
+                                step->error));
+    }
     self->intake.is_learnt = true;
     cn_similarity found;
     CN_TRY(cn_comparer_compare(self->comparer, images[CN_COMPARED], &found, step->error));
+    CN_TRY(discount_edges(step, self, &found.histogram_distance));
     return give_row(step, found);
 }
 

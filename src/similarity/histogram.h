@@ -14,6 +14,11 @@ typedef struct cn_colour_counts {
 cornu_status cn_count_colours(cn_device *device, cn_byte_image image, cn_buffer *scratch,
                               cn_colour_counts *counts, cn_error *error);
 
+/* Of some rows, with each level shared between its two nearest bins, so that no small change of
+ * colour moves much. */
+cornu_status cn_share_colours(cn_device *device, cn_byte_image image, cn_colour_counts *counts,
+                              cn_error *error);
+
 /* sqrt(1 - sum sqrt(a b)) of the normalised counts, as OpenCV's HISTCMP_BHATTACHARYYA. */
 double cn_bhattacharyya_distance(const cn_colour_counts *a, const cn_colour_counts *b);
 

@@ -2,6 +2,7 @@
 #include "pipeline/graph.h"
 
 #include "core/arithmetic.h"
+#include "io/numbered.h"
 #include "pipeline/nodes/background.h"
 
 #include <string.h>
@@ -14,24 +15,29 @@ static bool takes_only_pictures(const cn_node *node)
     return true;
 }
 
+static bool takes_any_size(cn_link link);
+
+static bool may_give_any_size(const cn_node *node)
+{
+    for (int port = 0; port < node->output_count; port++)
+        for (cn_link link = {0}; cn_node_next_link(node, port, &link);)
+            if (node->descriptor->outputs[port].type == CN_IMAGE && !takes_any_size(link))
+                return false;
+    return true;
+}
+
 /* It takes each frame by itself, with no image that would have to be of the frame's size. */
 static bool takes_any_size(cn_link link)
 {
     const cn_node *node = link.node;
+    const char *path = node->kind == &cn_write_node ? cn_node_value(node, "path")->text : NULL;
+    if (path)
+        return cn_is_numbered(path) && !cn_node_value(node, "colormap")->known;
     bool takes_any = node->kind == &cn_operation_node && node->descriptor->reach == CN_REACH_FRAME;
     for (int i = 0; takes_any && i < node->input_count; i++)
-        takes_any = i == link.input || node->wires[i].node < 0 ||
-                    cn_node_field(node, i)->type != CN_IMAGE ||
+        takes_any = i == link.input || node->wires[i].node < 0 || cn_node_field(node, i)->type != CN_IMAGE ||
                     node->graph->nodes[node->wires[i].node]->kind == &cn_fill_node;
-    return takes_any || node->descriptor->takes_pictures;
-}
-
-static bool must_be_alike(const cn_node *node)
-{
-    for (cn_link link = {0}; cn_node_next_link(node, 0, &link);)
-        if (!takes_any_size(link))
-            return true;
-    return node->kind == &cn_read_median_node;
+    return node->descriptor->takes_pictures || (takes_any && !node->is_faulty_as_built && may_give_any_size(node));
 }
 
 /* An image that goes with the frames may be a single level, or have been cut to the region. */
@@ -125,7 +131,7 @@ static cornu_status open_sequence(cn_node *node, cn_sequence *sequence)
     for (size_t i = 0; i < sequence->parts.count; i++)
         CN_TRY(cn_paths_add(&node->files_read, sequence->parts.names[i], node->error));
     cn_sequence_relay(sequence, context);
-    if (must_be_alike(node))
+    if (sequence->varies && (node->kind == &cn_read_median_node || !may_give_any_size(node)))
         CN_TRY(cn_sequence_check_alike(sequence, node->error));
     return confine(node, sequence);
 }
