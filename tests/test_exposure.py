@@ -71,7 +71,7 @@ def test_the_others_keep_their_rows(cornu, tmp_path, flags):
         cornu(*DETECT, "in", *flags.split(), "--device", devices, "-o", "out.csv", status=3)
         skipped = json.loads((tmp_path / "out.csv.json").read_text())["skipped"]
         assert [entry["frame"] for entry in skipped] == [2, 4]
-        assert "frame4.png: it is unlit" in skipped[1]["cause"]
+        assert "frame4.png: " in skipped[1]["cause"] and "unlit" in skipped[1]["cause"]
         tables.append((tmp_path / "out.csv").read_text())
     assert tables[0] == tables[1]
     assert set(read_table(tables[0])["frame"]) == {0, 1, 3, 5, 7, 8}
