@@ -14,7 +14,7 @@ packages_for() {
         echo python3-opencv python3-pytest python3-numpy python3-scipy python3-pil python3-tifffile
         echo ffmpeg ocl-icd-libopencl1 pocl-opencl-icd libij-java default-jdk-headless
         echo python3-distributed python3-pandas python3-pip python3-venv
-        echo python3-h5py python3-zarr python3-xarray python3-tqdm
+        echo python3-h5py hdf5-tools python3-zarr python3-xarray python3-tqdm
         echo default-jre fonts-dejavu-core xauth xvfb
         # Ubuntu has it only as a snap, and a name that apt lacks would fail the whole list.
         if grep -qs '^ID.*ubuntu' /etc/os-release; then

@@ -211,7 +211,7 @@ def _tiles(band):
     return np.split(band, band.shape[1] // 16, axis=1)
 
 
-def cih(shape, bits, real_bits, side="Lower"):
+def cih(shape, bits, real_bits, side="Lower", kind="MRaw"):
     """1000 frames/s, of which every fourth was saved, at an exposure of 50 us."""
     keys = {
         "Record Rate(fps)": 1000,
@@ -219,6 +219,7 @@ def cih(shape, bits, real_bits, side="Lower"):
         "Original Total Frame": 999,
         "Total Frame": shape[0],
         "Save Step": 4,
+        "File Format": kind,
         "Image Width": shape[2],
         "Image Height": shape[1],
         "Color Bit": bits,
@@ -229,10 +230,11 @@ def cih(shape, bits, real_bits, side="Lower"):
     return "\r\n".join(lines).encode()
 
 
-def cihx(shape, bits, real_bits, side="Lower"):
+def cihx(shape, bits, real_bits, side="Lower", kind="MRaw"):
     """The same recording as cih()."""
     xml = f"""<cih><imageFileInfo><resolution><width>1</width><height>1</height></resolution>
-    </imageFileInfo><imageDataInfo><resolution><width>{shape[2]}</width><height>{shape[1]}</height>
+    <fileFormat>{kind}</fileFormat></imageFileInfo>
+    <imageDataInfo><resolution><width>{shape[2]}</width><height>{shape[1]}</height>
     </resolution><colorInfo><bit>{bits}</bit></colorInfo><effectiveBit><depth>{real_bits}</depth>
     <side>{side}</side></effectiveBit></imageDataInfo><frameInfo><totalFrame>{shape[0]}</totalFrame>
     <skipFrame>4</skipFrame></frameInfo><recordInfo><recordRate>1000</recordRate>

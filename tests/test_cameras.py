@@ -7,6 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image
 
 import recordings
 import support
@@ -240,7 +241,24 @@ def test_mraw_in_its_packings(read, metadata, tmp_path, header):
         (tmp_path / f"a.{header}").write_bytes(describe(DEEP.shape, bits, 12, side))
         assert_same(read("a.mraw"), DEEP)
     assert_same(read(f"a.{header}"), DEEP)
+    assert_same(read(f"a.{header}", "a.mraw"), DEEP)
     assert metadata("a.mraw") == [12, 4e-3, 50e-6]
+
+
+@pytest.mark.parametrize("header", ["cih", "cihx"])
+def test_photron_pictures_take_their_clock_from_the_header(cornu, read, metadata, tmp_path, header):
+    frames = pattern(3, 6, 8)
+    describe = getattr(recordings, header)
+    (tmp_path / f"run1.{header}").write_bytes(describe(frames.shape, 8, 8, kind="Bmp"))
+    for number, frame in enumerate(frames, 1):
+        Image.fromarray(frame).save(tmp_path / f"run1{number:06}.bmp")
+    pictures = sorted(path.name for path in tmp_path.glob("*.bmp"))
+    Image.fromarray(frames[0]).save(tmp_path / "run11000001.bmp")
+    for inputs in ([f"run1.{header}"], pictures, [f"run1.{header}", *pictures]):
+        assert_same(read(*inputs), frames)
+    assert metadata("run1000002.bmp") == [None, 4e-3, 50e-6]
+    assert metadata("run11000001.bmp") == [None, None, None]
+    cornu("convert", f"run1.{header}", "-o", pictures[1], "--format", "npy", status=2)
 
 
 def test_public_recordings_tell_their_timing(metadata, shared):

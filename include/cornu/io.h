@@ -21,7 +21,8 @@ typedef struct cornu_writer cornu_writer;
  *   series   a position or data set, by name or by number from 0; needed where there are several
  *   channel  all (default), grey, red, green, blue, alpha, a name, or a number from 0
  *   slice    one plane of each z stack, by number from 0. Default: each is a frame
- *   stored   true leaves a camera's black level and time stamp in the pixels. Default: false */
+ *   stored   true leaves a camera's black level, curve and time stamp in the pixels. Default: false
+ */
 CORNU_API cornu_status cornu_reader_open(cornu_context *context, const char *path,
                                          const char *const *options, cornu_reader **reader);
 CORNU_API void cornu_reader_release(cornu_reader *reader);
@@ -37,8 +38,9 @@ CORNU_API cornu_dtype cornu_reader_dtype(const cornu_reader *reader);
 CORNU_API const size_t *cornu_reader_shape(const cornu_reader *reader);
 
 /* What the file says of its first frame, by the names of cornu_array_get; NaN when unknown. Also:
- *   sequential  1 for a pipe or a video, else 0. Frames are then best read in order, by one
- *               reader; a pipe cannot go back. Otherwise each thread may open its own reader. */
+ *   sequential  1 for a pipe, a video or HDF5, else 0. Frames are then best read in order, by
+ *               one reader; a pipe cannot go back. Otherwise each thread may open its own reader.
+ */
 CORNU_API double cornu_reader_get(const cornu_reader *reader, const char *name);
 
 /* Frame `index`, counted from 0, as a new array; NULL past the last frame. After a damaged frame,

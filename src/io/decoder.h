@@ -74,7 +74,7 @@ typedef struct cn_decoder {
 extern const cn_decoder cn_tiff_decoder, cn_png_decoder, cn_jpeg_decoder, cn_bmp_decoder,
     cn_pnm_decoder, cn_npy_decoder, cn_b16_decoder, cn_cine_decoder, cn_seq_decoder,
     cn_mraw_decoder, cn_video_decoder, cn_raw_decoder, cn_ome_companion_decoder, cn_dng_decoder,
-    cn_dunn_decoder, cn_rls_decoder;
+    cn_dunn_decoder, cn_rls_decoder, cn_hdf5_decoder;
 
 /* The JPEG picture that starts at `offset`. Without `pixels`, it sets the recording's shape. */
 cornu_status cn_jpeg_read_at(cn_recording *recording, uint64_t offset, void *pixels,

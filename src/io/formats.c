@@ -1,14 +1,17 @@
 #include "io/formats.h"
 
+#include "io/photron.h"
+
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A format without a signature comes before those that its numbers may happen to spell. */
 static const cn_decoder *const decoders[] = {
     &cn_mraw_decoder, &cn_rls_decoder, &cn_ome_companion_decoder, &cn_dng_decoder,
     &cn_tiff_decoder, &cn_png_decoder, &cn_jpeg_decoder,          &cn_dunn_decoder,
     &cn_bmp_decoder,  &cn_pnm_decoder, &cn_npy_decoder,           &cn_b16_decoder,
-    &cn_cine_decoder, &cn_seq_decoder, &cn_video_decoder,
+    &cn_cine_decoder, &cn_seq_decoder, &cn_video_decoder,         &cn_hdf5_decoder,
 };
 
 static cornu_status recognise(cn_recording *recording, const cn_decoder **decoder, cn_error *error)
@@ -28,6 +31,11 @@ static cornu_status recognise(cn_recording *recording, const cn_decoder **decode
             (decoders[i]->claims && decoders[i]->claims(recording, head)))
             return CORNU_OK;
     }
+    if (memcmp(head, "MATLAB 5", 8) == 0)
+        return cn_damaged(error, "of MATLAB's files, only version 7.3 is read; save it with -v7.3");
+    if (memcmp(head, "CDF", 3) == 0 && head[3] <= 5)
+        return cn_damaged(error,
+                          "of netCDF, only version 4 is read; convert it with nccopy -k nc4");
     return cn_damaged(
         error, "not TIFF, PNG, JPEG, BMP, PGM, PPM, DNG, HDF5, .npy, .b16, .cine, .seq, .mraw, "
                ".rls, Dunn raw or a video; bare frames need --raw, such as 1280x1024:Mono8");
@@ -53,6 +61,9 @@ cornu_status cn_format_open(cn_recording *recording, const char *path,
         return cn_out_of_memory(error);
     recording->decoder = decoder;
     recording->format = decoder->name;
+    /* A picture has no clock, and a video's is for playback. */
+    if (decoder != &cn_raw_decoder && decoder != &cn_mraw_decoder)
+        cn_photron_find_clock(path, &recording->metadata);
     CN_TRY(decoder->open(recording, error));
     if (isnan(recording->metadata.time_s) && isfinite(recording->metadata.interval_s))
         recording->metadata.time_s = 0;

@@ -1,27 +1,16 @@
 /* Photron's .mraw: bare frames, described by a .cih or .cihx beside them. Either file opens it. */
-#include "io/decoder.h"
-#include "io/metadata.h"
-#include "io/xml.h"
+#include "io/photron.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
-enum { MOST_HEADER_BYTES = 64 << 20 };
-
 typedef struct photron {
-    char *other_path, *header;
-    cn_xml *xml;
+    char *other_path;
+    cn_photron header;
     unsigned shift;
 } photron;
-
-/* The same metadata, from either kind of header. */
-typedef struct description {
-    cn_text_span width, height, frames, bits, real_bits, side, colour;
-    cn_text_span rate, step, exposure_ns, shutter;
-} description;
 
 static const char *extension_of(const char *path)
 {
@@ -61,21 +50,9 @@ static cornu_status find_other_file(const cn_recording *recording, const char *c
             return CORNU_OK;
     cn_format(self->other_path, size, "%.*s%s", stem, recording->path, extensions[0]);
     return cn_fail(error, CORNU_ERROR_FILE, "%s is missing%s", self->other_path,
-                   extensions[0][1] == 'c' ? ", and so is a .cih; one of them describes the frames"
-                                           : ", which holds the frames");
-}
-
-static cornu_status load_header(cn_source *source, photron *self, cn_error *error)
-{
-    size_t size = 0;
-    if (source->is_pipe || source->size > MOST_HEADER_BYTES)
-        return cn_damaged(error, "not a Photron header");
-    CN_TRY(cn_source_load(source, &self->header, &size, error));
-    /* A .cihx has binary data around its text. */
-    for (size_t i = 0; i < size; i++)
-        if (!self->header[i])
-            self->header[i] = ' ';
-    return CORNU_OK;
+                   extensions[0][1] == 'c'
+                       ? ", and so is a .cih; one of them describes the frames"
+                       : ", and no pictures or video of that name hold the frames");
 }
 
 /* Loads the header, and leaves the frames' file as the recording's source. */
@@ -93,53 +70,12 @@ static cornu_status open_both_files(cn_recording *recording, cn_error *error)
     cn_source header = has_frames ? other : recording->source;
     if (!has_frames)
         recording->source = other;
-    status = load_header(&header, self, error);
+    status = cn_photron_load(&header, &self->header, error);
     cn_source_close(&header);
     return status;
 }
 
-static description describe_cihx(const cn_xml *xml)
-{
-    const cn_xml *image = cn_xml_find(xml, "imageDataInfo");
-    const cn_xml *size = cn_xml_find(image, "resolution");
-    const cn_xml *colour = cn_xml_find(image, "colorInfo");
-    const cn_xml *effective = cn_xml_find(image, "effectiveBit");
-    const cn_xml *frames = cn_xml_find(xml, "frameInfo");
-    const cn_xml *record = cn_xml_find(xml, "recordInfo");
-    return (description){.width = cn_xml_text(size, "width"),
-                         .height = cn_xml_text(size, "height"),
-                         .frames = cn_xml_text(frames, "totalFrame"),
-                         .bits = cn_xml_text(colour, "bit"),
-                         .real_bits = cn_xml_text(effective, "depth"),
-                         .side = cn_xml_text(effective, "side"),
-                         .colour = cn_xml_text(colour, "type"),
-                         .rate = cn_xml_text(record, "recordRate"),
-                         .step = cn_xml_text(frames, "skipFrame"),
-                         .exposure_ns = cn_xml_text(record, "shutterSpeedNsec"),
-                         .shutter = cn_xml_text(record, "shutterSpeed")};
-}
-
-static description parse_cih(const char *text)
-{
-    /* The shutter speed is written 1/N. */
-    const cn_text_span shutter = cn_line_value(text, "Shutter Speed(s)", ':');
-    const bool is_fraction = shutter.length > 2 && strncmp(shutter.text, "1/", 2) == 0;
-    return (description){.width = cn_line_value(text, "Image Width", ':'),
-                         .height = cn_line_value(text, "Image Height", ':'),
-                         .frames = cn_line_value(text, "Total Frame", ':'),
-                         .bits = cn_line_value(text, "Color Bit", ':'),
-                         .real_bits = cn_line_value(text, "EffectiveBit Depth", ':'),
-                         .side = cn_line_value(text, "EffectiveBit Side", ':'),
-                         .colour = cn_line_value(text, "Color Type", ':'),
-                         .rate = cn_line_value(text, "Record Rate(fps)", ':'),
-                         .step = cn_line_value(text, "Save Step", ':'),
-                         .exposure_ns = cn_line_value(text, "Shutter Type2(nsec)", ':'),
-                         .shutter = is_fraction
-                                        ? (cn_text_span){shutter.text + 2, shutter.length - 2}
-                                        : (cn_text_span){0}};
-}
-
-static cornu_status describe_frames(cn_recording *recording, const description *found,
+static cornu_status describe_frames(cn_recording *recording, const cn_photron *found,
                                     cn_error *error)
 {
     photron *self = recording->state;
@@ -168,20 +104,8 @@ static cornu_status open_mraw(cn_recording *recording, cn_error *error)
 {
     photron *self = recording->state;
     CN_TRY(open_both_files(recording, error));
-    const char *start = strstr(self->header, "<cih>");
-    if (start) {
-        const char *end = strstr(start, "</cih>");
-        const size_t size = end ? (size_t)(end - start) + strlen("</cih>") : strlen(start);
-        CN_TRY(cn_xml_parse(start, size, &self->xml, error));
-    }
-    const description found = start ? describe_cihx(self->xml) : parse_cih(self->header);
-    /* A file may keep only every n-th frame. */
-    const double step = fmax(cn_span_number(found.step), 1);
-    const double exposure_ns = cn_span_number(found.exposure_ns);
-    recording->metadata.interval_s = cn_positive_or_unknown(step / cn_span_number(found.rate));
-    recording->metadata.exposure_s = cn_positive_or_unknown(
-        exposure_ns > 0 ? exposure_ns / 1e9 : 1 / cn_span_number(found.shutter));
-    return describe_frames(recording, &found, error);
+    cn_photron_take_clock(&self->header, &recording->metadata);
+    return describe_frames(recording, &self->header, error);
 }
 
 static cornu_status read_mraw(cn_recording *recording, size_t index, void *pixels,
@@ -197,8 +121,7 @@ static void close_mraw(cn_recording *recording)
 {
     photron *self = recording->state;
     free(self->other_path);
-    free(self->header);
-    cn_xml_release(self->xml);
+    cn_photron_clear(&self->header);
 }
 
 const cn_decoder cn_mraw_decoder = {.name = "mraw",

@@ -7,6 +7,7 @@
 #include "io/axes.h"
 #include "io/ome_set.h"
 #include "io/order.h"
+#include "io/photron.h"
 #include "io/reader.h"
 #include "operation/context.h"
 
@@ -227,8 +228,10 @@ static void number_frames(cn_sequence *sequence)
 
 cornu_status cn_sequence_open(cn_sequence *sequence, cn_error *error)
 {
-    if (!sequence->options.raw)
+    if (!sequence->options.raw) {
         CN_TRY(cn_ome_gather(&sequence->paths, &sequence->parts, error));
+        CN_TRY(cn_photron_gather(&sequence->paths, &sequence->parts, error));
+    }
     const size_t count = CN_MAX(sequence->paths.count, 1);
     sequence->threads = sequence->threads ? sequence->threads : cn_available_cores();
     sequence->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;

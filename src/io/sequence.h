@@ -46,7 +46,7 @@ typedef struct cn_sequence {
 
     cn_sequence_file *files; /* what is not from files counts as one */
     size_t file_count;
-    cn_paths parts; /* the files of data sets, each of which has one path to stand for it */
+    cn_paths parts; /* the files of data sets, and of headers, that the paths stand for */
     const cn_sequence_file *model; /* the first that opens */
     size_t frames;                 /* SIZE_MAX for a live source */
     bool sequential;

@@ -97,7 +97,8 @@ void cn_describe_imagej(cn_recording *recording, const char *description, double
     metadata->z_um = number_of(description, "cornu_z_um");
     metadata->exposure_s = number_of(description, "cornu_exposure_s");
     metadata->bit_depth = number_of(description, "cornu_bit_depth");
-    metadata->mosaic = cn_positive_or_unknown(number_of(description, "cornu_mosaic"));
+    metadata->mosaic = cn_positive_or_unknown(
+        fmin((double)cn_span_count(value_of(description, "cornu_mosaic")), CN_SOME_MOSAIC));
 }
 
 /* As in {"shape": [500, 2, 480, 640], "axes": "TCYX"}. The last axes lie within a page. */

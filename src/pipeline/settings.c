@@ -67,7 +67,8 @@ static const struct {
                .help = "Add the column file, which names each frame's"},
      .needs = READS_FRAMES | GIVES_ROWS_OF_FRAMES, .shapes_results = true},
     {.field = {.name = "raw", .type = CN_TEXT,
-               .help = "The input is bare frames: WIDTHxHEIGHT:FORMAT, such as 1280x1024:Mono12p"},
+               .help = "The input is bare frames: WIDTHxHEIGHT:FORMAT, such as 1280x1024:Mono12p; "
+                       "add :BYTES to skip a header"},
      .needs = READS_FRAMES, .shapes_results = true},
     {.field = {.name = "channel", .type = CN_TEXT,
                .help = "Read one channel: its name, a number from 0, grey, red, green, blue or alpha"},
@@ -85,7 +86,7 @@ static const struct {
                .help = "Write each object, in focus, as a PNG file in this folder"},
      .needs = CAN_CROP},
     {.field = {.name = "stored", .type = CN_FLAG,
-               .help = "Leave a camera's black level and time stamp in the pixels"},
+               .help = "Leave a camera's black level, curve and time stamp in the pixels"},
      .needs = READS_FRAMES, .shapes_results = true},
     {.field = {.name = "resume", .type = CN_FLAG,
                .help = "Keep the work done in OUTPUT.resume, and go on from there after a break"},

@@ -126,6 +126,7 @@ def seeds():
         ],
         "dng": [recordings.dng(DEEP[0], levels), recordings.dng(DEEP[0], jpeg={"components": 2})],
         "lossless_jpeg": [recordings.lossless_jpeg(DEEP[0], 2, predictor=6, restart_rows=2)],
+        "dimensions": [b"9time_s\n1z\n7y\n8x\n2rgb", b"5\n2\n30\n40\n"],
         "dunn-raw": [recordings.dunn(GREY)],
         "rls": [recordings.rls(recordings.pattern(2, 30, 40), [5, 5000], (30, 40), version=2)],
         "mraw": [recordings.cih(DEEP.shape, 12, 12), recordings.cihx(DEEP.shape, 16, 12, "Higher")],

@@ -4,6 +4,7 @@
 #include "holo/fit/instrument.h"
 #include "io/csv.h"
 #include "io/decimal.h"
+#include "io/dimensions.h"
 #include "io/encoder.h"
 #include "io/lossless_jpeg.h"
 #include "io/ome.h"
@@ -125,6 +126,27 @@ static void fuzz_lossless_jpeg(const uint8_t *data, size_t size)
 {
     uint16_t samples[192];
     cn_lossless_jpeg_decode(data, size, samples, CN_COUNT(samples), &(cn_error){""});
+}
+
+/* Each line is a size and a name. The last plane must lie inside the array. */
+static void fuzz_dimensions(const uint8_t *data, size_t size)
+{
+    char *text = as_text(data, size), *rest = NULL;
+    cn_dimensions found = {.is_column_major = size % 2};
+    for (char *line = strtok_r(text, "\n", &rest); line && found.count < CN_MOST_DIMENSIONS;
+         line = strtok_r(NULL, "\n", &rest)) {
+        found.sizes[found.count] = 1 + strtoull(line, &line, 10) % 200;
+        cn_format(found.names[found.count++], CN_DIMENSION_NAME_SIZE, "%s", line);
+    }
+    free(text);
+    if (found.count < 2)
+        return;
+    uint64_t start[CN_MOST_DIMENSIONS], count[CN_MOST_DIMENSIONS];
+    cn_dimensions_interpret(&found);
+    cn_dimensions_locate(&found, cn_order_planes(&found.order) - 1, start, count);
+    REQUIRE(strchr(found.letters, 'Y') && strchr(found.letters, 'X'));
+    for (size_t i = 0; i < found.count; i++)
+        REQUIRE(start[i] + count[i] == found.sizes[i]);
 }
 
 /* The text is both the description of the frames and their pixels. */
@@ -401,6 +423,7 @@ void run_target(const char *name, const uint8_t *data, size_t size)
     } others[] = {{"mraw", fuzz_mraw},
                   {"raw", fuzz_raw},
                   {"rls", fuzz_rls},
+                  {"dimensions", fuzz_dimensions},
                   {"lossless_jpeg", fuzz_lossless_jpeg},
                   {"description", fuzz_description},
                   {"video_report", fuzz_video_report},

@@ -150,7 +150,7 @@ def open(
     channel: read one channel: its name, a number from 0, "grey", "red", "green", "blue" or "alpha".
     slice: read one plane of each z stack, by its number from 0.
     raw: the files are bare frames, such as "1280x1024:Mono12p".
-    stored: leave a camera's black level and time stamp in the pixels.
+    stored: leave a camera's black level, curve and time stamp in the pixels.
     """
     axes = {"series": series, "channel": channel, "slice": slice}
     given = {**axes, "raw": raw, "stored": stored or None}

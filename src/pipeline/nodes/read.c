@@ -35,9 +35,11 @@ static bool takes_any_size(cn_link link)
         return cn_is_numbered(path) && !cn_node_value(node, "colormap")->known;
     bool takes_any = node->kind == &cn_operation_node && node->descriptor->reach == CN_REACH_FRAME;
     for (int i = 0; takes_any && i < node->input_count; i++)
-        takes_any = i == link.input || node->wires[i].node < 0 || cn_node_field(node, i)->type != CN_IMAGE ||
+        takes_any = i == link.input || node->wires[i].node < 0 ||
+                    cn_node_field(node, i)->type != CN_IMAGE ||
                     node->graph->nodes[node->wires[i].node]->kind == &cn_fill_node;
-    return node->descriptor->takes_pictures || (takes_any && !node->is_faulty_as_built && may_give_any_size(node));
+    return node->descriptor->takes_pictures ||
+           (takes_any && !node->is_faulty_as_built && may_give_any_size(node));
 }
 
 /* An image that goes with the frames may be a single level, or have been cut to the region. */
@@ -224,9 +226,10 @@ static const cornu_field read_parameters[] = {
      .help = "Read one position or data set of the file: its name, or a number from 0"},
     {.name = "slice", .type = CN_TEXT, .help = "Read one plane of each z stack: a number from 0"},
     {.name = "raw", .type = CN_TEXT,
-     .help = "The input is bare frames: WIDTHxHEIGHT:FORMAT, such as 1280x1024:Mono12p"},
+     .help = "The input is bare frames: WIDTHxHEIGHT:FORMAT, such as 1280x1024:Mono12p; "
+             "add :BYTES to skip a header"},
     {.name = "stored", .type = CN_FLAG, .default_value = "false",
-     .help = "Leave a camera's black level and time stamp in the pixels"},
+     .help = "Leave a camera's black level, curve and time stamp in the pixels"},
     {.name = "roi", .type = CN_TEXT,
      .help = "Only this rectangle of each frame, as X,Y,WIDTH,HEIGHT; results keep their coordinates"},
     {.name = "name_files", .type = CN_FLAG, .default_value = "false",
