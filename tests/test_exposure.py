@@ -126,6 +126,15 @@ def test_a_pattern_of_gains_is_taken_out(cornu, tmp_path, gains, black):
     assert_finds_the_scene(cornu(*FIT, "in.npy", "--device=cpu").stdout)
 
 
+def test_hot_pixels_do_not_set_the_gains(cornu, tmp_path):
+    frame = through("columns", np.ones((SIZE, SIZE)))
+    frame[20, 20:50:10] = 255
+    np.save(tmp_path / "in.npy", frame)
+    cornu("holo", "reconstruct", "in.npy", *FIT[2:6], "--z=0", "-o", "out.npy")
+    plane = np.load(tmp_path / "out.npy")[0, 40:]
+    assert plane[:, 1::2].std() == pytest.approx(plane[:, ::2].std(), rel=0.1)
+
+
 @pytest.mark.parametrize("gains", ["red", "columns"])
 def test_a_background_shares_the_pattern(cornu, tmp_path, gains, device):
     dust = hologram(150, 150, 600)
@@ -134,6 +143,29 @@ def test_a_background_shares_the_pattern(cornu, tmp_path, gains, device):
     assert_finds_the_scene(
         cornu(*DETECT, "in.npy", "--background=empty.npy", "--device", device).stdout
     )
+
+
+@pytest.mark.parametrize("words", ["contrast", "contrast --temporal 3 --average 2 --dark 40"])
+@pytest.mark.parametrize("gains", ["red", "green", "columns", "rows"])
+def test_a_pattern_is_no_speckle_contrast(cornu, tmp_path, gains, words, device):
+    contrast = np.where(np.arange(SIZE + 1) < 48, 0.02, 0.04)
+    light = 2000 * np.random.default_rng(1).normal(1, contrast, (8, SIZE + 1, SIZE + 1))
+    frames = light * np.tile(GAINS[gains], (SIZE, SIZE))[: SIZE + 1, : SIZE + 1]
+    np.save(tmp_path / "in.npy", counts(frames + 40 * ("dark" in words), 4095))
+    for name, devices in [("a.npy", device), ("b.npy", f"{device},{device}")]:
+        cornu("speckle", *words.split(), "in.npy", "--device", devices, "-o", name)
+    found = np.load(tmp_path / "a.npy")
+    assert [found[..., :38].mean(), found[..., 58:].mean()] == pytest.approx([0.02, 0.04], rel=0.04)
+    assert found.shape[1:] == light.shape[1:]
+    assert np.array_equal(np.load(tmp_path / "b.npy"), found)
+
+
+def test_a_check_of_a_mosaic_is_that_of_one_colour(cornu, tmp_path):
+    light = np.random.default_rng(1).gamma(4, 200, (2, 160, 160))
+    np.save(tmp_path / "red.npy", counts(light[:, ::2, ::2], 4095))
+    np.save(tmp_path / "all.npy", counts(light * np.tile(GAINS["red"], (80, 80)), 4095))
+    whole, red = (cornu("speckle", "check", name, "--dark=9") for name in ("all.npy", "red.npy"))
+    assert whole.stdout == red.stdout
 
 
 @pytest.mark.parametrize("background", ["none", "median", "median:5"])

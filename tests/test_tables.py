@@ -29,6 +29,12 @@ def test_a_row_may_start_with_a_hash(track, labels, separator):
     assert [row["id"] for row in track(text)] == labels
 
 
+def test_a_row_of_totals_is_no_particle(track):
+    assert "line 4 is the Total" in track(
+        "id,frame,x_um,y_um\na,0,1,1\nb,1,2,1\nTotal,1,3,2\n", status=1
+    )
+
+
 def test_a_row_that_is_commented_out_stays_out(track):
     assert len(track("frame,x_um,y_um\n0,1,1\n#1,2,1\n2,3,1\n")) == 2
 

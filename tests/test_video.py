@@ -37,7 +37,7 @@ def encode(tmp_path):
 
 @pytest.fixture
 def look(cornu, tmp_path):
-    """Each frame's number, its true place, its time if there is one, and those that were skipped."""
+    """The frames' numbers, true places and times, and the numbers that were skipped."""
 
     def look_at(name, status=0):
         flags = ["--channel=grey", "--window=3", "--rectangles=4,4,8,8", "--device=cpu"]

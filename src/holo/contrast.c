@@ -126,7 +126,8 @@ static cornu_status load_background(cn_contrast *contrast, cn_step *step)
     cn_exposure *exposure = &contrast->background_exposure;
     CN_TRY(cn_photometer_measure(&contrast->meter, contrast->background, exposure, step->error));
     if (exposure->has_pattern)
-        cn_remove_pattern(&contrast->meter, exposure->map, contrast->background);
+        cn_remove_pattern(step->device, exposure->map, contrast->width, contrast->height,
+                          contrast->background);
     cn_smooth_run(&contrast->background_beam, contrast->background);
     CN_TRY(cn_buffer_read(step->device, contrast->background_beam.mean, 0,
                           &contrast->background_mean, sizeof(float), step->error));
@@ -164,7 +165,8 @@ static cornu_status load_hologram(cn_contrast *contrast, cn_step *step)
     const cn_exposure *model =
         follows_background ? &contrast->background_exposure : &contrast->exposure;
     if (model->has_pattern)
-        cn_remove_pattern(&contrast->meter, model->map, contrast->image);
+        cn_remove_pattern(step->device, model->map, contrast->width, contrast->height,
+                          contrast->image);
     return CORNU_OK;
 }
 

@@ -56,7 +56,10 @@ bool cn_hologram_is_unusable(const cn_step *step, const cn_contrast *contrast, c
         cn_error_set(cause, "%.0f%% of its pixels are clipped at %.0f; lower the exposure",
                      100 * frame->top_share, frame->top);
     else if (frame->mean <= frame->magnitude / 2)
-        cn_error_set(cause, "it holds no light to divide by: its mean%s is near or below zero; it is unlit, or had its background subtracted", less_dark(step));
+        cn_error_set(cause,
+                     "it holds no light to divide by: its mean%s is near or below zero; it is "
+                     "unlit, or had its background subtracted",
+                     less_dark(step));
     else if (has_counts(step) && frame->mean < LEAST_COUNTS)
         cn_error_set(cause, "it is unlit: its mean%s is %.3g", less_dark(step), frame->mean);
     else

@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "image/exposure.cl.h"
+#include "io/samples.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,6 +21,17 @@ static const double DEVIATION_MARGIN = 1.15;
 static const int place_in_patch[PATCH] = {3, 2, 3, 1, 0, 1, 3, 2, 3};
 static const double pixels_of_place[PLACES] = {1, 2, 2, 4};
 
+static int patches_along(int length)
+{
+    return CN_CLAMP((length - 2) / 2, 0, MOST_ACROSS);
+}
+
+/* As in exposure_patches. */
+static int patch_middle(int index, int count, int length)
+{
+    return 2 + 2 * (index * ((length - 2) / 2) / count);
+}
+
 static size_t patch_count(const cn_photometer *meter)
 {
     return (size_t)meter->columns * (size_t)meter->rows;
@@ -29,8 +41,7 @@ cornu_status cn_photometer_create(cn_arena *arena, int width, int height, cn_pho
                                   cn_error *error)
 {
     *meter =
-        (cn_photometer){arena->device, width, height, CN_CLAMP((width - 2) / 2, 0, MOST_ACROSS),
-                        CN_CLAMP((height - 2) / 2, 0, MOST_ACROSS)};
+        (cn_photometer){arena->device, width, height, patches_along(width), patches_along(height)};
     const size_t values = PATCH * patch_count(meter) + 1;
     meter->patches = cn_arena_buffer(arena, values * sizeof(float));
     meter->light = calloc(values, sizeof(float));
@@ -107,8 +118,15 @@ static bool differs_from_middle(const moments *sums, int place)
 }
 
 /* A black level that was not subtracted shows as a faint place that varies too little. */
-static cn_mosaic_map map_of(const double means[PLACES], const double deviations[PLACES])
+static cn_mosaic_map map_of(const float *light, size_t patches, const double means[PLACES])
 {
+    /* Absolute ones, which a hot pixel hardly moves. */
+    double deviations[PLACES] = {0};
+    for (size_t i = 0; i < PATCH * patches; i++) {
+        const int place = place_in_patch[i % PATCH];
+        if (isfinite(light[i]))
+            deviations[place] += fabs(light[i] - means[place]) / pixels_of_place[place];
+    }
     int best = 0;
     for (int place = 1; place < PLACES; place++)
         best = means[place] > means[best] ? place : best;
@@ -124,17 +142,15 @@ static cn_mosaic_map map_of(const double means[PLACES], const double deviations[
     return map;
 }
 
-cornu_status cn_photometer_measure(cn_photometer *meter, const cn_buffer *light,
-                                   cn_exposure *exposure, cn_error *error)
+static void judge(const float *light, const float *dark, size_t patches, cn_exposure *exposure)
 {
-    CN_TRY(sample(meter, light, meter->light, error));
     moments sums = {.top = -INFINITY};
-    for (size_t i = 0; i < patch_count(meter); i++)
-        add_patch(&sums, meter->light + PATCH * i, meter->dark + PATCH * i);
+    for (size_t i = 0; i < patches; i++)
+        add_patch(&sums, light + PATCH * i, dark + PATCH * i);
     *exposure = (cn_exposure){0};
     const double count = sums.patches;
     if (count < FEWEST_PATCHES)
-        return CORNU_OK;
+        return;
     double means[PLACES], deviations[PLACES];
     for (int place = 0; place < PLACES; place++) {
         means[place] = sums.means[place] / count;
@@ -155,14 +171,42 @@ cornu_status cn_photometer_measure(cn_photometer *meter, const cn_buffer *light,
     exposure->top_share = sums.at_top / (PLACES * count);
     exposure->has_pattern &= exposure->mean > 0;
     if (exposure->has_pattern)
-        exposure->map = map_of(means, deviations);
+        exposure->map = map_of(light, patches, means);
+}
+
+cornu_status cn_photometer_measure(cn_photometer *meter, const cn_buffer *light,
+                                   cn_exposure *exposure, cn_error *error)
+{
+    CN_TRY(sample(meter, light, meter->light, error));
+    judge(meter->light, meter->dark, patch_count(meter), exposure);
     return CORNU_OK;
 }
 
-void cn_remove_pattern(const cn_photometer *meter, cn_mosaic_map map, cn_buffer *light)
+cornu_status cn_exposure_of(const cornu_array *frame, cn_exposure *exposure, cn_error *error)
 {
-    const cn_grid pixels = {.x = meter->width, .y = meter->height};
-    cn_launch_mosaic_level(meter->device, pixels, light, meter->width, map);
+    const int width = (int)frame->shape[CORNU_WIDTH], height = (int)frame->shape[CORNU_HEIGHT];
+    const int columns = patches_along(width), rows = patches_along(height);
+    const size_t patches = (size_t)columns * (size_t)rows;
+    float *values = calloc(2 * PATCH * patches + 1, sizeof *values), *next = values;
+    if (!values)
+        return cn_out_of_memory(error);
+    for (int row = 0; row < rows; row++)
+        for (int column = 0; column < columns; column++)
+            for (int i = 0; i < PATCH; i++) {
+                const size_t y = (size_t)patch_middle(row, rows, height) + i / 3 - 1;
+                const size_t x = (size_t)patch_middle(column, columns, width) + i % 3 - 1;
+                *next++ = (float)cn_sample_value(frame->dtype, frame->data, y * (size_t)width + x);
+            }
+    judge(values, next, patches, exposure);
+    free(values);
+    return CORNU_OK;
+}
+
+void cn_remove_pattern(cn_device *device, cn_mosaic_map map, int width, int height,
+                       cn_buffer *light)
+{
+    const cn_grid pixels = {.x = width, .y = height};
+    cn_launch_mosaic_level(device, pixels, light, width, map);
     if (map.gains[0] * map.gains[1] * map.gains[2] * map.gains[3] == 0)
-        cn_launch_mosaic_fill(meter->device, pixels, light, meter->width, meter->height, map);
+        cn_launch_mosaic_fill(device, pixels, light, width, height, map);
 }

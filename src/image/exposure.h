@@ -4,6 +4,7 @@
 #ifndef CN_IMAGE_EXPOSURE_H
 #define CN_IMAGE_EXPOSURE_H
 
+#include "core/array.h"
 #include "device/device.h"
 #include "image/mosaic.h"
 
@@ -35,7 +36,11 @@ cornu_status cn_photometer_take_dark(cn_photometer *meter, const cn_buffer *dark
 cornu_status cn_photometer_measure(cn_photometer *meter, const cn_buffer *light,
                                    cn_exposure *exposure, cn_error *error);
 
+/* The same of a dense host frame of real values in one channel, with no dark frame. */
+cornu_status cn_exposure_of(const cornu_array *frame, cn_exposure *exposure, cn_error *error);
+
 /* In place. Pixels that hold next to no light take the mean of their nearest that do. */
-void cn_remove_pattern(const cn_photometer *meter, cn_mosaic_map map, cn_buffer *light);
+void cn_remove_pattern(cn_device *device, cn_mosaic_map map, int width, int height,
+                       cn_buffer *light);
 
 #endif

@@ -5,6 +5,8 @@
 #include "io/source.h"
 #include "io/unicode.h"
 
+#include "core/arithmetic.h"
+#include "core/field.h"
 #include "core/points.h"
 #include "core/text.h"
 
@@ -46,6 +48,7 @@ static cornu_status add_column(parser *self, size_t index, cn_error *error)
     cn_csv_simplify_name(heading);
     self->notes[index].is_unnamed = !heading[0];
     self->notes[index].is_measured = cn_column_is_measured(heading);
+    self->holds_measurements |= self->notes[index].is_measured;
     const char *name =
         heading[0] ? heading : cn_format(unnamed, sizeof unnamed, "column_%zu", index + 1);
     const cornu_status status =
@@ -90,6 +93,13 @@ static cornu_status check_row(const parser *self, cn_error *error)
     if (row->has_open_quote)
         return cn_damaged(error, "line %zu opens a quote that is never closed",
                           line_of(self, row->start));
+    char label[16] = "";
+    if (row->cells[0].length > 0 && row->cells[0].text[0] > '9')
+        memcpy(label, row->cells[0].text, CN_MIN(row->cells[0].length, sizeof label - 1));
+    if (self->holds_measurements && label[0] &&
+        cn_choice_find("total|totals|sum|mean|average", label) >= 0)
+        return cn_damaged(error, "line %zu is the %s of other rows; remove it",
+                          line_of(self, row->start), label);
     if (row->count >= columns && row->filled <= columns)
         return CORNU_OK;
     const bool may_be_commas = row->filled > columns && self->cursor.separator == ',';
@@ -177,10 +187,13 @@ static cornu_status keep_spelling(const parser *self, size_t index, size_t row, 
                               ? cn_print_integer(column->integers[row], usual)
                           : isnan(column->reals[row]) ? 0
                                                       : cn_print_real(column->reals[row], usual);
-    if ((length == cell.length && memcmp(usual, cell.text, length) == 0) ||
-        memchr(cell.text, ',', cell.length))
+    if (length == cell.length && memcmp(usual, cell.text, length) == 0)
         return CORNU_OK;
-    return cn_table_set_spelling(self->table, index, row, cell.text, cell.length, error);
+    CN_TRY(cn_table_set_spelling(self->table, index, row, cell.text, cell.length, error));
+    char *comma = strchr(column->spellings[row], ',');
+    if (comma)
+        *comma = '.';
+    return CORNU_OK;
 }
 
 static cornu_status read_texts(parser *self, cn_error *error)
@@ -208,7 +221,6 @@ static void keep_ambiguous_as_text(parser *self)
     bool has_point = false, has_comma = false;
     for (size_t i = 0; i < self->table->column_count; i++) {
         const column_notes *notes = &self->notes[i];
-        self->holds_measurements |= notes->is_measured;
         has_point |= notes->is_measured && notes->with_point.text;
         has_comma |= notes->is_measured && notes->with_comma.text;
     }

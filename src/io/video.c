@@ -163,20 +163,24 @@ static cornu_status read_position(cn_recording *recording, ptrdiff_t position, v
     return CORNU_OK;
 }
 
+static ptrdiff_t position_of(const cn_video_plan *plan, size_t index)
+{
+    return index >= plan->held ? CN_FRAME_LOST
+           : plan->positions   ? plan->positions[index]
+                               : (ptrdiff_t)index;
+}
+
 /* A complaint comes before the frame that it is about, so those that were given are sound. */
 static cornu_status read_video(cn_recording *recording, size_t index, void *pixels,
                                cn_frame_metadata *metadata, cn_error *error)
 {
     video *self = recording->state;
     const cn_video_plan *plan = &self->plan;
-    if (index >= plan->held)
-        return read_position(recording, CN_FRAME_LOST, pixels, error);
-    cornu_status status = read_position(
-        recording, plan->positions ? plan->positions[index] : (ptrdiff_t)index, pixels, error);
+    cornu_status status = read_position(recording, position_of(plan, index), pixels, error);
     cn_error complaint;
     if (!plan->positions && cn_process_complaint(&self->process, &complaint)) {
         CN_TRY(look_for_damage(recording, complaint.message, error));
-        status = read_position(recording, plan->positions[index], pixels, error);
+        status = read_position(recording, position_of(plan, index), pixels, error);
     }
     CN_TRY(status);
     cn_decode_samples(recording->layout.coding, recording->dtype, pixels,

@@ -87,7 +87,7 @@ cornu_status cn_video_find_clock(cn_recording *recording, const char *report, cn
     recording->metadata.interval_s = played_s * scale;
     if (isnan(scale) || keeps_step(plan->ticks, plan->held, even))
         return CORNU_OK;
-    plan->times_s = calloc(plan->held, sizeof *plan->times_s);
+    plan->times_s = calloc(plan->held + 1, sizeof *plan->times_s);
     if (!plan->times_s)
         return cn_out_of_memory(error);
     for (size_t i = 0; i < plan->held; i++)

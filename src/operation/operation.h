@@ -59,12 +59,9 @@ struct cornu_operation {
 
     /* Set by the engine, which skips a rejected frame, and may know the whole recording. */
     bool is_rejection_heeded;
-    cornu_status (*survey)(void *surveyor, cn_brightness *brightness);
+    cornu_status (*survey)(void *surveyor, size_t count, cn_frames_visitor *visit, void *argument);
     void *surveyor;
 };
-
-/* Of dense host frames, at most CN_SURVEYED_FRAMES. */
-cn_brightness cn_brightness_of(const cornu_array *const *frames, size_t count);
 
 static inline cornu_operation *cn_step_operation(cn_step *step)
 {

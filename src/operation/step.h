@@ -55,15 +55,22 @@ void cn_step_warn(cn_step *step, const char *format, ...) CN_PRINTF(2, 3);
  * skips it; any other caller gets a warning. */
 void cn_step_reject(cn_step *step, const char *format, ...) CN_PRINTF(2, 3);
 
-/* Of a few frames that are spread over a recording. */
 enum { CN_SURVEYED_FRAMES = 7 };
+typedef cornu_status cn_frames_visitor(void *argument, const cornu_array *const *frames,
+                                       size_t count, cn_error *error);
+
+/* Shows the sound ones of up to CN_SURVEYED_FRAMES dense host frames, spread from the first to the
+ * last: of the recording behind the first input, which is the same for all workers, or without one
+ * of the batch that was pushed. */
+cornu_status cn_step_survey(cn_step *step, size_t count, cn_frames_visitor *visit, void *argument);
+bool cn_step_has_recording(const cn_step *step);
+
 typedef struct cn_brightness {
     double usual; /* the mean of one of the brighter; NaN for a single frame */
     double peak;  /* the greatest value, of uint16 frames; else 0 */
 } cn_brightness;
 
-/* Of the recording behind the first input, or else of the batch that was pushed. The first call
- * may take as long as reading those frames. */
+/* By a survey, which the first call makes. */
 cornu_status cn_step_brightness(cn_step *step, cn_brightness *brightness);
 
 bool cn_step_has_input(const cn_step *step, int port);

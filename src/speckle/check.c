@@ -3,6 +3,7 @@
  * Two pixels a and b give <(a - b)^2> / 2<ab>. Far apart that is K^2, and nearer it falls with
  * their correlation. Unlike the contrast in a window, it needs no correction for the size of the
  * speckles, and uneven light hardly touches it. */
+#include "image/convert.h"
 #include "speckle/meter.h"
 #include "speckle/survey.cl.h"
 
@@ -19,7 +20,8 @@ typedef struct pair_sums {
 } pair_sums;
 
 typedef struct checker {
-    cn_image_format format;
+    cn_pattern pattern;
+    cn_image_format format; /* of the pixels that are judged, in the type that they came in */
     cn_buffer *frame, *copy, *dark, *sums;
     float *host_sums;
     double bit_depth, frames, light, peak, peak_count;
@@ -34,7 +36,10 @@ static size_t sums_bytes(const checker *self)
 static cornu_status prepare(cn_step *step, void *state)
 {
     checker *self = state;
-    const cn_image_format format = self->format = cn_step_format(step, CN_FRAMES_PORT);
+    CN_TRY(cn_pattern_find(&self->pattern, step, true));
+    self->format = self->pattern.used;
+    self->format.dtype = self->pattern.given.dtype;
+    const cn_image_format format = self->format;
     if (format.width < LEAST_SIDE || format.height < LEAST_SIDE)
         return cn_fail(step->error, CORNU_ERROR_DATA, "the frame is %dx%d; a check needs %dx%d",
                        format.width, format.height, LEAST_SIDE, LEAST_SIDE);
@@ -83,8 +88,11 @@ static cornu_status process(cn_step *step, void *state)
     cn_device *device = step->device;
     const int width = self->format.width, height = self->format.height;
     if (cn_step_input_is_new(step, CN_DARK_PORT))
-        CN_TRY(cn_load_companion(step, CN_DARK_PORT, "dark", self->dark));
-    CN_TRY(cn_load_companion(step, CN_FRAMES_PORT, "frames", self->frame));
+        CN_TRY(cn_load_dark(step, &self->pattern, self->dark));
+    const cn_buffer *pixels = NULL;
+    CN_TRY(cn_step_input(step, CN_FRAMES_PORT, &pixels));
+    CN_TRY(cn_pattern_remove(&self->pattern, &pixels, step->error));
+    CN_TRY(cn_convert_to_float(device, pixels, self->pattern.used, self->frame, step->error));
     cn_launch_survey_levels(device, (cn_grid){width, .grain = 64}, self->frame, self->dark, width,
                             height, self->sums);
     if (self->frames > 0)

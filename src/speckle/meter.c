@@ -53,7 +53,12 @@ cornu_status cn_meter_start(cn_meter *meter, cn_step *step)
         step->device->info.kind == CN_CPU || !cn_step_input_is_on_device(step, CN_FRAMES_PORT);
     if (meter->may_warn && !cn_step_value(step, "saturation")->known)
         CN_TRY(cn_warn_of_clipping(step, CN_FRAMES_PORT));
-    const cn_window_plan plan = {format, (int)window, run_length(step),
+    CN_TRY(cn_pattern_find(&meter->pattern, step, meter->may_warn));
+    if (window > meter->pattern.used.width || window > meter->pattern.used.height)
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "window: %.0fx%.0f is larger than one colour of the mosaic, which is %dx%d",
+                       window, window, meter->pattern.used.width, meter->pattern.used.height);
+    const cn_window_plan plan = {meter->pattern.used, (int)window, run_length(step),
                                  masked_level(step, format.dtype),
                                  cn_step_has_input(step, CN_DARK_PORT)};
     meter->windows = cn_windows_create(&step->arena, plan);
@@ -87,6 +92,15 @@ cornu_status cn_load_companion(cn_step *step, int port, const char *name, cn_buf
     return CORNU_OK;
 }
 
+cornu_status cn_load_dark(cn_step *step, const cn_pattern *pattern, cn_buffer *floats)
+{
+    const bool is_mosaic = pattern->kind == CN_COLOUR_MOSAIC;
+    CN_TRY(cn_load_companion(step, CN_DARK_PORT, "dark", is_mosaic ? pattern->whole : floats));
+    if (is_mosaic)
+        cn_pattern_pick(pattern, floats);
+    return CORNU_OK;
+}
+
 static cornu_status refresh_dark(cn_meter *meter, cn_step *step)
 {
     if (!cn_step_has_input(step, CN_DARK_PORT) ||
@@ -95,7 +109,7 @@ static cornu_status refresh_dark(cn_meter *meter, cn_step *step)
     if (!meter->windows.plan.has_dark)
         return cn_fail(step->error, CORNU_ERROR_USAGE, "dark: it must come before the first frame");
     meter->dark_is_loaded = false;
-    CN_TRY(cn_load_companion(step, CN_DARK_PORT, "dark", meter->windows.dark));
+    CN_TRY(cn_load_dark(step, &meter->pattern, meter->windows.dark));
     meter->dark_is_loaded = true;
     return CORNU_OK;
 }
@@ -109,5 +123,13 @@ cornu_status cn_meter_run(cn_meter *meter, cn_step *step, int first, int frames,
     cn_device_stage(step->device, "contrast");
     CN_TRY(refresh_dark(meter, step));
     CN_TRY(cn_step_input_frames(step, CN_FRAMES_PORT, first, frames, &pixels));
-    return cn_windows_run(&meter->windows, pixels, frames, recipe, results, step->error);
+    CN_TRY(cn_pattern_remove(&meter->pattern, &pixels, step->error));
+    if (meter->pattern.kind != CN_COLOUR_MOSAIC)
+        return cn_windows_run(&meter->windows, pixels, frames, recipe, results, step->error);
+    const bool is_due = cn_windows_are_due(&meter->windows);
+    CN_TRY(cn_windows_run(&meter->windows, pixels, frames, recipe, meter->pattern.results,
+                          step->error));
+    if (is_due)
+        cn_pattern_enlarge(&meter->pattern, results);
+    return CORNU_OK;
 }

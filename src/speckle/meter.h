@@ -2,6 +2,7 @@
 #ifndef CN_SPECKLE_METER_H
 #define CN_SPECKLE_METER_H
 
+#include "speckle/pattern.h"
 #include "speckle/window/windows.h"
 
 enum { CN_FRAMES_PORT, CN_DARK_PORT, CN_FIRST_OWN_PORT };
@@ -33,6 +34,7 @@ enum { CN_FRAMES_PORT, CN_DARK_PORT, CN_FIRST_OWN_PORT };
 // clang-format on
 
 typedef struct cn_meter {
+    cn_pattern pattern;
     cn_windows windows;
     cn_recipe recipe; /* as started, it gives K, and would give flow as T/tau with beta = 1 */
     bool dark_is_loaded;
@@ -48,5 +50,8 @@ cornu_status cn_meter_run(cn_meter *meter, cn_step *step, int first, int frames,
 
 /* Converts an image that goes with the frames, which must be one of their size. */
 cornu_status cn_load_companion(cn_step *step, int port, const char *name, cn_buffer *floats);
+
+/* The dark frame, for the pixels that the pattern leaves. */
+cornu_status cn_load_dark(cn_step *step, const cn_pattern *pattern, cn_buffer *floats);
 
 #endif

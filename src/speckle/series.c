@@ -87,8 +87,8 @@ cornu_status cn_series_start(cn_series *series, cn_step *step)
     CN_TRY(cn_average_of(step, &series->average));
     CN_TRY(cn_meter_start(&series->meter, step));
     const cn_window_plan *plan = &series->meter.windows.plan;
-    series->width = plan->format.width;
-    series->height = plan->format.height;
+    series->width = series->meter.pattern.given.width;
+    series->height = series->meter.pattern.given.height;
     series->averaged = CN_CONTRAST;
     series->metadata = step->metadata;
     series->metadata.interval_s = cn_frame_interval(step);

@@ -312,14 +312,14 @@ static bool has_other_format(const cn_node *node)
             (size_t)first->channels != image->shape[CORNU_CHANNELS]);
 }
 
-static cornu_status survey(void *argument, cn_brightness *brightness)
+static cornu_status survey(void *surveyor, size_t count, cn_frames_visitor *visit, void *argument)
 {
-    cn_node *node = argument;
+    cn_node *node = surveyor;
     cn_samples samples = {0};
-    const cornu_status status =
-        cn_feed_sample(cn_node_source(node, 0)->outline.feed, node, CN_SURVEYED_FRAMES, &samples);
+    cornu_status status =
+        cn_feed_sample(cn_node_source(node, 0)->outline.feed, node, count, &samples);
     if (status == CORNU_OK)
-        *brightness = cn_brightness_of(samples.set.frames, samples.set.count);
+        status = visit(argument, samples.set.frames, samples.set.count, node->error);
     cn_samples_clear(&samples);
     return status;
 }

@@ -11,8 +11,8 @@ import numpy as np
 from .._catalog import Descriptor
 from .._context import Context
 from .._job import FLOW, Job
-from .._runs import set_up_flow
 from .._recording import full_path, is_list
+from .._runs import set_up_flow
 from .._settings import Input, Settings
 from .._source import Files, InMemory, Selection, Source, as_source
 from .._table import is_table
