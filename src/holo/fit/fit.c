@@ -24,7 +24,7 @@ static const float WORST_MISFIT = 3;
 typedef struct tolerance {
     double change, fall;
 } tolerance;
-static const tolerance ROUGHLY = {4e-4, 0.3}, FINELY = {2e-5, 0.01};
+static const tolerance ROUGHLY = {4e-4, 0.7}, FINELY = {2e-5, 0.01};
 
 cornu_status cn_fit_create(cn_fit *fit, cn_arena *arena, const cn_fit_setup *setup, cn_error *error)
 {
@@ -116,12 +116,18 @@ static cornu_status illuminate(cn_fit *fit, cn_error *error)
     return solver->has_rescattered ? CORNU_OK : set_model(fit, error);
 }
 
+/* A choice among all particles that changed nothing holds until much more has been subtracted. */
 static cornu_status choose_materials(cn_fit *fit, bool samples_all, cn_error *error)
 {
-    bool has_changed;
+    const double variance = fit->solver.residual.variance;
     const bool is_audition = cn_needs_audition(&fit->selector);
+    if ((samples_all || is_audition) && 2 * variance > fit->chosen_at_variance)
+        return CORNU_OK;
+    bool has_changed;
     CN_TRY(is_audition ? cn_select_by_audition(&fit->selector, &has_changed, error)
                        : cn_select_materials(&fit->selector, samples_all, &has_changed, error));
+    if (has_changed || samples_all || is_audition)
+        fit->chosen_at_variance = has_changed ? INFINITY : variance;
     if (fit->learner.scope == CN_LEARN_APERTURE)
         fit->learner.scope = CN_LEARN_ALL;
     fit->needs_revising |= has_changed;
@@ -207,11 +213,11 @@ static cornu_status run_rounds(cn_fit *fit, cn_error *error)
             return CORNU_OK;
         CN_TRY(settle(fit, ROUGHLY, error));
         CN_TRY(restart_few(fit, error));
-        CN_TRY(illuminate(fit, error));
-        CN_TRY(choose_materials(fit, round == 0 && !fit->is_calibrated, error));
+        CN_TRY(choose_materials(fit, round == 0, error));
         CN_TRY(revise(fit, true, &changes, error));
         if (changes > 0)
             CN_TRY(settle(fit, ROUGHLY, error));
+        CN_TRY(illuminate(fit, error));
         const progress after = progress_of(fit);
         if (!has_advanced(before, after) || is_nearly_done(before, after))
             return CORNU_OK;
@@ -228,8 +234,7 @@ static cornu_status choose_last(cn_fit *fit, cn_error *error)
         int changes;
         CN_TRY(illuminate(fit, error));
         const bool has_spheres = fit->learner.population.count > 1;
-        if (has_spheres || !fit->is_calibrated)
-            CN_TRY(choose_materials(fit, true, error));
+        CN_TRY(choose_materials(fit, true, error));
         const bool has_changed = fit->needs_revising;
         fit->needs_revising |= has_spheres;
         CN_TRY(revise(fit, false, &changes, error));
@@ -277,6 +282,7 @@ static void begin(cn_fit *fit)
     const cn_calibration *calibration = &fit->calibration;
     fit->model.count = fit->particles.count = 0;
     fit->verdict = CN_FIT_SETTLED;
+    fit->chosen_at_variance = INFINITY;
     fit->needs_revising = fit->has_tried_illumination = fit->solver.has_rescattered = false;
     learner->scope = fit->is_calibrated ? CN_LEARN_MEANS : CN_LEARN_APERTURE;
     learner->setup = &fit->layout.setup;

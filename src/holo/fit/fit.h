@@ -28,6 +28,7 @@ typedef struct cn_fit {
     cn_solver solver;
     cn_selector selector;
     cn_particles model;
+    double chosen_at_variance; /* the residual's, when the materials were last found right */
     bool has_tried_illumination;
     bool needs_revising; /* all particles, as the materials have changed */
 } cn_fit;

@@ -48,6 +48,7 @@ static bool overlap(const cn_layout *layout, const cn_particle *a, const cn_part
            fabsf(a->z - b->z) < depth + 3 * hypotf(a->errors[CN_Z], b->errors[CN_Z]);
 }
 
+/* The first is the stronger. */
 static bool in_one_cluster(const cn_layout *layout, const cn_particle *a, const cn_particle *b)
 {
     if (overlap(layout, a, b))
@@ -56,7 +57,7 @@ static bool in_one_cluster(const cn_layout *layout, const cn_particle *a, const 
     if (is_fragment(a) && is_fragment(b))
         return defocus < 200 + cn_squared_distance(a, b);
     const float touching = cn_resolved_radius(a) + cn_resolved_radius(b);
-    return !(cn_fits_well(a) && cn_fits_well(b)) &&
+    return !(cn_fits_well(a) && (cn_fits_well(b) || cn_unexplained(a) < 0.02f)) &&
            cn_squared_distance(a, b) < 2.25f * touching * touching && defocus < touching * touching;
 }
 

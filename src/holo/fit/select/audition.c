@@ -10,8 +10,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A site is good while the misfit is less. */
-static const float LEAST_MISFIT = 0.02f;
+/* A site tells a disc from a sphere while the misfit is less than the first, and one index from
+ * another while it is less than the second. */
+static const float LEAST_MISFITS[] = {[CN_DISC] = 0.02f, [CN_SPHERE] = 0.004f};
 
 /* What a frame's few particles leave beyond white noise has about this many modes. */
 static const double SMOOTH_MODES = 20;
@@ -215,7 +216,8 @@ static cornu_status hold_audition(cn_selector *selector, outcome *outcomes, bool
 static bool is_ill_fitting(const cn_layout *layout, const cn_particle *particle)
 {
     float low, high;
-    return particle->misfit > LEAST_MISFIT && cn_is_in_view(&layout->limits, particle) &&
+    return particle->misfit > LEAST_MISFITS[particle->model] &&
+           cn_is_in_view(&layout->limits, particle) &&
            cn_sphere_sizes(layout, particle, &low, &high);
 }
 

@@ -60,15 +60,18 @@ static float flaw_energy(const cn_particle *host, const cn_particle *other)
            CN_MAX(CN_MIN(host->misfit, 1) * host->energy - explained, 0);
 }
 
-/* A model's flaws are round, so all of them may gather on its axis, though they seldom look opaque
- * there. Elsewhere they count by the coupling. */
+/* A model's flaws are round, so all of them may gather on its axis; elsewhere they count by the
+ * coupling. They seldom look opaque, and then only a piece of the host's edge does. */
 static float flaw_price(const cn_particle *host, const cn_particle *other, float coupling,
                         float place_price)
 {
-    if (!cn_is_on_axis(host, other))
-        return coupling * coupling * flaw_energy(host, other);
-    return looks_opaque(other) ? coupling * flaw_energy(host, other) + place_price
-                               : flaw_energy(host, other) + place_price * other->noise;
+    const float flaws = flaw_energy(host, other);
+    if (cn_is_on_axis(host, other))
+        return looks_opaque(other) ? coupling * flaws + place_price
+                                   : flaws + place_price * other->noise;
+    const float piece =
+        looks_opaque(other) ? fminf(2 * cn_resolved_radius(other) / host->radius, 1) : 1;
+    return piece * coupling * coupling * flaws;
 }
 
 /* For each slab, the greatest amplitude that an aliased ghost can have there. */

@@ -11,6 +11,9 @@ static const float EXCHANGE_PRICE = 1;
 /* Of belonging to a material that holds one particle in twenty. */
 static const float MINORITY_PRICE = 6;
 
+/* Between indices this close, all of a material's members decide, and not a sample. */
+static const float NEARBY_INDEX = 0.006f;
+
 typedef struct contest {
     cn_selector *selector;
     bool samples_all;
@@ -161,9 +164,15 @@ static void adopt(contest *trial, verdict best, bool is_first)
  * by their likelihood. */
 static void find_ambiguity(const contest *trial, int material)
 {
+    const cn_learner *learner = trial->selector->learner;
+    const bool is_sample = trial->selector->model->count > 2 * trial->fitted.sites;
     double total = 1, squares[CN_INDEX + 1] = {0};
     int members = 0;
     for (int number = 1; number < trial->fitted.count; number++) {
+        const float apart = trial->fitted.materials[number].mean[CN_TRAIT_INDEX] -
+                            learner->population.materials[material].mean[CN_TRAIT_INDEX];
+        if (is_sample && fabsf(apart) < NEARBY_INDEX)
+            continue;
         double gain = 0, sums[CN_INDEX + 1] = {0};
         members = 0;
         for (int site = 0; site < trial->fitted.sites; site++) {
@@ -175,7 +184,6 @@ static void find_ambiguity(const contest *trial, int material)
             cn_add_differences(own, other, 1, sums);
             members++;
         }
-        const cn_learner *learner = trial->selector->learner;
         gain += cn_material_rarity(learner, &learner->population.materials[material]) -
                 cn_material_rarity(learner, &trial->fitted.materials[number]);
         const double likelihood = exp(fmin(gain, 0) / 2);

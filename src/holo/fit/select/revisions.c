@@ -4,22 +4,22 @@
 #include "core/arithmetic.h"
 #include "holo/fit/select/cost.h"
 #include "holo/fit/select/neighbours.h"
+#include "holo/fit/select/ripple.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { TRIAL_STEPS = 6, NEARBY_INDICES = 9 };
-
-/* The size parameter from which a sphere's ripple is finer than its index is known; and the radians
- * between nearby indices, for the ray through the centre of an average member. */
-static const float RIPPLED_SIZE = 50, NEARBY_DELAY = 0.35f;
+enum { TRIAL_STEPS = 6 };
 
 /* Two false foci of one disc are coupled twice as strongly as this. */
 static const float LEAST_COUPLING = 0.08f;
 
 /* Sites are known to about this share of a particle's energy, so a smaller gain is no gain. */
 static const float SITE_PRECISION = 2e-5f;
+
+/* A disc that is stronger may be the bright spot on a larger one's axis. */
+static const float SPOT_STRENGTH = 1.4f;
 
 /* A disc that would change by less is in the right minimum, and the steps' to improve. */
 static const float SAME_SIZE = 0.02f;
@@ -54,7 +54,8 @@ static cornu_status propose_merges(cn_selector *selector, cn_error *error)
             site.z += share * (other->z - host->z);
             site.radius = fminf(hypotf(host->radius, other->radius), layout->limits.max_radius);
             site.misfit += share;
-            site.scanning = CN_SCAN_WIDE;
+            site.scanning = host->model == CN_DISC && host->strength > SPOT_STRENGTH ? CN_SCAN_AXIS
+                                                                                     : CN_SCAN_WIDE;
             CN_TRY(cn_particles_append(&selector->sites, &site, 1, error));
         }
     }
@@ -71,7 +72,8 @@ static cornu_status propose_sites(cn_selector *selector, bool tries_all, cn_erro
     for (int i = 0; i < model->count; i++) {
         cn_particle site = cn_trial_for(model, i);
         const bool is_suspect = site.misfit > poor || cn_is_outlier(selector, &site);
-        site.scanning = is_suspect ? CN_SCAN_WIDE : CN_SCAN_OVER;
+        const bool is_spot = site.model == CN_DISC && site.strength > SPOT_STRENGTH;
+        site.scanning = !is_suspect ? CN_SCAN_OVER : is_spot ? CN_SCAN_AXIS : CN_SCAN_WIDE;
         if (is_suspect || (has_spheres && (tries_all || site.model == CN_DISC)))
             CN_TRY(cn_particles_append(&selector->sites, &site, 1, error));
     }
@@ -80,7 +82,8 @@ static cornu_status propose_sites(cn_selector *selector, bool tries_all, cn_erro
     return CORNU_OK;
 }
 
-/* A wide scan; the stronger of a pair by itself; and a disc of the common size. */
+/* A wide scan; one along the axis of a spot; the stronger of a pair by itself; and a disc of the
+ * common size. */
 static cornu_status propose_discs(cn_selector *selector, cn_error *error)
 {
     const float common = cn_common_radius(selector->model);
@@ -90,9 +93,13 @@ static cornu_status propose_discs(cn_selector *selector, cn_error *error)
          site < selector->sites.items + selector->sites.count; site++) {
         if (!site->scanning)
             continue;
-        cn_particle made[3] = {cn_usual_disc(selector, site, site->z, site->radius)};
+        cn_particle made[4] = {cn_usual_disc(selector, site, site->z, site->radius)};
         int count = 1;
         made[0].scanning = CN_SCAN_WIDE;
+        if (site->scanning == CN_SCAN_AXIS) {
+            made[count] = made[0];
+            made[count++].scanning = CN_SCAN_AXIS;
+        }
         if (site->replaces[1] >= 0) {
             made[count] = cn_trial_for(selector->model, site->replaces[0]);
             made[count].replaces[1] = site->replaces[1];
@@ -106,63 +113,20 @@ static cornu_status propose_discs(cn_selector *selector, cn_error *error)
     return CORNU_OK;
 }
 
-/* Ripple pins each large sphere to the minimum that it is in, so steps cannot bring their
- * material's index far. Its neighbourhood is scanned instead. Gives the number of indices. */
-static int nearby_indices(const cn_selector *selector, int material, bool tries_all, float *indices)
-{
-    const cn_particles *model = selector->model;
-    const float index = selector->learner->population.materials[material].mean[CN_TRAIT_INDEX];
-    float sum = 0;
-    int members = 0;
-    for (const cn_particle *each = model->items; each < model->items + model->count; each++) {
-        sum += each->material == material
-                   ? CN_SIZE_PARAMETER(each, selector->solver->layout->limits)
-                   : 0;
-        members += each->material == material;
-    }
-    const bool is_rippled = sum > RIPPLED_SIZE * (float)members && 3 * members > model->count;
-    const int count = tries_all && is_rippled ? NEARBY_INDICES : 1;
-    for (int i = 0; i < count; i++)
-        indices[i] = index + (float)(i % 2 ? (i + 1) / 2 : -i / 2) * NEARBY_DELAY * (float)members /
-                                 (2 * sum + 1);
-    return count;
-}
-
-static int best_index(const cn_particles *sites, const cn_sphere_match *matches, int count)
-{
-    int best = 0;
-    double most = -INFINITY;
-    for (int i = 0; i < count; i++) {
-        double sum = 0;
-        for (int site = 0; site < sites->count; site++)
-            sum += matches[site * count + i].saving / sites->items[site].noise;
-        best = sum > most ? i : best;
-        most = fmax(most, sum);
-    }
-    return best;
-}
-
 static cornu_status propose_spheres(cn_selector *selector, bool tries_all, cn_sphere_match *matches,
                                     cn_error *error)
 {
     cn_population *population = &selector->learner->population;
     const cn_particles *sites = &selector->sites;
     for (int number = 1; number < population->count; number++) {
-        cn_material *material = &population->materials[number];
-        float indices[NEARBY_INDICES];
-        const cn_sphere_query query = {sites,
-                                       indices,
-                                       nearby_indices(selector, number, tries_all, indices),
-                                       CN_FINE_LADDER,
-                                       expf(material->mean[CN_TRAIT_STRENGTH]),
-                                       fmaxf(material->spread[CN_TRAIT_STRENGTH], 0.01f),
-                                       material->pupil_change};
+        if (tries_all)
+            CN_TRY(cn_scan_nearby_indices(selector, number, error));
+        const cn_material *material = &population->materials[number];
+        const float index = material->mean[CN_TRAIT_INDEX];
+        const cn_sphere_query query = cn_query_material(material, sites, &index, 1);
         CN_TRY(cn_sphere_scan_run(&selector->spheres, &query, matches, error));
-        const int best = best_index(sites, matches, query.index_count);
-        material->mean[CN_TRAIT_INDEX] = indices[best];
         for (int i = 0; i < sites->count && selector->trials.count < CN_MAX_PARTICLES; i++) {
-            const cn_particle trial = cn_sphere_trial(
-                &sites->items[i], &matches[i * query.index_count + best], indices[best], number);
+            const cn_particle trial = cn_sphere_trial(&sites->items[i], &matches[i], index, number);
             if (trial.radius > 0)
                 CN_TRY(cn_particles_append(&selector->trials, &trial, 1, error));
         }
@@ -177,8 +141,7 @@ static cornu_status fit_trials(cn_selector *selector, bool tries_all, cn_error *
     CN_TRY(cn_measure_sites(selector, error));
     CN_TRY(propose_discs(selector, error));
     const bool has_discs = selector->trials.count > 0;
-    cn_sphere_match *matches =
-        malloc((size_t)selector->sites.count * NEARBY_INDICES * sizeof *matches);
+    cn_sphere_match *matches = malloc((size_t)selector->sites.count * sizeof *matches);
     const cornu_status status =
         matches ? propose_spheres(selector, tries_all, matches, error) : cn_out_of_memory(error);
     free(matches);

@@ -147,8 +147,10 @@ ITEM_KERNEL void fit_choose_sphere(item_id item, GLOBAL const cn_sphere_window *
     for (int rung = 0; rung < window.rungs; rung++) {
         const float worse = (savings[best] - savings[rung]) / window.noise;
         const float likelihood = worse < 30 ? expf(-worse / 2) : 0.0f;
-        const float apart = sizes[rung].x / sizes[best].x - 1;
-        const float deeper = savings[room + rung] - savings[room + best];
+        /* The next rungs are in the same minimum, whose width the standard errors give. */
+        const float other = rung < best - 1 || rung > best + 1 ? 1.0f : 0.0f;
+        const float apart = other * (sizes[rung].x / sizes[best].x - 1);
+        const float deeper = other * (savings[room + rung] - savings[room + best]);
         depths += likelihood * deeper * deeper;
         total += likelihood;
         squares += likelihood * apart * apart;

@@ -9,6 +9,9 @@
  * still about in focus. */
 static const float SLAB_DEPTH = 0.7f;
 
+/* Each costs two transforms. */
+static const float MOST_SLABS = 192;
+
 float cn_shadow_density(const cn_layout *layout, const cn_particles *model)
 {
     float area = 0;
@@ -24,7 +27,7 @@ static float slab_depth(const cn_fit_limits *limits, const cn_particles *model)
     for (int i = 0; i < model->count; i++)
         squares += model->items[i].radius * model->items[i].radius;
     return fmaxf(SLAB_DEPTH * squares / (float)model->count / limits->wavelength,
-                 (limits->z_high - limits->z_low) / (CN_MAX_SLABS - 2));
+                 (limits->z_high - limits->z_low) / MOST_SLABS);
 }
 
 static cornu_status place(cn_solver *solver, cn_particles *model, float depth, cn_error *error)

@@ -188,8 +188,9 @@ FUNCTION void move(GLOBAL cn_particle *particle, const float *step, cn_fit_limit
     particle->index = clamped(particle->index + step[CN_INDEX], CN_LEAST_INDEX, CN_GREATEST_INDEX);
 }
 
-/* The model's flaws gather at the particles, where the frame's mean noise understates them. */
-FUNCTION void judge(GLOBAL cn_particle *particle, GLOBAL const float *sums, cn_fit_limits limits)
+/* The model's flaws gather at the particles, where the frame's mean noise understates them. They
+ * are round, so they count for half in the noise of a place, which this gives. */
+FUNCTION float judge(GLOBAL cn_particle *particle, GLOBAL const float *sums, cn_fit_limits limits)
 {
     const float chance = 3 * sqrtf(2 * sums[CN_SUM_EXPECTED]);
     const float excess = fmaxf(sums[CN_SUM_EXCESS] - chance, 0.0f);
@@ -197,8 +198,12 @@ FUNCTION void judge(GLOBAL cn_particle *particle, GLOBAL const float *sums, cn_f
     particle->misfit = excess / particle->energy;
     particle->noise =
         fmaxf(fmaxf(measured / (sums[CN_SUM_WEIGHT] + 1e-20f), excess / SMOOTH_MODES), 0.1f);
-    if (limits.curvature > 0)
-        particle->noise += CONE_FLAW * CONE_FLAW * particle->energy / SMOOTH_MODES;
+    const float cone =
+        limits.curvature > 0 ? CONE_FLAW * CONE_FLAW * particle->energy / SMOOTH_MODES : 0.0f;
+    const float mean = 0.5f * (sums[CN_SUM_FRAME_NOISE] + sums[CN_SUM_PARTICLE_NOISE]);
+    particle->noise += cone;
+    return fmaxf(fmaxf(mean / (sums[CN_SUM_WEIGHT] + 1e-20f), 0.5f * excess / SMOOTH_MODES), 0.1f) +
+           cone;
 }
 
 ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_particle *particles,
@@ -213,7 +218,7 @@ ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_particle *particles,
     GLOBAL const float *sums = equations + (size_t)index * CN_EQUATION_SUMS(N);
     GLOBAL const float *triangle = sums + CN_SUM_PULLS + N;
     particle->energy = triangle[CN_TRIANGLE(CN_LOG_STRENGTH, CN_LOG_STRENGTH)] + 1e-12f;
-    judge(particle, sums, limits);
+    const float place_noise = judge(particle, sums, limits);
 
     const float precision = 1 / CN_WEIGHING_NOISE(particle);
     float matrix[N][N], pulls[N];
@@ -249,7 +254,7 @@ ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_particle *particles,
     const float widening = sqrtf(precision * particle->noise);
     UNROLL
     for (int i = 0; i <= CN_INDEX; i++)
-        particle->errors[i] *= widening;
+        particle->errors[i] *= i < CN_Z ? sqrtf(precision * place_noise) : widening;
     UNROLL
     for (int trait = 0; trait < CN_TRAITS; trait++)
         particle->free_errors[trait] *= widening;
