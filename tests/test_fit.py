@@ -226,12 +226,16 @@ def test_standard_errors_are_honest_behind_an_aperture(detect, diameters, least)
     assert found["not_round"].sum() <= 3
 
 
-def test_a_size_that_the_aperture_hides_has_a_wide_error(detect):
+def test_a_size_that_the_aperture_all_but_hides_is_within_its_error(detect):
+    """Discs of one size could be larger and fainter behind a sharper lens. Of 49 normal errors,
+    more than six pass two deviations once in 200 frames."""
     frame = expose(hologram_through_aperture(discs_apart((8, 8), 7), 224), 5000)
     found = read_table(detect(frame, z="350um:1900um").stdout)
     assert len(found["z_um"]) == 49
-    assert np.all(abs(found["diameter_um"] - 8) < 2 * found["diameter_error_um"])
-    assert found["diameter_error_um"].max() < 1
+    deviations = abs(found["diameter_um"] - 8) / found["diameter_error_um"]
+    assert np.sum(deviations > 2) <= 6
+    assert deviations.max() < 4
+    assert found["diameter_error_um"].max() < 0.1
 
 
 @pytest.mark.parametrize(

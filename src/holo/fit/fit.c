@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_ROUNDS = 14, MAX_SETTLING = 10, MAX_CHOICES = 3 };
+enum { MAX_ROUNDS = 14, MAX_CHOICES = 3 };
 
 /* Where a wave of astigmatism turns the phase by under a radian. */
 static const float FIRST_TERM_BAND = 0.4f;
@@ -19,12 +19,15 @@ static const float LEAST_SHADOW_DENSITY = 0.005f;
 /* What explains less than a quarter of the round pattern at its place is not what made it. */
 static const float WORST_MISFIT = 3;
 
-/* When a fit has settled: the shared step changes no more than this share of the particles' energy,
- * and the residual's variance falls by no more than the other. */
+/* When a fit has settled: so many times running, the shared step changes no more than this share of
+ * the particles' energy, and the residual's variance falls by no more than the other. In a deep
+ * shadow the steps fall far short. */
 typedef struct tolerance {
     double change, fall;
+    int times, most_passes;
 } tolerance;
-static const tolerance ROUGHLY = {4e-4, 0.7}, FINELY = {2e-5, 0.01};
+static const tolerance ROUGHLY = {4e-4, 0.3, 1, 10}, FINELY = {2e-5, 0.01, 1, 10},
+                       IN_SHADOW = {2e-5, 0.002, 3, 40};
 
 cornu_status cn_fit_create(cn_fit *fit, cn_arena *arena, const cn_fit_setup *setup, cn_error *error)
 {
@@ -71,12 +74,12 @@ static cornu_status refine(cn_fit *fit, cn_error *error)
 
 static cornu_status settle(cn_fit *fit, tolerance allowed, cn_error *error)
 {
-    for (int pass = 0; pass < MAX_SETTLING; pass++) {
+    for (int pass = 0, calm = 0; pass < allowed.most_passes && calm < allowed.times; pass++) {
         const double variance = fit->solver.residual.variance;
         CN_TRY(refine(fit, error));
         const bool is_falling = fit->solver.residual.variance < (1 - allowed.fall) * variance;
-        if (!is_falling && (fit->learner.change <= allowed.change || fit->learner.saving < 1))
-            break;
+        const bool is_changing = fit->learner.change > allowed.change && fit->learner.saving >= 1;
+        calm = is_falling || is_changing ? 0 : calm + 1;
     }
     return CORNU_OK;
 }
@@ -145,18 +148,35 @@ static cornu_status revise(cn_fit *fit, bool may_restart, int *changes, cn_error
     return CORNU_OK;
 }
 
-/* Among a few particles, one in the wrong minimum would pass for a material of its own. */
+/* Among a few particles, one in the wrong minimum would pass for a material of its own. Their
+ * weights change too much for a particle to judge its restart, so the whole residual does. */
 static cornu_status restart_few(cn_fit *fit, cn_error *error)
 {
-    int changes = fit->model.count < CN_FEWEST_MEMBERS;
-    for (int pass = 0; pass < 2 && changes > 0; pass++) {
-        CN_TRY(cn_select_restarts(&fit->selector, pass == 0, &changes, error));
-        if (changes > 0) {
-            CN_TRY(set_model(fit, error));
-            CN_TRY(settle(fit, FINELY, error));
-        }
+    cn_particles *model = &fit->model;
+    if (model->count >= CN_FEWEST_MEMBERS)
+        return CORNU_OK;
+    if (fit->solver.shadow_count > 0)
+        CN_TRY(settle(fit, IN_SHADOW, error));
+    cn_particle before[CN_FEWEST_MEMBERS];
+    const int count = model->count;
+    const double variance = fit->solver.residual.variance;
+    for (int i = 0; i < count; i++) {
+        before[i] = model->items[i];
+        before[i].was_restarted = true;
     }
-    return CORNU_OK;
+    int changes;
+    CN_TRY(cn_select_restarts(&fit->selector, true, &changes, error));
+    if (changes == 0)
+        return CORNU_OK;
+    CN_TRY(set_model(fit, error));
+    CN_TRY(settle(fit, IN_SHADOW, error));
+    for (int i = 0; i < model->count; i++)
+        model->items[i].former.radius = 0;
+    if (fit->solver.residual.variance < variance)
+        return CORNU_OK;
+    model->count = 0;
+    CN_TRY(cn_particles_append(model, before, count, error));
+    return set_model(fit, error);
 }
 
 typedef struct progress {
@@ -238,7 +258,9 @@ static cornu_status choose_last(cn_fit *fit, cn_error *error)
         const bool has_changed = fit->needs_revising;
         fit->needs_revising |= has_spheres;
         CN_TRY(revise(fit, false, &changes, error));
-        CN_TRY(settle(fit, FINELY, error));
+        const bool is_in_shadow =
+            fit->solver.shadow_count > 0 && fit->model.count < CN_FEWEST_MEMBERS;
+        CN_TRY(settle(fit, is_in_shadow ? IN_SHADOW : FINELY, error));
         if (changes <= fit->model.count / 20 && !has_changed)
             break;
     }
@@ -259,6 +281,7 @@ static cornu_status judge_outlines(cn_fit *fit, cn_error *error)
         for (int each = 0; each < CN_MAX_LOBES - 1; each++)
             model->items[i].outline += lobes[i][each].excess / model->items[i].energy;
     }
+    cn_select_deaths(&fit->selector);
     return CORNU_OK;
 }
 
@@ -302,6 +325,12 @@ static void add_common_errors(const cn_population *population, cn_particle *part
     for (int i = 0; i <= CN_INDEX; i++)
         particle->errors[i] =
             hypotf(particle->errors[i] * sqrtf(1 + common->shares[i]), common->ambiguity[i]);
+
+    /* The delay through a sphere is well known, so its size makes up for an error in its index. */
+    const float index = common->index_step / 2;
+    particle->errors[CN_INDEX] = hypotf(particle->errors[CN_INDEX], index);
+    particle->errors[CN_LOG_RADIUS] =
+        hypotf(particle->errors[CN_LOG_RADIUS], index / fmaxf(particle->index - 1, 0.2f));
     for (int i = CN_Z; i <= CN_LOG_RADIUS; i++)
         particle->errors[i] = fmaxf(particle->errors[i], particle->ambiguity[i - CN_Z]);
 }

@@ -57,8 +57,9 @@ static bool in_one_cluster(const cn_layout *layout, const cn_particle *a, const 
     if (is_fragment(a) && is_fragment(b))
         return defocus < 200 + cn_squared_distance(a, b);
     const float touching = cn_resolved_radius(a) + cn_resolved_radius(b);
-    return !(cn_fits_well(a) && (cn_fits_well(b) || cn_unexplained(a) < 0.02f)) &&
-           cn_squared_distance(a, b) < 2.25f * touching * touching && defocus < touching * touching;
+    const float reach = (cn_unexplained(a) < 0.02f ? 1.25f : 1.5f) * touching;
+    return !(cn_fits_well(a) && cn_fits_well(b)) && cn_squared_distance(a, b) < reach * reach &&
+           defocus < touching * touching;
 }
 
 /* A cluster is a tree through `site`. */

@@ -8,7 +8,8 @@ enum { SHAPE_ROWS = 6, PARTICLES_PER_TASK = 16 };
 void cn_reserve_list(cn_arena *arena, cn_buffer **buffer, size_t bytes)
 {
     if (!*buffer || (*buffer)->bytes < bytes)
-        cn_arena_reserve(arena, buffer, bytes + bytes / 2);
+        cn_arena_reserve(arena, buffer,
+                         bytes + CN_MIN(bytes / 2, cn_device_memory_left(arena->device) / 64));
 }
 
 void cn_resident_list_send(cn_resident_list *list, cn_arena *arena, const cn_layout *layout,

@@ -15,6 +15,7 @@ enum { CN_FEWEST_MEMBERS = 8 };
 typedef struct cn_common_errors {
     float shares[CN_INDEX + 1]; /* variances due to the optics and the means, over a member's own */
     float ambiguity[CN_INDEX + 1]; /* the spread over other minima of the cost */
+    float index_step;              /* of the last scan for a rippled material's index */
 } cn_common_errors;
 
 typedef struct cn_population {

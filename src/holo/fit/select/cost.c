@@ -57,7 +57,7 @@ static float flaw_energy(const cn_particle *host, const cn_particle *other)
 {
     const float explained = other->role == CN_MODELLED ? 0 : other->saving;
     return FLAW_SHARE * host->saving +
-           CN_MAX(CN_MIN(host->misfit, 1) * host->energy - explained, 0);
+           CN_MAX(CN_MIN(host->misfit + host->outline, 1) * host->energy - explained, 0);
 }
 
 /* A model's flaws are round, so all of them may gather on its axis; elsewhere they count by the

@@ -23,6 +23,9 @@ static const double MOST_TERMS = 1e7;
 /* What the coarse ladder loses of a particle's energy. */
 static const float LADDER_LOSS = 0.003f;
 
+/* The size parameter up to which spherical aberration can make one index pass for another. */
+static const float LARGEST_MIMIC = 40;
+
 static int index_count(const cn_fit_setup *setup, float largest)
 {
     const float step = fminf(DELAY_STEP / (2 * largest), WIDEST_INDEX_STEP);
@@ -250,7 +253,9 @@ cornu_status cn_hypotheses_fit(cn_hypotheses *hypotheses, cn_selector *selector,
                                cn_error *error)
 {
     cn_device_stage(selector->solver->arena->device, "materials");
-    *hypotheses = (cn_hypotheses){starts_afresh, selector->sites.count};
+    const float size =
+        CN_SIZE_PARAMETER(&selector->sites.items[0], selector->solver->layout->limits);
+    *hypotheses = (cn_hypotheses){starts_afresh && size < LARGEST_MIMIC, selector->sites.count};
     const int indices = affordable_indices(selector);
     cn_sphere_match *matches = malloc(sizeof *matches * hypotheses->sites * indices);
     cn_equations *equations = malloc(sizeof *equations * hypotheses->sites * CN_MOST_HYPOTHESES);

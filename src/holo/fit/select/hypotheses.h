@@ -21,8 +21,8 @@ typedef struct cn_hypotheses {
 cornu_status cn_sample_sites(cn_selector *selector, float least_misfit, cn_error *error);
 
 /* At the selector's sites, of which there must be some. The solver is left with these materials.
- * `starts_afresh` scans without the round terms that this frame gave, which may suit a wrong
- * minimum. */
+ * `starts_afresh` scans small spheres without the round terms that this frame gave, which may suit
+ * a wrong minimum. */
 cornu_status cn_hypotheses_fit(cn_hypotheses *hypotheses, cn_selector *selector, bool starts_afresh,
                                cn_error *error);
 

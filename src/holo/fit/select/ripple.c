@@ -67,6 +67,9 @@ cornu_status cn_scan_nearby_indices(cn_selector *selector, int material, cn_erro
         return CORNU_OK;
     const float per_radian = (float)sites.count / (2 * sum);
     cn_material *own = &population->materials[material];
+    /* A bubble has no resonances, and steps find its index. */
+    population->errors[material].index_step =
+        own->mean[CN_TRAIT_INDEX] > 1 ? FINE_DELAY * per_radian : 0;
     CN_TRY(scan(selector, own, &sites, COARSE_INDICES, COARSE_DELAY * per_radian, error));
     return scan(selector, own, &sites, FINE_INDICES, FINE_DELAY * per_radian, error);
 }

@@ -267,7 +267,8 @@ ITEM_KERNEL void fit_sum_lobes(item_id item, GLOBAL const cn_particle *particles
     const size_t stride = limits.sample_stride;
     GLOBAL const cn_particle *particle = particles + index;
     const float patch_share = particle->patch / limits.max_patch;
-    const int judged = samples_below(main_lobes(particle), limits);
+    /* Corners show at finer detail than a size does. */
+    const int judged = samples_below(2 * main_lobes(particle), limits);
     cn_lobe_sums sum = {{0, 0}, 0, 0};
     float expected = 0;
     for (int k = 0; k < weighted_samples(particle, limits); k++) {
