@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import tifffile
 
-import cornu as library
 import recordings
 import support
 from recordings import pattern
@@ -47,7 +46,7 @@ def info(cornu):
 
 
 @pytest.mark.parametrize("seed", range(18))
-def test_any_order_of_axes_reads_back(tmp_path, seed):
+def test_any_order_of_axes_reads_back(read, tmp_path, seed):
     choose = np.random.default_rng(seed)
     dialect = ["ome", "imagej", "shaped"][seed % 3]
     volumes = []
@@ -73,13 +72,12 @@ def test_any_order_of_axes_reads_back(tmp_path, seed):
     for series, volume in enumerate(volumes):
         frames = volume.reshape(-1, *volume.shape[2:])
         joined = np.moveaxis(frames, 1, 3).reshape(*frames[:, 0].shape[:3], -1)
-        whole = np.asarray(library.open(tmp_path / "a.tif", series=series))
+        whole = read("a.tif", "--series", series)
         assert_same(whole, joined if joined.shape[3] > 1 else joined[..., 0])
         for channel in range(volume.shape[2] if volume.shape[2] > 1 else 0):
-            chosen = {"series": series, "channel": channel}
-            assert_same(np.asarray(library.open(tmp_path / "a.tif", **chosen)), frames[:, channel])
-            last = library.open(tmp_path / "a.tif", slice=volume.shape[1] - 1, **chosen)
-            assert_same(np.asarray(last), volume[:, -1, channel])
+            chosen = ("a.tif", "--series", series, "--channel", channel)
+            assert_same(read(*chosen), frames[:, channel])
+            assert_same(read(*chosen, "--slice", volume.shape[1] - 1), volume[:, -1, channel])
 
 
 def test_a_measurement_stops_and_lists_the_channels(cornu, read, info, tmp_path):
@@ -92,10 +90,7 @@ def test_a_measurement_stops_and_lists_the_channels(cornu, read, info, tmp_path)
     assert_same(read("a.ome.tif", "--channel", "gfp"), STACK[:, 1])
     done = cornu("filter", "sobel", "a.ome.tif", "-o", "b.npy", status=2)
     assert "--channel: 0 (DAPI), 1 (GFP)" in done.stderr
-    with pytest.raises(library.UsageError, match="2 channels"):
-        library.filter.sobel(tmp_path / "a.ome.tif")
-    edges = library.filter.sobel(library.open(tmp_path / "a.ome.tif", channel="GFP"))
-    assert_same(edges, library.filter.sobel(STACK[:, 1]))
+    assert "0 (DAPI)" in cornu("info", "a.ome.tif", "--channel", "green", status=2).stderr
     assert "no channel '2'" in cornu("info", "a.ome.tif", "--channel", 2, status=2).stderr
 
 
@@ -111,7 +106,9 @@ def test_a_flow_chooses_as_the_command_does(cornu, tmp_path):
     (tmp_path / "flow.json").write_text(json.dumps({"cornu_flow": 1, "nodes": nodes}))
     assert "2 channels" in cornu("run", "flow.json", status=2).stderr
     cornu("run", "flow.json", "--set", "in.channel=1")
-    assert_same(np.load(tmp_path / "b.npy"), library.filter.sobel(STACK[:, 1]))
+    np.save(tmp_path / "chosen.npy", STACK[:, 1])
+    cornu("filter", "sobel", "chosen.npy", "-o", "c.npy")
+    assert_same(np.load(tmp_path / "b.npy"), np.load(tmp_path / "c.npy"))
 
 
 def test_a_background_need_not_have_the_axes(cornu, tmp_path):

@@ -17,6 +17,7 @@ import weakref
 
 import numpy as np
 import pytest
+import tifffile
 
 import cornu
 from cornu import _dlpack
@@ -380,3 +381,18 @@ def test_the_examples_run(tmp_path, script, printed):
     assert re.search(
         printed, subprocess.check_output(words, cwd=tmp_path, env=ENVIRONMENT, text=True)
     )
+
+
+def test_series_and_channels_must_be_chosen(tmp_path):
+    stack = np.random.default_rng(1).integers(0, 4096, (4, 2, 2, 8, 9), np.uint16)
+    path = tmp_path / "a.ome.tif"
+    with tifffile.TiffWriter(path) as file:
+        for volume in (stack[::-1], stack):
+            file.write(volume, metadata={"axes": "TZCYX", "Channel": {"Name": ["DAPI", "GFP"]}})
+    with pytest.raises(cornu.UsageError, match="2 series"):
+        cornu.open(path)
+    for unchosen in (cornu.open(path, series=1), cornu.open(path, series=1)[::-1]):
+        with pytest.raises(cornu.UsageError, match="2 channels"):
+            cornu.filter.sobel(unchosen)
+    edges = cornu.filter.sobel(cornu.open(path, series=1, channel="GFP", slice=1))
+    np.testing.assert_array_equal(edges, cornu.filter.sobel(stack[:, 1, 1]))

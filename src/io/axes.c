@@ -164,12 +164,15 @@ cornu_status cn_choose_planes(const cn_recording *recording, cn_plane_choice *ch
     CN_TRY(cn_choose_series(recording, &(size_t){0}, error));
     const size_t found = text ? find(names, text) : SIZE_MAX;
     const bool is_plane = found != SIZE_MAX && (planes > 1 || (count == 1 && names->count > 0));
-    if (is_plane && found >= count && applies(recording, text, count))
+    /* Which of two dyes is the green one, only a name can tell. */
+    const bool is_separate = count > 1 && recording->metadata.has_separate_channels > 0;
+    const bool is_absent =
+        is_plane ? found >= count : is_separate && count != 3 && found == SIZE_MAX;
+    if (is_absent && applies(recording, text, count))
         return cn_fail(error, CORNU_ERROR_USAGE, "it has no channel '%s', only %s", text,
                        cn_list_names(names, count, list));
     choice->channel = is_plane ? (ptrdiff_t)CN_MIN(found, count - 1) : CN_ALL;
-    if (!text && count > 1 && recording->metadata.has_separate_channels > 0 &&
-        recording->options.purpose >= CN_READ_TO_MEASURE)
+    if (!text && is_separate && recording->options.purpose >= CN_READ_TO_MEASURE)
         return cn_fail(error, CORNU_ERROR_USAGE, "it has %zu channels; choose with --channel: %s",
                        count, cn_list_names(names, count, list));
     return choose_slice(recording, &choice->slice, error);

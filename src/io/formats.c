@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A format without a signature comes before those that its numbers may happen to spell. */
+/* Names go before signatures, which bare pixels may happen to spell. A mere size goes last. */
 static const cn_decoder *const decoders[] = {
-    &cn_mraw_decoder, &cn_rls_decoder, &cn_ome_companion_decoder, &cn_dng_decoder,
-    &cn_tiff_decoder, &cn_png_decoder, &cn_jpeg_decoder,          &cn_dunn_decoder,
-    &cn_bmp_decoder,  &cn_pnm_decoder, &cn_npy_decoder,           &cn_b16_decoder,
-    &cn_cine_decoder, &cn_seq_decoder, &cn_video_decoder,         &cn_hdf5_decoder,
+    &cn_mraw_decoder, &cn_rls_decoder,   &cn_ome_companion_decoder, &cn_dng_decoder,
+    &cn_tiff_decoder, &cn_png_decoder,   &cn_jpeg_decoder,          &cn_bmp_decoder,
+    &cn_pnm_decoder,  &cn_npy_decoder,   &cn_b16_decoder,           &cn_cine_decoder,
+    &cn_seq_decoder,  &cn_video_decoder, &cn_hdf5_decoder,          &cn_dunn_decoder,
 };
 
 static cornu_status recognise(cn_recording *recording, const cn_decoder **decoder, cn_error *error)

@@ -101,6 +101,8 @@ cornu_status cn_hdf5_enter(const cn_hdf5 **library, cn_error *error)
 
 void cn_hdf5_leave(void)
 {
+    /* A thread that ends with faults on its stack leaks them. */
+    h5.clear_faults(CN_H5_DEFAULT);
     pthread_mutex_unlock(&lock);
 }
 

@@ -32,6 +32,7 @@ typedef int cn_hdf5_fault_visitor(unsigned depth, const cn_hdf5_fault *fault, vo
     X(int, set_printer, H5Eset_auto2, (cn_hid stack, void *printer, void *argument))               \
     X(int, visit_faults, H5Ewalk2,                                                                 \
       (cn_hid stack, int direction, cn_hdf5_fault_visitor *visitor, void *argument))               \
+    X(int, clear_faults, H5Eclear2, (cn_hid stack))                                                \
     X(int, release, H5Idec_ref, (cn_hid any))                                                      \
     X(ssize_t, name_of, H5Iget_name, (cn_hid object, char *name, size_t size))                     \
     X(cn_hid, open_file, H5Fopen, (const char *path, unsigned flags, cn_hid access))               \

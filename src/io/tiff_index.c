@@ -1,7 +1,5 @@
 #include "io/tiff.h"
 
-#include "core/arithmetic.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,17 +94,19 @@ cn_tiff_tag cn_tiff_find_tag(cn_source *source, uint64_t directory, unsigned cod
 {
     dialect form;
     uint64_t first = 0;
-    uint8_t entry[20];
+    enum { MOST_ENTRIES = 256 };
+    uint8_t bytes[8 + 20 * MOST_ENTRIES] = {0};
+    size_t size = 0;
     cn_error ignored;
     if (read_header(source, &form, &first, &ignored) != CORNU_OK)
         return (cn_tiff_tag){0};
-    uint64_t at = directory ? directory : first;
-    if (cn_source_read(source, at, entry, form.count_size, &ignored) != CORNU_OK)
-        return (cn_tiff_tag){0};
-    at += form.count_size;
-    for (uint64_t left = CN_MIN(cn_load(entry, form.count_size, form.big_endian), UINT16_MAX);
-         left-- && cn_source_read(source, at, entry, form.entry_size, &ignored) == CORNU_OK;
-         at += form.entry_size) {
+    const uint64_t start = directory ? directory : first;
+    cn_source_read_some(source, start, bytes, sizeof bytes, &size, &ignored);
+    uint64_t left = cn_load(bytes, form.count_size, form.big_endian);
+    for (size_t place = form.count_size; left-- && place + form.entry_size <= size;
+         place += form.entry_size) {
+        const uint8_t *entry = bytes + place;
+        const uint64_t at = start + place;
         if (cn_load(entry, 2, form.big_endian) != code)
             continue;
         const size_t value_at = 4 + form.offset_size;

@@ -150,6 +150,11 @@ static cornu_status check_frames(const cornu_operation *operation, int port,
 {
     const cn_image_format *first = &operation->inputs[port].prepared;
     const size_t *shape = array->shape;
+    if (shape[CORNU_CHANNELS] > 1 && array->metadata.has_separate_channels > 0)
+        return cn_fail(operation->step.error, CORNU_ERROR_USAGE,
+                       "the frames have %zu channels that are no colours; read one with the option "
+                       "channel",
+                       shape[CORNU_CHANNELS]);
     if (first->width && !operation->descriptor->takes_pictures &&
         (first->dtype != array->dtype || (size_t)first->width != shape[CORNU_WIDTH] ||
          (size_t)first->height != shape[CORNU_HEIGHT] ||

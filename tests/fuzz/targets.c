@@ -106,7 +106,7 @@ static void fuzz_image(const cn_decoder *decoder, const uint8_t *data, size_t si
     static const char *const grey[] = {"channel", "grey", NULL};
     uint8_t head[CN_HEAD_SIZE] = {0};
     memcpy(head, data, size < sizeof head ? size : sizeof head);
-    if (!decoder->recognises || decoder->recognises(head))
+    if (decoder->recognises ? decoder->recognises(head) : !cn_video_decoder.recognises(head))
         read_frames(write_file("input", data, size), size % 3 ? NULL : grey);
 }
 
