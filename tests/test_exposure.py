@@ -7,6 +7,7 @@ import pytest
 
 import cornu as package
 import flows
+from cornu import dask
 from flows import node
 from holograms import DETECT, SIZE, hologram, recording, save_frames
 from support import read_table
@@ -199,3 +200,21 @@ def test_a_network_sees_white_however_few_bits_are_filled(cornu, tmp_path, top):
     cornu("cnn", "run", "Threshold", "in.npy", "-o", "out.npy")
     assert np.array_equal(np.load(tmp_path / "out.npy") > 0, frames > top / 2)
     assert np.array_equal(package.cnn.run("Threshold", frames) > 0, frames > top / 2)
+
+
+def test_a_list_a_dark_level_and_a_region_at_other_doors(
+    cornu, client, flawed, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "list.txt").write_text("".join(f"in/frame{n}.png\n" for n in (8, 4, 1, 0)))
+    words = [*DETECT, "@list.txt", "--dark=300", "--device=cpu"]
+    given = {"dark": 300, **OPTICS}
+    with pytest.warns(package.CornuWarning, match="frame 1 skipped"):
+        dask.run(
+            "holo.detect", "@list.txt", client=client, frames_per_part=1, output="a.csv", **given
+        )
+        package.run_job(
+            "holo.detect", "@list.txt", output="b.csv", roi=(2, 4, 90, 90), device="cpu", **given
+        )
+    assert (tmp_path / "a.csv").read_text() == cornu(*words, status=3).stdout
+    assert (tmp_path / "b.csv").read_text() == cornu(*words, "--roi=2,4,90,90", status=3).stdout

@@ -9,16 +9,16 @@ from ._catalog import Field
 
 
 def as_text(value: object, pair_separator: str = ":") -> str:
-    """A tuple is a range. A list has commas, and semicolons between its rows."""
+    """A tuple of up to three is a range. A list has commas, and semicolons between its rows."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
-    if isinstance(value, tuple):
+    if isinstance(value, tuple) and len(value) <= 3:
         return pair_separator.join(map(as_text, value))
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         if any(isinstance(row, list | tuple | np.ndarray) for row in value):
             return ";".join(as_text(row, ",") for row in value)
         return ",".join(map(as_text, value))
