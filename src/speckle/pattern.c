@@ -27,7 +27,8 @@ cornu_status cn_pattern_find(cn_pattern *pattern, cn_step *step, bool may_read)
     if (format.channels == 1 && format.dtype != CORNU_COMPLEX64 &&
         (may_read || cn_step_has_recording(step) || step->metadata.mosaic > 0))
         CN_TRY(cn_step_survey(step, 1, measure, &exposure));
-    if (!exposure.has_pattern)
+    /* A sensor's pattern lies over speckle and noise. With neither, it is the picture: a chart. */
+    if (!exposure.has_pattern || exposure.deviation < 1e-6 * exposure.mean)
         return CORNU_OK;
     pattern->map = exposure.map;
     pattern->kind = CN_UNEVEN_GAINS;
