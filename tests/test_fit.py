@@ -59,6 +59,17 @@ def test_quick(detect, light, device):
     assert_finds(done, DISCS, across=0.5, along=20, size=0.1)
 
 
+@pytest.mark.parametrize(("count", "is_too_crowded"), [(300, False), (1100, True)])
+def test_quick_goes_on_in_a_crowd_and_says_when_it_must_stop(cornu, count, is_too_crowded):
+    optics = ["--wavelength=632.8nm", "--pixel=0.75um", "--z=20um:400um", "--diameter=3um"]
+    optics.append("--device=cpu")
+    cornu("holo", "simulate", *optics, "--size=256x256", f"--count={count}", "-o", "frame.npy")
+    done = cornu("holo", "detect", "frame.npy", *optics, "--method=quick", "-o", "found.csv")
+    assert ("too crowded" in done.stderr) == is_too_crowded
+    score = cornu("holo", "score", "found.csv", "--truth=frame.truth.csv", *optics[:2])
+    assert (read_table(score.stdout)["found"][0] >= 0.9 * count) != is_too_crowded
+
+
 def test_a_wrong_hint_loses_nothing_larger(detect, light):
     assert_finds(detect(expose(light), "--diameter=7um"), DISCS)
 

@@ -103,6 +103,12 @@ def test_a_blotchy_background_is_no_particle(detect):
     )
 
 
+def test_a_particle_in_the_background_leaves_no_negative_row(detect):
+    truth = np.array([[120, 100, 700, 14]])
+    light = hologram([disc(*truth[0]), disc(270, 220, 1000, 16, -0.2)])
+    assert_finds(detect(expose(light)), truth)
+
+
 def test_the_corners_of_a_triangle_are_not_particles(detect):
     def triangle(x, y):
         return (y > -14) & (abs(x) * 3**0.5 < 28 - y)

@@ -120,7 +120,7 @@ static const cornu_field parameters[] = {
      .type = CN_CHOICE,
      .choices = "fit|quick|threshold",
      .default_value = "fit",
-     .help = "fit is the most accurate for round particles; quick is its first pass alone, for "
+     .help = "fit is the most accurate for round particles; quick is its search alone, for "
              "live use; threshold finds dark objects of any shape"},
     CN_DIAMETER_PARAMETER,
     CN_FIT_PARAMETERS("method=fit"),
@@ -152,7 +152,8 @@ const cornu_descriptor cn_holo_detect = {
         "deviations of the noise, a goodness from 0 to 1, the flags at_edge and not_round, and "
         "refractive_index and refractive_index_error, which are empty for a disc and where the "
         "data do not fix the index. The method quick gives the same columns from one search "
-        "for discs, with nothing subtracted. Both choose their own planes, and need no step in z.\n"
+        "for discs, or up to three in a crowd. Both choose their own planes, and need no step in "
+        "z.\n"
         "The method threshold reconstructs the volume, keeps what is darker than a threshold, "
         "and measures each connected object where its edge is sharpest.",
     .example = "cornu holo detect hologram.png --wavelength 632.8nm --pixel 0.75um --z 0:1100um "

@@ -29,7 +29,9 @@ typedef struct cn_fit {
     cn_selector selector;
     cn_particles model;
     double chosen_at_variance; /* the residual's, when the materials were last found right */
+    double learnt_at_variance; /* and at the last step in what the particles share */
     bool has_tried_illumination;
+    bool has_open_moves; /* the last revision left some on trial, or made many */
     bool needs_revising; /* all particles, as the materials have changed */
 } cn_fit;
 

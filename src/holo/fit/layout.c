@@ -135,12 +135,11 @@ static double widest_cone(const cn_layout *layout)
 }
 
 /* Past half the frame's size, the sensor sees too little of a cone to pay for more padding, unless
- * most cones overfill it. A quick search subtracts nothing, so light that wraps round only adds a
- * little noise. */
+ * most cones overfill it. */
 static int padded_length(const cn_layout *layout, int length)
 {
     const bool overfills = widest_cone(layout) > length && 2 * length <= CN_FFT_MAX_LENGTH;
-    const double share = layout->setup.quick ? 0.25 : overfills ? 1 : 0.5;
+    const double share = overfills && !layout->setup.quick ? 1 : 0.5;
     const double room = fmin(widest_cone(layout) + 32, share * length);
     return cn_fft_fast_length((int)fmax(length + room, 2 * layout->limits.max_patch + 2 * CN_TILE));
 }

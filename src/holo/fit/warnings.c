@@ -109,10 +109,10 @@ cornu_status cn_warn_of_verdict(cn_step *step, const cn_fitter *fitter)
 {
     const cn_fit *fit = &fitter->fit;
     if (fit->verdict == CN_FIT_UNFINISHED)
-        cn_step_warn(step,
-                     "frame %.0f: the fit stopped at its limit while it was still finding "
-                     "particles; some are missing",
-                     step->metadata.frame);
+        cn_step_warn(step, "frame %.0f: %s; some particles are missing", step->metadata.frame,
+                     fit->layout.setup.quick
+                         ? "the frame is too crowded for the method quick"
+                         : "the fit stopped at its limit while it was still finding more");
     if (fit->verdict != CN_FIT_UNEXPLAINED)
         return CORNU_OK;
     double saturated;

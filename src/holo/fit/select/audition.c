@@ -17,15 +17,15 @@ static const float LEAST_MISFITS[] = {[CN_DISC] = 0.02f, [CN_SPHERE] = 0.004f};
 /* What a frame's few particles leave beyond white noise has about this many modes. */
 static const double SMOOTH_MODES = 20;
 
-/* The padded pixels of all hypotheses together, though a few are always heard. */
-enum { MOST_PIXELS = 2 << 20, FEWEST_HEARD = 3, PASSES = 3 };
+/* The padded pixels of all hypotheses together, though a few are always tried. */
+enum { MOST_PIXELS = 2 << 20, FEWEST_TRIED = 3, PASSES = 3 };
 
 typedef struct outcome {
     cn_particle particles[CN_FEWEST_MEMBERS];
     int count;
     cn_calibration optics;
     cn_population population;
-    cn_particle soloist;
+    cn_particle strongest;
     double variance, price;
 } outcome;
 
@@ -88,8 +88,8 @@ static void enter(cn_selector *selector, const cn_hypotheses *fitted, int number
     cn_learner_send(selector->learner, selector->solver);
 }
 
-static cornu_status hear(cn_selector *selector, const cn_particle *site, outcome *result,
-                         cn_error *error)
+static cornu_status try_out(cn_selector *selector, const cn_particle *site, outcome *result,
+                            cn_error *error)
 {
     cn_particles *model = selector->model;
     const cn_population *population = &selector->learner->population;
@@ -105,7 +105,7 @@ static cornu_status hear(cn_selector *selector, const cn_particle *site, outcome
     for (const cn_particle *each = model->items; each < model->items + model->count; each++) {
         result->price += selector->place_price + cn_plate_price(population, each);
         const float apart = cn_squared_distance(site, each) / fmaxf(each->saving, 1);
-        result->soloist = apart < nearest ? *each : result->soloist;
+        result->strongest = apart < nearest ? *each : result->strongest;
         nearest = fminf(nearest, apart);
     }
     for (int material = 1; material < population->count; material++)
@@ -130,10 +130,10 @@ static int choose(const cn_selector *selector, outcome *outcomes, int count, dou
         costs[i] = outcomes[i].variance / unit + outcomes[i].price;
         best = costs[i] < costs[best] ? i : best;
     }
-    const cn_particle *own = &outcomes[best].soloist;
+    const cn_particle *own = &outcomes[best].strongest;
     double total = 0, squares[CN_INDEX + 1] = {0};
     for (int i = 0; i < count; i++) {
-        const cn_particle *other = &outcomes[i].soloist;
+        const cn_particle *other = &outcomes[i].strongest;
         const double likelihood =
             other->model == own->model ? exp((costs[best] - costs[i]) / 2) : 0;
         total += likelihood;
@@ -145,23 +145,23 @@ static int choose(const cn_selector *selector, outcome *outcomes, int count, dou
     return best;
 }
 
-static bool is_heard(const cn_selector *selector, const bool *was_heard, int number)
+static bool is_tried(const cn_selector *selector, const bool *was_tried, int number)
 {
     const int site = leading_site(selector);
     const cn_particle *own = cn_hypothesis_at(selector, number, site);
     for (int other = 1; other < CN_MOST_HYPOTHESES && number > 0; other++) {
-        const cn_particle *heard =
-            was_heard[other] ? cn_hypothesis_at(selector, other, site) : NULL;
-        if (heard &&
-            fabsf(heard->index - own->index) + fabsf(heard->radius / own->radius - 1) < 0.02f)
+        const cn_particle *tried =
+            was_tried[other] ? cn_hypothesis_at(selector, other, site) : NULL;
+        if (tried &&
+            fabsf(tried->index - own->index) + fabsf(tried->radius / own->radius - 1) < 0.02f)
             return true;
     }
-    return was_heard[number];
+    return was_tried[number];
 }
 
-/* The hypothesis that the sites favour most among those not heard, or -1. */
+/* The hypothesis that the sites favour most among those not tried, or -1. */
 static int next_hypothesis(const cn_selector *selector, const cn_hypotheses *fitted,
-                           const bool *was_heard)
+                           const bool *was_tried)
 {
     int best = -1;
     float most = -INFINITY;
@@ -172,7 +172,7 @@ static int next_hypothesis(const cn_selector *selector, const cn_hypotheses *fit
             if (takes_part(selector, number, site))
                 gain += cn_hypothesis_at(selector, number, site)->saving /
                         cn_hypothesis_at(selector, -1, site)->noise;
-        if (gain > most && !is_heard(selector, was_heard, number)) {
+        if (gain > most && !is_tried(selector, was_tried, number)) {
             best = number;
             most = gain;
         }
@@ -185,29 +185,29 @@ static cornu_status hold_audition(cn_selector *selector, outcome *outcomes, bool
 {
     const cn_fit_limits *limits = &selector->solver->layout->limits;
     const int most = CN_CLAMP(MOST_PIXELS / limits->padded_width / limits->padded_height,
-                              FEWEST_HEARD, CN_MOST_HYPOTHESES);
+                              FEWEST_TRIED, CN_MOST_HYPOTHESES);
     cn_hypotheses fitted;
     CN_TRY(cn_hypotheses_fit(&fitted, selector, false, error));
     const cn_particle site = selector->sites.items[leading_site(selector)];
     outcome *before = &outcomes[CN_MOST_HYPOTHESES + 1];
     keep(selector, before);
     restore(selector, before);
-    CN_TRY(hear(selector, &site, &outcomes[0], error));
+    CN_TRY(try_out(selector, &site, &outcomes[0], error));
 
     double white_variance = selector->solver->residual.white_variance;
-    bool was_heard[CN_MOST_HYPOTHESES] = {0};
+    bool was_tried[CN_MOST_HYPOTHESES] = {0};
     int count = 1;
     for (int number;
-         count <= most && (number = next_hypothesis(selector, &fitted, was_heard)) >= 0;) {
-        was_heard[number] = true;
+         count <= most && (number = next_hypothesis(selector, &fitted, was_tried)) >= 0;) {
+        was_tried[number] = true;
         restore(selector, before);
         enter(selector, &fitted, number);
-        CN_TRY(hear(selector, &site, &outcomes[count++], error));
+        CN_TRY(try_out(selector, &site, &outcomes[count++], error));
         white_variance = fmin(white_variance, selector->solver->residual.white_variance);
     }
     const outcome *best = &outcomes[choose(selector, outcomes, count, white_variance)];
-    *has_changed = best->soloist.model != site.model ||
-                   fabsf(best->soloist.radius / site.radius - 1) > 0.03f ||
+    *has_changed = best->strongest.model != site.model ||
+                   fabsf(best->strongest.radius / site.radius - 1) > 0.03f ||
                    best->count < before->count;
     restore(selector, best);
     return CORNU_OK;

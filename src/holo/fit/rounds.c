@@ -1,0 +1,242 @@
+#include "holo/fit/rounds.h"
+
+#include "core/arithmetic.h"
+#include "holo/fit/objects.h"
+#include "holo/fit/select/cost.h"
+#include "holo/fit/settling.h"
+
+#include <math.h>
+
+enum { MAX_ROUNDS = 14, MAX_QUICK_ROUNDS = 3, MAX_CHOICES = 3 };
+
+/* Fringes have this many times more power in the lower third of the band than in the upper. */
+static const double FRINGE_COLOUR = 10;
+
+/* Of a hologram whose shadows cover a twentieth of it. */
+static const double CROWDED_VARIANCE = 0.1;
+
+/* A choice among all particles that changed nothing holds until much more has been subtracted. */
+static cornu_status choose_materials(cn_fit *fit, bool samples_all, cn_error *error)
+{
+    const double variance = fit->solver.residual.variance;
+    const bool is_audition = cn_needs_audition(&fit->selector);
+    if ((samples_all || is_audition) && 2 * variance > fit->chosen_at_variance)
+        return CORNU_OK;
+    bool has_changed;
+    CN_TRY(is_audition ? cn_select_by_audition(&fit->selector, &has_changed, error)
+                       : cn_select_materials(&fit->selector, samples_all, &has_changed, error));
+    if (has_changed || samples_all || is_audition)
+        fit->chosen_at_variance = has_changed ? INFINITY : variance;
+    if (fit->learner.scope == CN_LEARN_APERTURE)
+        fit->learner.scope = CN_LEARN_ALL;
+    fit->needs_revising |= has_changed;
+    if (has_changed)
+        fit->learnt_at_variance = INFINITY;
+    return has_changed || is_audition ? cn_fit_set_model(fit, error) : CORNU_OK;
+}
+
+static cornu_status revise(cn_fit *fit, bool may_restart, int *changes, cn_error *error)
+{
+    CN_TRY(cn_select_revisions(&fit->selector, fit->needs_revising, changes, error));
+    int restarts;
+    CN_TRY(cn_select_restarts(&fit->selector, may_restart, &restarts, error));
+    *changes += restarts;
+    fit->needs_revising = false;
+    fit->has_open_moves = restarts > 0 || *changes > fit->model.count / 200;
+    CN_TRY(cn_fit_set_model(fit, error));
+    return CORNU_OK;
+}
+
+/* Among a few particles, one in the wrong minimum would pass for a material of its own. Their
+ * weights change too much for a particle to judge its restart, so the whole residual does. */
+static cornu_status restart_few(cn_fit *fit, cn_error *error)
+{
+    cn_particles *model = &fit->model;
+    if (model->count >= CN_FEWEST_MEMBERS)
+        return CORNU_OK;
+    if (fit->solver.shadow_count > 0)
+        CN_TRY(cn_fit_settle(fit, CN_IN_SHADOW, error));
+    cn_particle before[CN_FEWEST_MEMBERS];
+    const int count = model->count;
+    const double variance = fit->solver.residual.variance;
+    for (int i = 0; i < count; i++) {
+        before[i] = model->items[i];
+        before[i].was_restarted = true;
+    }
+    int changes;
+    CN_TRY(cn_select_restarts(&fit->selector, true, &changes, error));
+    if (changes == 0)
+        return CORNU_OK;
+    CN_TRY(cn_fit_set_model(fit, error));
+    CN_TRY(cn_fit_settle(fit, CN_IN_SHADOW, error));
+    for (int i = 0; i < model->count; i++)
+        model->items[i].former.radius = 0;
+    if (fit->solver.residual.variance < variance)
+        return CORNU_OK;
+    model->count = 0;
+    CN_TRY(cn_particles_append(model, before, count, error));
+    return cn_fit_set_model(fit, error);
+}
+
+typedef struct progress {
+    int certain, ill_fitting;
+    double variance;
+} progress;
+
+static progress progress_of(const cn_fit *fit)
+{
+    const float price = cn_place_price(&fit->layout, CN_FALSE_ALARMS);
+    progress now = {.variance = fit->solver.residual.variance};
+    for (int i = 0; i < fit->model.count; i++) {
+        if (!cn_is_in_view(&fit->layout.limits, &fit->model.items[i]))
+            continue;
+        const bool fits = cn_fits_well(&fit->model.items[i]);
+        now.certain += fits && cn_profit(&fit->model.items[i], price) > 0;
+        now.ill_fitting += !fits;
+    }
+    return now;
+}
+
+/* Particles that stand for light from outside the volume come and go, and a fit must not take the
+ * regaining of lost ground for progress. */
+static progress best_of(progress best, progress now)
+{
+    return (progress){CN_MAX(best.certain, now.certain), now.ill_fitting,
+                      fmin(best.variance, now.variance)};
+}
+
+/* Whether a round did enough to expect something of the next. */
+static bool has_advanced(progress before, progress after)
+{
+    return after.certain - before.certain > before.certain / 500 ||
+           after.variance < 0.9 * before.variance ||
+           (after.ill_fitting > 3 && after.ill_fitting < 0.8 * before.ill_fitting);
+}
+
+/* Each round finds most of what is left. After one that added about a hundredth to particles that
+ * nearly all fit, the next would add nothing. */
+static bool is_nearly_done(progress before, progress after)
+{
+    return after.certain - before.certain < before.certain / 80 &&
+           after.ill_fitting <= after.certain / 300 && after.variance > 0.5 * before.variance;
+}
+
+static cornu_status run_rounds(cn_fit *fit, cn_error *error)
+{
+    progress before = progress_of(fit);
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+        int births, changes;
+        CN_TRY(cn_select_births(&fit->selector, &births, error));
+        CN_TRY(cn_fit_set_model(fit, error));
+        if (births == 0)
+            return CORNU_OK;
+        CN_TRY(cn_fit_settle(fit, CN_ROUGHLY, error));
+        CN_TRY(restart_few(fit, error));
+        CN_TRY(choose_materials(fit, round == 0, error));
+        CN_TRY(revise(fit, true, &changes, error));
+        if (changes > 0)
+            CN_TRY(cn_fit_settle(fit, CN_ROUGHLY, error));
+        CN_TRY(cn_fit_illuminate(fit, error));
+        const progress after = progress_of(fit);
+        if (!has_advanced(before, after) || is_nearly_done(before, after))
+            return CORNU_OK;
+        before = best_of(before, after);
+    }
+    fit->verdict = CN_FIT_UNFINISHED;
+    return CORNU_OK;
+}
+
+/* Minima that are close in cost can be told apart only once all else is subtracted. */
+static cornu_status choose_last(cn_fit *fit, cn_error *error)
+{
+    for (int choice = 0; choice < MAX_CHOICES && fit->model.count > 0; choice++) {
+        int changes = 0;
+        CN_TRY(cn_fit_illuminate(fit, error));
+        const bool has_spheres = fit->learner.population.count > 1;
+        CN_TRY(choose_materials(fit, true, error));
+        const bool has_changed = fit->needs_revising;
+        fit->needs_revising |= has_spheres;
+        if (fit->needs_revising || fit->has_open_moves)
+            CN_TRY(revise(fit, false, &changes, error));
+        const bool is_in_shadow =
+            fit->solver.shadow_count > 0 && fit->model.count < CN_FEWEST_MEMBERS;
+        CN_TRY(cn_fit_settle(fit, is_in_shadow ? CN_IN_SHADOW : CN_FINELY, error));
+        if (changes <= fit->model.count / 20 && !has_changed)
+            break;
+    }
+    return CORNU_OK;
+}
+
+static cornu_status judge_outlines(cn_fit *fit, cn_error *error)
+{
+    cn_solver *solver = &fit->solver;
+    cn_particles *model = &fit->model;
+    cn_solver_measure_model(solver, CN_MAX_LOBES, 1, 1);
+    cn_solver_step(solver, &solver->modelled, 0, model->count);
+    CN_TRY(cn_resident_list_fetch(&solver->modelled, solver->arena->device, model, error));
+    cn_lobes *lobes = (cn_lobes *)model->spare;
+    CN_TRY(cn_solver_lobes(solver, 1, lobes, error));
+    for (int i = 0; i < model->count; i++) {
+        model->items[i].outline = 0;
+        for (int each = 0; each < CN_MAX_LOBES - 1; each++)
+            model->items[i].outline += lobes[i][each].excess / model->items[i].energy;
+    }
+    cn_select_deaths(&fit->selector);
+    return CORNU_OK;
+}
+
+cornu_status cn_fit_rounds(cn_fit *fit, cn_error *error)
+{
+    const cn_residual *residual = &fit->solver.residual;
+    const double variance = residual->variance;
+    CN_TRY(run_rounds(fit, error));
+    CN_TRY(choose_last(fit, error));
+    fit->explained = variance > 0 ? fmax(1 - residual->variance / variance, 0) : 0;
+    if (fit->model.count == CN_MAX_PARTICLES)
+        fit->verdict = CN_FIT_UNFINISHED;
+    if (fit->explained < 1.0 / 3 && residual->colour > FRINGE_COLOUR && residual->variance > 1e-3)
+        fit->verdict = CN_FIT_UNEXPLAINED;
+    return fit->model.count > 0 ? judge_outlines(fit, error) : CORNU_OK;
+}
+
+/* In a crowd each particle is the others' noise, and where most of those found are not far above
+ * it, more lie below. */
+static bool is_crowded(const cn_fit *fit)
+{
+    const float price = cn_place_price(&fit->layout, CN_FALSE_ALARMS);
+    int faint = 0;
+    for (int i = 0; i < fit->model.count; i++)
+        faint += cn_profit(&fit->model.items[i], 2 * price) < 0;
+    const cn_residual *frame = &fit->solver.residual;
+    return faint > CN_FEWEST_MEMBERS + fit->model.count / 2 ||
+           (frame->variance > CROWDED_VARIANCE && frame->colour > FRINGE_COLOUR);
+}
+
+static cornu_status step_once(cn_fit *fit, cn_error *error)
+{
+    if (fit->model.count > 0)
+        CN_TRY(cn_fit_step(fit, error));
+    cn_select_deaths(&fit->selector);
+    return CORNU_OK;
+}
+
+cornu_status cn_fit_quick_rounds(cn_fit *fit, cn_error *error)
+{
+    const double variance = fit->solver.residual.variance;
+    int births;
+    CN_TRY(cn_select_births(&fit->selector, &births, error));
+    if (!is_crowded(fit))
+        return CORNU_OK;
+    for (int round = 1; round < MAX_QUICK_ROUNDS && 4 * births > fit->model.count; round++) {
+        CN_TRY(cn_fit_set_model(fit, error));
+        CN_TRY(step_once(fit, error));
+        CN_TRY(cn_fit_set_model(fit, error));
+        CN_TRY(cn_select_births(&fit->selector, &births, error));
+    }
+    CN_TRY(cn_fit_set_model(fit, error));
+    const cn_residual *left = &fit->solver.residual;
+    if (4 * births > fit->model.count ||
+        (3 * left->variance > 2 * variance && left->colour > FRINGE_COLOUR))
+        fit->verdict = CN_FIT_UNFINISHED;
+    return step_once(fit, error);
+}
