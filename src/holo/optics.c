@@ -102,12 +102,11 @@ double cn_true_pixel(const cn_geometry *geometry)
 
 double cn_axial_frequency(const cn_optics *optics, double f2)
 {
-    const double carrier = 1 / optics->wavelength;
-    if (f2 >= carrier * carrier)
+    const double cutoff = 1 / optics->wavelength;
+    if (f2 >= cutoff * cutoff)
         return NAN;
     /* The difference of the roots, as a quotient that does not cancel. */
-    return -f2 /
-           (carrier + (optics->kernel == CN_FRESNEL ? carrier : sqrt(carrier * carrier - f2)));
+    return -f2 / (cutoff + (optics->kernel == CN_FRESNEL ? cutoff : sqrt(cutoff * cutoff - f2)));
 }
 
 double cn_sideways_travel(const cn_optics *optics, double z)

@@ -78,13 +78,6 @@ static void add_common_errors(const cn_population *population, cn_particle *part
         particle->errors[i] = fmaxf(particle->errors[i], particle->ambiguity[i - CN_Z]);
 }
 
-/* Nothing adds to the beam, but a particle that was in the background seems to. A lens does too, at
- * its focus, and far more strongly. */
-static bool adds_light(const cn_particle *particle)
-{
-    return particle->strength < 1 && -particle->forward[0] > fabsf(particle->forward[1]);
-}
-
 /* A particle is listed if it would be worth its price in a frame that held no others. */
 static cornu_status list_particles(cn_fit *fit, cn_error *error)
 {
@@ -96,7 +89,7 @@ static cornu_status list_particles(cn_fit *fit, cn_error *error)
         if (!fit->layout.setup.quick)
             add_common_errors(&fit->learner.population, each);
         cn_widen_errors_unless_round(&fit->layout, each);
-        if (!(cn_profit(each, price) > 0) || each->misfit > WORST_MISFIT || adds_light(each))
+        if (!(cn_profit(each, price) > 0) || each->misfit > WORST_MISFIT || cn_adds_light(each))
             each->role = CN_DROPPED;
     }
     cn_particles_compact(particles);

@@ -50,15 +50,26 @@ static float band_reaching(const cn_layout *layout, float sideways, float z)
     return CN_MIN(layout->band, frequency / 1.2f);
 }
 
-float cn_layout_coma_band(const cn_layout *layout, const cn_particle *particle)
+/* In waves, over the cube of the frequency. */
+static float coma_of(const cn_fit_limits *limits, const cn_particle *particle)
+{
+    return CN_CONE_COMA(particle, *limits) *
+           hypotf(particle->x - (float)limits->width / 2, particle->y - (float)limits->height / 2);
+}
+
+static float coma_band(const cn_layout *layout, const cn_particle *particle)
 {
     const cn_fit_limits *limits = &layout->limits;
-    if (limits->curvature == 0)
-        return layout->band;
-    const float aside =
-        hypotf(particle->x - (float)limits->width / 2, particle->y - (float)limits->height / 2);
-    return fminf(cbrtf(MOST_COMA / (CN_CONE_COMA(particle, *limits) * aside + 1e-9f)),
-                 layout->band);
+    return limits->curvature == 0 ? layout->band
+                                  : cbrtf(MOST_COMA / (coma_of(limits, particle) + 1e-9f));
+}
+
+/* A shift takes up all but 0.36 of the phase at the band's edge. */
+float cn_layout_undrawn_share(const cn_layout *layout, const cn_particle *particle)
+{
+    const float phase = 0.36f * 2 * (float)CN_PI * coma_of(&layout->limits, particle) *
+                        powf(particle->full_band, 3);
+    return phase * phase / 2;
 }
 
 float cn_layout_full_band(const cn_layout *layout, const cn_particle *particle)
@@ -69,7 +80,7 @@ float cn_layout_full_band(const cn_layout *layout, const cn_particle *particle)
     const float down =
         (float)limits->padded_height - CN_MAX(particle->y, limits->height - particle->y);
     return fminf(band_reaching(layout, CN_MAX(CN_MIN(across, down), CN_TILE), particle->z),
-                 cn_layout_coma_band(layout, particle));
+                 coma_band(layout, particle));
 }
 
 bool cn_is_in_view(const cn_fit_limits *limits, const cn_particle *particle)

@@ -63,12 +63,12 @@ cornu_status cn_layout_plan(const cn_fit_setup *setup, cn_layout *layout, cn_err
 
 int cn_layout_slab_at(const cn_layout *layout, float z);
 
-/* The highest frequency at which a point source's coma is slight. */
-float cn_layout_coma_band(const cn_layout *layout, const cn_particle *particle);
-
-/* The same, or the highest frequency that a particle can send to the sensor before its light would
- * wrap round the padded frame, less the taper. */
+/* The highest frequency that a particle can send to the sensor before its light would wrap round
+ * the padded frame, less the taper; and before a point source's coma grows large. */
 float cn_layout_full_band(const cn_layout *layout, const cn_particle *particle);
+
+/* The most of a particle's energy that lies in a point source's coma, which its patch lacks. */
+float cn_layout_undrawn_share(const cn_layout *layout, const cn_particle *particle);
 
 /* Whether it lies over the frame. If not, a few fringes of anything may pass for it. */
 bool cn_is_in_view(const cn_fit_limits *limits, const cn_particle *particle);

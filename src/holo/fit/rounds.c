@@ -154,6 +154,8 @@ static cornu_status choose_last(cn_fit *fit, cn_error *error)
         CN_TRY(cn_fit_illuminate(fit, error));
         const bool has_spheres = fit->learner.population.count > 1;
         CN_TRY(choose_materials(fit, true, error));
+        if (has_spheres && !fit->needs_revising)
+            CN_TRY(choose_materials(fit, false, error));
         const bool has_changed = fit->needs_revising;
         fit->needs_revising |= has_spheres;
         if (fit->needs_revising || fit->has_open_moves)
@@ -177,9 +179,12 @@ static cornu_status judge_outlines(cn_fit *fit, cn_error *error)
     cn_lobes *lobes = (cn_lobes *)model->spare;
     CN_TRY(cn_solver_lobes(solver, 1, lobes, error));
     for (int i = 0; i < model->count; i++) {
-        model->items[i].outline = 0;
+        float excess = 0;
         for (int each = 0; each < CN_MAX_LOBES - 1; each++)
-            model->items[i].outline += lobes[i][each].excess / model->items[i].energy;
+            excess += lobes[i][each].excess;
+        cn_particle *particle = &model->items[i];
+        particle->outline =
+            fmaxf(excess / particle->energy - cn_layout_undrawn_share(&fit->layout, particle), 0);
     }
     cn_select_deaths(&fit->selector);
     return CORNU_OK;

@@ -62,6 +62,8 @@ static bool is_changing(const cn_learner *learner, tolerance allowed)
 cornu_status cn_fit_settle(cn_fit *fit, cn_settling how, cn_error *error)
 {
     const tolerance allowed = TOLERANCES[how];
+    if (fit->solver.patches.list != &fit->solver.modelled)
+        CN_TRY(cn_fit_set_model(fit, error));
     for (int pass = 0, calm = 0; pass < allowed.most_passes && calm < allowed.times; pass++) {
         const double variance = fit->solver.residual.variance;
         const bool learns = fit->model.count < FEWEST_STEADY || fit->learner.population.count > 1 ||

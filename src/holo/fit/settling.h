@@ -12,6 +12,7 @@ cornu_status cn_fit_set_model(cn_fit *fit, cn_error *error);
 /* One step in each particle's own parameters, after which the model must be set. */
 cornu_status cn_fit_step(cn_fit *fit, cn_error *error);
 
+/* Sets the model first, if sites have been placed since. */
 cornu_status cn_fit_settle(cn_fit *fit, cn_settling how, cn_error *error);
 
 /* Lights dense particles by each other, where that helps. */

@@ -82,6 +82,13 @@ cornu_status cn_fit_setup_of(cn_step *step, const cn_geometry *geometry, cn_fit_
         cn_step_resolve(step, "z", (cn_value){.parts = 2, .numbers = {near, far}});
     }
     fold_range(step, cn_equivalent_depth(optics, near), cn_equivalent_depth(optics, far), setup);
+
+    /* Towards a point source the equivalent depth has no bound. Past this, a frame shows under four
+     * fringes. */
+    const double side = fmin(setup->width, setup->height) * setup->pixel;
+    if (setup->source_distance > 0)
+        setup->z_high =
+            fmax(fmin(setup->z_high, side * side / (32 * setup->wavelength)), setup->z_low);
     if (diameter->known) {
         setup->diameter_low = diameter->numbers[0] * cn_magnification(optics, near);
         setup->diameter_high =

@@ -21,6 +21,12 @@ cn_material cn_sphere_material(float index, float log_strength)
                          {LEAST_SPREADS[0], LEAST_SPREADS[1], LEAST_SPREADS[2]}};
 }
 
+/* A lens does too, at its focus, but far more strongly. */
+bool cn_adds_light(const cn_particle *particle)
+{
+    return particle->strength < 1 && -particle->forward[0] > fabsf(particle->forward[1]);
+}
+
 typedef struct trait_sample {
     cn_particles *particles;
     int material, trait;
@@ -41,7 +47,8 @@ static float median_of(const trait_sample *sample, statistic of, float centre, i
          each++) {
         const float value = each->free_traits[sample->trait],
                     error = each->free_errors[sample->trait];
-        if (each->material != sample->material || !(error <= sample->worst_error))
+        if (each->material != sample->material || !(error <= sample->worst_error) ||
+            cn_adds_light(each))
             continue;
         const float distance = (value - centre) / half;
         const float figure = of == ERROR   ? error
@@ -87,7 +94,8 @@ void cn_population_count(cn_population *population, const cn_particles *particle
     for (int number = 0; number < CN_MAX_MATERIALS; number++)
         population->members[number] = 0;
     for (int i = 0; i < particles->count; i++)
-        population->members[particles->items[i].material]++;
+        population->members[particles->items[i].material] +=
+            particles->items[i].model == CN_SPHERE || !cn_adds_light(&particles->items[i]);
 }
 
 static void renumber(cn_population *population, cn_particles *particles)

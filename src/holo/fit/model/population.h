@@ -30,6 +30,10 @@ cn_population cn_population_initial(void);
 
 cn_material cn_sphere_material(float index, float log_strength);
 
+/* Nothing adds to the beam, but a particle that was in the background seems to. It tells nothing of
+ * the others. */
+bool cn_adds_light(const cn_particle *particle);
+
 void cn_population_count(cn_population *population, const cn_particles *particles);
 
 /* Counts the members, and sets the spreads and prices. Spheres' materials without members go, and

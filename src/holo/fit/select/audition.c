@@ -85,6 +85,14 @@ static void enter(cn_selector *selector, const cn_hypotheses *fitted, int number
         population->materials[each].mean[CN_TRAIT_STRENGTH] =
             fitted->materials[number].mean[CN_TRAIT_STRENGTH];
     cn_population_update(population, model);
+
+    /* The sites were spared the frequencies that hold no light. So is the first step, until an
+     * aperture is learnt. */
+    cn_learner *learner = selector->learner;
+    if (learner->lit_band > 0 && learner->now.pupil.aperture == 0) {
+        learner->now.pupil.aperture = learner->lit_band;
+        learner->now.pupil.edge = learner->lit_band / 50;
+    }
     cn_learner_send(selector->learner, selector->solver);
 }
 
@@ -109,10 +117,8 @@ static cornu_status try_out(cn_selector *selector, const cn_particle *site, outc
         nearest = fminf(nearest, apart);
     }
     for (int material = 1; material < population->count; material++)
-        result->price += CN_MATERIAL_PRICE +
+        result->price += CN_SMOOTH_MATERIAL_PRICE +
                          cn_material_rarity(selector->learner, &population->materials[material]);
-    for (int term = 0; term < CN_PUPIL_TERMS; term++)
-        result->price += result->optics.pupil.terms[term] != 0 ? CN_TERM_PRICE : 0;
     return CORNU_OK;
 }
 

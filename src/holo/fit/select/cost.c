@@ -20,8 +20,8 @@ static const float LEAST_PEAK_SHARE = 1.0f / 8;
  * It aliases into ghosts at the disc's depth, up to the whole frame away. */
 static const float ALIASED_AREA = 0.35f;
 
-/* A hundred to one. */
-static const float LONG_ODDS = 9;
+/* A hundred to one, and ten to one. */
+static const float LONG_ODDS = 9, SHORT_ODDS = 4.5f;
 
 /* Farther off, no light is coupled enough to matter. */
 static const float LONGEST_REACH = 200;
@@ -150,9 +150,10 @@ float cn_plate_price(const cn_population *population, const cn_particle *particl
     for (int material = 1; material < population->count; material++)
         spheres += population->members[material];
     const bool is_usual = population->members[CN_DISCS] >= CN_FEWEST_MEMBERS;
-    return looks_opaque(particle) || is_usual
-               ? (spheres > population->members[CN_DISCS] ? LONG_ODDS : 0)
-               : CN_MATERIAL_PRICE + LONG_ODDS;
+    const float among_spheres = spheres > population->members[CN_DISCS] ? LONG_ODDS : 0;
+    if (looks_opaque(particle))
+        return among_spheres;
+    return is_usual ? fmaxf(among_spheres, SHORT_ODDS) : CN_MATERIAL_PRICE + LONG_ODDS;
 }
 
 float cn_trial_gain(const cn_particle *trial, const cn_particles *model,

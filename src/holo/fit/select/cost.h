@@ -12,6 +12,9 @@
 /* 2 ln of the indices and amplitude factors that could be told apart: some 3,000 and 100. */
 #define CN_MATERIAL_PRICE 25.0f
 
+/* Where a smooth misfit is the noise, only some fifty could. */
+#define CN_SMOOTH_MATERIAL_PRICE 8.0f
+
 /* The price of a particle's place, in a frame that is expected to hold so many. */
 float cn_place_price(const cn_layout *layout, double expected);
 

@@ -55,7 +55,8 @@ cornu_status cn_sample_sites(cn_selector *selector, float least_misfit, cn_error
     const int stride = count <= 2 * CN_MOST_SITES ? CN_DIVIDE_UP(count, CN_MOST_SITES)
                                                   : count / (2 * CN_MOST_SITES);
     selector->sites.count = 0;
-    if (count * CN_MOST_SITES < model->count && least_misfit >= 0)
+    if (count * CN_MOST_SITES < model->count && least_misfit >= 0 &&
+        selector->learner->population.count == 1)
         return CORNU_OK;
     for (int i = count > CN_MOST_SITES ? count / 20 : 0;
          i < count && selector->sites.count < CN_MOST_SITES; i += stride) {
@@ -205,8 +206,10 @@ static void step_hypothesis(cn_hypotheses *hypotheses, cn_selector *selector, in
     cn_material materials[2] = {hypotheses->materials[0], hypotheses->materials[number]};
     cn_shared_problem problem;
     cn_learner_pose(selector->learner, materials, own + 1, &problem);
+    const bool has_lens = selector->learner->setup->source_distance == 0;
     for (int term = 0; term < CN_PUPIL_TERMS; term++)
-        problem.is_held[term] = selector->learner->scope == CN_LEARN_MEANS || term >= CN_COMA_X;
+        problem.is_held[term] = selector->learner->scope == CN_LEARN_MEANS || term >= CN_COMA_X ||
+                                (term == CN_SPHERICAL && !has_lens);
     for (int i = number * hypotheses->sites; i < (number + 1) * hypotheses->sites; i++)
         if (selector->trials.items[i].misfit < 1)
             cn_shared_add_particle(&problem, &selector->trials.items[i], &materials[own], own,

@@ -14,10 +14,14 @@ static const float MINORITY_PRICE = 6;
 /* Between indices this close, all of a material's members decide, and not a sample. */
 static const float NEARBY_INDEX = 0.006f;
 
+/* A site whose noise is so many times the frame's has a smooth misfit. */
+static const float SMOOTH_NOISE = 10;
+
 typedef struct contest {
     cn_selector *selector;
     bool samples_all;
     cn_hypotheses fitted;
+    float material_price;
     float gains[CN_MOST_HYPOTHESES][CN_MOST_SITES];
     bool is_adopted[CN_MOST_HYPOTHESES];
     int leaders[CN_MOST_SITES];      /* the hypothesis that was taken for each site, or -1 */
@@ -32,6 +36,8 @@ static void find_gains(contest *trial)
         float noise = INFINITY;
         for (int number = -1; number < trial->fitted.count; number++)
             noise = fminf(noise, cn_hypothesis_at(trial->selector, number, site)->noise);
+        if (noise < SMOOTH_NOISE || trial->samples_all)
+            trial->material_price = CN_MATERIAL_PRICE;
         const cn_particle *rival = cn_hypothesis_at(trial->selector, -1, site);
         const float membership = selector->learner->population.materials[rival->material].price;
         for (int number = 0; number < trial->fitted.count; number++) {
@@ -98,7 +104,7 @@ static verdict judge(const contest *trial, int number)
                            fmaxf(all, some) - fmaxf(price, 0) -
                                (number == 0 ? 0
                                 : is_hinted ? -CN_MATERIAL_PRICE
-                                            : CN_MATERIAL_PRICE)};
+                                            : trial->material_price)};
     const int old = number > 0 ? exchanged_material(trial) : 0;
     const verdict exchanged = {number, old,
                                all - price +
@@ -174,7 +180,7 @@ static void find_ambiguity(const contest *trial, int material)
         if (is_sample && fabsf(apart) < NEARBY_INDEX)
             continue;
         double gain = 0, sums[CN_INDEX + 1] = {0};
-        members = 0;
+        int ill_fitting = members = 0;
         for (int site = 0; site < trial->fitted.sites; site++) {
             if (material_at(trial, site) != material)
                 continue;
@@ -183,7 +189,10 @@ static void find_ambiguity(const contest *trial, int material)
             gain += gain_over_leader(trial, number, site);
             cn_add_differences(own, other, 1, sums);
             members++;
+            ill_fitting += own->misfit > 0;
         }
+        /* A misfit that all members share is one piece of evidence, however many show it. */
+        gain /= 2 * ill_fitting > members ? members : 1;
         gain += cn_material_rarity(learner, &learner->population.materials[material]) -
                 cn_material_rarity(learner, &trial->fitted.materials[number]);
         const double likelihood = exp(fmin(gain, 0) / 2);
@@ -207,7 +216,7 @@ cornu_status cn_select_materials(cn_selector *selector, bool samples_all, bool *
     if (selector->sites.count == 0)
         return CORNU_OK;
     const cn_population *population = &selector->learner->population;
-    contest trial = {selector, samples_all};
+    contest trial = {selector, samples_all, .material_price = CN_SMOOTH_MATERIAL_PRICE};
     CN_TRY(cn_hypotheses_fit(&trial.fitted, selector, samples_all, error));
     find_gains(&trial);
     while (population->count < CN_MAX_MATERIALS) {

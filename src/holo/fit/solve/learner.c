@@ -27,7 +27,9 @@ void cn_learner_pose(const cn_learner *learner, const cn_material *materials, in
     for (int term = 0; term < CN_PUPIL_TERMS; term++) {
         const float change = term < CN_COUPLED_TERMS ? materials[count - 1].pupil_change[term] : 0;
         problem->values[term] = learner->now.pupil.terms[term] + change;
+        const bool needs_lens = term != CN_MTF_2 && term != CN_MTF_4;
         problem->is_held[term] = learner->scope == CN_LEARN_MEANS ||
+                                 (needs_lens && learner->setup->source_distance > 0) ||
                                  (learner->scope == CN_LEARN_APERTURE && term < CN_COMA_X);
     }
     problem->values[CN_LOG_AMPLITUDE] =
@@ -64,7 +66,7 @@ void cn_take_shared_step(const cn_shared_problem *problem, cn_material *material
 
 static bool is_witness(const cn_particle *particle)
 {
-    return particle->saving > LEAST_ENERGY && particle->misfit < 1 &&
+    return particle->saving > LEAST_ENERGY && particle->misfit < 1 && !cn_adds_light(particle) &&
            particle->prior_weights[CN_TRAIT_PHASE] > 0;
 }
 

@@ -116,7 +116,7 @@ static size_t assign_planes(cn_patches *patches, cn_particles *particles)
         particle->slab_z = (float)slab_z;
         particle->site = i;
         particle->full_band = cn_layout_full_band(layout, particle);
-        particle->place_band = PLACE_SHARE * cn_layout_coma_band(layout, particle);
+        particle->place_band = PLACE_SHARE * particle->full_band;
         if (particle->role == CN_TRIAL)
             particle->full_band = CN_MIN(particle->full_band, particle->band);
         particle->patch = patch_radius(layout, particle);

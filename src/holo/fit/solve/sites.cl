@@ -268,7 +268,8 @@ ITEM_KERNEL void fit_sum_lobes(item_id item, GLOBAL const cn_particle *particles
     GLOBAL const cn_particle *particle = particles + index;
     const float patch_share = particle->patch / limits.max_patch;
     /* Corners show at finer detail than a size does. */
-    const int judged = samples_below(2 * main_lobes(particle), limits);
+    const int judged =
+        samples_below(fminf(2 * main_lobes(particle), 0.8f * particle->full_band), limits);
     cn_lobe_sums sum = {{0, 0}, 0, 0};
     float expected = 0;
     for (int k = 0; k < weighted_samples(particle, limits); k++) {
