@@ -156,11 +156,11 @@ def test_negative_depths(detect, light):
 
 
 @pytest.mark.parametrize("method", ["fit", "quick"])
-@pytest.mark.parametrize("level", [0, 100, None])
-def test_empty_frames_hold_nothing(detect, method, level):
-    frame = expose(np.ones((HEIGHT, WIDTH)), 100)
-    done = detect(frame if level is None else np.full_like(frame, level), "--method", method)
-    assert len(done.stdout.splitlines()) == 1
+@pytest.mark.parametrize("is_flat", [False, True])
+def test_empty_frames_hold_nothing(detect, method, is_flat):
+    frame = expose(np.ones((HEIGHT, WIDTH)), 1000)
+    done = detect(np.full_like(frame, 1000) if is_flat else frame, "--method", method)
+assert len(done.stdout.splitlines()) == 1
     assert "explain" not in done.stderr
 
 

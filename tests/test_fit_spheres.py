@@ -69,6 +69,41 @@ def test_beads_behind_a_lens(detect, device):
     assert done.stderr == ""
 
 
+LENS_OPTICS = ["--wavelength=532nm", "--pixel=0.35um", "--index=1.333", "--z=20um:160um"]
+
+
+def through_objective(spheres):
+    return expose(hologram(spheres, (160, 160), WAVELENGTH, 0.35, WATER, na=0.45, fine=1), 3000)
+
+
+def test_a_cell_near_its_own_focus(detect, device):
+    truth = np.array([[27, 29, 39, 6.6, 1.364]])
+    done = detect(through_objective(truth), optics=LENS_OPTICS, device=device)
+    assert_spheres(done, truth, across=0.1, along=1, size=0.02, index=0.002)
+
+
+def test_a_large_lone_sphere_is_not_left_in_a_neighbouring_minimum(detect):
+    truth = np.array([[27, 29, 90, 10, 1.45]])
+    assert_spheres(detect(through_objective(truth), optics=LENS_OPTICS), truth)
+
+
+def test_spheres_on_the_other_side_are_named(detect):
+    truth = beads(1, across=2) * [1, 1, -1, 1, 1]
+    assert "other sign" in detect(imaged(truth)).stderr
+
+
+def test_a_rare_material_keeps_its_own_index(detect):
+    truth = beads(4, [(3, 1.45), *[(3, 1.59)] * 8], across=4)
+    assert_spheres(detect(imaged(truth)), truth, along=0.8, size=0.03, index=0.015)
+
+
+def test_small_beads_are_not_taken_for_clear_plates(detect):
+    truth = beads(5, [(1.2, 1.59)], across=4)
+    found = read_table(detect(imaged(truth)).stdout)
+    assert np.isfinite(found["refractive_index"]).all()
+    assert np.all(abs(found["diameter_um"] - 1.2) < 4 * found["diameter_error_um"])
+
+
 def test_two_materials(detect):
     truth = beads(2, [(3, 1.59), (4, 1.43)])
     assert_spheres(detect(imaged(truth)), truth, along=0.6, size=0.02, index=0.01)

@@ -71,6 +71,9 @@ static void add_common_errors(const cn_population *population, cn_particle *part
 
     /* The delay through a sphere is well known, so its size makes up for an error in its index. */
     const float index = common->index_step / 2;
+    if (particle->lens_gain > 0)
+        particle->errors[CN_INDEX] =
+            fmaxf(particle->errors[CN_INDEX], particle->ambiguity[1] * (particle->index - 1));
     particle->errors[CN_INDEX] = hypotf(particle->errors[CN_INDEX], index);
     particle->errors[CN_LOG_RADIUS] =
         hypotf(particle->errors[CN_LOG_RADIUS], index / fmaxf(particle->index - 1, 0.2f));
@@ -89,7 +92,11 @@ static cornu_status list_particles(cn_fit *fit, cn_error *error)
         if (!fit->layout.setup.quick)
             add_common_errors(&fit->learner.population, each);
         cn_widen_errors_unless_round(&fit->layout, each);
-        if (!(cn_profit(each, price) > 0) || each->misfit > WORST_MISFIT || cn_adds_light(each))
+        if (fit->verdict > CN_FIT_UNFINISHED)
+            cn_widen_errors_in_blot(&fit->layout, &fit->solver.residual, each);
+        const bool is_doubtful =
+            !(cn_profit(each, price) > 0) || each->misfit > WORST_MISFIT || cn_adds_light(each);
+        if (is_doubtful && each->lens_gain == 0)
             each->role = CN_DROPPED;
     }
     cn_particles_compact(particles);

@@ -9,6 +9,7 @@
 typedef enum cn_fit_verdict {
     CN_FIT_SETTLED,
     CN_FIT_UNFINISHED, /* particles were still turning up at the last round */
+    CN_FIT_BLOTTED,    /* a strong pattern is left in one place */
     CN_FIT_UNEXPLAINED /* most of the pattern is left, and it is not plain noise */
 } cn_fit_verdict;
 

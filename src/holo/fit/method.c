@@ -11,7 +11,7 @@
 
 typedef struct method_state {
     cn_fitter fitter;
-    bool has_warned_of_index;
+    bool has_warned_of_index, has_warned_of_misfits;
 } method_state;
 
 enum {
@@ -141,6 +141,8 @@ static cornu_status process(cn_step *step, const cn_buffer *contrast, const cn_b
     const cn_image_format format = cn_step_format(step, CN_HOLOGRAM_PORT);
     CN_TRY(cn_fitter_run(fitter, step, contrast, recorded));
     CN_TRY(cn_warn_of_verdict(step, fitter));
+    if (!state->has_warned_of_misfits)
+        state->has_warned_of_misfits = cn_warn_of_misfits(step, fitter);
     if (!state->has_warned_of_index)
         state->has_warned_of_index = cn_warn_of_open_index(step, fitter);
     CN_TRY(write_table(step, fitter));

@@ -23,14 +23,27 @@ bool cn_is_round(const cn_particle *particle)
     return particle->outline < 0.04f && cn_unexplained(particle) < 1;
 }
 
-void cn_widen_errors_unless_round(const cn_layout *layout, cn_particle *particle)
+static void widen_errors(const cn_layout *layout, float share, cn_particle *particle)
 {
-    if (cn_is_round(particle))
-        return;
-    const float share = sqrtf(fminf(cn_unexplained(particle), 1)) / 2;
     const float focus = particle->radius * particle->radius / layout->limits.wavelength;
     particle->errors[CN_Z] = fmaxf(particle->errors[CN_Z], share * focus);
     particle->errors[CN_LOG_RADIUS] = fmaxf(particle->errors[CN_LOG_RADIUS], share);
+    particle->errors[CN_INDEX] = INFINITY;
+}
+
+void cn_widen_errors_unless_round(const cn_layout *layout, cn_particle *particle)
+{
+    if (!cn_is_round(particle))
+        widen_errors(layout, sqrtf(fminf(cn_unexplained(particle), 1)) / 2, particle);
+}
+
+void cn_widen_errors_in_blot(const cn_layout *layout, const cn_residual *residual,
+                             cn_particle *particle)
+{
+    const cn_particle worst = {(float)residual->worst.x, (float)residual->worst.y};
+    const float reach = (float)layout->limits.block + particle->radius;
+    if (cn_residual_has_blot(residual) && cn_squared_distance(particle, &worst) < reach * reach)
+        widen_errors(layout, 0.15f, particle);
 }
 
 /* The corners and ends of an object that is far from round each look a little like a small disc. */

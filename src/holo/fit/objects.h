@@ -4,6 +4,7 @@
 #define CN_HOLO_FIT_OBJECTS_H
 
 #include "holo/fit/particles.h"
+#include "holo/fit/solve/residual.h"
 
 /* Replaces each cluster by a disc of its extent. */
 void cn_join_clusters(const cn_layout *layout, cn_particles *particles);
@@ -17,5 +18,9 @@ bool cn_is_round(const cn_particle *particle);
 
 /* The best disc for another shape may lie at any of its false foci. */
 void cn_widen_errors_unless_round(const cn_layout *layout, cn_particle *particle);
+
+/* So may a particle that leaves a blot round it, and its index then means nothing. */
+void cn_widen_errors_in_blot(const cn_layout *layout, const cn_residual *residual,
+                             cn_particle *particle);
 
 #endif

@@ -7,13 +7,16 @@
 
 #include <math.h>
 
-enum { MAX_ROUNDS = 14, MAX_QUICK_ROUNDS = 3, MAX_CHOICES = 3 };
+enum { MAX_ROUNDS = 14, MAX_QUICK_ROUNDS = 3, MAX_CHOICES = 3, MAX_LENSES = 24 };
 
 /* Fringes have this many times more power in the lower third of the band than in the upper. */
 static const double FRINGE_COLOUR = 10;
 
 /* Of a hologram whose shadows cover a twentieth of it. */
 static const double CROWDED_VARIANCE = 0.1;
+
+/* The radius from which a sphere's focus outshines the beam. */
+static const float LEAST_LENS = 7;
 
 /* A choice among all particles that changed nothing holds until much more has been subtracted. */
 static cornu_status choose_materials(cn_fit *fit, bool samples_all, cn_error *error)
@@ -169,6 +172,37 @@ static cornu_status choose_last(cn_fit *fit, cn_error *error)
     return CORNU_OK;
 }
 
+/* A wrong account of a lone, large particle near the sensor leaves less than a blot. */
+static bool may_hide_lens(const cn_fit *fit)
+{
+    const cn_residual *residual = &fit->solver.residual;
+    bool is_near = false;
+    for (int i = 0; i < fit->model.count && fit->model.count < CN_FEWEST_MEMBERS; i++) {
+        const cn_particle *each = &fit->model.items[i];
+        is_near |= each->model == CN_SPHERE && each->lens_gain == 0 && each->radius > LEAST_LENS &&
+                   each->z * fit->layout.limits.wavelength < 4 * each->radius * each->radius;
+    }
+    return cn_residual_has_blot(residual) ||
+           (is_near && residual->variance > 4 * residual->white_variance);
+}
+
+/* What they hid is then looked for. */
+static cornu_status add_lenses(cn_fit *fit, cn_error *error)
+{
+    const cn_layout *layout = &fit->layout;
+    const float largest = 2 * (float)CN_PI * layout->limits.max_radius / layout->limits.wavelength;
+    bool was_born = layout->limits.curvature == 0 && largest < CN_MAX_SIZE_PARAMETER;
+    int count = 0;
+    for (; was_born && count < MAX_LENSES && may_hide_lens(fit); count += was_born)
+        CN_TRY(cn_select_lens(&fit->selector, &was_born, error));
+    if (count == 0)
+        return CORNU_OK;
+    fit->chosen_at_variance = fit->learnt_at_variance = INFINITY;
+    CN_TRY(cn_fit_settle(fit, CN_FINELY, error));
+    CN_TRY(run_rounds(fit, error));
+    return choose_last(fit, error);
+}
+
 static cornu_status judge_outlines(cn_fit *fit, cn_error *error)
 {
     cn_solver *solver = &fit->solver;
@@ -196,11 +230,14 @@ cornu_status cn_fit_rounds(cn_fit *fit, cn_error *error)
     const double variance = residual->variance;
     CN_TRY(run_rounds(fit, error));
     CN_TRY(choose_last(fit, error));
+    CN_TRY(add_lenses(fit, error));
     fit->explained = variance > 0 ? fmax(1 - residual->variance / variance, 0) : 0;
     if (fit->model.count == CN_MAX_PARTICLES)
         fit->verdict = CN_FIT_UNFINISHED;
     if (fit->explained < 1.0 / 3 && residual->colour > FRINGE_COLOUR && residual->variance > 1e-3)
         fit->verdict = CN_FIT_UNEXPLAINED;
+    if (fit->verdict == CN_FIT_SETTLED && cn_residual_has_blot(residual))
+        fit->verdict = CN_FIT_BLOTTED;
     return fit->model.count > 0 ? judge_outlines(fit, error) : CORNU_OK;
 }
 

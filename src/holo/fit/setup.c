@@ -53,10 +53,11 @@ static void fold_range(cn_step *step, double low, double high, cn_fit_setup *set
     setup->z_low = fmax(setup->is_mirrored ? -high : low, 0);
     setup->z_high = setup->is_mirrored ? -low : high;
     if (low < 0 && high > 0)
-        cn_step_warn(step,
-                     "a hologram looks the same for a particle at z and at -z, and this range "
-                     "holds both: all particles are reported at %s z",
-                     setup->is_mirrored ? "negative" : "positive");
+        cn_step_warn(
+            step,
+            "this range holds both signs of z, and only one can be searched: all particles are "
+            "reported at %s z, and clear spheres from the other side fit badly",
+            setup->is_mirrored ? "negative" : "positive");
 }
 
 cornu_status cn_fit_setup_of(cn_step *step, const cn_geometry *geometry, cn_fit_setup *setup)

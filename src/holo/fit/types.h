@@ -17,6 +17,7 @@ enum {
     CN_MAX_PARTICLES = 65535, /* in one list: what a GPU's grid takes along y */
     CN_BESSEL_STEPS = 32,     /* table entries for each unit of the argument */
     CN_CPU_COLUMNS = 16,      /* that one item of the search's filter takes on the CPU */
+    CN_LENS_RINGS = 56,       /* a pixel apart: see select/lens_scan.h */
     CN_BUNDLE = 12            /* planes of a search in which a pixel can give one peak */
 };
 
@@ -154,6 +155,10 @@ typedef struct cn_particle {
     float free_traits[CN_TRAITS], free_errors[CN_TRAITS], prior_weights[CN_TRAITS];
 
     float gain, last_step[CN_OWN_PARAMETERS];
+
+    /* Near its focus, a sphere's equations fall far short of its stiffness. It then takes just this
+     * share of each step, and neither a site nor the shared step judges it. Otherwise 0. */
+    float lens_gain;
 } cn_particle;
 
 /* The noise that weighs a particle's data against its priors and prices. Where nothing fits, what

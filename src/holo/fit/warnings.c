@@ -102,7 +102,7 @@ static const char *likely_cause(const cn_step *step, const cn_fitter *fitter, do
         return "most of what it shows is not round, or is out of focus all over the z range; try "
                "the method threshold, or a wider range";
     return "little in it looks like a round particle's fringes; check the wavelength, the pixel, "
-           "the z range and the background, or try the method threshold";
+           "the z range, the source distance and the background, or try the method threshold";
 }
 
 cornu_status cn_warn_of_verdict(cn_step *step, const cn_fitter *fitter)
@@ -113,6 +113,15 @@ cornu_status cn_warn_of_verdict(cn_step *step, const cn_fitter *fitter)
                      fit->layout.setup.quick
                          ? "the frame is too crowded for the method quick"
                          : "the fit stopped at its limit while it was still finding more");
+    if (fit->verdict == CN_FIT_BLOTTED) {
+        const cn_particle worst = {(float)fit->solver.residual.worst.x,
+                                   (float)fit->solver.residual.worst.y};
+        const cn_true_place place = cn_fitter_place(fitter, &worst);
+        cn_step_warn(step,
+                     "frame %.0f: strong fringes are left near x %s, y %s: something there is not "
+                     "round, lies outside the z range, or was missed; look at the residual",
+                     step->metadata.frame, round_length(place.x).text, round_length(place.y).text);
+    }
     if (fit->verdict != CN_FIT_UNEXPLAINED)
         return CORNU_OK;
     double saturated;
@@ -122,6 +131,28 @@ cornu_status cn_warn_of_verdict(cn_step *step, const cn_fitter *fitter)
                  step->metadata.frame, 100 * fit->explained,
                  likely_cause(step, fitter, saturated, text, sizeof text));
     return CORNU_OK;
+}
+
+bool cn_warn_of_misfits(cn_step *step, const cn_fitter *fitter)
+{
+    const cn_fit *fit = &fitter->fit;
+    double all = 0, ill = 0;
+    for (int i = 0; i < fit->particles.count; i++) {
+        const cn_particle *particle = &fit->particles.items[i];
+        const bool counts = cn_fitter_holds(fitter, particle);
+        all += counts ? particle->saving : 0;
+        ill += counts && !(cn_is_round(particle) && cn_fits_well(particle)) ? particle->saving : 0;
+    }
+    if (fit->layout.setup.quick || fit->verdict != CN_FIT_SETTLED || ill <= all / 2)
+        return false;
+    cn_step_warn(
+        step,
+        "frame %.0f: most particles fit badly: they are not round, or absorb light, or are spheres "
+        "on the other side of the hologram plane, where z has the other sign%s%s",
+        step->metadata.frame,
+        fit->layout.setup.has_index_hint ? "; or particle_index is wrong" : "",
+        fit->is_calibrated ? "; or the optics are of another lens" : "");
+    return true;
 }
 
 bool cn_warn_of_open_index(cn_step *step, const cn_fitter *fitter)

@@ -10,4 +10,7 @@ cornu_status cn_warn_of_verdict(cn_step *step, const cn_fitter *fitter);
 /* Of spheres that fit about as well with another index and size. True if it warned. */
 bool cn_warn_of_open_index(cn_step *step, const cn_fitter *fitter);
 
+/* Of rows that mostly fit badly. True if it warned. */
+bool cn_warn_of_misfits(cn_step *step, const cn_fitter *fitter);
+
 #endif

@@ -222,7 +222,7 @@ static cornu_status hold_audition(cn_selector *selector, outcome *outcomes, bool
 static bool is_ill_fitting(const cn_layout *layout, const cn_particle *particle)
 {
     float low, high;
-    return particle->misfit > LEAST_MISFITS[particle->model] &&
+    return particle->misfit > LEAST_MISFITS[particle->model] && particle->lens_gain == 0 &&
            cn_is_in_view(&layout->limits, particle) &&
            cn_sphere_sizes(layout, particle, &low, &high);
 }

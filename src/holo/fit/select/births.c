@@ -11,7 +11,7 @@ enum { MOST_AXES = 96 };
 cornu_status cn_selector_create(cn_selector *selector, cn_solver *solver, cn_learner *learner,
                                 cn_particles *model, cn_error *error)
 {
-    selector->solver = selector->spheres.solver = solver;
+    selector->solver = selector->spheres.solver = selector->lenses.solver = solver;
     selector->learner = learner;
     selector->model = model;
     CN_TRY(cn_disc_scan_create(&selector->discs, solver, error));

@@ -122,7 +122,8 @@ void cn_drop_unprofitable(const cn_layout *layout, const cn_pupil *pupil, cn_par
     for (int rank = 0; rank < particles->count; rank++) {
         cn_particle *host = &particles->items[map.order[rank]];
         const bool is_new = host->role == CN_PROBED;
-        if ((is_new || judges_model) && !(cn_profit(host, place_price) > overlaps[map.order[rank]]))
+        if ((is_new || judges_model) && host->lens_gain == 0 &&
+            !(cn_profit(host, place_price) > overlaps[map.order[rank]]))
             host->role = CN_DROPPED;
         if (host->role != CN_MODELLED && host->role != CN_PROBED) {
             host->role = CN_DROPPED;

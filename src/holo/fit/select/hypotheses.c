@@ -47,8 +47,8 @@ cornu_status cn_sample_sites(cn_selector *selector, float least_misfit, cn_error
     for (int i = 0; i < model->count; i++) {
         const cn_particle *each = &model->items[i];
         if (each->saving > LEAST_ENERGY && each->flaws < each->saving / 20 &&
-            each->misfit > least_misfit && cn_is_in_view(&layout->limits, each) &&
-            cn_sphere_sizes(layout, each, &low, &high))
+            each->misfit > least_misfit && each->lens_gain == 0 &&
+            cn_is_in_view(&layout->limits, each) && cn_sphere_sizes(layout, each, &low, &high))
             model->keys[count++] = (cn_sort_key){cn_float_key(high), i};
     }
     const cn_sort_key *order = cn_sort_keys(model->keys, count);

@@ -17,6 +17,9 @@ static const float NEARBY_INDEX = 0.006f;
 /* A site whose noise is so many times the frame's has a smooth misfit. */
 static const float SMOOTH_NOISE = 10;
 
+/* More than the model's own flaws leave. */
+static const float GROSS_MISFIT = 0.005f;
+
 typedef struct contest {
     cn_selector *selector;
     bool samples_all;
@@ -189,7 +192,7 @@ static void find_ambiguity(const contest *trial, int material)
             gain += gain_over_leader(trial, number, site);
             cn_add_differences(own, other, 1, sums);
             members++;
-            ill_fitting += own->misfit > 0;
+            ill_fitting += own->misfit > GROSS_MISFIT;
         }
         /* A misfit that all members share is one piece of evidence, however many show it. */
         gain /= 2 * ill_fitting > members ? members : 1;

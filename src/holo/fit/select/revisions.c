@@ -40,7 +40,8 @@ static cornu_status propose_merges(cn_selector *selector, cn_error *error)
         for (int i = 0; i < count; i++) {
             const cn_particle *other = &model->items[map.found[i]];
             const float coupling = cn_coupling(layout, host, other);
-            if (coupling < fmaxf(LEAST_COUPLING, strongest[map.found[i]]))
+            if (coupling < fmaxf(LEAST_COUPLING, strongest[map.found[i]]) ||
+                host->lens_gain + other->lens_gain > 0)
                 continue;
             if (!cn_is_on_axis(host, other) && host->misfit + other->misfit < poor &&
                 !cn_is_outlier(selector, other))
@@ -74,7 +75,8 @@ static cornu_status propose_sites(cn_selector *selector, bool tries_all, cn_erro
         const bool is_suspect = site.misfit > poor || cn_is_outlier(selector, &site);
         const bool is_spot = site.model == CN_DISC && site.strength > SPOT_STRENGTH;
         site.scanning = !is_suspect ? CN_SCAN_OVER : is_spot ? CN_SCAN_AXIS : CN_SCAN_WIDE;
-        if (is_suspect || (has_spheres && (tries_all || site.model == CN_DISC)))
+        if (site.lens_gain == 0 &&
+            (is_suspect || (has_spheres && (tries_all || site.model == CN_DISC))))
             CN_TRY(cn_particles_append(&selector->sites, &site, 1, error));
     }
     CN_TRY(propose_merges(selector, error));

@@ -6,6 +6,7 @@
 #define CN_HOLO_FIT_SELECT_SELECTOR_H
 
 #include "holo/fit/select/disc_scan.h"
+#include "holo/fit/select/lens_scan.h"
 #include "holo/fit/select/search.h"
 #include "holo/fit/select/sphere_scan.h"
 #include "holo/fit/solve/learner.h"
@@ -20,6 +21,7 @@ typedef struct cn_selector {
     cn_search search;
     cn_disc_scan discs;
     cn_sphere_scan spheres;
+    cn_lens_scan lenses;
     cn_particles sites, trials;
     cn_resident_list site_list, trial_list;
 } cn_selector;
@@ -31,6 +33,10 @@ void cn_selector_destroy(cn_selector *selector);
 
 /* Adds what the residual holds, and counts it. */
 cornu_status cn_select_births(cn_selector *selector, int *births, cn_error *error);
+
+/* Tries spheres at the residual's worst place, in the place of what lies on that axis. It sets the
+ * model again. */
+cornu_status cn_select_lens(cn_selector *selector, bool *was_born, cn_error *error);
 
 /* It needs no residual. */
 void cn_select_deaths(cn_selector *selector);

@@ -67,7 +67,7 @@ void cn_take_shared_step(const cn_shared_problem *problem, cn_material *material
 static bool is_witness(const cn_particle *particle)
 {
     return particle->saving > LEAST_ENERGY && particle->misfit < 1 && !cn_adds_light(particle) &&
-           particle->prior_weights[CN_TRAIT_PHASE] > 0;
+           particle->lens_gain == 0 && particle->prior_weights[CN_TRAIT_PHASE] > 0;
 }
 
 /* The geometric mean over each material's members, as the shares of the small ones are far larger.
@@ -146,12 +146,16 @@ static cornu_status step_in_all(cn_learner *learner, cn_solver *solver, cn_parti
     cn_shared_problem problem;
     cn_learner_pose(learner, population->materials, population->count, &problem);
     now->particles = learner->before->particles;
+    for (int number = 1; number < population->count; number++)
+        problem.is_held[CN_FIRST_INDEX + number - 1] = true;
     for (int i = 0; i < model->count; i += every) {
         const cn_particle *particle = &model->items[i];
         if (!is_witness(particle))
             continue;
         cn_shared_add_particle(&problem, particle, &population->materials[particle->material],
                                particle->material, learner->equations[i / every]);
+        if (particle->material != CN_DISCS)
+            problem.is_held[CN_FIRST_INDEX + particle->material - 1] = false;
         if (learns_optics && cn_is_in_view(&solver->layout->limits, particle))
             cn_shared_add_lobes(&problem, particle, learner->lobes[i / every]);
         now->particles++;

@@ -19,6 +19,9 @@ static const double LEAST_POWER = 1e-10;
  * the power at the top of the band counts as noise. */
 static const double SPARSE_FLOOR = 0.2;
 
+/* Fringes of a seventh of the beam over some 50 pixels, and three times the usual deviation. */
+static const double BLOT_VARIANCE = 0.02, BLOT_CONTRAST = 9;
+
 static size_t block_count(const cn_fit_limits *limits)
 {
     return (size_t)limits->blocks_x * limits->blocks_y;
@@ -168,7 +171,12 @@ static cornu_status learn_place_weights(cn_residual *residual, cn_error *error)
         sum += noise[i][0];
     }
     residual->variance = sum / (double)count;
-    const int middle = cn_sort_keys(residual->keys, (int)count)[count / 2].index;
+    const cn_sort_key *order = cn_sort_keys(residual->keys, (int)count);
+    const int middle = order[count / 2].index, worst = order[count - 1].index;
+    residual->typical_variance = noise[middle][0];
+    residual->worst.x = worst % limits.blocks_x * limits.block + limits.block / 2;
+    residual->worst.y = worst / limits.blocks_x * limits.block + limits.block / 2;
+    residual->worst.variance = noise[worst][0];
     const float typical = fmaxf(noise[middle][0], (float)(0.03 * residual->variance + LEAST_POWER));
     for (size_t i = 0; i < count; i++) {
         const float weight = typical / CN_MAX(noise[i][0], 0.7f * typical);
@@ -274,6 +282,12 @@ cornu_status cn_residual_weigh_for_search(cn_residual *residual, cn_error *error
     const bool was_sparse = residual->is_sparse;
     residual->is_sparse = false;
     return was_sparse ? cn_residual_weigh(residual, true, error) : CORNU_OK;
+}
+
+bool cn_residual_has_blot(const cn_residual *residual)
+{
+    return residual->worst.variance >
+           fmax(BLOT_VARIANCE, BLOT_CONTRAST * residual->typical_variance);
 }
 
 void cn_residual_export(const cn_residual *residual, cn_buffer *image)

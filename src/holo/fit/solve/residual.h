@@ -20,8 +20,13 @@ typedef struct cn_residual {
 
     /* Results of the last update that learnt. */
     double variance;
-    double white_variance; /* of white noise with the power at the top of the band */
-    double colour;         /* power in the lower third of the band over that at its top */
+    double white_variance;   /* of white noise with the power at the top of the band */
+    double colour;           /* power in the lower third of the band over that at its top */
+    double typical_variance; /* the median over places */
+    struct {
+        int x, y;
+        double variance;
+    } worst; /* the middle of the block where the variance is greatest */
     cn_radial_samples host_samples;
 
     cn_device *device;
@@ -58,6 +63,9 @@ cornu_status cn_residual_weigh(cn_residual *residual, bool learn, cn_error *erro
 
 /* The weights for refining a few particles span little, and would hide a further one. */
 cornu_status cn_residual_weigh_for_search(cn_residual *residual, cn_error *error);
+
+/* Whether a strong pattern is left round `worst`, and little elsewhere. */
+bool cn_residual_has_blot(const cn_residual *residual);
 
 /* `difference` at the frame's size. */
 void cn_residual_export(const cn_residual *residual, cn_buffer *image);

@@ -277,8 +277,9 @@ ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_particle *particles,
     particle->forward[0] = forward.x / opaque;
     particle->forward[1] = forward.y / opaque;
 
-    const float gain =
-        particle->role == CN_PROBING ? 1.0f : adapt_gain(particle, triangle, step, limits);
+    const float gain = particle->role == CN_PROBING ? 1.0f
+                       : particle->lens_gain > 0    ? particle->lens_gain
+                                                    : adapt_gain(particle, triangle, step, limits);
     UNROLL
     for (int i = 0; i < N; i++)
         step[i] *= gain;
