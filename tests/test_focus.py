@@ -79,6 +79,22 @@ def test_an_empty_frame_has_no_focus(cornu, focus, noise):
     assert np.isnan(found["z_um"])
 
 
+@pytest.mark.parametrize("light", [(), ("--source-distance", "100mm")])
+def test_hot_and_dead_pixels_have_no_focus(focus, tmp_path, light, device):
+    frame = np.random.default_rng(0).normal(100, 2, (256, 256))
+    frame[[0, 30, 100, 200], [0, 40, 255, 90]] = 255, 255, 900, 0
+    np.save(tmp_path / "h.npy", frame)
+    assert np.isnan(focus("h.npy", *OPTICS, *light, "--device", device)["z_um"])
+
+
+@pytest.mark.parametrize(("z", "diameter"), [(800, 24), (1600, 40), (3200, 40), (1600, 80)])
+def test_a_large_disc_is_in_focus_at_its_own_depth(cornu, focus, tmp_path, z, diameter, device):
+    (tmp_path / "p.csv").write_text(f"x_um,y_um,z_um,diameter_um\n240,256,{z},{diameter}\n")
+    scene = ("--size", "256x256", "--particles", "p.csv", "--noise", 0.02)
+    cornu("holo", "simulate", *OPTICS, *scene, "-o", "h.png")
+    assert focus("h.png", *OPTICS, "--device", device)["z_um"] == pytest.approx(z, rel=0.02)
+
+
 # Where the objects lie in um, and the optics.
 KNOWN = {
     "synthetic/tracers-2229.png": ((10, 1100), "632.8nm", "0.75um", 1),

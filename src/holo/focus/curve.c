@@ -9,6 +9,9 @@
 #define PEAK_SHARE 0.07
 #define SIGNIFICANCE 5.0
 #define PEAK_TOP 0.6
+#define PEAK_FOOT 0.3
+#define LEAST_OPACITY 0.65
+#define EDGE_TOP 0.9
 #define MARGIN 0.03 /* of the range, at each end */
 
 /* Uneven light lifts the whole curve. */
@@ -25,23 +28,52 @@ static double floor_of(const cn_focus_sample *samples, int count)
     return fmax(least, 0);
 }
 
-/* The centre of the peak's upper part. A disc's peak has a dip at its very focus. It is in the
- * equivalent scene that a peak is symmetric. */
+typedef double measure(const cn_focus_sample *sample);
+
+static double sharpness_of(const cn_focus_sample *sample)
+{
+    return sample->sharpness;
+}
+
+static double black_edge_of(const cn_focus_sample *sample)
+{
+    return sample->opacity > LEAST_OPACITY ? sample->edge : 0;
+}
+
+/* The centre of what lies above a share of the best sample. It is in the equivalent scene that a
+ * peak is symmetric. */
+static double centre_of_top(const cn_focus_sample *samples, int count, int best, measure *height,
+                            double share, const cn_optics *optics)
+{
+    const double cut = share * height(&samples[best]);
+    int first = best;
+    while (first > 0 && height(&samples[first - 1]) > cut)
+        first--;
+    double weights = 0, moments = 0;
+    for (int i = first; i < count && height(&samples[i]) > cut; i++) {
+        const double width = cn_equivalent_depth(optics, samples[CN_MIN(i + 1, count - 1)].z) -
+                             cn_equivalent_depth(optics, samples[CN_MAX(i - 1, 0)].z);
+        weights += width * (height(&samples[i]) - cut);
+        moments += width * (height(&samples[i]) - cut) * cn_equivalent_depth(optics, samples[i].z);
+    }
+    return weights > 0 ? cn_true_depth(optics, moments / weights) : samples[best].z;
+}
+
+/* A disc is sharpest where its edge throws a bright spot, some d^2 / 3 wavelength from its focus.
+ * In focus it is black with a steep edge, so such a plane on the peak's slopes outranks the top. */
 static double peak_depth(const cn_focus_sample *samples, int count, int best,
                          const cn_optics *optics)
 {
-    const double cut = PEAK_TOP * samples[best].sharpness;
+    const double foot = PEAK_FOOT * samples[best].sharpness;
     int first = best;
-    while (first > 0 && samples[first - 1].sharpness > cut)
+    while (first > 0 && samples[first - 1].sharpness > foot)
         first--;
-    double weights = 0, moments = 0;
-    for (int i = first; i < count && samples[i].sharpness > cut; i++) {
-        const double width = cn_equivalent_depth(optics, samples[CN_MIN(i + 1, count - 1)].z) -
-                             cn_equivalent_depth(optics, samples[CN_MAX(i - 1, 0)].z);
-        weights += width * (samples[i].sharpness - cut);
-        moments += width * (samples[i].sharpness - cut) * cn_equivalent_depth(optics, samples[i].z);
-    }
-    return weights > 0 ? cn_true_depth(optics, moments / weights) : samples[best].z;
+    int black = best;
+    for (int i = first; i < count && samples[i].sharpness > foot; i++)
+        black = black_edge_of(&samples[i]) > black_edge_of(&samples[black]) ? i : black;
+    return black_edge_of(&samples[black]) > 0
+               ? centre_of_top(samples, count, black, black_edge_of, EDGE_TOP, optics)
+               : centre_of_top(samples, count, best, sharpness_of, PEAK_TOP, optics);
 }
 
 static void round_outwards(cn_focus_verdict *verdict, double source)

@@ -6,7 +6,9 @@
 
 typedef struct cn_focus_sample {
     double z, sharpness;
-    double noise; /* the standard deviation that speckle alone would give the sharpness */
+    double noise;   /* the standard deviation that speckle alone would give the sharpness */
+    double opacity; /* the share of the sharpness that comes from black pixels */
+    double edge;    /* the kurtosis of the field's slope */
 } cn_focus_sample;
 
 typedef struct cn_focus_verdict {

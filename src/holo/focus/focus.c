@@ -148,9 +148,9 @@ static cornu_status prepare(cn_step *step, void *state)
     self->field = cn_arena_buffer(&step->arena, 2 * image);
     self->band_sums = cn_arena_buffer(&step->arena, image / CN_FOCUS_ROWS * CN_FOCUS_SUMS);
     self->column_sums = cn_arena_buffer(&step->arena, columns);
+    self->cropped = cn_arena_buffer(&step->arena, image);
     if (optics->source_distance > 0)
         return create_cone(step, self);
-    self->cropped = cn_arena_buffer(&step->arena, image);
     return cn_sweep_create(&step->arena, &self->part, &self->sweep, step->error);
 }
 
@@ -183,6 +183,8 @@ static cornu_status measure_plane(cn_step *step, focuser *self, int plane, cn_fo
     /* Near z = 0 the field is nearly real, and Gaussian noise would count as sharp. */
     const double realness = hypot(means[CN_SUM_SQUARE_RE], means[CN_SUM_SQUARE_IM]) / power;
     sample->sharpness = means[CN_SUM_POWER2] / (power * power) - 2 - realness * realness;
+    sample->opacity = means[CN_SUM_BLACK] / means[CN_SUM_POWER2];
+    sample->edge = means[CN_SUM_CHANGE2] / (means[CN_SUM_CHANGE] * means[CN_SUM_CHANGE]);
     const double speckle_area = fmax(2 * power / means[CN_SUM_CHANGE], 1);
     sample->noise = 2 * sqrt(speckle_area / pixels);
     return CORNU_OK;
@@ -245,14 +247,14 @@ static cornu_status give_summary(cn_step *step, const cn_focus_verdict *verdict)
 static void load(cn_step *step, focuser *self, const cn_buffer *contrast)
 {
     const cn_geometry *whole = &self->whole, *part = &self->part;
-    if (!self->sweep) {
-        cn_cone_load(&self->cone, contrast);
-        return;
-    }
     cn_launch_focus_crop(step->device, (cn_grid){.x = part->width, .y = part->height}, contrast,
                          whole->width, (whole->width - part->width) / 2,
-                         (whole->height - part->height) / 2, part->width, self->cropped);
-    cn_sweep_load(self->sweep, self->cropped);
+                         (whole->height - part->height) / 2, part->width, part->height,
+                         self->cropped);
+    if (self->sweep)
+        cn_sweep_load(self->sweep, self->cropped);
+    else
+        cn_cone_load(&self->cone, self->cropped);
 }
 
 static cornu_status process(cn_step *step, void *state)

@@ -7,7 +7,9 @@ enum {
     CN_SUM_POWER2,    /* |s|^4 */
     CN_SUM_SQUARE_RE, /* s^2 */
     CN_SUM_SQUARE_IM,
-    CN_SUM_CHANGE, /* |s - s of the next row|^2 */
+    CN_SUM_CHANGE,  /* |s - s of the next row|^2 */
+    CN_SUM_CHANGE2, /* its square */
+    CN_SUM_BLACK,   /* |s|^4, weighted from 1 in the dark to 0 at half the beam's intensity */
     CN_FOCUS_SUMS
 };
 
