@@ -177,3 +177,12 @@ def test_a_recorded_diatom_is_in_focus_where_its_owners_have_it(cornu, shared):
 def test_an_impossible_source_is_refused(cornu, scene, command, source, z, cause):
     done = cornu("holo", command[0], scene, *optics(source), "--z", z, *command[1:], status=2)
     assert cause in done.stderr
+
+
+def test_a_sharp_particle_does_not_hide_a_distant_one(cornu, tmp_path):
+    optics = ("--wavelength=532nm", "--pixel=5um", "--source-distance=50mm")
+    (tmp_path / "p.csv").write_text("x_um,y_um,z_um,diameter_um\n500,600,5e3,30\n640,760,3e4,30\n")
+    scene = ("--size=256x256", "--particles=p.csv", "--noise=0.02")
+    cornu("holo", "simulate", *optics, *scene, "-o", "h.png")
+    done = cornu("holo", "detect", "h.png", *optics, "--z=2:35mm", "--method=threshold")
+    assert read_table(done.stdout)["z_um"] == pytest.approx([5000, 30000], rel=0.02)

@@ -51,9 +51,21 @@ double cn_particle_sharpness(const cn_threshold_particle *particle, const cn_rul
     return particle->strength / speckle_at(particle, rules);
 }
 
+/* Far away, the frame misses the fine fringes, and so every edge is soft. The Sobel filter sees
+ * about half of the pixels' band. */
+static double recorded_band(double z, const cn_geometry *geometry)
+{
+    const cn_optics *optics = &geometry->optics;
+    const double side = fmin(geometry->width, geometry->height) * optics->pixel;
+    return 1 / fmax(optics->wavelength * fabs(z) / (2 * side * optics->pixel), 1);
+}
+
 static bool has_sharp_edge(const cn_threshold_particle *particle, const cn_rules *rules)
 {
-    const double visibility = cn_particle_visibility(particle, &rules->geometry);
+    const double nearest = fmin(fmax(rules->z_first, 0), rules->z_last);
+    const double visibility = cn_particle_visibility(particle, &rules->geometry) *
+                              recorded_band(particle->z, &rules->geometry) /
+                              recorded_band(nearest, &rules->geometry);
     const double peak = particle->region.sharpness;
     return peak >= least_peak * rules->min_sharpness * speckle_at(particle, rules) &&
            peak >= least_edge * visibility * visibility * rules->level.edge;
