@@ -249,3 +249,30 @@ def test_conversion_keeps_uneven_times_and_exposures(cornu, times, tmp_path):
         copied = {"description": file.pages[0].description, "metadata": None}
     tifffile.imwrite(tmp_path / "c.tif", STACK[:, 0], photometric="minisblack", **copied)
     assert "no times" in cornu("info", "c.tif").stderr
+
+
+def write_volumes(path, interval):
+    metadata = {"axes": "TZYX", "finterval": interval, "spacing": 2, "unit": "um"}
+    tifffile.imwrite(path, pattern(4, 6, 8, 9), imagej=True, metadata=metadata)
+
+
+@pytest.mark.parametrize(
+    ("stride", "interval", "spacing"),
+    [(2, 0.5, 4), (6, 0.5, None), (12, 1, None), (4, 1 / 3, None)],
+)
+def test_a_stride_through_volumes_keeps_their_times(
+    cornu, times, tmp_path, stride, interval, spacing
+):
+    write_volumes(tmp_path / "a.tif", 0.5)
+    cornu("convert", "a.tif", "--frames", f"::{stride}", "-o", "b.tif")
+    with tifffile.TiffFile(tmp_path / "b.tif") as file:
+        assert file.imagej_metadata["finterval"] == pytest.approx(interval)
+        assert file.imagej_metadata.get("spacing") == spacing
+    assert times("b.tif") == [0.5 * (frame // 6) for frame in range(0, 24, stride)]
+
+
+def test_files_of_volumes_follow_each_other_at_their_own_pace(cornu, times, tmp_path):
+    for number, interval in enumerate([0.5, 2, 0.5]):
+        write_volumes(tmp_path / f"a{number}.tif", interval)
+    cornu("convert", "a?.tif", "-o", "b.tif")
+    assert times("b.tif") == list(np.repeat([0, 0.5, 1, 1.5, 2, 4, 6, 8, 10, 10.5, 11, 11.5], 6))

@@ -98,7 +98,7 @@ static cornu_status read_file(cn_cursor *cursor, size_t number, cornu_array **fr
     cn_frame_metadata *metadata = &(*frame)->metadata;
     metadata->frame = (double)number;
     if (sequence->clocks_restart)
-        metadata->time_s = (double)number * sequence->model->metadata.interval_s;
+        metadata->time_s = cn_sequence_joined_time(sequence, number);
     else if (sequence->file_count > 1 || sequence->model->metadata.time_s > CN_CALENDAR_S)
         metadata->time_s -= sequence->model->metadata.time_s;
     return CORNU_OK;

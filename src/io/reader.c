@@ -153,14 +153,25 @@ static bool is_past_end(const cornu_reader *reader, size_t index)
     return reader->recording.frames >= 0 && index >= (size_t)cornu_reader_frames(reader);
 }
 
-/* `stacked` counts every slice. ImageJ calls the images of any plain stack slices, even a film's.
+/* ImageJ calls the images of any plain stack slices, even a film's, so those have their own times.
  */
+static bool is_one_stack(const cn_recording *recording)
+{
+    return (size_t)recording->frames == recording->slices * recording->channel_planes;
+}
+
+size_t cn_reader_frames_a_time(const cornu_reader *reader)
+{
+    const cn_recording *recording = &reader->recording;
+    return reader->planes.slice != CN_ALL || is_one_stack(recording) ? 1 : recording->slices;
+}
+
+/* `stacked` counts every slice. */
 static cn_frame_metadata expected_metadata(const cornu_reader *reader, size_t stacked)
 {
     const cn_recording *recording = &reader->recording;
     const size_t slices = recording->slices, slice = stacked % slices;
-    const bool is_one_stack = (size_t)recording->frames == slices * recording->channel_planes;
-    const size_t step = is_one_stack ? slice : stacked / slices;
+    const size_t step = is_one_stack(recording) ? slice : stacked / slices;
     cn_frame_metadata metadata = recording->metadata;
     if (step > 0)
         metadata.time_s += (double)step * metadata.interval_s;

@@ -82,6 +82,8 @@ static void note_file(cn_sequence_file *file, const cornu_reader *reader)
     const cn_recording *recording = cn_reader_recording(reader);
     file->series = recording->series_names.count;
     file->slices = recording->slices;
+    file->metadata.z_step_um = recording->metadata.z_step_um;
+    file->frames_a_time = cn_reader_frames_a_time(reader);
     file->series_names = listed(&recording->series_names);
     file->channel_names = listed(&recording->channel_names);
 }
@@ -207,6 +209,15 @@ static bool are_alike(const cn_sequence_file *a, const cn_sequence_file *b)
     return a->dtype == b->dtype && memcmp(a->shape, b->shape, sizeof a->shape) == 0;
 }
 
+/* In the model's intervals, so that files of one rate add up without rounding. */
+static double intervals_in(const cn_sequence *sequence, const cn_sequence_file *file, size_t frames)
+{
+    const size_t times = frames / CN_MAX(file->frames_a_time, 1);
+    const double pace =
+        sequence->model ? file->metadata.interval_s / sequence->model->metadata.interval_s : NAN;
+    return (double)times * (pace > 0 ? pace : 1);
+}
+
 static void number_frames(cn_sequence *sequence)
 {
     const cn_sequence_file *previous = NULL;
@@ -214,6 +225,8 @@ static void number_frames(cn_sequence *sequence)
         cn_sequence_file *file = &sequence->files[i];
         file->first = sequence->frames;
         sequence->frames += file->frames;
+        if (i > 0)
+            file->start = file[-1].start + intervals_in(sequence, &file[-1], file[-1].frames);
         if (file->damage)
             continue;
         sequence->sequential |= file->sequential;
@@ -301,6 +314,28 @@ bool cn_sequence_has_times(const cn_sequence *sequence)
 {
     const cn_frame_metadata *metadata = &sequence->model->metadata;
     return !isnan(metadata->interval_s) || (!sequence->clocks_restart && !isnan(metadata->time_s));
+}
+
+double cn_sequence_joined_time(const cn_sequence *sequence, size_t number)
+{
+    const cn_sequence_file *file = &sequence->files[cn_sequence_file_of(sequence, number)];
+    return (file->start + intervals_in(sequence, file, number - file->first)) *
+           sequence->model->metadata.interval_s;
+}
+
+void cn_sequence_thin(const cn_sequence *sequence, size_t number, size_t stride,
+                      cn_frame_metadata *metadata)
+{
+    const cn_sequence_file *file = &sequence->files[cn_sequence_file_of(sequence, number)];
+    const size_t slices = CN_MAX(file->frames_a_time, 1);
+    const bool keeps_stacks = slices == 1 || (stride < slices && slices % stride == 0);
+    metadata->interval_s = file->metadata.interval_s;
+    if (slices == 1 || !keeps_stacks)
+        metadata->interval_s *= (double)stride / (double)slices;
+    if (!keeps_stacks)
+        metadata->z_step_um = metadata->slice = NAN;
+    else if (!isnan(metadata->z_step_um))
+        metadata->z_step_um = file->metadata.z_step_um * (double)stride;
 }
 
 static cn_label format_label(const cn_sequence_file *file)

@@ -22,6 +22,8 @@ typedef struct cn_sequence_file {
     cn_frame_metadata metadata;
     bool sequential;
     size_t series, slices;
+    size_t frames_a_time; /* over 1 where the slices of several stacks are its frames */
+    double start;         /* in the model's intervals, were the files to follow without a pause */
     char *series_names, *channel_names; /* as lists; NULL where the file names none */
 } cn_sequence_file;
 
@@ -85,6 +87,13 @@ const char *cn_sequence_name(const cn_sequence *sequence);
 
 /* The index of the file that holds a frame. */
 size_t cn_sequence_file_of(const cn_sequence *sequence, size_t number);
+
+/* The time of a frame where clocks restart. */
+double cn_sequence_joined_time(const cn_sequence *sequence, size_t number);
+
+/* Gives a frame the steps in time and depth that lie between every `stride`th. */
+void cn_sequence_thin(const cn_sequence *sequence, size_t number, size_t stride,
+                      cn_frame_metadata *metadata);
 
 /* Fails unless all files have frames of one size and type. */
 cornu_status cn_sequence_check_alike(const cn_sequence *sequence, cn_error *error);

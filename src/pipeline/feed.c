@@ -174,8 +174,8 @@ static cornu_status give_frame(cn_node *node, const cn_slot *slot, size_t step)
         CN_TRY(cn_buffer_pool_upload(&node->pool, device, slot->frame, output, node->error));
     }
     if (feed_of(node)->stride > 1)
-        output->image->metadata.interval_s =
-            feed_of(node)->sequence.model->metadata.interval_s * (double)feed_of(node)->stride;
+        cn_sequence_thin(&feed_of(node)->sequence, slot->number, feed_of(node)->stride,
+                         &output->image->metadata);
     return CORNU_OK;
 }
 
