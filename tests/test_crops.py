@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
-from holograms import DETECT, OPTICS, RECONSTRUCT, hologram, position, recording
+from holograms import DETECT, OPTICS, RECONSTRUCT, hologram, position, recording, save_frames
 from support import read_table
 
 ROI = np.s_[:, 21:85, 40:96]
@@ -88,3 +88,13 @@ def test_crops_of_different_sizes_run_together(cornu, tmp_path, devices):
     cornu(*RECONSTRUCT, "in", "--device", devices, "-o", "r%d.npy")
     assert np.load(tmp_path / "r3.npy").shape == (1, 82, 90)
     assert "must be alike" in cornu(*RECONSTRUCT, "in", "-o", "r.npy", status=1).stderr
+
+
+@pytest.mark.parametrize("devices", ["cpu", "cpu,cpu"])
+def test_a_crop_that_is_too_small_is_skipped(cornu, tmp_path, devices):
+    frame = recording(1)[0]
+    save_frames(tmp_path / "in", [frame[:3, :3], frame, frame[:4, :2], frame[8:, 8:]])
+    words = [*DETECT[:-4], "--z=100:700um", "--method=quick", "--device", devices]
+    done = cornu(*words, "in", status=3)
+    assert list(read_table(done.stdout)["frame"]) == [1, 3]
+    assert "frame 2 skipped: in/frame2.png: " in done.stderr

@@ -55,6 +55,31 @@ def test_an_empty_or_a_dim_beam_is_usable(cornu, tmp_path, frame):
     assert "skipped" not in cornu(*DETECT, "in.npy").stderr
 
 
+def test_two_photons_a_pixel_may_show_a_particle(cornu, tmp_path):
+    frame = np.random.default_rng(1).poisson(2.5 * hologram(90, 100, 500, 30))
+    np.save(tmp_path / "in.npy", frame.astype("u2"))
+    found = read_table(cornu(*FIT, "in.npy", "--method=quick").stdout)
+    assert found["z_um"] == pytest.approx([500], rel=0.1)
+
+
+@pytest.mark.parametrize("frames", [1, 3])
+def test_shot_noise_tells_a_dim_beam_from_a_black_level(cornu, tmp_path, frames):
+    choose, shape = np.random.default_rng(3), (frames, SIZE, SIZE)
+    np.save(tmp_path / "lit.npy", choose.poisson(100, shape).astype("u2"))
+    np.save(tmp_path / "unlit.npy", counts(choose.normal(100, 3, shape), 4095))
+    assert cornu(*DETECT, "lit.npy").stderr == ""
+    assert cornu(*DETECT, "unlit.npy", status=3).stderr.count("unlit:") == frames
+
+
+@pytest.mark.parametrize("devices", ["cpu", "cpu,cpu"])
+@pytest.mark.parametrize("flag", ["--report=r.html", "--residual=r.tif", "--crops=r"])
+def test_further_outputs_do_not_fail_for_want_of_a_usable_frame(cornu, tmp_path, flag, devices):
+    np.save(tmp_path / "in.npy", np.full((2, SIZE, SIZE), 255, "u1"))
+    cornu(*FIT, "in.npy", "--method=quick", flag, "--device", devices, "-o", "out.csv", status=3)
+    assert len(read_table(tmp_path / "out.csv")["z_um"]) == 0
+    assert len(json.loads((tmp_path / "out.csv.json").read_text())["skipped"]) == 2
+
+
 @pytest.fixture
 def flawed(tmp_path):
     """Frame 2 is white, 4 has only the black level, and 6 is lit but empty."""

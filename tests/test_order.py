@@ -41,6 +41,8 @@ def save(folder, names):
         "t120058 t120059 t120100 t120101",
         "e1ms e2ms e3ms e5ms",
         "f0 f10 f20 f30",
+        "t500ms t900ms t1s t1.5s t2min",
+        "z_-1mm z_-200um z_750um z_1mm_b",
     ],
 )
 def test_numbers_in_names(cornu, tmp_path, names):
@@ -115,3 +117,16 @@ def test_separate_pictures_and_dark_frames_have_no_gaps(cornu, tmp_path):
     np.save(tmp_path / "a.npy", recording(1))
     assert cornu("compare", "a.npy", "in").stderr == ""
     assert cornu(*DETECT, "a.npy", "--dark", "in").stderr == ""
+
+
+def test_a_copy_records_what_it_lost(cornu, tmp_path):
+    def skipped():
+        return json.loads((tmp_path / "out.npy.json").read_text())["skipped"]
+
+    save(tmp_path / "in", ["f0", "f1", "f3", "f4"])
+    cornu("convert", "in", "--frames=:2", "-o", "out.npy")
+    assert not (tmp_path / "out.npy.json").exists()
+    cornu("convert", "in", "-o", "out.npy", status=3)
+    assert [entry["frame"] for entry in skipped()] == [2]
+    cornu("convert", "in", "--frames=:2", "-o", "out.npy")
+    assert skipped() == []

@@ -5,14 +5,20 @@
 /* Beyond this share of clipped pixels, only the darkest fringes are left. */
 static const double MOST_CLIPPED = 0.9;
 
-/* In counts, and in deviations of the noise. */
-static const double LEAST_COUNTS = 3, LEAST_SIGNAL = 4;
+/* In counts: too few to search, and too few to trust a search that finds nothing. */
+static const double LEAST_COUNTS = 1, FEW_COUNTS = 3;
+
+/* In deviations of the noise. */
+static const double LEAST_SIGNAL = 4;
 
 /* Five standard errors of a correlation over the photometer's patches. */
 static const double MOST_CHANCE_CORRELATION = 0.1;
 
 /* Shares of the recording's light, and of the sensor's range, within which a black level lies. */
 static const double DIM = 1.0 / 3, BLACK = 1.0 / 16;
+
+/* Counts for each electron. A black level mostly varies less than that light would. */
+static const double LEAST_GAIN = 0.25, MOST_GAIN = 4;
 
 static bool has_counts(const cn_step *step)
 {
@@ -76,31 +82,42 @@ bool cn_warn_if_unusable(cn_step *step, const cn_contrast *contrast)
     return true;
 }
 
-/* Without other frames to go by. Sixteen bits mostly hold twelve. */
-static double highest_black_level(const cn_step *step, const cn_exposure *frame)
+static bool has_shot_noise(const cn_exposure *frame)
 {
-    const bool is_narrow = cn_step_format(step, CN_HOLOGRAM_PORT).dtype == CORNU_UINT8;
-    const double bits = is_narrow ? 8 : fmin(step->metadata.bit_depth, 12);
+    const double gain = frame->deviation * frame->deviation / frame->mean;
+    return gain > LEAST_GAIN && gain < MOST_GAIN && frame->mean > LEAST_SIGNAL * frame->deviation;
+}
+
+/* Where no other frame is brighter. Sixteen bits mostly hold twelve, but may hold a beam in ten, so
+ * a whole recording must be dimmer than a lone frame to pass for unlit. */
+static double highest_black_level(const cn_step *step, const cn_exposure *frame, bool is_alone)
+{
     if (cn_step_has_input(step, CN_DARK_PORT))
         return LEAST_SIGNAL * frame->deviation;
-    return has_counts(step) ? BLACK * exp2(bits) : 0;
+    if (!has_counts(step) || has_shot_noise(frame))
+        return 0;
+    if (cn_step_format(step, CN_HOLOGRAM_PORT).dtype == CORNU_UINT8)
+        return BLACK * exp2(8);
+    return BLACK * exp2(fmin(step->metadata.bit_depth, is_alone ? 12 : 11));
 }
 
 cornu_status cn_reject_if_dim(cn_step *step, const cn_contrast *contrast)
 {
     const cn_exposure *frame = cn_contrast_exposure(contrast, CN_HOLOGRAM_PORT);
     const cn_exposure *background = cn_contrast_exposure(contrast, CN_BACKGROUND_PORT);
-    if (!frame->is_known || !is_featureless(frame))
+    const bool has_few_counts = frame->is_known && has_counts(step) && frame->mean < FEW_COUNTS;
+    if (has_few_counts)
+        cn_step_reject(step, "it is unlit: its mean%s is %.3g", less_dark(step), frame->mean);
+    if (has_few_counts || !frame->is_known || !is_featureless(frame))
         return CORNU_OK;
     cn_brightness recording;
     CN_TRY(cn_step_brightness(step, &recording));
     const double usual =
         fmax(recording.usual - frame->dark, background->is_known ? background->mean : NAN);
-    const bool is_narrow = cn_step_format(step, CN_HOLOGRAM_PORT).dtype == CORNU_UINT8;
     if (frame->mean < DIM * usual)
         cn_step_reject(step, "it is unlit: its mean%s is %.3g, against the beam's %.3g",
                        less_dark(step), frame->mean, usual);
-    else if ((isnan(usual) || is_narrow) && frame->mean < highest_black_level(step, frame))
+    else if (frame->mean < highest_black_level(step, frame, isnan(usual)))
         cn_step_reject(step, "it is unlit: it holds only noise, about a level of %.3g",
                        frame->mean);
     return CORNU_OK;

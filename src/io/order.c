@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "core/text.h"
+#include "core/units.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -124,6 +125,31 @@ static void take_value(entry *item, bool with_fraction)
     item->end = end;
 }
 
+static const cn_unit *unit_after(const entry *item, const cn_unit *units)
+{
+    char word[16];
+    const int length = (int)strcspn(item->end, "0123456789._-+/) ");
+    return length > 0 ? cn_unit_find(units, cn_format(word, sizeof word, "%.*s", length, item->end))
+                      : NULL;
+}
+
+/* 900ms comes before 1s, if every name has a unit of that kind. */
+static void take_units(entry *items, size_t count, const cn_unit *units)
+{
+    const cn_unit *first = unit_after(items, units);
+    bool do_differ = false;
+    for (size_t i = 0; i < count; i++) {
+        const cn_unit *unit = unit_after(&items[i], units);
+        if (!unit)
+            return;
+        do_differ |= unit != first;
+    }
+    for (size_t i = 0; do_differ && i < count; i++) {
+        const cn_unit *unit = unit_after(&items[i], units);
+        items[i].value = items[i].value * unit->times / unit->over;
+    }
+}
+
 static size_t dashes(const entry *item)
 {
     return strspn(item->text + item->text_length, "-");
@@ -172,6 +198,8 @@ static void sort_numbers(entry *items, size_t count)
     const bool with_fractions = has_fractions(items, count);
     for (size_t i = 0; i < count; i++)
         take_value(&items[i], with_fractions);
+    take_units(items, count, cn_time_units);
+    take_units(items, count, cn_length_units);
     take_signs(items, count);
     sort_by(items, count, compare_numbers, sort_fields);
 }

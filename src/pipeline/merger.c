@@ -85,7 +85,7 @@ static cornu_status run_serial_zone(const cn_merger *merger, const cn_pass *pass
     const cornu_flow *flow = merger->flow;
     for (size_t i = 0; flow->note.damage && i < division->crossing_count; i++) {
         cn_node *node = flow->graph->nodes[division->crossings[i].node];
-        if (node->outputs[division->crossings[i].port].datum.step != pass->time)
+        if (flow->is_command || node->outputs[division->crossings[i].port].datum.step != pass->time)
             node->skipped_at = pass->time;
     }
     const cornu_status status = cn_graph_run(flow->graph, pass, CN_SERIAL_NODES);

@@ -183,7 +183,7 @@ struct cornu_flow {
 
     size_t done;
     bool has_ended;
-    bool has_streamed;    /* a sink has had a piece, if only an empty one */
+    bool has_written;     /* a sink has had a piece, if only an empty one */
     cornu_status failure; /* outside previews, it stands until a rewind */
     cn_error failure_error;
     cn_step_note note;

@@ -121,9 +121,16 @@ static bool follows_damage(const cn_node *node, const cn_pass *pass)
     return false;
 }
 
+/* The empty table of a rejected frame gives a command's file its header, and goes nowhere else. */
+static bool takes_header(const cn_node *node)
+{
+    return node->flow->is_command && node->kind->take && cn_node_has_news(node, 0) &&
+           cn_node_source(node, 0)->datum.table;
+}
+
 static cornu_status visit(cn_node *node, const cn_pass *pass)
 {
-    if (follows_damage(node, pass)) {
+    if (follows_damage(node, pass) && !takes_header(node)) {
         node->skipped_at = pass->time;
     } else if (!is_disabled(node)) {
         const int empty = empty_wire(node, node->kind->runs_always ? node->input_count : 0);
@@ -155,7 +162,6 @@ cornu_status cn_node_stream(cn_node *node, int port, const cn_datum *piece)
     cornu_flow *flow = node->flow;
     if (flow->on_piece)
         return flow->on_piece(flow->progress_data, node, port, piece);
-    flow->has_streamed = true;
     for (cn_link link = {0}; cn_node_next_link(node, port, &link);) {
         flow->node_at_work = link.node;
         CN_TRY(cn_node_settle(link.node, link.node->kind->take(link.node, piece)));

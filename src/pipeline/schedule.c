@@ -144,7 +144,7 @@ cornu_status cn_flow_count_step(cornu_flow *flow, size_t step)
 cornu_status cn_flow_begin_flush(cornu_flow *flow)
 {
     flow->progress = cn_flow_progress(flow);
-    if (flow->done == 0 || flow->progress.skipped < flow->done || flow->has_streamed)
+    if (flow->done == 0 || flow->progress.skipped < flow->done || flow->has_written)
         return CORNU_OK;
     flow->failure =
         cn_fail(&flow->failure_error, CORNU_ERROR_DATA, "every frame is damaged or unusable");

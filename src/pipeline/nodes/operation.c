@@ -241,7 +241,9 @@ static cornu_status keep_waiting(cn_node *node, size_t origin)
             const cn_result result = cn_output_take(&node->operation->outputs[port]);
             cn_datum piece = {.image = result.array, .table = result.table, .step = origin};
             /* An empty table still gives a file its header, but must not be counted. */
-            const bool is_kept = !is_rejected(node) || (piece.table && node->outputs[port].streams);
+            const bool is_kept =
+                !is_rejected(node) ||
+                (piece.table && (node->outputs[port].streams || node->flow->is_command));
             const cornu_status status = is_kept ? keep_piece(node, port, &piece) : CORNU_OK;
             cn_datum_clear(&piece);
             CN_TRY(status);
@@ -355,7 +357,7 @@ static cornu_status check_regions(const cn_node *node)
     return CORNU_OK;
 }
 
-static cornu_status reject(cn_node *node, const cn_pass *pass)
+static cornu_status reject(cn_node *node, const cn_pass *pass, const char *why)
 {
     const cn_port *frames = cn_node_source(node, 0);
     const cn_sequence *sequence = frames->outline.feed ? &frames->outline.feed->sequence : NULL;
@@ -365,8 +367,16 @@ static cornu_status reject(cn_node *node, const cn_pass *pass)
     cn_error_set(&cause, "%s%s%s",
                  has_file ? sequence->paths.names[cn_sequence_file_of(sequence, (size_t)number)]
                           : "",
-                 has_file ? ": " : "", node->operation->rejection.message);
+                 has_file ? ": " : "", why);
     return cn_node_note_skip(node, pass, cause.message);
+}
+
+/* One crop that the operation cannot prepare for, such as a tiny one, must not end the run. */
+static bool has_unfit_crop(const cn_node *node)
+{
+    const cn_feed *feed = cn_node_source(node, 0)->outline.feed;
+    return feed && feed->sequence.varies && node->operation->is_rejection_heeded &&
+           !node->has_state && !node->operation->state;
 }
 
 static cornu_status work(cn_node *node, const cn_pass *pass)
@@ -393,10 +403,13 @@ static cornu_status work(cn_node *node, const cn_pass *pass)
         node->has_run = true;
         introduce_recording(node);
         CN_TRY(check_regions(node));
-        CN_TRY(push_streams(node));
+        const cornu_status status = push_streams(node);
+        if (status == CORNU_ERROR_DATA && has_unfit_crop(node))
+            return reject(node, pass, node->error->message);
+        CN_TRY(status);
         CN_TRY(keep_all(node, origin));
         if (is_rejected(node))
-            CN_TRY(reject(node, pass));
+            CN_TRY(reject(node, pass, node->operation->rejection.message));
     }
     if (!pass->is_flush || !node->has_state)
         return CORNU_OK;

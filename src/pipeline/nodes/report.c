@@ -127,6 +127,8 @@ static cornu_status run(cn_node *node, const cn_pass *pass)
 static cornu_status conclude(cn_node *node, bool commits)
 {
     const reporter *self = node->state;
+    if (self->page && !self->operation && commits)
+        cn_node_warn(node, "nothing came, so %s is not written", node->files_written.names[0]);
     if (!self->page || !self->operation)
         return CORNU_OK;
     return commits ? cn_output_commit(self->page, node->error)

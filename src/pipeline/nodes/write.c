@@ -34,12 +34,20 @@ static bool is_main_output(const cn_node *node)
     return !node->flow->is_command || node->wires[0].port == 0;
 }
 
-/* A command has one, unless it only copies frames. */
-static bool has_parameter_file(const cn_node *node, const char *path)
+/* A copy needs one only to record a loss, or to replace the record of an earlier one. */
+static bool needs_parameter_file(const cn_node *node)
 {
+    if (node->files_written.count < 2)
+        return false;
     const bool is_copy = node->graph->nodes[node->wires[0].node]->kind == &cn_read_node;
-    return is_main_output(node) && !(node->flow->is_command && is_copy) &&
-           !cn_output_is_stream(path);
+    if (!node->flow->is_command || !is_copy || json_array_size(node->flow->skipped) > 0)
+        return true;
+    json_t *chosen = NULL;
+    cn_error unused;
+    const cornu_status status =
+        cn_provenance_read(node->files_written.names[1], "convert", &chosen, &unused);
+    json_decref(chosen);
+    return status == CORNU_OK;
 }
 
 static cornu_status check_encoder(cn_node *node, const char *path)
@@ -63,7 +71,7 @@ static cornu_status check_write(cn_node *node)
     CN_TRY(check_sink(node));
     CN_TRY(cn_node_will_write(node, path));
     CN_TRY(check_encoder(node, path));
-    if (!has_parameter_file(node, path))
+    if (!is_main_output(node) || cn_output_is_stream(path))
         return CORNU_OK;
     char *beside = cn_path_join(path, strlen(path), ".json");
     const cornu_status status =
@@ -131,7 +139,7 @@ static cornu_status take(cn_node *node, const cn_datum *datum)
 {
     sink *self = node->state;
     CN_TRY(open_file(node, datum->step));
-    node->has_run = self->has_written = true;
+    node->has_run = self->has_written = node->flow->has_written = true;
     if (datum->scalar)
         CN_TRY(tabulate(node, self, datum));
     if (!datum->image)
@@ -152,6 +160,7 @@ static cornu_status hand_over(cn_node *node, const cn_datum *datum)
 {
     sink *self = node->state;
     cn_datum copy = {0};
+    node->flow->has_written = true;
     if (datum->scalar)
         CN_TRY(tabulate(node, self, datum));
     CN_TRY(cn_datum_detach(&copy, datum->scalar ? &(cn_datum){.table = self->row} : datum,
@@ -190,16 +199,16 @@ static cornu_status conclude(cn_node *node, bool commits)
         cn_display_finish(&self->display);
     if (!self->writer)
         return CORNU_OK;
-    if (!self->has_written && !node->flow->is_command) {
+    if (!self->has_written && !(node->flow->is_command && is_main_output(node))) {
         cn_node_warn(node, "nothing came, so %s is not written", node->files_written.names[0]);
         return CORNU_OK;
     }
     CN_TRY(commits ? cornu_writer_commit(node->flow->context, self->writer)
                    : cn_writer_close(self->writer, node->error));
-    if (node->files_written.count < 2)
-        return CORNU_OK;
-    return commits ? cn_output_commit(self->parameter_file, node->error)
-                   : stage_parameter_file(node, self);
+    if (commits)
+        return self->parameter_file ? cn_output_commit(self->parameter_file, node->error)
+                                    : CORNU_OK;
+    return needs_parameter_file(node) ? stage_parameter_file(node, self) : CORNU_OK;
 }
 
 static void abandon(cn_node *node)
