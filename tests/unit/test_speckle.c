@@ -16,13 +16,17 @@ typedef struct scene {
 } scene;
 
 /* Noise over the type's whole range, a patch that barely varies at its top, one that is flat there,
- * and a black one. */
-static float value_at(cornu_dtype dtype, int x, int y, uint64_t *seed)
+ * a black one, and below that stripes of both extremes. Each holds whole windows of up to 15. */
+static float value_at(cornu_dtype dtype, int window, int x, int y, uint64_t *seed)
 {
     const double top = dtype == CORNU_UINT8 ? 255 : 65535, share = random_uniform(seed);
-    if (y < 12 && x < 24)
-        return (float)(x < 12 ? 0 : top);
-    const double value = y < 12 && x < 36 ? top * (1 - 0.1 * share) : (top + 1) * share * share;
+    const int side = CN_CLAMP(window + 2, 12, 17);
+    if (y < side && x < 2 * side)
+        return (float)(x < side ? 0 : top);
+    if (y < 2 * side && x < side)
+        return (float)(y % 2 * top);
+    const double value =
+        y < side && x < 3 * side ? top * (1 - 0.1 * share) : (top + 1) * share * share;
     return (float)(dtype == CORNU_FLOAT32 ? value : floor(value));
 }
 
@@ -89,7 +93,7 @@ static void compare(cn_arena *arena, cn_window_plan plan, cn_recipe recipe, doub
     uint64_t seed = 5;
     for (int i = 0; i < format.frames * pixels; i++)
         given.values[i] =
-            value_at(format.dtype, i % format.width, i % pixels / format.width, &seed);
+            value_at(format.dtype, plan.window, i % format.width, i % pixels / format.width, &seed);
     cn_windows windows = cn_windows_create(arena, plan);
     for (int i = 0; plan.has_dark && i < pixels; i++)
         given.dark[i] = (float)(1 + random_uniform(&seed));
@@ -123,11 +127,21 @@ DEVICE_TEST(integers_are_summed_exactly)
     /* Width, height and window. Beyond 1024 columns a GPU needs a second strip. */
     static const int cases[][3] = {{52, 19, 7},    {52, 19, 5},    {53, 17, 7},  {44, 14, 3},
                                    {7, 7, 7},      {50, 21, 9},    {8, 70, 7},   {86, 16, 5},
-                                   {1100, 15, 13}, {1027, 16, 15}, {60, 50, 41}, {1040, 130, 127},
+                                   {1102, 15, 13}, {1027, 16, 15}, {60, 50, 41}, {1040, 130, 127},
                                    {12, 7, 7},     {640, 61, 7},   {332, 40, 5}};
     for (size_t i = 0; i < (small_cases_only() ? 3 : CN_COUNT(cases)); i++)
         for (cornu_dtype dtype = CORNU_UINT8; dtype <= CORNU_UINT16; dtype++)
             compare(arena, plan_for(dtype, cases[i][0], cases[i][1], cases[i][2], 1), plain, 4e-7);
+}
+
+DEVICE_TEST(packed_sums_do_not_overflow)
+{
+    /* Width and height. Beyond 496 columns a GPU needs a second strip. */
+    static const int sizes[][2] = {{56, 35}, {4, 3}, {496, 16}, {500, 101}};
+    for (int window = small_cases_only() ? 15 : 9; window <= 15; window += 2)
+        for (size_t i = 0; i < (small_cases_only() ? 1 : CN_COUNT(sizes)); i++)
+            for (cornu_dtype dtype = CORNU_UINT8; dtype <= CORNU_UINT16; dtype++)
+                compare(arena, plan_for(dtype, sizes[i][0], sizes[i][1], window, 1), plain, 4e-7);
 }
 
 DEVICE_TEST(runs_of_frames_slide)
@@ -154,6 +168,7 @@ DEVICE_TEST(corrections_and_masks_apply_on_every_path)
     recipe.dark_variance = 2;
     recipe.least_mean = 60.01f;
     compare(arena, plan_for(CORNU_UINT8, 44, 19, 7, 1), recipe, 2e-5);
+    compare(arena, plan_for(CORNU_UINT8, 44, 19, 9, 1), recipe, 2e-5);
     static const int shapes[][2] = {{3, 1}, {1, 9}, {3, 2}};
     for (size_t i = 0; i < CN_COUNT(shapes); i++) {
         cn_window_plan plan = plan_for(CORNU_UINT8, 45, 17, shapes[i][0], shapes[i][1]);
@@ -227,6 +242,7 @@ DEVICE_TEST(a_long_mean_does_not_drift)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(integers_are_summed_exactly),
+                                       cmocka_unit_test(packed_sums_do_not_overflow),
                                        cmocka_unit_test(runs_of_frames_slide),
                                        cmocka_unit_test(floats_keep_their_precision),
                                        cmocka_unit_test(corrections_and_masks_apply_on_every_path),

@@ -2,6 +2,7 @@
 
 #include "speckle/window/any.cl.h"
 #include "speckle/window/cpu_bands.h"
+#include "speckle/window/packed.cl.h"
 #include "speckle/window/tuned.cl.h"
 
 cn_exact cn_exact_create(cn_arena *arena, int width, int height, int pixel_bytes, int window)
@@ -60,6 +61,14 @@ void cn_exact_run(const cn_exact *exact, const cn_buffer *pixels, int frames, cn
         return;
     }
     strips.band_rows = band_rows_for(strips, frames, wanted, 32 + 4 * window);
+    if (window >= 9 && window <= 15 && strips.width % 4 == 0) {
+        const cn_grid grid = {CN_DIVIDE_UP(quads, CN_PACKED_STRIP),
+                              CN_DIVIDE_UP(strips.height, strips.band_rows), frames,
+                              CN_PACKED_GROUP};
+        (strips.pixel_bytes == 1 ? cn_launch_packed_window_8 : cn_launch_packed_window_16)(
+            device, grid, window, pixels, strips, recipe, results);
+        return;
+    }
     const int margin = strips.radius / 4 + 1;
     const cn_grid grid = {CN_DIVIDE_UP(quads, CN_ANY_GROUP - 2 * margin),
                           CN_DIVIDE_UP(strips.height, strips.band_rows), frames, CN_ANY_GROUP};

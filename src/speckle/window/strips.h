@@ -3,7 +3,10 @@
 #ifndef CN_SPECKLE_WINDOW_STRIPS_H
 #define CN_SPECKLE_WINDOW_STRIPS_H
 
-enum { CN_TUNED_GROUP = 128, CN_ANY_GROUP = 256 };
+enum { CN_TUNED_GROUP = 128, CN_PACKED_GROUP = 128, CN_ANY_GROUP = 256 };
+
+/* In quads. A window of 9 needs only one, but two keep the stores aligned to 32 bytes. */
+enum { CN_PACKED_MARGIN = 2, CN_PACKED_STRIP = CN_PACKED_GROUP - 2 * CN_PACKED_MARGIN };
 
 typedef struct cn_strips {
     int width, height, radius;

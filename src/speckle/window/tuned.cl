@@ -117,12 +117,6 @@ FUNCTION void walk_band(GLOBAL const uint8_t *frame, int pixel_bytes, cn_strips 
     }
 }
 
-FUNCTION cn_recipe with_result(cn_recipe recipe, int result)
-{
-    recipe.result = result;
-    return recipe;
-}
-
 FUNCTION void map_frames(GLOBAL const uint8_t *pixels, int pixel_bytes, cn_strips strips,
                          cn_recipe recipe, GLOBAL float *results)
 {
