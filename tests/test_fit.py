@@ -160,7 +160,7 @@ def test_negative_depths(detect, light):
 def test_empty_frames_hold_nothing(detect, method, is_flat):
     frame = expose(np.ones((HEIGHT, WIDTH)), 1000)
     done = detect(np.full_like(frame, 1000) if is_flat else frame, "--method", method)
-assert len(done.stdout.splitlines()) == 1
+    assert len(done.stdout.splitlines()) == 1
     assert "explain" not in done.stderr
 
 

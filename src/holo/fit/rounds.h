@@ -2,7 +2,7 @@
 #ifndef CN_HOLO_FIT_ROUNDS_H
 #define CN_HOLO_FIT_ROUNDS_H
 
-#include "holo/fit/fit.h"
+#include "holo/fit/state.h"
 
 cornu_status cn_fit_rounds(cn_fit *fit, cn_error *error);
 

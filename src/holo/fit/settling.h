@@ -2,7 +2,7 @@
 #ifndef CN_HOLO_FIT_SETTLING_H
 #define CN_HOLO_FIT_SETTLING_H
 
-#include "holo/fit/fit.h"
+#include "holo/fit/state.h"
 
 typedef enum cn_settling { CN_ROUGHLY, CN_FINELY, CN_IN_SHADOW } cn_settling;
 

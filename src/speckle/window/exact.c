@@ -3,7 +3,6 @@
 #include "speckle/window/any.cl.h"
 #include "speckle/window/cpu_bands.h"
 #include "speckle/window/packed.cl.h"
-#include "speckle/window/tuned.cl.h"
 
 cn_exact cn_exact_create(cn_arena *arena, int width, int height, int pixel_bytes, int window)
 {
@@ -49,19 +48,8 @@ void cn_exact_run(const cn_exact *exact, const cn_buffer *pixels, int frames, cn
     const int window = 2 * strips.radius + 1, quads = CN_DIVIDE_UP(strips.width, 4);
     /* Enough work-items to fill each multiprocessor twice. */
     const int wanted = CN_DIVIDE_UP(2048 * device->info.compute_units, quads);
-    if ((window == 5 || window == 7) && strips.width % 4 == 0 && quads > 2 &&
-        strips.height >= window) {
-        /* The kernel is unrolled by the window. */
-        strips.band_rows = window * CN_DIVIDE_UP(band_rows_for(strips, frames, wanted, 48), window);
-        const int items = quads * CN_DIVIDE_UP(strips.height - window + 1, strips.band_rows);
-        const int groups = CN_RIM_GROUPS(strips) + CN_DIVIDE_UP(items, CN_TUNED_GROUP);
-        const cn_grid grid = {groups, frames, 1, CN_TUNED_GROUP};
-        (strips.pixel_bytes == 1 ? cn_launch_tuned_window_8 : cn_launch_tuned_window_16)(
-            device, grid, window, pixels, strips, recipe, results);
-        return;
-    }
     strips.band_rows = band_rows_for(strips, frames, wanted, 32 + 4 * window);
-    if (window >= 9 && window <= 15 && strips.width % 4 == 0) {
+    if (window >= 5 && window <= 15 && strips.width % 4 == 0) {
         const cn_grid grid = {CN_DIVIDE_UP(quads, CN_PACKED_STRIP),
                               CN_DIVIDE_UP(strips.height, strips.band_rows), frames,
                               CN_PACKED_GROUP};

@@ -1,10 +1,10 @@
-/* Windows of 9 to 15, on widths that are a multiple of four. Their rows' sums would not fit in
- * registers, so a work-item slides sums down its quad of columns and shares those with its
- * neighbours. A group covers a strip, with a margin on each side that only supplies sums.
+/* Windows of 5 to 15, on widths that are a multiple of four. A work-item slides sums down its quad
+ * of columns and shares those with its neighbours. A group covers a strip, with a margin on each
+ * side that only supplies sums.
  *
  * One word holds both sums: 225 squares fit in its low 40 bits, and 225 pixels in the other 24.
  * What overflows on the way to a window's word cancels. */
-#define WINDOWS 9, 11, 13, 15
+#define WINDOWS 5, 7, 9, 11, 13, 15
 VARIANTS(WINDOWS)
 
 #include "speckle/window/quads.clh"

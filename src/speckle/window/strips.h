@@ -3,9 +3,9 @@
 #ifndef CN_SPECKLE_WINDOW_STRIPS_H
 #define CN_SPECKLE_WINDOW_STRIPS_H
 
-enum { CN_TUNED_GROUP = 128, CN_PACKED_GROUP = 128, CN_ANY_GROUP = 256 };
+enum { CN_PACKED_GROUP = 128, CN_ANY_GROUP = 256 };
 
-/* In quads. A window of 9 needs only one, but two keep the stores aligned to 32 bytes. */
+/* In quads. Windows of up to 9 need only one, but two keep the stores aligned to 32 bytes. */
 enum { CN_PACKED_MARGIN = 2, CN_PACKED_STRIP = CN_PACKED_GROUP - 2 * CN_PACKED_MARGIN };
 
 typedef struct cn_strips {
@@ -13,9 +13,5 @@ typedef struct cn_strips {
     int pixel_bytes;
     int band_rows;
 } cn_strips;
-
-/* The quads in which a window meets the edge, in a frame that has others too. */
-#define CN_RIM_QUADS(strips) ((strips).radius * ((strips).width / 2 - 4) + 2 * (strips).height)
-#define CN_RIM_GROUPS(strips) ((CN_RIM_QUADS(strips) + CN_TUNED_GROUP - 1) / CN_TUNED_GROUP)
 
 #endif

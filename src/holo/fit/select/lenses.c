@@ -70,6 +70,24 @@ static const cn_particle *find_suspect(const cn_particles *model, const cn_parti
     return suspect;
 }
 
+/* The middle of the worst place's pattern, or a suspect's axis if the rings round that are
+ * stronger. */
+static cornu_status find_axis(const cn_selector *selector, cn_rings *rings, bool *is_centred,
+                              cn_error *error)
+{
+    const cn_solver *solver = selector->solver;
+    const cn_particle worst = {(float)solver->residual.worst.x, (float)solver->residual.worst.y};
+    const cn_particle *suspect = find_suspect(selector->model, &worst);
+    cn_rings own = {0};
+    CN_TRY(cn_measure_rings(solver, worst.x, worst.y, true, rings, error));
+    if (suspect)
+        CN_TRY(cn_measure_rings(solver, suspect->x, suspect->y, false, &own, error));
+    *is_centred = rings->variance > own.variance;
+    if (!*is_centred && suspect)
+        *rings = own;
+    return CORNU_OK;
+}
+
 static void clear_axis(cn_particles *model, const cn_rings *rings)
 {
     const cn_particle axis = {rings->x, rings->y};
@@ -137,15 +155,13 @@ cornu_status cn_select_lens(cn_selector *selector, bool *was_born, cn_error *err
     CN_TRY(keep(selector, &before, error));
     CN_TRY(keep(selector, &best, error));
     cn_rings rings;
-    const cn_particle worst = {(float)residual->worst.x, (float)residual->worst.y};
-    const cn_particle *suspect = find_suspect(selector->model, &worst),
-                      *start = suspect ? suspect : &worst;
-    CN_TRY(cn_measure_rings(selector->solver, start->x, start->y, !suspect, &rings, error));
+    bool is_centred;
+    CN_TRY(find_axis(selector, &rings, &is_centred, error));
     const double allowed = before.variance - LEAST_SHARE * rings.variance;
     clear_axis(selector->model, &rings);
     CN_TRY(set_model(selector, error));
     const double bare = residual->variance;
-    CN_TRY(cn_measure_rings(selector->solver, rings.x, rings.y, !suspect, &rings, error));
+    CN_TRY(cn_measure_rings(selector->solver, rings.x, rings.y, is_centred, &rings, error));
     cn_particle lenses[CN_MOST_LENSES];
     CN_TRY(cn_lens_scan_run(&selector->lenses, &rings, expf(selector->learner->now.log_amplitude),
                             lenses, error));

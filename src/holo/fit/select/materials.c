@@ -222,6 +222,7 @@ cornu_status cn_select_materials(cn_selector *selector, bool samples_all, bool *
     contest trial = {selector, samples_all, .material_price = CN_SMOOTH_MATERIAL_PRICE};
     CN_TRY(cn_hypotheses_fit(&trial.fitted, selector, samples_all, error));
     find_gains(&trial);
+    const int first_new = population->count;
     while (population->count < CN_MAX_MATERIALS) {
         const verdict best = best_verdict(&trial);
         if (best.number < 0)
@@ -231,7 +232,8 @@ cornu_status cn_select_materials(cn_selector *selector, bool samples_all, bool *
         adopt(&trial, best, !*has_changed);
         *has_changed = true;
     }
-    for (int material = 1; material < population->count; material++)
+    /* A few that fit badly say nothing of the materials that there were. */
+    for (int material = samples_all ? 1 : first_new; material < population->count; material++)
         find_ambiguity(&trial, material);
     cn_learner_send(selector->learner, selector->solver);
     return CORNU_OK;

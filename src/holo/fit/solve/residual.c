@@ -286,8 +286,12 @@ cornu_status cn_residual_weigh_for_search(cn_residual *residual, cn_error *error
 
 bool cn_residual_has_blot(const cn_residual *residual)
 {
-    return residual->worst.variance >
-           fmax(BLOT_VARIANCE, BLOT_CONTRAST * residual->typical_variance);
+    const cn_fit_limits *limits = &residual->layout->limits;
+    const int across = CN_MIN(residual->worst.x, limits->width - residual->worst.x);
+    const int down = CN_MIN(residual->worst.y, limits->height - residual->worst.y);
+    return CN_MIN(across, down) > limits->block &&
+           residual->worst.variance >
+               fmax(BLOT_VARIANCE, BLOT_CONTRAST * residual->typical_variance);
 }
 
 void cn_residual_export(const cn_residual *residual, cn_buffer *image)

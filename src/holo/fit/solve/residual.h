@@ -64,7 +64,8 @@ cornu_status cn_residual_weigh(cn_residual *residual, bool learn, cn_error *erro
 /* The weights for refining a few particles span little, and would hide a further one. */
 cornu_status cn_residual_weigh_for_search(cn_residual *residual, cn_error *error);
 
-/* Whether a strong pattern is left round `worst`, and little elsewhere. */
+/* Whether a strong pattern is left round `worst`, and little elsewhere. At the frame's edge, that
+ * is only light from beside it. */
 bool cn_residual_has_blot(const cn_residual *residual);
 
 /* `difference` at the frame's size. */
