@@ -4,6 +4,12 @@
 
 VARIANTS(CN_FFT_LENGTHS)
 
+/* From a copy: Mesa 22 crashes where a kernel indexes its own argument. */
+FUNCTION int z_of(cn_slots slots, int slot)
+{
+    return slots.z[slot];
+}
+
 /* A grid has the slots along y. Padded heights are whole numbers of groups. */
 GROUP_KERNEL(GROUP_ROWS *LINE_ITEMS)
 void fit_rows_back(GLOBAL const float2 *restrict spectrum, GLOBAL const uint32_t *restrict axial,
@@ -13,7 +19,7 @@ void fit_rows_back(GLOBAL const float2 *restrict spectrum, GLOBAL const uint32_t
     LOCAL_POOL(line_cell, pool, GROUP_ROWS * LINE_PITCH);
     const line_place place = place_in_row(pool);
     const int y = GROUP_X * GROUP_ROWS + row_in_group();
-    const int z = slots.z[GROUP_Y];
+    const int z = z_of(slots, GROUP_Y);
     const float scale = 1.0f / ((float)VARIANT * (float)height);
     float re[LINE_SLOTS], im[LINE_SLOTS];
     UNROLL
@@ -54,7 +60,7 @@ void fit_rows_forward(GLOBAL const float2 *restrict planes, GLOBAL const uint32_
     }
     for (int slot = 0; slot < count; slot++) {
         GLOBAL const float2 *row = planes + ((size_t)slot * height + y) * VARIANT;
-        const int z = slots.z[slot];
+        const int z = z_of(slots, slot);
         float re[LINE_SLOTS], im[LINE_SLOTS];
         UNROLL
         for (int i = 0; i < LINE_INPUTS; i++) {
