@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the Debian or Ubuntu packages that are missing for: build, imagej, test, bench or lint.
+# Installs the Debian or Ubuntu packages that are missing for each purpose that is named.
 set -eu
 
 packages_for() {
@@ -31,8 +31,9 @@ packages_for() {
         echo python3-distributed python3-opencv libdlib-dev libij-java default-jdk-headless
         ;;
     lint) echo clang-tidy shellcheck eslint node-typescript oclgrind python3-venv ;;
+    rusticl) echo mesa-opencl-icd ocl-icd-libopencl1 ;;
     *)
-        echo "usage: $0 build|imagej|test|bench|lint..." >&2
+        echo "usage: $0 build|imagej|test|bench|lint|rusticl..." >&2
         exit 2
         ;;
     esac

@@ -143,7 +143,7 @@ FUNCTION void replace_row(bool is_outside, const float *inner, cn_cell_grid cell
 }
 
 FUNCTION void step_patch(patch *own, LOCAL const float4 *shared, cn_cell_grid cells,
-                         const cn_cell_rule *rule, int care)
+                         cn_cell_rule rule, int care)
 {
     float y[ROWS + 2 * RADIUS][SPAN];
     float change = 0;
@@ -164,16 +164,16 @@ FUNCTION void step_patch(patch *own, LOCAL const float4 *shared, cn_cell_grid ce
         UNROLL
         for (int i = 0; i < 4; i++) {
             const float x = own->x[row][i], bias = own->bias[row][i];
-            float next = fmaf(rule->keep, x, bias);
+            float next = fmaf(rule.keep, x, bias);
             UNROLL
             for (int dy = -RADIUS; dy <= RADIUS; dy++) {
                 UNROLL
                 for (int dx = -RADIUS; dx <= RADIUS; dx++)
                     next =
-                        fmaf(WEIGHT(rule->feedback, dy, dx), y[middle + dy][RADIUS + i + dx], next);
+                        fmaf(WEIGHT(rule.feedback, dy, dx), y[middle + dy][RADIUS + i + dx], next);
             }
             if (care == EVERYTHING) {
-                next = is_frozen(bias) ? x : restrain(next, rule->limit, rule->rounder);
+                next = is_frozen(bias) ? x : restrain(next, rule.limit, rule.rounder);
                 if (row >= own->kept_from && row < own->kept_to)
                     change = fmaxf(fabsf(next - x), change);
             }
@@ -221,8 +221,8 @@ FUNCTION void load_patch(patch *own, GLOBAL const float *states, GLOBAL const fl
 
 /* The steps from `first` up to `end`. A band of the halo stops once it can no longer reach the kept
  * rows, at `useful`. */
-FUNCTION void step_range(patch *own, LOCAL float4 *shared, cn_cell_grid cells,
-                         const cn_cell_rule *rule, int first, int end, int useful, int care)
+FUNCTION void step_range(patch *own, LOCAL float4 *shared, cn_cell_grid cells, cn_cell_rule rule,
+                         int first, int end, int useful, int care)
 {
     const bool at_end = own->row < RADIUS || own->row + ROWS + RADIUS > cells.height;
     for (int step = first; step < end; step++) {
@@ -238,8 +238,8 @@ FUNCTION void step_range(patch *own, LOCAL float4 *shared, cn_cell_grid cells,
     }
 }
 
-FUNCTION void take_steps(patch *own, LOCAL float4 *shared, cn_cell_grid cells,
-                         const cn_cell_rule *rule, cn_cell_visit visit, int left, int top)
+FUNCTION void take_steps(patch *own, LOCAL float4 *shared, cn_cell_grid cells, cn_cell_rule rule,
+                         cn_cell_visit visit, int left, int top)
 {
     const bool has_edges = cells.boundary != CN_PERIODIC_CELLS;
     const bool is_outside = has_edges && (own->row + ROWS <= 0 || own->row >= cells.height);
@@ -276,7 +276,7 @@ void cnn_tiles(GLOBAL const float *states, GLOBAL const float *biases, cn_cell_g
     own.change = 0;
     load_patch(&own, states, biases, cells);
 
-    take_steps(&own, shared, cells, &rule, visit, left, top);
+    take_steps(&own, shared, cells, rule, visit, left, top);
 
     const bool is_kept =
         own.column >= left && own.column < min(left + visit.tile_width, cells.width);
