@@ -24,8 +24,7 @@ endfunction()
 cornu_add_objects(cornu_objects ${library_sources} ${kernel_tables})
 set_source_files_properties(src/operation/context.c PROPERTIES
                             COMPILE_DEFINITIONS CN_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(src/device/cuda.c PROPERTIES
-                            COMPILE_DEFINITIONS CN_WITH_CUDA=${with_cuda})
+set_source_files_properties(src/device/cuda.c PROPERTIES COMPILE_DEFINITIONS "${cuda_definitions}")
 
 # Item kernels keep products and sums apart, so that every instruction set gives the same bits.
 set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

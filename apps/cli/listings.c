@@ -77,14 +77,15 @@ static int print_json(json_t *root)
 
 static void print_device(const cornu_table *devices, size_t row)
 {
-    const char *note = text_in(devices, "note", row);
+    const char *name = text_in(devices, "name", row), *driver = text_in(devices, "driver", row);
     printf("%-10s", text_in(devices, "device", row));
+    if (*name)
+        printf("%s%s%s\n%10s", name, *driver ? "; " : "", driver, "");
     if (number_in(devices, "available", row) == 0) {
-        printf("unavailable: %s\n", note);
+        printf("unavailable: %s\n", text_in(devices, "note", row));
         return;
     }
-    printf("%s%s%s\n%10s%.1f GB, %.0f compute units", text_in(devices, "name", row),
-           *note ? "; " : "", note, "", number_in(devices, "memory_bytes", row) / 1e9,
+    printf("%.1f GB, %.0f compute units", number_in(devices, "memory_bytes", row) / 1e9,
            number_in(devices, "compute_units", row));
     if (number_in(devices, "local_memory_bytes", row) > 0)
         printf("; groups of up to %.0f with %.0f KiB; buffers of up to %.1f GB",

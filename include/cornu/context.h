@@ -34,7 +34,9 @@ CORNU_API cornu_context *cornu_context_create(void);
 CORNU_API void cornu_context_release(cornu_context *context);
 
 /* Options must be set before the device is first used.
- *   device   auto, cpu, cuda[:N] or opencl[:N]. Default: $CORNU_DEVICE, else auto
+ *   device   auto, cpu, cuda[:N] or opencl[:N]. Default: $CORNU_DEVICE, else auto, which takes the
+ *            first that works. An operation that cannot start there, as for want of memory, goes
+ *            to the next. A warning says why a GPU was passed over
  *   threads  CPU threads. Default: auto, every core that the process may use
  *   memory   the most working memory to take on the device, such as 4GB. Default: auto
  *   simd     CPU instruction set: auto, baseline, avx2 or avx512
@@ -73,7 +75,8 @@ CORNU_API void cornu_context_cancel(cornu_context *context);
 
 /* A row for each device, and one for each back end that has none. Columns: device, available,
  * name, memory_bytes, compute_units, max_group_size, local_memory_bytes, max_buffer_bytes, note
- * (why it is unavailable). The caller releases the table. */
+ * (why it is unavailable), driver. Each device is opened and tested, which takes a moment. The
+ * caller releases the table. */
 CORNU_API cornu_status cornu_list_devices(cornu_context *context, cornu_table **devices);
 
 /* Time spent since the last call, with the option `profile` on. Columns: stage, kernel, calls,

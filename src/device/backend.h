@@ -11,11 +11,18 @@ typedef struct cn_pinned {
     void *handle;
 } cn_pinned;
 
+/* The outcome of loading a driver, which happens once in a process. */
+typedef struct cn_driver {
+    int device_count;
+    bool has_gpu;   /* whether it works or not */
+    cn_error error; /* why there are no devices */
+    int process;    /* 0 if it serves a forked child too */
+} cn_driver;
+
 /* Calls on an open device leave their message in device->failure_error. */
 typedef struct cn_backend {
     const char *name;
-    /* Fails, saying why, rather than count none. */
-    cornu_status (*count)(int *count, cn_error *error);
+    const cn_driver *(*driver)(void);
     void (*describe)(int index, cn_device_info *info);
     cornu_status (*open)(cn_device *device, int index);
     void (*close)(cn_device *device); /* also after `open` failed */
@@ -37,10 +44,10 @@ typedef struct cn_backend {
     cornu_status (*finish)(cn_device *device);
 } cn_backend;
 
-/* The table of a back end whose functions are named PREFIX_count, PREFIX_describe and so on. */
+/* The table of a back end whose functions are named PREFIX_driver, PREFIX_describe and so on. */
 #define CN_BACKEND(prefix)                                                                         \
     {                                                                                              \
-#prefix, prefix##_count, prefix##_describe, prefix##_open, prefix##_close,                 \
+#prefix, prefix##_driver, prefix##_describe, prefix##_open, prefix##_close,                \
             prefix##_allocate, prefix##_release, prefix##_pin, prefix##_unpin, prefix##_write,     \
             prefix##_read, prefix##_fill, prefix##_copy, prefix##_launch, prefix##_finish          \
     }

@@ -24,11 +24,10 @@ cn_simd_level cn_best_simd_level(void)
     return CN_SIMD_BASELINE;
 }
 
-static cornu_status cpu_count(int *count, cn_error *error)
+static const cn_driver *cpu_driver(void)
 {
-    (void)error;
-    *count = 1;
-    return CORNU_OK;
+    static const cn_driver driver = {.device_count = 1};
+    return &driver;
 }
 
 /* What follows the key in the first line of the file that starts with it; else empty. */

@@ -1,6 +1,7 @@
 /* The CUDA back end, through the driver alone. It works in the device's primary context, which it
  * shares with other libraries, and leaves the calling thread's current context as it was. */
 #include "core/arithmetic.h"
+#include "core/text.h"
 #include "device/cuda_driver.h"
 #include "device/gpu.h"
 
@@ -32,7 +33,7 @@ static void load_driver(void)
 {
 #define SYMBOL(name, symbol, arguments) {#symbol, offsetof(struct cuda_functions, name)},
     static const cn_symbol symbols[] = {CN_CUDA_FUNCTIONS(SYMBOL)};
-    if (!CN_WITH_CUDA) {
+    if (CN_CUDA_VERSION == 0) {
         cn_error_set(&driver.error, "this build has no CUDA kernels; build it with nvcc installed");
         return;
     }
@@ -41,14 +42,25 @@ static void load_driver(void)
     int code = cuda.init(0);
     if (code == 0)
         code = cuda.device_count(&driver.device_count);
-    cn_error_set(&driver.error, "the driver finds no GPU (%s)", describe_code(code));
+    driver.has_gpu =
+        code == 0 ? driver.device_count > 0 : code != CUDA_NO_DEVICE && code != CUDA_STUB_LIBRARY;
+    cn_error_set(&driver.error, "the driver %s (%s)",
+                 driver.has_gpu ? "does not start" : "finds no GPU", describe_code(code));
 }
 
-static cornu_status cuda_count(int *count, cn_error *error)
+static const cn_driver *cuda_driver(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_driver);
-    return cn_driver_count(&driver, count, error);
+    return &driver;
+}
+
+/* Of the newest CUDA that the driver serves, as 1000 major + 10 minor. */
+static int driver_version(void)
+{
+    int version = 0;
+    cuda.driver_version(&version);
+    return version;
 }
 
 static void cuda_describe(int index, cn_device_info *info)
@@ -61,6 +73,8 @@ static void cuda_describe(int index, cn_device_info *info)
     cuda.device_attribute(&info->compute_units, CUDA_DEVICE_MULTIPROCESSORS, device);
     cuda.device_attribute(&info->max_group_size, CUDA_DEVICE_MAX_GROUP_SIZE, device);
     cuda.device_attribute(&local_bytes, CUDA_DEVICE_MAX_LOCAL_MEMORY, device);
+    cn_format(info->driver, sizeof info->driver, "CUDA %d.%d", driver_version() / 1000,
+              driver_version() % 1000 / 10);
     info->kind = CN_CUDA;
     info->is_gpu = true;
     info->local_memory_bytes = (size_t)local_bytes;
@@ -194,12 +208,38 @@ static cornu_status cuda_copy(cn_device *device, cn_buffer *target, size_t targe
     return leave_with(device, code, "a copy");
 }
 
+/* The driver's own message names neither the card's generation nor the version that would serve. */
+static cornu_status explain_refusal(cn_device *device, int code)
+{
+    const cuda_state *state = device->state;
+    int major = 0, minor = 0;
+    cuda.device_attribute(&major, CUDA_DEVICE_MAJOR, state->device);
+    cuda.device_attribute(&minor, CUDA_DEVICE_MINOR, state->device);
+    if (10 * major + minor < CN_CUDA_OLDEST_GPU)
+        return cn_fail(&device->failure_error, CORNU_ERROR_DEVICE,
+                       "%s is too old a card: it has compute capability %d.%d, and this build's "
+                       "CUDA kernels need %d.%d",
+                       device->info.identifier, major, minor, CN_CUDA_OLDEST_GPU / 10,
+                       CN_CUDA_OLDEST_GPU % 10);
+    if (driver_version() < CN_CUDA_VERSION)
+        return cn_fail(&device->failure_error, CORNU_ERROR_DEVICE,
+                       "%s has too old a driver: it serves %s, and this build needs CUDA %d.%d",
+                       device->info.identifier, device->info.driver, CN_CUDA_VERSION / 1000,
+                       CN_CUDA_VERSION % 1000 / 10);
+    return check(device, code, "loading its kernels");
+}
+
 static cornu_status build_module(cn_device *device, const cn_program *program,
                                  const cn_variant *variant, void **module)
 {
     (void)program;
     enter(device);
-    return leave_with(device, cuda.load_module(module, variant->fatbin), "loading its kernels");
+    const int code = cuda.load_module(module, variant->fatbin);
+    leave();
+    if (code == CUDA_INVALID_IMAGE || code == CUDA_NO_CODE_FOR_GPU || code == CUDA_INVALID_PTX ||
+        code == CUDA_PTX_TOO_NEW)
+        return explain_refusal(device, code);
+    return check(device, code, "loading its kernels");
 }
 
 static cornu_status build_function(cn_device *device, void *module, const char *name,

@@ -8,6 +8,7 @@
 /* Our name, the driver's name, the arguments. */
 #define CN_CUDA_FUNCTIONS(X)                                                                       \
     X(init, cuInit, (unsigned flags))                                                              \
+    X(driver_version, cuDriverGetVersion, (int *version))                                          \
     X(error_string, cuGetErrorString, (int code, const char **text))                               \
     X(device_count, cuDeviceGetCount, (int *count))                                                \
     X(device, cuDeviceGet, (int *device, int index))                                               \
@@ -46,12 +47,20 @@
 
 enum {
     CUDA_OUT_OF_MEMORY = 2,
+    CUDA_STUB_LIBRARY = 34,
+    CUDA_NO_DEVICE = 100,
+    CUDA_INVALID_IMAGE = 200,
+    CUDA_NO_CODE_FOR_GPU = 209,
+    CUDA_INVALID_PTX = 218,
+    CUDA_PTX_TOO_NEW = 222,
     CUDA_STREAM_NON_BLOCKING = 1,
     CUDA_EVENT_WITHOUT_TIMING = 2,
     CUDA_POINTER_DEVICE = 9,
     CUDA_PIN_FOR_ALL_CONTEXTS = 1,
     CUDA_DEVICE_MAX_GROUP_SIZE = 1,
     CUDA_DEVICE_MULTIPROCESSORS = 16,
+    CUDA_DEVICE_MAJOR = 75,
+    CUDA_DEVICE_MINOR = 76,
     CUDA_DEVICE_MAX_LOCAL_MEMORY = 97,
     CUDA_FUNCTION_MAX_DYNAMIC_LOCAL_MEMORY = 8
 };

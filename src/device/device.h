@@ -21,6 +21,7 @@ typedef struct cn_device_info {
     cn_backend_kind kind;
     char identifier[24]; /* "cuda:0" */
     char name[160];
+    char driver[96]; /* its version; empty for the CPU */
     bool is_gpu;
     int compute_units;
     int max_group_size;
@@ -39,9 +40,12 @@ typedef struct cn_device {
     cn_device_info info;
     cn_pool *pool; /* every device has one, for work on the host */
     cn_simd_level simd_level;
+    bool can_give_way;    /* `auto` took it, and has others left */
+    cn_error passed_over; /* why `auto` took none before it; empty if there was none */
 
     /* The rest belongs to src/device. */
     const struct cn_backend *backend;
+    int index;
     void *state;
     atomic_int references;
     size_t budget;
@@ -65,7 +69,12 @@ typedef struct cn_arena {
     cn_buffer *buffers;
 } cn_arena;
 
+/* A GPU opens only if it passes the self-test. */
 cornu_status cn_device_open(const cn_device_options *options, cn_device **device, cn_error *error);
+
+/* What `auto` takes after one that can give way, and that failed at some work with `error`. */
+cornu_status cn_device_open_next(const cn_device_options *options, const cn_device *failed,
+                                 cn_device **device, cn_error *error);
 cn_device *cn_device_retain(cn_device *device);
 void cn_device_release(cn_device *device);
 

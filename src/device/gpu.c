@@ -20,24 +20,13 @@ bool cn_driver_load(cn_driver *driver, const char *library, const cn_symbol *sym
     for (size_t i = 0; i < symbol_count; i++) {
         void *address = dlsym(handle, symbols[i].name);
         if (!address) {
+            driver->has_gpu = true;
             cn_error_set(&driver->error, "%s is too old: it lacks %s", library, symbols[i].name);
             return false;
         }
         memcpy((char *)functions + symbols[i].offset, &address, sizeof address);
     }
     return true;
-}
-
-cornu_status cn_driver_count(const cn_driver *driver, int *count, cn_error *error)
-{
-    if (driver->device_count == 0)
-        return cn_fail(error, CORNU_ERROR_DEVICE, "%s", driver->error.message);
-    if (driver->process != getpid())
-        return cn_fail(error, CORNU_ERROR_DEVICE,
-                       "the driver was started before a fork; use the cpu device here, or spawn "
-                       "processes instead of forking");
-    *count = driver->device_count;
-    return CORNU_OK;
 }
 
 static cn_built *find_built(cn_built *list, const cn_variant *variant, const cn_kernel *kernel)

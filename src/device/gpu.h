@@ -10,16 +10,8 @@ typedef struct cn_symbol {
     size_t offset;
 } cn_symbol;
 
-/* The outcome of loading a driver, which happens once in a process. */
-typedef struct cn_driver {
-    int device_count;
-    cn_error error; /* why there are no devices */
-    int process;
-} cn_driver;
-
 bool cn_driver_load(cn_driver *driver, const char *library, const cn_symbol *symbols,
                     size_t symbol_count, void *functions);
-cornu_status cn_driver_count(const cn_driver *driver, int *count, cn_error *error);
 
 /* A module is keyed by its variant alone; a function, by variant and kernel. */
 typedef struct cn_built {

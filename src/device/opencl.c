@@ -1,6 +1,7 @@
-/* The OpenCL back end. Kernels are built from their embedded text on first use. */
+/* The OpenCL back end. Kernels are built from their embedded text on first use, and cached. */
 #include "core/arithmetic.h"
 #include "core/text.h"
+#include "device/cache.h"
 #include "device/gpu.h"
 #include "device/opencl_driver.h"
 
@@ -37,6 +38,7 @@ static void add_devices(void *platform, uint64_t type)
             listed |= devices[earlier] == found[i];
         if (!listed)
             devices[driver.device_count++] = found[i];
+        driver.has_gpu |= type == OPENCL_TYPE_GPU;
     }
 }
 
@@ -84,11 +86,11 @@ static void load_driver(void)
     free(whole);
 }
 
-static cornu_status opencl_count(int *count, cn_error *error)
+static const cn_driver *opencl_driver(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_driver);
-    return cn_driver_count(&driver, count, error);
+    return &driver;
 }
 
 /* Any whole number of up to 64 bits, on a little-endian host. */
@@ -99,10 +101,24 @@ static uint64_t device_number(void *device, uint32_t key)
     return number;
 }
 
+typedef struct device_text {
+    char text[512];
+} device_text;
+
+static device_text text_of(void *device, uint32_t key)
+{
+    device_text found = {""};
+    opencl.device_info(device, key, sizeof found.text - 1, found.text, NULL);
+    return found;
+}
+
 static void opencl_describe(int index, cn_device_info *info)
 {
     void *device = devices[index];
-    opencl.device_info(device, OPENCL_DEVICE_NAME, sizeof info->name - 1, info->name, NULL);
+    cn_format(info->name, sizeof info->name, "%s", text_of(device, OPENCL_DEVICE_NAME).text);
+    cn_format(info->driver, sizeof info->driver, "%.10s, driver %s",
+              text_of(device, OPENCL_DEVICE_VERSION).text,
+              text_of(device, OPENCL_DRIVER_VERSION).text);
     info->kind = CN_OPENCL;
     info->is_gpu = device_number(device, OPENCL_DEVICE_TYPE) & OPENCL_TYPE_GPU;
     info->compute_units = (int)device_number(device, OPENCL_DEVICE_COMPUTE_UNITS);
@@ -133,6 +149,11 @@ static cornu_status opencl_open(cn_device *device, int index)
     opencl_state *state = device->state = calloc(1, sizeof *state);
     if (!state)
         return cn_out_of_memory(&device->failure_error);
+    /* The loader would call functions that such a driver lacks. */
+    if (strncmp(device->info.driver, "OpenCL 1.2", strlen("OpenCL 1.2")) < 0)
+        return cn_fail(&device->failure_error, CORNU_ERROR_DEVICE,
+                       "%s has too old a driver: it serves %.10s, and the kernels need OpenCL 1.2",
+                       device->info.identifier, device->info.driver);
     int code = 0;
     state->device = devices[index];
     state->context = opencl.create_context(NULL, 1, &state->device, NULL, NULL, &code);
@@ -268,23 +289,67 @@ static cornu_status build_failure(cn_device *device, void *module, const char *n
     return CORNU_ERROR_DEVICE;
 }
 
+/* NULL unless the cache has it and the driver takes it. */
+static void *load_module(const opencl_state *state, cn_cache_key key, const char *options)
+{
+    size_t size = 0;
+    int code = 0;
+    void *binary = cn_cache_load(key, &size);
+    void *module =
+        binary ? opencl.load_program(state->context, 1, &state->device, &size, &binary, NULL, &code)
+               : NULL;
+    free(binary);
+    if (!module || opencl.build_program(module, 1, &state->device, options, NULL, NULL) == 0)
+        return module;
+    opencl.release_program(module);
+    return NULL;
+}
+
+static void store_module(void *module, cn_cache_key key)
+{
+    size_t size = 0;
+    opencl.program_info(module, OPENCL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    void *binary = size ? malloc(size) : NULL;
+    if (binary &&
+        opencl.program_info(module, OPENCL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) == 0)
+        cn_cache_store(key, binary, size);
+    free(binary);
+}
+
+/* PoCL keeps its own, and to give a binary would compile every kernel once more. Oclgrind needs the
+ * text for its reports. */
+static bool caches_programs(const cn_device *device)
+{
+    const opencl_state *state = device->state;
+    return !is_oclgrind(device) &&
+           !strstr(text_of(state->device, OPENCL_DEVICE_VERSION).text, "PoCL");
+}
+
 static cornu_status build_module(cn_device *device, const cn_program *program,
                                  const cn_variant *variant, void **module)
 {
     const opencl_state *state = device->state;
     const bool nvidia = device_number(state->device, OPENCL_DEVICE_VENDOR) == OPENCL_VENDOR_NVIDIA;
     /* Without -w, some compilers print their warnings to the user's terminal. */
-    char options[96];
+    char options[96], name[256];
     cn_format(options, sizeof options, "-cl-std=CL1.2 -w -DVARIANT=%d%s", variant->value,
               nvidia ? " -DON_NVIDIA=1" : "");
+    cn_format(name, sizeof name, "%s %s", program->name, options);
+    const cn_cache_key key = cn_cache_key_of(&device->info, name, program->source);
+    *module = caches_programs(device) ? load_module(state, key, options) : NULL;
+    if (*module)
+        return CORNU_OK;
     int code = 0;
     *module = opencl.create_program(state->context, 1, &program->source, NULL, &code);
     CN_TRY(check(device, code, program->name));
-    if (opencl.build_program(*module, 1, &state->device, options, NULL, NULL) == 0)
-        return CORNU_OK;
-    const cornu_status status = build_failure(device, *module, program->name);
-    opencl.release_program(*module);
-    return status;
+    if (opencl.build_program(*module, 1, &state->device, options, NULL, NULL) != 0) {
+        const cornu_status status = build_failure(device, *module, program->name);
+        opencl.release_program(*module);
+        return status;
+    }
+    if (caches_programs(device))
+        store_module(*module, key);
+    return CORNU_OK;
 }
 
 static cornu_status build_function(cn_device *device, void *module, const char *name,

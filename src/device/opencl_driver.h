@@ -47,6 +47,11 @@
        CN_EVENT_ARGUMENTS))                                                                        \
     X(void *, create_program, clCreateProgramWithSource,                                           \
       (void *context, uint32_t count, const char *const *texts, const size_t *sizes, int *code))   \
+    X(void *, load_program, clCreateProgramWithBinary,                                             \
+      (void *context, uint32_t count, void *const *devices, const size_t *sizes,                   \
+       void *const *binaries, int *codes, int *code))                                              \
+    X(int, program_info, clGetProgramInfo,                                                         \
+      (void *program, uint32_t key, size_t room, void *value, size_t *size))                       \
     X(int, build_program, clBuildProgram,                                                          \
       (void *program, uint32_t count, void *const *devices, const char *options, void *notify,     \
        void *user))                                                                                \
@@ -78,6 +83,10 @@ enum {
     OPENCL_DEVICE_MEMORY = 0x101F,
     OPENCL_DEVICE_LOCAL_MEMORY = 0x1023,
     OPENCL_DEVICE_NAME = 0x102B,
+    OPENCL_DRIVER_VERSION = 0x102D,
+    OPENCL_DEVICE_VERSION = 0x102F,
+    OPENCL_PROGRAM_BINARY_SIZES = 0x1165,
+    OPENCL_PROGRAM_BINARIES = 0x1166,
     OPENCL_BUILD_LOG = 0x1183,
     OPENCL_VENDOR_NVIDIA = 0x10DE
 };

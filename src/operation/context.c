@@ -47,6 +47,8 @@ void cornu_context_release(cornu_context *context)
 {
     if (!context || atomic_fetch_sub(&context->references, 1) > 1)
         return;
+    for (int i = 0; i < CN_MOST_STAND_INS; i++)
+        cn_device_release(context->stand_ins[i]);
     cn_device_release(context->device);
     free(context);
 }
@@ -87,10 +89,46 @@ cornu_status cn_context_device(cornu_context *context, cn_device **device)
     if (!context->device) {
         const char *selector = *context->selector ? context->selector : getenv("CORNU_DEVICE");
         context->options.selector = selector && *selector ? selector : "auto";
-        CN_TRY(cn_device_open(&context->options, &context->device, &context->error));
+        cn_device *opened;
+        CN_TRY(cn_device_open(&context->options, &opened, &context->error));
+        context->device = opened;
+        if (*opened->passed_over.message)
+            cn_context_warn(context, "%s", opened->passed_over.message);
     }
     *device = context->device;
     return CORNU_OK;
+}
+
+bool cn_context_give_way(cornu_context *context, cornu_status failure, cn_device **device)
+{
+    /* The user's own budget would hold on the next device too. */
+    const bool lacks_memory =
+        failure == CORNU_ERROR_MEMORY && (*device)->budget != context->options.memory_budget;
+    if (!(*device)->can_give_way || context->is_tied ||
+        (failure != CORNU_ERROR_DEVICE && !lacks_memory))
+        return false;
+    int next = 0;
+    for (int i = 0; i < CN_MOST_STAND_INS; i++)
+        if (context->stand_ins[i] == *device)
+            next = i + 1;
+    if (next == CN_MOST_STAND_INS)
+        return false;
+    cn_device **stand_in = &context->stand_ins[next];
+    if (!*stand_in) {
+        if (cn_device_open_next(&context->options, *device, stand_in, &context->error) != CORNU_OK)
+            return false;
+        cn_context_warn(context, "%s", (*stand_in)->passed_over.message);
+    }
+    *device = *stand_in;
+    return true;
+}
+
+cn_device *cn_context_last_device(const cornu_context *context)
+{
+    cn_device *last = context->device;
+    for (int i = 0; i < CN_MOST_STAND_INS && context->stand_ins[i]; i++)
+        last = context->stand_ins[i];
+    return last;
 }
 
 cornu_status cornu_context_device(cornu_context *context, const char **identifier,
@@ -109,6 +147,7 @@ cornu_status cornu_context_join_cuda(cornu_context *context, void *stream)
 {
     cn_device *device = NULL;
     CN_TRY(cn_context_device(context, &device));
+    context->is_tied = true;
     return cn_device_join_cuda(device, stream, &context->error);
 }
 
@@ -162,8 +201,8 @@ cornu_status cornu_list_devices(cornu_context *context, cornu_table **devices)
 
 cornu_status cornu_context_profile(cornu_context *context, cornu_table **profile)
 {
-    return cn_profile_take(context->device ? context->device->profile : NULL, profile,
-                           &context->error);
+    const cn_device *device = cn_context_last_device(context);
+    return cn_profile_take(device ? device->profile : NULL, profile, &context->error);
 }
 
 cornu_status cornu_array_create(cornu_context *context, cornu_dtype dtype,
@@ -187,5 +226,6 @@ cornu_status cornu_array_wrap_cuda(cornu_context *context, void *address, cornu_
     *array = NULL;
     cn_device *device = NULL;
     CN_TRY(cn_context_device(context, &device));
+    context->is_tied = true;
     return cn_array_wrap_cuda(device, address, dtype, shape, array, &context->error);
 }

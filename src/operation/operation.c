@@ -46,7 +46,7 @@ cornu_status cn_operation_create(cornu_context *context, const cornu_descriptor 
     return status;
 }
 
-void cornu_operation_reset(cornu_operation *operation)
+void cn_operation_unprepare(cornu_operation *operation)
 {
     const cornu_descriptor *descriptor = operation->descriptor;
     if (operation->state && descriptor->release)
@@ -57,8 +57,6 @@ void cornu_operation_reset(cornu_operation *operation)
     for (int i = 0; i < operation->input_count; i++) {
         cn_input *input = &operation->inputs[i];
         cn_input_unstage(input);
-        if (descriptor->inputs[i].use != CN_CONSTANT)
-            cn_input_drop(input);
         input->is_new = input->array || input->table;
     }
     for (int i = 0; i < operation->output_count; i++)
@@ -69,6 +67,16 @@ void cornu_operation_reset(cornu_operation *operation)
     operation->ended = false;
     operation->frames_seen = 0;
     operation->knows_brightness = false;
+}
+
+void cornu_operation_reset(cornu_operation *operation)
+{
+    cn_operation_unprepare(operation);
+    for (int i = 0; i < operation->input_count; i++)
+        if (operation->descriptor->inputs[i].use != CN_CONSTANT) {
+            cn_input_drop(&operation->inputs[i]);
+            operation->inputs[i].is_new = false;
+        }
 }
 
 void cornu_operation_release(cornu_operation *operation)

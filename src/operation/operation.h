@@ -90,6 +90,9 @@ cornu_status cn_operation_copy_parameters(cornu_operation *operation,
 /* As cornu_operation_set, but an operation that prepares nothing keeps its memory. */
 cornu_status cn_operation_adjust(cornu_operation *operation, const char *name, const char *value);
 
+/* As cornu_operation_reset, but what was pushed stays. */
+void cn_operation_unprepare(cornu_operation *operation);
+
 /* Works out one more piece. The activity must not be CN_IDLE. */
 cornu_status cn_operation_advance(cornu_operation *operation);
 

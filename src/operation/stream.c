@@ -68,29 +68,16 @@ static cornu_status call(cornu_operation *operation, cornu_status (*callback)(cn
     return status;
 }
 
-static cornu_status prepare(cornu_operation *operation)
-{
-    cn_step *step = &operation->step;
-    if (operation->state)
-        return CORNU_OK;
-    CN_TRY(cornu_operation_check(operation));
-    CN_TRY(cn_context_device(operation->context, &step->device));
-    step->arena.device = step->device;
-    operation->state = calloc(1, operation->descriptor->state_size + 1);
-    if (!operation->state)
-        return cn_out_of_memory(step->error);
-    const cornu_status status = call(operation, operation->descriptor->prepare);
-    if (status != CORNU_OK)
-        cornu_operation_reset(operation);
-    return status;
-}
-
-/* Runs one callback. After a failure the pushed frames are dropped, and the stream may go on. */
-cornu_status cn_operation_advance(cornu_operation *operation)
+static cornu_status work(cornu_operation *operation)
 {
     const bool flushing = operation->activity == CN_FLUSHING;
-    const cornu_status status =
-        call(operation, flushing ? operation->descriptor->flush : operation->descriptor->process);
+    return call(operation,
+                flushing ? operation->descriptor->flush : operation->descriptor->process);
+}
+
+/* After a failure the pushed frames are dropped, and the stream may go on. */
+static cornu_status move_on(cornu_operation *operation, cornu_status status)
+{
     if (status == CORNU_ERROR_STOPPED) {
         cornu_operation_reset(operation); /* its state may be halfway through a frame */
         return status;
@@ -113,6 +100,11 @@ cornu_status cn_operation_advance(cornu_operation *operation)
     return status;
 }
 
+cornu_status cn_operation_advance(cornu_operation *operation)
+{
+    return move_on(operation, work(operation));
+}
+
 static cornu_status finish_activity(cornu_operation *operation)
 {
     while (operation->activity != CN_IDLE)
@@ -120,19 +112,53 @@ static cornu_status finish_activity(cornu_operation *operation)
     return CORNU_OK;
 }
 
-static cornu_status begin_activity(cornu_operation *operation, cn_activity activity)
+static cornu_status work_first(cornu_operation *operation, cn_activity activity)
 {
-    bring_into_view(operation, 0);
-    const cornu_status status = prepare(operation);
-    if (status != CORNU_OK) {
-        end_activity(operation);
-        return status;
-    }
     for (int port = 0; port < operation->input_count; port++)
         if (is_stream(operation, port) && operation->inputs[port].array)
             operation->inputs[port].prepared = cn_step_format(&operation->step, port);
     operation->activity = activity;
-    return cn_operation_advance(operation);
+    return work(operation);
+}
+
+static cornu_status prepare_and_work(cornu_operation *operation, cn_activity activity)
+{
+    cn_step *step = &operation->step;
+    step->arena.device = step->device;
+    operation->state = calloc(1, operation->descriptor->state_size + 1);
+    if (!operation->state)
+        return cn_out_of_memory(step->error);
+    CN_TRY(call(operation, operation->descriptor->prepare));
+    return work_first(operation, activity);
+}
+
+/* Until it has given a result, the work can still move to another device. */
+static cornu_status begin_stream(cornu_operation *operation, cn_activity activity)
+{
+    cn_device **device = &operation->step.device;
+    cornu_status status = cornu_operation_check(operation);
+    if (status == CORNU_OK)
+        status = cn_context_device(operation->context, device);
+    if (status != CORNU_OK) {
+        end_activity(operation);
+        return status;
+    }
+    while ((status = prepare_and_work(operation, activity)) != CORNU_OK &&
+           cn_context_give_way(operation->context, status, device)) {
+        cn_operation_unprepare(operation);
+        bring_into_view(operation, 0);
+    }
+    if (operation->activity != CN_IDLE)
+        return move_on(operation, status);
+    cornu_operation_reset(operation);
+    return status;
+}
+
+static cornu_status begin_activity(cornu_operation *operation, cn_activity activity)
+{
+    bring_into_view(operation, 0);
+    return operation->state ? move_on(operation, work_first(operation, activity))
+                            : begin_stream(operation, activity);
 }
 
 /* The first required input that has nothing, or -1. */

@@ -1,5 +1,6 @@
 #include "pipeline/checkpoint.h"
 
+#include "core/hash.h"
 #include "io/output.h"
 #include "pipeline/identity.h"
 

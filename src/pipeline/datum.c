@@ -94,7 +94,7 @@ cornu_status cn_buffer_pool_take(cn_buffer_pool *pool, cn_device *device, cornu_
     cn_datum_clear(target);
     cornu_array **place = NULL;
     for (size_t i = 0; i < CN_BUFFER_POOL_SIZE && !place; i++)
-        if (is_free_for(pool->arrays[i], dtype, shape))
+        if (is_free_for(pool->arrays[i], dtype, shape) && pool->arrays[i]->buffer->device == device)
             place = &pool->arrays[i];
     if (!place) {
         place = make_room(pool);

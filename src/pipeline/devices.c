@@ -145,7 +145,7 @@ json_t *cn_devices_json(const cn_devices *devices, bool names)
 {
     char text[CN_MOST_DEVICES * (sizeof devices->contexts[0]->device->info.name + 1)] = "";
     for (size_t i = 0; i < devices->count; i++) {
-        const cn_device_info *info = &devices->contexts[i]->device->info;
+        const cn_device_info *info = &cn_context_last_device(devices->contexts[i])->info;
         const size_t used = strlen(text);
         cn_format(text + used, sizeof text - used, "%s%s", i ? "," : "",
                   names ? info->name : info->identifier);

@@ -1,6 +1,7 @@
 #include "pipeline/identity.h"
 
 #include "core/arithmetic.h"
+#include "core/hash.h"
 #include "pipeline/feed.h"
 #include "pipeline/provenance.h"
 
@@ -12,13 +13,6 @@
 
 static const char format_name[] = "cornu-resume";
 enum { FORMAT_VERSION = 1, MOST_HASHED_BYTES = 256 << 20, SAMPLED_FRAMES = 16 };
-
-uint64_t cn_hash(uint64_t hash, const void *bytes, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
-    return hash;
-}
 
 static uint64_t hash_files(uint64_t hash, const cn_paths *files)
 {

@@ -4,10 +4,6 @@
 
 #include "pipeline/division.h"
 
-/* FNV-1a: pass CN_HASH_START, or the hash so far. */
-#define CN_HASH_START UINT64_C(0xcbf29ce484222325)
-uint64_t cn_hash(uint64_t hash, const void *bytes, size_t size);
-
 /* Of the nodes before the serial zone: the settings that differ from their defaults, and the name,
  * size and time of every file that is read. Folders do not count, so that a whole experiment can
  * move. Memory counts by its content, and a handler by its length and its first frame, which must

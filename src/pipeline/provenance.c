@@ -142,7 +142,7 @@ static bool add_heading(json_t *root, const cornu_flow *flow, const cn_node *sub
 
 json_t *cn_provenance_create(const cornu_flow *flow, const cn_node *subject)
 {
-    const cn_device *device = flow->context->device;
+    const cn_device *device = cn_context_last_device(flow->context);
     if (flow->is_command)
         subject = cn_graph_find(flow->graph, CN_COMMAND_NODE, strlen(CN_COMMAND_NODE));
     json_t *root =

@@ -1,6 +1,7 @@
 #include "stereo/containers.h"
 
 #include "core/arithmetic.h"
+#include "core/hash.h"
 
 #include <string.h>
 
@@ -38,13 +39,9 @@ uint64_t cn_hash_numbers(const uint64_t *numbers, size_t count)
     return hash;
 }
 
-/* FNV-1a. Profiles store it, so it must never change. */
 uint64_t cn_hash_bytes(const void *bytes, size_t size)
 {
-    uint64_t hash = 0xcbf29ce484222325U;
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3U;
-    return hash;
+    return cn_hash(CN_HASH_START, bytes, size);
 }
 
 struct cn_map_entry {

@@ -18,11 +18,14 @@ static bool equal_tables(const cornu_table *a, const cornu_table *b)
     return equal;
 }
 
-static cornu_status equal_pixels(cn_equality_test *test, const cornu_array *a, const cornu_array *b,
+static cornu_status equal_pixels(cn_equality_test *test, cornu_array *a, cornu_array *b,
                                  bool *are_equal, cn_error *error)
 {
     cn_device *device = a->buffer->device;
-    if (device->info.kind == CN_CPU) {
+    if (device->info.kind == CN_CPU || b->buffer->device != device ||
+        (test->mark && test->mark->device != device)) {
+        CN_TRY(cn_array_host(a, error));
+        CN_TRY(cn_array_host(b, error));
         *are_equal = memcmp(a->data, b->data, cn_image_bytes(a)) == 0;
         return CORNU_OK;
     }

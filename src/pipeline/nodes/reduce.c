@@ -53,7 +53,11 @@ static void add_lanes(const float *planes, size_t lanes, tally *found)
 static cornu_status tally_image(cn_node *node, const cornu_array *image, tally *found)
 {
     reducer *self = node->state;
-    cn_device *device = self->arena.device = image->buffer->device;
+    cn_device *device = image->buffer->device;
+    if (device != self->arena.device) {
+        cn_arena_clear(&self->arena);
+        *self = (reducer){.arena = {device}};
+    }
     const size_t *shape = image->shape, count = cn_image_bytes(image) / cn_dtype_size(image->dtype);
     const cn_buffer *samples = image->buffer;
     if (image->dtype != CORNU_FLOAT32) {
