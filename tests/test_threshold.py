@@ -96,6 +96,32 @@ def test_objects_outside_the_range_are_not_put_on_its_ends(detect, frame):
     assert_finds(detect(frame, z="560um:1130um"), SCENE[1:3])
 
 
+# Twenty pixels wide or more, and nearer than d^2 / wavelength: the twin image overlaps it.
+@pytest.mark.parametrize("step", ["", ":5um"])
+@pytest.mark.parametrize(
+    ("z", "major", "minor"), [(300, 40, 40), (700, 40, 40), (1300, 40, 40), (900, 70, 50)]
+)
+def test_a_large_object_is_at_its_own_depth(detect, z, major, minor, step, device):
+    image = hologram([[180.4, 140.9, z, major, minor, 20]])
+    found = read_table(detect(image, z=f"100um:2mm{step}", device=device).stdout)
+    np.testing.assert_allclose(found["z_um"], [z], atol=4 * PIXEL**2 / WAVELENGTH)
+    np.testing.assert_allclose(found["diameter_um"], [np.sqrt(major * minor)], rtol=0.1)
+
+
+@pytest.mark.parametrize("z", [500, 750, 900, 1600, 1800])
+def test_a_large_object_outside_the_range_is_left_out(detect, z):
+    scene = np.array([[90, 80, 1200, 14, 14, 0], [240, 170, z, 50, 50, 0]])
+    assert_finds(detect(hologram(scene), z="1000um:1500um"), scene[:1])
+
+
+def test_a_depth_is_not_moved_into_the_range(detect):
+    image = hologram([[180.4, 140.9, 700, 12, 12, 0]])
+    (free,) = read_table(detect(image, z="400um:1mm:4um").stdout)["z_um"]
+    assert free == pytest.approx(700, abs=PIXEL**2 / WAVELENGTH)
+    for z in f"{free + 8:.0f}um:1mm:4um", f"400um:{free - 8:.0f}um:4um":
+        np.testing.assert_allclose(read_table(detect(image, z=z).stdout)["z_um"], [free], atol=1)
+
+
 def test_objects_on_the_ends_of_the_range_are_found(detect, frame):
     assert_finds(detect(frame, z="503um:905um"), SCENE[:3])
 

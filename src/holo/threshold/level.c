@@ -12,6 +12,10 @@ enum { SUMS = CN_SUM_KINDS * CN_LEVELS, GROUPS = 128 };
  * never get so dark. The threshold rises from the peak while the merit keeps this share. */
 static const double merit_kept = 0.7;
 
+/* A threshold under the first may follow the black rings that a large object holds out of focus. In
+ * focus its twin image lights it, and it is whole only at the second. */
+static const double ring_threshold = 0.4, whole_threshold = 0.6;
+
 /* Past this share of the minimum image, the mask is speckle and neighbours run together. */
 static const double most_covered = 0.16;
 
@@ -104,10 +108,14 @@ cn_threshold_level cn_level_choose(const cn_level_sums *sums)
     int chosen = best;
     while (chosen < top && merit_at(sums, chosen + 1) >= merit_kept * merit_at(sums, best))
         chosen++;
+    const int for_large = chosen + 1 < ring_threshold * CN_LEVELS
+                              ? CN_MIN(top, (int)(whole_threshold * CN_LEVELS) - 1)
+                              : chosen;
 
     const float gradient = sums->of[CN_SUM_GRADIENT][best];
     return (cn_threshold_level){
         .threshold = (float)(chosen + 1) / CN_LEVELS,
+        .for_large = (float)(for_large + 1) / CN_LEVELS,
         .speckle = (float)fmax(median_sharpness(sums->of[CN_SUM_SHARPNESS]), least_speckle),
         .edge = gradient > 0 ? sums->of[CN_SUM_MERIT][best] / gradient : 0};
 }

@@ -31,8 +31,9 @@ typedef struct cn_speckle_map {
 
 typedef struct cn_threshold_level {
     float threshold;
-    float speckle; /* the median over pixels of the greatest Tenengrad along z */
-    float edge;    /* the same quantity's mean on the edges of the best mask */
+    float for_large; /* the threshold to take instead, if the frame proves to hold a large object */
+    float speckle;   /* the median over pixels of the greatest Tenengrad along z */
+    float edge;      /* the same quantity's mean on the edges of the best mask */
 } cn_threshold_level;
 
 cn_level_finder cn_level_finder_create(cn_arena *arena, int width, int height);

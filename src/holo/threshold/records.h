@@ -57,9 +57,16 @@ typedef struct cn_section {
     uint64_t depth, depth_x, depth_y; /* weighted by how far each streak is under the threshold */
 } cn_section;
 
+/* Pixels from left to right and from top to bottom, all included. */
+typedef struct cn_box {
+    uint32_t left, top, right, bottom;
+} cn_box;
+
 typedef struct cn_region {
     uint64_t weight, moment; /* moment / weight is the plane of best focus */
     uint64_t energy;         /* as in cn_seed */
+    uint64_t voxels;
+    cn_box box;
     cn_section section;
     float sharpness;
     uint32_t end_sharpness, darkest; /* as floats' bits; darkest is in the section */

@@ -24,19 +24,27 @@ ITEM_KERNEL void regions_open(item_id item, GLOBAL cn_seed *seeds, float least_s
         return;
     const cn_section section = {0, 0, 0, 0, 0, 0, 0, 0, 0};
     const float sharpness = float_from_bits(seed->sharpness);
-    const cn_region empty = {0, 0, seed->energy, section, sharpness, 0, CN_NO_INDEX, 0};
+    const cn_box box = {CN_NO_INDEX, CN_NO_INDEX, 0, 0};
+    const cn_region empty = {0, 0, seed->energy, 0, box, section, sharpness, 0, CN_NO_INDEX, 0};
     regions[index] = empty;
     seed->region = index;
 }
 
 ITEM_KERNEL void regions_focus(item_id item, GLOBAL const cn_streak *streaks,
-                               GLOBAL const uint32_t *roots, GLOBAL const cn_seed *seeds,
+                               GLOBAL const uint32_t *roots, GLOBAL const cn_seed *seeds, int width,
                                GLOBAL cn_region *regions)
 {
     const cn_seed seed = seeds[roots[item.x]];
     if (seed.region == CN_NO_INDEX)
         return;
     const cn_streak streak = streaks[item.x];
+    const uint32_t y = streak.pixel / (uint32_t)width, x = streak.pixel - y * (uint32_t)width;
+    GLOBAL cn_box *box = &regions[seed.region].box;
+    atomic_min_u32(&box->left, x);
+    atomic_min_u32(&box->top, y);
+    atomic_max_u32(&box->right, x);
+    atomic_max_u32(&box->bottom, y);
+    atomic_add_u64(&regions[seed.region].voxels, (uint64_t)(streak.last - streak.first + 1));
     if (streak.end_sharpness > 0)
         atomic_max_u32(&regions[seed.region].end_sharpness, float_bits(streak.end_sharpness));
     const float square = float_from_bits(seed.sharpness) * float_from_bits(seed.sharpness);

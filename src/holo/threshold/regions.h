@@ -20,4 +20,9 @@ cn_regions cn_regions_create(cn_arena *arena, uint32_t streak_capacity, uint32_t
 cornu_status cn_regions_measure(cn_regions *regions, const cn_streaks *streaks,
                                 const cn_buffer *roots, float least_strength, cn_error *error);
 
+/* Takes the sections anew, for the host's copy of the records, in which planes of focus have been
+ * moved. Waits for the device. */
+cornu_status cn_regions_recut(const cn_regions *regions, const cn_streaks *streaks,
+                              const cn_buffer *roots, cn_region *records, cn_error *error);
+
 #endif

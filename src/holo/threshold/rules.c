@@ -37,8 +37,9 @@ static double speckle_at(const cn_threshold_particle *particle, const cn_rules *
 cn_true_place cn_particle_place(const cn_threshold_particle *particle, const cn_rules *rules)
 {
     /* Planes reach past the range, perhaps to where no true place matches. */
-    return cn_true_place_of(&rules->geometry, particle->x, particle->y,
-                            fmax(particle->z, rules->z_first));
+    const double source = rules->geometry.optics.source_distance;
+    const double nearest = source > 0 ? fmin(rules->z_first, -source / 2) : -INFINITY;
+    return cn_true_place_of(&rules->geometry, particle->x, particle->y, fmax(particle->z, nearest));
 }
 
 double cn_least_strength(const cn_rules *rules)

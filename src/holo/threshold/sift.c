@@ -198,7 +198,6 @@ void cn_sift(cn_sifter *sifter, size_t regions, const cn_rules *rules)
     size_t kept = 0;
     for (size_t i = 0; i < sifter->count; i++) {
         cn_threshold_particle *particle = sifter->order[i];
-        particle->z = CN_CLAMP(particle->z, rules->z_first, rules->z_last);
         if (particle->sharpness >= least_sharpness)
             sifter->order[kept++] = particle;
     }

@@ -3,10 +3,12 @@
 #include "core/arithmetic.h"
 #include "holo/sweep.h"
 #include "holo/threshold/labels.h"
+#include "holo/threshold/refocus.h"
 #include "holo/threshold/regions.h"
 #include "holo/threshold/sift.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { STREAKS_PER_REGION = 8, FEWEST_STREAKS = 1 << 10, MOST_STREAKS = 1 << 28 };
 
@@ -16,6 +18,12 @@ static const double diameter_slack = 1.5;
 /* The sweep passes each end of the z range by this many depths of focus. */
 static const double margin_depths = 4;
 enum { MOST_MARGIN_PLANES = 1000 };
+
+/* A region is large if it fills this many pixels times depths of focus, as a disc some ten pixels
+ * wide does. Its focus is sought within this share of d^2 / wavelength, but no further outside the
+ * range than so many planes. */
+static const double large_volume = 1200, refocus_reach = 1.0 / 3;
+enum { REFOCUS_MARGIN_PLANES = 256, MOST_REFOCUS_PLANES = 1 << 20, BOX_MARGIN = 2 };
 
 /* How much darker a pixel may get between the planes of the survey than on them. */
 static const float survey_margin = 0.1f;
@@ -34,23 +42,42 @@ typedef struct threshold_state {
     cn_streaks streaks;
     cn_labels labels;
     cn_regions regions;
+    cn_refocuser refocuser;
     cn_sifter sifter;
     bool warned_of_crowding;
 } threshold_state;
 
-/* The distance over which the steepest light that the frame records from depth z falls half a wave
- * behind the beam. An edge stays sharp over no less. Both are of the equivalent scene. */
+static double steepest_sine(const cn_optics *optics, int width, int height, double z)
+{
+    const double aperture = CN_MAX(width, height) * optics->pixel / 2;
+    return fmin(optics->wavelength / (2 * optics->pixel), aperture / hypot(aperture, z));
+}
+
+/* The distance over which light at this angle falls half a wave behind the beam. */
+static double half_wave_depth(const cn_optics *optics, double sine)
+{
+    return optics->wavelength * (1 + sqrt(1 - sine * sine)) / (2 * sine * sine);
+}
+
+/* That of the steepest light that the frame records from depth z. An edge stays sharp over no less.
+ * Both are of the equivalent scene. */
+static double edge_depth(const cn_geometry *geometry, double z)
+{
+    const cn_optics *optics = &geometry->optics;
+    return half_wave_depth(optics, steepest_sine(optics, geometry->width, geometry->height, z));
+}
+
+/* The same, for particles of the sizes that were given. */
 static double depth_of_focus(const cn_step *step, int width, int height, double z)
 {
     const cn_optics optics = cn_optics_of(step);
     const cn_value *diameter = cn_step_value(step, "diameter");
-    const double aperture = CN_MAX(width, height) * optics.pixel / 2;
-    double sine = fmin(optics.wavelength / (2 * optics.pixel), aperture / hypot(aperture, z));
+    double sine = steepest_sine(&optics, width, height, z);
     /* A disc sends little light beyond its third dark ring. */
     if (diameter->known)
         sine = fmin(sine, 3 * optics.wavelength / diameter->number /
                               cn_magnification(&optics, cn_true_depth(&optics, z)));
-    return optics.wavelength * (1 + sqrt(1 - sine * sine)) / (2 * sine * sine);
+    return half_wave_depth(&optics, sine);
 }
 
 static double shortest_depth_of_focus(const cn_step *step, int width, int height)
@@ -108,6 +135,19 @@ static cn_rules rules_of(const cn_step *step, const cn_geometry *geometry)
     return rules;
 }
 
+/* Like the sweep's, these planes stop at the hologram plane. */
+static cn_geometry refocus_geometry(const cn_rules *rules)
+{
+    cn_geometry geometry = rules->geometry;
+    const double step = edge_depth(&geometry, CN_CLAMP(0, rules->z_first, rules->z_last));
+    const double margin = REFOCUS_MARGIN_PLANES * step;
+    const double first = fmax(rules->z_first - margin, rules->z_first >= 0 ? 0 : -INFINITY);
+    const double last = fmin(rules->z_last + margin, rules->z_last <= 0 ? 0 : INFINITY);
+    const double steps = CN_CLAMP(ceil((last - first) / step), 1, MOST_REFOCUS_PLANES);
+    geometry.planes = (cn_planes){first, (last - first) / steps, (int)steps + 1};
+    return geometry;
+}
+
 /* Room for a streak in every pixel, which is several times what the automatic threshold leaves, or
  * for as many as a third of the memory holds. */
 static uint32_t streak_capacity(const cn_device *device, const cn_geometry *geometry,
@@ -135,6 +175,7 @@ static cornu_status create_sweeps(threshold_state *state, cn_step *step,
     state->chunk = cn_sweep_chunk(state->sweep);
     const size_t plane_bytes = (size_t)geometry->width * geometry->height * sizeof(float);
     state->planes = cn_arena_buffer(&step->arena, state->chunk * plane_bytes);
+    state->refocuser = (cn_refocuser){refocus_geometry(&state->rules), state->planes};
     return cn_device_status(step->device, step->error);
 }
 
@@ -251,6 +292,96 @@ static cornu_status find_regions(threshold_state *state, cn_step *step)
                           regions->count * sizeof(cn_region), step->error);
 }
 
+static double depth_of(const cn_region *region, const cn_planes *planes)
+{
+    return planes->first + planes->step * (double)region->moment / (double)region->weight;
+}
+
+/* In pixels times depths of focus. */
+static double volume_of(const cn_region *region, const cn_geometry *geometry)
+{
+    if (region->weight == 0)
+        return 0;
+    return (double)region->voxels * geometry->planes.step /
+           edge_depth(geometry, depth_of(region, &geometry->planes));
+}
+
+/* Too low a threshold leaves only a part of a large object. */
+static cornu_status raise_level_if_large(threshold_state *state, cn_step *step,
+                                         const cn_buffer *contrast)
+{
+    cn_threshold_level *level = &state->rules.level;
+    if (!state->rules.automatic_threshold || level->for_large <= level->threshold)
+        return CORNU_OK;
+    double greatest = 0;
+    for (size_t i = 0; i < state->regions.count; i++)
+        greatest = fmax(greatest, volume_of(&state->sifter.regions[i], &state->rules.geometry));
+    if (greatest < large_volume / 4)
+        return CORNU_OK;
+    level->threshold = level->for_large;
+    cn_step_resolve(step, "threshold", (cn_value){.parts = 1, .number = level->threshold});
+    CN_TRY(gather_streaks(state, step, contrast));
+    return find_regions(state, step);
+}
+
+static cornu_status add_if_large(threshold_state *state, size_t index, cn_error *error)
+{
+    const cn_geometry *geometry = &state->rules.geometry;
+    const cn_planes *planes = &geometry->planes;
+    const cn_region *region = &state->sifter.regions[index];
+    if (volume_of(region, geometry) < large_volume)
+        return CORNU_OK;
+    const double z = depth_of(region, planes);
+    const cn_box *box = &region->box;
+    const double size =
+        (CN_MIN(box->right - box->left, box->bottom - box->top) + 1) * geometry->optics.pixel;
+    const double reach = refocus_reach * size * size / geometry->optics.wavelength;
+    const cn_refocus_target target = {
+        .region = index,
+        .box = {CN_MAX(box->left, BOX_MARGIN) - BOX_MARGIN,
+                CN_MAX(box->top, BOX_MARGIN) - BOX_MARGIN,
+                CN_MIN(box->right + BOX_MARGIN, (uint32_t)geometry->width - 1),
+                CN_MIN(box->bottom + BOX_MARGIN, (uint32_t)geometry->height - 1)},
+        /* Beyond the hologram plane lies its twin, which is as sharp. */
+        .near = z >= 0 ? fmax(z - reach, 0) : z - reach,
+        .far = z >= 0 ? z + reach : fmin(z + reach, 0)};
+    return cn_refocuser_add(&state->refocuser, target, error);
+}
+
+/* One whose focus is beyond the sweep stays where it is, to absorb its rings, and is marked as
+ * sharpest on an end plane. */
+static void move_focus(cn_region *region, double z, double resolution, const cn_planes *planes)
+{
+    const double plane = (z - planes->first) / planes->step;
+    region->end_sharpness = 0;
+    /* Within the resolution both agree, and the mean over many planes stands. */
+    if (fabs(z - depth_of(region, planes)) < resolution)
+        return;
+    if (plane > -1 && plane < planes->count)
+        region->moment = (uint64_t)(CN_CLAMP(plane, 0, planes->count - 1) * (double)region->weight);
+    else
+        memcpy(&region->end_sharpness, &region->sharpness, sizeof region->end_sharpness);
+}
+
+static cornu_status refocus_large_regions(threshold_state *state, cn_step *step,
+                                          const cn_buffer *contrast)
+{
+    cn_refocuser *refocuser = &state->refocuser;
+    const cn_planes *planes = &state->rules.geometry.planes;
+    refocuser->count = 0;
+    for (size_t i = 0; planes->count > 1 && i < state->regions.count; i++)
+        CN_TRY(add_if_large(state, i, step->error));
+    if (refocuser->count == 0)
+        return CORNU_OK;
+    cn_device_stage(step->device, "refocusing");
+    CN_TRY(cn_refocuser_run(refocuser, &step->arena, contrast, step->error));
+    for (size_t i = 0; i < refocuser->count; i++)
+        move_focus(&state->sifter.regions[refocuser->targets[i].region], refocuser->targets[i].z,
+                   refocuser->geometry.planes.step, planes);
+    return cn_regions_recut(&state->regions, &state->streaks, state->labels.roots,
+                            state->sifter.regions, step->error);
+}
+
 static cornu_status write_particles(const threshold_state *state, cn_step *step)
 {
     static const cn_column_spec own[] = {
@@ -300,6 +431,8 @@ static cornu_status process(cn_step *step, const cn_buffer *contrast, const cn_b
     CN_TRY(choose_level(state, step, contrast));
     CN_TRY(gather_streaks(state, step, contrast));
     CN_TRY(find_regions(state, step));
+    CN_TRY(raise_level_if_large(state, step, contrast));
+    CN_TRY(refocus_large_regions(state, step, contrast));
     cn_device_stage(step->device, "merging");
     cn_sift(&state->sifter, state->regions.count, &state->rules);
     warn_if_crowded(state, step);
@@ -311,6 +444,7 @@ static void release(void *memory)
     threshold_state *state = memory;
     cn_sweep_destroy(state->survey);
     cn_sweep_destroy(state->sweep);
+    cn_refocuser_free(&state->refocuser);
     cn_sifter_free(&state->sifter);
 }
 

@@ -4,7 +4,8 @@
  *   level.h      a survey of the volume chooses one threshold
  *   streaks.h    a second sweep keeps the voxels under it, as streaks along z
  *   regions.h    streaks that touch form regions, each measured at its best focus
- *   particles.h  on the host, weak regions and fragments are dropped or merged */
+ *   refocus.h    large ones are focused again, by their field
+ *   sift.h       on the host, weak regions and fragments are dropped or merged */
 #ifndef CN_HOLO_THRESHOLD_THRESHOLD_H
 #define CN_HOLO_THRESHOLD_THRESHOLD_H
 
