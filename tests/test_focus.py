@@ -46,6 +46,36 @@ def test_a_narrow_beam_does_not_hide_the_layer(cornu, focus, tmp_path):
     assert focus("lit.npy", *OPTICS)["z_um"] == pytest.approx(2000, rel=0.02)
 
 
+def round_beam(kind):
+    """The field on the sensor, of a beam that leaves the corners unlit."""
+    y, x = np.ogrid[:256, :256]
+    radius = np.hypot(x - 135, y - 122)
+    if kind == "soft":
+        return 1 / np.sqrt(1 + np.exp((radius - 115) / 4))
+    if kind == "one side":
+        return np.clip((x + 0.2 * y - 70) / 2, 0, 1)
+    f2 = fft.fftfreq(768, 2)[:, None] ** 2 + fft.fftfreq(768, 2) ** 2
+    distance = {"sharp": 0, "iris": 800}[kind]
+    spectrum = fft.fft2(np.clip(115 - radius, 0, 1), (768, 768))
+    return fft.ifft2(spectrum * np.exp(-1j * np.pi * 0.532 * distance * f2))[:256, :256]
+
+
+@pytest.mark.parametrize("kind", ["sharp", "soft", "iris", "one side"])
+def test_the_rim_of_a_beam_is_no_object(cornu, focus, tmp_path, kind, device):
+    scene = ("--size", "256x256", "--z", "2mm", "--count", 20, "--noise", 0, "--bits", 32)
+    cornu("holo", "simulate", *OPTICS, *scene, "-o", "h.npy")
+    hologram, beam = np.load(tmp_path / "h.npy"), abs(round_beam(kind)) ** 2
+    for name, light in ("lit.npy", hologram / hologram.mean()), ("empty.npy", 1):
+        frame = np.random.default_rng(0).poisson(50 + 2000 * beam * light)
+        np.save(tmp_path / name, frame.astype(np.uint16))
+    found = focus("lit.npy", *OPTICS, "--device", device)
+    assert found["z_um"] == pytest.approx(2000, rel=0.02)
+    assert 1000 < found["z_min_um"] < 2000 < found["z_max_um"] < 3000
+    # The fringes of an iris meet on its axis, in a spot that is truly sharp.
+    if kind != "iris":
+        assert np.isnan(focus("empty.npy", *OPTICS, "--device", device)["z_um"])
+
+
 def test_a_search_at_negative_z_suggests_no_positive_z(cornu, focus):
     scene = ("--size", "256x256", "--z", "20um:2mm", "--count", 100, "--noise", 0.02)
     cornu("holo", "simulate", *OPTICS, *scene, "-o", "h.png")

@@ -170,10 +170,8 @@ static cornu_status load_hologram(cn_contrast *contrast, cn_step *step)
     return CORNU_OK;
 }
 
-cornu_status cn_contrast_run(cn_contrast *contrast, cn_step *step, const cn_buffer **image)
+static void divide(cn_contrast *contrast, cn_step *step)
 {
-    CN_TRY(load_constants(contrast, step));
-    CN_TRY(load_hologram(contrast, step));
     cn_smooth_run(&contrast->beam, contrast->image);
 
     const int width = contrast->width, height = contrast->height;
@@ -189,6 +187,29 @@ cornu_status cn_contrast_run(cn_contrast *contrast, cn_step *step, const cn_buff
     else
         cn_launch_contrast_by_mean(step->device, (cn_grid){.x = width * height}, contrast->image,
                                    beam->mean);
+}
+
+cornu_status cn_contrast_run(cn_contrast *contrast, cn_step *step, const cn_buffer **image)
+{
+    return cn_contrast_run_within(contrast, step, NULL, image);
+}
+
+cornu_status cn_contrast_run_within(cn_contrast *contrast, cn_step *step, cn_rim *rim,
+                                    const cn_buffer **image)
+{
+    CN_TRY(load_constants(contrast, step));
+    CN_TRY(load_hologram(contrast, step));
+    const bool has_background = cn_step_has_input(step, CN_BACKGROUND_PORT);
+    if (rim && (has_background || contrast->flatten))
+        CN_TRY(
+            cn_rim_find(rim, has_background ? contrast->background : contrast->image, step->error));
+    const bool has_rim = rim && rim->is_found;
+    /* A background is scaled by the means of both whole frames. */
+    if (has_rim && !has_background)
+        cn_rim_remove(rim, contrast->image);
+    divide(contrast, step);
+    if (has_rim)
+        cn_rim_fade(rim, contrast->image);
     *image = contrast->image;
     return cn_device_status(step->device, step->error);
 }

@@ -5,6 +5,7 @@
 #define CN_HOLO_CONTRAST_H
 
 #include "holo/optics.h"
+#include "holo/rim.h"
 #include "image/exposure.h"
 
 /* An operation that takes holograms declares these inputs first, and these parameters. */
@@ -33,6 +34,11 @@ void cn_contrast_destroy(cn_contrast *contrast);
 
 /* Call it in `process`. Gives height x width floats on the device, valid until the next call. */
 cornu_status cn_contrast_run(cn_contrast *contrast, cn_step *step, const cn_buffer **image);
+
+/* The same, but a beam's rim and the dark beyond it are left out of the beam's profile, and fade to
+ * 0. With flatten=none and no background, no rim is sought. */
+cornu_status cn_contrast_run_within(cn_contrast *contrast, cn_step *step, cn_rim *rim,
+                                    const cn_buffer **image);
 
 /* After cn_contrast_run: the frame as recorded, on the device, in the hologram's own format. */
 const cn_buffer *cn_contrast_recorded(const cn_contrast *contrast);

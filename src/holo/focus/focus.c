@@ -22,6 +22,9 @@ enum { RANGE_PLANES = 201, MAX_PLANES = 20000 };
 enum { PLANES_TO_FILL = 256, FARTHEST_MULTIPLE = 20 };
 #define SPREAD 0.018
 
+/* Inside a rim, noise thins out unevenly along z, which varies the sharpness by about this much. */
+#define RIM_NOISE 0.04
+
 typedef struct focuser {
     cn_geometry whole, part; /* the part is the middle of the frame, at a size that is fast */
     bool open_ended;
@@ -31,7 +34,8 @@ typedef struct focuser {
     cn_contrast *contrast;
     cn_sweep *sweep; /* NULL in a diverging beam, where the cone serves */
     cn_cone cone;
-    cn_buffer *cropped, *field, *band_sums, *column_sums;
+    cn_rim rim;
+    cn_buffer *cropped, *counted, *field, *band_sums, *column_sums;
 } focuser;
 
 static int fast_length_within(int length)
@@ -139,6 +143,7 @@ static cornu_status prepare(cn_step *step, void *state)
      * to drown every peak. Focus lies in finer detail. */
     self->whole.planes = (cn_planes){filling_distance(&self->part), 0, 1};
     CN_TRY(cn_contrast_create(step, &self->whole, 0, &self->contrast));
+    CN_TRY(cn_rim_create(&step->arena, format.width, format.height, &self->rim, step->error));
 
     const size_t image = (size_t)width * (size_t)height * sizeof(float);
     const size_t columns = (size_t)width * CN_FOCUS_SUMS * sizeof(float);
@@ -148,6 +153,7 @@ static cornu_status prepare(cn_step *step, void *state)
     self->field = cn_arena_buffer(&step->arena, 2 * image);
     self->band_sums = cn_arena_buffer(&step->arena, image / CN_FOCUS_ROWS * CN_FOCUS_SUMS);
     self->column_sums = cn_arena_buffer(&step->arena, columns);
+    self->counted = cn_arena_buffer(&step->arena, image / CN_FOCUS_ROWS);
     self->cropped = cn_arena_buffer(&step->arena, image);
     if (optics->source_distance > 0)
         return create_cone(step, self);
@@ -165,12 +171,14 @@ static cornu_status measure_plane(cn_step *step, focuser *self, int plane, cn_fo
         cn_cone_plane_at(&self->cone, z, optics->pixel / cn_magnification(optics, z),
                          CN_PLANE_COMPLEX, 0, self->field);
     cn_launch_focus_band_sums(step->device, (cn_grid){.x = width, .y = bands}, self->field, width,
-                              bands, self->band_sums);
+                              bands, self->counted, self->band_sums);
     cn_launch_focus_column_sums(step->device, (cn_grid){.x = width, .y = CN_FOCUS_SUMS},
                                 self->band_sums, width, bands, self->column_sums);
     CN_TRY(cn_buffer_read(step->device, self->column_sums, 0, self->columns,
                           self->column_sums->bytes, step->error));
-    const double pixels = (double)width * bands * CN_FOCUS_ROWS;
+    double pixels = 0;
+    for (int x = 0; x < width; x++)
+        pixels += self->columns[CN_SUM_PIXELS * width + x];
     double means[CN_FOCUS_SUMS] = {0};
     for (int sum = 0; sum < CN_FOCUS_SUMS; sum++)
         for (int x = 0; x < width; x++)
@@ -186,7 +194,7 @@ static cornu_status measure_plane(cn_step *step, focuser *self, int plane, cn_fo
     sample->opacity = means[CN_SUM_BLACK] / means[CN_SUM_POWER2];
     sample->edge = means[CN_SUM_CHANGE2] / (means[CN_SUM_CHANGE] * means[CN_SUM_CHANGE]);
     const double speckle_area = fmax(2 * power / means[CN_SUM_CHANGE], 1);
-    sample->noise = 2 * sqrt(speckle_area / pixels);
+    sample->noise = 2 * sqrt(speckle_area / pixels) + (self->rim.is_found ? RIM_NOISE : 0);
     return CORNU_OK;
 }
 
@@ -247,10 +255,18 @@ static cornu_status give_summary(cn_step *step, const cn_focus_verdict *verdict)
 static void load(cn_step *step, focuser *self, const cn_buffer *contrast)
 {
     const cn_geometry *whole = &self->whole, *part = &self->part;
+    const int left = (whole->width - part->width) / 2, top = (whole->height - part->height) / 2;
     cn_launch_focus_crop(step->device, (cn_grid){.x = part->width, .y = part->height}, contrast,
-                         whole->width, (whole->width - part->width) / 2,
-                         (whole->height - part->height) / 2, part->width, part->height,
-                         self->cropped);
+                         whole->width, left, top, part->width, part->height, self->cropped);
+    /* What is left of the rim's fringes comes into focus on the rim, so that does not count. */
+    const cn_smooth *weights = &self->rim.light;
+    if (self->rim.is_found)
+        cn_launch_focus_inside(step->device,
+                               (cn_grid){.x = part->width, .y = part->height / CN_FOCUS_ROWS},
+                               weights->cells, weights->columns, weights->rows, whole->width,
+                               whole->height, left, top, part->width, self->counted);
+    else
+        cn_buffer_fill(step->device, self->counted, 1, self->counted->bytes);
     if (self->sweep)
         cn_sweep_load(self->sweep, self->cropped);
     else
@@ -261,7 +277,7 @@ static cornu_status process(cn_step *step, void *state)
 {
     focuser *self = state;
     const cn_buffer *contrast;
-    CN_TRY(cn_contrast_run(self->contrast, step, &contrast));
+    CN_TRY(cn_contrast_run_within(self->contrast, step, &self->rim, &contrast));
     cn_warn_if_unusable(step, self->contrast);
     load(step, self, contrast);
     for (int i = 0; i < self->count; i++)
@@ -279,6 +295,7 @@ static void release(void *state)
     cn_sweep_destroy(self->sweep);
     cn_cone_destroy(&self->cone);
     cn_contrast_destroy(self->contrast);
+    cn_rim_clear(&self->rim);
     free(self->planes);
     free(self->samples);
     free(self->columns);

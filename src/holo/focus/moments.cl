@@ -1,4 +1,5 @@
 #include "holo/focus/moments.h"
+#include "image/smooth.clh"
 
 /* A hot or dead pixel would come back into focus in a periodic frame, so each is held to its
  * neighbours' range, and as much again on both sides. */
@@ -23,9 +24,22 @@ ITEM_KERNEL void focus_crop(item_id item, GLOBAL const float *frame, int frame_w
     part[(size_t)item.y * width + item.x] = own < low ? low : own > high ? high : own;
 }
 
+/* Writes counted[band of rows][x]: whether all of that piece of a column lies inside the rim. */
+ITEM_KERNEL void focus_inside(item_id item, GLOBAL const smooth_cell *weights, int columns,
+                              int rows, int frame_width, int frame_height, int left, int top,
+                              int width, GLOBAL uint32_t *counted)
+{
+    float least = 1;
+    for (int row = 0; row < CN_FOCUS_ROWS; row++)
+        least =
+            fminf(least, smooth_at(weights, columns, rows, left + item.x,
+                                   top + item.y * CN_FOCUS_ROWS + row, frame_width, frame_height));
+    counted[item.y * width + item.x] = least > 0.5f;
+}
+
 /* Writes sums[sum][band of rows][x]. The height is a multiple of CN_FOCUS_ROWS. */
 ITEM_KERNEL void focus_band_sums(item_id item, GLOBAL const float2 *field, int width, int bands,
-                                 GLOBAL float *sums)
+                                 GLOBAL const uint32_t *counted, GLOBAL float *sums)
 {
     GLOBAL const float2 *column = field + (size_t)item.y * CN_FOCUS_ROWS * width + item.x;
     float power = 0, power2 = 0, square_re = 0, square_im = 0, change = 0, change2 = 0, black = 0;
@@ -48,13 +62,15 @@ ITEM_KERNEL void focus_band_sums(item_id item, GLOBAL const float2 *field, int w
     }
     GLOBAL float *own = sums + item.y * width + item.x;
     const size_t stride = (size_t)bands * width;
-    own[CN_SUM_POWER * stride] = power;
-    own[CN_SUM_POWER2 * stride] = power2;
-    own[CN_SUM_SQUARE_RE * stride] = square_re;
-    own[CN_SUM_SQUARE_IM * stride] = square_im;
-    own[CN_SUM_CHANGE * stride] = change;
-    own[CN_SUM_CHANGE2 * stride] = change2;
-    own[CN_SUM_BLACK * stride] = black;
+    const float share = counted[item.y * width + item.x] ? 1.0f : 0.0f;
+    own[CN_SUM_PIXELS * stride] = share * CN_FOCUS_ROWS;
+    own[CN_SUM_POWER * stride] = share * power;
+    own[CN_SUM_POWER2 * stride] = share * power2;
+    own[CN_SUM_SQUARE_RE * stride] = share * square_re;
+    own[CN_SUM_SQUARE_IM * stride] = share * square_im;
+    own[CN_SUM_CHANGE * stride] = share * change;
+    own[CN_SUM_CHANGE2 * stride] = share * change2;
+    own[CN_SUM_BLACK * stride] = share * black;
 }
 
 /* Adds the bands, to give columns[sum][x]. */

@@ -10,6 +10,7 @@ enum {
     CN_SUM_CHANGE,  /* |s - s of the next row|^2 */
     CN_SUM_CHANGE2, /* its square */
     CN_SUM_BLACK,   /* |s|^4, weighted from 1 in the dark to 0 at half the beam's intensity */
+    CN_SUM_PIXELS,  /* those that count */
     CN_FOCUS_SUMS
 };
 
