@@ -207,6 +207,35 @@ def test_a_dark_level_equals_a_dark_frame(cornu, tmp_path, background, device):
     assert again.stdout == wanted
 
 
+def speckle_film(lit, black=100):
+    """Frames of grains two pixels wide, each with that share of the laser's light."""
+    random = np.random.default_rng(4)
+    grains = random.gamma(16, 50, (len(lit), 32, 32)).repeat(2, 1).repeat(2, 2)
+    frames = black + np.reshape(lit, (-1, 1, 1)) * np.roll(grains, 1, (1, 2))
+    return counts(frames + random.normal(0, 3, frames.shape), 65535)
+
+
+@pytest.mark.parametrize("devices", ["cpu", "cpu,cpu"])
+@pytest.mark.parametrize("words", ["contrast", "flow --average 3", "contrast --temporal 3"])
+@pytest.mark.parametrize("off", [[7, 8, 14], [0], list(range(3, 15))])
+def test_speckle_skips_frames_with_the_laser_off(cornu, tmp_path, off, words, devices):
+    frames = speckle_film([frame not in off for frame in range(15)])
+    np.save(tmp_path / "in.npy", frames)
+    np.save(tmp_path / "lit.npy", np.delete(frames, off, 0))
+    cornu("speckle", *words.split(), "in.npy", "--device", devices, "-o", "out.npy", status=3)
+    skipped = json.loads((tmp_path / "out.npy.json").read_text())["skipped"]
+    assert [entry["frame"] for entry in skipped if "unlit" in entry["cause"]] == off
+    cornu("speckle", *words.split(), "lit.npy", "--device=cpu", "-o", "wanted.npy")
+    found, wanted = (np.load(tmp_path / name) for name in ("out.npy", "wanted.npy"))
+    np.testing.assert_allclose(found, wanted, rtol=1e-5)
+
+
+def test_speckle_keeps_dim_frames_and_counts_light_from_the_dark_level(cornu, tmp_path, device):
+    np.save(tmp_path / "in.npy", speckle_film([1, 1, 0.1, 1, 0, 1], black=2000))
+    done = cornu("speckle", "regions", "in.npy", "--dark=2000", "--device", device, status=3)
+    assert list(read_table(done.stdout)["frame"]) == [0, 1, 2, 3, 5]
+
+
 def test_a_dark_level_serves_speckle_and_python(cornu, tmp_path):
     frames = np.random.default_rng(1).gamma(4, 50, (4, 20, 24)).astype("u2")
     np.save(tmp_path / "in.npy", frames + 100)

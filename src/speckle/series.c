@@ -134,8 +134,11 @@ cornu_status cn_series_advance(cn_series *series, cn_step *step, int most, int *
 {
     const cn_windows *windows = &series->meter.windows;
     const int frames = cn_step_format(step, CN_FRAMES_PORT).frames;
+    bool is_unlit = false;
+    if (step->piece == 0 && series->meter.may_warn)
+        CN_TRY(cn_reject_if_unlit(&series->watch, step, &is_unlit));
     if (step->piece == 0)
-        series->cursor = 0;
+        series->cursor = is_unlit ? frames : 0;
     for (*due = 0; *due == 0 && series->cursor < frames;) {
         const bool completes_run = cn_windows_are_due(windows);
         if (completes_run && series->average == 1) {

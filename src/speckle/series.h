@@ -8,6 +8,7 @@
 #include "speckle/meter.h"
 #include "speckle/results.h"
 #include "speckle/times.h"
+#include "speckle/unlit.h"
 
 // clang-format off
 #define CN_SERIES_PARAMETERS                                                                       \
@@ -45,6 +46,7 @@ typedef struct cn_series {
     cn_frame_metadata metadata; /* of the first frame */
     bool follows_exposure;      /* that of the recording */
 
+    cn_light_watch watch;
     int cursor; /* among the frames in view */
     size_t frames_taken, maps_given;
     cn_time_span *run; /* a ring */
