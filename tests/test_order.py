@@ -39,6 +39,9 @@ def save(folder, names):
         "a1-1 a1-2 a1-10 A2-1",
         "t1700000000000000001 t1700000000000000002 t1700000000000000011",
         "t120058 t120059 t120100 t120101",
+        "t120059700 t120059800 t120059900 t120100000 t120100100",
+        "t0.000 t0.033 t0.067 t0.100 t0.133 t0.167 t0.200",
+        "IMG_1003 IMG_1010 IMG_1023",
         "e1ms e2ms e3ms e5ms",
         "f0 f10 f20 f30",
         "t500ms t900ms t1s t1.5s t2min",
@@ -103,6 +106,36 @@ def test_a_missing_file_stays_a_gap(cornu, tmp_path, name):
     skipped = json.loads((tmp_path / "out.csv.json").read_text())["skipped"]
     assert [entry["frame"] for entry in skipped] == [3, 4]
     assert name.format(10) in skipped[0]["cause"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "t0.10 t0.15 [t0.20] t0.25 t0.30",
+        "t0.8s t0.9s [t1.0s] [t1.1s] t1.2s t1.3s",
+        "t0,5 t0,75 [t1] t1,25 t1,5",
+        "t0.5_a t1.5_a [t2.5_a] t3.5_a t4.5_a",
+        "z_-1.0 z_-0.5 [z_0.0] z_0.5 z_1.0",
+        "z_-2.5 z_-2.0 [z_-1.5] z_-1.0 z_-0.5",
+        "t0.000 t0.033 t0.067 t0.100 [t0.133] t0.167 t0.200 t0.233 t0.267",
+        "t0ms t5ms t10ms t15ms [t20ms] t25ms t30ms t35ms",
+        "1700000000.25 1700000000.50 [1700000000.75] 1700000001.00 1700000001.25",
+        "t7000 t7041 t7079 t7120 [t7160] t7202 t7240 t7282",
+    ],
+)
+def test_a_missing_time_stays_a_gap(cornu, tmp_path, names):
+    names = names.split()
+    save(tmp_path / "in", [name for name in names if name[0] != "["])
+    cornu("convert", "in", "-o", "out.npy", status=3)
+    skipped = json.loads((tmp_path / "out.npy.json").read_text())["skipped"]
+    assert [(entry["frame"], entry["cause"].split(".npy")[0]) for entry in skipped] == [
+        (frame, f"in/{name[1:-1]}") for frame, name in enumerate(names) if name[0] == "["
+    ]
+
+
+def test_a_pause_among_times_gets_a_warning(cornu, tmp_path):
+    save(tmp_path / "in", "t0.10 t0.20 t0.30 t0.40 t0.75 t0.85 t0.95 t1.05".split())
+    assert "t0.50.npy and others are not" in cornu("convert", "in", "-o", "out.npy").stderr
 
 
 def test_a_file_that_was_left_out_is_named_but_not_lost(cornu, tmp_path):

@@ -77,11 +77,13 @@ static cornu_status keep_gaps(cn_sequence *sequence, cn_error *warning, cn_error
 {
     char *const *names = sequence->paths.names;
     cn_counter counter;
-    if (!cn_counter_find(names, sequence->file_count, &counter))
+    bool is_series;
+    CN_TRY(cn_counter_find(names, sequence->file_count, &counter, &is_series, error));
+    if (!is_series)
         return CORNU_OK;
     char name[PATH_MAX], first[PATH_MAX];
     size_t missing = 0;
-    bool is_loss = sequence->files[0].frames == 1;
+    bool is_loss = counter.is_even && sequence->files[0].frames == 1;
     for (size_t i = 1; i < sequence->file_count; i++) {
         const size_t gap = cn_counter_gap(&counter, names[i - 1], names[i]);
         if (gap > 0 && missing == 0)

@@ -4,12 +4,14 @@
 #include "core/text.h"
 #include "core/units.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_COUNTER_DIGITS = 15 };
+enum { MOST_COUNTER_DIGITS = 15, FEWEST_STEPS = 5 };
+
+/* Of a step between the times in two names. */
+static const double MOST_JITTER = 0.3;
 
 static const char digits[] = "0123456789";
 
@@ -225,11 +227,7 @@ cornu_status cn_names_sort(char **names, size_t count, cn_error *error)
     return CORNU_OK;
 }
 
-static int64_t count_of(const cn_counter *counter, const char *name)
-{
-    return strtoll(name + counter->prefix, NULL, 10);
-}
-
+/* Takes the ends back to where a number can begin and end. */
 static void find_common_ends(char *const *names, size_t count, cn_counter *counter)
 {
     const char *first = names[0], *end = first + strlen(first);
@@ -247,56 +245,169 @@ static void find_common_ends(char *const *names, size_t count, cn_counter *count
     }
     while (prefix > 0 && is_digit(first[prefix - 1]))
         prefix--;
+    if (prefix >= 2 && is_mark(first[prefix - 1]) && is_digit(first[prefix - 2]))
+        prefix--;
+    while (prefix > 0 && is_digit(first[prefix - 1]))
+        prefix--;
     while (suffix > 0 && is_digit(*(end - suffix)))
         suffix--;
-    *counter = (cn_counter){prefix, suffix, INT64_MAX, MOST_COUNTER_DIGITS, true};
+    *counter = (cn_counter){.prefix = prefix,
+                            .suffix = suffix,
+                            .digits = MOST_COUNTER_DIGITS,
+                            .least_decimals = MOST_COUNTER_DIGITS,
+                            .may_be_time = {true, true}};
 }
 
-/* A number with a unit, as in 5ms, or after a point, is a setting and counts nothing. */
-static bool take_count(cn_counter *counter, const char *name)
+static entry number_in(const cn_counter *counter, char *name)
 {
-    const char *number = name + counter->prefix + (name[counter->prefix] == '-');
-    const size_t length = strspn(number, digits);
-    const bool is_fraction = counter->prefix >= 2 && is_mark(number[-1]) && is_digit(number[-2]);
-    counter->digits = CN_MIN(counter->digits, (int)length);
-    counter->may_be_time &= length >= 4 && number[length - 2] < '6';
-    return length > 0 && length <= MOST_COUNTER_DIGITS && !is_fraction &&
-           strlen(number + length) == counter->suffix && strchr("._-/) ", number[length]);
+    const char *start = name + counter->prefix,
+               *number = start + (*start == '-' || *start == '+' ? 1 : 0);
+    return (entry){.name = name, .number = number, .end = number + strspn(number, digits)};
 }
 
-bool cn_counter_find(char *const *names, size_t count, cn_counter *counter)
+static double count_of(const cn_counter *counter, const char *name)
 {
-    if (count < 3)
+    entry item = number_in(counter, (char *)name);
+    take_value(&item, true);
+    return name[counter->prefix] == '-' ? -item.value : item.value;
+}
+
+static bool take_count(cn_counter *counter, entry item)
+{
+    const size_t length = (size_t)(item.end - item.number), decimals = fraction_digits(&item);
+    if (length == 0 || length > MOST_COUNTER_DIGITS || decimals > MOST_COUNTER_DIGITS)
         return false;
-    find_common_ends(names, count, counter);
+    counter->digits = CN_MIN(counter->digits, (int)length);
+    counter->least_decimals = CN_MIN(counter->least_decimals, (int)decimals);
+    counter->decimals = CN_MAX(counter->decimals, (int)decimals);
+    if (decimals > 0)
+        counter->mark = *item.end;
+    counter->keeps_zeros |= decimals > 0 && item.end[decimals] == '0';
+    counter->may_be_time[0] &= length >= 4 && item.number[length - 2] < '6';
+    counter->may_be_time[1] &= length >= 7 && item.number[length - 5] < '6';
+    take_value(&item, true);
+    return strlen(item.end) <= counter->suffix;
+}
+
+/* Whether the names end in one number each, before their common end. */
+static bool take_counts(char *const *names, size_t count, cn_counter *counter, entry *items)
+{
     for (size_t i = 0; i < count; i++)
-        if (!take_count(counter, names[i]))
+        items[i] = number_in(counter, names[i]);
+    for (size_t i = 0; i < count; i++)
+        if (!take_count(counter, items[i]))
             return false;
-    for (size_t i = 1; i < count; i++)
-        counter->step =
-            CN_MIN(counter->step, count_of(counter, names[i]) - count_of(counter, names[i - 1]));
-    size_t single_steps = 0;
-    for (size_t i = 1; i < count; i++) {
-        const int64_t rise = count_of(counter, names[i]) - count_of(counter, names[i - 1]);
-        if (counter->step <= 0 || rise % counter->step != 0)
+    if (!has_fractions(items, count))
+        return false;
+    take_value(&items[0], true);
+    counter->suffix = strlen(items[0].end);
+    return true;
+}
+
+/* Whether a clock's seconds may have run over between the two. */
+static bool passes_minute(const cn_counter *counter, double low, double high)
+{
+    static const double minutes[] = {100, 100000};
+    for (size_t i = 0; i < CN_COUNT(minutes); i++)
+        if (counter->may_be_time[i] && fabs(counter->step) < 0.6 * minutes[i] &&
+            floor(low / minutes[i]) != floor(high / minutes[i]))
+            return true;
+    return false;
+}
+
+static int compare_values(const void *one, const void *other)
+{
+    const double a = fabs(((const entry *)one)->value), b = fabs(((const entry *)other)->value);
+    return (a > b) - (a < b);
+}
+
+/* The mean of the rises near their median, since times are rounded and jitter. */
+static double usual_step(char *const *names, size_t rises, const cn_counter *counter, entry *items)
+{
+    for (size_t i = 0; i < rises; i++)
+        items[i].value = count_of(counter, names[i + 1]) - count_of(counter, names[i]);
+    qsort(items, rises, sizeof *items, compare_values);
+    const double median = items[(rises - 1) / 2].value;
+    double sum = 0, singles = 0;
+    for (size_t i = 0; i < rises; i++)
+        if (fabs(items[i].value - median) <= MOST_JITTER * fabs(median)) {
+            sum += items[i].value;
+            singles++;
+        }
+    return sum / singles;
+}
+
+/* A few names show a series only if they are exact. A whole number with a unit, as in 5ms, is more
+ * often a setting. */
+static bool is_series(char *const *names, size_t rises, cn_counter *counter)
+{
+    size_t singles = 0;
+    bool is_exact = true;
+    counter->is_even = true;
+    for (size_t i = 0; i < rises; i++) {
+        const double low = count_of(counter, names[i]), high = count_of(counter, names[i + 1]);
+        const double steps = (high - low) / counter->step, error = fabs(steps - rint(steps));
+        if (!(steps > 0))
             return false;
-        single_steps += rise == counter->step;
+        if (passes_minute(counter, low, high))
+            continue;
+        singles += fabs(steps - 1) <= MOST_JITTER;
+        is_exact &= error < 1e-3;
+        counter->is_even &= error <= MOST_JITTER && rint(steps) >= 1;
     }
-    return 2 * single_steps >= count - 1;
+    const bool has_unit = !strchr("._-/) ", names[0][strlen(names[0]) - counter->suffix]);
+    if (is_exact && (!has_unit || counter->decimals > 0))
+        return 2 * singles >= rises;
+    return singles >= FEWEST_STEPS && 3 * singles >= 2 * rises;
+}
+
+cornu_status cn_counter_find(char *const *names, size_t count, cn_counter *counter, bool *is_found,
+                             cn_error *error)
+{
+    *is_found = false;
+    if (count < 3)
+        return CORNU_OK;
+    entry *items = calloc(count, sizeof *items);
+    if (!items)
+        return cn_out_of_memory(error);
+    find_common_ends(names, count, counter);
+    if (take_counts(names, count, counter, items)) {
+        counter->step = usual_step(names, count - 1, counter, items);
+        *is_found = counter->step != 0 && is_series(names, count - 1, counter);
+    }
+    free(items);
+    return CORNU_OK;
 }
 
 size_t cn_counter_gap(const cn_counter *counter, const char *name, const char *next)
 {
-    const int64_t low = count_of(counter, name), high = count_of(counter, next);
-    return counter->may_be_time && low / 100 != high / 100
-               ? 0
-               : (size_t)((high - low) / counter->step - 1);
+    const double low = count_of(counter, name), high = count_of(counter, next);
+    const double absent = rint((high - low) / counter->step) - 1;
+    return passes_minute(counter, low, high) ? 0 : (size_t)CN_CLAMP(absent, 0, INT32_MAX);
 }
 
 const char *cn_counter_name(const cn_counter *counter, const char *name, size_t steps, char *text,
                             size_t size)
 {
-    return cn_format(text, size, "%.*s%.*" PRId64 "%s", (int)counter->prefix, name, counter->digits,
-                     count_of(counter, name) + (int64_t)steps * counter->step,
-                     name + strlen(name) - counter->suffix);
+    const double value = count_of(counter, name) + (double)steps * counter->step;
+    char number[64];
+    const int decimals = counter->decimals,
+              width = counter->digits + (decimals > 0 ? decimals + 1 : 0);
+    size_t length =
+        strlen(cn_format(number, sizeof number, "%0*.*f", width, decimals, fabs(value)));
+    const bool is_negative = value < 0 && strpbrk(number, "123456789");
+    if (decimals > 0 && length > (size_t)decimals) {
+        number[length - (size_t)decimals - 1] = counter->mark;
+        /* Python prints 1.0 beside 0.25, and C's %g prints 1. */
+        const bool is_padded = counter->keeps_zeros || counter->least_decimals == decimals;
+        for (int left = decimals;
+             left > (is_padded ? counter->least_decimals : 0) && number[length - 1] == '0'; left--)
+            length--;
+        length -= is_mark(number[length - 1]);
+    }
+    return cn_format(text, size, "%.*s%s%.*s%s", (int)counter->prefix, name,
+                     is_negative                    ? "-"
+                     : name[counter->prefix] == '+' ? "+"
+                                                    : "",
+                     (int)length, number, name + strlen(name) - counter->suffix);
 }
