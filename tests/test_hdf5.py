@@ -74,6 +74,17 @@ def test_a_data_set_for_each_frame(write, read):
     assert_same(read("a.h5", "--series", "frames/*", status=3), FILM)
 
 
+@pytest.mark.parametrize("size", [1, 2, 4])
+def test_netcdf_says_that_its_integers_are_unsigned(write, read, size):
+    meant = np.linspace(0, 256**size - 1, FILM.size).astype(f"u{size}").reshape(FILM.shape)
+    stored, unsigned = meant.view(f"i{size}"), {"_Unsigned": np.bytes_("true")}
+    write({"image": stored}, unsigned).close()
+    assert_same(read("a.h5"), meant)
+    assert_same(read("a.h5", "--stored"), stored)
+    write({"image": stored}, {**unsigned, "scale_factor": 0.5, "_FillValue": -1}).close()
+    np.testing.assert_array_equal(read("a.h5"), np.where(stored == -1, np.nan, meant / 2))
+
+
 def test_netcdf_has_coordinates_and_packed_values(cornu, write, read, times):
     packing = {"scale_factor": 0.5, "add_offset": 10.0, "_FillValue": FILM[0, 0, 0]}
     coordinates = {

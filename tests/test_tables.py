@@ -82,6 +82,20 @@ def test_z_without_a_unit_is_an_error(track, heading):
     assert "has no unit" in track(f"frame,x_um,y_um,{heading}\n0,1,1,1\n1,2,1,2\n", status=1)
 
 
+@pytest.mark.parametrize(
+    "heading", ["depth", "Depth (px)", "depth_um", "axial position", "centroidZ"]
+)
+def test_z_by_another_name_is_an_error(track, heading):
+    rows = "\n0,1,1,1,5\n1,2,1,2,5\n"
+    assert "name it z_um" in track(f"frame,x_um,y_um,{heading},mass{rows}", status=1)
+    assert track(f"frame,x_um,y_um,{heading},z_um{rows}")[0]["vz_um_per_frame"] == "0.0"
+
+
+def test_other_depths_are_no_z(track):
+    header = "frame,x_um,y_um,bit_depth,depth of field,water_depth_m"
+    assert len(track(f"{header}\n0,1,1,1,1,1\n1,2,1,2,2,2\n")) == 2
+
+
 def test_other_columns_with_a_z_are_no_depth(track):
     assert len(track("frame,x_um,y_um,z_score,size,zone\n0,1,1,1,1,1\n1,2,1,2,2,2\n")) == 2
 

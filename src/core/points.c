@@ -101,8 +101,9 @@ static const cn_column *find_likely_z(const cornu_table *table)
 {
     for (size_t i = 0; i < table->column_count; i++) {
         const char *name = table->columns[i].name;
-        if (has_word(name, "z|zpos|posz|zposition|zcoord|zc|zm|zpx") &&
-            !has_word(name, "score|error|err|std|sigma|size|velocity|speed"))
+        if (has_word(name, "z|zpos|posz|zposition|positionz|zcoord|zcentre|zcenter|centrez|centerz|"
+                           "zcentroid|centroidz|zc|zm|zpx|depth|zdepth|axial") &&
+            !has_word(name, "score|error|err|std|sigma|size|velocity|speed|bit|bits|of|water"))
             return &table->columns[i];
     }
     return NULL;
@@ -128,8 +129,10 @@ static cornu_status find_length(const cornu_table *table, const char *quantity, 
                                                        : NULL;
     if (bare)
         return cn_fail(error, CORNU_ERROR_DATA,
-                       "the column %s has no unit that can be used: name it %s_um, %s_mm or %s_m",
-                       bare->name, quantity, quantity, quantity);
+                       "the column %s has no unit that can be used, or is not named as %s is: name "
+                       "it %s_um, %s_mm or %s_m%s",
+                       bare->name, quantity, quantity, quantity, quantity,
+                       needed ? "" : ", or give it another name if it is no coordinate");
     char name[32];
     return needed ? missing_column(table, cn_format(name, sizeof name, "%s_um", quantity), error)
                   : CORNU_OK;

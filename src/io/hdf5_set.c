@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static int sizes_of(const cn_hdf5 *h5, cn_hid set, uint64_t sizes[CN_H5_MOST_DIMENSIONS])
 {
@@ -29,6 +30,13 @@ static cn_hid complex_type(const cn_hdf5 *h5, cn_hid stored)
         h5->free(names[i]);
     }
     return type;
+}
+
+/* netCDF's classic model has no unsigned types, and says so in an attribute. */
+static bool is_meant_unsigned(const cn_hdf5_set *self)
+{
+    char text[CN_H5_TEXT_SIZE];
+    return strcasecmp(cn_hdf5_text(self->id, "_Unsigned", 0, text), "true") == 0;
 }
 
 /* False for what is no number. */
@@ -59,6 +67,12 @@ static bool choose_type(cn_hdf5_set *self, bool as_stored)
                         : kind == CN_H5_INTEGER || kind == CN_H5_FLOAT
                             ? h5->copy_type(h5->types[self->dtype])
                             : -1;
+    /* The memory's type stays signed, or libhdf5 would clip the upper half of the values. */
+    if (kind == CN_H5_INTEGER && size <= 4 && !as_stored && is_meant_unsigned(self)) {
+        self->wrap = exp2(8.0 * (double)size);
+        if (!is_packed)
+            self->dtype = integers[0][CN_MIN(CN_MAX(size, 1) - 1, 2)];
+    }
     cn_hdf5_release(stored);
     return self->memory_type > 0;
 }
@@ -168,8 +182,9 @@ static void unpack(const cn_hdf5_set *self, void *samples, size_t count)
         return;
     for (size_t i = 0; i < count; i++) {
         const double stored = cn_sample_value(self->dtype, samples, i);
+        const double meant = stored < 0 ? stored + self->wrap : stored;
         cn_set_sample(self->dtype, samples, i,
-                      stored == self->missing ? NAN : stored * self->scale + self->offset);
+                      stored == self->missing ? NAN : meant * self->scale + self->offset);
     }
 }
 

@@ -13,6 +13,7 @@ typedef struct cn_hdf5_set {
     cornu_dtype dtype;
     bool has_long_integers;
     double scale, offset, missing; /* netCDF's packing; `scale` is NaN where there is none */
+    double wrap; /* what a negative integer lacks, where netCDF says that they are unsigned */
 } cn_hdf5_set;
 
 /* The shorter side of its planes; 0 for what is no array of numbers with two dimensions or more. */
