@@ -76,11 +76,29 @@ def test_tracks_form_again_after_a_flow_starts_from_rest(track):
     assert wrong <= 0.005
 
 
-def test_particles_lost_among_stuck_ones_draw_advice_that_works(cornu, track):
-    steps = np.where(np.arange(500)[:, None] < 400, 0, [30, 0, 0])
+@pytest.mark.parametrize("stuck", [400, 475])
+def test_particles_that_move_among_stuck_ones_keep_their_tracks(track, stuck):
+    steps = np.where(np.arange(500)[:, None] < stuck, 0, [30, 0, 0])
     table = tracer_flows.record(lambda _: steps, 500, 20, (1000,) * 3)
-    assert score(track(table, "--gate", "45um"))[0] >= 0.99
+    for options in [], ["--gate", "45um"]:
+        right, wrong = score(track(table, *options))
+        assert right >= 0.99
+        assert wrong <= 0.005
+
+
+def test_false_detections_stay_unlinked_and_draw_a_warning(cornu, track):
+    places = np.random.default_rng(6).uniform(0, 1000, (3, 20, 500))
+    places[:, :, :400] = places[:, :1, :400]
+    tracks = track(path(np.repeat(np.arange(20), 500), *places.reshape(3, -1)))
+    assert np.bincount(np.bincount(tracks["particle"].astype(int)))[[1, 20]].tolist() == [2000, 400]
     assert "linked to no other" in cornu("track", "in.csv", "--device", "cpu").stderr
+
+
+def test_tracks_that_a_reversing_flow_breaks_draw_advice_that_works(cornu, track):
+    steps = iter(np.diff(20 * np.sin(1.2 * np.arange(22))))
+    table = tracer_flows.record(lambda at: 0 * at + [next(steps), 0, 0], 300, 20, (1000,) * 3)
+    assert score(track(table, "--gate", "45um"))[0] >= 0.99
+    assert "as the gate" in cornu("track", "in.csv", "--device", "cpu").stderr
     track(RECORDINGS["random walks"])
     assert cornu("track", "in.csv", "--device", "cpu").stderr == ""
 

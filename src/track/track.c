@@ -1,6 +1,7 @@
 /* The operation `track`: a table of detections in, the same rows with tracks and velocities out. */
 #include "operation/step.h"
 #include "track/link.h"
+#include "track/strays.h"
 #include "track/velocity.h"
 
 #include <math.h>
@@ -28,7 +29,8 @@ typedef struct tracker {
     cn_column_spec *columns;
     double fps;
     const cn_column *times;
-    size_t strays; /* points that are linked to no other */
+    size_t strays;  /* points that are linked to no other */
+    size_t endings; /* tracks that end before the last frame */
 } tracker;
 
 static cornu_status process(cn_step *step, void *state)
@@ -71,12 +73,15 @@ static size_t follow_tracks(const cn_step *step, tracker *self)
         self->findings[i].particle = UNVISITED;
     size_t kept = 0;
     int32_t tracks = 0;
+    const int64_t last_frame =
+        self->points.count > 0 ? self->points.items[self->points.count - 1].frame : 0;
     for (int32_t first = 0; first < (int32_t)self->points.count; first++) {
         if (self->findings[first].particle != UNVISITED)
             continue;
         int length = 0;
         for (int32_t i = first; i >= 0; i = self->next[i]) {
             const cn_point *point = &self->points.items[i];
+            self->endings += self->next[i] < 0 && point->frame < last_frame;
             self->samples[length++] =
                 (cn_sample){time_of(self, point), {point->at[0], point->at[1], point->at[2]}};
         }
@@ -166,7 +171,9 @@ static cornu_status link_points(cn_step *step, tracker *self)
     CN_TRY(cn_link(step->device->pool, &self->points, &options, self->next, gate, step->error));
     for (int i = 0; i < 2; i++)
         cn_step_resolve(step, gate_names[i], (cn_value){.parts = 1, .number = gate[i]});
-    return CORNU_OK;
+    if (options.gate[0] > 0)
+        return CORNU_OK;
+    return cn_link_strays(step->device->pool, &self->points, &options, self->next, step->error);
 }
 
 static void warn_of_strays(cn_step *step, const tracker *self)
@@ -180,6 +187,12 @@ static void warn_of_strays(cn_step *step, const tracker *self)
                      "%zu of %zu detections are linked to no other; if they are real, give the "
                      "largest step that you expect as the gate",
                      self->strays, count);
+    else if (self->endings > FEW_STRAYS && 3 * self->endings > count &&
+             !cn_step_value(step, "gate")->known)
+        cn_step_warn(step,
+                     "tracks end at %zu of %zu detections; if the particles stay in view, give the "
+                     "largest step that you expect as the gate",
+                     self->endings, count);
 }
 
 static cornu_status flush(cn_step *step, void *state)
