@@ -89,7 +89,11 @@ def test_a_large_lone_sphere_is_not_left_in_a_neighbouring_minimum(detect):
 
 def test_spheres_on_the_other_side_are_named(detect):
     truth = beads(1, across=2) * [1, 1, -1, 1, 1]
-    assert "other sign" in detect(imaged(truth)).stderr
+    done = detect(imaged(truth))
+    assert "other sign" in done.stderr
+    found = read_table(done.stdout)
+    assert np.all(abs(found["diameter_um"] - 3) < 2 * found["diameter_error_um"])
+    assert np.isnan(found["refractive_index"]).all()
 
 
 def test_a_rare_material_keeps_its_own_index(detect):
@@ -101,7 +105,10 @@ def test_small_beads_are_not_taken_for_clear_plates(detect):
     truth = beads(5, [(1.2, 1.59)], across=4)
     found = read_table(detect(imaged(truth)).stdout)
     assert np.isfinite(found["refractive_index"]).all()
-    assert np.all(abs(found["diameter_um"] - 1.2) < 4 * found["diameter_error_um"])
+    np.testing.assert_allclose(found["diameter_um"], 1.2, rtol=0.04)
+    missed = abs(found["z_um"] - truth[:, 2])
+    assert missed.mean() < 0.1
+    assert np.all(missed < 3 * found["z_error_um"])
 
 
 def test_two_materials(detect):
@@ -126,7 +133,7 @@ def test_hints(detect, hints):
 
 def test_an_index_that_stays_open_is_named_once(detect):
     light = hologram([[24, 24, 90, 3, 1.59]], (80, 80), WAVELENGTH, PIXEL, WATER, na=NA, fine=1)
-    frames = expose(np.array([light, light]), 300)
+    frames = expose(np.array([light, light]), 40)
     assert detect(frames).stderr.count("give particle_index") == 1
     assert detect(frames, "--particle-index=1.59").stderr == ""
 
@@ -231,7 +238,7 @@ def test_empty_frames_teach_nothing(cornu, detect, tmp_path):
     assert not (tmp_path / "o.json").exists()
 
 
-BLANK = np.ones((48, 48), np.uint8)
+BLANK = np.full((48, 48), 200, np.uint8)
 
 
 @pytest.mark.parametrize(

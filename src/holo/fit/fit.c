@@ -81,7 +81,8 @@ static void add_common_errors(const cn_population *population, cn_particle *part
         particle->errors[i] = fmaxf(particle->errors[i], particle->ambiguity[i - CN_Z]);
 }
 
-/* A particle is listed if it would be worth its price in a frame that held no others. */
+/* A particle is listed if it would be worth its price in a frame that held no others, from the
+ * share of the pattern at its place that it explains. */
 static cornu_status list_particles(cn_fit *fit, cn_error *error)
 {
     const double false_rows = fit->layout.setup.quick ? QUICK_FALSE_SHARE * fit->model.count : 0;
@@ -94,8 +95,10 @@ static cornu_status list_particles(cn_fit *fit, cn_error *error)
         cn_widen_errors_unless_round(&fit->layout, each);
         if (fit->verdict > CN_FIT_UNFINISHED)
             cn_widen_errors_in_blot(&fit->layout, &fit->solver.residual, each);
+        const float doubt =
+            fit->layout.setup.quick ? 0 : each->saving * each->misfit / (1 + each->misfit);
         const bool is_doubtful =
-            !(cn_profit(each, price) > 0) || each->misfit > WORST_MISFIT || cn_adds_light(each);
+            !(cn_profit(each, price) > doubt) || each->misfit > WORST_MISFIT || cn_adds_light(each);
         if (is_doubtful && each->lens_gain == 0)
             each->role = CN_DROPPED;
     }

@@ -1,12 +1,16 @@
 #include "holo/fit/objects.h"
 
 #include "core/arithmetic.h"
+#include "holo/fit/select/cost.h"
 #include "holo/fit/select/neighbours.h"
 
 #include <math.h>
 
 /* Fragments this far apart may belong to one object. */
 static const float LARGEST_OBJECT = 72;
+
+/* How far apart in size the minima of the cost lie. */
+static const float WRONG_MINIMUM = 0.15f;
 
 float cn_unexplained(const cn_particle *particle)
 {
@@ -31,8 +35,16 @@ static void widen_errors(const cn_layout *layout, float share, cn_particle *part
     particle->errors[CN_INDEX] = INFINITY;
 }
 
+bool cn_is_impostor(const cn_layout *layout, const cn_particle *particle)
+{
+    return particle->model == CN_SPHERE && particle->misfit > CN_GROSS_MISFIT &&
+           cn_index_price(&layout->setup, particle->index) > 0;
+}
+
 void cn_widen_errors_unless_round(const cn_layout *layout, cn_particle *particle)
 {
+    if (cn_is_impostor(layout, particle))
+        widen_errors(layout, WRONG_MINIMUM, particle);
     if (!cn_is_round(particle))
         widen_errors(layout, sqrtf(fminf(cn_unexplained(particle), 1)) / 2, particle);
 }
@@ -43,7 +55,7 @@ void cn_widen_errors_in_blot(const cn_layout *layout, const cn_residual *residua
     const cn_particle worst = {(float)residual->worst.x, (float)residual->worst.y};
     const float reach = (float)layout->limits.block + particle->radius;
     if (cn_residual_has_blot(residual) && cn_squared_distance(particle, &worst) < reach * reach)
-        widen_errors(layout, 0.15f, particle);
+        widen_errors(layout, WRONG_MINIMUM, particle);
 }
 
 /* The corners and ends of an object that is far from round each look a little like a small disc. */

@@ -16,7 +16,10 @@ bool cn_fits_well(const cn_particle *particle);
 /* A sphere may fit badly and still be round. */
 bool cn_is_round(const cn_particle *particle);
 
-/* The best disc for another shape may lie at any of its false foci. */
+/* A sphere of a rare index that leaves a misfit: it may absorb, or lie at the other sign of z. */
+bool cn_is_impostor(const cn_layout *layout, const cn_particle *particle);
+
+/* The best disc for another shape may lie at any of its false foci. So may an impostor. */
 void cn_widen_errors_unless_round(const cn_layout *layout, cn_particle *particle);
 
 /* So may a particle that leaves a blot round it, and its index then means nothing. */

@@ -141,7 +141,9 @@ bool cn_warn_of_misfits(cn_step *step, const cn_fitter *fitter)
         const cn_particle *particle = &fit->particles.items[i];
         const bool counts = cn_fitter_holds(fitter, particle);
         all += counts ? particle->saving : 0;
-        ill += counts && !(cn_is_round(particle) && cn_fits_well(particle)) ? particle->saving : 0;
+        const bool fits = cn_is_round(particle) && cn_fits_well(particle) &&
+                          !cn_is_impostor(&fit->layout, particle);
+        ill += counts && !fits ? particle->saving : 0;
     }
     if (fit->layout.setup.quick || fit->verdict != CN_FIT_SETTLED || ill <= all / 2)
         return false;

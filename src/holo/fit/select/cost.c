@@ -8,6 +8,9 @@
 /* A model is trusted to a quarter of its amplitude, beyond the misfit that it shows. */
 static const float FLAW_SHARE = 1.0f / 16;
 
+/* The ghost that a particle leaves in a median background is only roughly its pattern. */
+static const float GHOST_FLAW_SHARE = 0.5f;
+
 /* Two lights with the correlation c save 2 c sqrt(E1 E2) less together than apart, at worst. The
  * coupling overstates c by a third, and a peak's own coupling is weaker still. */
 static const float PROBED_OVERLAP = 1.5f, PEAK_OVERLAP = 1.1f;
@@ -25,6 +28,16 @@ static const float LONG_ODDS = 9, SHORT_ODDS = 4.5f;
 
 /* Farther off, no light is coupled enough to matter. */
 static const float LONGEST_REACH = 200;
+
+/* Nine in ten materials have an index between water's and heavy glass's, or are bubbles. */
+static const float COMMON_LOW = 1.3f, COMMON_HIGH = 1.7f, BUBBLE = 1.02f, RARE_PRICE = 6.5f;
+
+float cn_index_price(const cn_fit_setup *setup, float index)
+{
+    const float absolute = index * (float)setup->medium;
+    const bool is_common = absolute < BUBBLE || (absolute > COMMON_LOW && absolute < COMMON_HIGH);
+    return is_common || setup->has_index_hint ? 0 : RARE_PRICE;
+}
 
 float cn_place_price(const cn_layout *layout, double expected)
 {
@@ -52,11 +65,16 @@ static bool looks_opaque(const cn_particle *particle)
            fabsf(particle->forward[1]) < 0.25f * particle->forward[0];
 }
 
+static float flaw_share(const cn_particle *host)
+{
+    return cn_adds_light(host) ? GHOST_FLAW_SHARE : FLAW_SHARE;
+}
+
 /* A newcomer may be what the host's misfit was. */
 static float flaw_energy(const cn_particle *host, const cn_particle *other)
 {
     const float explained = other->role == CN_MODELLED ? 0 : other->saving;
-    return FLAW_SHARE * host->saving +
+    return flaw_share(host) * host->saving +
            CN_MAX(CN_MIN(host->misfit + host->outline, 1) * host->energy - explained, 0);
 }
 
@@ -129,7 +147,8 @@ void cn_drop_unprofitable(const cn_layout *layout, const cn_pupil *pupil, cn_par
             host->role = CN_DROPPED;
             continue;
         }
-        const float share = is_new ? PROBED_OVERLAP : sqrtf(FLAW_SHARE + CN_MIN(host->misfit, 1));
+        const float share =
+            is_new ? PROBED_OVERLAP : sqrtf(flaw_share(host) + CN_MIN(host->misfit, 1));
         const int count = cn_neighbours_below(&map, host, rank, reach_of(host, share));
         for (int i = 0; i < count; i++) {
             cn_particle *other = &particles->items[map.found[i]];

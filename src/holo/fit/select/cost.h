@@ -15,6 +15,12 @@
 /* Where a smooth misfit is the noise, only some fifty could. */
 #define CN_SMOOTH_MATERIAL_PRICE 8.0f
 
+/* More than the model's own flaws leave. */
+#define CN_GROSS_MISFIT 0.005f
+
+/* Of a sphere's index over the medium's. */
+float cn_index_price(const cn_fit_setup *setup, float index);
+
 /* The price of a particle's place, in a frame that is expected to hold so many. */
 float cn_place_price(const cn_layout *layout, double expected);
 

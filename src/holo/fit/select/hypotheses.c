@@ -8,9 +8,6 @@
 
 enum { FEWEST_SITES = 6, MOST_INDICES = 2048, STEPS = 12 };
 
-/* Nine in ten materials have an index between water's and heavy glass's, or are bubbles. */
-static const float COMMON_LOW = 1.3f, COMMON_HIGH = 1.7f, BUBBLE = 1.02f, RARE_PRICE = 6.5f;
-
 /* A sphere differs from a disc by a few hundredths of its energy or more. */
 static const float LEAST_ENERGY = 200;
 
@@ -108,13 +105,6 @@ static void count_votes(const cn_particles *sites, const cn_sphere_match *matche
     }
 }
 
-static float index_price(const cn_fit_setup *setup, float index)
-{
-    const float absolute = index * (float)setup->medium;
-    const bool is_common = absolute < BUBBLE || (absolute > COMMON_LOW && absolute < COMMON_HIGH);
-    return is_common || setup->has_index_hint ? 0 : RARE_PRICE;
-}
-
 /* Of the peaks that are left, the one with most votes; or -1. `wants_common` puts those first. */
 static int take_peak(const cn_fit_setup *setup, const float *indices, const float *votes,
                      bool *is_taken, int count, bool wants_common)
@@ -125,7 +115,7 @@ static int take_peak(const cn_fit_setup *setup, const float *indices, const floa
         const bool is_peak =
             (i == 0 || votes[i] > votes[i - 1]) && (i + 1 == count || votes[i] >= votes[i + 1]);
         const float score =
-            votes[i] + (wants_common && index_price(setup, indices[i]) == 0 ? CN_MOST_SITES : 0);
+            votes[i] + (wants_common && cn_index_price(setup, indices[i]) == 0 ? CN_MOST_SITES : 0);
         if (is_peak && !is_taken[i] && score > most) {
             best = i;
             most = score;
@@ -289,7 +279,7 @@ float cn_material_rarity(const cn_learner *learner, const cn_material *material)
 {
     const double precision = learner->before->belief.precision[CN_LOG_AMPLITUDE][CN_LOG_AMPLITUDE];
     const float apart = material->mean[CN_TRAIT_STRENGTH] - learner->before->log_amplitude;
-    return index_price(learner->setup, material->mean[CN_TRAIT_INDEX]) +
+    return cn_index_price(learner->setup, material->mean[CN_TRAIT_INDEX]) +
            (float)precision * apart * apart;
 }
 

@@ -17,8 +17,8 @@ static const float NEARBY_INDEX = 0.006f;
 /* A site whose noise is so many times the frame's has a smooth misfit. */
 static const float SMOOTH_NOISE = 10;
 
-/* More than the model's own flaws leave. */
-static const float GROSS_MISFIT = 0.005f;
+/* Steps can make so small a change of an index, and of spherical aberration in waves. */
+static const float SAME_INDEX = 0.002f, SAME_SPHERICAL = 0.05f;
 
 typedef struct contest {
     cn_selector *selector;
@@ -113,7 +113,12 @@ static verdict judge(const contest *trial, int number)
                                all - price +
                                    cn_material_rarity(learner, &population->materials[old]) -
                                    EXCHANGE_PRICE * (float)trial->fitted.sites};
-    return old && exchanged.gain > added.gain ? exchanged : added;
+    const cn_material *own = &trial->fitted.materials[number];
+    const bool is_same = old &&
+                         fabsf(own->mean[CN_TRAIT_INDEX] -
+                               population->materials[old].mean[CN_TRAIT_INDEX]) < SAME_INDEX &&
+                         fabsf(own->pupil_change[CN_SPHERICAL]) < SAME_SPHERICAL;
+    return is_same ? (verdict){number} : old && exchanged.gain > added.gain ? exchanged : added;
 }
 
 static verdict best_verdict(const contest *trial)
@@ -192,7 +197,7 @@ static void find_ambiguity(const contest *trial, int material)
             gain += gain_over_leader(trial, number, site);
             cn_add_differences(own, other, 1, sums);
             members++;
-            ill_fitting += own->misfit > GROSS_MISFIT;
+            ill_fitting += own->misfit > CN_GROSS_MISFIT;
         }
         /* A misfit that all members share is one piece of evidence, however many show it. */
         gain /= 2 * ill_fitting > members ? members : 1;
