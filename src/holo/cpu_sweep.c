@@ -56,7 +56,7 @@ static void choose_batch(cpu_sweep *sweep, size_t plane_bytes)
     const size_t room = CN_MIN(cn_device_memory_left(sweep->device) / 4, BATCH_BYTES);
     batch = CN_MIN(batch, room / plane_bytes);
     batch = CN_MIN(batch, (size_t)sweep->geometry.planes.count);
-    sweep->batch = (int)CN_CLAMP(batch, 1, CN_MAX_SWEEP_BATCH);
+    sweep->batch = (int)CN_CLAMP(batch, 1, (size_t)CN_MIN(sweep->batch, CN_MAX_SWEEP_BATCH));
 }
 
 static cornu_status lay_out(cpu_sweep *sweep, cn_arena *arena, cn_error *error)
@@ -80,7 +80,7 @@ static cornu_status lay_out(cpu_sweep *sweep, cn_arena *arena, cn_error *error)
     int32_t *power_places = allocate(arena, (size_t)layout->width * sizeof(int32_t));
     layout->waves =
         allocate(arena, strips * layout->waves_per_strip * CN_VECTORS_PER_WAVES * vector);
-    layout->least_power = allocate(arena, groups * layout->power_length * vector);
+    layout->kept_power = allocate(arena, groups * layout->power_length * vector);
     layout->scratch = allocate(arena, 2 * workers * layout->tile_bytes);
 
     /* While nothing is being swept, `halfway` holds the phase tables or a half-made spectrum. */
@@ -106,6 +106,7 @@ static cornu_status create(void *state, cn_arena *arena, const cn_geometry *geom
     cn_sweep_layout *layout = &sweep->layout;
     sweep->device = arena->device;
     sweep->geometry = *geometry;
+    sweep->batch = *batch;
     layout->width = geometry->width;
     layout->height = geometry->height;
     CN_TRY(cn_line_plan_create(arena, geometry->padded_width, &layout->along_x, error));
@@ -188,10 +189,33 @@ static void minimum(void *state, cn_buffer *output)
     cn_device_run(sweep->device, "sweep_minimum", groups, pass->write_minimum, &job);
 }
 
+static void brightest(void *state, int bundle, int first, int count, cn_buffer *output)
+{
+    if (!output)
+        return;
+    const cpu_sweep *sweep = state;
+    const cn_sweep_layout *layout = &sweep->layout;
+    const cn_sweep_second_pass *pass =
+        CN_SIMD_CHOOSE(sweep->device->simd_level, cn_sweep_second_pass);
+    for (int image = 0; image < count; image++) {
+        const int start = (first + image) * bundle;
+        for (int done = 0; done < bundle; done += sweep->batch) {
+            cn_sweep_job job = propagate(sweep, start + done, start + bundle);
+            job.number = done;
+            if (done + job.count == bundle)
+                job.output =
+                    (float *)output->memory + (size_t)image * layout->width * layout->height;
+            cn_device_run(sweep->device, "sweep_rows_brightest", (size_t)layout->groups,
+                          pass->raise_brightest, &job);
+        }
+    }
+}
+
 const cn_sweep_engine cn_cpu_sweep = {.state_size = sizeof(cpu_sweep),
                                       .suits = suits,
                                       .create = create,
                                       .destroy = destroy,
                                       .load = load,
                                       .planes = planes,
-                                      .minimum = minimum};
+                                      .minimum = minimum,
+                                      .brightest = brightest};

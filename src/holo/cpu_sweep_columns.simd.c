@@ -3,22 +3,6 @@
 
 #include "core/arithmetic.h"
 
-/* exp(2 pi i phase / 2^32) to 1e-7 in the lanes of the mask, and zero in the others. The
- * polynomials are minimax fits within a quarter turn of the nearest half turn. */
-CN_INLINE cn_complexes phasors(cn_uints phase, cn_uints mask)
-{
-    const cn_floats a = __builtin_convertvector((cn_ints)(phase << 1), cn_floats) * 0x1p-31f;
-    const cn_floats s = a * a;
-    const cn_floats cosine =
-        1 + s * (-1.23369888f + s * (0.253653207f + s * (-0.0208139635f + s * 0.000859688193f)));
-    const cn_floats sine =
-        a * (1.57079629f + s * (-0.64596336f +
-                                s * (0.0796884802f + s * (-0.00467222744f + s * 0.000150820321f))));
-    const cn_uints sign = (phase + 0x40000000u) & 0x80000000u;
-    return (cn_complexes){(cn_floats)(((cn_uints)cosine ^ sign) & mask),
-                          (cn_floats)(((cn_uints)sine ^ sign) & mask)};
-}
-
 /* Multiplies a value and its conjugate by the same factor, sharing the products. */
 CN_INLINE void multiply_both(cn_complexes value, cn_complexes factor, cn_complexes *product,
                              cn_complexes *conjugate_product)
@@ -48,7 +32,7 @@ static void split_strip(const cn_sweep_layout *layout, int strip, uint32_t plane
             }
 
             const cn_complexes factor =
-                phasors(waves->first_phase + plane * waves->phase_step, in_band);
+                cn_phasors(waves->first_phase + plane * waves->phase_step, in_band);
             multiply_both(waves->direct, factor, &early[0][j], &late[1][negated]);
             multiply_both(waves->opposite, factor, &late[0][negated], &early[1][j]);
         }

@@ -31,7 +31,7 @@ typedef struct cn_sweep_layout {
     /* A group's squared amplitudes: `power_length` vectors, with column x at power_places[x]. */
     const int32_t *power_places;
     size_t power_length;
-    float *least_power; /* [groups][power_length] vectors */
+    float *kept_power; /* [groups][power_length] vectors */
 
     char *scratch; /* for each worker, two tiles */
     size_t tile_bytes;
@@ -45,6 +45,7 @@ typedef struct cn_sweep_job {
     int first, count; /* planes */
     int planes_per_task;
     cn_band bands[CN_MAX_SWEEP_BATCH];
+    int number; /* of the first plane in its bundle */
     cn_plane_kind kind;
     float *output;
 } cn_sweep_job;
@@ -60,9 +61,10 @@ typedef struct cn_sweep_first_pass {
 } cn_sweep_first_pass;
 
 typedef struct cn_sweep_second_pass {
-    cn_task write_planes;  /* for each group */
-    cn_task lower_minimum; /* for each group */
-    cn_task write_minimum; /* for each group */
+    cn_task write_planes;    /* for each group */
+    cn_task lower_minimum;   /* for each group */
+    cn_task write_minimum;   /* for each group */
+    cn_task raise_brightest; /* for each group; with an output, it then writes there */
 } cn_sweep_second_pass;
 
 CN_SIMD_DECLARE(const cn_sweep_loader, cn_sweep_loader);
@@ -72,6 +74,8 @@ CN_SIMD_DECLARE(const cn_sweep_second_pass, cn_sweep_second_pass);
 enum { CN_VECTORS_PER_WAVES = 6 };
 
 #ifdef CN_LANES
+
+#include "holo/cpu_waves.h"
 
 /* The four waves (+-kx, +-ky) share a phase, and the real contrast makes those with -kx the
  * conjugates of these two. A strip has one for each input of each of the first stage's butterflies,
@@ -86,32 +90,6 @@ _Static_assert(sizeof(cn_waves) == CN_VECTORS_PER_WAVES * sizeof(cn_floats), "wa
 CN_INLINE cn_complexes *cn_sweep_tile(const cn_sweep_layout *layout, int worker, int which)
 {
     return (cn_complexes *)(layout->scratch + (size_t)(2 * worker + which) * layout->tile_bytes);
-}
-
-/* Turns CN_LANES values of a tile into one value for each of its lanes, `step` apart. Only the
- * first `count` are written, unless they are streamed. */
-CN_INLINE void cn_transpose_places(const cn_complexes *tile, const int32_t *places,
-                                   cn_complexes *target, ptrdiff_t step, int count, bool streaming)
-{
-    cn_floats re[CN_LANES], im[CN_LANES];
-    CN_UNROLL
-    for (int i = 0; i < CN_LANES; i++)
-        re[i] = tile[places[i]].re;
-    cn_transpose(re);
-    CN_UNROLL
-    for (int i = 0; i < CN_LANES; i++)
-        im[i] = tile[places[i]].im;
-    cn_transpose(im);
-    CN_UNROLL
-    for (int i = 0; i < CN_LANES; i++, target += step) {
-        if (streaming) {
-            cn_stream(&target->re, re[i]);
-            cn_stream(&target->im, im[i]);
-        } else if (i < count) {
-            target->re = re[i];
-            target->im = im[i];
-        }
-    }
 }
 
 #endif

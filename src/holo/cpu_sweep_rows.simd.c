@@ -29,10 +29,18 @@ CN_INLINE cn_floats angles(cn_complexes value)
     return (cn_floats)((cn_uints)angle | ((cn_uints)value.im & 0x80000000u));
 }
 
+/* Beside the kinds of planes: amplitudes that keep their planes' numbers. */
+enum { BRIGHTEST = -1 };
+
 /* Float `i` of the rows that a group writes. */
-CN_INLINE cn_floats result(const cn_sweep_layout *layout, cn_plane_kind kind, const void *source,
-                           int i)
+CN_INLINE cn_floats result(const cn_sweep_layout *layout, int kind, const void *source, int i)
 {
+    if (kind == BRIGHTEST) {
+        const cn_floats power = ((const cn_floats *)source)[layout->power_places[i]];
+        return (cn_floats)(((cn_uints)cn_square_root(power) & ~CN_SWEEP_PLANE_BITS) |
+                           ((cn_uints)power & CN_SWEEP_PLANE_BITS));
+    }
+
     if (kind == CN_PLANE_AMPLITUDE)
         return cn_square_root(((const cn_floats *)source)[layout->power_places[i]]);
     const cn_complexes *tile = source;
@@ -43,8 +51,8 @@ CN_INLINE cn_floats result(const cn_sweep_layout *layout, cn_plane_kind kind, co
 }
 
 /* `source` holds the group's powers for amplitudes, and its tile for the other kinds. */
-CN_INLINE void write_rows(const cn_sweep_layout *layout, cn_plane_kind kind, const void *source,
-                          size_t group, float *plane)
+CN_INLINE void write_rows(const cn_sweep_layout *layout, int kind, const void *source, size_t group,
+                          float *plane)
 {
     const int length = layout->width * (kind == CN_PLANE_COMPLEX ? 2 : 1);
     float *rows[CN_LANES];
@@ -122,9 +130,9 @@ static void write_planes(void *argument, size_t group, int worker)
         write_group(job, group, slot, worker);
 }
 
-CN_INLINE cn_floats *least_powers(const cn_sweep_layout *layout, size_t group)
+CN_INLINE cn_floats *kept_powers(const cn_sweep_layout *layout, size_t group)
 {
-    return (cn_floats *)layout->least_power + group * layout->power_length;
+    return (cn_floats *)layout->kept_power + group * layout->power_length;
 }
 
 static void lower_minimum(void *argument, size_t group, int worker)
@@ -135,7 +143,7 @@ static void lower_minimum(void *argument, size_t group, int worker)
         cn_upcoming upcoming;
         cn_complexes *tile = split_group(job, group, slot, worker, &upcoming);
         cn_lines_finish_powers(&layout->along_x, tile, layout->width, job->first + slot > 0,
-                               least_powers(layout, group), &upcoming);
+                               kept_powers(layout, group), &upcoming);
     }
 }
 
@@ -143,8 +151,29 @@ static void write_minimum(void *argument, size_t group, int worker)
 {
     (void)worker;
     const cn_sweep_job *job = argument;
-    write_amplitudes(job->layout, least_powers(job->layout, group), group, job->output);
+    write_amplitudes(job->layout, kept_powers(job->layout, group), group, job->output);
+}
+
+static void raise_brightest(void *argument, size_t group, int worker)
+{
+    const cn_sweep_job *job = argument;
+    const cn_sweep_layout *layout = job->layout;
+    cn_floats *powers = (cn_floats *)cn_sweep_tile(layout, worker, 1);
+    cn_floats *kept = kept_powers(layout, group);
+    for (int slot = 0; slot < job->count; slot++) {
+        const uint32_t number = (uint32_t)(job->number + slot);
+        cn_upcoming upcoming;
+        cn_complexes *tile = split_group(job, group, slot, worker, &upcoming);
+        cn_lines_finish_powers(&layout->along_x, tile, layout->width, false, powers, &upcoming);
+        for (size_t i = 0; i < layout->power_length; i++) {
+            const cn_floats marked =
+                (cn_floats)(((cn_uints)powers[i] & ~CN_SWEEP_PLANE_BITS) | number);
+            kept[i] = number > 0 ? cn_greater(marked, kept[i]) : marked;
+        }
+    }
+    if (job->output)
+        write_rows(layout, BRIGHTEST, kept, group, job->output);
 }
 
 const cn_sweep_second_pass CN_SIMD_NAME(cn_sweep_second_pass) = {write_planes, lower_minimum,
-                                                                 write_minimum};
+                                                                 write_minimum, raise_brightest};

@@ -63,8 +63,8 @@ static cornu_status create(void *state, cn_arena *arena, const cn_geometry *geom
     sweep->layout = lay_out(geometry, sweep->columns.group_columns, sweep->rows.group_rows);
     const size_t plane_bytes =
         (size_t)sweep->layout.rows * (size_t)geometry->padded_width * 2 * sizeof(float);
-    const size_t wanted =
-        (size_t)cn_spectrum_batch(&sweep->spectrum, plane_bytes, batch_bytes(arena->device));
+    const size_t wanted = (size_t)CN_MIN(
+        *batch, cn_spectrum_batch(&sweep->spectrum, plane_bytes, batch_bytes(arena->device)));
     const size_t bytes = CN_MAX(wanted * plane_bytes, spectrum_bytes);
     sweep->between = cn_arena_buffer(arena, bytes);
     *batch = sweep->batch = (int)CN_MIN(bytes / plane_bytes, 1024);
@@ -104,8 +104,9 @@ static bool fills_whole_rounds(const cn_device *device, cn_grid grid)
     return 20 * grid.x >= 19 * CN_ROUND_UP(grid.x, at_once);
 }
 
+/* With `in_pairs`, `count` counts pairs of planes. */
 static cn_sweep_batch transform_columns(gpu_sweep *sweep, cn_sweep_batch batch, int first,
-                                        int count)
+                                        int count, bool in_pairs)
 {
     const cn_spectrum *spectrum = &sweep->spectrum;
     const cn_line_fft *line = &sweep->columns;
@@ -113,15 +114,25 @@ static cn_sweep_batch transform_columns(gpu_sweep *sweep, cn_sweep_batch batch, 
     batch.count = count;
     cn_grid grid = cn_line_fft_column_grid(line, batch.padded_width);
     if (CN_SWEEP_HOLDS_WAVES(line->group_columns, line->length)) {
-        const bool is_even = fills_whole_rounds(spectrum->device, grid);
+        const bool is_even = !in_pairs && fills_whole_rounds(spectrum->device, grid);
         share_planes(spectrum->device, is_even ? 0 : COLUMN_GROUPS_PER_UNIT, &batch, &grid);
     } else {
         batch.planes_per_group = 1;
         grid.y = count;
     }
-    cn_launch_sweep_columns(spectrum->device, grid, line->length, sweep->waves, sweep->steps,
-                            spectrum->bands, line->twiddles, batch, sweep->between);
+    (in_pairs ? cn_launch_sweep_columns_in_pairs : cn_launch_sweep_columns)(
+        spectrum->device, grid, line->length, sweep->waves, sweep->steps, spectrum->bands,
+        line->twiddles, batch, sweep->between);
     return batch;
+}
+
+/* For passes that store no plane. */
+static cn_sweep_batch projecting_layout(const gpu_sweep *sweep)
+{
+    cn_sweep_batch layout = sweep->layout;
+    if (CN_SWEEP_READS_ACROSS(sweep->rows.group_rows))
+        layout.interleave = CN_SWEEP_MAX_INTERLEAVE;
+    return layout;
 }
 
 static void write_planes(gpu_sweep *sweep, int first, int count, bool is_complex, cn_buffer *output)
@@ -129,7 +140,7 @@ static void write_planes(gpu_sweep *sweep, int first, int count, bool is_complex
     const cn_line_fft *line = &sweep->rows;
     for (int done = 0; done < count; done += sweep->batch) {
         const cn_sweep_batch batch = transform_columns(sweep, sweep->layout, first + done,
-                                                       CN_MIN(sweep->batch, count - done));
+                                                       CN_MIN(sweep->batch, count - done), false);
         cn_grid grid = cn_line_fft_row_grid(line, batch.height);
         grid.y = batch.count;
         cn_launch_sweep_rows(sweep->spectrum.device, grid, line->length, sweep->between,
@@ -165,13 +176,10 @@ static void minimum(void *state, cn_buffer *output)
     const cn_spectrum *spectrum = &sweep->spectrum;
     const cn_line_fft *line = &sweep->rows;
     const int total = spectrum->geometry.planes.count;
-    cn_sweep_batch layout = sweep->layout;
-    if (CN_SWEEP_READS_ACROSS(line->group_rows))
-        layout.interleave = CN_SWEEP_MAX_INTERLEAVE;
     cn_spectrum_begin_minimum(spectrum, output);
     for (int first = 0; first < total; first += sweep->batch) {
-        cn_sweep_batch batch =
-            transform_columns(sweep, layout, first, CN_MIN(sweep->batch, total - first));
+        cn_sweep_batch batch = transform_columns(sweep, projecting_layout(sweep), first,
+                                                 CN_MIN(sweep->batch, total - first), false);
         cn_grid grid = cn_line_fft_row_grid(line, batch.height);
         share_planes(spectrum->device, ROW_GROUPS_PER_UNIT, &batch, &grid);
         cn_launch_sweep_rows_least(spectrum->device, grid, line->length, sweep->between,
@@ -180,5 +188,27 @@ static void minimum(void *state, cn_buffer *output)
     cn_spectrum_end_minimum(spectrum, output);
 }
 
-const cn_sweep_engine cn_gpu_sweep = {
-    sizeof(gpu_sweep), suits, create, destroy, load, planes, minimum};
+/* A batch is whole bundles, or a part of one. */
+static void brightest(void *state, int bundle, int first, int count, cn_buffer *output)
+{
+    gpu_sweep *sweep = state;
+    const cn_line_fft *line = &sweep->rows;
+    const int pairs = bundle / 2;
+    for (int done = 0; done < count * pairs;) {
+        const int most = sweep->batch >= pairs ? sweep->batch / pairs * pairs
+                                               : CN_MIN(sweep->batch, pairs - done % pairs);
+        cn_sweep_batch batch =
+            transform_columns(sweep, projecting_layout(sweep), first * bundle + 2 * done,
+                              CN_MIN(most, count * pairs - done), true);
+        batch.planes_per_group = CN_MIN(pairs, batch.count);
+        cn_grid grid = cn_line_fft_row_grid(line, batch.height);
+        grid.y = batch.count / batch.planes_per_group;
+        cn_launch_sweep_rows_brightest(sweep->spectrum.device, grid, line->length, sweep->between,
+                                       sweep->spectrum.bands, line->twiddles, batch, done / pairs,
+                                       2 * (done % pairs), output);
+        done += batch.count;
+    }
+}
+
+const cn_sweep_engine cn_gpu_sweep = {sizeof(gpu_sweep), suits,    create, destroy, load, planes,
+                                      minimum,           brightest};

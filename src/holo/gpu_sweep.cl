@@ -2,6 +2,7 @@
  * along the rows and what is wanted of them. Rows and columns of the padding are never stored. */
 #include "fft/line_fft.clh"
 #include "holo/gpu_sweep_batch.h"
+#include "holo/plane_bits.h"
 
 VARIANTS(CN_FFT_LENGTHS)
 
@@ -35,6 +36,21 @@ FUNCTION void read_waves(GLOBAL const uint64_t *waves, GLOBAL const uint32_t *st
     }
 }
 
+/* A plane's spectrum down one column, transformed along y. */
+FUNCTION void column_field(line_place place, const float *magnitude, const uint32_t *phase,
+                           const uint32_t *step, uint32_t plane, int band,
+                           GLOBAL const float2 *twiddles, float *re, float *im)
+{
+    UNROLL
+    for (int slot = 0; slot < LINE_INPUTS; slot++) {
+        const float2 direction = phasor(phase[slot] + plane * step[slot]);
+        const float size = line_input_in_band(place.item, slot, band) ? magnitude[slot] : 0;
+        re[slot] = size * direction.x;
+        im[slot] = size * direction.y;
+    }
+    line_transform(place, twiddles, re, im);
+}
+
 GROUP_KERNEL(GROUP_COLUMNS *LINE_ITEMS)
 void sweep_columns(GLOBAL const uint64_t *restrict waves, GLOBAL const uint32_t *restrict steps,
                    GLOBAL const int *restrict bands, GLOBAL const float2 *twiddles,
@@ -62,14 +78,7 @@ void sweep_columns(GLOBAL const uint64_t *restrict waves, GLOBAL const uint32_t 
         if (!HOLDS_WAVES)
             read_waves(waves, steps, place.item, magnitude, phase, step);
         float re[LINE_SLOTS], im[LINE_SLOTS];
-        UNROLL
-        for (int slot = 0; slot < LINE_INPUTS; slot++) {
-            const float2 direction = phasor(phase[slot] + plane * step[slot]);
-            const float size = line_input_in_band(place.item, slot, band) ? magnitude[slot] : 0;
-            re[slot] = size * direction.x;
-            im[slot] = size * direction.y;
-        }
-        line_transform(place, twiddles, re, im);
+        column_field(place, magnitude, phase, step, plane, band, twiddles, re, im);
         GLOBAL float2 *column = between + (size_t)index * batch.rows * batch.padded_width;
         UNROLL
         for (int slot = 0; slot < LINE_OUTPUTS; slot++) {
@@ -77,6 +86,55 @@ void sweep_columns(GLOBAL const uint64_t *restrict waves, GLOBAL const uint32_t 
             if (line_has_output(place.item, slot) && down < batch.height - place.item)
                 column[interleaved_distance(batch, place.item, down)] =
                     make_float2(re[slot], im[slot]);
+        }
+    }
+}
+
+/* The upper halves of two floats, rounded. */
+FUNCTION uint32_t packed(float re, float im)
+{
+    return (float_bits(re) + 0x8000u) >> 16 | ((float_bits(im) + 0x8000u) & 0xffff0000u);
+}
+
+/* Two planes in the room of one, which halves the traffic that binds both passes. The batch counts
+ * pairs, but `first` is a plane. All planes have the same band. */
+GROUP_KERNEL(GROUP_COLUMNS *LINE_ITEMS)
+void sweep_columns_in_pairs(GLOBAL const uint64_t *restrict waves,
+                            GLOBAL const uint32_t *restrict steps, GLOBAL const int *restrict bands,
+                            GLOBAL const float2 *twiddles, cn_sweep_batch batch,
+                            GLOBAL uint64_t *between)
+{
+    LOCAL_POOL(line_cell, pool, GROUP_COLUMNS * LINE_PITCH);
+    const line_place place = place_in_column(pool);
+    const int left = GROUP_X * GROUP_COLUMNS;
+    const int lowest_kx = min(left, batch.padded_width - (left + GROUP_COLUMNS - 1));
+    waves += (size_t)left * VARIANT + LOCAL_ID;
+    steps += (size_t)left * VARIANT + LOCAL_ID;
+    between += interleaved_index(batch, place.item, left + column_in_group());
+
+    float magnitude[LINE_INPUTS];
+    uint32_t phase[LINE_INPUTS], step[LINE_INPUTS], earlier[LINE_OUTPUTS] = {0};
+    const int begin = 2 * GROUP_Y * batch.planes_per_group;
+    const int end =
+        lowest_kx > bands[0] ? begin : min(begin + 2 * batch.planes_per_group, 2 * batch.count);
+    if (HOLDS_WAVES && begin < end)
+        read_waves(waves, steps, place.item, magnitude, phase, step);
+    for (int index = begin; index < end; index++) {
+        if (!HOLDS_WAVES)
+            read_waves(waves, steps, place.item, magnitude, phase, step);
+        float re[LINE_SLOTS], im[LINE_SLOTS];
+        column_field(place, magnitude, phase, step, batch.first + index, bands[1], twiddles, re,
+                     im);
+        GLOBAL uint64_t *column = between + (size_t)(index / 2) * batch.rows * batch.padded_width;
+        UNROLL
+        for (int slot = 0; slot < LINE_OUTPUTS; slot++) {
+            const int down = line_output_index(0, slot);
+            const uint32_t now = packed(re[slot], im[slot]);
+            if ((index & 1) && line_has_output(place.item, slot) &&
+                down < batch.height - place.item)
+                column[interleaved_distance(batch, place.item, down)] =
+                    (uint64_t)now << 32 | earlier[slot];
+            earlier[slot] = now;
         }
     }
 }
@@ -168,4 +226,57 @@ void sweep_rows_least(GLOBAL const float2 *restrict between, GLOBAL const int *r
     for (int slot = 0; slot < LINE_OUTPUTS; slot++)
         if (is_in_frame(batch, place.item, slot))
             atomic_min_u32(least + line_output_index(0, slot), float_bits(power[slot]));
+}
+
+/* The grid has images along y, from `first_image` on, and each takes planes_per_group pairs. Unless
+ * the first of those is plane 0 of its bundle, but `number`, the image holds the planes before. */
+GROUP_KERNEL(GROUP_ROWS *LINE_ITEMS)
+void sweep_rows_brightest(GLOBAL const uint64_t *restrict between, GLOBAL const int *restrict bands,
+                          GLOBAL const float2 *twiddles, cn_sweep_batch batch, int first_image,
+                          int number, GLOBAL uint32_t *brightest)
+{
+    LOCAL_POOL(line_cell, pool, GROUP_ROWS * LINE_PITCH);
+    const bool across = CN_SWEEP_READS_ACROSS(GROUP_ROWS);
+    if (across)
+        batch.interleave = CN_SWEEP_MAX_INTERLEAVE;
+    const line_place place = across ? place_across(pool, GROUP_ROWS) : place_in_row(pool);
+    const int y = GROUP_X * GROUP_ROWS + (across ? LOCAL_ID % GROUP_ROWS : row_in_group());
+    uint32_t best[LINE_OUTPUTS] = {0}, later[LINE_INPUTS] = {0};
+    for (int index = 0; index < 2 * batch.planes_per_group; index++) {
+        const int pair = GROUP_Y * batch.planes_per_group + index / 2;
+        const int band = y < batch.height && !(index & 1) ? bands[0] : -1;
+        GLOBAL const uint64_t *row =
+            between + (size_t)pair * batch.rows * VARIANT + interleaved_index(batch, y, place.item);
+        float re[LINE_SLOTS], im[LINE_SLOTS];
+        UNROLL
+        for (int slot = 0; slot < LINE_INPUTS; slot++) {
+            uint64_t both = later[slot];
+            if (line_has_input(place.item, slot) && line_input_in_band(place.item, slot, band))
+                both = row[line_input_index(0, slot) << batch.interleave];
+            re[slot] = float_from_bits((uint32_t)both << 16);
+            im[slot] = float_from_bits((uint32_t)both & 0xffff0000u);
+            later[slot] = (uint32_t)(both >> 32);
+        }
+        re[0] += place.item == 0 ? 1.0f : 0.0f; /* the reference wave */
+        line_transform(place, twiddles, re, im);
+        UNROLL
+        for (int slot = 0; slot < LINE_OUTPUTS; slot++) {
+            const uint32_t marked =
+                (float_bits(re[slot] * re[slot] + im[slot] * im[slot]) & ~CN_SWEEP_PLANE_BITS) |
+                (uint32_t)(number + index);
+            best[slot] = marked > best[slot] ? marked : best[slot];
+        }
+    }
+    if (y >= batch.height)
+        return;
+    brightest += ((size_t)(first_image + GROUP_Y) * batch.height + y) * batch.width + place.item;
+    UNROLL
+    for (int slot = 0; slot < LINE_OUTPUTS; slot++) {
+        const float amplitude = fast_sqrtf(float_from_bits(best[slot]));
+        const uint32_t marked =
+            (float_bits(amplitude) & ~CN_SWEEP_PLANE_BITS) | (best[slot] & CN_SWEEP_PLANE_BITS);
+        if (is_in_frame(batch, place.item, slot) &&
+            (number == 0 || marked > brightest[line_output_index(0, slot)]))
+            brightest[line_output_index(0, slot)] = marked;
+    }
 }

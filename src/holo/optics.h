@@ -33,6 +33,9 @@ typedef struct cn_geometry {
     int padded_width, padded_height;
     /* No padding and no band limit: light that leaves one side comes in at the other. */
     bool periodic;
+    /* Of a periodic one: the frequency along either axis, in cycles for each pixel, beyond which
+     * the image holds nothing; or 0. */
+    double band;
 
     double sensor_pixel;
     cn_planes true_planes; /* as many, between the same ends, but evenly spaced in the true z */

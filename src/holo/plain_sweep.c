@@ -20,7 +20,8 @@ static cornu_status create(void *state, cn_arena *arena, const cn_geometry *geom
     const size_t plane_bytes = cn_spectrum_bytes(geometry);
     sweep->waves = cn_arena_buffer(arena, plane_bytes);
     CN_TRY(cn_spectrum_create(arena, geometry, &sweep->spectrum, error));
-    *batch = sweep->batch = cn_spectrum_batch(&sweep->spectrum, plane_bytes, BATCH_BYTES);
+    *batch = sweep->batch =
+        CN_MIN(*batch, cn_spectrum_batch(&sweep->spectrum, plane_bytes, BATCH_BYTES));
     sweep->fields = cn_arena_buffer(arena, (size_t)sweep->batch * plane_bytes);
     return cn_device_status(arena->device, error);
 }
@@ -76,5 +77,18 @@ static void minimum(void *state, cn_buffer *output)
     cn_spectrum_end_minimum(&sweep->spectrum, output);
 }
 
+static void brightest(void *state, int bundle, int first, int count, cn_buffer *output)
+{
+    plain_sweep *sweep = state;
+    const cn_geometry *geometry = &sweep->spectrum.geometry;
+    const cn_grid frame = {.x = geometry->width, .y = geometry->height};
+    for (int plane = 0; plane < count * bundle; plane++) {
+        make_fields(sweep, first * bundle + plane, 1);
+        cn_launch_field_to_brightest(sweep->spectrum.device, frame, sweep->fields,
+                                     geometry->padded_width, frame.x, frame.y, plane / bundle,
+                                     plane % bundle, output);
+    }
+}
+
 const cn_sweep_engine cn_plain_sweep = {
-    sizeof(plain_sweep), NULL, create, destroy, load, planes, minimum};
+    sizeof(plain_sweep), NULL, create, destroy, load, planes, minimum, brightest};

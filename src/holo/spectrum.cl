@@ -1,4 +1,5 @@
 /* The steps round a plain transform of the padded frame. */
+#include "holo/plane_bits.h"
 
 ITEM_KERNEL void spectrum_pad(item_id item, GLOBAL const float *contrast, int width, int height,
                               int padded_width, float scale, GLOBAL float2 *padded)
@@ -74,6 +75,19 @@ ITEM_KERNEL void field_to_least(item_id item, GLOBAL const float2 *fields, int f
         power = fminf((field.x + 1) * (field.x + 1) + field.y * field.y, power);
     }
     least[(size_t)item.y * width + item.x] = power;
+}
+
+/* Takes plane `number` of a bundle into its image of cn_sweep_brightest. */
+ITEM_KERNEL void field_to_brightest(item_id item, GLOBAL const float2 *field, int field_width,
+                                    int width, int height, int image, int number,
+                                    GLOBAL uint32_t *brightest)
+{
+    const float2 value = field[(size_t)item.y * field_width + item.x];
+    const float amplitude = sqrtf((value.x + 1) * (value.x + 1) + value.y * value.y);
+    const uint32_t marked = (float_bits(amplitude) & ~CN_SWEEP_PLANE_BITS) | (uint32_t)number;
+    GLOBAL uint32_t *kept = brightest + ((size_t)image * height + item.y) * width + item.x;
+    if (number == 0 || marked > *kept)
+        *kept = marked;
 }
 
 ITEM_KERNEL void power_to_amplitude(item_id item, int width, GLOBAL float *image)

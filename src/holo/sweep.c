@@ -3,6 +3,7 @@
 #include "core/arithmetic.h"
 #include "holo/sweep_engine.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 struct cn_sweep {
@@ -28,7 +29,8 @@ static int choose_chunk(const cn_device *device, const cn_geometry *geometry, in
 }
 
 static cornu_status create(const cn_sweep_engine *engine, cn_arena *arena,
-                           const cn_geometry *geometry, cn_sweep **sweep, cn_error *error)
+                           const cn_geometry *geometry, int batch, cn_sweep **sweep,
+                           cn_error *error)
 {
     *sweep = NULL;
     cn_sweep *made = malloc(sizeof *made);
@@ -39,7 +41,6 @@ static cornu_status create(const cn_sweep_engine *engine, cn_arena *arena,
         return cn_out_of_memory(error);
     }
     *made = (cn_sweep){engine, state};
-    int batch = 1;
     const cornu_status status = made->engine->create(state, arena, geometry, &batch, error);
     if (status != CORNU_OK) {
         cn_sweep_destroy(made);
@@ -53,14 +54,21 @@ static cornu_status create(const cn_sweep_engine *engine, cn_arena *arena,
 cornu_status cn_sweep_create(cn_arena *arena, const cn_geometry *geometry, cn_sweep **sweep,
                              cn_error *error)
 {
-    return create(choose_engine(arena->device, geometry), arena, geometry, sweep, error);
+    return cn_sweep_create_within(arena, geometry, INT_MAX, sweep, error);
+}
+
+cornu_status cn_sweep_create_within(cn_arena *arena, const cn_geometry *geometry, int most_planes,
+                                    cn_sweep **sweep, cn_error *error)
+{
+    return create(choose_engine(arena->device, geometry), arena, geometry, most_planes, sweep,
+                  error);
 }
 
 cornu_status cn_sweep_create_true(cn_arena *arena, const cn_geometry *geometry, cn_sweep **sweep,
                                   cn_error *error)
 {
     if (geometry->optics.source_distance > 0)
-        return create(&cn_cone_sweep, arena, geometry, sweep, error);
+        return create(&cn_cone_sweep, arena, geometry, INT_MAX, sweep, error);
     return cn_sweep_create(arena, geometry, sweep, error);
 }
 
@@ -91,4 +99,9 @@ void cn_sweep_planes(cn_sweep *sweep, int first, int count, cn_plane_kind kind, 
 void cn_sweep_minimum(cn_sweep *sweep, cn_buffer *minimum)
 {
     sweep->engine->minimum(sweep->state, minimum);
+}
+
+void cn_sweep_brightest(cn_sweep *sweep, int bundle, int first, int count, cn_buffer *brightest)
+{
+    sweep->engine->brightest(sweep->state, bundle, first, count, brightest);
 }

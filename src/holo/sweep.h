@@ -9,6 +9,7 @@
 #define CN_HOLO_SWEEP_H
 
 #include "holo/optics.h"
+#include "holo/plane_bits.h"
 
 typedef enum cn_plane_kind {
     CN_PLANE_AMPLITUDE, /* float, 1 for undisturbed light */
@@ -22,6 +23,10 @@ typedef struct cn_sweep cn_sweep;
  * buffers first. It leaves room for chunks of cn_sweep_chunk planes. */
 cornu_status cn_sweep_create(cn_arena *arena, const cn_geometry *geometry, cn_sweep **sweep,
                              cn_error *error);
+
+/* The same for cn_sweep_brightest, with memory for no more than `most_planes` at a time. */
+cornu_status cn_sweep_create_within(cn_arena *arena, const cn_geometry *geometry, int most_planes,
+                                    cn_sweep **sweep, cn_error *error);
 
 /* The same in a plane wave. In a diverging beam, it loads the sensor's contrast and not the
  * equivalent hologram, and gives geometry->true_planes, all with pixels of cn_true_pixel. */
@@ -40,5 +45,11 @@ void cn_sweep_planes(cn_sweep *sweep, int first, int count, cn_plane_kind kind, 
 
 /* The least amplitude over all planes, as height x width floats. No plane is stored. */
 void cn_sweep_minimum(cn_sweep *sweep, cn_buffer *minimum);
+
+/* For each of `count` bundles of planes, from number `first` on, a height x width image of the
+ * greatest amplitude. The bits CN_SWEEP_PLANE_BITS of each float give its plane in the bundle. A
+ * bundle has an even number of planes, up to 16. A GPU may err by 1% of the field's root mean
+ * square. The geometry must be periodic. */
+void cn_sweep_brightest(cn_sweep *sweep, int bundle, int first, int count, cn_buffer *brightest);
 
 #endif

@@ -9,13 +9,14 @@ typedef struct cn_sweep_engine {
     size_t state_size;
     /* NULL for the plain sweep, which suits all. */
     bool (*suits)(const cn_device *device, const cn_geometry *geometry);
-    /* Sets how many planes it likes to make at a time. */
+    /* Lowers *batch to the number of planes that it likes to make at a time. */
     cornu_status (*create)(void *state, cn_arena *arena, const cn_geometry *geometry, int *batch,
                            cn_error *error);
     void (*destroy)(void *state); /* also after `create` failed */
     void (*load)(void *state, const cn_buffer *contrast);
     void (*planes)(void *state, int first, int count, cn_plane_kind kind, cn_buffer *planes);
     void (*minimum)(void *state, cn_buffer *minimum);
+    void (*brightest)(void *state, int bundle, int first, int count, cn_buffer *brightest);
 } cn_sweep_engine;
 
 /* Two fused passes for each plane, at the fast lengths. */

@@ -50,6 +50,8 @@ void cn_transfer_tables(cn_device *device, const cn_geometry *geometry, uint32_t
 static int32_t band_limit(const cn_geometry *geometry, int length, int padded, double z)
 {
     const cn_optics *optics = &geometry->optics;
+    if (geometry->periodic && geometry->band > 0)
+        return (int32_t)(fmin(geometry->band, 0.5) * padded);
     if (geometry->periodic || z == 0)
         return padded / 2;
     const double slope = (padded - length) * optics->pixel / fabs(z);

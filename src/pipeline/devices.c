@@ -10,6 +10,10 @@
  * only over some results, and each must have ample memory. */
 enum { FEWEST_RESULTS_PER_WORKER = 4, AMPLE_BYTES_PER_PIXEL = 512 };
 
+/* A small frame is mostly launches and waits. Workers are added until their frames hold this many
+ * pixels, while each has two cores. */
+enum { USUAL_WORKERS = 3, BUSY_PIXELS = 8 << 20 };
+
 /* The frames of all workers' blocks are in memory together. A block of this many overlaps spends
  * little on frames that another worker has too. */
 enum { OVERLAPS_IN_A_BLOCK = 8 };
@@ -74,7 +78,9 @@ static size_t workers_per_device(const cn_devices *devices, const cornu_flow *fl
         return 1;
     const size_t total = cn_flow_total(flow);
     const size_t results = total / division->split.period;
-    size_t count = CN_MOST_WORKERS_PER_DEVICE;
+    const size_t threads = (size_t)(options->threads ? options->threads : cn_available_cores());
+    size_t count = CN_CLAMP(CN_MIN(BUSY_PIXELS / division->pixels, threads / 2 / devices->count),
+                            USUAL_WORKERS, CN_MOST_WORKERS_PER_DEVICE);
     while (count > 1 && count * devices->count * FEWEST_RESULTS_PER_WORKER > results)
         count--;
     for (size_t i = 0; i < devices->count; i++) {

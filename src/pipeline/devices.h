@@ -4,7 +4,7 @@
 
 #include "pipeline/division.h"
 
-enum { CN_MOST_DEVICES = 32, CN_MOST_WORKERS_PER_DEVICE = 3 };
+enum { CN_MOST_DEVICES = 32, CN_MOST_WORKERS_PER_DEVICE = 8 };
 enum { CN_MOST_WORKERS = CN_MOST_WORKERS_PER_DEVICE * CN_MOST_DEVICES };
 
 /* Starts as zeros. Worker i is on device i % count. Block b of the steps goes to worker

@@ -77,6 +77,10 @@ static void destroy_fit(cn_fit *fit)
 
 static void place_truth(cn_fit *fit)
 {
+    static const float blank[PIXELS];
+    const cn_buffer *frame = cn_arena_upload(fit->solver.arena, blank, sizeof blank);
+    cn_residual_load(&fit->solver.residual, frame,
+                     cn_arena_upload(fit->solver.arena, blank, sizeof blank));
     assert_ok(cn_particles_append(&fit->model, truth, DISCS, &test_error));
     assert_ok(cn_solver_set_model(&fit->solver, &fit->model, &test_error));
     assert_int_equal(fit->solver.patches.plane_count, 2);
@@ -87,14 +91,15 @@ DEVICE_TEST(patches_give_the_field_of_discs)
     cn_fit *fit = create_fit(arena, false);
     place_truth(fit);
     cn_patches_project(&fit->solver.patches, fit->solver.residual.spectrum);
-    cn_fft_run(fit->solver.fft, fit->solver.residual.spectrum, 1, CN_FFT_INVERSE);
+    cn_propagator_back(&fit->solver.propagator, cn_frame_slots(&fit->layout.limits),
+                       fit->solver.residual.spectrum);
 
     const size_t width = fit->layout.limits.padded_width, height = fit->layout.limits.padded_height;
     float complex *padded =
-        download(fit->solver.residual.spectrum, width * height * sizeof *padded);
+        download(fit->solver.propagator.planes, width * height * sizeof *padded);
     static float complex got[PIXELS];
     for (size_t pixel = 0; pixel < PIXELS; pixel++)
-        got[pixel] = padded[pixel / WIDTH * width + pixel % WIDTH] / (float)(width * height);
+        got[pixel] = padded[pixel / WIDTH * width + pixel % WIDTH];
     assert_close((const float *)got, (const double *)scattered_light(), 2 * (size_t)PIXELS, 0.015,
                  "field");
     free(padded);
@@ -149,7 +154,7 @@ DEVICE_TEST(measuring_gives_bessel_sums_round_each_disc)
     const size_t floats =
         2 * (size_t)fit->layout.limits.padded_width * fit->layout.limits.padded_height;
     float *plane = random_floats(floats, 7);
-    cn_buffer_write(fit->solver.arena->device, fit->solver.patches.propagator.planes, 0, plane,
+    cn_buffer_write(fit->solver.arena->device, fit->solver.propagator.planes, 0, plane,
                     floats * sizeof(float));
     for (int index = 0; index < fit->solver.patches.plane_count; index++) {
         const int *starts = fit->solver.patches.plane_starts + index;

@@ -109,6 +109,35 @@ static void check_minimum(const trial *test)
     free(wanted);
 }
 
+/* The plane that is named must be as bright as any, within the error that is allowed. */
+static void check_brightest(const trial *test, const cn_buffer *image, int most_planes)
+{
+    enum { BUNDLE = 4 };
+    const size_t pixels = pixels_in(&test->geometry),
+                 count = test->geometry.planes.count / BUNDLE - 1;
+    cn_sweep *sweep;
+    assert_ok(
+        cn_sweep_create_within(test->arena, &test->geometry, most_planes, &sweep, &test_error));
+    cn_buffer *brightest = poisoned_buffer(test->arena, count * pixels * sizeof(float));
+    cn_sweep_load(sweep, image);
+    cn_sweep_brightest(sweep, BUNDLE, 1, (int)count, brightest);
+    float *got = download(brightest, count * pixels * sizeof *got);
+    for (size_t i = 0; i < count * pixels; i++) {
+        const double complex *fields =
+            test->fields + (1 + i / pixels) * BUNDLE * pixels + i % pixels;
+        double greatest = 0;
+        for (size_t plane = 0; plane < BUNDLE; plane++)
+            greatest = fmax(greatest, cabs(fields[plane * pixels]));
+        uint32_t bits;
+        memcpy(&bits, got + i, sizeof bits);
+        assert_in_range(bits & CN_SWEEP_PLANE_BITS, 0, BUNDLE - 1);
+        assert_true(fabs(got[i] - greatest) < 1e-3);
+        assert_true(cabs(fields[(bits & CN_SWEEP_PLANE_BITS) * pixels]) > greatest - 2e-3);
+    }
+    free(got);
+    cn_sweep_destroy(sweep);
+}
+
 /* The reference is slow, so it is worked out once for all devices. */
 static trial current;
 
@@ -131,6 +160,8 @@ static void check_on(cn_arena *arena)
     check_real_planes(&current, CN_PLANE_PHASE, 2e-5);
     check_minimum(&current);
     cn_sweep_destroy(current.sweep);
+    for (int most_planes = 1; most_planes < 10 && geometry->band > 0; most_planes *= 3)
+        check_brightest(&current, image, most_planes);
     free(got);
 }
 
@@ -193,6 +224,19 @@ static void every_fast_length_as_width_and_height(void **state)
     }
 }
 
+static void the_brightest_of_each_bundle(void **state)
+{
+    (void)state;
+    static const int lengths[] = {CN_FFT_LENGTHS};
+    const cn_planes planes = {3, 2, 12};
+    check((cn_geometry){tracers, planes, 21, 20, 21, 20, true, 0.36});
+    check((cn_geometry){tracers, planes, 64, 64, 64, 64, true, 0.36});
+    for (size_t i = 1; i < CN_COUNT(lengths) && lengths[i] <= 6144 && !small_cases_only(); i += 3) {
+        check((cn_geometry){tracers, planes, lengths[i], 64, lengths[i], 64, true, 0.36});
+        check((cn_geometry){tracers, planes, 64, lengths[i], 64, lengths[i], true, 0.36});
+    }
+}
+
 static void the_band_keeps_light_within_the_padding(void **state)
 {
     (void)state;
@@ -211,6 +255,7 @@ int main(void)
         cmocka_unit_test(periodic_planes_of_any_size),
         cmocka_unit_test(fresnel_kernel_and_evanescent_waves),
         cmocka_unit_test(every_fast_length_as_width_and_height),
+        cmocka_unit_test(the_brightest_of_each_bundle),
         cmocka_unit_test(the_band_keeps_light_within_the_padding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -234,8 +234,11 @@ static void add_level(cn_layout *layout, double diameter, bool is_last)
     level->top = (limits->height - level->height * level->pixel) / 2;
 
     const double step = -0.55 / cn_layout_axial(layout, band);
-    level->planes = (int)fmin(ceil((z_high - z_low) / step), MAX_PLANES);
-    level->z_step = (z_high - z_low) / level->planes;
+    const int planes = (int)fmin(ceil((z_high - z_low) / step), MAX_PLANES);
+    level->band = band * level->pixel;
+    level->bundles = CN_DIVIDE_UP(planes, CN_BUNDLE);
+    level->bundle = CN_ROUND_UP(CN_DIVIDE_UP(planes, level->bundles), 2);
+    level->z_step = (z_high - z_low) / (level->bundles * level->bundle);
     level->z_first = z_low + level->z_step / 2;
 }
 

@@ -42,7 +42,8 @@ typedef struct cn_level {
     int width, height;
     double pixel, left, top;
     double z_first, z_step;
-    int planes;
+    int bundles, bundle; /* of so many planes each */
+    double band;         /* in cycles for each of its pixels */
 } cn_level;
 
 typedef struct cn_layout {

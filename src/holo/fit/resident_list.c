@@ -51,3 +51,10 @@ int cn_kernel_lanes(const cn_device *device)
 {
     return device->info.kind == CN_CPU ? cn_device_lanes(device) : 1;
 }
+
+cn_grid cn_spectrum_grid(const cn_device *device, const cn_fit_limits *limits)
+{
+    return (cn_grid){.x = limits->padded_height,
+                     .y = limits->padded_width / cn_kernel_lanes(device),
+                     .grain = 1024};
+}

@@ -30,4 +30,7 @@ cn_grid cn_sample_grid(const cn_fit_limits *limits, int count);
 /* The floats in the kernels' `lanes`: see lanes.clh. */
 int cn_kernel_lanes(const cn_device *device);
 
+/* An item for each row of each strip of a spectrum: see solve/propagator.h. */
+cn_grid cn_spectrum_grid(const cn_device *device, const cn_fit_limits *limits);
+
 #endif

@@ -7,13 +7,13 @@
 
 #include <math.h>
 
-enum { MAX_ROUNDS = 14, MAX_QUICK_ROUNDS = 3, MAX_CHOICES = 3, MAX_LENSES = 24 };
+enum { MAX_ROUNDS = 14, MAX_QUICK_ROUNDS = 3, MAX_CHOICES = 3, MAX_LENSES = 24, DEEP_BUNDLES = 20 };
 
 /* Fringes have this many times more power in the lower third of the band than in the upper. */
 static const double FRINGE_COLOUR = 10;
 
-/* Of a hologram whose shadows cover a twentieth of it. */
-static const double CROWDED_VARIANCE = 0.1;
+/* Of holograms whose shadows cover a twentieth of them, and a seventieth. */
+static const double CROWDED_VARIANCE = 0.1, SPARSE_VARIANCE = 0.03;
 
 /* The radius from which a sphere's focus outshines the beam. */
 static const float LEAST_LENS = 7;
@@ -117,20 +117,55 @@ static bool has_advanced(progress before, progress after)
 }
 
 /* Each round finds most of what is left. After one that added about a hundredth to particles that
- * nearly all fit, the next would add nothing. */
+ * nearly all fit, the next would add nothing. Nor would it, nine times in ten, if the noise has
+ * stayed and the additions go on shrinking as they have. */
 static bool is_nearly_done(progress before, progress after)
 {
-    return after.certain - before.certain < before.certain / 80 &&
-           after.ill_fitting <= after.certain / 300 && after.variance > 0.5 * before.variance;
+    const int added = after.certain - before.certain;
+    if (10 * added * added < before.certain && after.variance > 0.97 * before.variance &&
+        after.ill_fitting >= before.ill_fitting)
+        return true;
+    return added < before.certain / 80 && after.ill_fitting <= after.certain / 300 &&
+           after.variance > 0.5 * before.variance;
+}
+
+/* In a deep volume, the finest level costs several times as much as all the others, and in a sparse
+ * one it adds only the faintest particles. It then waits until the others have been subtracted, and
+ * is searched again only if much has changed. */
+static int finest_level(const cn_fit *fit, int round)
+{
+    const double variance = fit->solver.residual.variance;
+    if (fit->layout.level_count < 2 || fit->layout.levels[0].bundles < DEEP_BUNDLES)
+        return 0;
+    if (round == 0)
+        return variance < SPARSE_VARIANCE && fit->model.count == 0;
+    return variance > 0.85 * fit->searched_at_variance;
+}
+
+static cornu_status add_births(cn_fit *fit, int finest, int *births, cn_error *error)
+{
+    const int before = fit->model.count;
+    CN_TRY(cn_select_births(&fit->selector, finest, births, error));
+    int fine = 0;
+    for (int i = before; i < fit->model.count; i++)
+        fine += fit->model.items[i].level == 0 &&
+                fit->model.items[i].saving > 2 * fit->selector.place_price;
+    if (finest == 0)
+        fit->searched_at_variance = 20 * fine > before ? INFINITY : fit->solver.residual.variance;
+    return cn_fit_set_model(fit, error);
 }
 
 static cornu_status run_rounds(cn_fit *fit, cn_error *error)
 {
     progress before = progress_of(fit);
+    fit->searched_at_variance = INFINITY;
     for (int round = 0; round < MAX_ROUNDS; round++) {
+        const int finest = finest_level(fit, round);
+        const bool is_partial = round == 0 && finest > 0;
         int births, changes;
-        CN_TRY(cn_select_births(&fit->selector, &births, error));
-        CN_TRY(cn_fit_set_model(fit, error));
+        CN_TRY(add_births(fit, finest, &births, error));
+        if (births == 0 && is_partial)
+            continue;
         if (births == 0)
             return CORNU_OK;
         CN_TRY(cn_fit_settle(fit, CN_ROUGHLY, error));
@@ -141,7 +176,7 @@ static cornu_status run_rounds(cn_fit *fit, cn_error *error)
             CN_TRY(cn_fit_settle(fit, CN_ROUGHLY, error));
         CN_TRY(cn_fit_illuminate(fit, error));
         const progress after = progress_of(fit);
-        if (!has_advanced(before, after) || is_nearly_done(before, after))
+        if (!is_partial && (!has_advanced(before, after) || is_nearly_done(before, after)))
             return CORNU_OK;
         before = best_of(before, after);
     }
@@ -266,14 +301,14 @@ cornu_status cn_fit_quick_rounds(cn_fit *fit, cn_error *error)
 {
     const double variance = fit->solver.residual.variance;
     int births;
-    CN_TRY(cn_select_births(&fit->selector, &births, error));
+    CN_TRY(cn_select_births(&fit->selector, 0, &births, error));
     if (!is_crowded(fit))
         return CORNU_OK;
     for (int round = 1; round < MAX_QUICK_ROUNDS && 4 * births > fit->model.count; round++) {
         CN_TRY(cn_fit_set_model(fit, error));
         CN_TRY(step_once(fit, error));
         CN_TRY(cn_fit_set_model(fit, error));
-        CN_TRY(cn_select_births(&fit->selector, &births, error));
+        CN_TRY(cn_select_births(&fit->selector, 0, &births, error));
     }
     CN_TRY(cn_fit_set_model(fit, error));
     const cn_residual *left = &fit->solver.residual;

@@ -29,6 +29,8 @@ typedef struct cn_fit {
     cn_particles model;
     double chosen_at_variance; /* the residual's, when the materials were last found right */
     double learnt_at_variance; /* and at the last step in what the particles share */
+    double
+        searched_at_variance; /* and at the last search of the finest level, if that found little */
     bool has_tried_illumination;
     bool has_open_moves; /* the last revision left some on trial, or made many */
     bool needs_revising; /* all particles, as the materials have changed */

@@ -228,9 +228,24 @@ typedef struct cn_fit_limits {
 #define CN_SIZE_PARAMETER(particle, limits)                                                        \
     (6.2831853f * (particle)->radius / (limits).wavelength / CN_MAGNIFICATION(particle, limits))
 
-/* The middle planes of the slabs that are propagated together. */
+/* The part of a padded plane that is in use, and the plane's depth. It may reach over the plane's
+ * edges and come in at the other side. Its corner is that of a tile. */
+typedef struct cn_window {
+    int z, left, top, width, height;
+} cn_window;
+
+/* The nearest place from a window's start to its end. One that is as long as the plane has neither.
+ */
+#define CN_CLIPPED(place, start, length, period)                                                   \
+    ((length) == (period)           ? (place)                                                      \
+     : (place) < (start)            ? (start)                                                      \
+     : (place) > (start) + (length) ? (start) + (length)                                           \
+                                    : (place))
+
+/* Planes that are propagated together. All but the last are whole tiles high. */
 typedef struct cn_slots {
-    int z[CN_MAX_SLOTS];
+    cn_window windows[CN_MAX_SLOTS];
+    int count;
 } cn_slots;
 
 typedef struct cn_peak {

@@ -8,7 +8,7 @@
 
 /* The series of this many bytes are made and summed at a time: what the CPU's caches hold, and what
  * keeps a GPU busy. */
-static const size_t CPU_SERIES_BYTES = 1 << 20, GPU_SERIES_BYTES = 128 << 20;
+static const size_t CPU_SERIES_BYTES = 1 << 20, GPU_SERIES_BYTES = 256 << 20;
 
 /* How far a sphere may grow after its list was sent. */
 static const float GROWTH = 1.3f;
@@ -52,6 +52,17 @@ static int series_per_task(int room)
     return CN_DIVIDE_UP(1024, room);
 }
 
+static cn_grid recurrence_grid(int count, int room)
+{
+    return (cn_grid){.x = count, .y = 2, .grain = series_per_task(room)};
+}
+
+static cn_grid term_grid(const cn_model *model, int count, int room)
+{
+    const int items = model->arena->device->info.kind == CN_CPU ? 1 : CN_TERM_ITEMS;
+    return (cn_grid){.x = items, .y = count, .grain = series_per_task(room)};
+}
+
 static cn_grid angle_grid(const cn_model *model, int angles, int count, int room)
 {
     const int across = angles / cn_kernel_lanes(model->arena->device);
@@ -72,9 +83,10 @@ void cn_model_shape(cn_model *model, const cn_resident_list *list, int first, in
     const int chunk = reserve_series(model, room, count);
     for (int start = first; start < first + count; start += chunk) {
         const int spheres = CN_MIN(chunk, first + count - start);
-        cn_launch_fit_expand_spheres(device,
-                                     (cn_grid){.x = spheres, .grain = series_per_task(room)},
-                                     list->particles, model->terms, limits, start, room);
+        cn_launch_fit_recur_spheres(device, recurrence_grid(spheres, room), list->particles,
+                                    model->terms, limits, start, room);
+        cn_launch_fit_expand_spheres(device, term_grid(model, spheres, room), list->particles,
+                                     model->terms, limits, start, room);
         cn_launch_fit_sphere_shapes(device, angle_grid(model, limits.sample_stride, spheres, room),
                                     list->particles, model->samples, model->terms, list->shapes,
                                     limits, start, room);
@@ -88,8 +100,10 @@ void cn_model_tabulate(cn_model *model, const cn_buffer *spheres, int count, flo
     const int room = (int)CN_MIE_TERMS(largest) + 1, chunk = reserve_series(model, room, count);
     for (int start = 0; start < count; start += chunk) {
         const int rows = CN_MIN(chunk, count - start);
-        cn_launch_fit_expand_table(device, (cn_grid){.x = rows, .grain = series_per_task(room)},
-                                   spheres, model->terms, start, room);
+        cn_launch_fit_recur_table(device, recurrence_grid(rows, room), spheres, model->terms, start,
+                                  room);
+        cn_launch_fit_expand_table(device, term_grid(model, rows, room), spheres, model->terms,
+                                   start, room);
         cn_launch_fit_fill_table(device, angle_grid(model, sine_count, rows, room), spheres, sines,
                                  model->terms, table, model->layout->limits, start, room, count);
     }

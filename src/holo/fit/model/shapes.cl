@@ -48,45 +48,66 @@ FUNCTION int term_count(float x, int room)
     return min((int)CN_MIE_TERMS(x), room);
 }
 
-FUNCTION void expand(float x, float m, int room, GLOBAL cn_mie_term *terms)
+/* The recurrences are all that must be done in order, and their two directions go side by side.
+ * They leave the logarithmic derivative inside the sphere in `keep`, and psi and chi of this order
+ * and the last in the final four sums. */
+FUNCTION void recur(float x, float m, int room, bool is_downwards, GLOBAL cn_mie_term *terms)
 {
     const int count = term_count(x, room);
-    const float y = m * x, per_x = 1 / x, per_y = 1 / y, per_m = 1 / m;
-
-    /* The logarithmic derivative inside the sphere is stable only downwards. */
-    float d = 0;
-    for (int n = max(count, (int)CN_MIE_TERMS(y)) + 12; n > 1; n--) {
-        const float order = (float)n * per_y, sum = d + order;
-        d = order - 1 / (fabsf(sum) > 1e-6f ? sum : 1e-6f);
-        if (n - 1 <= count)
-            terms[n - 2].keep = d;
+    if (is_downwards) {
+        const float y = m * x, per_y = 1 / y;
+        float d = 0;
+        for (int n = max(count, (int)CN_MIE_TERMS(y)) + 12; n > 1; n--) {
+            const float order = (float)n * per_y, sum = d + order;
+            d = order - fast_dividef(1.0f, fabsf(sum) > 1e-6f ? sum : 1e-6f);
+            if (n - 1 <= count)
+                terms[n - 2].keep = d;
+        }
+        return;
     }
-
-    float psi = sinf(x), chi = cosf(x), psi_before = chi, chi_before = -psi;
+    const float per_x = 1 / x;
+    float4 now = make_float4(sinf(x), cosf(x), cosf(x), -sinf(x));
     for (int i = 0; i < count; i++) {
-        const float n = (float)(i + 1), step = (2 * n - 1) * per_x;
-        const float psi_next = step * psi - psi_before, chi_next = step * chi - chi_before;
-        psi_before = psi;
-        chi_before = chi;
-        psi = psi_next;
-        chi = chi_next;
-
-        d = terms[i].keep;
-        const float nu = n * (n + 1) * per_x * per_x, slope = nu * per_m * per_m - 1 - d * d;
-        const float electric = d * per_m + n * per_x, magnetic = d * m + n * per_x;
-        cn_mie_term term = {{0}};
-        add_partial_wave(&term, electric * psi - psi_before, electric * chi - chi_before,
-                         (1 - per_m * per_m) * (nu + d * d), (d * per_m - x * slope) * per_m, x);
-        add_partial_wave(&term, magnetic * psi - psi_before, magnetic * chi - chi_before, m * m - 1,
-                         -d - y * slope, x);
-        UNROLL
-        for (int sum = 0; sum < SHAPE_ROWS; sum++)
-            term.sums[sum] *= n + 0.5f;
-        const float share = (n + 1) / (n * n * (n + 2));
-        term.keep = share * (n * n - 1);
-        term.bend = share * n * (2 * n + 1);
-        terms[i] = term;
+        const float step = (float)(2 * i + 1) * per_x;
+        now = make_float4(step * now.x - now.z, step * now.y - now.w, now.x, now.y);
+        terms[i].sums[2] = now.x;
+        terms[i].sums[3] = now.y;
+        terms[i].sums[4] = now.z;
+        terms[i].sums[5] = now.w;
     }
+}
+
+/* Turns what the recurrences left into the term of order i + 1. */
+FUNCTION void expand(float x, float m, int i, GLOBAL cn_mie_term *terms)
+{
+    const float y = m * x, per_x = 1 / x, per_m = 1 / m, n = (float)(i + 1), d = terms[i].keep;
+    const float psi = terms[i].sums[2], chi = terms[i].sums[3], psi_before = terms[i].sums[4],
+                chi_before = terms[i].sums[5];
+    const float nu = n * (n + 1) * per_x * per_x, slope = nu * per_m * per_m - 1 - d * d;
+    const float electric = d * per_m + n * per_x, magnetic = d * m + n * per_x;
+    cn_mie_term term = {0};
+    add_partial_wave(&term, electric * psi - psi_before, electric * chi - chi_before,
+                     (1 - per_m * per_m) * (nu + d * d), (d * per_m - x * slope) * per_m, x);
+    add_partial_wave(&term, magnetic * psi - psi_before, magnetic * chi - chi_before, m * m - 1,
+                     -d - y * slope, x);
+    UNROLL
+    for (int sum = 0; sum < SHAPE_ROWS; sum++)
+        terms[i].sums[sum] = term.sums[sum] * (n + 0.5f);
+    const float share = (n + 1) / (n * n * (n + 2));
+    terms[i].keep = share * (n * n - 1);
+    terms[i].bend = share * n * (2 * n + 1);
+}
+
+/* The CPU takes all of a sphere's terms in one item, and a GPU shares them among CN_TERM_ITEMS. */
+FUNCTION void expand_share(float x, float m, int room, int item, GLOBAL cn_mie_term *terms)
+{
+    const int count = term_count(x, room);
+#ifdef ON_GPU
+    for (int i = item; i < count; i += CN_TERM_ITEMS)
+#else
+    for (int i = item; i < count; i++)
+#endif
+        expand(x, m, i, terms);
 }
 
 /* The first `rows` sums of the series at these sines of the angle, as spectra. The recurrence for
@@ -103,11 +124,13 @@ FUNCTION void sum_series(GLOBAL const cn_mie_term *terms, int count, lanes sine,
     UNROLL
     for (int row = 0; row < rows; row++)
         sums[row] = splat(0.0f);
+    LOADS_AHEAD
     for (int i = 0; i < count; i++) {
+        const cn_mie_term term = terms[i];
         UNROLL
         for (int row = 0; row < rows; row++)
-            sums[row] += terms[i].sums[row] * d;
-        change = terms[i].keep * change - terms[i].bend * versine * d;
+            sums[row] += term.sums[row] * d;
+        change = term.keep * change - term.bend * versine * d;
         d += change;
     }
     UNROLL
@@ -116,14 +139,24 @@ FUNCTION void sum_series(GLOBAL const cn_mie_term *terms, int count, lanes sine,
 }
 
 /* `terms` has `room` for each particle from number `first` on. */
+ITEM_KERNEL void fit_recur_spheres(item_id item, GLOBAL const cn_particle *particles,
+                                   GLOBAL cn_mie_term *terms, cn_fit_limits limits, int first,
+                                   int room)
+{
+    GLOBAL const cn_particle *sphere = particles + first + item.x;
+    if (sphere->model == CN_SPHERE)
+        recur(CN_SIZE_PARAMETER(sphere, limits), sphere->index, room, item.y,
+              terms + (size_t)item.x * room);
+}
+
 ITEM_KERNEL void fit_expand_spheres(item_id item, GLOBAL const cn_particle *particles,
                                     GLOBAL cn_mie_term *terms, cn_fit_limits limits, int first,
                                     int room)
 {
-    GLOBAL const cn_particle *sphere = particles + first + item.x;
+    GLOBAL const cn_particle *sphere = particles + first + item.y;
     if (sphere->model == CN_SPHERE)
-        expand(CN_SIZE_PARAMETER(sphere, limits), sphere->index, room,
-               terms + (size_t)item.x * room);
+        expand_share(CN_SIZE_PARAMETER(sphere, limits), sphere->index, room, item.x,
+                     terms + (size_t)item.y * room);
 }
 
 ITEM_KERNEL void fit_sphere_shapes(item_id item, GLOBAL const cn_particle *particles,
@@ -147,11 +180,18 @@ ITEM_KERNEL void fit_sphere_shapes(item_id item, GLOBAL const cn_particle *parti
 }
 
 /* `spheres` holds size parameters and indices. */
+ITEM_KERNEL void fit_recur_table(item_id item, GLOBAL const float2 *spheres,
+                                 GLOBAL cn_mie_term *terms, int first, int room)
+{
+    recur(spheres[first + item.x].x, spheres[first + item.x].y, room, item.y,
+          terms + (size_t)item.x * room);
+}
+
 ITEM_KERNEL void fit_expand_table(item_id item, GLOBAL const float2 *spheres,
                                   GLOBAL cn_mie_term *terms, int first, int room)
 {
-    expand(spheres[first + item.x].x, spheres[first + item.x].y, room,
-           terms + (size_t)item.x * room);
+    expand_share(spheres[first + item.y].x, spheres[first + item.y].y, room, item.x,
+                 terms + (size_t)item.y * room);
 }
 
 /* The table has a real and an imaginary row of `count` spheres for each of the sines. */

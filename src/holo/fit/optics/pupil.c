@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "holo/fit/optics/pupil.cl.h"
+#include "holo/fit/resident_list.h"
 
 #include <math.h>
 
@@ -48,8 +49,8 @@ static void apply(const cn_pupil *pupil, cn_device *device, const cn_fit_limits 
     for (int term = 0; term < CN_PUPIL_TERMS; term++)
         matters |= term != CN_MTF_2 && term != CN_MTF_4 && pupil->terms[term] != 0;
     if (matters)
-        cn_launch_fit_apply_pupil(device, (cn_grid){limits->padded_width, limits->padded_height},
-                                  spectrum, *pupil, *limits, direction, aperture > 0 ? aperture : 2,
+        cn_launch_fit_apply_pupil(device, cn_spectrum_grid(device, limits), spectrum, *pupil,
+                                  *limits, direction, aperture > 0 ? aperture : 2,
                                   aperture > 0 ? 1 / pupil->edge : 1);
 }
 

@@ -17,6 +17,10 @@ static const float LEAST_MISFITS[] = {[CN_DISC] = 0.02f, [CN_SPHERE] = 0.004f};
 /* What a frame's few particles leave beyond white noise has about this many modes. */
 static const double SMOOTH_MODES = 20;
 
+/* A sphere that leaves this share of a disc's variance takes its place at once. The next audition
+ * then has a better site to choose its index from. */
+static const double CLEAR_WIN = 0.45;
+
 /* The padded pixels of all hypotheses together, though a few are always tried. */
 enum { MOST_PIXELS = 2 << 20, FEWEST_TRIED = 3, PASSES = 3 };
 
@@ -210,6 +214,9 @@ static cornu_status hold_audition(cn_selector *selector, outcome *outcomes, bool
         enter(selector, &fitted, number);
         CN_TRY(try_out(selector, &site, &outcomes[count++], error));
         white_variance = fmin(white_variance, selector->solver->residual.white_variance);
+        if (site.model == CN_DISC && number > 0 &&
+            outcomes[count - 1].variance < CLEAR_WIN * outcomes[0].variance)
+            break;
     }
     const outcome *best = &outcomes[choose(selector, outcomes, count, white_variance)];
     *has_changed = best->strongest.model != site.model ||

@@ -63,14 +63,15 @@ static cornu_status add_axes(const cn_layout *layout, cn_particles *peaks, cn_er
     return cn_particles_append(peaks, spots, count, error);
 }
 
-static cornu_status propose_births(cn_selector *selector, cn_error *error)
+static cornu_status propose_births(cn_selector *selector, int finest, cn_error *error)
 {
     const cn_layout *layout = selector->solver->layout;
     const cn_particles *model = selector->model;
     cn_particles *peaks = &selector->sites;
     cn_device_stage(selector->solver->arena->device, "search");
     CN_TRY(cn_residual_weigh_for_search(&selector->solver->residual, error));
-    CN_TRY(cn_search_run(&selector->search, selector->solver->residual.whitened, peaks, error));
+    CN_TRY(cn_search_run(&selector->search, selector->solver->residual.whitened, finest, peaks,
+                         error));
 
     /* With one level and no model, few peaks are the light of others, and probing those costs less
      * than sorting them out. */
@@ -82,11 +83,11 @@ static cornu_status propose_births(cn_selector *selector, cn_error *error)
     return add_axes(layout, peaks, error);
 }
 
-cornu_status cn_select_births(cn_selector *selector, int *births, cn_error *error)
+cornu_status cn_select_births(cn_selector *selector, int finest, int *births, cn_error *error)
 {
     cn_solver *solver = selector->solver;
     cn_particles *model = selector->model, *candidates = &selector->sites;
-    CN_TRY(propose_births(selector, error));
+    CN_TRY(propose_births(selector, finest, error));
     cn_device_stage(solver->arena->device, "probe");
     CN_TRY(cn_disc_scan_probe(&selector->discs, candidates, &selector->site_list, error));
 

@@ -12,6 +12,9 @@ static const double AMPLIFICATION = 1000;
 /* In deviations of the noise. Probing sorts out the few hundred peaks of noise that pass it. */
 static const double THRESHOLD = 4.7;
 
+/* The images of bundles that keep a GPU busy. A sweep takes twelve times as much. */
+static const size_t GPU_IMAGE_BYTES = 48 << 20;
+
 /* A low-pass filter much like the main lobe of the disc's spectrum. */
 static double filter_weight(double distance, double diameter)
 {
@@ -47,24 +50,34 @@ static cornu_status make_resampler(cn_arena *arena, const cn_level *level, int l
     return allocated ? CORNU_OK : cn_out_of_memory(error);
 }
 
+static int bundles_at_once(const cn_search *search, const cn_level *level)
+{
+    const size_t image = (size_t)level->width * level->height * sizeof(float);
+    return (int)CN_CLAMP(search->image_bytes / image, 1, (size_t)level->bundles);
+}
+
 static cornu_status create_level(cn_search *search, cn_arena *arena, int index, cn_error *error)
 {
     const cn_fit_limits *limits = &search->layout->limits;
     const cn_level *level = &search->layout->levels[index];
     const cn_geometry geometry = {
         .optics = {limits->wavelength, level->pixel, CN_EXACT},
-        .planes = {level->z_first, level->z_step, level->planes},
+        .planes = {level->z_first, level->z_step, level->bundles * level->bundle},
         .width = level->width,
         .height = level->height,
         .padded_width = level->width,
         .padded_height = level->height,
         .periodic = true,
+        .band = level->band,
     };
     CN_TRY(make_resampler(arena, level, limits->width, level->width, level->left,
                           &search->across[index], error));
     CN_TRY(make_resampler(arena, level, limits->height, level->height, level->top,
                           &search->down[index], error));
-    return cn_sweep_create(arena, &geometry, &search->sweeps[index], error);
+    const int most_planes = search->device->info.is_gpu
+                                ? bundles_at_once(search, level) * level->bundle / 2
+                                : level->bundle;
+    return cn_sweep_create_within(arena, &geometry, most_planes, &search->sweeps[index], error);
 }
 
 cornu_status cn_search_create(cn_search *search, cn_arena *arena, const cn_layout *layout,
@@ -72,24 +85,25 @@ cornu_status cn_search_create(cn_search *search, cn_arena *arena, const cn_layou
 {
     const cn_level *finest = &layout->levels[0];
     const size_t image = (size_t)finest->width * finest->height * sizeof(float);
-    const size_t fitting = cn_device_memory_left(arena->device) / 8 / image;
+    const size_t wanted = arena->device->info.is_gpu
+                              ? CN_MIN(GPU_IMAGE_BYTES, cn_device_memory_left(arena->device) / 64)
+                              : 0;
     const int pixels = layout->limits.width * layout->limits.height;
     *search = (cn_search){
         .device = arena->device,
         .layout = layout,
-        .chunk = (int)CN_CLAMP(fitting, 1, CN_BUNDLE),
+        .image_bytes = CN_CLAMP(wanted, image, finest->bundles * image),
         .capacity = CN_CLAMP(pixels / 40, 1024, CN_MAX_PARTICLES / 2),
     };
     search->columns =
         cn_arena_buffer(arena, (size_t)layout->limits.width * finest->height * sizeof(float));
     search->image = cn_arena_buffer(arena, image);
-    search->planes = cn_arena_buffer(arena, search->chunk * image);
-    search->brightest = cn_arena_buffer(arena, image);
-    search->levels = cn_arena_buffer(arena, image / CN_TILE / CN_TILE);
-    search->noise = cn_arena_buffer(arena, image / CN_TILE / CN_TILE);
+    search->brightest = cn_arena_buffer(arena, search->image_bytes);
+    search->levels = cn_arena_buffer(arena, search->image_bytes / CN_TILE / CN_TILE);
+    search->noise = cn_arena_buffer(arena, search->image_bytes / CN_TILE / CN_TILE);
     search->peaks = cn_arena_buffer(arena, search->capacity * sizeof(cn_peak));
     search->count = cn_arena_buffer(arena, sizeof(int));
-    cn_buffer_fill(arena->device, search->brightest, 0, image);
+
     search->host_peaks = malloc(search->capacity * sizeof(cn_peak));
     if (!search->host_peaks)
         return cn_out_of_memory(error);
@@ -122,47 +136,42 @@ static void load_level(const cn_search *search, int index, const cn_buffer *whit
     cn_sweep_load(search->sweeps[index], search->image);
 }
 
-static void search_bundle(const cn_search *search, int index, int first, int count,
-                          double threshold)
+static void search_bundles(const cn_search *search, int index, int first, int count,
+                           double threshold)
 {
     cn_device *device = search->device;
     const cn_level *level = &search->layout->levels[index];
     const int width = level->width, height = level->height;
-    for (int done = 0; done < count; done += search->chunk) {
-        const int planes = CN_MIN(search->chunk, count - done);
-        cn_sweep_planes(search->sweeps[index], first + done, planes, CN_PLANE_AMPLITUDE,
-                        search->planes);
-        cn_launch_fit_keep_brightest(device, (cn_grid){.x = width * height}, search->planes,
-                                     search->brightest, width * height, done, planes);
-    }
+    cn_sweep_brightest(search->sweeps[index], level->bundle, first, count, search->brightest);
 
     /* The geometric mean of the greatest of n exponential powers is near ln(n + 0.75) times their
      * mean, and neighbouring planes count as 0.7 of one each. Bits give 4% too little. */
-    const double scale = sqrt(2 * log(1.05 + 0.7 * count)) / 1.02;
-    const cn_grid tiles = {.x = width / CN_TILE, .y = height / CN_TILE, .grain = 128};
+    const double scale = sqrt(2 * log(1.05 + 0.7 * level->bundle)) / 1.02;
+    const cn_grid tiles = {.x = width / CN_TILE, .y = count * height / CN_TILE, .grain = 128};
     if (device->info.kind == CN_CPU)
         cn_launch_fit_tile_level(device, tiles, search->brightest, search->levels, width);
     else
         cn_launch_fit_tile_level_in_groups(device, (cn_grid){tiles.x, tiles.y, 1, CN_TILE_GROUP},
                                            search->brightest, search->levels, width);
-    cn_launch_fit_noise_level(device, tiles, search->levels, search->noise, tiles.x, tiles.y);
-    cn_launch_fit_find_peaks(device, (cn_grid){.x = 2 * tiles.x, .y = height}, search->brightest,
+    cn_launch_fit_noise_level(device, (cn_grid){tiles.x, height / CN_TILE, count, .grain = 128},
+                              search->levels, search->noise, tiles.x, height / CN_TILE);
+    cn_launch_fit_find_peaks(device, (cn_grid){2 * tiles.x, height, count}, search->brightest,
                              search->noise, search->peaks, search->count, search->capacity, width,
-                             height, index, first, (float)scale, (float)threshold);
+                             height, index, first, level->bundle, (float)scale, (float)threshold);
 }
 
-static cornu_status find_peaks(const cn_search *search, const cn_buffer *whitened, double raise,
-                               int *count, cn_error *error)
+static cornu_status find_peaks(const cn_search *search, const cn_buffer *whitened, int finest,
+                               double raise, int *count, cn_error *error)
 {
     cn_buffer_fill(search->device, search->count, 0, sizeof(int));
-    for (int index = 0; index < search->layout->level_count; index++) {
+    for (int index = finest; index < search->layout->level_count; index++) {
         /* Coarser levels have fewer places where noise might peak. */
         const double threshold = raise * sqrt(THRESHOLD * THRESHOLD - 4 * CN_MIN(index, 2));
-        const int planes = search->layout->levels[index].planes;
-        const int bundle = CN_DIVIDE_UP(planes, CN_DIVIDE_UP(planes, CN_BUNDLE));
+        const cn_level *level = &search->layout->levels[index];
+        const int most = bundles_at_once(search, level);
         load_level(search, index, whitened);
-        for (int first = 0; first < planes; first += bundle)
-            search_bundle(search, index, first, CN_MIN(bundle, planes - first), threshold);
+        for (int first = 0; first < level->bundles; first += most)
+            search_bundles(search, index, first, CN_MIN(most, level->bundles - first), threshold);
     }
     return cn_buffer_read(search->device, search->count, 0, count, sizeof *count, error);
 }
@@ -204,13 +213,13 @@ static void list_in_order(const cn_search *search, int count, cn_particles *cand
     candidates->count = count;
 }
 
-cornu_status cn_search_run(cn_search *search, const cn_buffer *whitened, cn_particles *candidates,
-                           cn_error *error)
+cornu_status cn_search_run(cn_search *search, const cn_buffer *whitened, int finest,
+                           cn_particles *candidates, cn_error *error)
 {
     /* Which peaks fit into a full list is chance, so the threshold rises until all do. */
     int count = search->capacity + 1;
     for (int attempt = 0; count > search->capacity; attempt++)
-        CN_TRY(find_peaks(search, whitened, pow(1.2, attempt * attempt), &count, error));
+        CN_TRY(find_peaks(search, whitened, finest, pow(1.2, attempt * attempt), &count, error));
     candidates->count = 0;
     CN_TRY(cn_particles_reserve(candidates, count, error));
     if (count > 0)

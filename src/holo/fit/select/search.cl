@@ -1,8 +1,7 @@
 /* Peaks of the back-propagated residual. */
 #include "holo/fit/common.clh"
 #include "holo/fit/types.h"
-
-enum { PLANE_BITS = 15 };
+#include "holo/plane_bits.h"
 
 #ifdef ON_GPU
 enum { COLUMNS = 1 };
@@ -39,23 +38,6 @@ ITEM_KERNEL void fit_shrink_rows(item_id item, GLOBAL const float *image, GLOBAL
         sum += weights[item.x * taps + tap] * image[(size_t)item.y * width + x];
     }
     shrunk[(size_t)item.y * shrunk_width + item.x] = sum;
-}
-
-/* Keeps the greatest amplitude of a bundle of planes, with the plane's number in its lowest bits.
- * The planes given are those from number `first` on. */
-ITEM_KERNEL void fit_keep_brightest(item_id item, GLOBAL const float *planes,
-                                    GLOBAL uint32_t *brightest, int pixels, int first, int count)
-{
-    const uint32_t before = brightest[item.x];
-    uint32_t best = first > 0 ? before : 0;
-    UNROLL
-    for (int i = 0; i < CN_BUNDLE; i++) {
-        const int plane = min(i, count - 1);
-        const uint32_t value = (float_bits(planes[(size_t)plane * pixels + item.x]) & ~PLANE_BITS) |
-                               (uint32_t)(first + plane);
-        best = value > best ? value : best;
-    }
-    brightest[item.x] = best;
 }
 
 /* The geometric mean of a tile, which the peaks in it barely raise. A float's bits are its
@@ -101,10 +83,12 @@ void fit_tile_level_in_groups(GLOBAL const uint32_t *brightest, GLOBAL float *le
 #endif
 
 /* The level of noise round the corner where four tiles meet. Little light reaches the margins, so
- * they take a share of the level in the middle. */
+ * they take a share of the level in the middle. The grid has the bundles along z. */
 ITEM_KERNEL void fit_noise_level(item_id item, GLOBAL const float *levels, GLOBAL float *noise,
                                  int across, int down)
 {
+    levels += item.z * across * down;
+    noise += item.z * across * down;
     uint32_t middle = 0;
     for (int i = 0; i < 16; i++) {
         const int y = down * (5 + 2 * (i / 4)) / 16, x = across * (5 + 2 * (i % 4)) / 16;
@@ -137,11 +121,13 @@ FUNCTION bool is_peak(GLOBAL const uint32_t *brightest, int x, int y, int width,
  * `scale` turns an amplitude over the noise level into a significance. */
 ITEM_KERNEL void fit_find_peaks(item_id item, GLOBAL const uint32_t *brightest,
                                 GLOBAL const float *noise, GLOBAL cn_peak *peaks, GLOBAL int *count,
-                                int capacity, int width, int height, int level, int first_plane,
-                                float scale, float threshold)
+                                int capacity, int width, int height, int level, int first_bundle,
+                                int bundle, float scale, float threshold)
 {
     enum { RUN = CN_TILE / 2 };
     const int across = width / CN_TILE, down = height / CN_TILE;
+    brightest += (size_t)item.z * width * height;
+    noise += item.z * across * down;
     const float unit =
         noise[(item.y + RUN) / CN_TILE % down * across + (item.x + 1) / 2 % across] / scale;
     const uint32_t least = float_bits(unit * threshold);
@@ -155,7 +141,8 @@ ITEM_KERNEL void fit_find_peaks(item_id item, GLOBAL const uint32_t *brightest,
         const int place = atomic_add_i32(count, 1);
         if (place < capacity) {
             peaks[place].level = level;
-            peaks[place].plane = first_plane + (int)(run[i] & PLANE_BITS);
+            peaks[place].plane =
+                (first_bundle + item.z) * bundle + (int)(run[i] & CN_SWEEP_PLANE_BITS);
             peaks[place].pixel = item.y * width + item.x * RUN + i;
             peaks[place].significance = float_from_bits(run[i]) / unit;
         }

@@ -16,8 +16,9 @@ typedef struct cn_search {
     const cn_layout *layout;
     cn_sweep *sweeps[CN_MAX_LEVELS];
     cn_resampler across[CN_MAX_LEVELS], down[CN_MAX_LEVELS];
-    cn_buffer *columns, *image, *planes, *brightest, *levels, *noise, *peaks, *count;
-    int chunk, capacity;
+    cn_buffer *columns, *image, *brightest, *levels, *noise, *peaks, *count;
+    size_t image_bytes; /* of `brightest` */
+    int capacity;
     cn_peak *host_peaks;
 } cn_search;
 
@@ -26,8 +27,9 @@ cornu_status cn_search_create(cn_search *search, cn_arena *arena, const cn_layou
                               cn_error *error);
 void cn_search_destroy(cn_search *search);
 
-/* Replaces the list by the peaks of the whitened residual, in an order that repeats. */
-cornu_status cn_search_run(cn_search *search, const cn_buffer *whitened, cn_particles *candidates,
-                           cn_error *error);
+/* Replaces the list by the peaks of the whitened residual, on the levels from `finest` on, in an
+ * order that repeats. */
+cornu_status cn_search_run(cn_search *search, const cn_buffer *whitened, int finest,
+                           cn_particles *candidates, cn_error *error);
 
 #endif

@@ -31,8 +31,8 @@ cornu_status cn_selector_create(cn_selector *selector, cn_solver *solver, cn_lea
                                 cn_particles *model, cn_error *error);
 void cn_selector_destroy(cn_selector *selector);
 
-/* Adds what the residual holds, and counts it. */
-cornu_status cn_select_births(cn_selector *selector, int *births, cn_error *error);
+/* Adds what the residual holds, and counts it. It searches the levels from `finest` on. */
+cornu_status cn_select_births(cn_selector *selector, int finest, int *births, cn_error *error);
 
 /* Tries spheres at the residual's worst place, in the place of what lies on that axis. It sets the
  * model again. */

@@ -44,9 +44,9 @@ cornu_status cn_illumination_update(cn_solver *solver, cn_particles *model, cn_e
     cn_device *device = solver->arena->device;
     const cn_fit_limits *limits = &solver->layout->limits;
     const cn_patches *patches = &solver->patches;
-    const cn_propagator *propagator = &patches->propagator;
+    const cn_propagator *propagator = &solver->propagator;
     const int pixels = limits->padded_width * limits->padded_height;
-    const size_t bytes = (size_t)pixels * 2 * sizeof(float);
+    const size_t bytes = cn_padded_bytes(limits);
     cn_buffer *scratch = solver->residual.spectrum;
     cn_device_stage(device, "illumination");
     cn_arena_reserve(solver->arena, &solver->rescattered, bytes);
@@ -55,11 +55,12 @@ cornu_status cn_illumination_update(cn_solver *solver, cn_particles *model, cn_e
     CN_TRY(place(solver, model, slab_depth(limits, model), error));
     cn_patches_profile(patches);
     for (int plane = patches->plane_count - 1; plane >= 0; plane--) {
-        cn_propagator_back(propagator, patches->planes + plane, 1, solver->rescattered);
+        const cn_slots slots = cn_patches_slots(patches, (cn_batch){plane, 1});
+        cn_propagator_back(propagator, slots, solver->rescattered);
         cn_buffer_copy(device, scratch, 0, propagator->planes, 0, bytes);
         cn_patches_draw(patches, (cn_batch){plane, 1});
         cn_launch_fit_illuminate(device, (cn_grid){.x = pixels}, propagator->planes, scratch);
-        cn_propagator_forward(propagator, patches->planes + plane, 1, false, solver->rescattered);
+        cn_propagator_forward(propagator, slots, false, solver->rescattered);
     }
 
     CN_TRY(place(solver, model, 0, error));

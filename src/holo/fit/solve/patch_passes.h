@@ -13,7 +13,7 @@ typedef struct cn_patch_job {
 
 typedef struct cn_patch_passes {
     cn_task profile; /* for each particle */
-    cn_task draw;    /* for each row of tiles of each plane of the batch */
+    cn_task draw;    /* for each row of tiles of the window, as a batch has one plane */
     cn_task measure; /* for each particle of the batch */
 } cn_patch_passes;
 

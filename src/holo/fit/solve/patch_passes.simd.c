@@ -14,13 +14,6 @@ static const cn_particle *particle_of(const cn_patch_job *job, size_t index)
     return (const cn_particle *)job->patches->list->particles->memory + index;
 }
 
-static float *plane_of(const cn_patch_job *job, int slot)
-{
-    const cn_fit_limits *limits = &job->patches->layout->limits;
-    return (float *)job->patches->propagator.planes->memory +
-           2 * (size_t)slot * limits->padded_width * limits->padded_height;
-}
-
 static void profile(void *argument, size_t index, int worker)
 {
     (void)worker;
@@ -114,12 +107,17 @@ static void draw(void *argument, size_t index, int worker)
     const cn_patches *patches = job->patches;
     const int width = patches->layout->limits.padded_width;
     const int height = patches->layout->limits.padded_height;
-    const int slot = (int)index / (height / CN_TILE);
-    const int top = (int)index % (height / CN_TILE) * CN_TILE;
-    float *rows = plane_of(job, slot) + 2 * (size_t)top * width;
-    memset(rows, 0, 2 * sizeof(float) * CN_TILE * width);
+    const cn_window window = patches->windows[job->batch.first_plane];
+    const int top = wrapped(window.top + (int)index * CN_TILE, height),
+              left = wrapped(window.left, width);
+    const int before_edge = CN_MIN(window.width, width - left);
+    float *rows = (float *)patches->propagator->planes->memory + 2 * (size_t)top * width;
+    for (size_t row = 0; row < CN_TILE; row++) {
+        memset(rows + 2 * (row * width + left), 0, 2 * sizeof(float) * before_edge);
+        memset(rows + 2 * row * width, 0, 2 * sizeof(float) * (window.width - before_edge));
+    }
 
-    const int *starts = patches->plane_starts + job->batch.first_plane + slot;
+    const int *starts = patches->plane_starts + job->batch.first_plane;
     for (const cn_particle *particle = particle_of(job, starts[0]);
          particle < particle_of(job, starts[1]); particle++) {
         const float *samples =
@@ -141,16 +139,23 @@ static void sum_rings(const cn_patch_job *job, const cn_particle *particle, ring
 {
     const int width = job->patches->layout->limits.padded_width;
     const int height = job->patches->layout->limits.padded_height;
-    const float *plane = plane_of(job, particle->plane - job->batch.first_plane);
+    const float *plane = job->patches->propagator->planes->memory;
+    const cn_window window = job->patches->windows[particle->plane];
+    const int top =
+        CN_CLIPPED((int)ceilf(particle->y - particle->patch), window.top, window.height, height);
+    const int end = CN_CLIPPED((int)floorf(particle->y + particle->patch) + 1, window.top,
+                               window.height, height);
     chord row;
-    for (int y = (int)ceilf(particle->y - particle->patch);
-         (float)y <= particle->y + particle->patch; y++) {
+    for (int y = top; y < end; y++) {
         const float *pixels = plane + 2 * (size_t)wrapped(y, height) * width;
         const float *later = plane + 2 * (size_t)wrapped(y + 3, height) * width;
         cut_chord(particle, y, job->lobes, &row);
         for (int i = -4; i < row.count + 8; i += 8)
             __builtin_prefetch(later + 2 * (ptrdiff_t)wrapped(row.left + i, width));
-        for (int i = 0, x = wrapped(row.left, width); i < row.count; i++) {
+        const int left = CN_CLIPPED(row.left, window.left, window.width, width);
+        const int count =
+            CN_CLIPPED(row.left + row.count, window.left, window.width, width) - row.left;
+        for (int i = left - row.left, x = wrapped(left, width); i < count; i++) {
             const float *pixel = pixels + 2 * (ptrdiff_t)x;
             const quartet shares = (quartet){1, 1, 0, 0} + row.share[i] * (quartet){-1, -1, 1, 1};
             const quartet value = (quartet){pixel[0], pixel[1], pixel[0], pixel[1]} * shares;

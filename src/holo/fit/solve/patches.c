@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { GROUP = 128, DRAWING_GROUP = 256 };
+enum { GROUP = 256 };
 
 /* How far a particle may move after it was placed, and still find its tiles. */
 static const float DRIFT = 3;
@@ -49,21 +49,23 @@ static void upload_bases(cn_patches *patches, float *tables)
 }
 
 cornu_status cn_patches_create(cn_patches *patches, cn_arena *arena, const cn_layout *layout,
-                               const cn_fft *fft, const cn_buffer *samples, cn_error *error)
+                               const cn_propagator *propagator, const cn_buffer *samples,
+                               cn_error *error)
 {
-    *patches = (cn_patches){.arena = arena, .layout = layout, .samples = samples};
+    *patches = (cn_patches){
+        .arena = arena, .layout = layout, .samples = samples, .propagator = propagator};
     const size_t basis = (size_t)layout->limits.sample_stride * layout->limits.ring_stride;
     float *tables = malloc((CN_MAX_LOBES + 2) * basis * sizeof(float));
     if (!tables)
         return cn_out_of_memory(error);
     upload_bases(patches, tables);
     free(tables);
-    return cn_propagator_create(&patches->propagator, arena, layout, fft, error);
+    return cn_device_status(arena->device, error);
 }
 
 void cn_patches_destroy(cn_patches *patches)
 {
-    cn_propagator_destroy(&patches->propagator);
+
     free(patches->tiles);
 }
 
@@ -110,7 +112,7 @@ static size_t assign_planes(cn_patches *patches, cn_particles *particles)
         if (particle->plane != last) {
             last = particle->plane;
             patches->plane_starts[patches->plane_count] = i;
-            patches->planes[patches->plane_count++] = slab_z;
+            patches->windows[patches->plane_count++].z = slab_z;
         }
         particle->plane = patches->plane_count - 1;
         particle->slab_z = (float)slab_z;
@@ -125,6 +127,33 @@ static size_t assign_planes(cn_patches *patches, cn_particles *particles)
     }
     patches->plane_starts[patches->plane_count] = particles->count;
     return (size_t)samples;
+}
+
+/* In whole tiles, and no longer than the plane. */
+static void span_tiles(float low, float high, int period, int *start, int *length)
+{
+    *start = CN_TILE * (int)floorf(low / CN_TILE);
+    *length = CN_MIN(CN_TILE * ((int)floorf(high / CN_TILE) + 1) - *start, period);
+    *start = *length < period ? *start : 0;
+}
+
+static void frame_patches(cn_patches *patches, const cn_particles *particles)
+{
+    const cn_fit_limits *limits = &patches->layout->limits;
+    for (int plane = 0; plane < patches->plane_count; plane++) {
+        float left = INFINITY, right = -INFINITY, top = INFINITY, bottom = -INFINITY;
+        for (int i = patches->plane_starts[plane]; i < patches->plane_starts[plane + 1]; i++) {
+            const cn_particle *each = &particles->items[i];
+            const float reach = each->patch + DRIFT;
+            left = CN_MIN(left, each->x - reach);
+            right = CN_MAX(right, each->x + reach);
+            top = CN_MIN(top, each->y - reach);
+            bottom = CN_MAX(bottom, each->y + reach);
+        }
+        cn_window *window = &patches->windows[plane];
+        span_tiles(left, right, limits->padded_width, &window->left, &window->width);
+        span_tiles(top, bottom, limits->padded_height, &window->top, &window->height);
+    }
 }
 
 /* Counts each particle in the tiles that it touches. With `entries`, it also lists it there. */
@@ -189,6 +218,7 @@ cornu_status cn_patches_place(cn_patches *patches, cn_particles *particles, cn_r
 {
     cn_arena *arena = patches->arena;
     const size_t rings = assign_planes(patches, particles), count = (size_t)particles->count;
+    frame_patches(patches, particles);
     patches->list = list;
     cn_resident_list_send(list, arena, patches->layout, particles);
     if (count == 0)
@@ -207,7 +237,7 @@ cornu_status cn_patches_place(cn_patches *patches, cn_particles *particles, cn_r
 static bool advance(const cn_patches *patches, cn_batch *batch)
 {
     batch->first_plane += batch->planes;
-    batch->planes = CN_MIN(patches->propagator.slots, patches->plane_count - batch->first_plane);
+    batch->planes = CN_MIN(patches->propagator->slots, patches->plane_count - batch->first_plane);
     batch->first = patches->plane_starts[batch->first_plane];
     batch->count = patches->plane_starts[batch->first_plane + batch->planes] - batch->first;
     return batch->planes > 0;
@@ -218,19 +248,31 @@ static const cn_patch_passes *passes(const cn_patches *patches)
     return CN_SIMD_CHOOSE(patches->arena->device->simd_level, cn_patch_passes);
 }
 
+cn_slots cn_patches_slots(const cn_patches *patches, cn_batch batch)
+{
+    cn_slots slots = {.count = batch.planes};
+    memcpy(slots.windows, patches->windows + batch.first_plane, batch.planes * sizeof(cn_window));
+    return slots;
+}
+
 void cn_patches_draw(const cn_patches *patches, cn_batch batch)
 {
     cn_device *device = patches->arena->device;
-    const int width = patches->layout->limits.padded_width;
-    const int height = patches->layout->limits.padded_height;
+    const cn_fit_limits *limits = &patches->layout->limits;
+    const cn_slots slots = cn_patches_slots(patches, batch);
+    cn_grid tiles = {.z = batch.planes, .group_size = GROUP};
+    for (int slot = 0; slot < slots.count; slot++) {
+        tiles.x = CN_MAX(tiles.x, slots.windows[slot].width / CN_TILE);
+        tiles.y = CN_MAX(tiles.y, slots.windows[slot].height / CN_TILE);
+    }
     if (on_cpu(patches))
-        cn_device_run(device, "fit_draw", (size_t)batch.planes * (height / CN_TILE),
-                      passes(patches)->draw, &(cn_patch_job){patches, batch});
+        cn_device_run(device, "fit_draw", (size_t)tiles.y, passes(patches)->draw,
+                      &(cn_patch_job){patches, batch});
     else
-        cn_launch_fit_draw(
-            device, (cn_grid){width / CN_TILE, height / CN_TILE, batch.planes, DRAWING_GROUP},
-            patches->list->particles, patches->profiles, patches->tile_starts,
-            patches->tile_particles, patches->propagator.planes, width, height, batch.first_plane);
+        cn_launch_fit_draw(device, tiles, patches->list->particles, patches->profiles,
+                           patches->tile_starts, patches->tile_particles,
+                           patches->propagator->planes, slots, limits->padded_width,
+                           limits->padded_height, batch.first_plane);
 }
 
 void cn_patches_profile(const cn_patches *patches)
@@ -254,8 +296,8 @@ void cn_patches_project(const cn_patches *patches, cn_buffer *spectrum)
     cn_patches_profile(patches);
     for (cn_batch batch = {0}; advance(patches, &batch);) {
         cn_patches_draw(patches, batch);
-        cn_propagator_forward(&patches->propagator, patches->planes + batch.first_plane,
-                              batch.planes, batch.first_plane == 0, spectrum);
+        cn_propagator_forward(patches->propagator, cn_patches_slots(patches, batch),
+                              batch.first_plane == 0, spectrum);
     }
 }
 
@@ -263,8 +305,7 @@ bool cn_patches_next(const cn_patches *patches, const cn_buffer *spectrum, cn_ba
 {
     if (!advance(patches, batch))
         return false;
-    cn_propagator_back(&patches->propagator, patches->planes + batch->first_plane, batch->planes,
-                       spectrum);
+    cn_propagator_back(patches->propagator, cn_patches_slots(patches, *batch), spectrum);
     return true;
 }
 
@@ -276,7 +317,8 @@ void cn_patches_measure(const cn_patches *patches, cn_batch batch, int lobes, in
                       &(cn_patch_job){patches, batch, lobes, every});
     else
         cn_launch_fit_measure(device, (cn_grid){.x = batch.count, .group_size = GROUP},
-                              patches->list->particles, patches->propagator.planes,
-                              patches->by_ring, patches->spectra, patches->layout->limits,
-                              batch.first, batch.first_plane, lobes, every);
+                              patches->list->particles, patches->propagator->planes,
+                              patches->by_ring, patches->spectra, cn_patches_slots(patches, batch),
+                              patches->layout->limits, batch.first, batch.first_plane, lobes,
+                              every);
 }

@@ -21,9 +21,9 @@ typedef struct cn_patches {
     cn_arena *arena;
     const cn_layout *layout;
     const cn_buffer *samples;
-    cn_propagator propagator;
+    const cn_propagator *propagator;
     int plane_count;
-    int planes[CN_MAX_SLABS]; /* their depths */
+    cn_window windows[CN_MAX_SLABS]; /* round their patches */
     int plane_starts[CN_MAX_SLABS + 1];
     cn_buffer *by_ring, *by_sample, *terms, *profiles, *tile_starts, *tile_particles;
     int *tiles; /* the host's copy of the last two */
@@ -32,7 +32,8 @@ typedef struct cn_patches {
 
 /* `samples` is cn_radial_samples on the device. */
 cornu_status cn_patches_create(cn_patches *patches, cn_arena *arena, const cn_layout *layout,
-                               const cn_fft *fft, const cn_buffer *samples, cn_error *error);
+                               const cn_propagator *propagator, const cn_buffer *samples,
+                               cn_error *error);
 void cn_patches_destroy(cn_patches *patches);
 
 /* Gives each particle a slab and a patch, sorts the list by slab and sends it to the device. A
@@ -43,8 +44,10 @@ cornu_status cn_patches_place(cn_patches *patches, cn_particles *particles, cn_r
 /* The spectrum of all particles' light at the sensor. They must be modelled ones, with shapes. */
 void cn_patches_project(const cn_patches *patches, cn_buffer *spectrum);
 
-/* Its first two steps: the profiles of all particles, and a batch's planes in the propagator's
- * slots. */
+cn_slots cn_patches_slots(const cn_patches *patches, cn_batch batch);
+
+/* The first two steps of projecting: the profiles of all particles, and a batch's planes in the
+ * propagator's slots. */
 void cn_patches_profile(const cn_patches *patches);
 void cn_patches_draw(const cn_patches *patches, cn_batch batch);
 
@@ -52,7 +55,7 @@ void cn_patches_draw(const cn_patches *patches, cn_batch batch);
 bool cn_patches_next(const cn_patches *patches, const cn_buffer *spectrum, cn_batch *batch);
 
 /* Sets `spectra` for the batch's particles whose number is a multiple of `every`, except those
- * whose probing is over. */
+ * whose probing is over. One that has strayed from its window sees no light beyond it. */
 void cn_patches_measure(const cn_patches *patches, cn_batch batch, int lobes, int every);
 
 #endif

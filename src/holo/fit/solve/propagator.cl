@@ -1,24 +1,41 @@
-/* The transfer function as a step of its own, beside whole transforms. */
+/* The propagator as separate steps round whole transforms, for a GPU whose groups cannot hold a
+ * line. */
 #include "holo/fit/solve/transfer.clh"
 
-ITEM_KERNEL void fit_propagate_back(item_id item, GLOBAL const float2 *spectrum,
-                                    GLOBAL const uint32_t *axial, GLOBAL float2 *planes, int z,
-                                    int slot, int width, int height)
+ITEM_KERNEL void fit_darken_outside(item_id item, GLOBAL float2 *planes, cn_slots slots, int width,
+                                    int height)
 {
-    const size_t at = (size_t)item.y * width + item.x;
-    const float2 wave = transfer(item.x, item.y, axial, z, width, height);
+    const cn_window window = slots.windows[item.z];
+    if (!is_within(item.x, window.left, window.width, width) ||
+        !is_within(item.y, window.top, window.height, height))
+        planes[((size_t)item.z * height + item.y) * width + item.x] = make_float2(0, 0);
+}
+
+ITEM_KERNEL void fit_propagate_back(item_id item, GLOBAL const float2 *spectrum,
+                                    GLOBAL const uint32_t *axial, GLOBAL float2 *planes,
+                                    cn_slots slots, int width, int height)
+{
+    const float2 value = spectrum[(size_t)item.y * height + item.x];
     const float scale = 1.0f / ((float)width * (float)height);
-    planes[(size_t)slot * width * height + at] = complex_multiply(
-        make_float2(spectrum[at].x, spectrum[at].y), make_float2(scale * wave.x, -scale * wave.y));
+    for (int slot = 0; slot < slots.count; slot++) {
+        const float2 wave = transfer(axial, item.y, item.x, slots.windows[slot].z, height);
+        planes[((size_t)slot * height + item.x) * width + item.y] =
+            complex_multiply(value, make_float2(scale * wave.x, -scale * wave.y));
+    }
 }
 
 ITEM_KERNEL void fit_propagate_forward(item_id item, GLOBAL const float2 *planes,
-                                       GLOBAL const uint32_t *axial, GLOBAL float2 *spectrum, int z,
-                                       int slot, int width, int height)
+                                       GLOBAL const uint32_t *axial, GLOBAL float2 *spectrum,
+                                       cn_slots slots, int replace, int width, int height)
 {
-    const size_t at = (size_t)item.y * width + item.x;
-    const size_t source = (size_t)slot * width * height + at;
-    const float2 light = complex_multiply(make_float2(planes[source].x, planes[source].y),
-                                          transfer(item.x, item.y, axial, z, width, height));
-    spectrum[at] = make_float2(spectrum[at].x + light.x, spectrum[at].y + light.y);
+    float2 sum = make_float2(0, 0);
+    if (!replace)
+        sum = spectrum[(size_t)item.y * height + item.x];
+    for (int slot = 0; slot < slots.count; slot++) {
+        const float2 light =
+            complex_multiply(planes[((size_t)slot * height + item.x) * width + item.y],
+                             transfer(axial, item.y, item.x, slots.windows[slot].z, height));
+        sum = make_float2(sum.x + light.x, sum.y + light.y);
+    }
+    spectrum[(size_t)item.y * height + item.x] = sum;
 }

@@ -3,7 +3,7 @@
 #include "core/arithmetic.h"
 #include "holo/fit/model/population.h"
 #include "holo/fit/optics/pupil.h"
-#include "holo/fit/particles.h"
+#include "holo/fit/resident_list.h"
 #include "holo/fit/solve/residual.cl.h"
 
 #include <math.h>
@@ -28,24 +28,24 @@ static size_t block_count(const cn_fit_limits *limits)
 }
 
 cornu_status cn_residual_create(cn_residual *residual, cn_arena *arena, const cn_layout *layout,
-                                const cn_fft *fft, cn_error *error)
+                                const cn_propagator *propagator, cn_error *error)
 {
     const cn_fit_limits *limits = &layout->limits;
     const size_t image = (size_t)limits->width * limits->height * sizeof(float);
-    const size_t row = (size_t)limits->padded_width * sizeof(float);
+
     const size_t stretched = (size_t)limits->width * limits->blocks_y * sizeof(float);
     const size_t blocks = block_count(limits) * 2 * sizeof(float);
     const size_t power = (size_t)limits->samples * SECTORS * sizeof(float);
     *residual = (cn_residual){
         .difference = cn_arena_buffer(arena, image),
         .whitened = cn_arena_buffer(arena, image),
-        .spectrum = cn_arena_buffer(arena, 2 * row * limits->padded_height),
+        .spectrum = cn_arena_buffer(arena, cn_padded_bytes(limits)),
         .samples = cn_arena_upload(arena, &layout->samples, sizeof layout->samples),
         .host_samples = layout->samples,
         .landing = cn_arena_buffer(arena, blocks),
         .device = arena->device,
         .layout = layout,
-        .fft = fft,
+        .propagator = propagator,
         .ceiling = cn_arena_buffer(arena, sizeof(uint32_t)),
         .intensity = cn_arena_buffer(arena, image),
         .field = cn_arena_buffer(arena, 2 * image),
@@ -55,7 +55,7 @@ cornu_status cn_residual_create(cn_residual *residual, cn_arena *arena, const cn
         .beam = cn_arena_buffer(arena, stretched),
         .place_weights = cn_arena_buffer(arena, stretched),
         .power = cn_arena_buffer(arena, power),
-        .weights = cn_arena_buffer(arena, row * (limits->padded_height / 2 + 1)),
+
         .host = malloc(CN_MAX(2 * blocks, power)),
         .keys = malloc(2 * block_count(limits) * sizeof(cn_sort_key)),
     };
@@ -123,10 +123,9 @@ void cn_residual_subtract(cn_residual *residual, int particles)
     residual->is_sparse = has_model && particles < CN_FEWEST_MEMBERS;
     if (has_model) {
         cn_pupil_forward(&residual->pupil, device, &limits, residual->spectrum);
-        cn_fft_run(residual->fft, residual->spectrum, 1, CN_FFT_INVERSE);
-        cn_launch_fit_take_field(device, pixel_grid(&limits), residual->spectrum, residual->field,
-                                 limits.width, limits.padded_width,
-                                 1 / ((float)limits.padded_width * (float)limits.padded_height));
+        cn_propagator_back(residual->propagator, cn_frame_slots(&limits), residual->spectrum);
+        cn_launch_fit_take_field(device, pixel_grid(&limits), residual->propagator->planes,
+                                 residual->field, limits.width, limits.padded_width);
     } else {
         cn_launch_fit_clear_field(device, (cn_grid){.x = limits.width * limits.height},
                                   residual->field);
@@ -236,23 +235,7 @@ static cornu_status learn_weights(cn_residual *residual, cn_error *error)
     residual->colour = mean_between(power, 0, limits.samples / 3) /
                        mean_between(power, 2 * limits.samples / 3, limits.samples);
     send_samples(residual);
-    cn_launch_fit_spread_weights(
-        device, (cn_grid){.x = limits.padded_width, .y = limits.padded_height / 2 + 1},
-        residual->samples, residual->weights, limits);
     return CORNU_OK;
-}
-
-static void pad_and_transform(cn_residual *residual)
-{
-    const cn_fit_limits *limits = &residual->layout->limits;
-    const int width = limits->padded_width, height = limits->padded_height;
-    cn_launch_fit_clear_padding(residual->device,
-                                (cn_grid){.x = width - limits->width, .y = limits->height},
-                                residual->spectrum, limits->width, 0, width);
-    cn_launch_fit_clear_padding(residual->device,
-                                (cn_grid){.x = width, .y = height - limits->height},
-                                residual->spectrum, 0, limits->height, width);
-    cn_fft_run(residual->fft, residual->spectrum, 1, CN_FFT_FORWARD);
 }
 
 cornu_status cn_residual_weigh(cn_residual *residual, bool learn, cn_error *error)
@@ -261,18 +244,19 @@ cornu_status cn_residual_weigh(cn_residual *residual, bool learn, cn_error *erro
     const cn_fit_limits limits = residual->layout->limits;
     if (learn)
         CN_TRY(learn_place_weights(residual, error));
+    const cn_propagator *propagator = residual->propagator;
+    const cn_slots frame = cn_frame_slots(&limits);
     cn_launch_fit_weigh(device, pixel_grid(&limits), residual->difference, residual->place_weights,
-                        residual->spectrum, limits);
-    pad_and_transform(residual);
+                        propagator->planes, limits);
+    cn_propagator_forward(propagator, frame, true, residual->spectrum);
     if (learn)
         CN_TRY(learn_weights(residual, error));
-    cn_launch_fit_filter(device, (cn_grid){.x = limits.padded_width, .y = limits.padded_height},
-                         residual->spectrum, residual->weights, limits.padded_width,
-                         limits.padded_height);
-    cn_fft_run(residual->fft, residual->spectrum, 1, CN_FFT_INVERSE);
-    cn_launch_fit_make_source(device, pixel_grid(&limits), residual->spectrum, residual->field,
+    cn_launch_fit_filter(device, cn_spectrum_grid(device, &limits), residual->spectrum,
+                         residual->samples, limits);
+    cn_propagator_back(propagator, frame, residual->spectrum);
+    cn_launch_fit_make_source(device, pixel_grid(&limits), propagator->planes, residual->field,
                               residual->place_weights, residual->whitened, limits);
-    pad_and_transform(residual);
+    cn_propagator_forward(propagator, frame, true, residual->spectrum);
     cn_pupil_back(&residual->pupil, device, &limits, residual->spectrum);
     return CORNU_OK;
 }

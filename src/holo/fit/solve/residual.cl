@@ -1,5 +1,5 @@
 /* From the model's field to the weighted residual that drives search and fit. */
-#include "holo/fit/common.clh"
+#include "holo/fit/spectrum.clh"
 
 /* The greatest raw value of each column, in bands of 32 rows. */
 ITEM_KERNEL void fit_find_ceiling(item_id item, GLOBAL const float *raw, GLOBAL uint32_t *ceiling,
@@ -32,10 +32,10 @@ ITEM_KERNEL void fit_bin_frame(item_id item, GLOBAL const float *contrast, GLOBA
 }
 
 ITEM_KERNEL void fit_take_field(item_id item, GLOBAL const float2 *scattered, GLOBAL float2 *field,
-                                int width, int padded_width, float scale)
+                                int width, int padded_width)
 {
     const float2 light = scattered[(size_t)item.y * padded_width + item.x];
-    field[(size_t)item.y * width + item.x] = make_float2(1 - scale * light.x, -scale * light.y);
+    field[(size_t)item.y * width + item.x] = make_float2(1 - light.x, -light.y);
 }
 
 ITEM_KERNEL void fit_clear_field(item_id item, GLOBAL float2 *field)
@@ -178,55 +178,51 @@ ITEM_KERNEL void fit_weigh(item_id item, GLOBAL const float *residual,
         make_float2(value * weight_at(place_weights, item.x, item.y, limits), 0);
 }
 
-/* Zeros a rectangle of a padded image. */
-ITEM_KERNEL void fit_clear_padding(item_id item, GLOBAL float2 *padded, int left, int top,
-                                   int padded_width)
-{
-    padded[(size_t)(top + item.y) * padded_width + left + item.x] = make_float2(0, 0);
-}
-
 /* The mean power of a real image's spectrum in one sector of the ring round sample item.y. Rings
  * past the corners of the spectrum keep to the corners. */
-ITEM_KERNEL void fit_sample_power(item_id item, GLOBAL const float2 *spectrum, GLOBAL float *power,
+ITEM_KERNEL void fit_sample_power(item_id item, GLOBAL const float *spectrum, GLOBAL float *power,
                                   cn_fit_limits limits, int sectors)
 {
-    float sum = 0;
-    for (int sample = 0; sample < 32; sample++) {
-        const float angle = ((float)item.x + (float)sample / 32) / (float)sectors;
-        const float2 direction = phasor((uint32_t)(angle * 2147483648.0f));
-        const float ring = (float)item.y + 0.375f + 0.25f * (float)(sample & 3);
+    enum { POINTS = 32 };
+    int places[POINTS];
+    UNROLL_ON_GPU
+    for (int point = 0; point < POINTS; point++) {
+        const float angle = ((float)item.x + (float)point / POINTS) / (float)sectors;
+        const float2 direction = phasor((uint32_t)(int32_t)(angle * 2147483648.0f));
+        const float ring = (float)item.y + 0.375f + 0.25f * (float)(point & 3);
         const float frequency = ring / (2 * limits.max_patch);
-        const float across = fminf(fmaxf(frequency * direction.x, -0.5f), 0.5f);
+        const float across = clamped(frequency * direction.x, -0.5f, 0.5f);
         const float down = fminf(frequency * direction.y, 0.5f);
-        const int x = (int)((across + 1) * (float)limits.padded_width + 0.5f) % limits.padded_width;
-        const int y = (int)(down * (float)limits.padded_height + 0.5f);
-        const float2 value = spectrum[(size_t)y * limits.padded_width + x];
-        sum += value.x * value.x + value.y * value.y;
+        const int x = (int)((across + 1) * (float)limits.padded_width + 0.5f);
+        places[point] = wave_index(x < limits.padded_width ? x : x - limits.padded_width,
+                                   (int)(down * (float)limits.padded_height + 0.5f), limits);
     }
-    power[item.y * sectors + item.x] = sum / 32;
+    float sum = 0;
+    UNROLL
+    for (int point = 0; point < POINTS; point++) {
+        GLOBAL const float *wave = spectrum + places[point];
+        sum += wave[0] * wave[0] + wave[LANES] * wave[LANES];
+    }
+    power[item.y * sectors + item.x] = sum / POINTS;
 }
 
-/* The weight of each frequency for ky from 0 to half the height, with the transforms' scale. */
-ITEM_KERNEL void fit_spread_weights(item_id item, GLOBAL const cn_radial_samples *samples,
-                                    GLOBAL float *weights, cn_fit_limits limits)
+/* Multiplies a spectrum by the weights of its frequencies. */
+ITEM_KERNEL void fit_filter(item_id item, GLOBAL float *spectrum,
+                            GLOBAL const cn_radial_samples *samples, cn_fit_limits limits)
 {
-    const float scale = 1 / ((float)limits.padded_width * (float)limits.padded_height);
-    const float fx = (float)min(item.x, limits.padded_width - item.x) / (float)limits.padded_width;
-    const float fy = (float)item.y / (float)limits.padded_height;
-    const float place = fmaxf(sqrtf(fx * fx + fy * fy) * 2 * limits.max_patch - 0.75f, 0.0f);
-    const int k = min((int)place, limits.samples - 2);
-    const float share = fminf(place - (float)k, 1.0f);
-    const float below = samples->weight[k], above = samples->weight[k + 1];
-    weights[(size_t)item.y * limits.padded_width + item.x] =
-        scale * (below + share * (above - below));
-}
-
-ITEM_KERNEL void fit_filter(item_id item, GLOBAL float2 *spectrum, GLOBAL const float *weights,
-                            int width, int height)
-{
-    const size_t at = (size_t)item.y * width + item.x;
-    const float weight = weights[(size_t)min(item.y, height - item.y) * width + item.x];
-    spectrum[at] = make_float2(weight * spectrum[at].x, weight * spectrum[at].y);
+    GLOBAL float *wave = spectrum + wave_index(item.y * LANES, item.x, limits);
+    const float fy = frequency_of(item.x, limits.padded_height);
+    UNROLL_ON_GPU
+    for (int lane = 0; lane < LANES; lane++) {
+        const float fx = frequency_of(item.y * LANES + lane, limits.padded_width);
+        const float place =
+            fmaxf(fast_sqrtf(fx * fx + fy * fy) * 2 * limits.max_patch - 0.75f, 0.0f);
+        const int k = min((int)place, limits.samples - 2);
+        const float below = samples->weight[k], above = samples->weight[k + 1];
+        const float weight = below + fminf(place - (float)k, 1.0f) * (above - below);
+        wave[lane] *= weight;
+        wave[LANES + lane] *= weight;
+    }
 }
 
 /* Light taken from the beam darkens a pixel in proportion to the field that is there. */

@@ -7,14 +7,13 @@
 #ifndef CN_HOLO_FIT_RESIDUAL_H
 #define CN_HOLO_FIT_RESIDUAL_H
 
-#include "fft/fft.h"
-#include "holo/fit/layout.h"
+#include "holo/fit/solve/propagator.h"
 
 typedef struct cn_residual {
     /* Results, on the device. */
     cn_buffer *difference; /* float for each pixel: recorded over beam, minus modelled */
     cn_buffer *whitened;   /* float for each pixel: the same with all weights applied */
-    cn_buffer *spectrum;   /* padded: the field that is to be sent back to the slabs */
+    cn_buffer *spectrum;   /* of the field that is to be sent back to the slabs */
     cn_buffer *samples;    /* cn_radial_samples */
     cn_buffer *landing;    /* float2 for each block; y is the weight of light that lands there */
 
@@ -31,9 +30,9 @@ typedef struct cn_residual {
 
     cn_device *device;
     const cn_layout *layout;
-    const cn_fft *fft;
+    const cn_propagator *propagator; /* its first slot is scratch */
     cn_buffer *ceiling, *intensity, *field, *columns, *sums, *light, *beam, *place_weights, *power;
-    cn_buffer *weights;
+
     cn_pupil pupil;
     bool has_model, is_sparse;
     float *host;
@@ -41,7 +40,7 @@ typedef struct cn_residual {
 } cn_residual;
 
 cornu_status cn_residual_create(cn_residual *residual, cn_arena *arena, const cn_layout *layout,
-                                const cn_fft *fft, cn_error *error);
+                                const cn_propagator *propagator, cn_error *error);
 void cn_residual_destroy(cn_residual *residual);
 
 /* Both are floats of the frame's size. Pixels at the greatest raw value count as saturated. */

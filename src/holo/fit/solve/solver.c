@@ -24,19 +24,18 @@ cornu_status cn_solver_create(cn_solver *solver, cn_arena *arena, const cn_layou
     solver->layout = layout;
     solver->materials = cn_arena_buffer(arena, CN_MATERIAL_SLOTS * sizeof(cn_material));
     solver->evidence = cn_arena_buffer(arena, sizeof(cn_ring_evidence) * PARTS * CN_MAX_SAMPLES);
-    CN_TRY(cn_fft_create(arena, layout->limits.padded_width, layout->limits.padded_height,
-                         &solver->fft, error));
-    CN_TRY(cn_residual_create(&solver->residual, arena, layout, solver->fft, error));
+    CN_TRY(cn_propagator_create(&solver->propagator, arena, layout, error));
+    CN_TRY(cn_residual_create(&solver->residual, arena, layout, &solver->propagator, error));
     const cn_buffer *samples = solver->residual.samples;
     CN_TRY(cn_model_create(&solver->model, arena, layout, samples, error));
-    return cn_patches_create(&solver->patches, arena, layout, solver->fft, samples, error);
+    return cn_patches_create(&solver->patches, arena, layout, &solver->propagator, samples, error);
 }
 
 void cn_solver_destroy(cn_solver *solver)
 {
     cn_patches_destroy(&solver->patches);
     cn_residual_destroy(&solver->residual);
-    cn_fft_destroy(solver->fft);
+    cn_propagator_destroy(&solver->propagator);
 }
 
 void cn_solver_set_materials(cn_solver *solver, const cn_material *materials, int count)

@@ -32,7 +32,7 @@ typedef struct cn_solver {
 
     cn_arena *arena;
     const cn_layout *layout;
-    cn_fft *fft;
+    cn_propagator propagator;
     cn_model model;
     cn_residual residual;
     cn_patches patches;
