@@ -20,7 +20,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import h5py
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -151,6 +150,12 @@ def dot_plate(detector: Detector) -> list[Figure]:
     ]
 
 
+def dot_plate_quickly(detector: Detector) -> list[Figure]:
+    options = ["--method", "quick", *optics(0.6328, 10, 1e5, 16e4)]
+    z = detector.detect(detector.recorded("dot-plate/plate.png"), *options)[:, 2]
+    return [("dots within 3 mm", int(np.sum(abs(z - 129650) < 3000)), 0.9 * 2050, 2100)]
+
+
 def droplets(detector: Detector) -> list[Figure]:
     folder = detector.recorded("droplets")
     background = ["--background", str(folder / "background.png")]
@@ -196,10 +201,17 @@ def sphere_crop(near: float, far: float, detector: Detector) -> list[Figure]:
     return published_sphere(detector, 7.65, 2.14, 1.539)
 
 
+def still_sphere(detector: Detector) -> list[Figure]:
+    """A recording in which nothing moves says no more than its first frame."""
+    frame = np.asarray(Image.open(detector.recorded("sphere-crop/sphere.png")))
+    np.save(detector.folder / "still.npy", [frame] * 5)
+    options = ["--frames", "0", "--index", "1.34", *optics(0.447, 0.048, 2, 30)]
+    detector.detect(detector.folder / "still.npy", *options)
+    return published_sphere(detector, 7.65, 2.14, 1.539)
+
+
 def sphere_h5(near: float, far: float, detector: Detector) -> list[Figure]:
-    image = detector.folder / "sphere.npy"
-    with h5py.File(detector.recorded("sphere-h5/image0001.h5")) as file:
-        np.save(image, file["data"][0])
+    image = detector.recorded("sphere-h5/image0001.h5")
     detector.detect(image, "--index", "1.33", *optics(0.658, 0.1151, near, far))
     return published_sphere(detector, 14.15, 1.297, 1.582)
 
@@ -253,17 +265,20 @@ CASES: dict[str, Callable[[Detector], list[Figure]]] = {
     **{f"tracers-{n}": tracers(f"tracers-{n}") for n in (100, 467, 1030, 1417, 1877, 2229)},
     "tracers-2229-unhinted": Synthetic("tracers-2229", 0.995, 5, 0.1, 0.02, hinted=False),
     "tracers-2229-quick": Synthetic("tracers-2229", 0.92, 25, 1, method="quick"),
+    "tracers-5000-quick": Synthetic("tracers-5000", 0.9, 50, method="quick"),
     "tracers-5000": Synthetic("tracers-5000", 0.995, 5, 0.1),
     "tracers-10000": Synthetic("tracers-10000", 0.99, 30, 0.15),
     "rough-1500": Synthetic("rough-1500", 0.97, 15, diameter=0.05),
     "cloud-120": Synthetic("cloud-120", 0.97, 1.2, diameter=0.05),
     "dot-plate": dot_plate,
+    "dot-plate-quick": dot_plate_quickly,
     "droplets": droplets,
     "beads": beads,
     "colloid": colloid,
     **{f"optics/{scene.name}": scene for scene in SCENES},
     "sphere-crop": partial(sphere_crop, 2, 30),
     "sphere-crop-narrow": partial(sphere_crop, 6, 10),
+    "sphere-crop-still": still_sphere,
     "sphere-h5": partial(sphere_h5, 5, 25),
     "sphere-h5-wide": partial(sphere_h5, 2, 50),
     "bacteria": bacteria,

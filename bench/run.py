@@ -7,6 +7,8 @@ from pathlib import Path
 
 BENCHMARKS = [
     "holography",
+    "recordings",
+    "fit_accuracy",
     "thesis_table",
     "stream",
     "linking",

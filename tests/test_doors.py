@@ -82,6 +82,17 @@ def test_python_gives_it(wanted, folder):
         assert as_text({**found, "time_s": found["frame"] / 8}, folder) == wanted
 
 
+def test_the_fit_learns_its_optics_from_frames_in_memory_too(tmp_path):
+    optics = {"wavelength": "532nm", "pixel": "0.6um", "z": "40um:160um", "device": "cpu"}
+    lens = {"na": 0.3, "astigmatism": 0.3, "noise": 0.02, "size": (96, 96)}
+    frames, _ = cornu.holo.simulate(**optics, **lens, count=6, diameter="3um", frames=3)
+    cornu.write(tmp_path / "frames.npy", frames)
+    wanted = cornu.holo.detect(tmp_path / "frames.npy", **optics)["z_um"]
+    assert wanted[0] != cornu.holo.detect(frames[0], **optics)["z_um"][0]
+    assert np.array_equal(cornu.holo.detect(frames, **optics)["z_um"], wanted)
+    assert np.array_equal(cornu.holo.detect(iter(frames), **optics)["z_um"], wanted)
+
+
 def test_dask_gives_it(wanted, folder, client):
     spread = {"client": client, "frames_per_part": 2}
     found = cornu.dask.run("holo.detect", "frames.tif", **spread, **INPUTS, **OPTICS)

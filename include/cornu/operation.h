@@ -44,7 +44,8 @@ CORNU_API const cornu_field *cornu_descriptor_field(const cornu_descriptor *desc
  *              Giving it otherwise is a usage error
  *   positional true: the command line takes it before INPUT, without a flag
  *   path       true: it names a file that the operation itself opens
- *   file       true: a job reads a file of this name; an operation takes the file's text */
+ *   file       true: a job reads a file of this name; an operation takes the file's text
+ *   learnt_by  the operation by which a job learns it from a recording, unless it is given */
 CORNU_API const char *cornu_field_get(const cornu_field *field, const char *key);
 
 CORNU_API cornu_status cornu_operation_create(cornu_context *context, const char *name,

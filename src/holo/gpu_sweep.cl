@@ -231,7 +231,7 @@ void sweep_rows_least(GLOBAL const float2 *restrict between, GLOBAL const int *r
 /* The grid has images along y, from `first_image` on, and each takes planes_per_group pairs. Unless
  * the first of those is plane 0 of its bundle, but `number`, the image holds the planes before. */
 GROUP_KERNEL(GROUP_ROWS *LINE_ITEMS)
-void sweep_rows_brightest(GLOBAL const uint64_t *restrict between, GLOBAL const int *restrict bands,
+void sweep_rows_brightest(GLOBAL const uint32_t *restrict between, GLOBAL const int *restrict bands,
                           GLOBAL const float2 *twiddles, cn_sweep_batch batch, int first_image,
                           int number, GLOBAL uint32_t *brightest)
 {
@@ -241,21 +241,22 @@ void sweep_rows_brightest(GLOBAL const uint64_t *restrict between, GLOBAL const 
         batch.interleave = CN_SWEEP_MAX_INTERLEAVE;
     const line_place place = across ? place_across(pool, GROUP_ROWS) : place_in_row(pool);
     const int y = GROUP_X * GROUP_ROWS + (across ? LOCAL_ID % GROUP_ROWS : row_in_group());
-    uint32_t best[LINE_OUTPUTS] = {0}, later[LINE_INPUTS] = {0};
+    uint32_t best[LINE_OUTPUTS] = {0};
     for (int index = 0; index < 2 * batch.planes_per_group; index++) {
         const int pair = GROUP_Y * batch.planes_per_group + index / 2;
-        const int band = y < batch.height && !(index & 1) ? bands[0] : -1;
-        GLOBAL const uint64_t *row =
-            between + (size_t)pair * batch.rows * VARIANT + interleaved_index(batch, y, place.item);
+        const int band = y < batch.height ? bands[0] : -1;
+        GLOBAL const uint32_t *row =
+            between +
+            2 * ((size_t)pair * batch.rows * VARIANT + interleaved_index(batch, y, place.item)) +
+            (index & 1);
         float re[LINE_SLOTS], im[LINE_SLOTS];
         UNROLL
         for (int slot = 0; slot < LINE_INPUTS; slot++) {
-            uint64_t both = later[slot];
+            uint32_t wave = 0;
             if (line_has_input(place.item, slot) && line_input_in_band(place.item, slot, band))
-                both = row[line_input_index(0, slot) << batch.interleave];
-            re[slot] = float_from_bits((uint32_t)both << 16);
-            im[slot] = float_from_bits((uint32_t)both & 0xffff0000u);
-            later[slot] = (uint32_t)(both >> 32);
+                wave = row[2 * line_input_index(0, slot) << batch.interleave];
+            re[slot] = float_from_bits(wave << 16);
+            im[slot] = float_from_bits(wave & 0xffff0000u);
         }
         re[0] += place.item == 0 ? 1.0f : 0.0f; /* the reference wave */
         line_transform(place, twiddles, re, im);

@@ -25,6 +25,8 @@ class Field:
     positional: str
     file: str
     path: str
+    learnt_by: str
+
 
     @property
     def argument(self) -> str:

@@ -60,6 +60,7 @@ _FUNCTIONS = {
     "operation_release": "-p",
     "operation_set": "ipss",
     "operation_get": "sps",
+    "operation_applies": "ips",
     "operation_request": "ips",
     "operation_check": "ip",
     "operation_push": "ipsp",

@@ -31,7 +31,7 @@ _Steps = Generator[Iterable[Piece], None, None]
 
 class Caller:
     """Frames that are at hand go straight to a prepared operation, without a copy. Whatever must be
-    read, numbered, timed or joined in a median goes through a job."""
+    read, numbered, timed, joined in a median or learnt from goes through a job."""
 
     def __init__(self, settings: Settings, context: Context, progress: Progress) -> None:
         self.settings, self.context, self._progress = settings, context, progress
@@ -47,11 +47,19 @@ class Caller:
             return self.prepared.value_of(name)
         return self._parameters_of_job.get(name)
 
+    def _learns(self) -> bool:
+        return any(
+            field.learnt_by
+            and field.name not in self.settings.parameters
+            and self.prepared.applies(field.name)
+            for field in self.settings.descriptor.parameters
+        )
+
     def _needs_job(self, main: Input | None) -> bool:
         if self.settings.takes_median or self.context.has_several_devices:
             return True
         if isinstance(main, Source):
-            return not main.is_at_hand
+            return not main.is_at_hand or (main.count != 1 and self._learns())
         # Only a job knows how far a simulation or a replay has come.
         return main is None and bool(self._progress)
 

@@ -70,6 +70,9 @@ class Prepared:
         text = c.operation_get(self._handle, encode(parameter))
         return None if text is None else decode(text)
 
+    def applies(self, parameter: str) -> bool:
+        return bool(c.operation_applies(self._handle, encode(parameter)))
+
     def steps(self, main: Input | None, singly: bool, report: Report) -> Iterator[Iterator[Piece]]:
         """The pieces of each step, which must be taken before the next step's."""
         port = self._descriptor.main_input

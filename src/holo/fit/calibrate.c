@@ -4,18 +4,24 @@
 #include "holo/contrast.h"
 #include "holo/fit/fitter.h"
 #include "holo/fit/instrument.h"
+#include "holo/fit/select/cost.h"
 #include "holo/fit/setup.h"
 #include "holo/fit/warnings.h"
 
 #include <math.h>
 
 enum { TERMS_PORT, WAVEFRONT_PORT };
+enum { MOST_REMEMBERED = 64 };
 enum { PUPIL_RADIUS = 128, PUPIL_SIDE = 2 * PUPIL_RADIUS + 1 };
 
 typedef struct calibrator {
     cn_contrast *contrast;
     cn_equivalent_hologram equivalent;
     cn_fitter fitter;
+    int teacher_count;
+    struct {
+        float z, radius;
+    } teachers[MOST_REMEMBERED];
     float wavefront[PUPIL_SIDE][PUPIL_SIDE];
 } calibrator;
 
@@ -48,6 +54,34 @@ static bool has_learnt(const cn_step *step, const cn_fit *fit)
            cn_instrument_check(&taught, &unused) == CORNU_OK;
 }
 
+/* The same sphere at the same depth has the same misfit, which does not average out as noise does.
+ */
+static bool is_repeat(const calibrator *self, const cn_particle *particle)
+{
+    bool is_known = false;
+    for (int i = 0; i < self->teacher_count; i++)
+        is_known |= fabsf(self->teachers[i].z - particle->z) < 0.05f * particle->z &&
+                    fabsf(self->teachers[i].radius - particle->radius) < 0.05f * particle->radius;
+    return is_known && particle->noise > CN_SMOOTH_NOISE;
+}
+
+/* Whether most of a sparse frame's signal has not been learnt from before. If so, it is remembered.
+ */
+static bool brings_news(calibrator *self, const cn_particles *particles)
+{
+    if (particles->count >= CN_FEWEST_MEMBERS)
+        return true;
+    float news = 0;
+    for (int i = 0; i < particles->count; i++)
+        news += particles->items[i].saving * (is_repeat(self, &particles->items[i]) ? -1.0f : 1.0f);
+    for (int i = 0; i < particles->count && news > 0 && self->teacher_count < MOST_REMEMBERED;
+         i++) {
+        self->teachers[self->teacher_count].z = particles->items[i].z;
+        self->teachers[self->teacher_count++].radius = particles->items[i].radius;
+    }
+    return news > 0;
+}
+
 static cornu_status process(cn_step *step, void *state)
 {
     calibrator *self = state;
@@ -57,7 +91,7 @@ static cornu_status process(cn_step *step, void *state)
     CN_TRY(cn_fitter_run(&self->fitter, step,
                          cn_equivalent_hologram_of(&self->equivalent, contrast),
                          cn_contrast_recorded(self->contrast)));
-    if (has_learnt(step, fit))
+    if (has_learnt(step, fit) && brings_news(self, &fit->particles))
         fit->calibration = fit->learner.now;
     return cn_warn_of_verdict(step, &self->fitter);
 }

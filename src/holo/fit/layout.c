@@ -34,6 +34,12 @@ float cn_layout_slope(const cn_layout *layout, float frequency)
     return sine / sqrtf(1 - sine * sine);
 }
 
+double cn_layout_cells(const cn_layout *layout)
+{
+    const cn_level *finest = &layout->levels[0];
+    return (double)finest->bundles * finest->bundle * finest->width * finest->height;
+}
+
 int cn_layout_slab_at(const cn_layout *layout, float z)
 {
     int slab = 0;

@@ -62,6 +62,9 @@ typedef struct cn_layout {
 
 cornu_status cn_layout_plan(const cn_fit_setup *setup, cn_layout *layout, cn_error *error);
 
+/* Of the finest level: its pixels in all its planes. */
+double cn_layout_cells(const cn_layout *layout);
+
 int cn_layout_slab_at(const cn_layout *layout, float z);
 
 /* The highest frequency that a particle can send to the sensor before its light would wrap round

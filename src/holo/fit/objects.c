@@ -9,6 +9,9 @@
 /* Fragments this far apart may belong to one object. */
 static const float LARGEST_OBJECT = 72;
 
+/* Of a particle's energy, in lobes. Whatever leaves a round misfit leaves as much in lobes too. */
+static const float ROUND_OUTLINE = 0.04f;
+
 /* How far apart in size the minima of the cost lie. */
 static const float WRONG_MINIMUM = 0.15f;
 
@@ -24,7 +27,8 @@ bool cn_fits_well(const cn_particle *particle)
 
 bool cn_is_round(const cn_particle *particle)
 {
-    return particle->outline < 0.04f && cn_unexplained(particle) < 1;
+    return particle->outline < ROUND_OUTLINE + fminf(particle->misfit, ROUND_OUTLINE) &&
+           cn_unexplained(particle) < 1;
 }
 
 static void widen_errors(const cn_layout *layout, float share, cn_particle *particle)

@@ -123,7 +123,7 @@ static bool is_nearly_done(progress before, progress after)
 {
     const int added = after.certain - before.certain;
     if (10 * added * added < before.certain && after.variance > 0.97 * before.variance &&
-        after.ill_fitting >= before.ill_fitting)
+        after.ill_fitting + 3 > before.ill_fitting)
         return true;
     return added < before.certain / 80 && after.ill_fitting <= after.certain / 300 &&
            after.variance > 0.5 * before.variance;

@@ -41,9 +41,7 @@ float cn_index_price(const cn_fit_setup *setup, float index)
 
 float cn_place_price(const cn_layout *layout, double expected)
 {
-    const cn_level *finest = &layout->levels[0];
-    const double cells = (double)finest->bundles * finest->bundle * finest->width * finest->height;
-    return (float)(2 * log(cells / expected));
+    return (float)(2 * log(cn_layout_cells(layout) / expected));
 }
 
 float cn_profit(const cn_particle *particle, float place_price)

@@ -18,6 +18,9 @@
 /* More than the model's own flaws leave. */
 #define CN_GROSS_MISFIT 0.005f
 
+/* A particle whose noise is so many times the frame's has a smooth misfit. */
+#define CN_SMOOTH_NOISE 10.0f
+
 /* Of a sphere's index over the medium's. */
 float cn_index_price(const cn_fit_setup *setup, float index);
 

@@ -14,9 +14,6 @@ static const float MINORITY_PRICE = 6;
 /* Between indices this close, all of a material's members decide, and not a sample. */
 static const float NEARBY_INDEX = 0.006f;
 
-/* A site whose noise is so many times the frame's has a smooth misfit. */
-static const float SMOOTH_NOISE = 10;
-
 /* Steps can make so small a change of an index, and of spherical aberration in waves. */
 static const float SAME_INDEX = 0.002f, SAME_SPHERICAL = 0.05f;
 
@@ -39,7 +36,7 @@ static void find_gains(contest *trial)
         float noise = INFINITY;
         for (int number = -1; number < trial->fitted.count; number++)
             noise = fminf(noise, cn_hypothesis_at(trial->selector, number, site)->noise);
-        if (noise < SMOOTH_NOISE || trial->samples_all)
+        if (noise < CN_SMOOTH_NOISE || trial->samples_all)
             trial->material_price = CN_MATERIAL_PRICE;
         const cn_particle *rival = cn_hypothesis_at(trial->selector, -1, site);
         const float membership = selector->learner->population.materials[rival->material].price;

@@ -9,8 +9,9 @@
 /* A sweep gives |1 + u|. With u this large, that is |u|. */
 static const double AMPLIFICATION = 1000;
 
-/* In deviations of the noise. Probing sorts out the few hundred peaks of noise that pass it. */
-static const double THRESHOLD = 4.7;
+/* In deviations of the noise, for a search of up to so many cells. Probing sorts out the few
+ * hundred peaks of noise that pass it. In a larger search it rises as the price of a place does. */
+static const double THRESHOLD = 4.7, USUAL_CELLS = 3e8;
 
 /* The images of bundles that keep a GPU busy. A sweep takes twelve times as much. */
 static const size_t GPU_IMAGE_BYTES = 48 << 20;
@@ -163,10 +164,12 @@ static void search_bundles(const cn_search *search, int index, int first, int co
 static cornu_status find_peaks(const cn_search *search, const cn_buffer *whitened, int finest,
                                double raise, int *count, cn_error *error)
 {
+    const double square =
+        THRESHOLD * THRESHOLD + 2 * fmax(log(cn_layout_cells(search->layout) / USUAL_CELLS), 0);
     cn_buffer_fill(search->device, search->count, 0, sizeof(int));
     for (int index = finest; index < search->layout->level_count; index++) {
         /* Coarser levels have fewer places where noise might peak. */
-        const double threshold = raise * sqrt(THRESHOLD * THRESHOLD - 4 * CN_MIN(index, 2));
+        const double threshold = raise * sqrt(square - 4 * CN_MIN(index, 2));
         const cn_level *level = &search->layout->levels[index];
         const int most = bundles_at_once(search, level);
         load_level(search, index, whitened);

@@ -1,6 +1,7 @@
 #include "holo/fit/solve/patches.h"
 
 #include "core/arithmetic.h"
+#include "holo/fit/solve/measure.cl.h"
 #include "holo/fit/solve/patch_passes.h"
 #include "holo/fit/solve/patches.cl.h"
 
@@ -312,6 +313,7 @@ bool cn_patches_next(const cn_patches *patches, const cn_buffer *spectrum, cn_ba
 void cn_patches_measure(const cn_patches *patches, cn_batch batch, int lobes, int every)
 {
     cn_device *device = patches->arena->device;
+
     if (on_cpu(patches))
         cn_device_run(device, "fit_measure", (size_t)batch.count, passes(patches)->measure,
                       &(cn_patch_job){patches, batch, lobes, every});

@@ -152,14 +152,12 @@ void cn_propagator_forward(const cn_propagator *propagator, cn_slots slots, bool
                                         propagator->planes, propagator->axial, spectrum, slots,
                                         replace, width, height);
     } else {
-        int interleave = 2;
+
         cn_launch_fit_rows_forward(device, row_grid(propagator, &slots), width, propagator->planes,
-                                   propagator->between, slots, height, interleave,
-                                   propagator->rows.twiddles);
+                                   propagator->between, slots, height, propagator->rows.twiddles);
         cn_launch_fit_columns_forward(device, cn_line_fft_column_grid(&propagator->columns, width),
                                       height, propagator->between, propagator->axial, spectrum,
-                                      slots, replace, width, interleave,
-                                      propagator->columns.twiddles);
+                                      slots, replace, width, propagator->columns.twiddles);
     }
 }
 
@@ -175,7 +173,7 @@ void cn_propagator_back(const cn_propagator *propagator, cn_slots slots, const c
                                      propagator->axial, propagator->planes, slots, width, height);
         cn_fft_run(propagator->fft, propagator->planes, slots.count, CN_FFT_INVERSE);
     } else {
-        int interleave =
+        const int interleave =
             propagator->columns.group_columns == 1 || propagator->rows.group_rows >= 4 ? 2 : 1;
         cn_grid columns = cn_line_fft_column_grid(&propagator->columns, width);
         columns.y = columns.x;

@@ -8,7 +8,7 @@
 
 VARIANTS(CN_FFT_LENGTHS)
 
-enum { FORWARD_RUN = 4, BACK_RUN = 1 };
+enum { FORWARD_INTERLEAVE = 2, FORWARD_RUN = 4, BACK_RUN = 1 };
 
 /* The slots of a work-item lie a multiple of four apart, which is a whole number of runs and of
  * interleaved blocks. */
@@ -42,8 +42,7 @@ FUNCTION window_row row_of_group(const cn_slots slots, int height)
 
 GROUP_KERNEL(GROUP_ROWS *LINE_ITEMS)
 void fit_rows_forward(GLOBAL const float2 *restrict planes, GLOBAL float2 *restrict between,
-                      cn_slots slots, int height, int interleave,
-                      GLOBAL const float2 *restrict twiddles)
+                      cn_slots slots, int height, GLOBAL const float2 *restrict twiddles)
 {
     LOCAL_POOL(line_cell, pool, GROUP_ROWS * LINE_PITCH);
     const line_place place = place_in_row(pool);
@@ -62,17 +61,18 @@ void fit_rows_forward(GLOBAL const float2 *restrict planes, GLOBAL float2 *restr
         im[i] = -value.y;
     }
     line_transform(place, twiddles, re, im);
-    between += between_index(row.slot, row.y, place.item, VARIANT, height, interleave, FORWARD_RUN);
+    between += between_index(row.slot, row.y, place.item, VARIANT, height, FORWARD_INTERLEAVE,
+                             FORWARD_RUN);
     UNROLL
     for (int i = 0; i < LINE_OUTPUTS; i++)
         if (row.exists && line_has_output(place.item, i))
-            between[line_output_index(0, i) << interleave] = make_float2(re[i], im[i]);
+            between[line_output_index(0, i) << FORWARD_INTERLEAVE] = make_float2(re[i], im[i]);
 }
 
 GROUP_KERNEL(GROUP_COLUMNS *LINE_ITEMS)
 void fit_columns_forward(GLOBAL const float2 *restrict between,
                          GLOBAL const uint32_t *restrict axial, GLOBAL float2 *restrict spectrum,
-                         cn_slots slots, int replace, int width, int interleave,
+                         cn_slots slots, int replace, int width,
                          GLOBAL const float2 *restrict twiddles)
 {
     LOCAL_POOL(line_cell, pool, GROUP_COLUMNS * LINE_PITCH);
@@ -90,8 +90,8 @@ void fit_columns_forward(GLOBAL const float2 *restrict between,
     }
     for (int slot = 0; slot < slots.count; slot++) {
         const cn_window window = slots.windows[slot];
-        GLOBAL const float2 *column =
-            between + between_index(slot, place.item, kx, width, VARIANT, interleave, FORWARD_RUN);
+        GLOBAL const float2 *column = between + between_index(slot, place.item, kx, width, VARIANT,
+                                                              FORWARD_INTERLEAVE, FORWARD_RUN);
         float re[LINE_SLOTS], im[LINE_SLOTS];
         UNROLL
         for (int i = 0; i < LINE_INPUTS; i++) {

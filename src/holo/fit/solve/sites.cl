@@ -272,7 +272,9 @@ ITEM_KERNEL void fit_sum_lobes(item_id item, GLOBAL const cn_particle *particles
         samples_below(fminf(2 * main_lobes(particle), 0.8f * particle->full_band), limits);
     cn_lobe_sums sum = {{0, 0}, 0, 0};
     float expected = 0;
-    for (int k = 0; k < weighted_samples(particle, limits); k++) {
+    const int count = weighted_samples(particle, limits);
+    LOADS_AHEAD
+    for (int k = 0; k < count; k++) {
         const float frequency = samples->frequency[k], rho = frequency / limits.rim;
         const float seen =
             samples->weight[k] * views[(index * VIEW_ROWS + VIEW_ALL) * stride + k] / 2;
