@@ -38,7 +38,7 @@ test: all
 
 bench: all
 	@$(call setup,bench)
-	@$(if $(filter yes,$(SETUP)),PYTHON=$(PYTHON) scripts/trackpy.sh "$(BUILD)/trackpy")
+	@$(if $(filter yes,$(SETUP)),PYTHON=$(PYTHON) scripts/peers.sh "$(BUILD)/peers")
 	$(PYTHON) bench/run.py
 
 lint: all imagej

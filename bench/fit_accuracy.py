@@ -249,6 +249,17 @@ def outside_range(detector: Detector) -> list[Figure]:
     return [("detections", len(detector.detect(image, *optics(0.6328, 5, 22e3, 28e3))), 0, 0)]
 
 
+def saturated(detector: Detector) -> list[Figure]:
+    """Two thirds of its pixels are clipped."""
+    folder, options = detector.shared / "faults/holo", optics(0.6328, 10, 15e3, 45e3)
+    wanted = detector.detect(folder / "clean.tif", *options)
+    found = detector.detect(folder / "sat2.tif", *options)
+    return [
+        ("of 12", count_near(found, wanted[:, :3], 5, 150), 12, 12),
+        ("detections", len(found), 12, 12),
+    ]
+
+
 # The shares of false particles are of the scenes' true counts.
 SCENES = [
     RealOptics("beads", 0.995, 2, 0.01, z_um=0.25, index=0.005),
@@ -282,6 +293,7 @@ CASES: dict[str, Callable[[Detector], list[Figure]]] = {
     "sphere-h5": partial(sphere_h5, 5, 25),
     "sphere-h5-wide": partial(sphere_h5, 2, 50),
     "bacteria": bacteria,
+    "saturated": saturated,
     "large-near": large_near,
     "outside-range": outside_range,
 }

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 import peers
-from library import BUILD, SHARED, Operation, Table, devices, median_ms
+from library import BUILD, SHARED, Operation, Table, devices, first_gpus, median_ms
 from peers import Result, Scene
 
 THESIS = Scene((1024, 1024), (1024, 1024), 0.6328, 0.75, first=0, step=1, planes=1101)
@@ -144,11 +144,7 @@ def main() -> None:
     parser.add_argument("--methods", nargs="*", default=list(SOUND), choices=SOUND)
     given = parser.parse_args()
     names = devices()
-    # PoCL runs on the CPU, and serves tests only.
-    on_a_gpu = [
-        key for key in names if key.endswith(":0") and not names[key].startswith(("pthread", "cpu"))
-    ]
-    chosen = given.devices or [*on_a_gpu, "cpu"]
+    chosen = given.devices or [*first_gpus(names), "cpu"]
     print("; ".join(f"{device}: {names[device]}" for device in chosen))
     gpus = [device for device in chosen if device != "cpu"]
     with tempfile.TemporaryDirectory() as folder:

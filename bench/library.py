@@ -77,6 +77,12 @@ def devices() -> dict[str, str]:
     return {str(device): str(name) for device, name, available in rows if available}
 
 
+def first_gpus(names: dict[str, str]) -> list[str]:
+    """PoCL and Rusticl run on the CPU, and serve tests only."""
+    on_cpu = ("pthread", "cpu", "llvmpipe")
+    return [key for key in names if key.endswith(":0") and not names[key].startswith(on_cpu)]
+
+
 class Operation:
     """One operation in a context of its own. Use it in a `with` block."""
 

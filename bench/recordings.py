@@ -1,15 +1,19 @@
 """Times the default method, with no hint, on recordings from host memory to a table there.
 
-A recording repeats one hologram. The clock starts once the optics are learnt and every worker has
-done a frame. "Alone" is one worker within 8 GB, which is how long a frame waits for its result.
+A recording repeats one hologram, and has the optics that were learnt from it. The clock starts once
+every worker has done a frame. "Alone" is one worker within 8 GB, which is how long a frame waits for
+its result. The peers are cuFFT's bare transforms, SciPy's minimum image and pylorenzmie.
 """
 
 import argparse
 import json
 import math
 
+import subprocess
 import sys
+import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,13 +23,17 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from library import ROOT, SHARED
+import peers
+from holography import THESIS
+from library import ROOT, SHARED, devices, first_gpus
+from run import PEERS_PYTHON
 
 sys.path.insert(0, str(ROOT / "bindings/python"))
 import cornu
 
 HOLOGRAMS = SHARED / "data/holo"
-WORKERS = 24  # a whole number of turns for three, four or eight
+SPHERE = HOLOGRAMS / "recorded/sphere-crop/sphere.png"
+ON_CPU = ["tracers-2229", "droplets", "vortex", "sphere-crop"]
 Table = dict[str, NDArray[Any]]
 Settings = dict[str, Any]
 
@@ -53,7 +61,9 @@ def read_columns(path: Path) -> Table:
 def with_truth(frame: NDArray[Any], settings: Settings, truth: Table, z_um: float) -> Work:
     def check(found: Table) -> tuple[bool, str]:
         light = {name: settings[name] for name in ("wavelength", "pixel")}
-        score = {name: cells[0] for name, cells in cornu.holo.score(found, truth=truth, **light).items()}
+        score = {
+            name: cells[0] for name, cells in cornu.holo.score(found, truth=truth, **light).items()
+        }
         sound = score["found"] >= 0.99 * score["true"] and score["false"] <= 2
         text = f"{score['found']} of {score['true']}, {score['false']} false, z {score['z_error_um']:.2g} um"
         return sound and score["z_error_um"] < z_um, text
@@ -89,17 +99,22 @@ def droplets() -> Work:
         return matched >= 30 and x.shape[1] <= 45, f"{matched} of 31, among {x.shape[1]}"
 
     background = {"background": read_image(folder / "background.png")}
-    return Work(read_image(folder / "frame001.png"), optics(0.6328, 10, 8e4, 18e4) | background, check)
+    return Work(
+        read_image(folder / "frame001.png"), optics(0.6328, 10, 8e4, 18e4) | background, check
+    )
 
 
 def sphere() -> Work:
     def check(found: Table) -> tuple[bool, str]:
         z, size, index = (found[name][0] for name in ("z_um", "diameter_um", "refractive_index"))
-        sound = abs(z / 7.65 - 1) < 0.03 and abs(size / 2.14 - 1) < 0.03 and abs(index - 1.539) < 0.02
-        return sound and len(found["z_um"]) == 1, f"z {z:.2f} um, diameter {size:.2f} um, index {index:.3f}"
+        sound = (
+            abs(z / 7.65 - 1) < 0.03 and abs(size / 2.14 - 1) < 0.03 and abs(index - 1.539) < 0.02
+        )
+        return sound and len(
+            found["z_um"]
+        ) == 1, f"z {z:.2f} um, diameter {size:.2f} um, index {index:.3f}"
 
-    frame = read_image(HOLOGRAMS / "recorded/sphere-crop/sphere.png")
-    return Work(frame, optics(0.447, 0.048, 2, 30) | {"index": 1.34}, check)
+    return Work(read_image(SPHERE), optics(0.447, 0.048, 2, 30) | {"index": 1.34}, check)
 
 
 WORK: dict[str, Callable[[], Work]] = {
@@ -114,39 +129,65 @@ WORK: dict[str, Callable[[], Work]] = {
 
 def frame_ms(work: Work, frames: int, skipped: int, options: Settings) -> tuple[float, Table]:
     """Also gives the first frame's rows, which all others must repeat."""
-    recording = np.broadcast_to(work.frame, (skipped + frames, *work.frame.shape))
+    recording = np.broadcast_to(work.frame, (skipped + frames + 1, *work.frame.shape))
     tables, times = [], []
     for table in cornu.Operation("holo.detect", **work.settings, **options).stream(recording):
         times.append(time.perf_counter())
         tables.append(dict(table.items()))
     if any(not np.array_equal(table["z_um"], tables[0]["z_um"]) for table in tables):
         sys.exit("equal frames gave different rows")
-    return 1e3 * (times[-1] - times[skipped - 1]) / frames, tables[0]
+    # A result is given once the next is known, so the last two come together.
+    return 1e3 * (times[-2] - times[skipped - 1]) / frames, tables[0]
+
+
+def peer_of(name: str, work: Work, device: str) -> tuple[str, float] | None:
+    if name == "tracers-2229" and device == "cpu":
+        return "SciPy", peers.with_scipy(THESIS, work.frame).time_ms
+    if name == "tracers-2229" and (cufft := peers.with_cufft(THESIS, work.frame, [1, 3, 367])):
+        return "cuFFT", cufft.bare_ms
+    if name == "sphere-crop" and device == "cpu" and PEERS_PYTHON.exists():
+        script = Path(__file__).with_name("lorenz_mie_peer.py")
+        return "pylorenzmie", float(subprocess.check_output([PEERS_PYTHON, script, SPHERE]))
+    return None
+
+
+def report(name: str, work: Work, device: str, seconds: float) -> bool:
+    options: Settings = {"device": device}
+    if name == "sphere-crop" and device == "cpu":
+        options["threads"] = 1
+    with tempfile.TemporaryDirectory() as folder:
+        learnt = Path(folder, "optics.json")
+        cornu.run_job("holo.calibrate", work.frame, output=learnt, **work.settings, **options)
+        options["optics"] = learnt
+        time_ms, found = frame_ms(
+            work, 2 if work.frame.size > 1e6 else 8, 1, options | {"memory": "8GB"}
+        )
+        line = f"  {name:13}{time_ms:9.1f} ms alone"
+        if device != "cpu":
+            turn = 3 if work.frame.size > 4e6 else 24  # so that all workers take whole turns
+            frames = turn * max(math.ceil(seconds * 2e3 / time_ms / turn), 2)
+            line += f"{frame_ms(work, frames, turn, options)[0]:8.1f} ms a frame"
+    sound, text = work.check(found)
+    line += f"  {text}{'' if sound else ': WRONG'}"
+    if peer := peer_of(name, work, device):
+        line += f"; {peer[0]} takes {peer[1]:.1f} ms"
+    print(line, flush=True)
+    return sound
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", nargs="*", metavar="WORK", help=", ".join(WORK))
-    parser.add_argument("--devices", nargs="+", help="default: the first GPU's, or else cpu")
-    parser.add_argument("--threads", type=int)
+    parser.add_argument("--devices", nargs="+", help="default: the first GPU's, and cpu")
     parser.add_argument("--seconds", type=float, default=2, help="roughly, for each timing")
     given = parser.parse_args()
-    devices = cornu.devices()
-    names = dict(zip(devices["device"], devices["name"], strict=True))
-    gpus = [key for key, name in names.items() if key.endswith(":0") and not name.startswith(("pthread", "cpu", "llvmpipe"))]
+    warnings.simplefilter("ignore", cornu.CornuWarning)
+    names = devices()
     failed = False
-    for name in given.work or WORK:
-        work = WORK[name]()
-        for device in given.devices or gpus or ["cpu"]:
-            options = {"device": device, "threads": given.threads}
-            alone, found = frame_ms(work, 2, 1, options | {"memory": "8GB"})
-            times = f"{alone:9.1f} ms alone"
-            if device != "cpu":
-                frames = WORKERS * math.ceil(given.seconds * 2e3 / alone / WORKERS)
-                times += f"{frame_ms(work, frames, WORKERS, options)[0]:8.1f} ms a frame"
-            sound, text = work.check(found)
-            failed |= not sound
-            print(f"{name:13}{device:9}{times}  {text}{'' if sound else ': WRONG'}  ({names[device]})", flush=True)
+    for device in given.devices or [*first_gpus(names), "cpu"]:
+        print(f"{device}: {names[device]}")
+        for name in given.work or (ON_CPU if device == "cpu" else WORK):
+            failed |= not report(name, WORK[name](), device, given.seconds)
     sys.exit(failed)
 
 

@@ -22,10 +22,14 @@ BENCHMARKS = [
 ]
 
 
+# trackpy and pylorenzmie are not in Debian, so `make bench` gives them an environment of their own.
+PEERS_PYTHON = Path(
+    os.environ.get("CORNU_BUILD", Path(__file__).parents[1] / "build"), "peers/bin/python"
+)
+
+
 def python_for(name: str) -> str:
-    """trackpy is not in Debian, so `make bench` gives it an environment of its own."""
-    own = Path(os.environ.get("CORNU_BUILD", "build"), "trackpy/bin/python")
-    return str(own) if name == "linking" and own.exists() else sys.executable
+    return str(PEERS_PYTHON) if name == "linking" and PEERS_PYTHON.exists() else sys.executable
 
 
 def main() -> None:

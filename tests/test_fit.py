@@ -250,7 +250,17 @@ def test_a_size_that_the_aperture_all_but_hides_is_within_its_error(detect):
 
 
 @pytest.mark.parametrize(
-    "case", ["tracers-2229", "tracers-2229-quick", "droplets", "beads", "colloid", "sphere-crop-still", "sphere-h5"]
+    "case",
+    [
+        "tracers-2229",
+        "tracers-2229-quick",
+        "droplets",
+        "beads",
+        "colloid",
+        "sphere-crop-still",
+        "sphere-h5",
+        "saturated",
+    ],
 )
 def test_goals_on_shared_holograms(shared, tmp_path, case):
     command = [str(COMMAND), "holo", "detect", "--device=cpu"]

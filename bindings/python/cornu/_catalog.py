@@ -27,7 +27,6 @@ class Field:
     path: str
     learnt_by: str
 
-
     @property
     def argument(self) -> str:
         """Its name in Python."""

@@ -47,10 +47,12 @@ class Caller:
             return self.prepared.value_of(name)
         return self._parameters_of_job.get(name)
 
-    def _learns(self) -> bool:
-        return any(
+    def _profits_by_job(self, source: Source) -> bool:
+        """An operation that learns from a recording is heavy enough to repay several workers on a
+        stack, even where it has nothing to learn."""
+        return source.count != 1 and any(
             field.learnt_by
-            and field.name not in self.settings.parameters
+            and (source.count or field.name not in self.settings.parameters)
             and self.prepared.applies(field.name)
             for field in self.settings.descriptor.parameters
         )
@@ -59,7 +61,7 @@ class Caller:
         if self.settings.takes_median or self.context.has_several_devices:
             return True
         if isinstance(main, Source):
-            return not main.is_at_hand or (main.count != 1 and self._learns())
+            return not main.is_at_hand or self._profits_by_job(main)
         # Only a job knows how far a simulation or a replay has come.
         return main is None and bool(self._progress)
 

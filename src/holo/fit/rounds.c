@@ -4,6 +4,7 @@
 #include "holo/fit/objects.h"
 #include "holo/fit/select/cost.h"
 #include "holo/fit/settling.h"
+#include "holo/fit/solve/illumination.h"
 
 #include <math.h>
 
@@ -14,6 +15,10 @@ static const double FRINGE_COLOUR = 10;
 
 /* Of holograms whose shadows cover a twentieth of them, and a seventieth. */
 static const double CROWDED_VARIANCE = 0.1, SPARSE_VARIANCE = 0.03;
+
+/* Where less of the light is recorded or shadowed, the rest being clipped, the beam and the
+ * strengths find each other slowly. */
+static const double CLIPPED_LIGHT = 0.93;
 
 /* The radius from which a sphere's focus outshines the beam. */
 static const float LEAST_LENS = 7;
@@ -58,7 +63,7 @@ static cornu_status restart_few(cn_fit *fit, cn_error *error)
     if (model->count >= CN_FEWEST_MEMBERS)
         return CORNU_OK;
     if (fit->solver.shadow_count > 0)
-        CN_TRY(cn_fit_settle(fit, CN_IN_SHADOW, error));
+        CN_TRY(cn_fit_settle(fit, CN_PATIENTLY, error));
     cn_particle before[CN_FEWEST_MEMBERS];
     const int count = model->count;
     const double variance = fit->solver.residual.variance;
@@ -71,7 +76,7 @@ static cornu_status restart_few(cn_fit *fit, cn_error *error)
     if (changes == 0)
         return CORNU_OK;
     CN_TRY(cn_fit_set_model(fit, error));
-    CN_TRY(cn_fit_settle(fit, CN_IN_SHADOW, error));
+    CN_TRY(cn_fit_settle(fit, CN_PATIENTLY, error));
     for (int i = 0; i < model->count; i++)
         model->items[i].former.radius = 0;
     if (fit->solver.residual.variance < variance)
@@ -171,8 +176,9 @@ static cornu_status run_rounds(cn_fit *fit, cn_error *error)
         CN_TRY(cn_fit_settle(fit, CN_ROUGHLY, error));
         CN_TRY(restart_few(fit, error));
         CN_TRY(choose_materials(fit, round == 0, error));
+        const bool has_new_spheres = fit->needs_revising && fit->learner.population.count > 1;
         CN_TRY(revise(fit, true, &changes, error));
-        if (changes > 0)
+        if (changes > 0 || has_new_spheres)
             CN_TRY(cn_fit_settle(fit, CN_ROUGHLY, error));
         CN_TRY(cn_fit_illuminate(fit, error));
         const progress after = progress_of(fit);
@@ -200,7 +206,10 @@ static cornu_status choose_last(cn_fit *fit, cn_error *error)
             CN_TRY(revise(fit, false, &changes, error));
         const bool is_in_shadow =
             fit->solver.shadow_count > 0 && fit->model.count < CN_FEWEST_MEMBERS;
-        CN_TRY(cn_fit_settle(fit, is_in_shadow ? CN_IN_SHADOW : CN_FINELY, error));
+        const bool is_clipped =
+            fit->solver.residual.recorded_light + 2 * cn_shadow_density(&fit->layout, &fit->model) <
+            CLIPPED_LIGHT;
+        CN_TRY(cn_fit_settle(fit, is_in_shadow || is_clipped ? CN_PATIENTLY : CN_FINELY, error));
         if (changes <= fit->model.count / 20 && !has_changed)
             break;
     }

@@ -12,15 +12,15 @@ static const float LEAST_SHADOW_DENSITY = 0.005f;
 
 /* When a fit has settled: so many times running, the shared step changes no more than this share of
  * the particles' energy, and the residual's variance falls by no more than the other. In a deep
- * shadow the steps fall far short. A shared step is out of date once the variance has fallen by the
- * factor `staleness`. */
+ * shadow or a clipped frame, the steps fall far short. A shared step is out of date once the
+ * variance has fallen by the factor `staleness`. */
 typedef struct tolerance {
     double change, fall, staleness;
     int times, most_passes;
 } tolerance;
 static const tolerance TOLERANCES[] = {[CN_ROUGHLY] = {4e-4, 0.3, 2, 1, 10},
                                        [CN_FINELY] = {2e-5, 0.01, 1.1, 1, 10},
-                                       [CN_IN_SHADOW] = {2e-5, 0.002, 1, 3, 40}};
+                                       [CN_PATIENTLY] = {2e-5, 0.002, 1, 3, 40}};
 
 cornu_status cn_fit_set_model(cn_fit *fit, cn_error *error)
 {

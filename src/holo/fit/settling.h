@@ -4,7 +4,7 @@
 
 #include "holo/fit/state.h"
 
-typedef enum cn_settling { CN_ROUGHLY, CN_FINELY, CN_IN_SHADOW } cn_settling;
+typedef enum cn_settling { CN_ROUGHLY, CN_FINELY, CN_PATIENTLY } cn_settling;
 
 /* Subtracts the model's light. */
 cornu_status cn_fit_set_model(cn_fit *fit, cn_error *error);

@@ -121,7 +121,8 @@ enum cn_scan_extent {
 typedef struct cn_particle {
     float x, y, z, radius, strength, phase;
     float index; /* of a sphere, over the medium's */
-    int model, material, role;
+    int model;   /* the members up to here set its light */
+    int material, role;
     int level;       /* of the search that found a candidate */
     int replaces[2]; /* a trial's rivals in the model; the second may be -1 */
     int site;        /* where its data are: see solve/sites.clh */

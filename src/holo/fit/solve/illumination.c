@@ -48,6 +48,7 @@ cornu_status cn_illumination_update(cn_solver *solver, cn_particles *model, cn_e
     const int pixels = limits->padded_width * limits->padded_height;
     const size_t bytes = cn_padded_bytes(limits);
     cn_buffer *scratch = solver->residual.spectrum;
+    solver->residual.fingerprint = 0;
     cn_device_stage(device, "illumination");
     cn_arena_reserve(solver->arena, &solver->rescattered, bytes);
     cn_buffer_fill(device, solver->rescattered, 0, bytes);

@@ -113,7 +113,7 @@ void fit_measure(GLOBAL const cn_particle *particles, GLOBAL const float2 *plane
     const int slot = particle->plane - first_plane;
     GLOBAL const float2 *plane = planes + (size_t)slot * limits.padded_width * limits.padded_height;
     const float x = particle->x, y = particle->y, patch = particle->patch;
-    const box pixels = box_round(particle, slots.windows[slot], limits);
+    const box pixels = box_round(particle, window_of(slots, slot), limits);
     const int count = wanted ? pixels.count : 0;
     const int quartets =
         wanted ? (CN_RINGS_IN(patch) + 4 * CN_RINGS_PER_PIXEL - 1) / (4 * CN_RINGS_PER_PIXEL) : 0;

@@ -54,7 +54,7 @@ void fit_draw(GLOBAL const cn_particle *particles, GLOBAL const float2 *profiles
               GLOBAL float2 *planes, cn_slots slots, int width, int height, int first_plane)
 {
     enum { ROWS = CN_TILE * CN_TILE / GROUP };
-    const cn_window window = slots.windows[GROUP_Z];
+    const cn_window window = window_of(slots, GROUP_Z);
     if (GROUP_X * CN_TILE >= window.width || GROUP_Y * CN_TILE >= window.height)
         return;
     const int left = wrapped(window.left + GROUP_X * CN_TILE, width),

@@ -22,21 +22,19 @@ FUNCTION size_t between_index(int slot, int y, int kx, int width, int height, in
 
 /* The grid runs over the rows of all windows. */
 typedef struct window_row {
-    int slot, y;
+    int slot, y, left, width;
     bool exists;
 } window_row;
 
-FUNCTION window_row row_of_group(const cn_slots slots, int height)
+FUNCTION window_row row_of_group(cn_slots slots, int height)
 {
     int slot = 0, row = GROUP_X * GROUP_ROWS + row_in_group();
     for (; slot + 1 < slots.count && row >= slots.windows[slot].height; slot++)
         row -= slots.windows[slot].height;
-    const int y = slots.windows[slot].top + row;
-    const window_row found = {slot,
-                              y < 0         ? y + height
-                              : y >= height ? y - height
-                                            : y,
-                              row < slots.windows[slot].height};
+    const cn_window window = slots.windows[slot];
+    const bool exists = row < window.height;
+    const window_row found = {slot, wrapped(window.top + row, height), window.left,
+                              exists ? window.width : 0, exists};
     return found;
 }
 
@@ -47,15 +45,13 @@ void fit_rows_forward(GLOBAL const float2 *restrict planes, GLOBAL float2 *restr
     LOCAL_POOL(line_cell, pool, GROUP_ROWS * LINE_PITCH);
     const line_place place = place_in_row(pool);
     const window_row row = row_of_group(slots, height);
-    const int left = slots.windows[row.slot].left,
-              width = row.exists ? slots.windows[row.slot].width : 0;
     planes += ((size_t)row.slot * height + row.y) * VARIANT + place.item;
     float re[LINE_SLOTS], im[LINE_SLOTS];
     UNROLL
     for (int i = 0; i < LINE_INPUTS; i++) {
         float2 value = make_float2(0, 0);
         if (line_has_input(place.item, i) &&
-            is_within(line_input_index(place.item, i), left, width, VARIANT))
+            is_within(line_input_index(place.item, i), row.left, row.width, VARIANT))
             value = planes[line_input_index(0, i)];
         re[i] = value.x;
         im[i] = -value.y;
@@ -89,7 +85,7 @@ void fit_columns_forward(GLOBAL const float2 *restrict between,
         sum_im[i] = before.y;
     }
     for (int slot = 0; slot < slots.count; slot++) {
-        const cn_window window = slots.windows[slot];
+        const cn_window window = window_of(slots, slot);
         GLOBAL const float2 *column = between + between_index(slot, place.item, kx, width, VARIANT,
                                                               FORWARD_INTERLEAVE, FORWARD_RUN);
         float re[LINE_SLOTS], im[LINE_SLOTS];
@@ -126,7 +122,7 @@ void fit_columns_back(GLOBAL const float2 *restrict spectrum, GLOBAL const uint3
     LOCAL_POOL(line_cell, pool, GROUP_COLUMNS * LINE_PITCH);
     const line_place place = place_in_column(pool);
     const int kx = GROUP_Y * GROUP_COLUMNS + column_in_group();
-    const cn_window window = slots.windows[GROUP_X];
+    const cn_window window = window_of(slots, GROUP_X);
     float re[LINE_SLOTS], im[LINE_SLOTS];
     UNROLL
     for (int i = 0; i < LINE_INPUTS; i++) {
@@ -164,13 +160,11 @@ void fit_rows_back(GLOBAL const float2 *restrict between, GLOBAL float2 *restric
         im[i] = value.y;
     }
     line_transform(place, twiddles, re, im);
-    const int left = slots.windows[row.slot].left,
-              width = row.exists ? slots.windows[row.slot].width : 0;
     const float scale = 1.0f / ((float)VARIANT * (float)height);
     planes += ((size_t)row.slot * height + row.y) * VARIANT + place.item;
     UNROLL
     for (int i = 0; i < LINE_OUTPUTS; i++)
         if (line_has_output(place.item, i) &&
-            is_within(line_output_index(place.item, i), left, width, VARIANT))
+            is_within(line_output_index(place.item, i), row.left, row.width, VARIANT))
             planes[line_output_index(0, i)] = make_float2(scale * re[i], scale * im[i]);
 }

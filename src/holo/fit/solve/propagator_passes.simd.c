@@ -8,6 +8,8 @@
 /* A square of floats holds this many pixels of each row. */
 enum { PAIRS = CN_LANES / 2 };
 
+enum { MOST_CACHED_WAVES = 1 << 19 };
+
 static int wrapped(int place, int period)
 {
     return place < 0 ? place + period : place >= period ? place - period : place;
@@ -16,6 +18,23 @@ static int wrapped(int place, int period)
 static cn_complexes *tile_of(const cn_propagator_job *job, int worker)
 {
     return (cn_complexes *)((char *)job->propagator->tiles->memory + worker * job->tile_bytes);
+}
+
+/* Inlined beside the plain form, Clang merges the two and forgets to stream. */
+static __attribute__((noinline)) void stream_square(const cn_complexes *tile, const int32_t *places,
+                                                    cn_complexes *target)
+{
+    cn_transpose_places(tile, places, target, 1, CN_LANES, true);
+}
+
+/* A large plane goes past the caches, which could not hold it until the second pass. */
+CN_INLINE void hand_over(const cn_propagator_job *job, const cn_complexes *tile,
+                         const int32_t *places, cn_complexes *target)
+{
+    if (job->window.height * job->propagator->along_x.length > MOST_CACHED_WAVES)
+        stream_square(tile, places, target);
+    else
+        cn_transpose_places(tile, places, target, 1, CN_LANES, false);
 }
 
 static int rounded_height(const cn_propagator_job *job)
@@ -65,7 +84,8 @@ static void rows_forward(void *argument, size_t group, int worker)
     cn_lines_transform(plan, tile, &(cn_upcoming){0});
     cn_complexes *target = (cn_complexes *)job->propagator->between->memory + group * CN_LANES;
     for (int kx = 0; kx < length; kx += CN_LANES, target += rounded_height(job))
-        cn_transpose_places(tile, plan->output_place + kx, target, 1, CN_LANES, false);
+        hand_over(job, tile, plan->output_place + kx, target);
+    cn_end_streaming();
 }
 
 static const cn_uints *axial_of(const cn_propagator_job *job, size_t strip)
@@ -132,8 +152,8 @@ static void columns_back(void *argument, size_t strip, int worker)
     cn_lines_transform(plan, tile, &(cn_upcoming){0});
     cn_complexes *target = (cn_complexes *)job->propagator->between->memory + strip * CN_LANES;
     for (int row = 0; row < job->window.height; row += CN_LANES, target += width)
-        cn_transpose_places(tile, plan->output_place + wrapped(job->window.top + row, length),
-                            target, 1, CN_LANES, false);
+        hand_over(job, tile, plan->output_place + wrapped(job->window.top + row, length), target);
+    cn_end_streaming();
 }
 
 static void rows_back(void *argument, size_t group, int worker)

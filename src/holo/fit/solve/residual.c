@@ -83,6 +83,7 @@ void cn_residual_load(cn_residual *residual, const cn_buffer *contrast, const cn
 {
     const cn_layout *layout = residual->layout;
     const int width = layout->setup.width, height = layout->setup.height;
+    residual->fingerprint = 0;
     cn_buffer_fill(residual->device, residual->ceiling, 0, sizeof(uint32_t));
     cn_buffer_fill(residual->device, residual->beam, 0, residual->beam->bytes);
     cn_launch_fit_find_ceiling(residual->device,
@@ -119,6 +120,7 @@ void cn_residual_subtract(cn_residual *residual, int particles)
     const bool has_model = particles > 0;
     cn_device *device = residual->device;
     const cn_fit_limits limits = residual->layout->limits;
+    const float noise = has_model ? (float)sqrt(residual->white_variance) : 0;
     residual->has_model = has_model;
     residual->is_sparse = has_model && particles < CN_FEWEST_MEMBERS;
     if (has_model) {
@@ -131,12 +133,12 @@ void cn_residual_subtract(cn_residual *residual, int particles)
                                   residual->field);
     }
     cn_launch_fit_sum_light(device, column_grid(&limits), residual->intensity, residual->field,
-                            residual->beam, residual->columns, limits);
+                            residual->beam, residual->columns, limits, noise);
     smooth_columns(residual, BEAM_REACH, residual->light);
     cn_launch_fit_stretch_blocks(device, column_grid(&limits), residual->light, residual->beam,
                                  limits);
     cn_launch_fit_subtract(device, pixel_grid(&limits), residual->intensity, residual->field,
-                           residual->beam, residual->difference, limits);
+                           residual->beam, residual->difference, limits, noise);
 }
 
 void cn_residual_subtract_edge_wave(cn_residual *residual, const cn_buffer *particles, int index,
@@ -164,12 +166,14 @@ static cornu_status learn_place_weights(cn_residual *residual, cn_error *error)
     if (residual->has_model)
         CN_TRY(cn_buffer_read(device, residual->light, 0, light, bytes, error));
 
-    double sum = 0;
+    double sum = 0, lit = 0;
     for (size_t i = 0; i < count; i++) {
         residual->keys[i] = (cn_sort_key){cn_float_key(noise[i][0]), (int)i};
         sum += noise[i][0];
+        lit += residual->has_model ? light[i][1] : 1;
     }
     residual->variance = sum / (double)count;
+    residual->recorded_light = lit / (double)count;
     const cn_sort_key *order = cn_sort_keys(residual->keys, (int)count);
     const int middle = order[count / 2].index, worst = order[count - 1].index;
     residual->typical_variance = noise[middle][0];
@@ -242,6 +246,7 @@ cornu_status cn_residual_weigh(cn_residual *residual, bool learn, cn_error *erro
 {
     cn_device *device = residual->device;
     const cn_fit_limits limits = residual->layout->limits;
+    residual->fingerprint = 0;
     if (learn)
         CN_TRY(learn_place_weights(residual, error));
     const cn_propagator *propagator = residual->propagator;

@@ -125,11 +125,22 @@ FUNCTION float stretched_at(GLOBAL const float *rows, int x, int row, cn_fit_lim
     return above + y.share * (rows[(size_t)y.second * limits.width + x] - above);
 }
 
+/* Deviations of the noise above the ceiling, from which a pixel is surely saturated. */
+#define SURELY_HIDDEN 2.6f
+
+/* What a saturated pixel would have left on average, if its ceiling lies so far above the model.
+ * That is the inverse Mills ratio, to 0.02 deviations near the ceiling. */
+FUNCTION float hidden_residual(float above, float noise)
+{
+    return 0.5f * (above + fast_sqrtf(above * above + 2.546f * noise * noise)) *
+           fade(fast_dividef(-above, SURELY_HIDDEN * noise));
+}
+
 /* Sums of the recorded and the modelled intensity down each column of a row of blocks. A saturated
  * pixel that the last `beam` accounts for asks for that beam again, and feebly. */
 ITEM_KERNEL void fit_sum_light(item_id item, GLOBAL const float *intensity,
                                GLOBAL const float2 *field, GLOBAL const float *beam,
-                               GLOBAL float2 *columns, cn_fit_limits limits)
+                               GLOBAL float2 *columns, cn_fit_limits limits, float noise)
 {
     const float last = beam[(size_t)item.y * limits.width + item.x];
     float recorded = 0, modelled = 0;
@@ -139,10 +150,13 @@ ITEM_KERNEL void fit_sum_light(item_id item, GLOBAL const float *intensity,
         const size_t at = (size_t)min(y, limits.height - 1) * limits.width + item.x;
         const float value = intensity[at];
         const float model = field[at].x * field[at].x + field[at].y * field[at].y;
-        const bool is_hidden = value < 0 && last * model > -value;
+        const float above = -value - last * model;
+        const bool is_hidden = value < 0 && above < -SURELY_HIDDEN * last * noise;
         const float weight =
             row < limits.block && y < limits.height ? (is_hidden ? 0.2f : 1.0f) : 0.0f;
-        recorded += weight * (is_hidden ? last * model : fabsf(value));
+        recorded +=
+            weight *
+            (value < 0 ? last * model + hidden_residual(above, last * noise + 1e-9f) : value);
         modelled += weight * model;
     }
     columns[(size_t)item.y * limits.width + item.x] = make_float2(recorded, modelled);
@@ -151,14 +165,14 @@ ITEM_KERNEL void fit_sum_light(item_id item, GLOBAL const float *intensity,
 /* A saturated pixel only says that the light was at least this bright. */
 ITEM_KERNEL void fit_subtract(item_id item, GLOBAL const float *intensity,
                               GLOBAL const float2 *field, GLOBAL const float *beam,
-                              GLOBAL float *residual, cn_fit_limits limits)
+                              GLOBAL float *residual, cn_fit_limits limits, float noise)
 {
     const size_t at = (size_t)item.y * limits.width + item.x;
     const float value = intensity[at];
     const float model = field[at].x * field[at].x + field[at].y * field[at].y;
     const float light = fmaxf(stretched_at(beam, item.x, item.y, limits), 1e-6f);
     const float difference = fabsf(value) / light - model;
-    residual[at] = fmaxf(difference, value < 0 ? 0.0f : difference);
+    residual[at] = value < 0 ? hidden_residual(difference, noise + 1e-9f) : difference;
 }
 
 FUNCTION float weight_at(GLOBAL const float *place_weights, int x, int y, cn_fit_limits limits)

@@ -21,12 +21,16 @@ typedef struct cn_residual {
     double variance;
     double white_variance;   /* of white noise with the power at the top of the band */
     double colour;           /* power in the lower third of the band over that at its top */
+    double recorded_light;   /* the model's mean, of which saturated pixels count for a fifth */
     double typical_variance; /* the median over places */
     struct {
         int x, y;
         double variance;
     } worst; /* the middle of the block where the variance is greatest */
     cn_radial_samples host_samples;
+
+    uint64_t
+        fingerprint; /* the solver's, of the model that the results are for; a change clears it */
 
     cn_device *device;
     const cn_layout *layout;

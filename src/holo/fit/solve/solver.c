@@ -6,6 +6,8 @@
 #include "holo/fit/solve/sites.cl.h"
 #include "holo/fit/solve/step.cl.h"
 
+#include <string.h>
+
 /* Particles for each of the CPU's tasks. */
 enum { GRAIN = 16 };
 
@@ -105,13 +107,39 @@ static void list_shadows(cn_solver *solver, const cn_particles *model)
     }
 }
 
+static uint64_t mixed(uint64_t hash, const void *data, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += sizeof(uint32_t)) {
+        uint32_t word;
+        memcpy(&word, (const char *)data + at, sizeof word);
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15u;
+        hash ^= hash >> 32;
+    }
+    return hash;
+}
+
+/* Of all that sets a placed model's light. */
+static uint64_t fingerprint(const cn_solver *solver, const cn_particles *model)
+{
+    uint64_t hash = mixed(1 + solver->has_rescattered, &solver->residual.pupil, sizeof(cn_pupil));
+    for (int i = 0; i < model->count; i++)
+        hash = mixed(hash, &model->items[i], offsetof(cn_particle, material));
+    return hash;
+}
+
 cornu_status cn_solver_set_model(cn_solver *solver, cn_particles *model, cn_error *error)
 {
     cn_device_stage(solver->arena->device, "model");
     CN_TRY(place(solver, model, &solver->modelled, error));
     list_shadows(solver, model);
-    subtract_model(solver);
-    CN_TRY(cn_residual_weigh(&solver->residual, true, error));
+    const uint64_t wanted = fingerprint(solver, model);
+    if (solver->residual.fingerprint == wanted) {
+        cn_model_shape(&solver->model, &solver->modelled, 0, model->count);
+    } else {
+        subtract_model(solver);
+        CN_TRY(cn_residual_weigh(&solver->residual, true, error));
+        solver->residual.fingerprint = wanted;
+    }
     cn_solver_look(solver, 0, model->count);
     return CORNU_OK;
 }

@@ -47,7 +47,7 @@ void cn_solver_destroy(cn_solver *solver);
 void cn_solver_set_materials(cn_solver *solver, const cn_material *materials, int count);
 
 /* Places the model, which reorders it, subtracts its light, and learns the noise from what is left.
- */
+ * The last two are skipped if nothing has changed. */
 cornu_status cn_solver_set_model(cn_solver *solver, cn_particles *model, cn_error *error);
 
 /* Subtracts the model's light again after it has moved, with the noise as it was. */
