@@ -1,14 +1,13 @@
 """Times the default method, with no hint, on recordings from host memory to a table there.
 
 A recording repeats one hologram, and has the optics that were learnt from it. The clock starts once
-every worker has done a frame. "Alone" is one worker within 8 GB, which is how long a frame waits for
-its result. The peers are cuFFT's bare transforms, SciPy's minimum image and pylorenzmie.
+every worker has done a frame. "Alone" is one worker within 8 GB, which is how long a frame waits
+for its result. The peers are cuFFT's bare transforms, SciPy's minimum image and pylorenzmie.
 """
 
 import argparse
 import json
 import math
-
 import subprocess
 import sys
 import tempfile
@@ -23,6 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+import holography
 import peers
 from holography import THESIS
 from library import ROOT, SHARED, devices, first_gpus
@@ -62,11 +62,14 @@ def with_truth(frame: NDArray[Any], settings: Settings, truth: Table, z_um: floa
     def check(found: Table) -> tuple[bool, str]:
         light = {name: settings[name] for name in ("wavelength", "pixel")}
         score = {
-            name: cells[0] for name, cells in cornu.holo.score(found, truth=truth, **light).items()
+            name: cells[0]
+            for name, cells in cornu.Operation("holo.score", truth=truth, **light)(found).items()
         }
-        sound = score["found"] >= 0.99 * score["true"] and score["false"] <= 2
-        text = f"{score['found']} of {score['true']}, {score['false']} false, z {score['z_error_um']:.2g} um"
-        return sound and score["z_error_um"] < z_um, text
+        right, false, true, missed = (
+            score[key] for key in ("found", "false", "true", "z_error_um")
+        )
+        sound = right >= 0.99 * true and false <= 2 and missed < z_um
+        return sound, f"{right} of {true}, {false} false, z {missed:.2g} um"
 
     return Work(frame, settings, check)
 
@@ -84,8 +87,13 @@ def simulated(name: str, z_um: float) -> Work:
 
 def cloud_probe() -> Work:
     settings = optics(0.355, 2.96, 14e3, 158e3)
-    drops = {"count": 1000, "diameter": "8um:40um", "particle_index": 1.343, "noise": 0.02}
-    frame, truth = cornu.holo.simulate(**settings, **drops, size=(4872, 3248))
+    drops: Settings = {
+        "count": 1000,
+        "diameter": "8um:40um",
+        "particle_index": 1.343,
+        "noise": 0.02,
+    }
+    frame, truth = cornu.Operation("holo.simulate", **settings, **drops, size=(4872, 3248))()
     return with_truth(np.asarray(frame), settings, dict(truth.items()), 6)
 
 
@@ -98,7 +106,7 @@ def droplets() -> Work:
         matched = np.any((np.hypot(x, y) < 100) & (abs(z) < 1500), axis=1).sum()
         return matched >= 30 and x.shape[1] <= 45, f"{matched} of 31, among {x.shape[1]}"
 
-    background = {"background": read_image(folder / "background.png")}
+    background = {"background": folder / "background.png"}
     return Work(
         read_image(folder / "frame001.png"), optics(0.6328, 10, 8e4, 18e4) | background, check
     )
@@ -151,14 +159,22 @@ def peer_of(name: str, work: Work, device: str) -> tuple[str, float] | None:
     return None
 
 
+def learn_optics(work: Work, device: str, folder: Path) -> Path:
+    np.save(folder / "frame.npy", work.frame)
+    flags = [f"--{name}={value}" for name, value in work.settings.items()]
+    learnt = folder / "optics.json"
+    holography.cornu(
+        "holo", "calibrate", folder / "frame.npy", *flags, "--device", device, "-o", learnt
+    )
+    return learnt
+
+
 def report(name: str, work: Work, device: str, seconds: float) -> bool:
     options: Settings = {"device": device}
     if name == "sphere-crop" and device == "cpu":
         options["threads"] = 1
     with tempfile.TemporaryDirectory() as folder:
-        learnt = Path(folder, "optics.json")
-        cornu.run_job("holo.calibrate", work.frame, output=learnt, **work.settings, **options)
-        options["optics"] = learnt
+        options["optics"] = learn_optics(work, device, Path(folder))
         time_ms, found = frame_ms(
             work, 2 if work.frame.size > 1e6 else 8, 1, options | {"memory": "8GB"}
         )
