@@ -26,7 +26,7 @@ static float *sweep_by(route way, cn_simd_level level, const cn_geometry *geomet
     const cn_buffer *image = cn_arena_upload(&arena, contrast, bytes);
     cn_buffer *planes = poisoned_buffer(&arena, bytes * way.chunk);
 
-    int batch = 0;
+    int batch = count;
     assert_ok(way.engine->create(state, &arena, geometry, &batch, &test_error));
     way.engine->load(state, image);
     for (int first = 0; first < count; first += way.chunk) {

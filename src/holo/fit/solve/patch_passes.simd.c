@@ -145,7 +145,7 @@ static void sum_rings(const cn_patch_job *job, const cn_particle *particle, ring
         CN_CLIPPED((int)ceilf(particle->y - particle->patch), window.top, window.height, height);
     const int end = CN_CLIPPED((int)floorf(particle->y + particle->patch) + 1, window.top,
                                window.height, height);
-    chord row;
+    chord row = {0};
     for (int y = top; y < end; y++) {
         const float *pixels = plane + 2 * (size_t)wrapped(y, height) * width;
         const float *later = plane + 2 * (size_t)wrapped(y + 3, height) * width;
