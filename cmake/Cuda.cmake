@@ -4,6 +4,8 @@
 set(CORNU_CUDA_ARCHITECTURES "native" CACHE STRING
     "Cards to build machine code for: native, all, or such as 86;90. Others compile the PTX")
 
+set(CORNU_CUDA_FROM "" CACHE PATH "A finished build of these sources, to take the CUDA kernels from")
+
 set(nvcc_command "")
 set(cuda_definitions CN_CUDA_VERSION=0 CN_CUDA_OLDEST_GPU=0)
 if(CORNU_CUDA)

@@ -31,6 +31,9 @@ target_sources(cornu_cli PRIVATE ${editor_sources})
 target_include_directories(cornu_cli SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/editor
                            ${MICROHTTPD_INCLUDE_DIRS})
 target_link_libraries(cornu_cli PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+if(WIN32)
+    file(COPY ${MICROHTTPD_PREFIX}/bin/libmicrohttpd-12.dll DESTINATION ${PROJECT_BINARY_DIR})
+endif()
 # The assembler takes these in, unseen by the compiler's list of dependencies.
 set_source_files_properties(apps/editor/assets.c PROPERTIES
                             OBJECT_DEPENDS "${editor_page};${editor_example}")

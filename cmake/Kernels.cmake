@@ -24,6 +24,7 @@ foreach(name IN LISTS kernel_files)
         COMMENT "Reading kernels of ${name}" VERBATIM)
     add_custom_command(OUTPUT ${base}.c
         COMMAND Python3::Interpreter ${script} embed ${places} "--nvcc=${nvcc_command}"
+                "--built-in=${CORNU_CUDA_FROM}"
         DEPENDS ${script} ${base}.gpu
         COMMENT "Building kernels of ${name}" VERBATIM)
     list(APPEND kernel_headers ${base}.h)

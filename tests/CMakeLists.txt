@@ -1,16 +1,21 @@
-add_subdirectory(fuzz)
 add_executable(frame_times frame_times.c)
 target_link_libraries(frame_times PRIVATE cornu_static)
 
-# Drivers for cards that are not here, each in a folder of its own for LD_LIBRARY_PATH.
-foreach(library cuda OpenCL)
-    string(TOLOWER ${library} name)
-    add_library(mock_${name} SHARED mocks/${name}.c)
+# Drivers for cards that are not here, each in a folder of its own for the library path.
+function(add_mock name library)
+    add_library(mock_${name} SHARED mocks/${name}.c ${ARGN})
     target_include_directories(mock_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
     target_link_libraries(mock_${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
-    set_target_properties(mock_${name} PROPERTIES OUTPUT_NAME ${library} SOVERSION 1
-                          LIBRARY_OUTPUT_DIRECTORY mock_${name})
-endforeach()
+    set_target_properties(mock_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${library} SOVERSION 1
+                          LIBRARY_OUTPUT_DIRECTORY mock_${name} RUNTIME_OUTPUT_DIRECTORY mock_${name})
+endfunction()
+if(WIN32)
+    add_mock(cuda nvcuda ../src/os/windows/threads.c)
+else()
+    add_mock(cuda libcuda ../src/os/posix/threads.c)
+    add_mock(opencl libOpenCL)
+    add_subdirectory(fuzz)
+endif()
 
 # Each unit/test_NAME.c is a cmocka program; the other files there are shared among them.
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)

@@ -41,12 +41,47 @@ def test_the_library_includes_only_downwards():
 
 
 def test_programs_and_public_headers_use_public_headers_only():
+    """Programs may also use src/os, which knows nothing of the library."""
     inner = {*documented_layers(), ".."}
     assert [
         f"{path} includes {name}"
         for folder in ("apps", "bindings", "examples", "include")
         for path, name in includes(ROOT / folder)
         if name.split("/")[0] in inner
+        and not (name.startswith("os/") and folder in ("apps", "bindings"))
+    ] == []
+
+
+def code_outside_os():
+    for folder in ("src", "apps", "bindings"):
+        for path in sorted((ROOT / folder).rglob("*.[ch]")):
+            if ROOT / "src/os" not in path.parents:
+                yield path, re.sub(r"/\*.*?\*/", "", path.read_text(), flags=re.S)
+
+
+def test_only_os_includes_the_headers_of_the_system():
+    language = "assert complex ctype errno float inttypes limits math setjmp stdarg stdatomic"
+    language += " stdbool stddef stdint stdio stdlib string strings time arm_neon immintrin"
+    libraries = "expat jansson jerror jni jpeglib microhttpd png snappy-c tiff tiffio"
+    found = {
+        name
+        for _, code in code_outside_os()
+        for name in re.findall(r"#\s*include <(?!cornu/)(.+)\.h>", code)
+    }
+    assert "string" in found
+    assert found - {*language.split(), *libraries.split()} == set()
+
+
+def test_only_os_calls_the_system_or_tells_one_from_another():
+    """The language's own headers declare these too."""
+    calls = "aligned_alloc clock_gettime fdopen fileno fmemopen fopen freopen getenv json_dump_file"
+    calls += " json_load_file mkdtemp mko?stemp nanosleep open_memstream popen posix_\\w+ putenv"
+    calls += " realpath remove rename setenv system tmpfile TIFFOpen"
+    marks = r"_WIN32|__APPLE__|__linux__|__MINGW|\.incbin|\"/(?:dev|proc|sys|tmp|etc)\b"
+    pattern = re.compile(rf"(?<![\w.>])(?:{'|'.join(calls.split())})\(|{marks}")
+    assert pattern.search((ROOT / "src/os/posix/file.c").read_text())
+    assert [
+        f"{path}: {found}" for path, code in code_outside_os() for found in pattern.findall(code)
     ] == []
 
 

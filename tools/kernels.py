@@ -171,11 +171,7 @@ void {entry}(const void *const *arguments, cn_item_span span)
 
 def embedded(symbol: str, path: Path, kind: str) -> str:
     """The file's bytes and a final zero, as a symbol of this object alone."""
-    name = str(path.resolve()).replace("\\", "\\\\").replace('"', '\\"')
-    directives = [".pushsection .rodata", ".balign 16", f"{symbol}:", f'.incbin \\"{name}\\"']
-    assembly = "\\n".join([*directives, ".byte 0", ".popsection"])
-    hidden = '__attribute__((visibility("hidden")))'
-    return f'__asm__("{assembly}");\nextern const {kind} {symbol}[] {hidden};\n'
+    return f'CN_EMBED({kind}, {symbol}, CN_FILE_BYTES("{path.resolve().as_posix()}"));\n'
 
 
 def kernel_table(program: Program, kernel: Kernel) -> str:
@@ -194,6 +190,10 @@ const cn_kernel cn_kernel_{kernel.name} = {{
 """
 
 
+def usable_cores() -> int | None:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+
+
 def compile_cuda(nvcc: list[str], base: Path, variants: list[int]) -> list[Path]:
     def build(value: int) -> Path:
         fatbin = Path(f"{base}.{value}.fatbin")
@@ -202,17 +202,31 @@ def compile_cuda(nvcc: list[str], base: Path, variants: list[int]) -> list[Path]
             raise SystemExit(f"nvcc failed on variant {value} of {base.name}")
         return fatbin
 
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(usable_cores()) as pool:
         return list(pool.map(build, variants))
 
 
-def tables(program: Program, base: Path, nvcc: list[str]) -> str:
+def compiled_before(other: Path, base: Path, variants: list[int]) -> list[Path]:
+    """A fatbin suits every system, so a cross build can take those of another build."""
+    text = Path(f"{other}.gpu")
+    if not text.exists() or text.read_text() != Path(f"{base}.gpu").read_text():
+        raise SystemExit(f"{other} is not up to date; finish that build first")
+    return [Path(f"{other}.{value}.fatbin") for value in variants]
+
+
+def tables(program: Program, base: Path, nvcc: list[str], built_in: str) -> str:
     stem = "cn_" + re.sub(r"\W", "_", program.name)
     values = program.variants or [0]
     text = BANNER + f'#include "{program.name}.h"\n#include "device/simd.h"\n'
+    text += '#include "os/embed.h"\n'
     text += embedded(f"{stem}_text", Path(f"{base}.gpu"), "char")
     if nvcc:
-        for value, fatbin in zip(values, compile_cuda(nvcc, base, values), strict=True):
+        fatbins = (
+            compiled_before(Path(built_in, "generated", program.name), base, values)
+            if built_in
+            else compile_cuda(nvcc, base, values)
+        )
+        for value, fatbin in zip(values, fatbins, strict=True):
             text += embedded(f"{stem}_{value}", fatbin, "unsigned char")
     variants = ", ".join(
         f"{{{value}, {f'{stem}_{value}' if nvcc else 'NULL'}}}" for value in values
@@ -237,13 +251,16 @@ def main() -> None:
     parser.add_argument("generated_folder", type=Path)
     parser.add_argument("name", help="the .cl file, within the source folder")
     parser.add_argument("--nvcc", default="", help="the command and its options")
+    parser.add_argument("--built-in", default="", help="a build that has the fatbins already")
     options = parser.parse_args()
 
     program = Program(options.name, [options.source_folder, options.generated_folder])
     base = options.generated_folder / options.name
     base.parent.mkdir(parents=True, exist_ok=True)
     if options.action == "embed":
-        Path(f"{base}.c").write_text(tables(program, base, shlex.split(options.nvcc)))
+        Path(f"{base}.c").write_text(
+            tables(program, base, shlex.split(options.nvcc), options.built_in)
+        )
         return
     write_if_changed(f"{base}.h", header(program))
     write_if_changed(f"{base}.gpu", gpu_text(program))

@@ -2,13 +2,13 @@
 
 #include "console.h"
 #include "edit.h"
+#include "os/file.h"
 #include "suggest.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 bool asks_for_help(char *const *words)
 {
@@ -138,7 +138,7 @@ static int add_word(invocation *call, char *const *all, const char *word, bool i
     const flag *first = &call->flags.flags[0];
     if (!is_first || !is_positional(first) || has_flag(all, first->name))
         return add_input(call, word);
-    const bool looks_like_input = strpbrk(word, "./*") || access(word, F_OK) == 0 || *word == '-';
+    const bool looks_like_input = strpbrk(word, "./*") || cn_file_exists(word) || *word == '-';
     return has_flag(all, "config") && looks_like_input ? add_input(call, word)
                                                        : set_flag(call, first, word);
 }

@@ -1,16 +1,14 @@
 #include "console.h"
 
+#include "os/signals.h"
+#include "os/terminal.h"
+
 #include <math.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <time.h>
-#include <unistd.h>
 
-static atomic_int caught_signal;
 static _Atomic(cornu_job *) watched_job;
 static bool bar_is_shown;
 
@@ -59,12 +57,6 @@ void print_warning(const char *message, void *user_data)
     complain(EXIT_DONE, "%s%s", is_note ? "" : "warning: ", message);
 }
 
-static int terminal_columns(void)
-{
-    struct winsize size;
-    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
-
 static void describe_pace(char *text, size_t size, double rate, double frames_left)
 {
     *text = '\0';
@@ -93,7 +85,7 @@ static void draw_progress(double done, double total, double rate, const char *ex
         snprintf(line, sizeof line, "[%.*s%s] %.0f/%.0f%s", filled, full, empty + filled, done,
                  total, pace);
     }
-    fprintf(stderr, "\r%.*s\033[K", terminal_columns() - 1, line);
+    fprintf(stderr, "\r%.*s\033[K", cn_terminal_columns() - 1, line);
     bar_is_shown = true;
 }
 
@@ -101,7 +93,7 @@ static void draw_progress(double done, double total, double rate, const char *ex
 static int on_progress(const cornu_job *job, void *unused)
 {
     (void)unused;
-    if (!isatty(STDERR_FILENO) || (cornu_job_get(job, "prints") != 0 && isatty(STDOUT_FILENO)))
+    if (!cn_is_terminal(stderr) || (cornu_job_get(job, "prints") != 0 && cn_is_terminal(stdout)))
         return 0;
     char extra[64] = "";
     if (cornu_job_get(job, "live") == 1)
@@ -113,34 +105,18 @@ static int on_progress(const cornu_job *job, void *unused)
 }
 
 /* At once, as Ctrl-C also ends the camera's program, likely within a frame. */
-static void note_signal(int number)
+static void stop_job(void)
 {
     cornu_job *job = watched_job;
-    caught_signal = number;
     if (job)
-        cornu_job_stop(job); // NOLINT(bugprone-signal-handler,cert-sig30-c): it only sets a flag
-}
-
-static void catch_signals(void)
-{
-    /* A second signal kills at once. One that is ignored, as under nohup, stays so. */
-    static const int stops[] = {SIGINT, SIGTERM, SIGHUP};
-    const struct sigaction stop = {.sa_handler = note_signal,
-                                   .sa_flags = SA_RESTART | SA_RESETHAND};
-    for (size_t i = 0; i < sizeof stops / sizeof *stops; i++) {
-        struct sigaction before;
-        if (sigaction(stops[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(stops[i], &stop, NULL);
-    }
-    /* A limit on file size then gives an error, like a full disk. */
-    signal(SIGXFSZ, SIG_IGN);
+        cornu_job_stop(job);
 }
 
 void watch_job(cornu_job *job)
 {
     watched_job = job;
     cornu_job_on_progress(job, on_progress, NULL);
-    catch_signals();
+    cn_catch_stops(stop_job);
 }
 
 void stop_watching(void)
@@ -151,10 +127,9 @@ void stop_watching(void)
 
 void end_if_interrupted(bool can_resume)
 {
-    if (!caught_signal)
+    if (!cn_has_caught_stop())
         return;
     complain(EXIT_FAILED, "interrupted; %s",
              can_resume ? "the same command goes on from here" : "no file was written");
-    signal(caught_signal, SIG_DFL);
-    raise(caught_signal);
+    cn_end_as_stopped();
 }

@@ -3,9 +3,10 @@
 #define CLI_CONSOLE_H
 
 #include "command.h"
+#include "os/format.h"
 
 /* Prints one line, and gives `exit_code`. */
-int complain(int exit_code, const char *format, ...) __attribute__((format(printf, 2, 3)));
+int complain(int exit_code, const char *format, ...) CN_PRINTF(2, 3);
 
 /* Prints the context's error, and gives the exit code for the status. */
 int report_failure(cornu_status status, const cornu_context *context, const flag_list *flags);

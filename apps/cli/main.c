@@ -3,6 +3,7 @@
 #include "edit.h"
 #include "help.h"
 #include "listings.h"
+#include "os/terminal.h"
 #include "suggest.h"
 
 #include <errno.h>
@@ -162,7 +163,8 @@ static int dispatch(char *const *words)
 
 int main(int argc, char **argv)
 {
-    const int exit_code = dispatch(argv + (argc > 0));
+    char **words = cn_program_begin(argc, argv);
+    const int exit_code = words ? dispatch(words) : complain(EXIT_FAILED, "out of host memory");
     if ((fflush(stdout) != 0 || ferror(stdout)) && exit_code != EXIT_FAILED)
         return complain(EXIT_FAILED, "standard output: %s", strerror(errno));
     return exit_code;

@@ -1,14 +1,14 @@
 #include "assets.h"
 
+#include "os/embed.h"
+
 #include <string.h>
 
 typedef struct asset {
     const char *group, *name, *text;
 } asset;
 
-#define ASSET(symbol, group, name, path)                                                           \
-    __asm__(".pushsection .rodata\n" #symbol ":\n.incbin \"" path "\"\n.byte 0\n.popsection");     \
-    extern const char(symbol)[] __attribute__((visibility("hidden")));
+#define ASSET(symbol, group, name, path) CN_EMBED(char, symbol, CN_FILE_BYTES(path));
 #include "editor_assets.def"
 #undef ASSET
 

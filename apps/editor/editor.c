@@ -1,24 +1,23 @@
 #include "editor.h"
 
 #include "folder.h"
+#include "os/path.h"
 
-#include <libgen.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 bool editor_folder_of(const editor *self, const char *path, char folder[PATH_MAX], reply *refusal)
 {
-    char real[PATH_MAX], name[PATH_MAX];
+    char real[PATH_MAX];
     const int cause = folder_resolve(self->root, *path ? path : "untitled.json", real);
     if (cause) {
         *refusal = folder_refusal(path, cause);
         return false;
     }
     /* The root is the current folder, and messages are shorter without it. */
-    snprintf(name, sizeof name, "%s", folder_relative(self->root, real));
-    const char *parent = dirname(name);
-    snprintf(folder, PATH_MAX, "%s", strcmp(parent, ".") == 0 ? "" : parent);
+    const char *name = folder_relative(self->root, real), *base = cn_path_base(name);
+    snprintf(folder, PATH_MAX, "%.*s", (int)(base - name) - (base > name), name);
     return true;
 }
 

@@ -2,11 +2,11 @@
 #ifndef EDITOR_EDITOR_H
 #define EDITOR_EDITOR_H
 
+#include "os/threads.h"
 #include "reply.h"
 
 #include <cornu/cornu.h>
 #include <limits.h>
-#include <pthread.h>
 #include <stdatomic.h>
 
 typedef struct editor {
@@ -15,7 +15,7 @@ typedef struct editor {
     const char *device, *device_name;
 
     /* Held by whoever uses the members of this paragraph. */
-    pthread_mutex_t lock;
+    cn_mutex lock;
     cornu_context *context;
     cornu_flow *preview;
     json_t *previewed; /* the request that the preview was last loaded for */

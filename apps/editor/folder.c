@@ -1,15 +1,15 @@
 #include "folder.h"
 
-#include <dirent.h>
+#include "os/file.h"
+#include "os/folder.h"
+#include "os/system.h"
+
 #include <errno.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/random.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { MOST_LISTED = 20000, STAMP_SIZE = 96 };
 
@@ -18,7 +18,8 @@ enum { MOST_FLOW_BYTES = 1 << 20 };
 
 static size_t root_length(const char *root)
 {
-    return root[1] ? strlen(root) : 0;
+    const size_t length = strlen(root);
+    return length - (root[length - 1] == '/');
 }
 
 static bool is_inside(const char *root, const char *real)
@@ -32,34 +33,35 @@ static bool is_inside(const char *root, const char *real)
 static bool leads_inside(const char *root, char *path)
 {
     char real[PATH_MAX];
-    for (char *slash; (slash = strrchr(path, '/'));) {
-        *slash = '\0';
-        if (realpath(*path ? path : "/", real))
+    while (cn_path_cut_name(path))
+        if (cn_real_path(path, real))
             return is_inside(root, real);
-    }
     return false;
 }
 
 int folder_resolve(const char *root, const char *path, char real[PATH_MAX])
 {
-    char whole[PATH_MAX], parent[PATH_MAX];
-    if (snprintf(whole, sizeof whole, "%s/%s", *path == '/' ? "" : root, path) >= PATH_MAX)
+    char whole[PATH_MAX], folder[PATH_MAX], parent[PATH_MAX];
+    const bool is_absolute = cn_path_is_absolute(path);
+    if (snprintf(whole, sizeof whole, "%s%s%s", is_absolute ? "" : root, is_absolute ? "" : "/",
+                 path) >= PATH_MAX)
         return ENAMETOOLONG;
-    if (realpath(whole, real))
+    if (cn_real_path(whole, real))
         return is_inside(root, real) ? 0 : EXDEV;
     const int cause = errno;
-    struct stat link;
     /* It exists and yet does not resolve: a link that leads nowhere, or in a circle. */
-    if (lstat(whole, &link) == 0)
+    if (cn_entry_at(whole).kind != CN_NO_FILE)
         return EXDEV;
-    char *slash = strrchr(whole, '/');
-    *slash = '\0';
-    const bool has_parent = realpath(*whole ? whole : "/", parent) != NULL;
-    if (has_parent ? !is_inside(root, parent) : !leads_inside(root, whole))
+    const char *name = cn_path_base(whole);
+    memcpy(folder, whole, sizeof folder);
+    cn_path_cut_name(folder);
+    if (!cn_real_path(folder, parent))
+        return leads_inside(root, folder) ? cause : EXDEV;
+    if (!is_inside(root, parent))
         return EXDEV;
-    if (!has_parent || cause != ENOENT)
+    if (cause != ENOENT)
         return cause;
-    const int length = snprintf(real, PATH_MAX, "%s/%s", parent[1] ? parent : "", slash + 1);
+    const int length = snprintf(real, PATH_MAX, "%.*s/%s", (int)root_length(parent), parent, name);
     return length < PATH_MAX ? 0 : ENAMETOOLONG;
 }
 
@@ -81,12 +83,12 @@ const char *folder_relative(const char *root, const char *real)
 static void add_entry(const char *root, const char *folder, const char *name, json_t *listing)
 {
     char path[2 * PATH_MAX], real[PATH_MAX];
-    struct stat metadata;
     snprintf(path, sizeof path, "%s/%s", folder, name);
-    if (*name == '.' || folder_resolve(root, path, real) != 0 || stat(real, &metadata) != 0)
+    if (*name == '.' || folder_resolve(root, path, real) != 0 || !cn_file_exists(real))
         return;
-    json_array_append_new(json_object_get(listing, S_ISDIR(metadata.st_mode) ? "folders" : "files"),
-                          json_string(name));
+    json_array_append_new(
+        json_object_get(listing, cn_file_at(real).kind == CN_FOLDER ? "folders" : "files"),
+        json_string(name));
 }
 
 reply folder_list(const char *root, const json_t *request)
@@ -94,23 +96,23 @@ reply folder_list(const char *root, const json_t *request)
     const char *path = text_in(request, "path");
     char real[PATH_MAX];
     const int cause = folder_resolve(root, path, real);
-    DIR *folder = cause ? NULL : opendir(real);
+    cn_listing *folder = cause ? NULL : cn_listing_open(real);
     if (!folder)
         return folder_refusal(path, cause ? cause : errno);
     json_t *listing =
         json_pack("{sos[]s[]}", "path", text_json(folder_relative(root, real)), "folders", "files");
-    const struct dirent *entry = NULL;
-    for (int count = 0; count < MOST_LISTED && (entry = readdir(folder)); count++)
-        add_entry(root, real, entry->d_name, listing);
-    closedir(folder);
+    const char *entry = NULL;
+    for (int count = 0; count < MOST_LISTED && (entry = cn_listing_next(folder)); count++)
+        add_entry(root, real, entry, listing);
+    cn_listing_close(folder);
     return reply_json(listing);
 }
 
-static const char *stamp_of(const struct stat *metadata, char stamp[STAMP_SIZE])
+static const char *stamp_of(const cn_file_status *metadata, char stamp[STAMP_SIZE])
 {
-    snprintf(stamp, STAMP_SIZE, "%jx-%jx-%jx-%lx", (uintmax_t)metadata->st_ino,
-             (uintmax_t)metadata->st_size, (uintmax_t)metadata->st_mtim.tv_sec,
-             metadata->st_mtim.tv_nsec);
+    snprintf(stamp, STAMP_SIZE, "%jx-%jx-%jx-%x", (uintmax_t)metadata->number,
+             (uintmax_t)metadata->size, (uintmax_t)metadata->modified.seconds,
+             (unsigned)metadata->modified.nanoseconds);
     return stamp;
 }
 
@@ -118,11 +120,13 @@ reply folder_read(const char *root, const json_t *request, cornu_context *contex
 {
     const char *path = text_in(request, "path");
     char real[PATH_MAX], stamp[STAMP_SIZE];
-    struct stat metadata;
     const int cause = folder_resolve(root, path, real);
-    if (cause || stat(real, &metadata) != 0)
-        return folder_refusal(path, cause ? cause : errno);
-    if (!S_ISREG(metadata.st_mode))
+    if (cause)
+        return folder_refusal(path, cause);
+    const cn_file_status metadata = cn_file_at(real);
+    if (metadata.kind == CN_NO_FILE)
+        return folder_refusal(path, errno);
+    if (metadata.kind != CN_REGULAR_FILE)
         return reply_error(HTTP_BAD_REQUEST, "%s: it is not a file", path);
     /* The root is the current folder, and messages are shorter without it. */
     path = folder_relative(root, real);
@@ -134,27 +138,26 @@ reply folder_read(const char *root, const json_t *request, cornu_context *contex
 }
 
 /* `old` is the file that is replaced, or NULL. Gives 0 or an errno. */
-static int write_whole(const char *real, const char *text, const struct stat *old)
+static int write_whole(const char *real, const char *text, const cn_file_status *old)
 {
     char draft[PATH_MAX + 32];
     unsigned suffix = 0;
-    if (getrandom(&suffix, sizeof suffix, 0) < 0)
+    if (!cn_random_bytes(&suffix, sizeof suffix))
         return errno;
     snprintf(draft, sizeof draft, "%.*s/.cornu-%08x", (int)(strrchr(real, '/') - real), real,
              suffix);
-    FILE *file = fopen(draft, "wxe");
+    FILE *file = cn_file_open(draft, CN_WRITE_NEW);
     if (!file)
         return errno;
-    /* Some file systems keep no modes, which is no reason to fail. */
     if (old)
-        fchmod(fileno(file), old->st_mode & 0777);
-    int cause = fputs(text, file) < 0 || fflush(file) != 0 || fsync(fileno(file)) != 0 ? errno : 0;
+        cn_file_set_permissions(file, old->permissions);
+    int cause = fputs(text, file) < 0 || fflush(file) != 0 || !cn_file_sync(file) ? errno : 0;
     if (fclose(file) != 0 && !cause)
         cause = errno;
-    if (!cause && rename(draft, real) != 0)
+    if (!cause && !cn_file_rename(draft, real))
         cause = errno;
     if (cause)
-        unlink(draft);
+        cn_file_remove(draft);
     return cause;
 }
 
@@ -178,9 +181,9 @@ reply folder_save(const char *root, const json_t *request, cornu_context *contex
     if (strlen(cornu_flow_text(flow)) > MOST_FLOW_BYTES)
         return reply_error(HTTP_TOO_LARGE, "%s: a flow may have 1 MB; move parts to subflow files",
                            path);
-    struct stat metadata;
-    const bool exists = stat(real, &metadata) == 0;
-    if (exists && !S_ISREG(metadata.st_mode))
+    cn_file_status metadata = cn_file_at(real);
+    const bool exists = metadata.kind != CN_NO_FILE;
+    if (exists && metadata.kind != CN_REGULAR_FILE)
         return reply_error(HTTP_BAD_REQUEST, "%s: it is not a file", path);
     const char *known = text_in(request, "stamp");
     if (exists && !json_is_true(json_object_get(request, "replace")) &&
@@ -188,10 +191,11 @@ reply folder_save(const char *root, const json_t *request, cornu_context *contex
         return reply_error(HTTP_CONFLICT,
                            *known ? "%s has changed since it was opened" : "%s already exists",
                            path);
-    if (exists && access(real, W_OK) != 0)
+    if (exists && !cn_file_is_writable(real))
         return folder_refusal(path, errno);
     cause = write_whole(real, cornu_flow_text(flow), exists ? &metadata : NULL);
-    if (cause || stat(real, &metadata) != 0)
+    metadata = cn_file_at(real);
+    if (cause || metadata.kind == CN_NO_FILE)
         return folder_refusal(path, cause ? cause : errno);
     return reply_json(json_pack("{soss}", "path", text_json(folder_relative(root, real)), "stamp",
                                 stamp_of(&metadata, stamp)));

@@ -1,16 +1,17 @@
 #include "guard.h"
 
+#include "os/system.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/random.h>
 
 enum { DEFAULT_HTTP_PORT = 80 };
 
 static bool draw_secret(char secret[TOKEN_LETTERS + 1])
 {
     unsigned char bytes[TOKEN_LETTERS / 2];
-    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
+    if (!cn_random_bytes(bytes, sizeof bytes))
         return false;
     for (size_t i = 0; i < sizeof bytes; i++)
         snprintf(secret + 2 * i, 3, "%02x", bytes[i]);

@@ -2,6 +2,8 @@
 #ifndef EDITOR_REPLY_H
 #define EDITOR_REPLY_H
 
+#include "os/format.h"
+
 #include <cornu/cornu.h>
 #include <jansson.h>
 #include <stdbool.h>
@@ -35,7 +37,7 @@ reply reply_copy(const char *type, const void *bytes, size_t size);
 reply reply_json(json_t *value);
 
 /* {"error": one line for the user} */
-reply reply_error(unsigned status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+reply reply_error(unsigned status, const char *format, ...) CN_PRINTF(2, 3);
 
 /* The context's last error. */
 reply failure_reply(const cornu_context *context);

@@ -100,10 +100,10 @@ reply serve_route(editor *self, const char *route, const json_t *request)
             continue;
         if (!routes[i].uses_device)
             return routes[i].serve(self, request);
-        pthread_mutex_lock(&self->lock);
+        cn_lock(&self->lock);
         self->task = count_in(request, "task");
         const reply answer = routes[i].serve(self, request);
-        pthread_mutex_unlock(&self->lock);
+        cn_unlock(&self->lock);
         return answer;
     }
     return reply_error(HTTP_NOT_FOUND, "there is no such route");

@@ -1,15 +1,14 @@
 #include "server.h"
 
 #include "assets.h"
+#include "os/library.h"
+#include "os/socket.h"
 
-#include <arpa/inet.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <microhttpd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MOST_CONNECTIONS = 64, IDLE_SECONDS = 120, STACK_BYTES = 8 << 20 };
 
@@ -25,9 +24,10 @@ static struct {
 
 const char *server_load_library(void)
 {
-    void *library = dlopen("libmicrohttpd.so.12", RTLD_NOW);
-#define FIND(name) &&(*(void **)&mhd.name = dlsym(library, "MHD_" #name))
-    return library MHD_FUNCTIONS(FIND) ? NULL : dlerror();
+    static char why[512] = "it is too old";
+    void *library = cn_library_open(CN_MICROHTTPD_LIBRARY, why, sizeof why);
+#define FIND(name) &&(*(void **)&mhd.name = cn_library_symbol(library, "MHD_" #name))
+    return library MHD_FUNCTIONS(FIND) ? NULL : why;
 }
 
 typedef struct upload {
@@ -163,42 +163,21 @@ static void on_completed(void *user_data, struct MHD_Connection *connection, voi
     *state = NULL;
 }
 
-/* The socket is made here, so that the port is known before the first request. */
-static int listen_on(unsigned *port)
-{
-    struct sockaddr_in address = {.sin_family = AF_INET,
-                                  .sin_port = htons((uint16_t)*port),
-                                  .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    socklen_t size = sizeof address;
-    const int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), on = 1;
-    if (listener < 0)
-        return -1;
-    if (setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-        bind(listener, (struct sockaddr *)&address, size) != 0 ||
-        listen(listener, MOST_CONNECTIONS) != 0 ||
-        getsockname(listener, (struct sockaddr *)&address, &size) != 0) {
-        const int cause = errno;
-        close(listener);
-        errno = cause;
-        return -1;
-    }
-    *port = ntohs(address.sin_port);
-    return listener;
-}
-
 bool server_start(server *self, editor *served, unsigned port)
 {
     *self = (server){.editor = served, .port = port};
-    const int listener = guard_create(&self->guard) ? listen_on(&self->port) : -1;
+    /* The socket is made here, so that the port is known before the first request. */
+    const intptr_t listener =
+        guard_create(&self->guard) ? cn_listen_on_loopback(&self->port, MOST_CONNECTIONS) : -1;
     if (listener < 0)
         return false;
     /* With a thread for each connection, saving and stopping work while a flow computes. */
     self->daemon = mhd.start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
-        on_request, self, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED,
-        on_completed, NULL, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_THREAD_STACK_SIZE,
-        (size_t)STACK_BYTES, MHD_OPTION_END);
+        on_request, self, MHD_OPTION_LISTEN_SOCKET, (MHD_socket)listener,
+        MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL, MHD_OPTION_CONNECTION_LIMIT,
+        (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
+        MHD_OPTION_THREAD_STACK_SIZE, (size_t)STACK_BYTES, MHD_OPTION_END);
     return self->daemon != NULL;
 }
 

@@ -4,10 +4,10 @@ if(Java_FOUND)
     file(REAL_PATH ${Java_JAVAC_EXECUTABLE} javac)
     cmake_path(GET javac PARENT_PATH jdk_programs)
     # FindJNI would also ask for AWT, which a headless JDK lacks.
-    find_path(CORNU_JNI_HEADERS jni.h HINTS ${jdk_programs}/../include)
+    find_path(CORNU_JNI_HEADERS jni.h HINTS ${jdk_programs}/../include NO_CMAKE_FIND_ROOT_PATH)
 endif()
-find_file(CORNU_IMAGEJ_JAR ij.jar PATHS /usr/share/java)
-find_file(CORNU_IMGLIB2_JAR imglib2.jar PATHS /usr/share/java)
+find_file(CORNU_IMAGEJ_JAR ij.jar PATHS /usr/share/java NO_CMAKE_FIND_ROOT_PATH)
+find_file(CORNU_IMGLIB2_JAR imglib2.jar PATHS /usr/share/java NO_CMAKE_FIND_ROOT_PATH)
 if(NOT (Java_FOUND AND CORNU_JNI_HEADERS AND CORNU_IMAGEJ_JAR AND CORNU_IMGLIB2_JAR))
     add_custom_target(imagej
         COMMAND ${CMAKE_COMMAND} -E echo
@@ -18,8 +18,17 @@ endif()
 
 add_library(cornu_jni MODULE EXCLUDE_FROM_ALL native/bridge.c native/jni.c native/job.c)
 target_include_directories(cornu_jni SYSTEM PRIVATE ${CORNU_JNI_HEADERS} ${CORNU_JNI_HEADERS}/linux)
+target_include_directories(cornu_jni PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(cornu_jni PRIVATE cornu_static PkgConfig::CORNU_LIBRARIES)
 target_link_options(cornu_jni PRIVATE LINKER:--as-needed,--gc-sections,--exclude-libs,ALL)
+if(WIN32)
+    # With this, the Linux JDK's header serves: its types are the same on 64-bit Windows.
+    target_compile_definitions(cornu_jni PRIVATE "JNIEXPORT=__declspec(dllexport)")
+    set_target_properties(cornu_jni PROPERTIES PREFIX "")
+endif()
+if(CMAKE_CROSSCOMPILING)
+    return() # packing the jar runs the library
+endif()
 
 file(GLOB java_sources CONFIGURE_DEPENDS cornu/*.java)
 set(contents ${CMAKE_CURRENT_BINARY_DIR}/contents)

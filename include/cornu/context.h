@@ -7,7 +7,13 @@
 #ifndef CORNU_CONTEXT_H
 #define CORNU_CONTEXT_H
 
+#if !defined _WIN32
 #define CORNU_API __attribute__((visibility("default")))
+#elif defined CORNU_BUILDING
+#define CORNU_API __declspec(dllexport)
+#else
+#define CORNU_API
+#endif
 
 #ifdef __cplusplus
 extern "C" {

@@ -2,12 +2,12 @@
 
 #include "core/arithmetic.h"
 #include "core/text.h"
+#include "os/system.h"
 
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 static const struct {
     const char *name;
@@ -62,21 +62,6 @@ cn_frame_metadata cn_derived_metadata(cn_frame_metadata source)
     return source;
 }
 
-void *cn_allocate_aligned(size_t bytes)
-{
-    /* Column passes stride through large blocks and would miss the TLB on small pages. */
-    const size_t huge_page = (size_t)2 << 20;
-    const size_t alignment = bytes >= huge_page ? huge_page : 64;
-    void *memory = NULL;
-    if (posix_memalign(&memory, alignment, CN_MAX(bytes, 1)) != 0)
-        return NULL;
-#ifdef MADV_HUGEPAGE
-    if (alignment == huge_page)
-        madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
-    return memory;
-}
-
 cornu_status cn_array_describe(cornu_dtype dtype, const size_t shape[CORNU_AXES],
                                cornu_array **array, cn_error *error)
 {
@@ -108,7 +93,7 @@ cornu_status cn_array_describe(cornu_dtype dtype, const size_t shape[CORNU_AXES]
 
 static void free_data(cornu_array *array)
 {
-    free(array->data);
+    cn_free_aligned(array->data);
 }
 
 cornu_status cn_array_create(cornu_dtype dtype, const size_t shape[CORNU_AXES], cornu_array **array,

@@ -79,7 +79,4 @@ double cn_frame_level(const cornu_array *frame);
 
 unsigned cn_greatest16(const uint16_t *values, size_t count);
 
-/* Aligned for any vector; release with free. NULL when memory ran out. */
-void *cn_allocate_aligned(size_t bytes);
-
 #endif

@@ -1,7 +1,8 @@
 #include "core/cancel.h"
 
+#include "os/system.h"
+
 #include <stddef.h>
-#include <time.h>
 
 static _Thread_local cn_cancel *watched;
 
@@ -19,9 +20,7 @@ static bool is_set(const cn_cancel *cancel)
 
 static bool is_due(cn_cancel *cancel)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    const double now_s = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    const double now_s = cn_seconds();
     if (now_s - cancel->polled_s < 1e-3 * CN_POLL_MS)
         return false;
     cancel->polled_s = now_s;

@@ -2,7 +2,8 @@
 #ifndef CN_CORE_MACROS_H
 #define CN_CORE_MACROS_H
 
-#define CN_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#include "os/format.h"
+
 #define CN_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 #endif

@@ -1,32 +1,27 @@
 #include "core/pool.h"
 
 #include "core/cancel.h"
-#include "core/threads.h"
+#include "os/threads.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
 
 /* Passes follow each other within microseconds, and waking a sleeping thread takes about fifty. */
 enum { SPINS_BEFORE_SLEEP = 2000 };
 
 typedef struct worker {
     cn_pool *pool;
-    pthread_t thread;
+    cn_thread thread;
     int number;
 } worker;
 
 struct cn_pool {
     int threads;
     int started;
-    pid_t process; /* where the workers run; 0 before they start */
-    pthread_mutex_t lock;
-    pthread_cond_t work_posted, work_done;
+    int process; /* where the workers run; 0 before they start */
+    cn_mutex lock;
+    cn_condition_variable work_posted, work_done;
     bool stopping;
 
     /* Workers may join a job only while it is open, so one that is slow to wake delays nobody. */
@@ -41,26 +36,12 @@ struct cn_pool {
     worker workers[];
 };
 
-int cn_available_cores(void)
-{
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
-        return CPU_COUNT(&cores);
-    const long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (int)online : 1;
-}
-
-double cn_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static void relax(void)
 {
 #ifdef __x86_64__
     __builtin_ia32_pause();
+#elif defined __aarch64__
+    __asm__ volatile("isb"); /* `yield` takes no time on most cores */
 #endif
 }
 
@@ -77,23 +58,23 @@ static void *work(void *argument)
     for (unsigned seen = 0;;) {
         for (int spin = 0; spin < SPINS_BEFORE_SLEEP && pool->generation == seen; spin++)
             relax();
-        pthread_mutex_lock(&pool->lock);
+        cn_lock(&pool->lock);
         while (pool->generation == seen)
-            pthread_cond_wait(&pool->work_posted, &pool->lock);
+            cn_wait(&pool->work_posted, &pool->lock);
         seen = pool->generation;
         const bool stopping = pool->stopping;
         const bool joins = pool->open;
         pool->joined += joins;
-        pthread_mutex_unlock(&pool->lock);
+        cn_unlock(&pool->lock);
         if (stopping)
             return NULL;
         if (!joins)
             continue;
         take_tasks(pool, self->number);
         if (atomic_fetch_sub(&pool->joined, 1) == 1) {
-            pthread_mutex_lock(&pool->lock);
-            pthread_cond_signal(&pool->work_done);
-            pthread_mutex_unlock(&pool->lock);
+            cn_lock(&pool->lock);
+            cn_wake_one(&pool->work_done);
+            cn_unlock(&pool->lock);
         }
     }
 }
@@ -102,26 +83,20 @@ static void *work(void *argument)
  * refuses a thread, the others do its share. */
 static void start_workers(cn_pool *pool)
 {
-    pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->work_posted, NULL);
-    pthread_cond_init(&pool->work_done, NULL);
-    pool->process = getpid();
+    pool->lock = (cn_mutex)CN_MUTEX;
+    pool->work_posted = pool->work_done = (cn_condition_variable)CN_CONDITION_VARIABLE;
+    pool->process = cn_process_id();
     pool->open = false;
     pool->generation = 0;
     pool->joined = 0;
 
-    /* Signals belong to the host program's own threads. */
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
     for (pool->started = 0; pool->started < pool->threads - 1; pool->started++) {
         worker *next = &pool->workers[pool->started];
         next->pool = pool;
         next->number = pool->started + 1;
-        if (pthread_create(&next->thread, NULL, work, next) != 0)
+        if (cn_thread_create(&next->thread, work, next, true) != 0)
             break;
     }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
 cn_pool *cn_pool_create(int threads)
@@ -134,14 +109,14 @@ cn_pool *cn_pool_create(int threads)
 
 void cn_pool_destroy(cn_pool *pool)
 {
-    if (pool && pool->process == getpid()) {
-        pthread_mutex_lock(&pool->lock);
+    if (pool && pool->process == cn_process_id()) {
+        cn_lock(&pool->lock);
         pool->stopping = true;
         pool->generation++;
-        pthread_cond_broadcast(&pool->work_posted);
-        pthread_mutex_unlock(&pool->lock);
+        cn_wake_all(&pool->work_posted);
+        cn_unlock(&pool->lock);
         for (int i = 0; i < pool->started; i++)
-            pthread_join(pool->workers[i].thread, NULL);
+            cn_thread_join(pool->workers[i].thread);
     }
     free(pool);
 }
@@ -155,13 +130,13 @@ static void wait_for_workers(cn_pool *pool)
 {
     for (int spin = 0; spin < SPINS_BEFORE_SLEEP && pool->joined > 0; spin++)
         relax();
-    pthread_mutex_lock(&pool->lock);
+    cn_lock(&pool->lock);
     pool->open = false;
     /* Tasks that wait for another program learn of a cancellation only through this thread. */
     while (pool->joined > 0)
         if (!cn_wait_briefly(&pool->work_done, &pool->lock, CN_POLL_MS))
             cn_cancel_poll();
-    pthread_mutex_unlock(&pool->lock);
+    cn_unlock(&pool->lock);
 }
 
 void cn_pool_run(cn_pool *pool, size_t count, cn_task task, void *argument)
@@ -171,17 +146,17 @@ void cn_pool_run(cn_pool *pool, size_t count, cn_task task, void *argument)
             task(argument, index, 0);
         return;
     }
-    if (pool->process != getpid())
+    if (pool->process != cn_process_id())
         start_workers(pool);
-    pthread_mutex_lock(&pool->lock);
+    cn_lock(&pool->lock);
     pool->task = task;
     pool->argument = argument;
     pool->count = count;
     pool->next = 0;
     pool->open = true;
     pool->generation++;
-    pthread_cond_broadcast(&pool->work_posted);
-    pthread_mutex_unlock(&pool->lock);
+    cn_wake_all(&pool->work_posted);
+    cn_unlock(&pool->lock);
     take_tasks(pool, 0);
     wait_for_workers(pool);
 }

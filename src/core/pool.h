@@ -2,6 +2,8 @@
 #ifndef CN_CORE_POOL_H
 #define CN_CORE_POOL_H
 
+#include "os/system.h"
+
 #include <stddef.h>
 
 typedef struct cn_pool cn_pool;
@@ -10,9 +12,6 @@ typedef struct cn_pool cn_pool;
  * task varies from run to run, so results must not depend on it. */
 typedef void (*cn_task)(void *argument, size_t index, int worker);
 
-/* The cores that this process may run on. */
-int cn_available_cores(void);
-
 /* `threads` counts the caller. The others start on first use. NULL when memory ran out. */
 cn_pool *cn_pool_create(int threads);
 void cn_pool_destroy(cn_pool *pool);
@@ -20,8 +19,5 @@ int cn_pool_threads(const cn_pool *pool);
 
 /* Returns when all tasks are done. A task must not call it. */
 void cn_pool_run(cn_pool *pool, size_t count, cn_task task, void *argument);
-
-/* Seconds on a clock that only goes forward. */
-double cn_seconds(void);
 
 #endif

@@ -1,31 +1,16 @@
 #include "core/text.h"
 
-#include <locale.h>
+#include "os/language.h"
+
 #include <math.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static locale_t plain_locale;
-
-static void create_plain_locale(void)
-{
-    plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-}
-
-/* Gives the locale to restore. */
-static locale_t use_plain_locale(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_plain_locale);
-    return uselocale(plain_locale);
-}
-
 void cn_format_list(char *text, size_t size, const char *format, va_list arguments)
 {
-    locale_t previous = use_plain_locale();
+    void *previous = cn_plain_locale_begin();
     vsnprintf(text, size, format, arguments);
-    uselocale(previous);
+    cn_plain_locale_end(previous);
 }
 
 char *cn_format(char *text, size_t size, const char *format, ...)
@@ -39,10 +24,10 @@ char *cn_format(char *text, size_t size, const char *format, ...)
 
 double cn_parse_number(const char *text, const char **end)
 {
-    locale_t previous = use_plain_locale();
+    void *previous = cn_plain_locale_begin();
     char *stop = NULL;
     const double number = strtod(text, &stop);
-    uselocale(previous);
+    cn_plain_locale_end(previous);
     if (end)
         *end = stop;
     return number;

@@ -2,14 +2,14 @@
 
 #include "core/hash.h"
 #include "core/text.h"
+#include "os/file.h"
+#include "os/folder.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { FORMAT_VERSION = 1, MOST_BYTES = 1 << 28 };
 
@@ -31,15 +31,11 @@ cn_cache_key cn_cache_key_of(const cn_device_info *device, const char *name, con
 
 static bool find_path(cn_cache_key key, char path[PATH_MAX])
 {
-    static const char *const places[][2] = {
-        {"CORNU_CACHE", ""}, {"XDG_CACHE_HOME", "/cornu"}, {"HOME", "/.cache/cornu"}};
-    for (size_t i = 0; i < CN_COUNT(places); i++) {
-        const char *start = getenv(places[i][0]);
-        if (start && *start)
-            return snprintf(path, PATH_MAX, "%s%s/%016" PRIx64, start, places[i][1], key.file) <
-                   PATH_MAX;
-    }
-    return false;
+    char usual[PATH_MAX];
+    const char *folder = cn_environment("CORNU_CACHE");
+    if (!folder && cn_cache_folder("cornu", usual))
+        folder = usual;
+    return folder && snprintf(path, PATH_MAX, "%s/%016" PRIx64, folder, key.file) < PATH_MAX;
 }
 
 static void *read_entry(FILE *file, cn_cache_key key, size_t *size)
@@ -60,7 +56,7 @@ static void *read_entry(FILE *file, cn_cache_key key, size_t *size)
 void *cn_cache_load(cn_cache_key key, size_t *size)
 {
     char path[PATH_MAX];
-    FILE *file = find_path(key, path) ? fopen(path, "rbe") : NULL;
+    FILE *file = find_path(key, path) ? cn_file_open(path, CN_READ_FILE) : NULL;
     if (!file)
         return NULL;
     void *bytes = read_entry(file, key, size);
@@ -71,11 +67,12 @@ void *cn_cache_load(cn_cache_key key, size_t *size)
 /* Entries are code that will run, so the folders are the user's alone. */
 static void make_folders(char *path)
 {
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, 0700);
-        *slash = '/';
-    }
+    for (char *end = path + 1; *end; end++)
+        if (cn_is_separator(*end)) {
+            *end = '\0';
+            cn_folder_create(path, true);
+            *end = '/';
+        }
 }
 
 void cn_cache_store(cn_cache_key key, const void *bytes, size_t size)
@@ -85,13 +82,14 @@ void cn_cache_store(cn_cache_key key, const void *bytes, size_t size)
     if (!find_path(key, path))
         return;
     make_folders(path);
-    cn_format(draft, sizeof draft, "%s.%d-%u", path, getpid(), atomic_fetch_add(&counter, 1));
-    FILE *file = fopen(draft, "wbxe");
+    cn_format(draft, sizeof draft, "%s.%d-%u", path, cn_process_id(),
+              atomic_fetch_add(&counter, 1));
+    FILE *file = cn_file_open(draft, CN_WRITE_NEW);
     if (!file)
         return;
     const heading head = {FORMAT_VERSION, key.content, size, cn_hash(CN_HASH_START, bytes, size)};
     const bool is_written =
         fwrite(&head, sizeof head, 1, file) == 1 && fwrite(bytes, 1, size, file) == size;
-    if (fclose(file) != 0 || !is_written || rename(draft, path) != 0)
-        unlink(draft);
+    if (fclose(file) != 0 || !is_written || !cn_file_rename(draft, path))
+        cn_file_remove(draft);
 }

@@ -1,13 +1,9 @@
 /* The CPU back end: buffers are host memory, and item kernels run on the thread pool. */
 #include "core/arithmetic.h"
-#include "core/array.h"
 #include "core/text.h"
 #include "device/backend.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Items in a task: enough that handing one out costs nothing beside its work. */
 enum { DEFAULT_GRAIN = 16384 };
@@ -30,44 +26,21 @@ static const cn_driver *cpu_driver(void)
     return &driver;
 }
 
-/* What follows the key in the first line of the file that starts with it; else empty. */
-static void read_entry(const char *path, const char *key, char *entry, size_t size)
-{
-    entry[0] = '\0';
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return;
-    for (char line[256]; fgets(line, sizeof line, file);)
-        if (strncmp(line, key, strlen(key)) == 0) {
-            const char *rest = line + strlen(key);
-            rest += strspn(rest, "\t :");
-            cn_format(entry, size, "%.*s", (int)strcspn(rest, "\n"), rest);
-            break;
-        }
-    fclose(file);
-}
-
-/* A container may have far less than the machine. */
-static size_t host_memory(void)
-{
-    const size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    char entry[32];
-    read_entry("/sys/fs/cgroup/memory.max", "", entry, sizeof entry);
-    const size_t limit = strtoull(entry, NULL, 10);
-    return limit ? CN_MIN(limit, installed) : installed;
-}
-
 static void cpu_describe(int index, cn_device_info *info)
 {
+#ifdef __aarch64__
+    static const char *const sets[] = {"NEON"};
+#else
     static const char *const sets[] = {"baseline", "AVX2", "AVX-512"};
+#endif
     (void)index;
     char model[128];
-    read_entry("/proc/cpuinfo", "model name", model, sizeof model);
+    cn_processor_name(model, sizeof model);
     cn_format(info->name, sizeof info->name, "%s (%s)", *model ? model : "Processor",
               sets[cn_best_simd_level()]);
     info->kind = CN_CPU;
     info->compute_units = cn_available_cores();
-    info->memory_bytes = info->max_buffer_bytes = host_memory();
+    info->memory_bytes = info->max_buffer_bytes = cn_host_memory();
 }
 
 static cornu_status cpu_open(cn_device *device, int index)
@@ -99,7 +72,7 @@ static cornu_status cpu_allocate(cn_device *device, cn_buffer *buffer)
 static void cpu_release(cn_device *device, cn_buffer *buffer)
 {
     (void)device;
-    free(buffer->memory);
+    cn_free_aligned(buffer->memory);
 }
 
 static cornu_status cpu_pin(cn_device *device, size_t bytes, cn_pinned *pinned)
@@ -110,7 +83,7 @@ static cornu_status cpu_pin(cn_device *device, size_t bytes, cn_pinned *pinned)
 static void cpu_unpin(cn_device *device, cn_pinned *pinned)
 {
     (void)device;
-    free(pinned->data);
+    cn_free_aligned(pinned->data);
 }
 
 static cornu_status cpu_write(cn_device *device, cn_buffer *buffer, size_t offset, const void *data,

@@ -4,8 +4,8 @@
 #include "core/text.h"
 #include "device/cuda_driver.h"
 #include "device/gpu.h"
+#include "os/threads.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 #define MEMBER(name, symbol, arguments) int(*name) arguments; // NOLINT(bugprone-macro-parentheses)
@@ -37,7 +37,7 @@ static void load_driver(void)
         cn_error_set(&driver.error, "this build has no CUDA kernels; build it with nvcc installed");
         return;
     }
-    if (!cn_driver_load(&driver, "libcuda.so.1", symbols, CN_COUNT(symbols), &cuda))
+    if (!cn_driver_load(&driver, CN_CUDA_LIBRARY, symbols, CN_COUNT(symbols), &cuda))
         return;
     int code = cuda.init(0);
     if (code == 0)
@@ -50,8 +50,8 @@ static void load_driver(void)
 
 static const cn_driver *cuda_driver(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_driver);
+    static cn_once once = CN_ONCE;
+    cn_run_once(&once, load_driver);
     return &driver;
 }
 

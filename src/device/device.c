@@ -4,7 +4,6 @@
 #include "device/profile.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 cn_device *cn_device_retain(cn_device *device)
 {
@@ -25,7 +24,7 @@ void cn_device_release(cn_device *device)
 
 bool cn_device_is_ours(const cn_device *device)
 {
-    return device->info.kind == CN_CPU || device->process == getpid();
+    return device->info.kind == CN_CPU || device->process == cn_process_id();
 }
 
 bool cn_device_ready(cn_device *device)

@@ -2,26 +2,24 @@
 
 #include "core/arithmetic.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-bool cn_driver_load(cn_driver *driver, const char *library, const cn_symbol *symbols,
+bool cn_driver_load(cn_driver *driver, cn_library_kind library, const cn_symbol *symbols,
                     size_t symbol_count, void *functions)
 {
-    driver->process = getpid();
-    /* Never closed: drivers keep threads and exit handlers. */
-    void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
+    driver->process = cn_process_id();
+    char why[512];
+    void *handle = cn_library_open(library, why, sizeof why);
     if (!handle) {
-        cn_error_set(&driver->error, "no driver is installed (%s)", dlerror());
+        cn_error_set(&driver->error, "no driver is installed (%s)", why);
         return false;
     }
     for (size_t i = 0; i < symbol_count; i++) {
-        void *address = dlsym(handle, symbols[i].name);
+        void *address = cn_library_symbol(handle, symbols[i].name);
         if (!address) {
             driver->has_gpu = true;
-            cn_error_set(&driver->error, "%s is too old: it lacks %s", library, symbols[i].name);
+            cn_error_set(&driver->error, "the driver is too old: it lacks %s", symbols[i].name);
             return false;
         }
         memcpy((char *)functions + symbols[i].offset, &address, sizeof address);

@@ -3,6 +3,7 @@
 #define CN_DEVICE_GPU_H
 
 #include "device/backend.h"
+#include "os/library.h"
 
 /* A function of the driver, and where its address goes in the back end's table. */
 typedef struct cn_symbol {
@@ -10,7 +11,7 @@ typedef struct cn_symbol {
     size_t offset;
 } cn_symbol;
 
-bool cn_driver_load(cn_driver *driver, const char *library, const cn_symbol *symbols,
+bool cn_driver_load(cn_driver *driver, cn_library_kind library, const cn_symbol *symbols,
                     size_t symbol_count, void *functions);
 
 /* A module is keyed by its variant alone; a function, by variant and kernel. */

@@ -4,9 +4,9 @@
 #include "device/cache.h"
 #include "device/gpu.h"
 #include "device/opencl_driver.h"
+#include "os/signals.h"
+#include "os/threads.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,7 +47,7 @@ static void find_devices(void)
 #define SYMBOL(result, name, symbol, arguments) {#symbol, offsetof(struct opencl_functions, name)},
     static const cn_symbol symbols[] = {CN_OPENCL_FUNCTIONS(SYMBOL)};
     static const uint64_t types[] = {OPENCL_TYPE_GPU, OPENCL_TYPE_ACCELERATOR, OPENCL_TYPE_CPU};
-    if (!cn_driver_load(&driver, "libOpenCL.so.1", symbols, CN_COUNT(symbols), &opencl))
+    if (!cn_driver_load(&driver, CN_OPENCL_LIBRARY, symbols, CN_COUNT(symbols), &opencl))
         return;
     void *platforms[MAX_PLATFORMS];
     uint32_t count = 0;
@@ -56,40 +56,26 @@ static void find_devices(void)
     for (size_t type = 0; type < CN_COUNT(types); type++)
         for (uint32_t i = 0; i < CN_MIN(count, MAX_PLATFORMS); i++)
             add_devices(platforms[i], types[type]);
-    cn_error_set(&driver.error, count ? "its drivers find no device"
-                                      : "no driver is registered in /etc/OpenCL/vendors");
+    cn_error_set(&driver.error,
+                 count ? "its drivers find no device" : "no vendor's driver is registered");
 }
 
-/* A driver built on LLVM takes the program's signal handlers as it starts, and swallows some
- * signals. It may keep those for faults, which its kernels need. */
 static void find_devices_keeping_signals(void)
 {
-    static const int kept[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
-                               SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
-    struct sigaction before[CN_COUNT(kept)];
-    for (size_t i = 0; i < CN_COUNT(kept); i++)
-        sigaction(kept[i], NULL, &before[i]);
-    find_devices();
-    for (size_t i = 0; i < CN_COUNT(kept); i++)
-        sigaction(kept[i], &before[i], NULL);
+    cn_call_keeping_handlers(find_devices);
 }
 
 /* Khronos's loader cuts this list short where it stands in the environment, so child processes
  * would see only the first driver, and opencl:0 would be another device to them. */
 static void load_driver(void)
 {
-    char *drivers = getenv("OCL_ICD_FILENAMES");
-    char *whole = drivers ? strdup(drivers) : NULL;
-    find_devices_keeping_signals();
-    if (whole)
-        memcpy(drivers, whole, strlen(whole) + 1);
-    free(whole);
+    cn_call_keeping_variable("OCL_ICD_FILENAMES", find_devices_keeping_signals);
 }
 
 static const cn_driver *opencl_driver(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_driver);
+    static cn_once once = CN_ONCE;
+    cn_run_once(&once, load_driver);
     return &driver;
 }
 

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 /* In the order that `auto` prefers. */
 static const cn_backend *const backends[] = {&cn_cuda_backend, &cn_opencl_backend, &cn_cpu_backend};
@@ -68,7 +67,7 @@ static cornu_status count_devices(const cn_backend *backend, int *count, cn_erro
     const cn_driver *driver = backend->driver();
     if (driver->device_count == 0)
         return cn_fail(error, CORNU_ERROR_DEVICE, "%s", driver->error.message);
-    if (driver->process && driver->process != getpid())
+    if (driver->process && driver->process != cn_process_id())
         return cn_fail(error, CORNU_ERROR_DEVICE,
                        "the driver was started before a fork; use the cpu device here, or spawn "
                        "processes instead of forking");
@@ -107,7 +106,7 @@ static cornu_status open_device(selection chosen, const cn_device_options *optio
         options->simd_level < 0 ? cn_best_simd_level() : (cn_simd_level)options->simd_level;
     made->budget =
         options->memory_budget ? options->memory_budget : made->info.memory_bytes / 5 * 4;
-    made->process = getpid();
+    made->process = cn_process_id();
     const cornu_status status = start_device(made, options, error);
     if (status == CORNU_OK)
         *device = made;

@@ -1,5 +1,5 @@
 /* Vectors for the CPU. A file named *.simd.c is compiled once for each instruction set, at that
- * set's own width; the baseline serves every processor that is not x86-64.
+ * set's own width; the baseline serves every other processor, and on Arm it is NEON.
  *
  * There, define     const my_table CN_SIMD_NAME(my_table) = {...};
  * elsewhere, write  CN_SIMD_DECLARE(const my_table, my_table);
@@ -38,6 +38,8 @@ enum { CN_MAX_LANES = 16 };
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#elif defined __aarch64__
+#include <arm_neon.h>
 #endif
 #include <string.h>
 
@@ -119,6 +121,8 @@ CN_INLINE cn_floats cn_square_root(cn_floats values)
 {
 #ifdef CN_X86
     return CN_X86(sqrt)(values);
+#elif defined __aarch64__
+    return vsqrtq_f32(values);
 #else
     for (int lane = 0; lane < CN_LANES; lane++)
         values[lane] = __builtin_sqrtf(values[lane]);

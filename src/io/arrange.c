@@ -1,11 +1,11 @@
 /* What the files of a sequence tell of their order, once they have been opened. */
 #include "io/order.h"
 #include "io/sequence.h"
+#include "os/file.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Frames from before a trigger may all be numbered backwards from it: img-3, img-2, img-1. */
 static bool runs_backwards(const cn_sequence *sequence)
@@ -92,7 +92,7 @@ static cornu_status keep_gaps(cn_sequence *sequence, cn_error *warning, cn_error
         is_loss &= sequence->files[i].frames == 1 && missing <= sequence->file_count;
         for (size_t step = 1; is_loss && step <= gap; step++)
             is_loss =
-                access(cn_counter_name(&counter, names[i - 1], step, name, sizeof name), F_OK) != 0;
+                !cn_file_exists(cn_counter_name(&counter, names[i - 1], step, name, sizeof name));
     }
     if (missing > 0 && is_loss)
         return fill_gaps(sequence, &counter, missing, error);

@@ -51,11 +51,11 @@ static void write_cell(FILE *file, const cn_column *column, size_t row)
     char text[CN_DECIMAL_SIZE];
     const char *spelling = spelling_of(column, row);
     if (spelling)
-        fputs_unlocked(spelling, file);
+        fputs(spelling, file);
     else if (column->type == CORNU_COLUMN_INTEGER)
-        fwrite_unlocked(text, 1, cn_print_integer(column->integers[row], text), file);
+        fwrite(text, 1, cn_print_integer(column->integers[row], text), file);
     else if (column->type == CORNU_COLUMN_REAL && !isnan(column->reals[row]))
-        fwrite_unlocked(text, 1, cn_print_real(column->reals[row], text), file);
+        fwrite(text, 1, cn_print_real(column->reals[row], text), file);
     else if (column->type == CORNU_COLUMN_TEXT && column->texts[row])
         write_text(file, column->texts[row]);
 }

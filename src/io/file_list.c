@@ -3,16 +3,15 @@
 #include "core/text.h"
 #include "io/source.h"
 #include "io/unicode.h"
+#include "os/file.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static bool is_file(const char *path)
 {
-    struct stat about;
-    return stat(path, &about) == 0 && S_ISREG(about.st_mode);
+    return cn_file_at(path).kind == CN_REGULAR_FILE;
 }
 
 /* Without the blanks around it, and the quotes that a file manager adds. */
@@ -30,7 +29,6 @@ static const char *name_in(const char *line, size_t length, char name[PATH_MAX])
 static cornu_status take_lines(const char *path, const char *text, cn_name_taker *take,
                                void *argument, cn_error *error)
 {
-    const char *slash = strrchr(path, '/');
     size_t count = 0;
     for (size_t line = 1; *text; line++) {
         const size_t length = strcspn(text, "\r\n");
@@ -39,7 +37,7 @@ static cornu_status take_lines(const char *path, const char *text, cn_name_taker
         text += length + (text[length] == '\r');
         text += *text == '\n';
         cn_format(beside, sizeof beside, "%.*s%s",
-                  slash && *name != '/' ? (int)(slash + 1 - path) : 0, path, name);
+                  cn_path_is_absolute(name) ? 0 : (int)(cn_path_base(path) - path), path, name);
         const char *found = is_file(beside) ? beside : is_file(name) ? name : NULL;
         if (!found && *name && *name != '#')
             return cn_fail(error, CORNU_ERROR_FILE, "line %zu: there is no file %s", line, name);

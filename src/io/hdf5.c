@@ -3,8 +3,8 @@
 #include "io/order.h"
 
 #include "core/arithmetic.h"
+#include "os/folder.h"
 
-#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +50,7 @@ static int note_link(cn_hid group, const char *name, const int *kind, void *argu
     if (*kind != CN_H5_HARD_LINK || name[0] == '#')
         return 0;
     const uint64_t side = cn_hdf5_least_side(found->self->h5, group, name);
-    const bool is_wanted = found->wanted && fnmatch(found->wanted, name, 0) == 0;
+    const bool is_wanted = found->wanted && cn_fits_pattern(found->wanted, name);
     if (found->images.count + found->tables.count == MOST_SETS)
         found->status = cn_damaged(found->error, "it is over the limit of %d arrays", MOST_SETS);
     else if (side > (is_wanted ? 0 : WIDEST_TABLE))
@@ -86,7 +86,7 @@ static cornu_status choose_members(cn_recording *recording, container *self, cn_
     cn_paths *names = &recording->series_names;
     CN_TRY(list_series(recording, self, wanted, error));
     for (size_t i = 0; wanted && strpbrk(wanted, "*?") && i < names->count; i++)
-        if (fnmatch(wanted, names->names[i], 0) == 0)
+        if (cn_fits_pattern(wanted, names->names[i]))
             CN_TRY(cn_paths_add(&self->members, names->names[i], error));
     if (self->members.count > 0) {
         cn_paths_clear(names);

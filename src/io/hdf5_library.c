@@ -2,38 +2,25 @@
 
 #include "core/arithmetic.h"
 #include "core/text.h"
+#include "os/library.h"
+#include "os/threads.h"
 
-#include <dlfcn.h>
 #include <math.h>
-#include <pthread.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
 static cn_hdf5 h5;
 static bool is_loaded;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-/* Releases 2, 1.14, 1.12 and 1.10, which agree on all that we call. Debian adds "_serial". */
-static void *open_library(void)
-{
-    static const int versions[] = {320, 310, 200, 103};
-    void *handle = NULL;
-    for (size_t i = 0; !handle && i < 2 * CN_COUNT(versions); i++) {
-        char name[32];
-        cn_format(name, sizeof name, "libhdf5%s.so.%d", i % 2 ? "" : "_serial", versions[i / 2]);
-        handle = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    }
-    return handle;
-}
+static cn_mutex lock = CN_MUTEX;
 
 /* From 1.12, a function that changed has its number after its name. */
 static cornu_status find_symbol(void *handle, const char *name, void *place, cn_error *error)
 {
     char numbered[64];
-    void *address = dlsym(handle, name);
+    void *address = cn_library_symbol(handle, name);
     if (!address)
-        address = dlsym(handle, cn_format(numbered, sizeof numbered, "%s2", name));
+        address = cn_library_symbol(handle, cn_format(numbered, sizeof numbered, "%s2", name));
     memcpy(place, &address, sizeof address);
     return address ? CORNU_OK
                    : cn_fail(error, CORNU_ERROR_FILE, "this system's libhdf5 lacks %s", name);
@@ -68,8 +55,7 @@ static cornu_status load(cn_error *error)
         [CORNU_UINT32] = "H5T_NATIVE_UINT32_g", [CORNU_INT8] = "H5T_NATIVE_INT8_g",
         [CORNU_INT16] = "H5T_NATIVE_INT16_g",   [CORNU_INT32] = "H5T_NATIVE_INT32_g",
         [CORNU_FLOAT32] = "H5T_NATIVE_FLOAT_g", [CORNU_FLOAT64] = "H5T_NATIVE_DOUBLE_g"};
-    /* Never closed: it keeps an exit handler. */
-    void *handle = open_library();
+    void *handle = cn_library_open(CN_HDF5_LIBRARY, NULL, 0);
     if (!handle)
         return cn_fail(error, CORNU_ERROR_FILE,
                        "reading HDF5 needs libhdf5 1.10 or later, which is not installed; on "
@@ -88,14 +74,14 @@ static cornu_status load(cn_error *error)
 
 cornu_status cn_hdf5_enter(const cn_hdf5 **library, cn_error *error)
 {
-    pthread_mutex_lock(&lock);
+    cn_lock(&lock);
     const cornu_status status = is_loaded ? CORNU_OK : load(error);
     is_loaded = status == CORNU_OK;
     *library = &h5;
     if (is_loaded)
         silence();
     else
-        pthread_mutex_unlock(&lock);
+        cn_unlock(&lock);
     return status;
 }
 
@@ -103,7 +89,7 @@ void cn_hdf5_leave(void)
 {
     /* A thread that ends with faults on its stack leaks them. */
     h5.clear_faults(CN_H5_DEFAULT);
-    pthread_mutex_unlock(&lock);
+    cn_unlock(&lock);
 }
 
 static int keep_deepest(unsigned depth, const cn_hdf5_fault *fault, void *error)

@@ -7,8 +7,8 @@
 
 #include <cornu/array.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
-#include <sys/types.h>
 
 typedef int64_t cn_hid;
 
@@ -34,7 +34,7 @@ typedef int cn_hdf5_fault_visitor(unsigned depth, const cn_hdf5_fault *fault, vo
       (cn_hid stack, int direction, cn_hdf5_fault_visitor *visitor, void *argument))               \
     X(int, clear_faults, H5Eclear2, (cn_hid stack))                                                \
     X(int, release, H5Idec_ref, (cn_hid any))                                                      \
-    X(ssize_t, name_of, H5Iget_name, (cn_hid object, char *name, size_t size))                     \
+    X(ptrdiff_t, name_of, H5Iget_name, (cn_hid object, char *name, size_t size))                   \
     X(cn_hid, open_file, H5Fopen, (const char *path, unsigned flags, cn_hid access))               \
     X(int, visit_links, H5Lvisit,                                                                  \
       (cn_hid group, int index, int order, cn_hdf5_link_visitor *visitor, void *argument))         \

@@ -1,10 +1,10 @@
 /* Photron's .mraw: bare frames, described by a .cih or .cihx beside them. Either file opens it. */
 #include "io/photron.h"
+#include "os/file.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 typedef struct photron {
     char *other_path;
@@ -14,8 +14,8 @@ typedef struct photron {
 
 static const char *extension_of(const char *path)
 {
-    const char *dot = strrchr(path, '.');
-    return dot && !strchr(dot, '/') ? dot : path + strlen(path);
+    const char *dot = strrchr(cn_path_base(path), '.');
+    return dot ? dot : path + strlen(path);
 }
 
 /* Bare frames have no signature, only a header file beside them. */
@@ -44,9 +44,8 @@ static cornu_status find_other_file(const cn_recording *recording, const char *c
     if (!self->other_path)
         return cn_out_of_memory(error);
     for (size_t i = 0; extensions[i]; i++)
-        if (access(
-                cn_format(self->other_path, size, "%.*s%s", stem, recording->path, extensions[i]),
-                F_OK) == 0)
+        if (cn_file_exists(
+                cn_format(self->other_path, size, "%.*s%s", stem, recording->path, extensions[i])))
             return CORNU_OK;
     cn_format(self->other_path, size, "%.*s%s", stem, recording->path, extensions[0]);
     return cn_fail(error, CORNU_ERROR_FILE, "%s is missing%s", self->other_path,

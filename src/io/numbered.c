@@ -1,23 +1,19 @@
 #include "io/numbered.h"
 
 #include "core/text.h"
+#include "os/file.h"
+#include "os/folder.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { STAGE_ATTEMPTS = 5 };
 
 struct cn_numbered {
     char pattern[PATH_MAX], stage[PATH_MAX];
-    int lock;
+    FILE *lock;
     size_t count;
 };
 
@@ -28,8 +24,7 @@ typedef struct numbering {
 
 static int folder_length(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash - path) + 1 : 0;
+    return (int)(cn_path_base(path) - path);
 }
 
 static numbering find_numbering(const char *path)
@@ -82,34 +77,26 @@ static const char *lock_of(const char *stage, char path[PATH_MAX])
 static void remove_stage(const char *stage)
 {
     char path[PATH_MAX];
-    const int descriptor = open(stage, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    DIR *listing = descriptor < 0 ? NULL : fdopendir(descriptor);
-    if (!listing)
-        return;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (strcmp(entry->d_name, "lock") != 0)
-            unlinkat(descriptor, entry->d_name, 0);
-    closedir(listing);
-    unlink(lock_of(stage, path));
+    if (cn_folder_empty(stage, "lock"))
+        cn_file_remove(lock_of(stage, path));
 }
 
 void cn_numbered_sweep(const char *path)
 {
     char stage[PATH_MAX], lock_path[PATH_MAX];
-    DIR *listing = opendir(beside(path, ".", stage));
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (fnmatch(".cornu-frames-??????", entry->d_name, 0) != 0)
+    cn_listing *listing = cn_listing_open(beside(path, ".", stage));
+    for (const char *entry; (entry = cn_listing_next(listing));) {
+        if (!cn_fits_pattern(".cornu-frames-??????", entry))
             continue;
-        beside(path, entry->d_name, stage);
-        const int lock = open(lock_of(stage, lock_path), O_RDWR | O_CLOEXEC);
-        if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
+        beside(path, entry, stage);
+        FILE *lock = cn_file_open(lock_of(stage, lock_path), CN_UPDATE_FILE);
+        if (lock && cn_file_lock(lock, false))
             remove_stage(stage);
-        if (lock >= 0)
-            close(lock);
-        rmdir(stage);
+        if (lock)
+            fclose(lock);
+        cn_folder_remove(stage);
     }
-    if (listing)
-        closedir(listing);
+    cn_listing_close(listing);
 }
 
 static cornu_status cannot_write(const char *path, cn_error *error)
@@ -120,20 +107,18 @@ static cornu_status cannot_write(const char *path, cn_error *error)
 static cornu_status check_earlier_files(const char *pattern, cn_error *error)
 {
     char path[PATH_MAX];
-    struct stat about;
     size_t earlier = 0, number = 0;
-    while (lstat(path_of(pattern, earlier, path), &about) == 0)
+    while (cn_entry_at(path_of(pattern, earlier, path)).kind != CN_NO_FILE)
         earlier++;
-    DIR *listing = opendir(beside(pattern, ".", path));
+    cn_listing *listing = cn_listing_open(beside(pattern, ".", path));
     cornu_status status = CORNU_OK;
-    for (const struct dirent *entry; status == CORNU_OK && listing && (entry = readdir(listing));)
-        if (cn_numbered_gives(pattern, entry->d_name, &number) && number >= earlier)
+    for (const char *entry; status == CORNU_OK && (entry = cn_listing_next(listing));)
+        if (cn_numbered_gives(pattern, entry, &number) && number >= earlier)
             status = cn_fail(error, CORNU_ERROR_USAGE,
                              "%s: %s would be mixed with the new frames; move it, or choose "
                              "another name",
-                             pattern, entry->d_name);
-    if (listing)
-        closedir(listing);
+                             pattern, entry);
+    cn_listing_close(listing);
     return status;
 }
 
@@ -142,19 +127,18 @@ static cornu_status check_earlier_files(const char *pattern, cn_error *error)
 static bool make_stage(cn_numbered *series)
 {
     char path[PATH_MAX];
-    struct stat about;
     beside(series->pattern, ".cornu-frames-XXXXXX", series->stage);
-    if (!mkdtemp(series->stage))
+    if (!cn_folder_create_unique(series->stage))
         return false;
-    const int lock = open(lock_of(series->stage, path), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (lock < 0)
+    FILE *lock = cn_file_open(lock_of(series->stage, path), CN_APPEND_FILE);
+    if (!lock)
         return false;
-    flock(lock, LOCK_EX);
-    if (fstat(lock, &about) == 0 && about.st_nlink > 0)
-        series->lock = lock;
+    cn_file_lock(lock, true);
+    if (cn_file_behind(lock).is_removed)
+        fclose(lock);
     else
-        close(lock);
-    return series->lock >= 0;
+        series->lock = lock;
+    return series->lock != NULL;
 }
 
 cornu_status cn_numbered_open(const char *pattern, cn_numbered **series, cn_error *error)
@@ -162,7 +146,6 @@ cornu_status cn_numbered_open(const char *pattern, cn_numbered **series, cn_erro
     cn_numbered *made = *series = calloc(1, sizeof *made);
     if (!made)
         return cn_out_of_memory(error);
-    made->lock = -1;
     errno = ENAMETOOLONG;
     if (strlen(pattern) >= PATH_MAX - NAME_MAX)
         return cannot_write(pattern, error);
@@ -182,22 +165,22 @@ static const char *staged_path(const cn_numbered *series, size_t number, char pa
 cornu_status cn_numbered_next(cn_numbered *series, cn_output **output, cn_error *error)
 {
     char staged[PATH_MAX], target[PATH_MAX];
-    struct stat about;
     path_of(series->pattern, series->count, target);
-    const bool exists = stat(target, &about) == 0;
-    errno = exists && S_ISDIR(about.st_mode) ? EISDIR : errno;
-    if (exists ? S_ISDIR(about.st_mode) || access(target, W_OK) != 0 : errno != ENOENT)
+    const cn_file_status about = cn_file_at(target);
+    const bool exists = about.kind != CN_NO_FILE;
+    errno = about.kind == CN_FOLDER ? EISDIR : errno;
+    if (exists ? about.kind == CN_FOLDER || !cn_file_is_writable(target) : errno != ENOENT)
         return cannot_write(target, error);
     CN_TRY(cn_output_stage(target, staged_path(series, series->count++, staged), output, error));
     if (exists)
-        fchmod(fileno(cn_output_file(*output)), about.st_mode & 0777);
+        cn_file_set_permissions(cn_output_file(*output), about.permissions);
     return CORNU_OK;
 }
 
 /* What a link leads to may lie on another disk. */
 static cornu_status copy_through(const char *staged, const char *target, cn_error *error)
 {
-    FILE *source = fopen(staged, "rbe");
+    FILE *source = cn_file_open(staged, CN_READ_FILE);
     if (!source)
         return cannot_write(target, error);
     cn_output *output = NULL;
@@ -215,19 +198,19 @@ static cornu_status copy_through(const char *staged, const char *target, cn_erro
 cornu_status cn_numbered_commit(cn_numbered *series, cn_error *error)
 {
     char staged[PATH_MAX], target[PATH_MAX];
-    struct stat about;
     size_t earlier = series->count;
-    while (lstat(path_of(series->pattern, earlier, target), &about) == 0)
+    while (cn_entry_at(path_of(series->pattern, earlier, target)).kind != CN_NO_FILE)
         earlier++;
     while (earlier-- > series->count)
-        if (unlink(path_of(series->pattern, earlier, target)) != 0)
+        if (!cn_file_remove(path_of(series->pattern, earlier, target)))
             return cannot_write(target, error);
     for (size_t number = 0; number < series->count; number++) {
         staged_path(series, number, staged);
         path_of(series->pattern, number, target);
-        if (lstat(target, &about) == 0 && !S_ISREG(about.st_mode))
+        const cn_file_kind kind = cn_entry_at(target).kind;
+        if (kind != CN_NO_FILE && kind != CN_REGULAR_FILE)
             CN_TRY(copy_through(staged, target, error));
-        else if (rename(staged, target) != 0)
+        else if (!cn_file_rename(staged, target))
             return cannot_write(target, error);
     }
     return CORNU_OK;
@@ -235,10 +218,10 @@ cornu_status cn_numbered_commit(cn_numbered *series, cn_error *error)
 
 void cn_numbered_release(cn_numbered *series)
 {
-    if (series && series->lock >= 0) {
+    if (series && series->lock) {
         remove_stage(series->stage);
-        close(series->lock);
-        rmdir(series->stage);
+        fclose(series->lock);
+        cn_folder_remove(series->stage);
     }
     free(series);
 }

@@ -1,13 +1,13 @@
 #include "io/ome.h"
 
 #include "core/arithmetic.h"
+#include "os/file.h"
 
 #include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { HOST_FILE = 1 };
 
@@ -193,7 +193,7 @@ static cornu_status is_at_hand(const cn_xml *image, file_table *table, bool *fou
          data = cn_xml_find_next(image, data, "TiffData"), tried = number) {
         CN_TRY(number_file(table, data, &number, error));
         *found = number == HOST_FILE ||
-                 (number != tried && access(table->paths->names[number - 1], F_OK) == 0);
+                 (number != tried && cn_file_exists(table->paths->names[number - 1]));
     }
     return CORNU_OK;
 }

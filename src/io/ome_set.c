@@ -2,11 +2,11 @@
 
 #include "io/ome.h"
 #include "io/tiff.h"
+#include "os/file.h"
 
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static cornu_status parse_file(cn_source *source, cn_xml **root, cn_error *error)
 {
@@ -80,7 +80,7 @@ static bool is_selection(const char *path, const cn_paths *members, const json_t
     bool lacks_some = false;
     for (size_t i = 1; i < members->count && !lacks_some; i++)
         lacks_some =
-            !json_object_get(states, members->names[i]) && access(members->names[i], F_OK) == 0;
+            !json_object_get(states, members->names[i]) && cn_file_exists(members->names[i]);
     return lacks_some && count_pages(path) == 1;
 }
 

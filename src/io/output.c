@@ -1,15 +1,14 @@
 #include "io/output.h"
 
 #include "core/text.h"
+#include "os/file.h"
+#include "os/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { MOST_LINKS = 40, NAME_ATTEMPTS = 100 };
 
@@ -31,8 +30,7 @@ static cornu_status cannot_write(const cn_output *output, cn_error *error)
 /* `name` in the folder of `path`, as new memory. */
 static char *beside(const char *path, const char *name)
 {
-    const char *slash = strrchr(path, '/');
-    const int folder_length = slash && name[0] != '/' ? (int)(slash - path) + 1 : 0;
+    const int folder_length = cn_path_is_absolute(name) ? 0 : (int)(cn_path_base(path) - path);
     char *joined = NULL;
     return asprintf(&joined, "%.*s%s", folder_length, path, name) < 0 ? NULL : joined;
 }
@@ -42,8 +40,8 @@ static char *follow_links(const char *path)
 {
     char *target = strdup(path);
     for (int links = 0; target && links < MOST_LINKS; links++) {
-        char content[PATH_MAX] = {0};
-        if (readlink(target, content, sizeof content - 1) < 0)
+        char content[PATH_MAX];
+        if (!cn_link_content(target, content))
             break;
         char *next = beside(target, content);
         free(target);
@@ -52,96 +50,74 @@ static char *follow_links(const char *path)
     return target;
 }
 
-/* Names the open file `unnamed`, or with -1 creates one. Gives its descriptor, or -1. */
-static int take_temporary_name(cn_output *output, int unnamed)
+/* Names the open file `unnamed`, or with NULL creates one. Gives the file, or NULL. */
+static FILE *take_temporary_name(cn_output *output, FILE *unnamed)
 {
     static atomic_uint counter;
     for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
-        char name[64], handle[64];
-        cn_format(name, sizeof name, ".cornu-%d-%u.tmp", getpid(), atomic_fetch_add(&counter, 1));
-        cn_format(handle, sizeof handle, "/proc/self/fd/%d", unnamed);
+        char name[64];
+        cn_format(name, sizeof name, ".cornu-%d-%u.tmp", cn_process_id(),
+                  atomic_fetch_add(&counter, 1));
         char *path = beside(output->target, name);
         if (!path)
-            return -1;
-        int descriptor = unnamed;
-        if (unnamed < 0)
-            descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        else if (linkat(AT_FDCWD, handle, AT_FDCWD, path, AT_SYMLINK_FOLLOW) != 0)
-            descriptor = -1;
-        if (descriptor >= 0) {
+            return NULL;
+        FILE *file = unnamed ? unnamed : cn_file_open(path, CN_WRITE_NEW);
+        if (file && (!unnamed || cn_file_give_name(unnamed, path))) {
             output->temporary = path;
-            return descriptor;
+            return file;
         }
         free(path);
         if (errno != EEXIST)
             break;
     }
-    return -1;
+    return NULL;
 }
 
-static int create_temporary(cn_output *output)
+static FILE *create_temporary(cn_output *output)
 {
     char *folder = beside(output->target, ".");
-    const bool can_link = folder && access("/proc/self/fd", X_OK) == 0;
-    const int descriptor = can_link ? open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666) : -1;
+    FILE *file = folder ? cn_file_create_unnamed(folder) : NULL;
     free(folder);
-    return descriptor >= 0 ? descriptor : take_temporary_name(output, -1);
+    return file ? file : take_temporary_name(output, NULL);
 }
 
-/* The descriptor that the path stands for, or -1. Opening it anew would undo a shell's >>. */
-static int named_descriptor(const char *path)
+static FILE *open_file(cn_output *output, const char *path)
 {
-    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
-    if (strcmp(path, "/dev/stderr") == 0)
-        return STDERR_FILENO;
-    for (size_t i = 0; i < CN_COUNT(folders); i++) {
-        const size_t length = strlen(folders[i]);
-        char *end = NULL;
-        if (strncmp(path, folders[i], length) != 0 || !path[length])
-            continue;
-        const long number = strtol(path + length, &end, 10);
-        return *end || number > INT_MAX ? -1 : (int)number;
-    }
-    return -1;
-}
-
-static int open_descriptor(cn_output *output, const char *path)
-{
-    if (named_descriptor(path) >= 0)
-        return fcntl(named_descriptor(path), F_DUPFD_CLOEXEC, 0);
-    struct stat old;
-    const bool exists = stat(path, &old) == 0;
+    /* Opening it anew would undo a shell's >>. */
+    if (cn_path_descriptor(path) >= 0)
+        return cn_file_duplicate(cn_path_descriptor(path), true);
+    const cn_file_status old = cn_file_at(path);
+    const bool exists = old.kind != CN_NO_FILE;
     if (!exists && (errno != ENOENT || !path[0]))
-        return -1;
-    if (exists && !S_ISREG(old.st_mode))
-        return open(path, O_WRONLY | O_CLOEXEC);
-    if (exists && access(path, W_OK) != 0)
-        return -1;
+        return NULL;
+    if (exists && old.kind != CN_REGULAR_FILE)
+        return cn_file_open(path, CN_WRITE_DEVICE);
+    if (exists && !cn_file_is_writable(path))
+        return NULL;
     output->target = follow_links(path);
-    const int descriptor = output->target ? create_temporary(output) : -1;
-    if (descriptor >= 0 && exists)
-        fchmod(descriptor, old.st_mode & 0777);
-    return descriptor;
+    FILE *file = output->target ? create_temporary(output) : NULL;
+    if (file && exists)
+        cn_file_set_permissions(file, old.permissions);
+    return file;
 }
 
 static bool is_standard_output(const char *path)
 {
-    return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    return !path || strcmp(path, "-") == 0 || strcmp(path, CN_STANDARD_OUTPUT_PATH) == 0;
 }
 
 bool cn_output_is_stream(const char *path)
 {
-    struct stat about;
-    return is_standard_output(path) || named_descriptor(path) >= 0 ||
-           (stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode));
+    return is_standard_output(path) || cn_path_descriptor(path) >= 0 ||
+           cn_file_at(path).kind == CN_PIPE_OR_DEVICE;
 }
 
 /* The commit renames it to itself. */
-static int open_in_place(cn_output *output, const char *path)
+static FILE *open_in_place(cn_output *output, const char *path)
 {
     output->target = strdup(path);
     output->temporary = output->target ? strdup(path) : NULL;
-    return output->temporary ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+    return output->temporary ? cn_file_open(path, CN_WRITE_NEW) : NULL;
 }
 
 static cornu_status start(cn_output *output, const char *path, const char *staged, cn_error *error)
@@ -153,14 +129,8 @@ static cornu_status start(cn_output *output, const char *path, const char *stage
         output->file = stdout;
         return CORNU_OK;
     }
-    const int descriptor = staged ? open_in_place(output, staged) : open_descriptor(output, path);
-    output->file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
-    if (output->file)
-        return CORNU_OK;
-    const cornu_status status = cannot_write(output, error);
-    if (descriptor >= 0)
-        close(descriptor);
-    return status;
+    output->file = staged ? open_in_place(output, staged) : open_file(output, path);
+    return output->file ? CORNU_OK : cannot_write(output, error);
 }
 
 cornu_status cn_output_open(const char *path, cn_output **output, cn_error *error)
@@ -195,7 +165,7 @@ cornu_status cn_output_allow_seeking(cn_output *output, cn_error *error)
 {
     if (output->target || output->stream)
         return CORNU_OK;
-    FILE *spool = tmpfile();
+    FILE *spool = cn_file_temporary(NULL);
     if (!spool)
         return cannot_write(output, error);
     output->stream = output->file;
@@ -233,8 +203,7 @@ static bool finish_file(cn_output *output)
 {
     if (!is_flushed(output->file) || (output->stream && !send_spool(output)))
         return false;
-    if (output->target && !output->temporary &&
-        take_temporary_name(output, fileno(output->file)) < 0)
+    if (output->target && !output->temporary && !take_temporary_name(output, output->file))
         return false;
     FILE *file = output->file;
     output->file = NULL;
@@ -251,7 +220,7 @@ cornu_status cn_output_close(cn_output *output, cn_error *error)
 cornu_status cn_output_commit(cn_output *output, cn_error *error)
 {
     CN_TRY(cn_output_close(output, error));
-    if (output->temporary && rename(output->temporary, output->target) != 0)
+    if (output->temporary && !cn_file_rename(output->temporary, output->target))
         return cannot_write(output, error);
     free(output->temporary);
     output->temporary = NULL;
@@ -265,7 +234,7 @@ void cn_output_release(cn_output *output)
     close_file(output->file);
     close_file(output->stream);
     if (output->temporary)
-        unlink(output->temporary);
+        cn_file_remove(output->temporary);
     free(output->temporary);
     free(output->target);
     free(output->name);

@@ -2,10 +2,10 @@
 
 #include "io/source.h"
 #include "io/unicode.h"
+#include "os/file.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { MOST_BYTES = 1 << 20 };
 
@@ -13,8 +13,8 @@ bool cn_parameter_names_file(const cornu_field *field, const char *value)
 {
     if (!field->may_name_file || !value)
         return false;
-    struct stat metadata;
-    if (stat(value, &metadata) == 0 && !S_ISDIR(metadata.st_mode))
+    const cn_file_kind kind = cn_file_at(value).kind;
+    if (kind != CN_NO_FILE && kind != CN_FOLDER)
         return true;
     return strpbrk(value, "./") && !strpbrk(value, "\n{");
 }

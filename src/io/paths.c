@@ -5,16 +5,14 @@
 #include "io/numbered.h"
 #include "io/order.h"
 #include "io/output.h"
+#include "os/file.h"
+#include "os/folder.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <glob.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const char *const recording_extensions[] = {
     "tif", "tiff", "btf", "tf8", "png", "jpg",  "jpeg", "bmp", "pgm",
@@ -65,12 +63,6 @@ void cn_paths_clear(cn_paths *paths)
     *paths = (cn_paths){0};
 }
 
-const char *cn_path_base(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static bool has_extension(const char *path, const char *const *extensions)
 {
     const char *dot = strrchr(cn_path_base(path), '.');
@@ -108,8 +100,7 @@ bool cn_path_is_raw(const char *path)
 
 static bool is_folder(const char *path)
 {
-    struct stat metadata;
-    return stat(path, &metadata) == 0 && S_ISDIR(metadata.st_mode);
+    return cn_file_at(path).kind == CN_FOLDER;
 }
 
 static bool is_listed(const cn_paths *paths, const char *path)
@@ -124,47 +115,53 @@ static cornu_status add_folder(cn_paths *paths, const char *folder,
                                bool (*counts)(const char *path), const cn_paths *except,
                                cn_error *error)
 {
-    DIR *listing = opendir(folder);
+    cn_listing *listing = cn_listing_open(folder);
     if (!listing)
         return cn_fail(error, CORNU_ERROR_FILE, "%s: %s", folder, strerror(errno));
     const char *slash = *cn_path_base(folder) ? "/" : "";
     cornu_status status = CORNU_OK;
-    for (const struct dirent *entry; status == CORNU_OK && (entry = readdir(listing));) {
+    for (const char *entry; status == CORNU_OK && (entry = cn_listing_next(listing));) {
         char path[PATH_MAX];
-        cn_format(path, sizeof path, "%s%s%s", folder, slash, entry->d_name);
-        if (entry->d_name[0] != '.' && counts(path) && !is_folder(path) && !is_listed(except, path))
+        cn_format(path, sizeof path, "%s%s%s", folder, slash, entry);
+        if (entry[0] != '.' && counts(path) && !is_folder(path) && !is_listed(except, path))
             status = cn_paths_add(paths, path, error);
     }
-    closedir(listing);
+    cn_listing_close(listing);
     return status;
+}
+
+typedef struct match_list {
+    cn_paths *paths;
+    const cn_paths *except;
+    cn_error *error;
+    cornu_status status;
+} match_list;
+
+static bool add_match(const char *path, void *argument)
+{
+    match_list *list = argument;
+    if (!has_extension(path, companion_extensions) && !is_folder(path) &&
+        !is_listed(list->except, path))
+        list->status = cn_paths_add(list->paths, path, list->error);
+    return list->status == CORNU_OK;
 }
 
 static cornu_status add_matches(cn_paths *paths, const char *pattern, const cn_paths *except,
                                 cn_error *error)
 {
-    glob_t matches = {0};
-    const int result = glob(pattern, GLOB_NOSORT | GLOB_TILDE, NULL, &matches);
-    cornu_status status = result == GLOB_NOSPACE ? cn_out_of_memory(error) : CORNU_OK;
-    for (size_t i = 0; status == CORNU_OK && i < matches.gl_pathc; i++) {
-        const char *path = matches.gl_pathv[i];
-        if (!has_extension(path, companion_extensions) && !is_folder(path) &&
-            !is_listed(except, path))
-            status = cn_paths_add(paths, path, error);
-    }
-    globfree(&matches);
-    return status;
+    match_list list = {paths, except, error, CORNU_OK};
+    return cn_visit_matches(pattern, add_match, &list) ? list.status : cn_out_of_memory(error);
 }
 
 const char *cn_path_of_list(const char *input)
 {
-    return input[0] == '@' && input[1] && access(input, F_OK) != 0 ? input + 1 : NULL;
+    return input[0] == '@' && input[1] && !cn_file_exists(input) ? input + 1 : NULL;
 }
 
 static cornu_status add_input(cn_paths *paths, const char *input, bool raw, const cn_paths *except,
                               cn_error *error)
 {
     const size_t before = paths->count;
-    struct stat metadata;
     if (is_folder(input)) {
         CN_TRY(add_folder(paths, input, raw ? cn_path_is_raw : is_recording, except, error));
         if (paths->count == before && !raw)
@@ -175,7 +172,7 @@ static cornu_status add_input(cn_paths *paths, const char *input, bool raw, cons
                            input, raw ? ".raw, .bin or .dat files" : "images or recordings");
         return CORNU_OK;
     }
-    if (strcmp(input, "-") == 0 || stat(input, &metadata) == 0)
+    if (strcmp(input, "-") == 0 || cn_file_exists(input))
         return cn_paths_add(paths, input, error);
     if (!strpbrk(input, "*?["))
         return cn_fail(error, CORNU_ERROR_FILE, "%s: %s", input, strerror(errno));
@@ -202,11 +199,9 @@ cornu_status cn_paths_expand(cn_paths *paths, const char *input, bool raw, const
     return cn_names_sort(paths->names + before, paths->count - before, error);
 }
 
-static bool same_inode(const char *a, const char *b)
+static bool same_file(const char *a, const char *b)
 {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    return cn_is_same_file(cn_file_at(a), cn_file_at(b));
 }
 
 /* The file `name` in the folder that holds `path`. */
@@ -218,8 +213,8 @@ static const char *beside(const char *path, const char *name, char result[PATH_M
 bool cn_path_same(const char *a, const char *b)
 {
     char a_folder[PATH_MAX], b_folder[PATH_MAX];
-    return same_inode(a, b) || (strcmp(cn_path_base(a), cn_path_base(b)) == 0 &&
-                                same_inode(beside(a, ".", a_folder), beside(b, ".", b_folder)));
+    return same_file(a, b) || (strcmp(cn_path_base(a), cn_path_base(b)) == 0 &&
+                               same_file(beside(a, ".", a_folder), beside(b, ".", b_folder)));
 }
 
 bool cn_path_overwrites(const char *output, const char *file)
@@ -228,7 +223,7 @@ bool cn_path_overwrites(const char *output, const char *file)
     if (cn_output_is_stream(output))
         return false;
     if (strcmp(file, "-") == 0)
-        return same_inode(output, "/dev/stdin");
+        return cn_is_same_file(cn_file_at(output), cn_file_behind(stdin));
     return cn_path_same(output, file) ||
            (cn_numbered_gives(output, cn_path_base(file), &(size_t){0}) &&
             cn_path_same(beside(output, cn_path_base(file), numbered), file));
@@ -236,9 +231,8 @@ bool cn_path_overwrites(const char *output, const char *file)
 
 bool cn_path_is_pipe(const char *path)
 {
-    struct stat about;
-    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &about) : stat(path, &about)) == 0 &&
-           !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode);
+    return (strcmp(path, "-") == 0 ? cn_file_behind(stdin) : cn_file_at(path)).kind ==
+           CN_PIPE_OR_DEVICE;
 }
 
 cornu_status cn_paths_add_companions(cn_paths *paths, const char *path, cn_error *error)
@@ -249,9 +243,8 @@ cornu_status cn_paths_add_companions(cn_paths *paths, const char *path, cn_error
     const int stem = (int)(strrchr(path, '.') - path);
     for (const char *const *extension = photron; *extension; extension++) {
         char other[PATH_MAX];
-        struct stat about;
         cn_format(other, sizeof other, "%.*s.%s", stem, path, *extension);
-        if (strcmp(other, path) != 0 && lstat(other, &about) == 0)
+        if (strcmp(other, path) != 0 && cn_entry_at(other).kind != CN_NO_FILE)
             CN_TRY(cn_paths_add(paths, other, error));
     }
     return CORNU_OK;

@@ -3,6 +3,7 @@
 #define CN_IO_PATHS_H
 
 #include "core/error.h"
+#include "os/path.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -25,8 +26,6 @@ cornu_status cn_paths_expand(cn_paths *paths, const char *input, bool raw, const
 
 /* The list's own path, for an input such as @LIST.txt; else NULL. */
 const char *cn_path_of_list(const char *input);
-
-const char *cn_path_base(const char *path);
 
 /* In either case, and without its dot. */
 bool cn_path_has_extension(const char *path, const char *extension);

@@ -20,8 +20,8 @@ struct cn_prefetch {
     atomic_bool closing;
     atomic_size_t dropped;
 
-    pthread_mutex_t lock; /* of all that follows */
-    pthread_cond_t room, ready;
+    cn_mutex lock; /* of all that follows */
+    cn_condition_variable room, ready;
     cn_slot *slots;
     size_t slot_count;
     /* An array is filled again once nobody else holds it. Number i is user i % users's. */
@@ -32,7 +32,7 @@ struct cn_prefetch {
     size_t oldest, next, wanted, end;
     cornu_status failure;
     cn_error failure_error;
-    pthread_t decoders[MOST_DECODERS];
+    cn_thread decoders[MOST_DECODERS];
     size_t decoder_count;
 };
 
@@ -56,7 +56,7 @@ static bool has_room(const cn_prefetch *self)
 static void call_decoder(cn_prefetch *self)
 {
     if (is_over(self) || has_room(self))
-        pthread_cond_signal(&self->room);
+        cn_wake_one(&self->room);
 }
 
 /* NULL if none is idle; the cursor then makes one. */
@@ -93,7 +93,7 @@ static size_t frame_at(const cn_prefetch *self, size_t position)
 static bool claim(cn_prefetch *self, cn_slot *slot)
 {
     while (!is_over(self) && !has_room(self) && !self->plan.drops)
-        pthread_cond_wait(&self->room, &self->lock);
+        cn_wait(&self->room, &self->lock);
     const bool is_claimed = !is_over(self);
     if (is_claimed) {
         slot->position = self->next;
@@ -151,13 +151,13 @@ static void *run_decoder(void *argument)
 {
     cn_prefetch *self = argument;
     cn_cursor cursor = {self->plan.sequence, {is_stopped, self}};
-    pthread_mutex_lock(&self->lock);
+    cn_lock(&self->lock);
     for (cn_slot slot = {0}; claim(self, &slot);) {
-        pthread_mutex_unlock(&self->lock);
+        cn_unlock(&self->lock);
         const cornu_array *taken = slot.frame;
         bool found = false;
         const cornu_status status = decode(self, &cursor, &slot, &found);
-        pthread_mutex_lock(&self->lock);
+        cn_lock(&self->lock);
         adopt_array(self, slot.frame, taken);
         if (status == CORNU_OK && found)
             publish(self, &slot);
@@ -169,9 +169,9 @@ static void *run_decoder(void *argument)
             self->failure = status;
             self->failure_error = slot.damage;
         }
-        pthread_cond_broadcast(&self->ready);
+        cn_wake_all(&self->ready);
     }
-    pthread_mutex_unlock(&self->lock);
+    cn_unlock(&self->lock);
     cn_cursor_clear(&cursor);
     return NULL;
 }
@@ -219,9 +219,9 @@ cornu_status cn_prefetch_start(const cn_prefetch_plan *plan, cn_prefetch **prefe
     *self = (cn_prefetch){.plan = *plan,
                           .most_decoders = decoders,
                           .depth = plan->depth + decoders,
-                          .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .room = PTHREAD_COND_INITIALIZER,
-                          .ready = PTHREAD_COND_INITIALIZER,
+                          .lock = CN_MUTEX,
+                          .room = CN_CONDITION_VARIABLE,
+                          .ready = CN_CONDITION_VARIABLE,
                           .slots = calloc(slot_count, sizeof(cn_slot)),
                           .arrays = calloc(array_count, sizeof(cornu_array *)),
                           .holds = calloc(plan->users, sizeof(size_t)),
@@ -244,12 +244,12 @@ void cn_prefetch_release(cn_prefetch *self)
 {
     if (!self)
         return;
-    pthread_mutex_lock(&self->lock);
+    cn_lock(&self->lock);
     self->closing = true;
-    pthread_cond_broadcast(&self->room);
-    pthread_mutex_unlock(&self->lock);
+    cn_wake_all(&self->room);
+    cn_unlock(&self->lock);
     for (size_t i = 0; i < self->decoder_count; i++)
-        pthread_join(self->decoders[i], NULL);
+        cn_thread_join(self->decoders[i]);
     for (size_t i = 0; i < self->slot_count; i++)
         cornu_array_release(self->slots[i].frame);
     for (size_t i = 0; i < self->array_count; i++)
@@ -262,7 +262,7 @@ void cn_prefetch_release(cn_prefetch *self)
 
 void cn_prefetch_hold(cn_prefetch *self, size_t user, size_t position)
 {
-    pthread_mutex_lock(&self->lock);
+    cn_lock(&self->lock);
     self->holds[user] = position;
     for (size_t i = 0; i < self->plan.users; i++)
         position = CN_MIN(position, self->holds[i]);
@@ -274,7 +274,7 @@ void cn_prefetch_hold(cn_prefetch *self, size_t user, size_t position)
     self->oldest = CN_MAX(self->oldest, position);
     self->next = CN_MAX(self->next, self->oldest);
     call_decoder(self);
-    pthread_mutex_unlock(&self->lock);
+    cn_unlock(&self->lock);
 }
 
 cornu_status cn_prefetch_wait(cn_prefetch *self, size_t position, cn_patience patience,
@@ -283,7 +283,7 @@ cornu_status cn_prefetch_wait(cn_prefetch *self, size_t position, cn_patience pa
     const cn_slot *slot = &self->slots[position % self->slot_count];
     cornu_status status = CORNU_OK;
     cn_error unused;
-    pthread_mutex_lock(&self->lock);
+    cn_lock(&self->lock);
     self->wanted = CN_MAX(self->wanted, position + 1);
     if (slot->position != position && !is_over(self) && has_room(self)) {
         call_decoder(self);
@@ -298,14 +298,14 @@ cornu_status cn_prefetch_wait(cn_prefetch *self, size_t position, cn_patience pa
         } else if (cn_seconds() - asked_s < 1e-3 * CN_POLL_MS) {
             cn_wait_briefly(&self->ready, &self->lock, CN_POLL_MS);
         } else {
-            pthread_mutex_unlock(&self->lock);
+            cn_unlock(&self->lock);
             status = patience.ask(patience.argument);
             asked_s = cn_seconds();
-            pthread_mutex_lock(&self->lock);
+            cn_lock(&self->lock);
         }
     }
     *found = status == CORNU_OK && position < self->end ? slot : NULL;
-    pthread_mutex_unlock(&self->lock);
+    cn_unlock(&self->lock);
     return status;
 }
 

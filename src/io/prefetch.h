@@ -3,6 +3,7 @@
 #define CN_IO_PREFETCH_H
 
 #include "io/sequence.h"
+#include "os/system.h"
 
 typedef struct cn_prefetch cn_prefetch;
 

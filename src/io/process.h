@@ -3,11 +3,10 @@
 #define CN_IO_PROCESS_H
 
 #include "io/source.h"
-
-#include <sys/types.h>
+#include "os/child.h"
 
 typedef struct cn_process {
-    pid_t id; /* 0 when none runs */
+    cn_child id; /* 0 when none runs */
     cn_source output;
     FILE *input; /* of one that is fed */
     const char *name;
@@ -18,13 +17,15 @@ typedef struct cn_process {
 cornu_status cn_process_start(cn_process *process, const char *const *arguments,
                               const cn_source *input, cn_error *error);
 
-/* With an environment of its own. Ctrl-C reaches this one too, as it may hang without writing. */
+/* With changes to its environment, as in cn_child_setup. Ctrl-C reaches this one too, as it may
+ * hang without writing. */
 cornu_status cn_process_start_in(cn_process *process, const char *const *arguments,
-                                 char *const *environment, const cn_source *input, cn_error *error);
+                                 const char *const *changes, const cn_source *input,
+                                 cn_error *error);
 
-/* For a program that is fed. It writes to the descriptor `output`, or with -1 to its
- * messages. arguments[0] must be a constant. */
-cornu_status cn_process_start_fed(cn_process *process, const char *const *arguments, int output,
+/* For a program that is fed. It writes to `output`, or with NULL to its messages.
+ * arguments[0] must be a constant. */
+cornu_status cn_process_start_fed(cn_process *process, const char *const *arguments, FILE *output,
                                   cn_error *error);
 cornu_status cn_process_feed(cn_process *process, const void *bytes, size_t size, cn_error *error);
 

@@ -22,22 +22,22 @@ static void keep_warning(const char *message, void *argument)
     cn_sequence *sequence = argument;
     cn_paths *warnings = &sequence->warnings;
     cn_error unused;
-    pthread_mutex_lock(&sequence->lock);
+    cn_lock(&sequence->lock);
     bool is_new = warnings->count < MOST_WARNINGS;
     for (size_t i = 0; is_new && i < warnings->count; i++)
         is_new = strcmp(warnings->names[i], message) != 0;
     if (is_new)
         cn_paths_add(warnings, message, &unused);
-    pthread_mutex_unlock(&sequence->lock);
+    cn_unlock(&sequence->lock);
 }
 
 void cn_sequence_relay(cn_sequence *sequence, cornu_context *context)
 {
     for (const char *message = ""; message;) {
-        pthread_mutex_lock(&sequence->lock);
+        cn_lock(&sequence->lock);
         const bool has_more = sequence->relayed < sequence->warnings.count;
         message = has_more ? sequence->warnings.names[sequence->relayed++] : NULL;
-        pthread_mutex_unlock(&sequence->lock);
+        cn_unlock(&sequence->lock);
         if (message)
             cn_context_warn(context, "%s", message);
     }
@@ -247,7 +247,7 @@ cornu_status cn_sequence_open(cn_sequence *sequence, cn_error *error)
     }
     const size_t count = CN_MAX(sequence->paths.count, 1);
     sequence->threads = sequence->threads ? sequence->threads : cn_available_cores();
-    sequence->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    sequence->lock = (cn_mutex)CN_MUTEX;
     sequence->files = calloc(count, sizeof *sequence->files);
     if (!sequence->files)
         return cn_out_of_memory(error);

@@ -8,9 +8,9 @@
 #include "io/options.h"
 #include "io/paths.h"
 #include "io/source.h"
+#include "os/threads.h"
 
 #include <cornu/io.h>
-#include <pthread.h>
 
 /* What opening a file told. One that is too damaged to open counts as a single frame. */
 typedef struct cn_sequence_file {
@@ -59,7 +59,7 @@ typedef struct cn_sequence {
     /* From the opening, for the first cursor. */
     _Atomic(cornu_reader *) spare_reader;
     _Atomic(cornu_array *) spare_frame;
-    pthread_mutex_t lock;
+    cn_mutex lock;
     cn_paths warnings;
     size_t relayed;
 } cn_sequence;

@@ -2,16 +2,13 @@
 
 #include "core/arithmetic.h"
 #include "core/cancel.h"
+#include "os/file.h"
+#include "os/pipe.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static cornu_status cannot_read(int cause, cn_error *error)
 {
@@ -23,36 +20,21 @@ const char *cn_source_name(const char *path)
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
-/* A named pipe waits for its writer at the first read instead, where the wait can be ended. */
-static int open_without_waiting(const char *path)
-{
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor >= 0)
-        fcntl(descriptor, F_SETFL, 0);
-    return descriptor;
-}
-
 cornu_status cn_source_open(const char *path, cn_source *source, cn_error *error)
 {
-    *source = (cn_source){0};
-    const int descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                                  : open_without_waiting(path);
-    if (descriptor < 0)
+    /* The wait for a named pipe's writer can be ended only in a read. */
+    *source = (cn_source){.file = strcmp(path, "-") == 0 ? cn_file_duplicate(0, false)
+                                                         : cn_file_open(path, CN_READ_AT_ONCE)};
+    if (!source->file)
         return cannot_read(errno, error);
-    struct stat about;
-    if (fstat(descriptor, &about) == 0)
-        source->file = fdopen(descriptor, "rb");
-    if (!source->file) {
-        const int cause = errno;
-        close(descriptor);
+    const cn_file_status about = cn_file_behind(source->file);
+    if (about.kind == CN_NO_FILE || about.kind == CN_FOLDER) {
+        const int cause = about.kind == CN_FOLDER ? EISDIR : errno;
+        cn_source_close(source);
         return cannot_read(cause, error);
     }
-    if (S_ISDIR(about.st_mode)) {
-        cn_source_close(source);
-        return cannot_read(EISDIR, error);
-    }
-    source->is_pipe = !S_ISREG(about.st_mode);
-    source->size = source->is_pipe ? 0 : (uint64_t)about.st_size;
+    source->is_pipe = about.kind != CN_REGULAR_FILE;
+    source->size = source->is_pipe ? 0 : about.size;
     return CORNU_OK;
 }
 
@@ -65,7 +47,7 @@ void cn_source_close(cn_source *source)
 
 void cn_source_widen_pipe(const cn_source *source)
 {
-    fcntl(fileno(source->file), F_SETPIPE_SZ, 1 << 20);
+    cn_pipe_widen(source->file);
 }
 
 cornu_status cn_source_require(const cn_source *source, uint64_t offset, uint64_t size,
@@ -81,19 +63,17 @@ cornu_status cn_source_require(const cn_source *source, uint64_t offset, uint64_
 }
 
 /* As read. */
-static ssize_t read_pipe(cn_source *source, void *bytes, size_t size)
+static ptrdiff_t read_pipe(cn_source *source, void *bytes, size_t size)
 {
-    struct pollfd watched = {.fd = fileno(source->file), .events = POLLIN};
     while (!source->is_ending) {
         source->is_ending =
             source->watch.has_ended && source->watch.has_ended(source->watch.argument);
-        int waiting = 0;
-        if (source->is_ending && ioctl(watched.fd, FIONREAD, &waiting) == 0)
-            source->bytes_left = (size_t)waiting;
-        if (!source->is_ending && poll(&watched, 1, CN_POLL_MS) > 0)
-            return read(watched.fd, bytes, size);
+        if (source->is_ending)
+            source->bytes_left = cn_pipe_bytes_waiting(source->file);
+        else if (cn_pipe_await(source->file, CN_POLL_MS))
+            return cn_pipe_read(source->file, bytes, size);
     }
-    const ssize_t got = read(watched.fd, bytes, CN_MIN(size, source->bytes_left));
+    const ptrdiff_t got = cn_pipe_read(source->file, bytes, CN_MIN(size, source->bytes_left));
     source->bytes_left -= got > 0 ? (size_t)got : 0;
     return got;
 }
@@ -101,15 +81,14 @@ static ssize_t read_pipe(cn_source *source, void *bytes, size_t size)
 cornu_status cn_source_read_some(cn_source *source, uint64_t offset, void *bytes, size_t size,
                                  size_t *count, cn_error *error)
 {
-    const int descriptor = fileno(source->file);
     *count = 0;
     if (!source->is_pipe && offset >= source->size)
         return CORNU_OK;
     while (*count < size) {
         char *target = (char *)bytes + *count;
-        const ssize_t got =
+        const ptrdiff_t got =
             source->is_pipe ? read_pipe(source, target, size - *count)
-                            : pread(descriptor, target, size - *count, (off_t)(offset + *count));
+                            : cn_file_read_at(source->file, target, size - *count, offset + *count);
         if (got == 0)
             break;
         if (got > 0)

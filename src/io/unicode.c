@@ -1,8 +1,8 @@
 #include "io/unicode.h"
 
 #include "io/source.h"
+#include "os/language.h"
 
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,17 +10,14 @@
 static cornu_status convert(const char *encoding, const char *bytes, size_t *size, char *text,
                             cn_error *error)
 {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return cn_fail(error, CORNU_ERROR_FILE, "this system's iconv cannot read %s", encoding);
-    char *in = (char *)bytes, *out = text;
-    size_t left = *size, room = 3 * *size;
-    iconv(converter, &in, &left, &out, &room);
-    iconv_close(converter);
+    size_t left = *size;
+    const ptrdiff_t made = cn_recode(encoding, bytes, &left, text);
+    if (made < 0)
+        return cn_fail(error, CORNU_ERROR_FILE, "this system cannot read %s", encoding);
     if (left > 0)
         return cn_damaged(error, "byte %zu is not text in %s; save the file as UTF-8",
                           *size - left + 1, encoding);
-    *size = (size_t)(out - text);
+    *size = (size_t)made;
     return CORNU_OK;
 }
 

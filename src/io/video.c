@@ -8,7 +8,7 @@
 /* ffmpeg gets the open file and is told its container, so it never interprets a user's file name,
  * and never follows a playlist to other files or to the network. */
 #define INPUT_ARGUMENTS(container)                                                                 \
-    "-protocol_whitelist", "file", "-f", container, "-i", "file:/dev/stdin"
+    "-protocol_whitelist", CN_FFMPEG_PROTOCOL, "-f", container, "-i", CN_FFMPEG_INPUT
 
 typedef struct video {
     const char *container;

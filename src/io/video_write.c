@@ -4,9 +4,9 @@
 #include "core/text.h"
 #include "io/encoder.h"
 #include "io/video.h"
+#include "os/file.h"
 
 #include <math.h>
-#include <sys/stat.h>
 
 /* Recordings at other rates, which would flash by or stand still, play at the usual one. */
 enum { SLOWEST_RATE = 1, FASTEST_RATE = 120, USUAL_RATE = 25 };
@@ -36,9 +36,8 @@ static cornu_status start_encoder(cn_encoding *encoding, const char *container, 
         cn_format(comment, sizeof comment, "comment=" CN_TIME_SCALE_KEY "=%.12g",
                   interval_s * played);
     /* Only a file that ffmpeg opens by name lets it go back to finish the index. */
-    struct stat status;
-    const bool seeks = fstat(fileno(encoding->file), &status) == 0 && S_ISREG(status.st_mode) &&
-                       encoding->file != stdout;
+    const bool seeks =
+        cn_file_behind(encoding->file).kind == CN_REGULAR_FILE && encoding->file != stdout;
     // clang-format off
     const char *const arguments[] = {
         "ffmpeg", "-v", "error", "-y", "-probesize", "32",
@@ -46,9 +45,9 @@ static cornu_status start_encoder(cn_encoding *encoding, const char *container, 
         "-video_size", size, "-framerate", rate_text, "-i", "pipe:0",
         "-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p", "-colorspace", "smpte170m",
         "-crf", "18", "-preset", "veryfast", "-movflags", seeks ? "0" : "frag_keyframe+empty_moov",
-        "-metadata", comment, "-f", container, seeks ? "/dev/fd/1" : "pipe:1", NULL};
+        "-metadata", comment, "-f", container, seeks ? CN_FFMPEG_OUTPUT : "pipe:1", NULL};
     // clang-format on
-    return cn_process_start_fed(encoder_of(encoding), arguments, fileno(encoding->file), error);
+    return cn_process_start_fed(encoder_of(encoding), arguments, encoding->file, error);
 }
 
 static cornu_status add_frame(cn_encoding *encoding, const char *container, const void *pixels,
@@ -111,6 +110,6 @@ cornu_status cn_window_show(cn_process *window, const cornu_array *picture, cn_e
         "-video_size", size, "-framerate", "1000", "-i", "pipe:0", NULL};
     // clang-format on
     if (window->id == 0)
-        CN_TRY(cn_process_start_fed(window, arguments, -1, error));
+        CN_TRY(cn_process_start_fed(window, arguments, NULL, error));
     return cn_process_feed(window, picture->data, cn_array_frame_bytes(picture), error);
 }

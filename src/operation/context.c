@@ -29,7 +29,7 @@ cornu_context *cornu_context_create(void)
     cornu_context *context = calloc(1, sizeof *context);
     if (!context)
         return NULL;
-    const char *profile = getenv("CORNU_PROFILE");
+    const char *profile = cn_environment("CORNU_PROFILE");
     atomic_init(&context->references, 1);
     context->options.simd_level = -1;
     context->options.profile =
@@ -87,8 +87,9 @@ cornu_status cornu_context_set(cornu_context *context, const char *name, const c
 cornu_status cn_context_device(cornu_context *context, cn_device **device)
 {
     if (!context->device) {
-        const char *selector = *context->selector ? context->selector : getenv("CORNU_DEVICE");
-        context->options.selector = selector && *selector ? selector : "auto";
+        const char *selector =
+            *context->selector ? context->selector : cn_environment("CORNU_DEVICE");
+        context->options.selector = selector ? selector : "auto";
         cn_device *opened;
         CN_TRY(cn_device_open(&context->options, &opened, &context->error));
         context->device = opened;

@@ -18,7 +18,7 @@ void cn_input_drop(cn_input *input)
 
 void cn_input_unstage(cn_input *input)
 {
-    free(input->packed);
+    cn_free_aligned(input->packed);
     *input = (cn_input){.array = input->array, .table = input->table};
 }
 
@@ -80,7 +80,7 @@ static cornu_status bring_to_host(cn_step *step, int port, view part, const void
         return CORNU_OK;
     }
     if (input->packed_bytes < part.bytes) {
-        free(input->packed);
+        cn_free_aligned(input->packed);
         input->packed = cn_allocate_aligned(part.bytes);
         input->packed_bytes = input->packed ? part.bytes : 0;
         if (!input->packed)

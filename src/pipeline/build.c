@@ -2,10 +2,10 @@
 #include "pipeline/graph.h"
 
 #include "io/parameter_file.h"
+#include "os/file.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* Files that include each other twice over would otherwise multiply without end. */
 enum { MOST_NODES = 2000 };
@@ -102,10 +102,10 @@ static cornu_status set_path(cn_node *node, const cornu_field *field, const char
 
 static bool names_file(const char *value, const char *path)
 {
-    struct stat about;
     if (strpbrk(value, "\n{"))
         return false;
-    return strpbrk(value, "./") || (stat(path, &about) == 0 && !S_ISDIR(about.st_mode));
+    const cn_file_kind kind = cn_file_at(path).kind;
+    return strpbrk(value, "./") || (kind != CN_NO_FILE && kind != CN_FOLDER);
 }
 
 static cornu_status take_parameter(cn_node *node, const cornu_field *field, const char *value,

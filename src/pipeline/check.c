@@ -184,7 +184,7 @@ static cornu_status refuse_input(const cn_node *reader, const char *target, cons
 
 static cornu_status check_apart(const cn_node *writer, const char *target, const char *other)
 {
-    if (strcmp(target, "/dev/null") == 0 ||
+    if (strcmp(target, CN_NULL_DEVICE) == 0 ||
         !(strcmp(target, other) == 0 || cn_path_overwrites(target, other) ||
           cn_path_overwrites(other, target)))
         return CORNU_OK;

@@ -2,14 +2,12 @@
 
 #include "core/hash.h"
 #include "io/output.h"
+#include "os/file.h"
 #include "pipeline/identity.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 struct cn_checkpoint {
     char *path;
@@ -56,14 +54,14 @@ static cornu_status read_record(cn_checkpoint *self, off_t end, cn_error *error)
 static cornu_status find_coverage(cn_checkpoint *self, cn_restart restart, size_t last,
                                   cn_error *error)
 {
-    struct stat about;
-    if (fstat(fileno(self->file), &about) != 0)
+    const cn_file_status about = cn_file_behind(self->file);
+    if (about.kind == CN_NO_FILE)
         return file_error(self, error);
     cn_coverage *coverage = &self->coverage;
     coverage->end = coverage->first;
     for (bool is_shifted = false;;) {
-        self->is_whole = ftello(self->file) == about.st_size;
-        CN_TRY(read_record(self, about.st_size, error));
+        self->is_whole = ftello(self->file) == (off_t)about.size;
+        CN_TRY(read_record(self, (off_t)about.size, error));
         const cn_record_kind kind = self->record.kind;
         if (kind == CN_NO_RECORD)
             return fseeko(self->file, self->start, SEEK_SET) == 0 ? CORNU_OK
@@ -84,7 +82,7 @@ static cornu_status read_heading(cn_checkpoint *self, cn_error *error)
 {
     char *line = NULL;
     size_t capacity = 0;
-    const ssize_t length = getline(&line, &capacity, self->file);
+    const ptrdiff_t length = getline(&line, &capacity, self->file);
     const bool cut_short = length <= 0 || (line[0] == '{' && line[length - 1] != '\n');
     self->heading = cut_short ? NULL : json_loadb(line, (size_t)length, 0, NULL);
     free(line);
@@ -102,24 +100,28 @@ static cornu_status write_heading(cn_checkpoint *self, const json_t *heading, cn
     return CORNU_OK;
 }
 
-static cornu_status create(const char *path, const char *mode, cn_checkpoint **checkpoint,
-                           cn_error *error)
+static cornu_status create(const char *path, cn_checkpoint **checkpoint, cn_error *error)
 {
     cn_checkpoint *self = *checkpoint = calloc(1, sizeof *self);
-    if (!self || !(self->path = strdup(path)))
-        return cn_out_of_memory(error);
-    self->file = mode ? fopen(path, mode) : NULL;
-    return mode && (!self->file || fseeko(self->file, 0, SEEK_SET) != 0) ? file_error(self, error)
-                                                                         : CORNU_OK;
+    return self && (self->path = strdup(path)) ? CORNU_OK : cn_out_of_memory(error);
+}
+
+static cornu_status open_file(const char *path, cn_file_use use, cn_checkpoint **checkpoint,
+                              cn_error *error)
+{
+    CN_TRY(create(path, checkpoint, error));
+    cn_checkpoint *self = *checkpoint;
+    self->file = cn_file_open(path, use);
+    return self->file && fseeko(self->file, 0, SEEK_SET) == 0 ? CORNU_OK : file_error(self, error);
 }
 
 cornu_status cn_checkpoint_resume(const char *path, const json_t *identity, cn_restart restart,
                                   cn_monitor *monitor, cn_checkpoint **checkpoint, cn_error *error)
 {
-    CN_TRY(create(path, "a+be", checkpoint, error));
+    CN_TRY(open_file(path, CN_APPEND_FILE, checkpoint, error));
     cn_checkpoint *self = *checkpoint;
     /* A file system without locks is no reason to refuse. */
-    if (flock(fileno(self->file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    if (!cn_file_lock(self->file, false) && errno == EWOULDBLOCK)
         return cn_fail(error, CORNU_ERROR_FILE, "%s: another run is using it", path);
     CN_TRY(read_heading(self, error));
     if (json_object_get(self->heading, "part"))
@@ -133,10 +135,10 @@ cornu_status cn_checkpoint_resume(const char *path, const json_t *identity, cn_r
     self->is_ours = true;
     self->steps = self->coverage.end;
     if (self->steps > 0)
-        return ftruncate(fileno(self->file), self->covered_end) == 0 ? CORNU_OK
-                                                                     : file_error(self, error);
+        return cn_file_truncate(self->file, (uint64_t)self->covered_end) ? CORNU_OK
+                                                                         : file_error(self, error);
     self->covered_end = 0;
-    if (fseeko(self->file, 0, SEEK_SET) != 0 || ftruncate(fileno(self->file), 0) != 0)
+    if (fseeko(self->file, 0, SEEK_SET) != 0 || !cn_file_truncate(self->file, 0))
         return file_error(self, error);
     return write_heading(self, identity, error);
 }
@@ -144,7 +146,7 @@ cornu_status cn_checkpoint_resume(const char *path, const json_t *identity, cn_r
 cornu_status cn_checkpoint_open_part(const char *path, const json_t *identity, cn_restart restart,
                                      cn_checkpoint **checkpoint, cn_error *error)
 {
-    CN_TRY(create(path, "rbe", checkpoint, error));
+    CN_TRY(open_file(path, CN_READ_FILE, checkpoint, error));
     cn_checkpoint *self = *checkpoint;
     const cornu_status status = read_heading(self, error);
     /* One that a later release wrote is whole, and must not be taken for a cut one. */
@@ -166,7 +168,7 @@ cornu_status cn_checkpoint_open_part(const char *path, const json_t *identity, c
 cornu_status cn_checkpoint_create_part(const char *path, const json_t *identity, size_t first,
                                        size_t end, cn_checkpoint **checkpoint, cn_error *error)
 {
-    CN_TRY(create(path, NULL, checkpoint, error));
+    CN_TRY(create(path, checkpoint, error));
     cn_checkpoint *self = *checkpoint;
     CN_TRY(cn_output_open(path, &self->output, error));
     self->file = cn_output_file(self->output);
@@ -193,18 +195,15 @@ cornu_status cn_checkpoint_read(cn_checkpoint *self, const cn_record **record, c
 
 cornu_status cn_checkpoint_add(cn_checkpoint *self, const cn_record *record, cn_error *error)
 {
-    char *payload = NULL;
     size_t size = 0;
-    FILE *memory = open_memstream(&payload, &size);
-    if (!memory)
+    unsigned char *payload = cn_record_encode(record, &size);
+    if (!payload)
         return cn_out_of_memory(error);
-    cn_record_write(memory, record);
-    const bool encoded = !ferror(memory);
-    cornu_status status = fclose(memory) == 0 && encoded ? CORNU_OK : cn_out_of_memory(error);
     const uint64_t head[2] = {size, cn_hash(CN_HASH_START, payload, size)};
-    if (status == CORNU_OK && (fwrite(head, sizeof head, 1, self->file) != 1 ||
-                               fwrite(payload, 1, size, self->file) != size ||
-                               (record->kind == CN_STEP_END && fflush(self->file) != 0)))
+    cornu_status status = CORNU_OK;
+    if (fwrite(head, sizeof head, 1, self->file) != 1 ||
+        fwrite(payload, 1, size, self->file) != size ||
+        (record->kind == CN_STEP_END && fflush(self->file) != 0))
         status = file_error(self, error);
     free(payload);
     self->steps += status == CORNU_OK && record->kind == CN_STEP_END;
@@ -222,7 +221,7 @@ void cn_checkpoint_release(cn_checkpoint *self)
     if (!self)
         return;
     if (self->is_ours && self->steps == 0)
-        unlink(self->path);
+        cn_file_remove(self->path);
     if (self->file && !self->output)
         fclose(self->file);
     cn_output_release(self->output);

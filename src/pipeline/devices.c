@@ -21,7 +21,7 @@ static const size_t most_bytes_asked = (size_t)2 << 30, most_bytes_unasked = (si
 
 cornu_status cn_devices_parse(cn_devices *devices, const char *list, cn_error *error)
 {
-    list = list ? list : getenv("CORNU_DEVICE");
+    list = list ? list : cn_environment("CORNU_DEVICE");
     devices->count = 0;
     for (const char *name = list && *list ? list : "auto";; name++) {
         const size_t length = strcspn(name, ",");

@@ -129,7 +129,8 @@ static cornu_status find_bounds(const cornu_flow *flow, cn_bounds *bounds)
 {
     const cn_value root = option(flow, "root"), live = option(flow, "live");
     bounds->allows_live = live.known ? live.number != 0 : option(flow, "preview").number == 0;
-    bounds->root = root.known ? realpath(root.text, NULL) : NULL;
+    char real[PATH_MAX];
+    bounds->root = root.known && cn_real_path(root.text, real) ? strdup(real) : NULL;
     if (root.known && !bounds->root)
         return cn_fail(&flow->context->error, CORNU_ERROR_FILE, "root: %s: %s", root.text,
                        strerror(errno));

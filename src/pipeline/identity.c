@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "core/hash.h"
+#include "os/file.h"
 #include "pipeline/feed.h"
 #include "pipeline/provenance.h"
 
@@ -9,7 +10,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const char format_name[] = "cornu-resume";
 enum { FORMAT_VERSION = 1, MOST_HASHED_BYTES = 256 << 20, SAMPLED_FRAMES = 16 };
@@ -17,11 +17,11 @@ enum { FORMAT_VERSION = 1, MOST_HASHED_BYTES = 256 << 20, SAMPLED_FRAMES = 16 };
 static uint64_t hash_files(uint64_t hash, const cn_paths *files)
 {
     for (size_t i = 0; i < files->count; i++) {
-        struct stat about = {0};
-        stat(files->names[i], &about);
+        const cn_file_status about = cn_file_at(files->names[i]);
         char line[NAME_MAX + 80];
-        cn_format(line, sizeof line, "%s/%lld/%lld.%09ld/", cn_path_base(files->names[i]),
-                  (long long)about.st_size, (long long)about.st_mtim.tv_sec, about.st_mtim.tv_nsec);
+        cn_format(line, sizeof line, "%s/%lld/%lld.%09d/", cn_path_base(files->names[i]),
+                  (long long)about.size, (long long)about.modified.seconds,
+                  about.modified.nanoseconds);
         hash = cn_hash(hash, line, strlen(line));
     }
     return hash;

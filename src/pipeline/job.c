@@ -18,7 +18,7 @@ struct cornu_job {
     cn_paths parts; /* that wait for the check */
 
     enum { NEW, CHECKED, MAKES_PARTS, RUNNING, SPENT } stage;
-    pthread_t driver;
+    cn_thread driver;
     bool has_driver;
     cornu_status (*task)(cornu_job *job);
     struct {
@@ -72,7 +72,7 @@ cornu_status cornu_job_create_flow(cornu_context *context, cornu_job **job)
 static void join_driver(cornu_job *job)
 {
     if (job->has_driver)
-        pthread_join(job->driver, NULL);
+        cn_thread_join(job->driver);
     job->has_driver = false;
 }
 

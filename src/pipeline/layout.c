@@ -1,4 +1,5 @@
 /* Writes a flow with one fact on a line, and its keys in a fixed order. */
+#include "os/file.h"
 #include "pipeline/document.h"
 
 #include <stdbool.h>
@@ -101,16 +102,11 @@ static void put_keyed(FILE *file, json_t *object, const cn_document_key *keys, i
 
 char *cn_document_layout(json_t *document)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *file = open_memstream(&text, &size);
-    if (!file)
+    cn_memory_stream text;
+    if (!cn_memory_stream_open(&text))
         return NULL;
-    put_keyed(file, document, cn_flow_keys, 0);
-    fputc('\n', file);
-    const bool has_failed = ferror(file);
-    if (fclose(file) == 0 && !has_failed)
-        return text;
-    free(text);
-    return NULL;
+    put_keyed(text.file, document, cn_flow_keys, 0);
+    fputc('\n', text.file);
+    cn_memory_stream_close(&text);
+    return text.bytes;
 }

@@ -1,5 +1,6 @@
 #include "pipeline/learn.h"
 
+#include "os/file.h"
 #include "pipeline/graph.h"
 #include "pipeline/nodes/background.h"
 
@@ -71,20 +72,21 @@ static cornu_status teach(const cn_node *node, cornu_operation *learner, const c
 static cornu_status run_learner(cn_node *node, const char *name, const cn_samples *samples,
                                 char **text)
 {
-    size_t size = 0;
-    FILE *memory = open_memstream(text, &size);
-    if (!memory)
+    cn_memory_stream memory;
+    if (!cn_memory_stream_open(&memory))
         return cn_out_of_memory(node->error);
     cornu_operation *learner = NULL;
     cornu_status status = cornu_operation_create(node->flow->context, name, &learner);
     if (status == CORNU_OK) {
-        learner->step.file = memory;
+        learner->step.file = memory.file;
         node->flow->node_at_work = NULL; /* whose warnings would repeat the node's own */
         status = teach(node, learner, samples);
         node->flow->node_at_work = node;
     }
     cornu_operation_release(learner);
-    return fclose(memory) == 0 || status != CORNU_OK ? status : cn_out_of_memory(node->error);
+    const bool is_whole = cn_memory_stream_close(&memory);
+    *text = memory.bytes;
+    return is_whole || status != CORNU_OK ? status : cn_out_of_memory(node->error);
 }
 
 static cornu_status learn_parameter(cn_node *node, const cornu_field *field, cn_feed *feed)

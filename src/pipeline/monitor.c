@@ -68,34 +68,34 @@ static void halt(cn_monitor *monitor, cornu_status status, const cn_error *error
     monitor->status = status;
     monitor->error = *error;
     monitor->halted = true;
-    pthread_cond_broadcast(&monitor->news);
-    pthread_cond_broadcast(&monitor->change);
+    cn_wake_all(&monitor->news);
+    cn_wake_all(&monitor->change);
 }
 
 cornu_status cn_monitor_fail(cn_monitor *monitor, cornu_status status, const cn_error *error)
 {
-    pthread_mutex_lock(&monitor->lock);
+    cn_lock(&monitor->lock);
     if (status != CORNU_OK)
         halt(monitor, status, error);
-    pthread_mutex_unlock(&monitor->lock);
+    cn_unlock(&monitor->lock);
     return status;
 }
 
 cornu_status cn_monitor_begin_commit(cn_monitor *monitor, cn_error *error)
 {
-    pthread_mutex_lock(&monitor->lock);
+    cn_lock(&monitor->lock);
     const cornu_status status = check_running(monitor, error);
     monitor->is_committing = true;
-    pthread_mutex_unlock(&monitor->lock);
+    cn_unlock(&monitor->lock);
     return status;
 }
 
 void cn_monitor_finish(cn_monitor *monitor)
 {
-    pthread_mutex_lock(&monitor->lock);
+    cn_lock(&monitor->lock);
     monitor->finished = true;
-    pthread_cond_broadcast(&monitor->news);
-    pthread_mutex_unlock(&monitor->lock);
+    cn_wake_all(&monitor->news);
+    cn_unlock(&monitor->lock);
 }
 
 /* What is to be said of a warning: itself, that there are too many, or nothing. */
@@ -119,11 +119,11 @@ void cn_monitor_post(cn_monitor *monitor, bool filtered, const char *format, ...
     cn_format_list(text, sizeof text, format, arguments);
     va_end(arguments);
     cn_error unused;
-    pthread_mutex_lock(&monitor->lock);
+    cn_lock(&monitor->lock);
     const char *message = filtered ? filter_warning(monitor, text) : text;
     if (message && !monitor->halted)
         cn_paths_add(&monitor->messages, message, &unused);
-    pthread_mutex_unlock(&monitor->lock);
+    cn_unlock(&monitor->lock);
 }
 
 static void take_warning(const char *message, void *monitor)
@@ -143,31 +143,31 @@ cornu_status cn_monitor_context(cn_monitor *monitor, cornu_context **context, cn
 
 void cn_monitor_set_progress(cn_monitor *monitor, const cn_progress *progress)
 {
-    pthread_mutex_lock(&monitor->lock);
+    cn_lock(&monitor->lock);
     monitor->progress = *progress;
-    pthread_mutex_unlock(&monitor->lock);
+    cn_unlock(&monitor->lock);
 }
 
 cn_progress cn_monitor_progress(cn_monitor *monitor)
 {
-    pthread_mutex_lock(&monitor->lock);
+    cn_lock(&monitor->lock);
     const cn_progress progress = monitor->progress;
-    pthread_mutex_unlock(&monitor->lock);
+    cn_unlock(&monitor->lock);
     return progress;
 }
 
 cornu_status cn_monitor_deliver(cn_monitor *monitor, cn_delivery result, cn_error *error)
 {
-    pthread_mutex_lock(&monitor->lock);
+    cn_lock(&monitor->lock);
     while (!monitor->halted && monitor->delivered == monitor->taken + CN_MOST_DELIVERIES)
-        pthread_cond_wait(&monitor->change, &monitor->lock);
+        cn_wait(&monitor->change, &monitor->lock);
     const cornu_status status = check_running(monitor, error);
     if (status == CORNU_OK)
         monitor->deliveries[monitor->delivered++ % CN_MOST_DELIVERIES] = result;
     else
         release_delivery(result);
-    pthread_cond_signal(&monitor->news);
-    pthread_mutex_unlock(&monitor->lock);
+    cn_wake_one(&monitor->news);
+    cn_unlock(&monitor->lock);
     return status;
 }
 
@@ -176,20 +176,20 @@ cornu_status cn_monitor_fetch(void *supplier, size_t index, cornu_array **frame,
 {
     cn_frame_request request = {supplier, index, frame, found, error};
     cn_monitor *monitor = request.supplier->monitor;
-    pthread_mutex_lock(&monitor->lock);
+    cn_lock(&monitor->lock);
     while (!monitor->halted && monitor->request)
-        pthread_cond_wait(&monitor->change, &monitor->lock);
+        cn_wait(&monitor->change, &monitor->lock);
     if (!monitor->halted) {
         monitor->request = &request;
-        pthread_cond_signal(&monitor->news);
+        cn_wake_one(&monitor->news);
         while (request.state == TAKEN_UP || (request.state == ASKED && !monitor->halted))
-            pthread_cond_wait(&monitor->change, &monitor->lock);
+            cn_wait(&monitor->change, &monitor->lock);
         monitor->request = NULL;
-        pthread_cond_broadcast(&monitor->change);
+        cn_wake_all(&monitor->change);
     }
     const cornu_status status =
         request.state == ANSWERED ? request.status : check_running(monitor, error);
-    pthread_mutex_unlock(&monitor->lock);
+    cn_unlock(&monitor->lock);
     return status;
 }
 
@@ -214,14 +214,14 @@ static void answer_request(cn_monitor *monitor)
 {
     cn_frame_request *request = monitor->request;
     request->state = TAKEN_UP;
-    pthread_mutex_unlock(&monitor->lock);
+    cn_unlock(&monitor->lock);
     request->status = ask_caller(request);
-    pthread_mutex_lock(&monitor->lock);
+    cn_lock(&monitor->lock);
     request->state = ANSWERED;
     /* Nothing else is to be asked of a caller that has failed. */
     if (request->status != CORNU_OK && request->status != CORNU_ERROR_DATA)
         halt(monitor, request->status, request->error);
-    pthread_cond_broadcast(&monitor->change);
+    cn_wake_all(&monitor->change);
 }
 
 /* Warnings wait a little for the first frame: if that fails, the error should stand alone. */
@@ -233,21 +233,21 @@ static void relay_messages(cn_monitor *monitor, cornu_context *context)
         return;
     cn_paths messages = monitor->messages;
     monitor->messages = (cn_paths){0};
-    pthread_mutex_unlock(&monitor->lock);
+    cn_unlock(&monitor->lock);
     for (size_t i = 0; i < messages.count; i++)
         cn_context_warn(context, "%s", messages.names[i]);
     cn_paths_clear(&messages);
-    pthread_mutex_lock(&monitor->lock);
+    cn_lock(&monitor->lock);
 }
 
 static void poll_caller(cn_monitor *monitor, bool (*wants_stop)(void *), void *argument)
 {
     bool stops = monitor->stop && !monitor->progress.is_live;
     if (!stops && cn_seconds() - monitor->polled_s >= 1e-3 * PROGRESS_MS) {
-        pthread_mutex_unlock(&monitor->lock);
+        cn_unlock(&monitor->lock);
         stops = wants_stop(argument);
         monitor->polled_s = cn_seconds();
-        pthread_mutex_lock(&monitor->lock);
+        cn_lock(&monitor->lock);
     }
     if (stops && !monitor->is_committing)
         halt(monitor, CORNU_ERROR_STOPPED, &(cn_error){"stopped"});
@@ -264,7 +264,7 @@ cornu_status cn_monitor_serve(cn_monitor *monitor, cornu_context *context,
     *result = (cn_delivery){0};
     if (monitor->began_s == 0)
         monitor->began_s = monitor->polled_s = cn_seconds();
-    pthread_mutex_lock(&monitor->lock);
+    cn_lock(&monitor->lock);
     while (!monitor->halted) {
         relay_messages(monitor, context);
         poll_caller(monitor, wants_stop, argument);
@@ -277,7 +277,7 @@ cornu_status cn_monitor_serve(cn_monitor *monitor, cornu_context *context,
     }
     if (!monitor->halted && monitor->taken < monitor->delivered) {
         *result = monitor->deliveries[monitor->taken++ % CN_MOST_DELIVERIES];
-        pthread_cond_broadcast(&monitor->change);
+        cn_wake_all(&monitor->change);
     }
     /* Unfinished files go with the job's threads, unless one is held up, as by a full pipe. */
     while (monitor->halted && !monitor->finished &&
@@ -287,6 +287,6 @@ cornu_status cn_monitor_serve(cn_monitor *monitor, cornu_context *context,
     const cornu_status status = result->port ? CORNU_OK : monitor->status;
     if (status != CORNU_OK)
         context->error = monitor->error;
-    pthread_mutex_unlock(&monitor->lock);
+    cn_unlock(&monitor->lock);
     return status;
 }

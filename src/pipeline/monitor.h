@@ -6,9 +6,9 @@
 
 #include "core/array.h"
 #include "io/paths.h"
+#include "os/threads.h"
 
 #include <cornu/job.h>
-#include <pthread.h>
 
 /* Starts as zeros. */
 typedef struct cn_progress {
@@ -38,8 +38,8 @@ typedef struct cn_monitor {
     atomic_bool halted; /* by a failure or a stop: every thread should wind up */
     atomic_bool stop;   /* see cornu_job_stop */
 
-    pthread_mutex_t lock;        /* of all that follows */
-    pthread_cond_t news, change; /* for the caller, and for the job's threads */
+    cn_mutex lock;                      /* of all that follows */
+    cn_condition_variable news, change; /* for the caller, and for the job's threads */
     bool is_committing, finished;
     cornu_status status;
     cn_error error;
@@ -54,8 +54,7 @@ typedef struct cn_monitor {
 
 #define CN_MONITOR                                                                                 \
     {                                                                                              \
-        .lock = PTHREAD_MUTEX_INITIALIZER, .news = PTHREAD_COND_INITIALIZER,                       \
-        .change = PTHREAD_COND_INITIALIZER                                                         \
+        .lock = CN_MUTEX, .news = CN_CONDITION_VARIABLE, .change = CN_CONDITION_VARIABLE           \
     }
 
 void cn_monitor_clear(cn_monitor *monitor);

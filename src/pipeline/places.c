@@ -1,17 +1,17 @@
 #include "pipeline/places.h"
 
 #include "core/text.h"
+#include "os/file.h"
+#include "os/folder.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 char *cn_place_join(const char *folder, const char *path)
 {
-    const bool stands_alone = path[0] == '/' || strcmp(path, "-") == 0;
+    const bool stands_alone = cn_path_is_absolute(path) || strcmp(path, "-") == 0;
     const size_t size = strlen(folder) + strlen(path) + 1;
     char *joined = malloc(size);
     return joined ? cn_format(joined, size, "%s%s", stands_alone ? "" : folder, path) : NULL;
@@ -32,17 +32,14 @@ static const char *folder_of(const char *path, char folder[PATH_MAX])
 static bool lies_within(const char *root, const char *path)
 {
     char start[PATH_MAX + 2], real[PATH_MAX];
-    cn_format(start, sizeof start, "%s%s", path[0] == '/' ? "/" : "./", path);
-    while (!realpath(start, real)) {
-        struct stat about;
-        char *slash = strrchr(start, '/');
-        if (!slash || slash == start || strcmp(slash, "/..") == 0 || lstat(start, &about) == 0)
+    cn_format(start, sizeof start, "%s%s", cn_path_is_absolute(path) ? "" : "./", path);
+    while (!cn_real_path(start, real))
+        if (strcmp(cn_path_base(start), "..") == 0 || cn_entry_at(start).kind != CN_NO_FILE ||
+            !cn_path_cut_name(start))
             return false;
-        *slash = '\0';
-    }
     const size_t length = strlen(root);
     return strncmp(real, root, length) == 0 &&
-           (length == 1 || real[length] == '/' || real[length] == '\0');
+           (root[length - 1] == '/' || real[length] == '/' || real[length] == '\0');
 }
 
 cornu_status cn_place_check(const cn_bounds *bounds, const char *path, cn_error *error)
@@ -60,11 +57,10 @@ cornu_status cn_place_check(const cn_bounds *bounds, const char *path, cn_error 
 
 bool cn_place_of_list(const char *path, size_t literal, char list[PATH_MAX])
 {
-    struct stat about;
-    if (path[literal] != '@' || stat(path, &about) == 0)
+    if (path[literal] != '@' || cn_file_exists(path))
         return false;
     const char *name = path + literal + 1;
-    cn_format(list, PATH_MAX, "%.*s%s", *name == '/' ? 0 : (int)literal, path, name);
+    cn_format(list, PATH_MAX, "%.*s%s", cn_path_is_absolute(name) ? 0 : (int)literal, path, name);
     return true;
 }
 
@@ -76,20 +72,23 @@ static cornu_status add_files(const cn_bounds *bounds, const char *path, size_t 
         CN_TRY(cn_place_check(bounds, list + 1, error));
         return cn_paths_expand(files, list, raw, NULL, error);
     }
-    struct stat about;
-    const bool is_pattern = stat(path, &about) != 0 && strpbrk(path + literal, "*?[");
+    const bool is_pattern = !cn_file_exists(path) && strpbrk(path + literal, "*?[");
     if (cn_path_of_list(path))
         return cn_fail(error, CORNU_ERROR_FILE, "%s: %s", path, strerror(ENOENT));
-    const char *wildcard = strpbrk(path + literal, "*?[\\");
-    if (is_pattern && bounds->root && (path[0] == '~' || (wildcard && strchr(wildcard, '/'))))
+    const char *wildcard = strpbrk(path + literal, cn_is_separator('\\') ? "*?[" : "*?[\\");
+    if (is_pattern && bounds->root &&
+        (path[0] == '~' || (wildcard && wildcard < cn_path_base(path))))
         return cn_fail(error, CORNU_ERROR_USAGE, "%s: here a pattern may span one folder only",
                        path);
-    char escaped[2 * PATH_MAX];
+    char escaped[3 * PATH_MAX];
     size_t length = 0;
     for (size_t i = 0; path[i]; i++) {
-        if (is_pattern && i < literal && strchr("*?[\\", path[i]))
-            escaped[length++] = '\\';
-        escaped[length++] = path[i];
+        const bool is_literal = is_pattern && i < literal && !cn_is_separator(path[i]);
+        const char *form = !is_literal              ? "%c"
+                           : path[i] == '\\'        ? "\\%c"
+                           : strchr("*?[", path[i]) ? "[%c]"
+                                                    : "%c";
+        length += strlen(cn_format(escaped + length, sizeof "[*]", form, path[i]));
     }
     escaped[length] = '\0';
     return cn_paths_expand(files, escaped, raw, NULL, error);
@@ -118,28 +117,24 @@ cornu_status cn_place_check_output(const cn_bounds *bounds, const char *path, cn
 {
     CN_TRY(cn_place_check(bounds, path, error));
     char name[PATH_MAX];
-    struct stat about;
-    if (stat(folder_of(path, name), &about) != 0)
+    if (!cn_file_exists(folder_of(path, name)))
         return cn_fail(error, CORNU_ERROR_FILE, "%s: cannot write it: %s", path, strerror(errno));
-    DIR *folder = bounds->root && strchr(cn_path_base(path), '%') ? opendir(name) : NULL;
+    cn_listing *folder =
+        bounds->root && strchr(cn_path_base(path), '%') ? cn_listing_open(name) : NULL;
     cornu_status status = CORNU_OK;
-    for (const struct dirent *entry; status == CORNU_OK && folder && (entry = readdir(folder));) {
-        cn_format(name, sizeof name, "%.*s%s", (int)(cn_path_base(path) - path), path,
-                  entry->d_name);
+    for (const char *entry; status == CORNU_OK && (entry = cn_listing_next(folder));) {
+        cn_format(name, sizeof name, "%.*s%s", (int)(cn_path_base(path) - path), path, entry);
         if (cn_path_overwrites(path, name))
             status = cn_place_check(bounds, name, error);
     }
-    if (folder)
-        closedir(folder);
+    cn_listing_close(folder);
     return status;
 }
 
 double cn_place_stamp(const char *path)
 {
     char folder[PATH_MAX];
-    struct stat about;
-    if (stat(path, &about) != 0 && stat(folder_of(path, folder), &about) != 0)
-        return 0;
-    return (double)(about.st_ctim.tv_sec % 1000000) * 1e9 + (double)about.st_ctim.tv_nsec +
-           (double)about.st_size;
+    const cn_file_status about = cn_file_at(cn_file_exists(path) ? path : folder_of(path, folder));
+    return (double)(about.changed.seconds % 1000000) * 1e9 + about.changed.nanoseconds +
+           (double)about.size;
 }

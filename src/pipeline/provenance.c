@@ -2,12 +2,12 @@
 
 #include "io/output.h"
 #include "io/parameter_file.h"
+#include "os/file.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char format_name[] = "cornu-parameters";
 enum { FORMAT_VERSION = 1 };
@@ -33,7 +33,8 @@ json_t *cn_json_path(const char *path)
 {
     char folder[PATH_MAX], full[2 * PATH_MAX];
     const char *name = cn_path_of_list(path) ? cn_path_of_list(path) : path;
-    if (strchr("/~", name[0]) || cn_output_is_stream(path) || !getcwd(folder, sizeof folder))
+    if (cn_path_is_absolute(name) || strchr("~", name[0]) || cn_output_is_stream(path) ||
+        !cn_current_folder(folder))
         return cn_json_text(path);
     return cn_json_text(
         cn_format(full, sizeof full, "%s%s/%s", name > path ? "@" : "", folder, name));
@@ -192,7 +193,7 @@ static void skip_byte_order_mark(FILE *file)
 cornu_status cn_provenance_read(const char *path, const char *operation, json_t **chosen,
                                 cn_error *error)
 {
-    FILE *file = fopen(path, "rbe");
+    FILE *file = cn_file_open(path, CN_READ_FILE);
     if (!file)
         return cn_fail(error, CORNU_ERROR_FILE, "%s: %s", path, strerror(errno));
     skip_byte_order_mark(file);

@@ -19,58 +19,83 @@ static const size_t metadata_offsets[] = {
     offsetof(cn_frame_metadata, bit_depth),  offsetof(cn_frame_metadata, pixel_um),
     offsetof(cn_frame_metadata, z_um),       offsetof(cn_frame_metadata, z_step_um)};
 
-static void write_number(FILE *file, uint64_t number)
+/* Without bytes, it only counts them. */
+typedef struct sink {
+    unsigned char *bytes;
+    size_t size;
+} sink;
+
+static void write_bytes(sink *to, const void *bytes, size_t size)
 {
-    fwrite(&number, sizeof number, 1, file);
+    if (to->bytes && size > 0)
+        memcpy(to->bytes + to->size, bytes, size);
+    to->size += size;
 }
 
-static void write_text(FILE *file, const char *text)
+static void write_number(sink *to, uint64_t number)
 {
-    write_number(file, text ? strlen(text) : 0);
-    fputs(text ? text : "", file);
+    write_bytes(to, &number, sizeof number);
 }
 
-static void write_table(FILE *file, const cornu_table *table)
+static void write_text(sink *to, const char *text)
 {
-    write_number(file, table->rows);
-    write_number(file, table->column_count);
+    const size_t length = text ? strlen(text) : 0;
+    write_number(to, length);
+    write_bytes(to, text, length);
+}
+
+static void write_table(sink *to, const cornu_table *table)
+{
+    write_number(to, table->rows);
+    write_number(to, table->column_count);
     for (size_t i = 0; i < table->column_count; i++) {
         const cn_column *column = &table->columns[i];
-        write_text(file, column->name);
-        write_number(file, column->is_flag ? FLAG_COLUMN : (uint64_t)column->type);
-        if (column->type != CORNU_COLUMN_TEXT && table->rows > 0)
-            fwrite(column->cells, sizeof(uint64_t), table->rows, file);
+        write_text(to, column->name);
+        write_number(to, column->is_flag ? FLAG_COLUMN : (uint64_t)column->type);
+        if (column->type != CORNU_COLUMN_TEXT)
+            write_bytes(to, column->cells, table->rows * sizeof(uint64_t));
         for (size_t row = 0; column->type == CORNU_COLUMN_TEXT && row < table->rows; row++)
-            write_text(file, column->texts[row]);
+            write_text(to, column->texts[row]);
     }
 }
 
-static void write_image(FILE *file, const cornu_array *image)
+static void write_image(sink *to, const cornu_array *image)
 {
-    write_number(file, image->dtype);
+    write_number(to, image->dtype);
     for (int axis = 0; axis < CORNU_AXES; axis++)
-        write_number(file, image->shape[axis]);
+        write_number(to, image->shape[axis]);
     for (size_t i = 0; i < CN_COUNT(metadata_offsets); i++)
-        fwrite((const char *)&image->metadata + metadata_offsets[i], sizeof(double), 1, file);
-    write_text(file, image->quantity);
-    fwrite(image->data, 1, cn_image_bytes(image), file);
+        write_bytes(to, (const char *)&image->metadata + metadata_offsets[i], sizeof(double));
+    write_text(to, image->quantity);
+    write_bytes(to, image->data, cn_image_bytes(image));
 }
 
-void cn_record_write(FILE *file, const cn_record *record)
+static void write_record(sink *to, const cn_record *record)
 {
     const cn_datum *value = &record->value;
-    write_number(file, record->kind);
-    write_number(file, record->frame);
+    write_number(to, record->kind);
+    write_number(to, record->frame);
     if (record->kind == CN_VALUE) {
-        write_text(file, record->name);
-        write_number(file, value->image ? AN_IMAGE : value->table ? A_TABLE : A_TEXT);
+        write_text(to, record->name);
+        write_number(to, value->image ? AN_IMAGE : value->table ? A_TABLE : A_TEXT);
     }
     if (value->image)
-        write_image(file, value->image);
+        write_image(to, value->image);
     else if (value->table)
-        write_table(file, value->table);
+        write_table(to, value->table);
     else
-        write_text(file, value->scalar);
+        write_text(to, value->scalar);
+}
+
+unsigned char *cn_record_encode(const cn_record *record, size_t *size)
+{
+    sink counted = {0};
+    write_record(&counted, record);
+    sink written = {malloc(counted.size)};
+    if (written.bytes)
+        write_record(&written, record);
+    *size = written.size;
+    return written.bytes;
 }
 
 typedef struct source {

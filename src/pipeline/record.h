@@ -35,8 +35,8 @@ typedef struct cn_record {
     double arrived_s;  /* see cn_step_note; it is not stored */
 } cn_record;
 
-/* An image is dense and in host memory. */
-void cn_record_write(FILE *file, const cn_record *record);
+/* An image is dense and in host memory. Release with free; NULL when memory ran out. */
+unsigned char *cn_record_encode(const cn_record *record, size_t *size);
 
 /* The caller clears record->value, also after a failure. */
 cornu_status cn_record_parse(const unsigned char *payload, size_t size, cn_record *record,

@@ -1,6 +1,7 @@
 #include "pipeline/settings.h"
 
 #include "io/parameter_file.h"
+#include "os/file.h"
 #include "pipeline/provenance.h"
 #include "report/colour_map.h"
 
@@ -8,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 /* What a job must be like for an option to apply. */
 enum {
@@ -211,7 +211,7 @@ static void fold_keyword(char *value)
     const size_t length = strcspn(value, ":");
     for (size_t i = 0; i < CN_COUNT(keywords); i++)
         if (length == strlen(keywords[i]) && strncasecmp(value, keywords[i], length) == 0 &&
-            access(value, F_OK) != 0)
+            !cn_file_exists(value))
             memcpy(value, keywords[i], length);
 }
 
@@ -303,7 +303,7 @@ bool cn_setting_is_level(const cn_job_setting *entry)
     cn_error unused;
     return entry->value && strcmp(entry->field->name, level.name) == 0 &&
            cn_value_parse(&level, entry->value, &(cn_value){0}, &unused) == CORNU_OK &&
-           access(entry->value, F_OK) != 0;
+           !cn_file_exists(entry->value);
 }
 
 bool cn_setting_names_files(const cn_job_setting *entry)

@@ -13,7 +13,7 @@
 typedef struct worker {
     cn_workers *team;
     cornu_flow *flow;
-    pthread_t thread;
+    cn_thread thread;
     size_t next;      /* the step after the last that it has done */
     size_t first_own; /* of its block: the steps before only fill its windows */
     size_t quiet_until;
@@ -29,8 +29,8 @@ struct cn_workers {
     size_t last_block; /* its first step: it takes what is left over, so that it has a result */
     worker *finisher;  /* that did the last sound step */
     _Atomic(worker *) alone;
-    pthread_mutex_t lock;
-    pthread_cond_t turn_passed;
+    cn_mutex lock;
+    cn_condition_variable turn_passed;
     size_t turn; /* the step whose worker may use the merger */
     worker members[];
 };
@@ -46,22 +46,22 @@ static cornu_status look_for_turn(worker *self, bool waits)
 {
     cn_workers *team = self->team;
     cornu_status status = CORNU_OK;
-    pthread_mutex_lock(&team->lock);
+    cn_lock(&team->lock);
     while (waits && team->turn != self->first_own &&
            (status = cn_flow_poll(self->flow)) == CORNU_OK)
         cn_wait_briefly(&team->turn_passed, &team->lock, CN_POLL_MS);
     self->has_turn = team->turn == self->first_own;
-    pthread_mutex_unlock(&team->lock);
+    cn_unlock(&team->lock);
     return status;
 }
 
 static void pass_turn(worker *self)
 {
     cn_workers *team = self->team;
-    pthread_mutex_lock(&team->lock);
+    cn_lock(&team->lock);
     team->turn = team->merger->steps;
-    pthread_cond_broadcast(&team->turn_passed);
-    pthread_mutex_unlock(&team->lock);
+    cn_wake_all(&team->turn_passed);
+    cn_unlock(&team->lock);
 }
 
 static void clear_backlog(worker *self)
@@ -296,7 +296,7 @@ cornu_status cn_workers_run(cn_workers *team, size_t end, size_t last)
     /* The first stays on the thread that opened its device, as Oclgrind requires. */
     work(&team->members[0]);
     while (--started > 0)
-        pthread_join(team->members[started].thread, NULL);
+        cn_thread_join(team->members[started].thread);
     flow->progress = cn_flow_progress(flow);
     for (int i = 0; i < flow->graph->count; i++)
         if (shared_feed(flow->graph->nodes[i]))
@@ -359,8 +359,8 @@ cornu_status cn_workers_create(cn_merger *merger, const cn_devices *devices, cn_
     team->merger = merger;
     team->devices = devices;
     team->last_block = (total - CN_MIN(total, period)) / period * period;
-    team->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    team->turn_passed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    team->lock = (cn_mutex)CN_MUTEX;
+    team->turn_passed = (cn_condition_variable)CN_CONDITION_VARIABLE;
     for (size_t i = 0; i < devices->workers; i++) {
         worker *self = &team->members[i];
         self->team = team;

@@ -2,15 +2,14 @@
 
 #include "core/text.h"
 #include "io/output.h"
+#include "os/file.h"
+#include "os/folder.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { LONGEST_NAME = 64 };
 
@@ -28,12 +27,11 @@ static crop_path path_of(const cn_crop_folder *folder, size_t row)
 
 cornu_status cn_crop_folder_open(cn_crop_folder *folder, const char *path, cn_error *error)
 {
-    struct stat found;
-    *folder = (cn_crop_folder){path, mkdir(path, 0777) == 0};
-    const bool exists = (folder->is_new || errno == EEXIST) && stat(path, &found) == 0;
-    if (exists && !S_ISDIR(found.st_mode))
+    *folder = (cn_crop_folder){path, cn_folder_create(path, false)};
+    const bool exists = (folder->is_new || errno == EEXIST) && cn_file_exists(path);
+    if (exists && cn_file_at(path).kind != CN_FOLDER)
         return cn_fail(error, CORNU_ERROR_FILE, "crops: %s is not a folder", path);
-    if (!exists || access(path, W_OK) != 0)
+    if (!exists || !cn_file_is_writable(path))
         return cn_fail(error, CORNU_ERROR_FILE, "crops: %s: %s", path, strerror(errno));
     return CORNU_OK;
 }
@@ -41,7 +39,7 @@ cornu_status cn_crop_folder_open(cn_crop_folder *folder, const char *path, cn_er
 void cn_crop_folder_abandon(const cn_crop_folder *folder)
 {
     if (folder->is_new)
-        rmdir(folder->path);
+        cn_folder_remove(folder->path);
 }
 
 cornu_status cn_crop_folder_save(void *folder, size_t row, cn_picture crop, cn_error *error)
@@ -56,22 +54,28 @@ cornu_status cn_crop_folder_save(void *folder, size_t row, cn_picture crop, cn_e
 
 bool cn_crop_folder_has_frame(const cn_crop_folder *folder)
 {
-    return access(path_of(folder, 0).text, F_OK) == 0;
+    return cn_file_exists(path_of(folder, 0).text);
 }
 
 void cn_crop_folder_trim(const cn_crop_folder *folder, size_t rows)
 {
-    while (unlink(path_of(folder, rows).text) == 0)
+    while (cn_file_remove(path_of(folder, rows).text))
         rows++;
+}
+
+static bool is_crop(const char *name)
+{
+    int length = 0;
+    sscanf(name, "frame%*[0123456789]_%*[0123456789].png%n", &length);
+    return length > 0 && name[length] == '\0';
 }
 
 size_t cn_crop_folder_count(const cn_crop_folder *folder)
 {
     size_t count = 0;
-    DIR *listing = opendir(folder->path);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        count += fnmatch("frame+([0-9])_+([0-9]).png", entry->d_name, FNM_EXTMATCH) == 0;
-    if (listing)
-        closedir(listing);
+    cn_listing *listing = cn_listing_open(folder->path);
+    for (const char *entry; (entry = cn_listing_next(listing));)
+        count += is_crop(entry);
+    cn_listing_close(listing);
     return count;
 }

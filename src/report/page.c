@@ -1,18 +1,16 @@
 #include "report/page.h"
 
+#include "os/embed.h"
 #include "report/colour.h"
 
 enum { COLOURS = 65 };
 
-/* The text of files in report/page, joined, as a string of this object alone. */
-#define INCLUDE(name) ".incbin \"report/page/" name "\"\n"
-#define EMBED(symbol, files)                                                                       \
-    __asm__(".pushsection .rodata\n" #symbol ":\n" files ".byte 0\n.popsection");                  \
-    extern const char(symbol)[] __attribute__((visibility("hidden")))
+#define INCLUDE(name) CN_FILE_BYTES("report/page/" name)
 
-EMBED(cn_page_style, INCLUDE("style.css"));
-EMBED(cn_page_script, INCLUDE("elements.js") INCLUDE("charts.js") INCLUDE("scene.js")
-                          INCLUDE("pictures.js") INCLUDE("main.js"));
+CN_EMBED(char, cn_page_style, INCLUDE("style.css"));
+CN_EMBED(char, cn_page_script,
+         INCLUDE("elements.js") INCLUDE("charts.js") INCLUDE("scene.js") INCLUDE("pictures.js")
+             INCLUDE("main.js"));
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"

@@ -12,7 +12,7 @@ bool cn_make_room(void *items, size_t *capacity, size_t count, size_t item_size)
     const size_t wanted = CN_MAX(count, 2 * *capacity);
     void *memory = NULL;
     memcpy(&memory, items, sizeof memory);
-    memory = reallocarray(memory, wanted, item_size);
+    memory = wanted <= SIZE_MAX / item_size ? realloc(memory, wanted * item_size) : NULL;
     if (!memory)
         return false;
     memcpy(items, &memory, sizeof memory);

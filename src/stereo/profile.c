@@ -2,13 +2,13 @@
 #include "core/text.h"
 #include "io/output.h"
 #include "operation/step.h"
+#include "os/file.h"
 #include "stereo/findings.h"
 #include "stereo/inquiry.h"
 #include "stereo/rules.h"
 
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { JOINT_METHOD, METRIC_METHOD };
 
@@ -29,9 +29,7 @@ static cornu_status check(cn_step *step)
 {
     const char *trace = cn_step_value(step, "trace")->text;
     const char *output = cn_step_value(step, "output")->text;
-    struct stat a, b;
-    if (output && stat(trace, &a) == 0 && stat(output, &b) == 0 && a.st_dev == b.st_dev &&
-        a.st_ino == b.st_ino)
+    if (output && cn_is_same_file(cn_file_at(trace), cn_file_at(output)))
         return cn_fail(step->error, CORNU_ERROR_USAGE,
                        "the output %s would replace the input %s; choose another name", output,
                        trace);

@@ -3,38 +3,14 @@
 #include "core/arithmetic.h"
 #include "core/pool.h"
 #include "core/text.h"
+#include "os/file.h"
+#include "os/pipe.h"
 
 #include <errno.h>
 #include <math.h>
-#include <poll.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { POLL_MS = 100, FRAMES_PER_TIMEOUT = 100, LONGEST_SIDE = 1 << 15, GRACE_S = 2 };
-
-static bool sets(const char *entry, const char *name)
-{
-    return strncmp(entry, name, strlen(name)) == 0 && entry[strlen(name)] == '=';
-}
-
-/* A library path that was meant for other programs can hide the system's OpenGL. */
-static char **make_environment(char *threads)
-{
-    static char platform[] = "WAFFLE_PLATFORM=surfaceless_egl";
-    size_t count = 0, kept = 0;
-    while (environ[count])
-        count++;
-    char **entries = calloc(count + 3, sizeof *entries);
-    for (size_t i = 0; entries && i < count; i++)
-        if (!sets(environ[i], "LD_LIBRARY_PATH") && !sets(environ[i], "WAFFLE_PLATFORM"))
-            entries[kept++] = environ[i];
-    if (entries) {
-        entries[kept] = platform;
-        entries[kept + 1] = getenv("LP_NUM_THREADS") ? NULL : threads;
-    }
-    return entries;
-}
 
 cornu_status cn_replay_start(cn_replay *replay, const cn_source *trace, uint32_t first_call,
                              uint32_t last_call, cn_replay_limits limits, cn_error *error)
@@ -44,16 +20,16 @@ cornu_status cn_replay_start(cn_replay *replay, const cn_source *trace, uint32_t
     if (last_call != first_call)
         cn_format(calls, sizeof calls, "%u-%u/frame", first_call, last_call);
     /* To llvmpipe, 0 means the calling thread alone. */
-    char **environment = make_environment(cn_format(threads, sizeof threads, "LP_NUM_THREADS=%d",
-                                                    limits.threads > 1 ? limits.threads : 0));
-    if (!environment)
-        return cn_out_of_memory(error);
-    const char *const arguments[] = {"eglretrace", "--headless", "-b",         "-s", "-",
-                                     "-S",         calls,        "/dev/stdin", NULL};
+    cn_format(threads, sizeof threads, "LP_NUM_THREADS=%d",
+              limits.threads > 1 ? limits.threads : 0);
+    /* A library path that was meant for other programs can hide the system's OpenGL. */
+    const char *const changes[] = {"LD_LIBRARY_PATH", "WAFFLE_PLATFORM=surfaceless_egl",
+                                   cn_environment("LP_NUM_THREADS") ? NULL : threads, NULL};
+    const char *const arguments[] = {"eglretrace", "--headless",        "-b", "-s", "-", "-S",
+                                     calls,        CN_CHILD_INPUT_PATH, NULL};
     replay->limits = limits;
     const cornu_status status =
-        cn_process_start_in(&replay->process, arguments, environment, trace, error);
-    free(environment);
+        cn_process_start_in(&replay->process, arguments, changes, trace, error);
     return status == CORNU_OK
                ? status
                : cn_fail(error, status, "%s (it is part of the package apitrace)", error->message);
@@ -63,11 +39,9 @@ cornu_status cn_replay_start(cn_replay *replay, const cn_source *trace, uint32_t
 static cornu_status no_picture(const cn_replay *replay, cn_error *error)
 {
     char text[400] = "";
-    struct stat metadata;
-    const int messages = fileno(replay->process.messages);
-    const off_t size = fstat(messages, &metadata) == 0 ? metadata.st_size : 0;
-    ssize_t length =
-        pread(messages, text, sizeof text - 1, CN_MAX(size - (off_t)sizeof text + 1, 0));
+    FILE *messages = replay->process.messages;
+    const uint64_t size = cn_file_behind(messages).size, shown = CN_MIN(size, sizeof text - 1);
+    ptrdiff_t length = cn_file_read_at(messages, text, shown, size - shown);
     while (length > 0 && (unsigned char)text[length - 1] <= ' ')
         text[--length] = '\0';
     const char *line = strrchr(text, '\n') ? strrchr(text, '\n') + 1 : text;
@@ -77,7 +51,7 @@ static cornu_status no_picture(const cn_replay *replay, cn_error *error)
 
 static cornu_status receive(cn_replay *replay, void *bytes, size_t size, cn_error *error)
 {
-    struct pollfd output = {fileno(replay->process.output.file), POLLIN};
+    FILE *output = replay->process.output.file;
     for (size_t done = 0; done < size;) {
         if (cn_is_cancelled(replay->limits.cancel))
             return cn_fail(error, CORNU_ERROR_STOPPED, "stopped");
@@ -86,9 +60,9 @@ static cornu_status receive(cn_replay *replay, void *bytes, size_t size, cn_erro
                               "the replay hangs: eglretrace timed out after %g s; if it is only "
                               "slow, raise the timeout",
                               replay->allowed_s);
-        if (poll(&output, 1, POLL_MS) <= 0)
+        if (!cn_pipe_await(output, POLL_MS))
             continue;
-        const ssize_t count = read(output.fd, (uint8_t *)bytes + done, size - done);
+        const ptrdiff_t count = cn_pipe_read(output, (uint8_t *)bytes + done, size - done);
         if (count == 0 || (count < 0 && errno != EINTR))
             return no_picture(replay, error);
         done += count > 0 ? (size_t)count : 0;

@@ -1,4 +1,4 @@
-/* A libcuda.so.1 for cards that are not here. It takes or refuses a fatbin by the driver's rules,
+/* A CUDA driver for cards that are not here. It takes or refuses a fatbin by the driver's rules,
  * and runs the self-test on the host's threads; any other launch fails.
  *
  *   MOCK_SM      the compute capability of each card, such as 61,90
@@ -9,18 +9,32 @@
  *   MOCK_IDLE    kernels do nothing */
 #include "device/cuda_driver.h"
 #include "device/prelude.clh"
+#include "os/threads.h"
 
-#include <pthread.h>
 #include <stdio.h>
 
-static pthread_barrier_t barrier;
 static _Thread_local int local_id;
+
+static void meet(int items)
+{
+    static cn_mutex lock = CN_MUTEX;
+    static cn_condition_variable all_came = CN_CONDITION_VARIABLE;
+    static volatile int arrivals;
+    cn_lock(&lock);
+    const int enough = (arrivals++ / items + 1) * items;
+    if (arrivals == enough)
+        cn_wake_all(&all_came);
+    while (arrivals < enough)
+        cn_wait(&all_came, &lock);
+    cn_unlock(&lock);
+}
 
 #define ON_GPU 1
 #define GROUP_KERNEL(size) static
 #define LOCAL_ARRAY(type, name, count) static type name[count]
 #define LOCAL_ID local_id
-#define BARRIER() pthread_barrier_wait(&barrier)
+#define BARRIER() meet(CN_SELF_TEST_ITEMS)
+#define fmaf(a, b, c) ((float)((double)(a) * (b) + (c))) /* MinGW's is not exact */
 #include "device/self_test.cl"
 
 #define DECLARE(name, symbol, arguments)                                                           \
@@ -171,7 +185,7 @@ int cuModuleGetFunction(void **function, void *module, const char *name)
 }
 
 typedef struct work_item {
-    pthread_t thread;
+    cn_thread thread;
     int id;
     const void **arguments;
 } work_item;
@@ -195,15 +209,14 @@ int cuLaunchKernel(void *function, unsigned groups_x, unsigned groups_y, unsigne
         size_x != CN_SELF_TEST_ITEMS || size_y * size_z != 1)
         return LAUNCH_FAILED;
     work_item items[CN_SELF_TEST_ITEMS];
-    pthread_barrier_init(&barrier, NULL, CN_SELF_TEST_ITEMS);
     for (int id = 0; id < CN_SELF_TEST_ITEMS; id++) {
         items[id] = (work_item){.id = id, .arguments = arguments};
-        if (pthread_create(&items[id].thread, NULL, run_item, &items[id]) != 0)
+        if (cn_thread_create(&items[id].thread, run_item, &items[id], true) != 0)
             abort();
     }
     for (int id = 0; id < CN_SELF_TEST_ITEMS; id++)
-        pthread_join(items[id].thread, NULL);
-    return pthread_barrier_destroy(&barrier);
+        cn_thread_join(items[id].thread);
+    return 0;
 }
 
 int cuMemAlloc_v2(void **memory, size_t bytes)

@@ -50,6 +50,12 @@ bool small_cases_only(void)
     return getenv("CORNU_TEST_SMALL") != NULL;
 }
 
+bool is_under_qemu(void)
+{
+    const char *platform = getenv("CORNU_PLATFORM");
+    return platform && strcmp(platform, "arm") == 0;
+}
+
 bool is_worth_building(const cn_device *device, int length)
 {
     if (small_cases_only())

@@ -38,6 +38,9 @@ void on_every_device(void (*body)(cn_arena *arena));
 
 bool small_cases_only(void);
 
+/* Under qemu-user a program cannot start another of its kind, nor a thread after a fork. */
+bool is_under_qemu(void);
+
 /* Whether to test this fast length of the FFT here. OpenCL on a CPU takes seconds to build each,
  * so it gets one of each shape of plan unless CORNU_TEST_EVERY_LENGTH is set; a GPU gets all. */
 bool is_worth_building(const cn_device *device, int length);

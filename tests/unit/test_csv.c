@@ -2,6 +2,7 @@
 
 #include "io/csv.h"
 #include "io/decimal.h"
+#include "os/file.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,13 +11,12 @@
 /* Release with free. */
 static char *as_csv(const cornu_table *table)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *file = open_memstream(&text, &size);
-    cn_csv_write_header(file, table);
-    cn_csv_write_rows(file, table);
-    fclose(file);
-    return text;
+    cn_memory_stream text;
+    assert_true(cn_memory_stream_open(&text));
+    cn_csv_write_header(text.file, table);
+    cn_csv_write_rows(text.file, table);
+    assert_true(cn_memory_stream_close(&text));
+    return text.bytes;
 }
 
 static void assert_reads_as(const char *text, size_t size, const char *plain)

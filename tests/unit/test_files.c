@@ -1,19 +1,22 @@
 /* The reader and the writer, where the command line does not reach. */
 #include "harness.h"
+#include "scratch.h"
 
 #include "io/output.h"
+#include "os/file.h"
+#include "os/folder.h"
 
 #include <cornu/cornu.h>
-#include <dirent.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifndef _WIN32
+#include <sys/resource.h>
+#endif
 
 static cornu_context *context;
-static char folder[] = "/tmp/cornu-files-XXXXXX";
 
 #define assert_done(call)                                                                          \
     do {                                                                                           \
@@ -25,32 +28,30 @@ static int enter_folder(void **state)
 {
     (void)state;
     context = cornu_context_create();
-    return !mkdtemp(folder) || chdir(folder);
+    return !enter_scratch_folder();
 }
 
 static int leave_folder(void **state)
 {
     (void)state;
     cornu_context_release(context);
-    return rmdir(folder);
+    return leave_scratch_folder();
 }
 
 /* Gives how many there were. */
 static int remove_files(void)
 {
     int count = 0;
-    DIR *listing = opendir(".");
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        count += unlink(entry->d_name) == 0;
-    if (listing)
-        closedir(listing);
+    cn_listing *listing = cn_listing_open(".");
+    for (const char *name; (name = cn_listing_next(listing));)
+        count += cn_file_remove(name);
+    cn_listing_close(listing);
     return count;
 }
 
 static off_t size_of(const char *path)
 {
-    struct stat about;
-    return stat(path, &about) == 0 ? about.st_size : -1;
+    return cn_file_exists(path) ? (off_t)cn_file_at(path).size : -1;
 }
 
 static void planes_keep_their_depths_and_strides_are_followed(void **state)
@@ -90,6 +91,8 @@ static void planes_keep_their_depths_and_strides_are_followed(void **state)
     assert_int_equal(remove_files(), 1);
 }
 
+/* Windows has no limit on the size of files, and lets few users make links. */
+#ifndef _WIN32
 static void a_full_disk_leaves_the_old_file(void **state)
 {
     (void)state;
@@ -130,6 +133,7 @@ static void a_link_and_the_permissions_stay(void **state)
     assert_true(S_ISLNK(link.st_mode) && target.st_size == 5 && (target.st_mode & 0777) == 0640);
     assert_int_equal(remove_files(), 2);
 }
+#endif
 
 static void mistakes_are_refused_at_once(void **state)
 {
@@ -150,8 +154,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(planes_keep_their_depths_and_strides_are_followed),
+#ifndef _WIN32
         cmocka_unit_test(a_full_disk_leaves_the_old_file),
         cmocka_unit_test(a_link_and_the_permissions_stay),
+#endif
         cmocka_unit_test(mistakes_are_refused_at_once),
     };
     return cmocka_run_group_tests(tests, enter_folder, leave_folder);

@@ -1,11 +1,13 @@
 /* Flows through the C interface: previews, seeking, stopping, confinement and pushed frames. */
 #include "harness.h"
+#include "scratch.h"
 
 #include "core/array.h"
 #include "operation/context.h"
+#include "os/folder.h"
 
 #include <cornu/cornu.h>
-#include <ftw.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +18,7 @@
 enum { FRAMES = 6, HEIGHT = 23, WIDTH = 37, PIXELS = HEIGHT * WIDTH, TEXT_SIZE = 8192 };
 
 static cornu_context *context;
-static char folder[] = "/tmp/cornu-flow-XXXXXX";
+static const char *folder;
 
 #define assert_done(call)                                                                          \
     do {                                                                                           \
@@ -45,23 +47,17 @@ static int enter_folder(void **state)
 {
     (void)state;
     context = cornu_context_create();
-    if (cornu_context_set(context, "device", "cpu") || !mkdtemp(folder) || chdir(folder))
+    if (cornu_context_set(context, "device", "cpu") || !(folder = enter_scratch_folder()))
         return 1;
     write_frames("frames.npy", 1);
     return 0;
-}
-
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place)
-{
-    (void)about, (void)kind, (void)place;
-    return remove(path);
 }
 
 static int leave_folder(void **state)
 {
     (void)state;
     cornu_context_release(context);
-    return chdir("/") || nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    return leave_scratch_folder();
 }
 
 static cornu_flow *create(const char *preview)
@@ -331,37 +327,57 @@ static void assert_refused(const char *type, const char *parameter, const char *
     cornu_flow_release(flow);
 }
 
-static void nothing_outside_the_root_is_touched(void **state)
+static void assert_refused_to_all(const char *const *paths, size_t count)
 {
-    (void)state;
-    assert_false(mkdir("inside", 0700) || mkdir("inside/sub", 0700) || mkdir("inside2", 0700));
-    write_frames("inside/own.npy", 1);
-    write_frames("inside2/near.npy", 1);
-    assert_false(symlink("../frames.npy", "inside/link.npy") || symlink("..", "inside/up") ||
-                 symlink("../new.npy", "inside/dangling.npy") ||
-                 symlink("../../frames.npy", "inside/sub/f1.npy") || mkfifo("inside/pipe", 0600) ||
-                 link("inside/own.npy", "inside/camera.cih") ||
-                 symlink("../frames.npy", "inside/camera.mraw"));
-    char absolute[sizeof folder + 16];
-    snprintf(absolute, sizeof absolute, "%s/frames.npy", folder);
-    const char *const paths[] = {"../frames.npy", "../inside2/near.npy",
-                                 "link.npy",      "up/frames.npy",
-                                 "dangling.npy",  "absent/../../new.npy",
-                                 absolute,        "../absent.npy",
-                                 "pipe",          "-"};
-    for (size_t i = 0; i < CN_COUNT(paths); i++) {
+    for (size_t i = 0; i < count; i++) {
         assert_refused("read", "path", paths[i]);
         assert_refused("read_table", "path", paths[i]);
         assert_refused("write", "path", paths[i]);
         assert_refused("subflow", "file", paths[i]);
     }
-    const char *const recordings[] = {"sub", "*.npy", "u*/frames.npy", "../*.npy", "camera.cih"};
+}
+
+/* Each system has its own ways out: links and named pipes, or backslashes and drives. */
+static void assert_no_way_round(void)
+{
+#ifdef _WIN32
+    /* JSON doubles them once more. */
+    const char *const paths[] = {"..\\\\frames.npy", "sub\\\\..\\\\..\\\\new.npy",
+                                 "\\\\frames.npy",   "C:frames.npy",
+                                 "C:\\\\new.npy",    "NUL"};
+    assert_refused("read", "path", "s*\\\\..\\\\..\\\\frames.npy");
+#else
+    assert_false(symlink("../frames.npy", "inside/link.npy") || symlink("..", "inside/up") ||
+                 symlink("../new.npy", "inside/dangling.npy") ||
+                 symlink("../../frames.npy", "inside/sub/f1.npy") || mkfifo("inside/pipe", 0600) ||
+                 link("inside/own.npy", "inside/camera.cih") ||
+                 symlink("../frames.npy", "inside/camera.mraw"));
+    const char *const paths[] = {"link.npy", "up/frames.npy", "dangling.npy", "pipe"};
+    const char *const recordings[] = {"sub", "*.npy", "u*/frames.npy", "camera.cih"};
     for (size_t i = 0; i < CN_COUNT(recordings); i++)
         assert_refused("read", "path", recordings[i]);
     assert_refused("write", "path", "sub/f%d.npy");
     assert_refused("cnn.run", "template", "link.npy");
+#endif
+    assert_refused_to_all(paths, CN_COUNT(paths));
+}
+
+static void nothing_outside_the_root_is_touched(void **state)
+{
+    (void)state;
+    assert_true(cn_folder_create("inside", true) && cn_folder_create("inside/sub", true) &&
+                cn_folder_create("inside2", true));
+    write_frames("inside/own.npy", 1);
+    write_frames("inside2/near.npy", 1);
+    char absolute[PATH_MAX];
+    snprintf(absolute, sizeof absolute, "%s/frames.npy", folder);
+    const char *const paths[] = {"../frames.npy", "../inside2/near.npy", "absent/../../new.npy",
+                                 absolute,        "../absent.npy",       "-"};
+    assert_refused_to_all(paths, CN_COUNT(paths));
+    assert_refused("read", "path", "../*.npy");
     assert_refused("cnn.run", "template", "../frames.npy");
     assert_refused("webcam", "camera", "0");
+    assert_no_way_round();
 }
 
 /* Each round halves the distance to 100, and bytes round up, so all pixels end at 100 or 101. */

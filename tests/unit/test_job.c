@@ -1,15 +1,15 @@
 /* Jobs through the C interface, over a catalog of toys: memory and handlers as sources, results,
  * parts, learning, and cancelling. */
 #include "harness.h"
+#include "scratch.h"
 
 #include "core/text.h"
 #include "operation/operation.h"
+#include "os/threads.h"
 
 #include <cornu/cornu.h>
-#include <ftw.h>
 #include <jansson.h>
 #include <math.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -133,7 +133,7 @@ cornu_status cornu_operation_create(cornu_context *owner, const char *name,
 }
 
 static cornu_context *context;
-static char folder[] = "/tmp/cornu-job-XXXXXX", warnings[TEXT_SIZE];
+static char warnings[TEXT_SIZE];
 static uint16_t pixels[FRAMES][PIXELS];
 
 #define assert_done(call)                                                                          \
@@ -160,20 +160,14 @@ static int set_up(void **state)
         }
     context = cornu_context_create();
     cornu_context_on_warning(context, keep_warning, NULL);
-    return cornu_context_set(context, "device", "cpu") || !mkdtemp(folder) || chdir(folder);
-}
-
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place)
-{
-    (void)about, (void)kind, (void)place;
-    return remove(path);
+    return cornu_context_set(context, "device", "cpu") || !enter_scratch_folder();
 }
 
 static int tear_down(void **state)
 {
     (void)state;
     cornu_context_release(context);
-    return chdir("/") || nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    return leave_scratch_folder();
 }
 
 static cornu_array *wrap(size_t first, size_t count)
@@ -185,16 +179,19 @@ static cornu_array *wrap(size_t first, size_t count)
     return frames;
 }
 
+/* Its address tells one thread from another. */
+static _Thread_local char this_thread;
+
 typedef struct camera {
     size_t damaged, calls;
     bool is_live;
-    pthread_t caller;
+    const char *caller;
 } camera;
 
 static cornu_status give_frame(size_t index, cornu_array **frame, void *argument)
 {
     camera *self = argument;
-    assert_true(pthread_equal(self->caller, pthread_self()));
+    assert_ptr_equal(self->caller, &this_thread);
     assert_true(!self->is_live || index == self->calls);
     self->calls++;
     *frame = index < FRAMES && index != self->damaged ? wrap(index, 1) : NULL;
@@ -203,7 +200,7 @@ static cornu_status give_frame(size_t index, cornu_array **frame, void *argument
 
 static camera *make_camera(camera *self, bool is_live, size_t damaged)
 {
-    *self = (camera){damaged, 0, is_live, pthread_self()};
+    *self = (camera){damaged, 0, is_live, &this_thread};
     return self;
 }
 
@@ -487,7 +484,7 @@ static void a_foreign_or_cut_part_is_refused(void **state)
     assert_done(cornu_job_add_part(join, "own.part"));
     assert_int_equal(truncate("own.part", 700), 0);
     assert_int_equal(cornu_job_add_part(join, "own.part"), CORNU_ERROR_DATA);
-    FILE *later = fopen("later.part", "we");
+    FILE *later = fopen("later.part", "wb");
     assert_non_null(later);
     fputs("{\"format\": \"cornu-resume\", \"format_version\": 2, \"part\": [0, 4]}\n", later);
     assert_int_equal(fclose(later), 0);
@@ -537,10 +534,10 @@ DEVICE_TEST(an_operation_is_cancelled_and_can_go_on)
     cornu_context_on_poll(own, cancel_at_third, &calls);
     assert_int_equal(cornu_operation_push(spinner, NULL, frame), CORNU_ERROR_STOPPED);
     assert_int_equal(calls, 3);
-    pthread_t other;
-    assert_int_equal(pthread_create(&other, NULL, cancel_soon, own), 0);
+    cn_thread other;
+    assert_int_equal(cn_thread_create(&other, cancel_soon, own, false), 0);
     assert_int_equal(cornu_operation_push(spinner, NULL, frame), CORNU_ERROR_STOPPED);
-    pthread_join(other, NULL);
+    cn_thread_join(other);
     assert_ok(cornu_operation_push(measurer, NULL, frame));
     cornu_array_release(frame);
     cornu_operation_release(spinner);

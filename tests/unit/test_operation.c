@@ -4,8 +4,10 @@
 
 #include <stdlib.h>
 #include <string.h>
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 enum { SIDE = 3, PIXELS = SIDE * SIDE, FRAMES = 4, POISON = 255 };
 
@@ -205,6 +207,9 @@ DEVICE_TEST(a_forked_child_keeps_the_threads_and_is_refused_the_gpu)
 {
     cn_device *device = arena->device;
     assert_true(pool_adds_up(device->pool));
+#ifndef _WIN32
+    if (is_under_qemu())
+        skip();
     const pid_t child = fork();
     if (child == 0) {
         alarm(20);
@@ -214,6 +219,7 @@ DEVICE_TEST(a_forked_child_keeps_the_threads_and_is_refused_the_gpu)
     int status = -1;
     waitpid(child, &status, 0);
     assert_int_equal(status, 0);
+#endif
 }
 
 int main(void)

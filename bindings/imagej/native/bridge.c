@@ -1,6 +1,7 @@
 #include "bridge.h"
 
-#include <signal.h>
+#include "os/signals.h"
+
 #include <string.h>
 
 static JavaVM *machine;
@@ -28,28 +29,11 @@ void give_back(JNIEnv *env, jbyteArray text, char *borrowed)
         (*env)->ReleaseByteArrayElements(env, text, (jbyte *)borrowed, JNI_ABORT);
 }
 
-static struct sigaction java_handlers[SIGSYS + 1];
-
-static bool has_java_handler(int number)
-{
-    struct sigaction now;
-    return sigaction(number, NULL, &now) != 0 || now.sa_handler == java_handlers[number].sa_handler;
-}
-
-/* An OpenCL driver built on LLVM takes over the signal handlers when it starts or first compiles.
- * Java needs its own, for null pointers and divisions by zero. */
-static void restore_handlers(void)
-{
-    if (has_java_handler(SIGSEGV) && has_java_handler(SIGFPE))
-        return;
-    for (int number = 1; number <= SIGSYS; number++)
-        if (!has_java_handler(number))
-            sigaction(number, &java_handlers[number], NULL);
-}
-
 void check(JNIEnv *env, jlong context, cornu_status status)
 {
-    restore_handlers();
+    /* An OpenCL driver built on LLVM takes over Java's signal handlers when it starts or compiles.
+     */
+    cn_restore_handlers();
     if (status == CORNU_OK || (*env)->ExceptionCheck(env))
         return;
     jbyteArray message = to_java(env, cornu_context_error(pointer(context)));
@@ -60,7 +44,9 @@ void check(JNIEnv *env, jlong context, cornu_status status)
 JNIEnv *enter_java(void)
 {
     JNIEnv *env = NULL;
-    restore_handlers();
+    /* An OpenCL driver built on LLVM takes over Java's signal handlers when it starts or compiles.
+     */
+    cn_restore_handlers();
     const bool is_attached = (*machine)->GetEnv(machine, (void **)&env, JNI_VERSION_1_8) == JNI_OK;
     return is_attached && !(*env)->ExceptionCheck(env) ? env : NULL;
 }
@@ -80,8 +66,7 @@ void pass_warning(const char *message, void *user_data UNUSED)
 bool start_bridge(JavaVM *loading_machine, JNIEnv *env, jclass native)
 {
     machine = loading_machine;
-    for (int number = 1; number <= SIGSYS; number++)
-        sigaction(number, NULL, &java_handlers[number]);
+    cn_remember_handlers();
     native_class = (*env)->NewGlobalRef(env, native);
     fail_method = native_class ? (*env)->GetStaticMethodID(env, native, "fail", "([B)V") : NULL;
     warn_method = fail_method ? (*env)->GetStaticMethodID(env, native, "warn", "([B)V") : NULL;

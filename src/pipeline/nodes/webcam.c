@@ -23,8 +23,11 @@ static cornu_status check(cn_node *node)
 static cornu_status start(cn_node *node, webcam *self)
 {
     const cn_value *size = cn_node_value(node, "size");
-    char device[32], frame[32], scale[48], pipe[32];
-    cn_format(device, sizeof device, "/dev/video%.0f", cn_node_value(node, "camera")->number);
+    char device[PATH_MAX], frame[32], scale[48], pipe[PATH_MAX];
+    if (!cn_camera_path((int)cn_node_value(node, "camera")->number, device))
+        return cn_fail(
+            node->error, CORNU_ERROR_USAGE,
+            "this system has no Video4Linux; pipe the camera's frames to standard input");
     cn_format(frame, sizeof frame, "%.0fx%.0f", size->width, size->height);
     cn_format(scale, sizeof scale, "scale=%.0f:%.0f", size->width, size->height);
     cn_format(self->raw, sizeof self->raw, "%s:Mono8", frame);
@@ -35,11 +38,11 @@ static cornu_status start(cn_node *node, webcam *self)
         "-vf", scale, "-f", "rawvideo", "-pix_fmt", "gray", "pipe:1", NULL};
     // clang-format on
     cn_source nothing;
-    CN_TRY(cn_source_open("/dev/null", &nothing, node->error));
+    CN_TRY(cn_source_open(CN_NULL_DEVICE, &nothing, node->error));
     const cornu_status status = cn_process_start(&self->process, arguments, &nothing, node->error);
     cn_source_close(&nothing);
     CN_TRY(status);
-    cn_format(pipe, sizeof pipe, "/dev/fd/%d", fileno(self->process.output.file));
+    cn_stream_path(self->process.output.file, pipe);
     self->feed.sequence.options.raw = self->raw;
     self->feed.drops = cn_node_value(node, "live")->number != 0;
     CN_TRY(cn_paths_add(&self->feed.sequence.paths, pipe, node->error));

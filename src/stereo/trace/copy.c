@@ -2,13 +2,12 @@
 
 #include "core/arithmetic.h"
 #include "core/text.h"
+#include "os/file.h"
 #include "stereo/trace/snappy.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { CHUNK_SIZE = 1 << 20 }; /* the most that apitrace reads */
 
@@ -46,16 +45,10 @@ uint32_t cn_trace_call(const cn_trace *trace, uint32_t origin)
     return trace->origins.count ? (uint32_t)low : origin;
 }
 
-static const char *temporary_folder(void)
-{
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
-
 static cornu_status cannot_write(cn_error *error)
 {
     return cn_fail(error, CORNU_ERROR_FILE, "cannot write a copy of the trace in %s ($TMPDIR): %s",
-                   temporary_folder(), strerror(errno));
+                   cn_temporary_folder(), strerror(errno));
 }
 
 static cornu_status write_bytes(writer *self, const void *bytes, size_t size)
@@ -67,17 +60,8 @@ static cornu_status write_bytes(writer *self, const void *bytes, size_t size)
 
 static cornu_status create_file(writer *self)
 {
-    char path[PATH_MAX];
-    const int descriptor =
-        mkostemp(cn_format(path, sizeof path, "%s/cornu-XXXXXX", temporary_folder()), O_CLOEXEC);
-    if (descriptor < 0)
-        return cannot_write(self->error);
-    unlink(path);
-    self->copy->source.file = fdopen(descriptor, "w+b");
-    if (self->copy->source.file)
-        return write_bytes(self, "at", 2);
-    close(descriptor);
-    return cn_out_of_memory(self->error);
+    self->copy->source.file = cn_file_temporary(cn_temporary_folder());
+    return self->copy->source.file ? write_bytes(self, "at", 2) : cannot_write(self->error);
 }
 
 static cornu_status end_chunk(writer *self)

@@ -1,8 +1,8 @@
 #include "stereo/trace/functions.h"
 
 #include "core/text.h"
+#include "os/folder.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #define SETS(what, key_count, by)                                                                  \
@@ -109,8 +109,8 @@ static bool fits_any(const char *patterns, const char *name)
     while (*patterns) {
         char pattern[48];
         const size_t length = strcspn(patterns, " ");
-        if (fnmatch(cn_format(pattern, sizeof pattern, "%.*s", (int)length, patterns), name, 0) ==
-            0)
+        if (cn_fits_pattern(cn_format(pattern, sizeof pattern, "%.*s", (int)length, patterns),
+                            name))
             return true;
         patterns += length + (patterns[length] == ' ');
     }
