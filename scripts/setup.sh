@@ -30,10 +30,15 @@ packages_for() {
         echo python3-venv python3-numpy python3-scipy python3-pil python3-tifffile
         echo python3-distributed python3-opencv libdlib-dev libij-java default-jdk-headless
         ;;
-    lint) echo clang-tidy shellcheck eslint node-typescript oclgrind python3-venv ;;
+    lint) echo clang-tidy shellcheck eslint node-typescript oclgrind python3-venv mingw-w64-x86-64-dev ;;
+    arm) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
+    windows)
+        echo gcc-mingw-w64-x86-64-win32 g++-mingw-w64-x86-64-win32 libz-mingw-w64-dev nasm
+        echo wine wine64 python3-venv
+        ;;
     rusticl) echo mesa-opencl-icd ocl-icd-libopencl1 ;;
     *)
-        echo "usage: $0 build|imagej|test|bench|lint|rusticl..." >&2
+        echo "usage: $0 build|imagej|test|bench|lint|rusticl|arm|windows..." >&2
         exit 2
         ;;
     esac

@@ -12,6 +12,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 OPTION_PREFIXES = ("-D", "-I", "-std=", "-m", "-isystem")
+FOR_WINDOWS = [
+    *("--target=x86_64-w64-mingw32", "-std=gnu11", "-D_WIN32_WINNT=0x0A00"),
+    *("-isystem/usr/x86_64-w64-mingw32/include", "-include", "src/os/windows/libc.h"),
+]
 
 
 def options_by_file(build: Path) -> dict[Path, list[str]]:
@@ -31,6 +35,8 @@ def main() -> int:
 
     def is_clean(file: Path) -> bool:
         command = ["clang-tidy", "--quiet", str(file), "--", *options.get(file, otherwise)]
+        if file.parent.name == "windows":
+            command += FOR_WINDOWS
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             print(done.stdout or done.stderr, flush=True)
