@@ -11,7 +11,7 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 setup = $(if $(filter yes,$(SETUP)),scripts/setup.sh $(1),true)
 export CORNU_BUILD = $(abspath $(BUILD))
 
-.PHONY: all imagej demo test bench lint docs install clean
+.PHONY: all imagej demo test bench lint docs dist install clean
 .NOTPARALLEL:
 
 all:
@@ -48,6 +48,10 @@ lint: all imagej
 docs: all
 	$(PYTHON) scripts/command_reference.py "$(BUILD)/cornu" docs/commands.md
 	$(PYTHON) scripts/cnn_gallery.py "$(BUILD)/cornu" docs
+
+dist:
+	@$(call setup,build imagej windows)
+	PYTHON=$(PYTHON) scripts/dist.sh $(CMAKE_FLAGS)
 
 install: all
 	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(abspath $(PREFIX))"

@@ -1,15 +1,18 @@
 package cornu;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Scanner;
 
 /** The C interface, as native/jni.c gives it. Handles are not checked. */
 final class Native {
-    private static final String LIBRARY = "libcornu_jni.so";
+    private static final String LIBRARY = System.mapLibraryName("cornu_jni");
+    private static final String FOLDER_PREFIX = "cornu-native";
 
     private static boolean loaded;
 
@@ -18,8 +21,6 @@ final class Native {
     /** Comes before any native method. */
     static synchronized void load() {
         if (loaded) return;
-        if (!System.getProperty("os.name").equals("Linux"))
-            throw new CornuException("Cornu runs on Linux only");
         try {
             unpackAndLoad();
         } catch (IOException | UnsatisfiedLinkError failure) {
@@ -31,17 +32,39 @@ final class Native {
     }
 
     private static void unpackAndLoad() throws IOException {
-        Path folder = Files.createTempDirectory("cornu");
-        Path file = folder.resolve(LIBRARY);
-        try (InputStream packed = Native.class.getResourceAsStream(LIBRARY)) {
-            if (packed == null) throw new IOException("the jar has no " + LIBRARY);
-            Files.copy(packed, file);
-            System.load(file.toAbsolutePath().toString());
+        Path folder = Files.createTempDirectory(FOLDER_PREFIX);
+        try {
+            unpack(LIBRARY, folder);
+            // A release's jar lists the libraries that come with it.
+            InputStream list = Native.class.getResourceAsStream(LIBRARY + ".needs");
+            if (list != null) try (Scanner names = new Scanner(list, "UTF-8")) {
+                    while (names.hasNext()) unpack(names.next(), folder);
+                }
+            System.load(folder.resolve(LIBRARY).toAbsolutePath().toString());
         } finally {
-            // A library stays mapped without its file.
-            Files.deleteIfExists(file);
-            Files.delete(folder);
+            remove(folder.toFile());
         }
+        // Windows keeps the file of a loaded library, so a later start removes it.
+        if (Files.exists(folder)) {
+            File[] earlier =
+                folder.getParent().toFile().listFiles((in, name) -> name.startsWith(FOLDER_PREFIX));
+            if (earlier != null)
+                for (File each : earlier) remove(each);
+        }
+    }
+
+    private static void unpack(String name, Path folder) throws IOException {
+        try (InputStream packed = Native.class.getResourceAsStream(name)) {
+            if (packed == null) throw new IOException("the jar has no " + name);
+            Files.copy(packed, folder.resolve(name));
+        }
+    }
+
+    private static void remove(File folder) {
+        File[] files = Files.isSymbolicLink(folder.toPath()) ? null : folder.listFiles();
+        if (files != null)
+            for (File file : files) file.delete();
+        folder.delete();
     }
 
     static byte[] bytes(String text) {

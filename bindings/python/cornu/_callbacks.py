@@ -10,7 +10,7 @@ from typing import Any
 
 _OK, _STOPPED = 0, 6  # of cornu_status
 # Those whose handlers are commonly written to raise.
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGALRM)
+_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGALRM")]
 
 
 class Callbacks:

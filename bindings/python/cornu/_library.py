@@ -105,9 +105,10 @@ _FUNCTIONS = {
 def _find_library() -> Path:
     """A wheel has its own. A source tree uses $CORNU_BUILD, or else its build folder."""
     package = Path(__file__).resolve().parent
+    name = "libcornu.dll" if os.name == "nt" else "libcornu.so"
     if (package / "_native").is_dir():
-        return package / "_native/libcornu.so"
-    return Path(os.environ.get("CORNU_BUILD", package / "../../../build"), "libcornu.so").resolve()
+        return package / "_native" / name
+    return Path(os.environ.get("CORNU_BUILD", package / "../../../build"), name).resolve()
 
 
 def _load() -> SimpleNamespace:

@@ -4,6 +4,7 @@ import os
 import re
 
 import dask
+from dask.system import CPU_COUNT
 from distributed import LocalCluster
 
 from .._context import Context, DeviceOptions
@@ -54,7 +55,7 @@ def local_cluster(workers: int | None = None, *, device: str | None = None) -> L
     """
     with dask.config.set(_QUIET):
         return LocalCluster(
-            n_workers=workers or len(usable_gpus(device)) or len(os.sched_getaffinity(0)),
+            n_workers=workers or len(usable_gpus(device)) or CPU_COUNT,
             threads_per_worker=1,
             processes=True,
             memory_limit=0,  # Cornu keeps a budget of its own
