@@ -3,6 +3,7 @@
 #include "core/arithmetic.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "io/calendar.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,7 +18,7 @@ static const char digits[] = "0123456789";
 
 /* A name, read one field at a time: some text, and then a number unless the name ends. */
 typedef struct entry {
-    char *name;
+    char *name, *given; /* the first has its dates and times rewritten, while names are sorted */
     const char *text, *number, *end;
     size_t text_length; /* without the number's sign or dash */
     double value;
@@ -81,7 +82,7 @@ static int compare_numbers(const void *one, const void *other)
 
 static int compare_bytes(const void *one, const void *other)
 {
-    return strcmp(((const entry *)one)->name, ((const entry *)other)->name);
+    return strcmp(((const entry *)one)->given, ((const entry *)other)->given);
 }
 
 /* Of 2024.1.5 and its like, no part is a fraction. */
@@ -215,14 +216,23 @@ static void sort_fields(entry *items, size_t count)
 
 cornu_status cn_names_sort(char **names, size_t count, cn_error *error)
 {
-    entry *items = calloc(count + 1, sizeof *items);
+    size_t bytes = (count + 1) * sizeof(entry);
+    for (size_t i = 0; i < count; i++)
+        bytes += strlen(names[i]) + 1 + CN_CALENDAR_GROWTH;
+    entry *items = malloc(bytes);
     if (!items)
         return cn_out_of_memory(error);
-    for (size_t i = 0; i < count; i++)
-        items[i] = (entry){.name = names[i], .end = names[i]};
+    char *copy = (char *)(items + count);
+    for (size_t i = 0; i < count; i++) {
+        const size_t size = strlen(names[i]) + 1;
+        items[i] = (entry){.name = copy, .given = names[i], .end = copy};
+        names[i] = memcpy(copy, names[i], size);
+        copy += size + CN_CALENDAR_GROWTH;
+    }
+    cn_rewrite_calendars(names, count);
     sort_fields(items, count);
     for (size_t i = 0; i < count; i++)
-        names[i] = items[i].name;
+        names[i] = items[i].given;
     free(items);
     return CORNU_OK;
 }
