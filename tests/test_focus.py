@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import fft
+from scipy.ndimage import gaussian_filter
 
 from support import read_table
 
@@ -123,6 +124,45 @@ def test_a_large_disc_is_in_focus_at_its_own_depth(cornu, focus, tmp_path, z, di
     scene = ("--size", "256x256", "--particles", "p.csv", "--noise", 0.02)
     cornu("holo", "simulate", *OPTICS, *scene, "-o", "h.png")
     assert focus("h.png", *OPTICS, "--device", device)["z_um"] == pytest.approx(z, rel=0.02)
+
+
+def large_object(kind, z):
+    """An uneven blob of 140 by 70 um, under a sloping beam, in pixels of 2 um."""
+    y, x = np.ogrid[-256:256, -256:256]
+    radius = np.hypot((x + y) / 50, (x - y) / 25) * (1 + 0.08 * np.cos(3 * np.arctan2(y, x)))
+    grain = gaussian_filter(np.random.default_rng(1).normal(0, 5, radius.shape), 1.5)
+    thickness = np.sqrt(np.maximum(1 - radius**2, 0))
+    passed = {
+        "grey": 1 - 0.6 * np.clip((1 - radius) * 20, 0, 1),
+        "cell": np.exp(thickness * (5j + 1j * grain - 0.5)),
+    }[kind]
+    f2 = fft.fftfreq(512, 2)[:, None] ** 2 + fft.fftfreq(512, 2) ** 2
+    light = abs(fft.ifft2(fft.fft2(passed) * np.exp(-1j * np.pi * 0.532 * z * f2))) ** 2
+    beam = np.linspace(1700, 2300, 230)
+    return np.random.default_rng(2).poisson(beam * light[150:350, 130:360]).astype(np.uint16)
+
+
+@pytest.mark.parametrize(("kind", "z", "within"), [("grey", 1500, 0.03), ("cell", 4000, 0.1)])
+def test_an_object_that_fills_the_frame_is_focused_by_its_outline(
+    focus, tmp_path, kind, z, within, device
+):
+    np.save(tmp_path / "h.npy", large_object(kind, z))
+    found = focus("h.npy", *OPTICS, "--device", device)
+    assert found["z_um"] == pytest.approx(z, rel=within)
+    assert found["z_min_um"] < z < found["z_max_um"]
+
+
+def test_an_outline_keeps_to_the_range_and_its_sign(focus, tmp_path):
+    np.save(tmp_path / "h.npy", large_object("grey", 1500))
+    assert focus("h.npy", *OPTICS, "--z=-3mm:-200um")["z_um"] == pytest.approx(-1500, rel=0.03)
+    assert not focus("h.npy", *OPTICS, "--z=2mm:3mm")["z_um"] < 2000
+
+
+def test_recorded_plankton_are_in_focus_where_their_owner_has_them(focus, shared):
+    optics = ("--wavelength=650nm", "--pixel=1.4um", "--z=300um:8mm", "--device=cpu")
+    crops = sorted((shared / "data/holo/recorded/plankton").glob("*.jpg"))
+    ratios = [focus(crop, *optics)["z_um"] / float(crop.stem.split("_")[-1]) for crop in crops]
+    assert np.sum(abs(np.array(ratios) - 1) < 0.1) >= 28
 
 
 # Where the objects lie in um, and the optics.

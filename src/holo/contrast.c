@@ -219,6 +219,12 @@ const cn_buffer *cn_contrast_recorded(const cn_contrast *contrast)
     return contrast->recorded;
 }
 
+const cn_smooth *cn_contrast_profile(const cn_contrast *contrast, const cn_step *step)
+{
+    const bool was_used = contrast->flatten && !cn_step_has_input(step, CN_BACKGROUND_PORT);
+    return was_used ? &contrast->beam : NULL;
+}
+
 const cn_exposure *cn_contrast_exposure(const cn_contrast *contrast, int port)
 {
     return port == CN_BACKGROUND_PORT ? &contrast->background_exposure : &contrast->exposure;

@@ -43,6 +43,9 @@ cornu_status cn_contrast_run_within(cn_contrast *contrast, cn_step *step, cn_rim
 /* After cn_contrast_run: the frame as recorded, on the device, in the hologram's own format. */
 const cn_buffer *cn_contrast_recorded(const cn_contrast *contrast);
 
+/* After cn_contrast_run: the profile that flattened the frame, or NULL if none did. */
+const cn_smooth *cn_contrast_profile(const cn_contrast *contrast, const cn_step *step);
+
 /* After cn_contrast_run: that of the hologram or the background. It is not known without one. */
 const cn_exposure *cn_contrast_exposure(const cn_contrast *contrast, int port);
 

@@ -14,6 +14,10 @@
 #define EDGE_TOP 0.9
 #define MARGIN 0.03 /* of the range, at each end */
 
+/* Shares of an outline's depth: within the first, a peak is the same object's. */
+#define SAME_DEPTH 0.03
+#define OUTLINE_DOUBT 0.2
+
 /* Uneven light lifts the whole curve. */
 static double floor_of(const cn_focus_sample *samples, int count)
 {
@@ -118,8 +122,8 @@ static int end_of_fringes(const cn_focus_sample *samples, int count)
     return end;
 }
 
-cn_focus_verdict cn_judge_focus(const cn_focus_sample *samples, int count, bool open_ended,
-                                const cn_optics *optics)
+static cn_focus_verdict judge_peaks(const cn_focus_sample *samples, int count, bool open_ended,
+                                    const cn_optics *optics)
 {
     /* Particles may fill all of a range that the user chose, and leave no floor to be seen. */
     const double base = open_ended ? floor_of(samples, count) : 0;
@@ -147,6 +151,34 @@ cn_focus_verdict cn_judge_focus(const cn_focus_sample *samples, int count, bool 
     verdict.z_max = samples[CN_MIN(last + 1, count - 1)].z;
     verdict.at_end =
         (first == 0 && samples[0].z != 0) || (last == count - 1 && samples[last].z != 0);
+    return verdict;
+}
+
+/* A large object outranks the peak, unless both are one thing: the peak is the finer measure. */
+static void add_outline(const cn_focus_sample *samples, int count, double outline,
+                        const cn_optics *optics, cn_focus_verdict *verdict)
+{
+    const double first = cn_equivalent_depth(optics, samples[0].z);
+    const double last = cn_equivalent_depth(optics, samples[count - 1].z);
+    const double z = outline > last || (verdict->z < 0 && -outline >= first) ? -outline : outline;
+    if (!(z >= first && z <= last))
+        return;
+    const bool agrees = fabs(cn_equivalent_depth(optics, verdict->z) - z) < SAME_DEPTH * outline;
+    if (agrees)
+        return;
+    const double low = z - OUTLINE_DOUBT * outline, high = z + OUTLINE_DOUBT * outline;
+    verdict->found = true;
+    verdict->z = cn_true_depth(optics, z);
+    verdict->z_min = fmin(verdict->z_min, cn_true_depth(optics, fmax(low, first)));
+    verdict->z_max = fmax(verdict->z_max, cn_true_depth(optics, fmin(high, last)));
+    verdict->at_end |= low < first || high > last;
+}
+
+cn_focus_verdict cn_judge_focus(const cn_focus_sample *samples, int count, double outline,
+                                bool open_ended, const cn_optics *optics)
+{
+    cn_focus_verdict verdict = judge_peaks(samples, count, open_ended, optics);
+    add_outline(samples, count, outline, optics, &verdict);
     round_outwards(&verdict, optics->source_distance > 0 ? optics->source_distance : INFINITY);
     return verdict;
 }

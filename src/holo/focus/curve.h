@@ -19,8 +19,9 @@ typedef struct cn_focus_verdict {
 } cn_focus_verdict;
 
 /* The samples are in order of z. With `open_ended`, the last ones are taken to show empty space.
- * Depths are true, and the range stays short of a point source. */
-cn_focus_verdict cn_judge_focus(const cn_focus_sample *samples, int count, bool open_ended,
-                                const cn_optics *optics);
+ * Depths are true, and the range stays short of a point source. `outline` is what cn_find_outline
+ * gave. */
+cn_focus_verdict cn_judge_focus(const cn_focus_sample *samples, int count, double outline,
+                                bool open_ended, const cn_optics *optics);
 
 #endif

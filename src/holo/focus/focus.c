@@ -9,6 +9,7 @@
 #include "holo/contrast.h"
 #include "holo/focus/curve.h"
 #include "holo/focus/moments.cl.h"
+#include "holo/focus/outline.h"
 #include "holo/usability.h"
 
 #include <math.h>
@@ -35,6 +36,7 @@ typedef struct focuser {
     cn_sweep *sweep; /* NULL in a diverging beam, where the cone serves */
     cn_cone cone;
     cn_rim rim;
+    cn_outline_finder outline;
     cn_buffer *cropped, *counted, *field, *band_sums, *column_sums;
 } focuser;
 
@@ -143,6 +145,7 @@ static cornu_status prepare(cn_step *step, void *state)
      * to drown every peak. Focus lies in finer detail. */
     self->whole.planes = (cn_planes){filling_distance(&self->part), 0, 1};
     CN_TRY(cn_contrast_create(step, &self->whole, 0, &self->contrast));
+    self->outline = (cn_outline_finder){&step->arena, &self->whole};
     CN_TRY(cn_rim_create(&step->arena, format.width, format.height, &self->rim, step->error));
 
     const size_t image = (size_t)width * (size_t)height * sizeof(float);
@@ -284,8 +287,13 @@ static cornu_status process(cn_step *step, void *state)
         CN_TRY(measure_plane(step, self, self->planes[i], &self->samples[i]));
     if (cn_step_wants(step, CURVE_PORT))
         CN_TRY(give_curve(step, self));
+    /* With its profile, a beam's dark corners would pass for shadows. */
+    const cn_smooth *profile =
+        self->rim.is_found ? NULL : cn_contrast_profile(self->contrast, step);
+    double outline;
+    CN_TRY(cn_find_outline(&self->outline, contrast, profile, &outline, step->error));
     const cn_focus_verdict verdict =
-        cn_judge_focus(self->samples, self->count, self->open_ended, &self->part.optics);
+        cn_judge_focus(self->samples, self->count, outline, self->open_ended, &self->part.optics);
     return give_summary(step, &verdict);
 }
 
@@ -295,6 +303,7 @@ static void release(void *state)
     cn_sweep_destroy(self->sweep);
     cn_cone_destroy(&self->cone);
     cn_contrast_destroy(self->contrast);
+    cn_outline_finder_free(&self->outline);
     cn_rim_clear(&self->rim);
     free(self->planes);
     free(self->samples);
