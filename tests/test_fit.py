@@ -70,6 +70,35 @@ def test_quick_goes_on_in_a_crowd_and_says_when_it_must_stop(cornu, count, is_to
     assert (read_table(score.stdout)["found"][0] >= 0.9 * count) != is_too_crowded
 
 
+def test_quick_misses_no_deep_particles_in_a_small_crowded_frame(cornu):
+    optics = ["--wavelength=632.8nm", "--pixel=0.75um", "--z=90um:1110um", "--device=cpu"]
+    scene = ["--size=256x256", "--count=150", "--diameter=3um", "--noise=0.02"]
+    cornu("holo", "simulate", *optics, *scene, "-o", "frame.npy")
+    cornu("holo", "detect", "frame.npy", *optics, "--method=quick", "-o", "found.csv")
+    score = cornu("holo", "score", "found.csv", "--truth=frame.truth.csv", *optics[:2])
+    assert read_table(score.stdout)["found"][0] >= 135
+
+
+@pytest.mark.parametrize("method", ["fit", "quick"])
+@pytest.mark.parametrize("truth", [(606, 608, 108950, 22), (419, 206, 143570, 17)])
+def test_a_far_disc_with_few_fringes_in_the_frame(cornu, tmp_path, truth, method):
+    x, y, z, diameter = truth
+    rows, columns = np.mgrid[:256, :256] * 2.96
+    distance, chirp = np.hypot(columns - x, rows - y), np.pi / 0.355 / z
+    lobe = chirp * distance * diameter
+    fraunhofer = chirp * diameter**2 / 2j * j1(lobe) / lobe * np.exp(1j * chirp * distance**2)
+    np.save(tmp_path / "frame.npy", expose(abs(1 - fraunhofer) ** 2, 2500))
+    optics = ["--wavelength=355nm", "--pixel=2.96um", "--z=14mm:158mm", "--device=cpu"]
+    found = read_table(cornu("holo", "detect", "frame.npy", *optics, "--method", method).stdout)
+    assert len(found["z_um"]) == 1
+    assert np.isnan(found["refractive_index"][0])
+    assert found["z_um"][0] == pytest.approx(z, rel=0.01 if method == "fit" else 0.04)
+    for name, wanted in zip(["x", "y", "z", "diameter"], truth, strict=True):
+        assert (
+            method == "quick" or abs(found[f"{name}_um"] - wanted) < 3 * found[f"{name}_error_um"]
+        )
+
+
 def test_a_wrong_hint_loses_nothing_larger(detect, light):
     assert_finds(detect(expose(light), "--diameter=7um"), DISCS)
 

@@ -89,7 +89,11 @@ static cornu_status list_particles(cn_fit *fit, cn_error *error)
     const float price = cn_place_price(&fit->layout, CN_FALSE_ALARMS + false_rows);
     cn_particles *particles = &fit->particles;
     CN_TRY(cn_particles_append(particles, fit->model.items, fit->model.count, error));
+    /* Clipped pixels hide their noise, and the beam's level with it. */
+    const float clipping = (float)pow(fmax(cn_fit_recorded_share(fit), 0.2), -1.5);
     for (cn_particle *each = particles->items; each < particles->items + particles->count; each++) {
+        for (int i = 0; i <= CN_INDEX; i++)
+            each->errors[i] *= clipping;
         if (!fit->layout.setup.quick)
             add_common_errors(&fit->learner.population, each);
         cn_widen_errors_unless_round(&fit->layout, each);

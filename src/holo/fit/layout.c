@@ -48,12 +48,14 @@ int cn_layout_slab_at(const cn_layout *layout, float z)
     return slab;
 }
 
-/* The full band whose taper travels this far sideways over a distance z. */
+/* The full band whose weighted part ends before it travels this far sideways over a distance z.
+ * Diffraction blurs that end by about 1 over the Fresnel zone's radius. */
 static float band_reaching(const cn_layout *layout, float sideways, float z)
 {
-    const float frequency =
-        sideways / sqrtf(sideways * sideways + z * z) / layout->limits.wavelength;
-    return CN_MIN(layout->band, frequency / 1.2f);
+    const float wavelength = layout->limits.wavelength;
+    const float frequency = sideways / sqrtf(sideways * sideways + z * z) / wavelength;
+    const float margin = CN_LEAST_TAPER + 0.5f / sqrtf(fmaxf(wavelength * z, 1e3f));
+    return CN_MIN(layout->band, CN_CLAMP(frequency - margin, frequency / 3, frequency / 1.2f));
 }
 
 /* In waves, over the cube of the frequency. */
@@ -152,12 +154,14 @@ static double widest_cone(const cn_layout *layout)
 }
 
 /* Past half the frame's size, the sensor sees too little of a cone to pay for more padding, unless
- * most cones overfill it. */
+ * most cones overfill it. Round a small frame, a far particle's taper needs room of its own. */
 static int padded_length(const cn_layout *layout, int length)
 {
     const bool overfills = widest_cone(layout) > length && 2 * length <= CN_FFT_MAX_LENGTH;
     const double share = overfills && !layout->setup.quick ? 1 : 0.5;
-    const double room = fmin(widest_cone(layout) + 32, share * length);
+    const double taper = CN_LEAST_TAPER * layout->limits.wavelength * layout->search_high;
+    const double room = fmin(widest_cone(layout) + 32,
+                             share * length + CN_CLAMP(1.3 * taper - 0.25 * length, 0, length));
     return cn_fft_fast_length((int)fmax(length + room, 2 * layout->limits.max_patch + 2 * CN_TILE));
 }
 

@@ -16,9 +16,10 @@ static const double FRINGE_COLOUR = 10;
 /* Of holograms whose shadows cover a twentieth of them, and a seventieth. */
 static const double CROWDED_VARIANCE = 0.1, SPARSE_VARIANCE = 0.03;
 
-/* Where less of the light is recorded or shadowed, the rest being clipped, the beam and the
- * strengths find each other slowly. */
-static const double CLIPPED_LIGHT = 0.93;
+/* `quick` searches again while this share of a frame's variance is left in fringes. Among few
+ * particles, any fringes may be those of smaller ones. */
+static const double CROWDED_FRINGES = 0.05;
+enum { FEW_PARTICLES = 300 };
 
 /* The radius from which a sphere's focus outshines the beam. */
 static const float LEAST_LENS = 7;
@@ -206,9 +207,7 @@ static cornu_status choose_last(cn_fit *fit, cn_error *error)
             CN_TRY(revise(fit, false, &changes, error));
         const bool is_in_shadow =
             fit->solver.shadow_count > 0 && fit->model.count < CN_FEWEST_MEMBERS;
-        const bool is_clipped =
-            fit->solver.residual.recorded_light + 2 * cn_shadow_density(&fit->layout, &fit->model) <
-            CLIPPED_LIGHT;
+        const bool is_clipped = cn_fit_recorded_share(fit) < 1;
         CN_TRY(cn_fit_settle(fit, is_in_shadow || is_clipped ? CN_PATIENTLY : CN_FINELY, error));
         if (changes <= fit->model.count / 20 && !has_changed)
             break;
@@ -285,19 +284,6 @@ cornu_status cn_fit_rounds(cn_fit *fit, cn_error *error)
     return fit->model.count > 0 ? judge_outlines(fit, error) : CORNU_OK;
 }
 
-/* In a crowd each particle is the others' noise, and where most of those found are not far above
- * it, more lie below. */
-static bool is_crowded(const cn_fit *fit)
-{
-    const float price = cn_place_price(&fit->layout, CN_FALSE_ALARMS);
-    int faint = 0;
-    for (int i = 0; i < fit->model.count; i++)
-        faint += cn_profit(&fit->model.items[i], 2 * price) < 0;
-    const cn_residual *frame = &fit->solver.residual;
-    return faint > CN_FEWEST_MEMBERS + fit->model.count / 2 ||
-           (frame->variance > CROWDED_VARIANCE && frame->colour > FRINGE_COLOUR);
-}
-
 static cornu_status step_once(cn_fit *fit, cn_error *error)
 {
     if (fit->model.count > 0)
@@ -306,23 +292,37 @@ static cornu_status step_once(cn_fit *fit, cn_error *error)
     return CORNU_OK;
 }
 
+/* The share of the frame's variance that is left in fringes. */
+static double fringes_left(const cn_residual *left, double frame_variance)
+{
+    return left->colour > FRINGE_COLOUR ? (left->variance - left->white_variance) / frame_variance
+                                        : 0;
+}
+
+/* A search takes the side lobes of strong particles for weak ones, and misses what strong ones
+ * hide. Subtracting what it found shows both. */
 cornu_status cn_fit_quick_rounds(cn_fit *fit, cn_error *error)
 {
     const double variance = fit->solver.residual.variance;
-    int births;
-    CN_TRY(cn_select_births(&fit->selector, 0, &births, error));
-    if (!is_crowded(fit))
-        return CORNU_OK;
-    for (int round = 1; round < MAX_QUICK_ROUNDS && 4 * births > fit->model.count; round++) {
-        CN_TRY(cn_fit_set_model(fit, error));
-        CN_TRY(step_once(fit, error));
-        CN_TRY(cn_fit_set_model(fit, error));
+    double left = fringes_left(&fit->solver.residual, variance);
+    bool is_crowded = false;
+    for (int round = 0; round < MAX_QUICK_ROUNDS; round++) {
+        if (round > 0)
+            CN_TRY(cn_fit_set_model(fit, error));
+        int births;
         CN_TRY(cn_select_births(&fit->selector, 0, &births, error));
+        if (births > 0) {
+            CN_TRY(cn_fit_set_model(fit, error));
+            left = fringes_left(&fit->solver.residual, variance);
+            CN_TRY(step_once(fit, error));
+        }
+        is_crowded = left > CROWDED_FRINGES && 6 * births > fit->model.count;
+        const bool may_hide_faint =
+            round == 0 && births > 0 && left > 0 && fit->model.count < FEW_PARTICLES;
+        if (!is_crowded && !may_hide_faint)
+            break;
     }
-    CN_TRY(cn_fit_set_model(fit, error));
-    const cn_residual *left = &fit->solver.residual;
-    if (4 * births > fit->model.count ||
-        (3 * left->variance > 2 * variance && left->colour > FRINGE_COLOUR))
+    if (is_crowded || (variance > CROWDED_VARIANCE && left > 1.0 / 3))
         fit->verdict = CN_FIT_UNFINISHED;
-    return step_once(fit, error);
+    return CORNU_OK;
 }

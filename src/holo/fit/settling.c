@@ -10,6 +10,10 @@ enum { FEWEST_STEADY = 32 };
 /* Below this, light that is scattered twice changes a strength by under a twentieth. */
 static const float LEAST_SHADOW_DENSITY = 0.005f;
 
+/* Where less of the light is recorded or shadowed, the rest being clipped, the beam and the
+ * strengths find each other slowly. */
+static const double CLIPPED_LIGHT = 0.93;
+
 /* When a fit has settled: so many times running, the shared step changes no more than this share of
  * the particles' energy, and the residual's variance falls by no more than the other. In a deep
  * shadow or a clipped frame, the steps fall far short. A shared step is out of date once the
@@ -21,6 +25,13 @@ typedef struct tolerance {
 static const tolerance TOLERANCES[] = {[CN_ROUGHLY] = {4e-4, 0.3, 2, 1, 10},
                                        [CN_FINELY] = {2e-5, 0.01, 1.1, 1, 10},
                                        [CN_PATIENTLY] = {2e-5, 0.002, 1, 3, 40}};
+
+double cn_fit_recorded_share(const cn_fit *fit)
+{
+    const double share =
+        fit->solver.residual.recorded_light + 2 * cn_shadow_density(&fit->layout, &fit->model);
+    return share < CLIPPED_LIGHT ? share : 1;
+}
 
 cornu_status cn_fit_set_model(cn_fit *fit, cn_error *error)
 {

@@ -18,4 +18,7 @@ cornu_status cn_fit_settle(cn_fit *fit, cn_settling how, cn_error *error);
 /* Lights dense particles by each other, where that helps. */
 cornu_status cn_fit_illuminate(cn_fit *fit, cn_error *error);
 
+/* Of the light, in a frame that is much clipped; else 1. */
+double cn_fit_recorded_share(const cn_fit *fit);
+
 #endif

@@ -210,7 +210,9 @@ typedef struct cn_fit_limits {
 
 /* A particle's spectrum fades out over this much past its full band, which keeps its patch small.
  */
-#define CN_TAPER(full_band, limits) fminf(fmaxf(0.32f * (full_band), 0.03f), (limits).widest_taper)
+#define CN_LEAST_TAPER 0.03f
+#define CN_TAPER(full_band, limits)                                                                \
+    fminf(fmaxf(0.32f * (full_band), CN_LEAST_TAPER), (limits).widest_taper)
 
 /* Of a point source: see holo/optics.h. */
 #define CN_MAGNIFICATION(particle, limits)                                                         \

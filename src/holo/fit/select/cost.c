@@ -35,7 +35,8 @@ static const float COMMON_LOW = 1.3f, COMMON_HIGH = 1.7f, BUBBLE = 1.02f, RARE_P
 float cn_index_price(const cn_fit_setup *setup, float index)
 {
     const float absolute = index * (float)setup->medium;
-    const bool is_common = absolute < BUBBLE || (absolute > COMMON_LOW && absolute < COMMON_HIGH);
+    const bool is_bubble = absolute < BUBBLE && setup->medium > BUBBLE;
+    const bool is_common = is_bubble || (absolute > COMMON_LOW && absolute < COMMON_HIGH);
     return is_common || setup->has_index_hint ? 0 : RARE_PRICE;
 }
 
@@ -56,10 +57,12 @@ static float reach_of(const cn_particle *host, float share)
     return CN_MIN(reach, LONGEST_REACH);
 }
 
+/* A size that is two errors too small is made up for by the strength. */
 static bool looks_opaque(const cn_particle *particle)
 {
     const float strength = hypotf(particle->forward[0], particle->forward[1]);
-    return strength > 0.5f && strength < 1.15f &&
+    const float doubt = expf(4 * fminf(particle->errors[CN_LOG_RADIUS], 0.08f));
+    return strength > 0.5f && strength < 1.15f * doubt &&
            fabsf(particle->forward[1]) < 0.25f * particle->forward[0];
 }
 

@@ -3,8 +3,12 @@
 
 enum { DIRECTIONS = 12 };
 
-/* The sensor is never quite blind, so that a particle out of its sight stays finite. */
-#define LEAST_VIEW 1e-3f
+/* The sensor is never quite blind, so that a particle out of its sight stays finite. More
+ * would add false stiffness to z, which grows as the sixth power of the band. */
+#define LEAST_VIEW 2e-5f
+
+/* Of the frame's edge, in pixels. A whole Fresnel zone would credit a small frame with too much. */
+#define WIDEST_BLUR 24.0f
 
 /* Light of one frequency lands on two circles round the particle, from its near and far edge. Each
  * sample takes its circle at other angles, so that their errors cancel. */
@@ -15,8 +19,8 @@ ITEM_KERNEL void fit_view(item_id item, GLOBAL const cn_particle *particles,
     const int index = first + item.y;
     GLOBAL const cn_particle *particle = particles + index;
     const float circle = particle->z * samples->slope[item.x];
-    const float sharpness =
-        1 / (particle->radius + sqrtf(limits.wavelength * particle->z) + limits.border / 2);
+    const float zone = fminf(sqrtf(limits.wavelength * particle->z), WIDEST_BLUR);
+    const float sharpness = 1 / (particle->radius + zone + limits.border / 2);
     const float at_edge = 0.5f - (0.63f * limits.border - 0.5f) * sharpness;
     const float width = (float)limits.width, height = (float)limits.height;
     const float per_block = 1.0f / (float)limits.block;
