@@ -214,6 +214,9 @@ typedef struct cn_fit_limits {
 #define CN_TAPER(full_band, limits)                                                                \
     fminf(fmaxf(0.32f * (full_band), CN_LEAST_TAPER), (limits).widest_taper)
 
+/* Whether a particle is so far away, for the frame's size, that few of its fringes are recorded. */
+#define CN_IS_FAR(particle) ((particle)->full_band < 0.13f)
+
 /* Of a point source: see holo/optics.h. */
 #define CN_MAGNIFICATION(particle, limits)                                                         \
     ((1 + (particle)->z * (limits).curvature) /                                                    \

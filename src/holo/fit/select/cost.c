@@ -57,11 +57,12 @@ static float reach_of(const cn_particle *host, float share)
     return CN_MIN(reach, LONGEST_REACH);
 }
 
-/* A size that is two errors too small is made up for by the strength. */
+/* A far particle's size is in doubt, and its strength makes up for two errors of it. */
 static bool looks_opaque(const cn_particle *particle)
 {
     const float strength = hypotf(particle->forward[0], particle->forward[1]);
-    const float doubt = expf(4 * fminf(particle->errors[CN_LOG_RADIUS], 0.08f));
+    const float doubt =
+        CN_IS_FAR(particle) ? expf(4 * fminf(particle->errors[CN_LOG_RADIUS], 0.08f)) : 1;
     return strength > 0.5f && strength < 1.15f * doubt &&
            fabsf(particle->forward[1]) < 0.25f * particle->forward[0];
 }

@@ -16,6 +16,10 @@ static const double THRESHOLD = 4.7, USUAL_CELLS = 3e8;
 /* The images of bundles that keep a GPU busy. A sweep takes twelve times as much. */
 static const size_t GPU_IMAGE_BYTES = 48 << 20;
 
+/* With room for fewer images of the finest level, the sweeps' batches would leave none for the
+ * lists of particles. */
+enum { AMPLE_IMAGES = 32 };
+
 /* A low-pass filter much like the main lobe of the disc's spectrum. */
 static double filter_weight(double distance, double diameter)
 {
@@ -57,7 +61,8 @@ static int bundles_at_once(const cn_search *search, const cn_level *level)
     return (int)CN_CLAMP(search->image_bytes / image, 1, (size_t)level->bundles);
 }
 
-static cornu_status create_level(cn_search *search, cn_arena *arena, int index, cn_error *error)
+static cornu_status create_level(cn_search *search, cn_arena *arena, int index, bool is_frugal,
+                                 cn_error *error)
 {
     const cn_fit_limits *limits = &search->layout->limits;
     const cn_level *level = &search->layout->levels[index];
@@ -75,9 +80,8 @@ static cornu_status create_level(cn_search *search, cn_arena *arena, int index, 
                           &search->across[index], error));
     CN_TRY(make_resampler(arena, level, limits->height, level->height, level->top,
                           &search->down[index], error));
-    const int most_planes = search->device->info.is_gpu
-                                ? bundles_at_once(search, level) * level->bundle / 2
-                                : level->bundle;
+    const int pairs = is_frugal ? 1 : bundles_at_once(search, level) * level->bundle / 2;
+    const int most_planes = search->device->info.is_gpu ? pairs : level->bundle;
     return cn_sweep_create_within(arena, &geometry, most_planes, &search->sweeps[index], error);
 }
 
@@ -89,6 +93,7 @@ cornu_status cn_search_create(cn_search *search, cn_arena *arena, const cn_layou
     const size_t wanted = arena->device->info.is_gpu
                               ? CN_MIN(GPU_IMAGE_BYTES, cn_device_memory_left(arena->device) / 64)
                               : 0;
+    const bool is_frugal = cn_device_memory_left(arena->device) / image < AMPLE_IMAGES;
     const int pixels = layout->limits.width * layout->limits.height;
     *search = (cn_search){
         .device = arena->device,
@@ -109,7 +114,7 @@ cornu_status cn_search_create(cn_search *search, cn_arena *arena, const cn_layou
     if (!search->host_peaks)
         return cn_out_of_memory(error);
     for (int index = layout->level_count - 1; index >= 0; index--)
-        CN_TRY(create_level(search, arena, index, error));
+        CN_TRY(create_level(search, arena, index, is_frugal, error));
     return cn_device_status(arena->device, error);
 }
 

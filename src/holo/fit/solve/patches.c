@@ -17,9 +17,6 @@ static const float DRIFT = 3;
 /* The root mean square frequency of what tells a place, as a share of the band. */
 static const float PLACE_SHARE = 0.8f;
 
-/* The full band of a particle that is far away for the frame's size. */
-static const float FEW_FRINGES = 0.11f;
-
 static bool on_cpu(const cn_patches *patches)
 {
     return patches->arena->device->info.kind == CN_CPU;
@@ -86,7 +83,7 @@ static float patch_radius(const cn_layout *layout, const cn_particle *particle)
     const float taper = CN_TAPER(particle->full_band, layout->limits);
     const float slope = cn_layout_slope(layout, particle->full_band + taper / 2);
     /* With so few fringes on the sensor, cutting the tail would bend them enough to move z. */
-    const float tails = particle->role == CN_MODELLED && particle->full_band < FEW_FRINGES ? 2 : 1;
+    const float tails = particle->role == CN_MODELLED && CN_IS_FAR(particle) ? 2 : 1;
     const float radius = room * particle->radius + fabsf(particle->z - particle->slab_z) * slope +
                          tails * CN_TAIL / taper;
     return CN_MIN(radius + 2, layout->limits.max_patch);

@@ -3,12 +3,13 @@
 
 enum { DIRECTIONS = 12 };
 
-/* The sensor is never quite blind, so that a particle out of its sight stays finite. More
- * would add false stiffness to z, which grows as the sixth power of the band. */
-#define LEAST_VIEW 2e-5f
+/* The sensor is never quite blind, so that a particle out of its sight stays finite. */
+#define LEAST_VIEW 1e-3f
 
-/* Of the frame's edge, in pixels. A whole Fresnel zone would credit a small frame with too much. */
-#define WIDEST_BLUR 24.0f
+/* A far particle is seen in so little of its band that LEAST_VIEW, or an edge as blurred as its
+ * Fresnel zone, would give its z more stiffness than the sensor does. */
+#define FAR_LEAST_VIEW 2e-5f
+#define FAR_BLUR 24.0f
 
 /* Light of one frequency lands on two circles round the particle, from its near and far edge. Each
  * sample takes its circle at other angles, so that their errors cancel. */
@@ -19,7 +20,9 @@ ITEM_KERNEL void fit_view(item_id item, GLOBAL const cn_particle *particles,
     const int index = first + item.y;
     GLOBAL const cn_particle *particle = particles + index;
     const float circle = particle->z * samples->slope[item.x];
-    const float zone = fminf(sqrtf(limits.wavelength * particle->z), WIDEST_BLUR);
+    const bool is_far = CN_IS_FAR(particle);
+    const float least = is_far ? FAR_LEAST_VIEW : LEAST_VIEW;
+    const float zone = fminf(sqrtf(limits.wavelength * particle->z), is_far ? FAR_BLUR : 1e9f);
     const float sharpness = 1 / (particle->radius + zone + limits.border / 2);
     const float at_edge = 0.5f - (0.63f * limits.border - 0.5f) * sharpness;
     const float width = (float)limits.width, height = (float)limits.height;
@@ -46,10 +49,10 @@ ITEM_KERNEL void fit_view(item_id item, GLOBAL const cn_particle *particles,
     }
     const size_t stride = limits.sample_stride;
     GLOBAL float *view = views + index * stride * VIEW_ROWS + item.x;
-    view[VIEW_ALL * stride] = all + LEAST_VIEW;
+    view[VIEW_ALL * stride] = all + least;
     view[VIEW_X * stride] = x;
     view[VIEW_Y * stride] = y;
-    view[VIEW_XX * stride] = xx + LEAST_VIEW / 2;
+    view[VIEW_XX * stride] = xx + least / 2;
     view[VIEW_XY * stride] = xy;
 }
 
