@@ -130,6 +130,34 @@ static void *queue_of(const cn_device *device)
     return ((const opencl_state *)device->state)->queue;
 }
 
+/* A device's queues share one context, as a GPU runs the kernels of only one context at a time. */
+static struct {
+    void *context;
+    int users;
+} shared[MAX_DEVICES];
+static cn_mutex sharing = CN_MUTEX;
+
+static void *retain_context(int index, int *code)
+{
+    cn_lock(&sharing);
+    if (shared[index].users == 0)
+        shared[index].context = opencl.create_context(NULL, 1, &devices[index], NULL, NULL, code);
+    void *context = shared[index].context;
+    shared[index].users += context != NULL;
+    cn_unlock(&sharing);
+    return context;
+}
+
+static void release_context(void *context)
+{
+    cn_lock(&sharing);
+    for (int index = 0; index < MAX_DEVICES; index++)
+        if (shared[index].users > 0 && shared[index].context == context &&
+            --shared[index].users == 0)
+            opencl.release_context(context);
+    cn_unlock(&sharing);
+}
+
 static cornu_status opencl_open(cn_device *device, int index)
 {
     opencl_state *state = device->state = calloc(1, sizeof *state);
@@ -142,7 +170,7 @@ static cornu_status opencl_open(cn_device *device, int index)
                        device->info.identifier, device->info.driver);
     int code = 0;
     state->device = devices[index];
-    state->context = opencl.create_context(NULL, 1, &state->device, NULL, NULL, &code);
+    state->context = retain_context(index, &code);
     CN_TRY(check(device, code, "starting"));
     state->queue = opencl.create_queue(state->context, state->device, 0, &code);
     return check(device, code, "starting");
@@ -163,7 +191,7 @@ static void opencl_close(cn_device *device)
         free(built);
     }
     if (state->context)
-        opencl.release_context(state->context);
+        release_context(state->context);
     free(state);
 }
 

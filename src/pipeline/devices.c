@@ -11,7 +11,7 @@
 enum { FEWEST_RESULTS_PER_WORKER = 4, AMPLE_BYTES_PER_PIXEL = 512 };
 
 /* A small frame is mostly launches and waits. Workers are added until their frames hold this many
- * pixels, while each has two cores. */
+ * pixels, while each has two cores. Through OpenCL, more than the usual were measured to lose. */
 enum { USUAL_WORKERS = 3, BUSY_PIXELS = 8 << 20 };
 
 /* The frames of all workers' blocks are in memory together. A block of this many overlaps spends
@@ -87,6 +87,7 @@ static size_t workers_per_device(const cn_devices *devices, const cornu_flow *fl
         const cn_device *device = devices->contexts[i]->device;
         if (!device->info.is_gpu)
             return 1;
+        count = device->info.kind == CN_OPENCL ? CN_MIN(count, USUAL_WORKERS) : count;
         count =
             CN_MIN(count, cn_device_memory_left(device) / division->pixels / AMPLE_BYTES_PER_PIXEL);
     }
