@@ -56,15 +56,16 @@ ITEM_KERNEL void outline_amplitude(item_id item, GLOBAL const float *light,
 ITEM_KERNEL void outline_quiet_light(item_id item, GLOBAL const float *light,
                                      GLOBAL const float *amplitude, GLOBAL float *quiet)
 {
+    const int at = item.y * CN_VIEW_GRID + item.x;
+    const int bottom = is_finite(light[at]) ? min(item.y + 6, CN_VIEW_GRID - 1) : -1;
     float sum = 0, count = 0;
-    for (int y = max(item.y - 6, 0); y <= min(item.y + 6, CN_VIEW_GRID - 1); y += 2) {
+    for (int y = max(item.y - 6, 0); y <= bottom; y += 2) {
         for (int x = max(item.x - 6, 0); x <= min(item.x + 6, CN_VIEW_GRID - 1); x += 2) {
             const float value = amplitude[y * CN_VIEW_GRID + x], contrast = value * value - 1;
             sum += value < 0 ? 0.0f : contrast * contrast;
             count += value < 0 ? 0.0f : 1.0f;
         }
     }
-    const int at = item.y * CN_VIEW_GRID + item.x;
     quiet[at] = sum < QUIET_VARIANCE * count ? light[at] : NOT_A_NUMBER;
 }
 
