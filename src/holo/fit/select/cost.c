@@ -119,11 +119,15 @@ static float ghost_energy(const cn_particle *particle, float ghost_area)
     return particle->energy * ghost_area * ghost_area / (area * area + 1e-12f);
 }
 
-/* A newcomer that fits badly may be one of several foci on the axis of something larger. */
-static float worst_overlap(const cn_particle *host, const cn_particle *other, float coupling)
+/* A newcomer that fits badly may be one of several foci on the axis of something larger. At the
+ * frame's edge, half a cone is seen, and its foci lie on a slanting line. */
+static float worst_overlap(const cn_layout *layout, const cn_particle *host,
+                           const cn_particle *other, float coupling)
 {
-    const float axis = cn_resolved_radius(host);
-    const bool are_rivals = host->misfit > 0.1f && cn_squared_distance(host, other) < axis * axis;
+    const bool is_at_edge = !cn_is_in_view(&layout->limits, host);
+    const float axis = (is_at_edge ? 4.0f : 1.0f) * cn_resolved_radius(host);
+    const bool are_rivals =
+        (is_at_edge || host->misfit > 0.1f) && cn_squared_distance(host, other) < axis * axis;
     return PROBED_OVERLAP * (are_rivals ? 1 : coupling) *
            sqrtf(host->saving * CN_MAX(other->saving, 0));
 }
@@ -158,7 +162,7 @@ void cn_drop_unprofitable(const cn_layout *layout, const cn_pupil *pupil, cn_par
             other->flaws += flaw_price(host, other, coupling, place_price);
             if (is_new && other->role == CN_PROBED)
                 overlaps[map.found[i]] =
-                    fmaxf(overlaps[map.found[i]], worst_overlap(host, other, coupling));
+                    fmaxf(overlaps[map.found[i]], worst_overlap(layout, host, other, coupling));
         }
     }
     cn_particles_compact(particles);
