@@ -136,6 +136,66 @@ def test_a_broken_run_leaves_the_old_file_and_resumes(start, foreign, tmp_path, 
     assert not resume.exists()
 
 
+HOLDER = """
+#include <stdio.h>
+#include <windows.h>
+int main(int count, char **words) {
+    HANDLE file = CreateFileA(words[1], GENERIC_READ, FILE_SHARE_READ, 0, OPEN_EXISTING, 0, 0);
+    puts(file == INVALID_HANDLE_VALUE ? "failed" : "held");
+    fflush(stdout);
+    return getchar();
+}
+"""
+
+
+@pytest.fixture
+def hold(tmp_path):
+    """Opens a file as a spreadsheet does, until the test ends."""
+    compiler = ["x86_64-w64-mingw32-gcc", "-xc", "-", "-o", tmp_path / "hold.exe"]
+    subprocess.run(compiler, input=HOLDER.encode(), check=True)
+    with contextlib.ExitStack() as holders:
+
+        def held(name):
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            holder = subprocess.Popen(["wine", "hold.exe", name], cwd=tmp_path, **pipes)
+            holders.enter_context(holder)
+            holders.callback(holder.stdin.close)
+            assert holder.stdout.readline().strip() == b"held"
+
+        yield held
+
+
+@on_windows
+def test_a_file_that_another_program_holds_costs_no_data(start, foreign, hold, tmp_path):
+    raw = ["convert", "-", "--raw", "4x3:Mono8", "-o"]
+    foreign(*raw, "f%d.npy", stdin=bytes(36))
+    hold("f1.npy")
+    assert "another program" in foreign(*raw, "f%d.npy", stdin=b"1" * 24, status=1)[1]
+    assert not any(np.load(tmp_path / f"f{number}.npy").any() for number in range(3))
+
+    (tmp_path / "live.npy").write_text("old")
+    child = start("convert", "-", "--raw", "512x512:Mono8", "-o", "live.npy")
+    child.stdin.write(b"1" * 512 * 512 * 40)
+    hold("live.npy")
+    assert b"new1-live.npy" in child.communicate()[1]
+    assert (child.returncode, (tmp_path / "live.npy").read_text()) == (1, "old")
+    assert np.load(tmp_path / "new1-live.npy").shape == (40, 512, 512)
+
+
+@on_windows
+def test_names_mean_what_they_do_to_windows(foreign, tmp_path):
+    (tmp_path / "run [1]").mkdir()
+    for number in range(3):
+        np.save(tmp_path / "run [1]" / f"Ä{number}.npy", np.full((3, 4), number, np.uint8))
+    words = ["convert", "run [1]\\*.NPY", "-o"]
+    assert "would replace" in foreign(*words, "run [1]\\ä%d.NPY", status=2)[1]
+    foreign(*words, "aux.npy", status=1)
+    folder = "\\\\?\\Z:" + str(tmp_path).replace("/", "\\")
+    for source in ("\\run [1]", "\\run [1]\\*.npy"):
+        foreign("convert", folder + source, "-o", folder + "\\all.npy")
+        assert np.load(tmp_path / "all.npy")[:, 0, 0].tolist() == [0, 1, 2]
+
+
 @on_windows
 def test_the_cuda_driver_is_loaded_by_its_windows_name(foreign):
     mock = {"WINEPATH": f"Z:{BUILD}/tests/mock_cuda", "MOCK_SM": "52,90"}

@@ -54,7 +54,8 @@ const char *launch_editor(cornu_context *context, const char *file, const editor
 {
     const char *reason = server_load_library();
     if (reason)
-        return because("the editor needs libmicrohttpd (libmicrohttpd12 on Debian and Ubuntu): %s",
+        return because("the editor needs libmicrohttpd (libmicrohttpd12 on Debian and Ubuntu; on "
+                       "Windows, its DLL beside the command): %s",
                        reason);
     editor self = {.context = context, .lock = CN_MUTEX};
     if (!cn_real_path(".", self.root))

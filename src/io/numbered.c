@@ -50,22 +50,26 @@ static const char *path_of(const char *pattern, size_t number, char path[PATH_MA
                      pattern + place.start + place.length);
 }
 
+static const char *beside(const char *path, const char *name, char result[PATH_MAX])
+{
+    return cn_format(result, PATH_MAX, "%.*s%s", folder_length(path), path, name);
+}
+
 bool cn_numbered_gives(const char *pattern, const char *name, size_t *number)
 {
-    pattern += folder_length(pattern);
-    const numbering place = find_numbering(pattern);
-    char digits[PATH_MAX];
-    const size_t length = strlen(name), fixed = strlen(pattern) - (size_t)place.length;
+    const char *own = pattern + folder_length(pattern);
+    const numbering place = find_numbering(own);
+    char digits[PATH_MAX], given[PATH_MAX], named[PATH_MAX];
+    const size_t length = strlen(name), fixed = strlen(own) - (size_t)place.length;
     if (place.length == 0 || length <= fixed)
         return false;
     cn_format(digits, sizeof digits, "%.*s", (int)(length - fixed), name + place.start);
     *number = strtoull(digits, NULL, 10);
-    return strcmp(path_of(pattern, *number, digits), name) == 0;
-}
-
-static const char *beside(const char *path, const char *name, char result[PATH_MAX])
-{
-    return cn_format(result, PATH_MAX, "%.*s%s", folder_length(path), path, name);
+    path_of(pattern, *number, given);
+    beside(pattern, name, named);
+    /* Many file systems take either case for the same letter. */
+    return strcmp(given, named) == 0 || (strlen(given) == strlen(named) &&
+                                         cn_is_same_file(cn_entry_at(given), cn_entry_at(named)));
 }
 
 static const char *lock_of(const char *stage, char path[PATH_MAX])
@@ -151,6 +155,7 @@ cornu_status cn_numbered_open(const char *pattern, cn_numbered **series, cn_erro
         return cannot_write(pattern, error);
     cn_format(made->pattern, sizeof made->pattern, "%s", pattern);
     CN_TRY(check_earlier_files(pattern, error));
+    CN_TRY(cn_numbered_check(made, error));
     for (int attempt = 0; attempt < STAGE_ATTEMPTS; attempt++)
         if (make_stage(made))
             return CORNU_OK;
@@ -193,6 +198,15 @@ static cornu_status copy_through(const char *staged, const char *target, cn_erro
     cn_output_release(output);
     fclose(source);
     return status;
+}
+
+cornu_status cn_numbered_check(const cn_numbered *series, cn_error *error)
+{
+    char target[PATH_MAX];
+    for (size_t number = 0;
+         cn_entry_at(path_of(series->pattern, number, target)).kind != CN_NO_FILE; number++)
+        CN_TRY(cn_output_check_free(target, error));
+    return CORNU_OK;
 }
 
 cornu_status cn_numbered_commit(cn_numbered *series, cn_error *error)

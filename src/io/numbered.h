@@ -21,6 +21,9 @@ cornu_status cn_numbered_open(const char *pattern, cn_numbered **series, cn_erro
 
 /* The next file. Commit it to add it to the series. */
 cornu_status cn_numbered_next(cn_numbered *series, cn_output **output, cn_error *error);
+
+/* Fails if another program holds a file of the earlier series. Call it before any commit. */
+cornu_status cn_numbered_check(const cn_numbered *series, cn_error *error);
 cornu_status cn_numbered_commit(cn_numbered *series, cn_error *error);
 void cn_numbered_release(cn_numbered *series);
 

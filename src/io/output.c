@@ -120,6 +120,13 @@ static FILE *open_in_place(cn_output *output, const char *path)
     return output->temporary ? cn_file_open(path, CN_WRITE_NEW) : NULL;
 }
 
+cornu_status cn_output_check_free(const char *path, cn_error *error)
+{
+    return cn_file_is_held(path) ? cn_fail(error, CORNU_ERROR_FILE,
+                                           "%s: cannot write it: another program has it open", path)
+                                 : CORNU_OK;
+}
+
 static cornu_status start(cn_output *output, const char *path, const char *staged, cn_error *error)
 {
     output->name = strdup(is_standard_output(path) ? "standard output" : path);
@@ -129,6 +136,8 @@ static cornu_status start(cn_output *output, const char *path, const char *stage
         output->file = stdout;
         return CORNU_OK;
     }
+    if (!cn_output_is_stream(path))
+        CN_TRY(cn_output_check_free(path, error));
     output->file = staged ? open_in_place(output, staged) : open_file(output, path);
     return output->file ? CORNU_OK : cannot_write(output, error);
 }
@@ -210,10 +219,30 @@ static bool finish_file(cn_output *output)
     return close_file(file) == 0;
 }
 
+/* What came from a pipe or took hours must not be lost with the name. */
+static cornu_status set_aside(cn_output *output, cn_error *error)
+{
+    const char *base = cn_path_base(output->target);
+    for (int number = 1; number <= NAME_ATTEMPTS; number++) {
+        char aside[PATH_MAX];
+        cn_format(aside, sizeof aside, "%.*snew%d-%s", (int)(base - output->target), output->target,
+                  number, base);
+        if (cn_entry_at(aside).kind == CN_NO_FILE && cn_file_rename(output->temporary, aside))
+            return cn_fail(error, CORNU_ERROR_FILE,
+                           "%s: another program has it open, so the new one is %s", output->name,
+                           aside);
+    }
+    return cannot_write(output, error);
+}
+
 cornu_status cn_output_close(cn_output *output, cn_error *error)
 {
-    if (output->closing != CORNU_OK || (output->file && !finish_file(output)))
+    const bool is_open = output->file != NULL;
+    if (output->closing != CORNU_OK || (is_open && !finish_file(output)))
         output->closing = cannot_write(output, error);
+    else if (is_open && output->temporary && strcmp(output->temporary, output->target) != 0 &&
+             cn_file_is_held(output->target))
+        output->closing = set_aside(output, error);
     return output->closing;
 }
 

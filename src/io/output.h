@@ -32,7 +32,12 @@ cornu_status cn_output_allow_seeking(cn_output *output, cn_error *error);
 /* Fails, naming the file and the cause, if a write has failed. */
 cornu_status cn_output_check(const cn_output *output, cn_error *error);
 
-/* Ends the writing and frees the descriptor, but leaves the file out of sight until the commit. */
+/* Fails if another program keeps this file from being replaced. */
+cornu_status cn_output_check_free(const char *path, cn_error *error);
+
+/* Ends the writing and frees the descriptor, but leaves the file out of sight until the commit.
+ * If another program holds the old file, it fails, and keeps the new one under a name of its own.
+ */
 cornu_status cn_output_close(cn_output *output, cn_error *error);
 cornu_status cn_output_commit(cn_output *output, cn_error *error);
 

@@ -61,7 +61,7 @@ static cornu_status start(cn_recording *recording, const char *const *arguments,
     const cornu_status status =
         cn_process_start(&self->process, arguments, &recording->source, error);
     if (status != CORNU_OK)
-        cn_error_set(error, "a video needs the package ffmpeg: %s", error->message);
+        cn_error_set(error, "a video needs the package ffmpeg on the PATH: %s", error->message);
     return status;
 }
 

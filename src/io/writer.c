@@ -301,6 +301,8 @@ cornu_status cn_writer_close(cornu_writer *writer, cn_error *error)
         return name_failure(writer, cn_fail(error, CORNU_ERROR_DATA, "no frames to write"), error);
     if (writer->encoding.file)
         CN_TRY(end_file(writer, error));
+    if (writer->series)
+        CN_TRY(cn_numbered_check(writer->series, error));
     writer->has_ended = false;
     return CORNU_OK;
 }

@@ -86,6 +86,9 @@ void cn_file_set_permissions(FILE *file, unsigned permissions);
 /* Held until the stream is closed. Without waiting, errno is EWOULDBLOCK if another has it. */
 bool cn_file_lock(FILE *file, bool waits);
 
+/* Whether another program has it open, and so keeps it from being replaced. Only Windows can. */
+bool cn_file_is_held(const char *path);
+
 /* Replaces a file at `to` in one step; on Windows in two, if that file is open. */
 bool cn_file_rename(const char *from, const char *to);
 bool cn_file_remove(const char *path);

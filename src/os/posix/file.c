@@ -139,6 +139,12 @@ bool cn_file_lock(FILE *file, bool waits)
     return flock(fileno(file), LOCK_EX | (waits ? 0 : LOCK_NB)) == 0;
 }
 
+bool cn_file_is_held(const char *path)
+{
+    (void)path;
+    return false;
+}
+
 bool cn_file_rename(const char *from, const char *to)
 {
     return rename(from, to) == 0;

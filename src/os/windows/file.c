@@ -48,10 +48,15 @@ static cn_file_status status_of(HANDLE handle)
                             .is_removed = state.DeletePending || state.NumberOfLinks == 0};
 }
 
+static bool is_named_pipe(const char *path)
+{
+    return _strnicmp(path, "\\\\.\\pipe\\", 9) == 0 || _strnicmp(path, "//./pipe/", 9) == 0;
+}
+
 static cn_file_status status_at(const char *path, bool follows_links)
 {
     /* Opening a named pipe would use up its writer's one connection. */
-    if (_strnicmp(path, "\\\\.\\pipe\\", 9) == 0 || _strnicmp(path, "//./pipe/", 9) == 0)
+    if (is_named_pipe(path))
         return (cn_file_status){CN_PIPE_OR_DEVICE};
     HANDLE handle = cn_open_to_ask(path, follows_links);
     if (!handle)
@@ -103,6 +108,10 @@ FILE *cn_file_open(const char *path, cn_file_use use)
                 [CN_WRITE_DEVICE] = {GENERIC_WRITE, OPEN_EXISTING, "wb"},
                 [CN_UPDATE_FILE] = {GENERIC_READ | GENERIC_WRITE, OPEN_EXISTING, "r+b"},
                 [CN_APPEND_FILE] = {GENERIC_READ | GENERIC_WRITE, OPEN_ALWAYS, "a+b"}};
+    /* Windows takes aux.tif for the device AUX, and would swallow the file. */
+    errno = EINVAL;
+    if (use == CN_WRITE_DEVICE && !is_named_pipe(path) && strchr(cn_path_base(path), '.'))
+        return NULL;
     FILE *file = open_as(path, ways[use].access, ways[use].creation, 0, ways[use].mode);
     if (!file && errno == EACCES)
         errno = cn_file_at(path).kind == CN_FOLDER ? EISDIR : EACCES;
@@ -214,6 +223,21 @@ bool cn_file_lock(FILE *file, bool waits)
     const DWORD flags = LOCKFILE_EXCLUSIVE_LOCK | (waits ? 0 : LOCKFILE_FAIL_IMMEDIATELY);
     return cn_succeeded(
         LockFileEx(cn_handle_of(file), flags, 0, 1, 0, &(OVERLAPPED){.OffsetHigh = 1u << 30}));
+}
+
+/* A virus scanner lets go within moments. */
+bool cn_file_is_held(const char *path)
+{
+    for (int attempt = 0; attempt < RENAME_ATTEMPTS; attempt++) {
+        HANDLE handle = CreateFileW(cn_wide_path(path).text, DELETE, CN_SHARE_ALL, NULL,
+                                    OPEN_EXISTING, 0, NULL);
+        if (handle != INVALID_HANDLE_VALUE)
+            CloseHandle(handle);
+        if (handle != INVALID_HANDLE_VALUE || GetLastError() != ERROR_SHARING_VIOLATION)
+            return false;
+        Sleep(RENAME_PAUSE_MS);
+    }
+    return true;
 }
 
 static bool move(const char *from, const char *to, DWORD flags)

@@ -76,7 +76,7 @@ static bool descend(path_search *search, size_t length, const char *pattern)
     const size_t room = sizeof search->path - length;
     size_t plain = strcspn(pattern, "*?[");
     const bool is_last = pattern[plain] == '\0';
-    while (!is_last && plain > 0 && !cn_is_separator(pattern[plain - 1]))
+    while (!is_last && plain > 0 && !strchr("/\\:", pattern[plain - 1]))
         plain--;
     if ((size_t)snprintf(path + length, room, "%.*s", (int)plain, pattern) >= room)
         return true;
@@ -89,7 +89,7 @@ static bool descend(path_search *search, size_t length, const char *pattern)
     cn_listing *listing = cn_listing_open(length > 0 ? path : ".");
     bool goes_on = true;
     for (const char *name; goes_on && (name = cn_listing_next(listing));)
-        if ((*name != '.' || *part == '.') && fits(part, name, true) &&
+        if ((*name != '.' || *part == '.') && (fits(part, name, true) || strcmp(part, name) == 0) &&
             length + strlen(name) < sizeof search->path)
             goes_on = descend(search, (size_t)(stpcpy(path + length, name) - path),
                               pattern + part_length);
@@ -103,7 +103,8 @@ bool cn_visit_matches(const char *pattern, bool (*visit)(const char *path, void 
     path_search search = {visit, argument};
     const char *home =
         pattern[0] == '~' && cn_is_separator(pattern[1]) ? cn_environment("USERPROFILE") : NULL;
-    snprintf(search.path, sizeof search.path, "%s", home ? home : "");
-    descend(&search, strlen(search.path), pattern + (home != NULL));
+    const int prefix = strncmp(pattern, "\\\\?\\", 4) == 0 ? 4 : 0;
+    snprintf(search.path, sizeof search.path, "%s%.*s", home ? home : "", prefix, pattern);
+    descend(&search, strlen(search.path), pattern + prefix + (home != NULL));
     return true;
 }

@@ -17,6 +17,13 @@ cn_wide_text cn_wide_path(const char *path)
 {
     static const wchar_t local[] = L"\\\\?\\", remote[] = L"\\\\?\\UNC";
     cn_wide_text wide = cn_widen(path), full;
+    /* Behind that prefix, a slash and a dot would be letters of a name. */
+    if (wcsncmp(wide.text, local, 4) == 0 &&
+        (wide.text[5] == L':' || wcsncmp(wide.text, remote, 7) == 0)) {
+        const bool has_drive = wide.text[5] == L':';
+        wide = cn_widen(path + (has_drive ? 4 : 6));
+        wide.text[0] = has_drive ? wide.text[0] : L'\\';
+    }
     const DWORD length = GetFullPathNameW(wide.text, PATH_MAX, full.text, NULL);
     if (length < MAX_PATH - 12 || length >= PATH_MAX - 8 || wcsncmp(full.text, local, 4) == 0)
         return wide;
