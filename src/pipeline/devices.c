@@ -79,8 +79,9 @@ static size_t workers_per_device(const cn_devices *devices, const cornu_flow *fl
     const size_t total = cn_flow_total(flow);
     const size_t results = total / division->split.period;
     const size_t threads = (size_t)(options->threads ? options->threads : cn_available_cores());
-    size_t count = CN_CLAMP(CN_MIN(BUSY_PIXELS / division->pixels, threads / 2 / devices->count),
-                            USUAL_WORKERS, CN_MOST_WORKERS_PER_DEVICE);
+    size_t count =
+        CN_CLAMP(CN_MIN(BUSY_PIXELS / division->pixels, threads / 2 / CN_MAX(devices->count, 1)),
+                 USUAL_WORKERS, CN_MOST_WORKERS_PER_DEVICE);
     while (count > 1 && count * devices->count * FEWEST_RESULTS_PER_WORKER > results)
         count--;
     for (size_t i = 0; i < devices->count; i++) {

@@ -6,8 +6,9 @@
 
 #include <math.h>
 
-/* Fragments this far apart may belong to one object. */
-static const float LARGEST_OBJECT = 72;
+/* Fragments this far apart may belong to one object. Faint ones are more likely cells of their own
+ * than its corners. */
+static const float LARGEST_OBJECT = 72, LARGEST_FAINT_OBJECT = 14, FAINT = 0.2f;
 
 /* Of a particle's energy, in lobes. Whatever leaves a round misfit leaves as much in lobes too. */
 static const float ROUND_OUTLINE = 0.04f;
@@ -68,6 +69,16 @@ static bool is_fragment(const cn_particle *particle)
     return particle->outline > 0.3f && cn_unexplained(particle) > 0.8f;
 }
 
+static bool is_faint(const cn_particle *particle)
+{
+    return hypotf(particle->forward[0], particle->forward[1]) < FAINT;
+}
+
+static float reach_of_fragment(const cn_particle *particle)
+{
+    return !is_fragment(particle) ? 0 : is_faint(particle) ? LARGEST_FAINT_OBJECT : LARGEST_OBJECT;
+}
+
 /* Two particles cannot be in one place, but a row of discs can pass for a rod. */
 static bool overlap(const cn_layout *layout, const cn_particle *a, const cn_particle *b)
 {
@@ -107,8 +118,7 @@ static void link_clusters(const cn_layout *layout, cn_particles *particles)
         items[i].site = i;
     for (int rank = 0; rank < particles->count; rank++) {
         const cn_particle *host = &items[map.order[rank]];
-        const float reach =
-            fmaxf(3 * cn_resolved_radius(host), is_fragment(host) ? LARGEST_OBJECT : 0);
+        const float reach = fmaxf(3 * cn_resolved_radius(host), reach_of_fragment(host));
         const int count = cn_neighbours_below(&map, host, rank, reach);
         for (int i = 0; i < count; i++) {
             if (!in_one_cluster(layout, host, &items[map.found[i]]))
@@ -121,7 +131,7 @@ static void link_clusters(const cn_layout *layout, cn_particles *particles)
 
 /* Sums over the parts of a cluster, each weighted by the energy that it truly explains. */
 typedef struct moments {
-    double weight, x, y, z, square, z_square, saving;
+    double weight, x, y, z, square, z_square, saving, area;
 } moments;
 
 static void add_part(moments *sum, const cn_particle *part)
@@ -134,9 +144,11 @@ static void add_part(moments *sum, const cn_particle *part)
     sum->square += weight * (pow(part->x, 2) + pow(part->y, 2) + pow(part->radius, 2));
     sum->z_square += weight * pow(part->z, 2);
     sum->saving += part->saving;
+    sum->area += pow(part->radius, 2);
 }
 
-/* The centre and extent of the parts. Their scatter stands in for the errors. */
+/* The centre and extent of the parts. Their scatter stands in for the errors. Faint parts
+ * lie along a body, not at its corners, so theirs is the size of a disc of equal area. */
 static void join_cluster(cn_particles *particles, int number)
 {
     moments sum = {0};
@@ -159,6 +171,8 @@ static void join_cluster(cn_particles *particles, int number)
     root->z = (float)z;
     root->radius = (float)sqrt(sum.square / sum.weight - x * x - y * y);
     root->errors[CN_X] = root->errors[CN_Y] = root->radius / 2;
+    if (is_faint(root))
+        root->radius = fminf(root->radius, (float)sqrt(sum.area));
     root->errors[CN_Z] =
         hypotf(root->errors[CN_Z], (float)sqrt(fmax(sum.z_square / sum.weight - z * z, 0)));
     root->errors[CN_LOG_RADIUS] = 0.5f;
