@@ -69,14 +69,13 @@ check_commands() {
         --count 1 --diameter 9um --noise 0.01 -o "$work/h.png"
     set -- "$work/h.png" "$@"
     check "$cornu" holo detect "$@" --z 40um:160um --method quick --residual "$work/left.npy"
-    check "$cornu" holo detect "$@" --z 40um:160um --method quick --source-distance 1mm
     set -- "$@" --z 40um:160um:30um
     check "$cornu" holo focus "$@"
     set -- "$@" --pad none
     check "$cornu" holo reconstruct "$@" --kind all-in-focus --background "$work/h.png" \
         --depth "$work/depth.npy" -o "$work/sharp.npy"
     check "$cornu" holo detect "$@" --method threshold --labelling 2d
-    check "$cornu" holo detect "$@" --method threshold --labelling 3d
+    check "$cornu" holo detect "$@" --method threshold --labelling 3d --source-distance 1mm
     check "$cornu" cnn run Threshold "$work/h.png" --time 3 --device opencl -o "$work/mask.png"
 }
 

@@ -150,6 +150,11 @@ static void check_on(cn_arena *arena)
         return;
     current.arena = arena;
     const cn_buffer *image = cn_arena_upload(arena, current.contrast, pixels * sizeof(float));
+    /* The other cases have shown the planes, which take an interpreter minutes. */
+    if (geometry->band > 0 && small_cases_only()) {
+        check_brightest(&current, image, 3);
+        return;
+    }
     assert_ok(cn_sweep_create(arena, geometry, &current.sweep, &test_error));
     cn_sweep_load(current.sweep, image);
 
