@@ -31,7 +31,7 @@ sift() {
 # A finding leaves the exit code at 0.
 is_clean() {
     : >"$work/rest"
-    { timeout 1200 "$@" 2>&1 && touch "$work/ended"; } | sift >"$work/findings"
+    { timeout 3600 "$@" 2>&1 && touch "$work/ended"; } | sift >"$work/findings"
     rm "$work/ended" 2>/dev/null && [ ! -s "$work/findings" ]
 }
 
