@@ -16,6 +16,9 @@ static const double STRONG_ENERGY = 0.04, VIEW_RADII = 8, LEAST_VIEW = 96;
 static const float SHADOW = 0.75f;
 enum { LEAST_SHADOW = 40 };
 
+/* With more of the pattern too fine for the view, it is that detail which tells the focus. */
+static const double MOST_DETAIL = 0.4;
+
 /* The first Fresnel zone's radius runs from this many pixels of a view to this share of it. */
 static const double NARROWEST_ZONE = 2.5, WIDEST_ZONE = 0.25;
 
@@ -81,15 +84,17 @@ static cn_view view_of(const cn_geometry *frame, double x, double y, double side
                      (int)(height / scale)};
 }
 
-/* Leaves the view's energy on the host too. */
+/* Leaves the view's detail in `scratch`, and one of its buffers on the host. */
 static cornu_status look(cn_outline_finder *self, const cn_buffer *contrast,
-                         const cn_smooth *profile, cn_view view, cn_error *error)
+                         const cn_smooth *profile, cn_view view, const cn_buffer *wanted,
+                         cn_error *error)
 {
     cn_device *device = self->arena->device;
     const cn_smooth none = {.cells = self->beam.cells}, *given = profile ? profile : &none;
     cn_launch_outline_view(device, (cn_grid){CN_VIEW_GRID, CN_VIEW_GRID}, contrast, given->cells,
-                           given->columns, given->rows, view, self->light, self->energy);
-    return cn_buffer_read(device, self->energy, 0, self->host, self->energy->bytes, error);
+                           given->columns, given->rows, view, self->light, self->energy,
+                           self->scratch);
+    return cn_buffer_read(device, wanted, 0, self->host, wanted->bytes, error);
 }
 
 /* From the energy of the whole frame's view. Its width is 0 if there is no strong pattern. */
@@ -220,16 +225,19 @@ cornu_status cn_find_outline(cn_outline_finder *finder, const cn_buffer *contras
     if (!finder->host)
         CN_TRY(take_memory(finder, error));
     const cn_view whole = view_of(finder->frame, 0, 0, INFINITY);
-    CN_TRY(look(finder, contrast, profile, whole, error));
+    CN_TRY(look(finder, contrast, profile, whole, finder->energy, error));
     const cn_view view = view_of_pattern(finder, whole);
     if (view.width == 0)
         return CORNU_OK;
-    CN_TRY(look(finder, contrast, profile, view, error));
+    CN_TRY(look(finder, contrast, profile, view, finder->scratch, error));
+    double detail = 0;
+    for (int i = 0; i < PIXELS; i++)
+        detail += finder->host[i] / 4; /* an amplitude has half the contrast */
     find_amplitude(finder);
     int shadow = 0;
     double energy = 0;
     CN_TRY(measure_shadow(finder, &shadow, &energy, error));
-    if (shadow < LEAST_SHADOW)
+    if (shadow < LEAST_SHADOW || detail > MOST_DETAIL * energy)
         return CORNU_OK;
 
     const double pixel = view.scale * finder->frame->optics.pixel;

@@ -11,11 +11,13 @@
 enum { OUTLINE_REACH = 4 };
 
 /* Means under a tent. `light` gets back the profile that flattening took out of the contrast, if
- * there are `columns` of it. `energy` is the squared contrast, with the detail that `light` loses.
+ * there are `columns` of it. `energy` is the squared contrast, and `detail` the part of it that
+ * `light` loses.
  */
 ITEM_KERNEL void outline_view(item_id item, GLOBAL const float *contrast,
                               GLOBAL const smooth_cell *profile, int columns, int rows,
-                              cn_view view, GLOBAL float *light, GLOBAL float *energy)
+                              cn_view view, GLOBAL float *light, GLOBAL float *energy,
+                              GLOBAL float *detail)
 {
     const float middle_x = view.left + ((float)item.x + 0.5f) * view.scale - 0.5f;
     const float middle_y = view.top + ((float)item.y + 0.5f) * view.scale - 0.5f;
@@ -39,6 +41,7 @@ ITEM_KERNEL void outline_view(item_id item, GLOBAL const float *contrast,
                            : 1.0f;
     light[item.y * CN_VIEW_GRID + item.x] = is_inside ? beam * (1 + sum / weights) : NOT_A_NUMBER;
     energy[item.y * CN_VIEW_GRID + item.x] = squares / weights;
+    detail[item.y * CN_VIEW_GRID + item.x] = (squares - sum * sum / weights) / weights;
 }
 
 ITEM_KERNEL void outline_amplitude(item_id item, GLOBAL const float *light,
