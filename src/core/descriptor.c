@@ -13,6 +13,7 @@ const char *cornu_descriptor_get(const cornu_descriptor *descriptor, const char 
         {"example", descriptor->example},
         {"reach", reaches[descriptor->reach]},
         {"report", descriptor->report ? "true" : NULL},
+        {"origin", descriptor->origin},
         {"pictures", descriptor->takes_pictures ? "true" : NULL},
     };
     for (size_t i = 0; i < CN_COUNT(entries); i++)

@@ -40,6 +40,10 @@ struct cornu_descriptor {
      * given. It writes to step->file, and may have the parameter `crops`, a folder. */
     const cornu_descriptor *report;
 
+    /* The operation that must have made the table on its first input. The engine then gives it
+     * step->origin, and a long file's rows in pieces. See operation/origin.h. */
+    const char *origin;
+
     /* Gives rows from a resume file or a part the columns that they would have today. NULL for an
      * operation whose columns are still those of its first release. */
     cornu_status (*upgrade_rows)(cornu_table *rows, cn_error *error);

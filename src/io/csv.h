@@ -18,4 +18,8 @@ bool cn_csv_is_formula(const char *text);
 /* See cornu_table_read. The message does not name a file. */
 cornu_status cn_csv_parse(const char *text, size_t size, cornu_table **table, cn_error *error);
 
+/* The same where lines are left out after the header; messages count them. */
+cornu_status cn_csv_parse_excerpt(const char *text, size_t size, size_t lines_left_out,
+                                  cornu_table **table, cn_error *error);
+
 #endif

@@ -24,6 +24,7 @@ typedef struct column_notes {
 
 typedef struct parser {
     const char *text;
+    size_t lines_left_out;
     cn_csv_cursor cursor;
     cn_cell header_line;
     cornu_table *table;
@@ -34,7 +35,7 @@ typedef struct parser {
 
 static size_t line_of(const parser *self, const char *place)
 {
-    size_t line = 1;
+    size_t line = 1 + self->lines_left_out;
     for (const char *letter = self->text; letter < place; letter++)
         line += *letter == '\n' || (*letter == '\r' && letter[1] != '\n');
     return line;
@@ -299,10 +300,18 @@ static cornu_status parse(parser *self, const char *text, size_t size, cn_error 
 
 cornu_status cn_csv_parse(const char *text, size_t size, cornu_table **table, cn_error *error)
 {
+    return cn_csv_parse_excerpt(text, size, 0, table, error);
+}
+
+cornu_status cn_csv_parse_excerpt(const char *text, size_t size, size_t lines_left_out,
+                                  cornu_table **table, cn_error *error)
+{
     *table = NULL;
     char *converted = NULL;
     CN_TRY(cn_as_utf8(&text, &size, &converted, error));
     parser *self = calloc(1, sizeof *self);
+    if (self)
+        self->lines_left_out = lines_left_out;
     const cornu_status status = self ? parse(self, text, size, error) : cn_out_of_memory(error);
     if (status == CORNU_OK)
         *table = self->table;

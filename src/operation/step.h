@@ -22,6 +22,8 @@ struct cn_step {
     FILE *file;
     /* For a report, at the flush: what the parameter file holds. */
     const struct json_t *provenance;
+    /* For a descriptor with an `origin`; NULL outside the engine. */
+    struct cn_origin *origin;
 
     /* Of the first frame in view. `frame` is always known: frames are counted if need be. */
     cn_frame_metadata metadata;

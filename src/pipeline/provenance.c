@@ -168,8 +168,6 @@ json_t *cn_provenance_create(const cornu_flow *flow, const cn_node *subject)
 static cornu_status find_choices(json_t *root, const char *path, const char *operation,
                                  json_t **chosen, cn_error *error)
 {
-    CN_TRY(
-        cn_json_check_format(root, format_name, FORMAT_VERSION, path, "a parameter file", error));
     const char *recorded = json_string_value(json_object_get(root, "operation"));
     if (!recorded || !json_is_object(json_object_get(root, "chosen")))
         return cn_fail(error, CORNU_ERROR_DATA, "%s lacks \"operation\" or \"chosen\"", path);
@@ -190,8 +188,7 @@ static void skip_byte_order_mark(FILE *file)
         fgetc(file);
 }
 
-cornu_status cn_provenance_read(const char *path, const char *operation, json_t **chosen,
-                                cn_error *error)
+cornu_status cn_provenance_load(const char *path, json_t **record, cn_error *error)
 {
     FILE *file = cn_file_open(path, CN_READ_FILE);
     if (!file)
@@ -203,6 +200,20 @@ cornu_status cn_provenance_read(const char *path, const char *operation, json_t 
     if (!root)
         return cn_fail(error, CORNU_ERROR_DATA, "%s is not valid JSON: line %d, column %d: %s",
                        path, problem.line, problem.column, problem.text);
+    const cornu_status status =
+        cn_json_check_format(root, format_name, FORMAT_VERSION, path, "a parameter file", error);
+    if (status == CORNU_OK)
+        *record = root;
+    else
+        json_decref(root);
+    return status;
+}
+
+cornu_status cn_provenance_read(const char *path, const char *operation, json_t **chosen,
+                                cn_error *error)
+{
+    json_t *root = NULL;
+    CN_TRY(cn_provenance_load(path, &root, error));
     const cornu_status status = find_choices(root, path, operation, chosen, error);
     json_decref(root);
     return status;

@@ -11,6 +11,9 @@ json_t *cn_provenance_create(const cornu_flow *flow, const cn_node *subject);
 /* Those of a worker's parallel nodes, as NODE.PARAMETER. NULL when memory ran out. */
 json_t *cn_parameters_in_use(const cornu_flow *flow);
 
+/* All of a parameter file, which the caller releases. */
+cornu_status cn_provenance_load(const char *path, json_t **record, cn_error *error);
+
 /* The file's "chosen", which the caller releases, if it is of this operation. */
 cornu_status cn_provenance_read(const char *path, const char *operation, json_t **chosen,
                                 cn_error *error);

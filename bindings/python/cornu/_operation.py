@@ -60,6 +60,8 @@ class Caller:
     def _needs_job(self, main: Input | None) -> bool:
         if self.settings.takes_median or self.context.has_several_devices:
             return True
+        if self.settings.descriptor.origin:
+            return True
         if isinstance(main, Source):
             return not main.is_at_hand or self._profits_by_job(main)
         # Only a job knows how far a simulation or a replay has come.

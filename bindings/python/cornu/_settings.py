@@ -9,10 +9,24 @@ from typing import Any, TypeAlias
 from ._catalog import Descriptor, Field
 from ._job import Job
 from ._source import Files, Level, Source, as_source
-from ._table import Table, as_table
+from ._table import FilePath, Table, as_table
 from ._values import field_text
 
-Input: TypeAlias = Source | Table
+
+class TableFile:
+    """A table that the job reads itself, so that it finds the parameter file beside it."""
+
+    def __init__(self, path: FilePath) -> None:
+        self.path = os.fspath(path)
+
+    def attach(self, job: Job, port: str | None) -> None:
+        if port is None:
+            job.add_input(self.path)
+        else:
+            job.set(port, self.path)
+
+
+Input: TypeAlias = Source | Table | TableFile
 
 
 def input_of(port: Field, value: Any) -> Input:
@@ -74,6 +88,8 @@ class Settings:
         if (value is None) != (port is None):
             problem = f"needs the input '{port.argument}'" if port else "takes no input"
             raise TypeError(f"{self.descriptor.name} {problem}")
+        if self.descriptor.origin and isinstance(value, str | os.PathLike):
+            return TableFile(value)
         return input_of(port, value) if port else None
 
     def apply(self, job: Job, main: Input | None) -> None:

@@ -46,8 +46,8 @@ typedef struct cn_spectral_tile {
     float wavelength;
     float rim; /* the sine of the steepest wave; 1 without a lens */
     int has_lens;
-    /* In waves at the rim: the parts in cos and sin of 2 phi, and of phi. */
-    float astigmatism_x, astigmatism_y, coma_x, coma_y, spherical;
+    /* In waves at the rim: the parts in cos and sin of 2 phi, of phi, and of 3 phi. */
+    float astigmatism_x, astigmatism_y, coma_x, coma_y, trefoil_x, trefoil_y, spherical;
 } cn_spectral_tile;
 
 /* The field over the pixels from (left, top) on, with a border of one sample. Its components follow

@@ -25,6 +25,13 @@ extern const cn_renderer cn_spectral_renderer;
 /* Spheres and discs in a diverging beam, summed in real space. */
 extern const cn_renderer cn_diverging_renderer;
 
+static inline const cn_renderer *cn_renderer_for(const cn_scene *scene)
+{
+    return cn_scene_is_plain(scene)            ? &cn_disc_renderer
+           : scene->optics.source_distance > 0 ? &cn_diverging_renderer
+                                               : &cn_spectral_renderer;
+}
+
 /* For the sums in real space: the wavelength in samples, and the sines between which waves fade. */
 cn_disc_light cn_sampled_light(const cn_optics *optics, int oversample);
 

@@ -16,6 +16,7 @@ typedef struct cn_simulated_lens {
     double rim; /* the sine of the steepest light that it takes; 0 for no lens */
     double astigmatism, coma, spherical;
     double astigmatism_angle, coma_angle;
+    double trefoil_x, trefoil_y; /* the parts in cos and sin of 3 phi */
 } cn_simulated_lens;
 
 typedef struct cn_scene {

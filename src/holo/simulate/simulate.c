@@ -58,9 +58,7 @@ static cornu_status prepare(cn_step *step, void *state)
     const cn_scene *scene = &self->scene;
     CN_TRY(cn_scene_read(step, &self->scene));
     self->sensor = sensor_of(step);
-    self->renderer = cn_scene_is_plain(scene)            ? &cn_disc_renderer
-                     : scene->optics.source_distance > 0 ? &cn_diverging_renderer
-                                                         : &cn_spectral_renderer;
+    self->renderer = cn_renderer_for(scene);
     self->renderer_state = calloc(1, self->renderer->state_size);
     if (!self->renderer_state)
         return cn_out_of_memory(step->error);

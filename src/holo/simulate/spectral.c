@@ -55,8 +55,8 @@ static double steepest_sine(const cn_spectral_tile *tile)
 static double spread_of(const cn_scene *scene)
 {
     const cn_simulated_lens *lens = &scene->lens;
-    const double slope =
-        2 * fabs(lens->astigmatism) + 7.0 / 3 * fabs(lens->coma) + 4 * fabs(lens->spherical);
+    const double slope = 2 * fabs(lens->astigmatism) + 7.0 / 3 * fabs(lens->coma) +
+                         4 * fabs(lens->spherical) + 3 * hypot(lens->trefoil_x, lens->trefoil_y);
     return scene->largest / 2 + (slope > 0 ? slope * scene->optics.wavelength / lens->rim : 0);
 }
 
@@ -88,6 +88,8 @@ static cn_spectral_tile tile_of(const cn_scene *scene, double sample)
         .astigmatism_y = (float)(lens->astigmatism * sin(2 * lens->astigmatism_angle)),
         .coma_x = (float)(lens->coma * cos(lens->coma_angle)),
         .coma_y = (float)(lens->coma * sin(lens->coma_angle)),
+        .trefoil_x = (float)lens->trefoil_x,
+        .trefoil_y = (float)lens->trefoil_y,
         .spherical = (float)lens->spherical};
 }
 

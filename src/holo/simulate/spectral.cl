@@ -87,7 +87,8 @@ FUNCTION float wavefront(cn_spectral_tile tile, float x, float y)
 {
     const float rho2 = x * x + y * y;
     return tile.astigmatism_x * (x * x - y * y) + tile.astigmatism_y * 2 * x * y +
-           (tile.coma_x * x + tile.coma_y * y) * (rho2 - 2.0f / 3) + tile.spherical * rho2 * rho2;
+           (tile.coma_x * x + tile.coma_y * y) * (rho2 - 2.0f / 3) + tile.spherical * rho2 * rho2 +
+           tile.trefoil_x * x * (x * x - 3 * y * y) + tile.trefoil_y * y * (3 * x * x - y * y);
 }
 
 /* A sharp end of the band, at half a cycle a sample, would ring across the frame. */

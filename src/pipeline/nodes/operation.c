@@ -4,6 +4,7 @@
 #include "io/output.h"
 #include "pipeline/feed.h"
 #include "pipeline/learn.h"
+#include "pipeline/origin.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@ typedef struct runner {
     cornu_table **rows; /* for each table input that is held, all that it was given */
     size_t frames_made; /* by a generator */
     cn_output *file;    /* that it writes by itself, held back until all files appear */
+    cn_origin *origin;
 } runner;
 
 /* A simulator, or any other operation that takes no stream. It gives a piece in each step. */
@@ -93,7 +95,7 @@ static cornu_status check(cn_node *node)
     if (node->descriptor->starts_programs && !node->flow->bounds.allows_live)
         return cn_fail(node->error, CORNU_ERROR_USAGE,
                        "it needs another program, which is not opened here");
-    return CORNU_OK;
+    return node->descriptor->origin ? cn_origin_check(node) : CORNU_OK;
 }
 
 /* What works on a whole stream compares it with a whole table, such as the truth. */
@@ -389,6 +391,10 @@ static cornu_status work(cn_node *node, const cn_pass *pass)
         CN_TRY(cn_output_open(node->files_written.names[0], &self->file, node->error));
         node->operation->step.file = cn_output_file(self->file);
     }
+    if (node->descriptor->origin && !self->origin) {
+        CN_TRY(cn_origin_open(node, &self->origin));
+        node->operation->step.origin = self->origin;
+    }
     if (is_generator(node))
         return generate(node, pass);
     /* Letting go of the last results first lets the operation fill the same memory again. */
@@ -413,6 +419,8 @@ static cornu_status work(cn_node *node, const cn_pass *pass)
     }
     if (!pass->is_flush || !node->has_state)
         return CORNU_OK;
+    if (self->origin)
+        CN_TRY(cn_origin_complete(self->origin, node));
     CN_TRY(cornu_operation_flush(node->operation));
     return keep_all(node, origin);
 }
@@ -464,6 +472,8 @@ static void rewind_operation(cn_node *node)
     if (!node->has_state || !self->rows)
         return;
     cornu_operation_reset(node->operation);
+    cn_origin_release(self->origin);
+    node->operation->step.origin = self->origin = NULL;
     for (int port = 0; port < node->input_count; port++) {
         cn_input_drop(&node->operation->inputs[port]);
         cornu_table_release(self->rows[port]);

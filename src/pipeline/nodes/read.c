@@ -2,6 +2,7 @@
 #include "pipeline/graph.h"
 
 #include "core/arithmetic.h"
+#include "io/csv_pieces.h"
 #include "io/numbered.h"
 #include "pipeline/nodes/background.h"
 
@@ -192,26 +193,60 @@ static void release(cn_node *node)
     cn_sequence_clear(&((cn_feed *)node->state)->sequence);
 }
 
-/* The table is read now, so that a bad one is found before anything runs. */
+typedef struct table_reader {
+    cn_datum whole;
+    cn_csv_pieces pieces;
+} table_reader;
+
+static bool may_give_pieces(const cn_node *node)
+{
+    int takers = 0;
+    for (cn_link link = {0}; cn_node_next_link(node, 0, &link); takers++)
+        if (link.input != 0 || !link.node->descriptor->origin)
+            return false;
+    return takers > 0 && !node->flow->is_preview;
+}
+
+/* A whole table is read now, so that a bad one is found before anything runs. */
 static cornu_status check_table(cn_node *node)
 {
-    cn_datum *self = node->state;
+    table_reader *self = node->state;
     if (node->binding && node->binding->table)
-        return cn_datum_copy(self, &(cn_datum){.table = node->binding->table}, node->error);
+        return cn_datum_copy(&self->whole, &(cn_datum){.table = node->binding->table}, node->error);
     const char *path = cn_node_value(node, "path")->text;
     CN_TRY(cn_paths_add(&node->files_read, path, node->error));
-    return cornu_table_read(node->flow->context, path, NULL, &self->table);
+    const size_t pieces = may_give_pieces(node) ? cn_csv_piece_count(path) : 1;
+    if (pieces == 1)
+        return cornu_table_read(node->flow->context, path, NULL, &self->whole.table);
+    node->length = pieces;
+    node->has_state = node->follows_steps = true;
+    return CORNU_OK;
 }
 
 static cornu_status give_table(cn_node *node, const cn_pass *pass)
 {
-    cn_node_publish(node, 0, cn_node_origin(node, pass));
-    return cn_datum_copy(&node->outputs[0].datum, node->state, node->error);
+    table_reader *self = node->state;
+    cn_datum *output = &node->outputs[0].datum;
+    if (self->whole.table) {
+        cn_node_publish(node, 0, cn_node_origin(node, pass));
+        return cn_datum_copy(output, &self->whole, node->error);
+    }
+    if (self->pieces.given >= CN_MIN(pass->step, node->length))
+        return CORNU_OK;
+    cn_datum_clear(output);
+    cn_node_publish(node, 0, pass->step);
+    return cn_csv_next_piece(&self->pieces, cn_node_value(node, "path")->text, &output->table,
+                             node->error);
+}
+
+static void rewind_table(cn_node *node)
+{
+    cn_csv_pieces_clear(&((table_reader *)node->state)->pieces);
 }
 
 static void release_table(cn_node *node)
 {
-    cn_datum_clear(node->state);
+    cn_datum_clear(&((table_reader *)node->state)->whole);
 }
 
 // clang-format off
@@ -282,9 +317,10 @@ const cn_node_kind cn_read_table_node = {
             {.name = "path", .type = CN_TEXT, .use = CN_REQUIRED, .is_path = true,
              .help = "The file"},
             {0}}},
-    .state_size = sizeof(cn_datum),
+    .state_size = sizeof(table_reader),
     .has_fixed_parameters = true,
     .check = check_table,
     .run = give_table,
+    .rewind = rewind_table,
     .release = release_table};
 // clang-format on

@@ -1,0 +1,45 @@
+#include "holo/sizes/flags.h"
+
+#include "core/points.h"
+
+/* The threshold method's ellipse of a small round particle is up to about this long. */
+static const double GREATEST_ASPECT = 1.5;
+
+static cornu_status find(const cornu_table *table, const char *name, const cn_column **column,
+                         cn_error *error)
+{
+    *column = cn_column_named(table, name);
+    if (*column && (*column)->type == CORNU_COLUMN_TEXT && table->rows > 0)
+        return cn_fail(error, CORNU_ERROR_DATA, "the column %s holds text, not numbers", name);
+    return CORNU_OK;
+}
+
+cornu_status cn_row_flags_of(const cornu_table *table, cn_shape_choice shapes, cn_row_flags *flags,
+                             cn_error *error)
+{
+    *flags = (cn_row_flags){0};
+    CN_TRY(find(table, "at_edge", &flags->at_edge, error));
+    if (shapes != CN_ALL_SHAPES)
+        CN_TRY(find(table, "not_round", &flags->not_round, error));
+    if (shapes != CN_ROUND_SHAPES || flags->not_round)
+        return CORNU_OK;
+    CN_TRY(find(table, "major_axis_um", &flags->major_axis, error));
+    CN_TRY(find(table, "minor_axis_um", &flags->minor_axis, error));
+    if (flags->major_axis && flags->minor_axis)
+        return CORNU_OK;
+    return cn_fail(error, CORNU_ERROR_DATA,
+                   "shapes: round needs the column not_round, or major_axis_um and minor_axis_um");
+}
+
+bool cn_row_is_at_edge(const cn_row_flags *flags, size_t row)
+{
+    return flags->at_edge && cn_column_number(flags->at_edge, row) > 0;
+}
+
+bool cn_row_is_misshapen(const cn_row_flags *flags, size_t row)
+{
+    if (flags->not_round)
+        return cn_column_number(flags->not_round, row) > 0;
+    return flags->major_axis && cn_column_number(flags->major_axis, row) >
+                                    GREATEST_ASPECT * cn_column_number(flags->minor_axis, row);
+}

@@ -1,0 +1,27 @@
+/* Which rows of a detection are fit to be counted. The same rule serves for the user's particles
+ * and for the simulated ones, so that the sample volume makes up for what it drops. */
+#ifndef CN_HOLO_SIZES_FLAGS_H
+#define CN_HOLO_SIZES_FLAGS_H
+
+#include "core/table.h"
+
+#define CN_SHAPE_CHOICES "unflagged|round|all"
+typedef enum cn_shape_choice {
+    CN_UNFLAGGED_SHAPES,
+    CN_ROUND_SHAPES,
+    CN_ALL_SHAPES
+} cn_shape_choice;
+
+/* The columns that the rule reads; NULL for those that it lacks or does not heed. */
+typedef struct cn_row_flags {
+    const cn_column *at_edge, *not_round, *major_axis, *minor_axis;
+} cn_row_flags;
+
+/* Fails for a column of text, and where round shapes are asked for but cannot be told. */
+cornu_status cn_row_flags_of(const cornu_table *table, cn_shape_choice shapes, cn_row_flags *flags,
+                             cn_error *error);
+
+bool cn_row_is_at_edge(const cn_row_flags *flags, size_t row);
+bool cn_row_is_misshapen(const cn_row_flags *flags, size_t row);
+
+#endif

@@ -1,0 +1,259 @@
+#include "holo/sizes/recovery.h"
+
+#include "core/arithmetic.h"
+#include "core/random.h"
+#include "holo/contrast.h"
+#include "holo/sizes/detector.h"
+#include "operation/operation.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Every bin gets this many particles, and frames that differ must be met in a few trials. */
+enum { FEWEST_IN_A_BIN = 16, FEWEST_TRIALS = 8 };
+
+/* Without a limit from the user, there are trials enough for this many particles, or this many. */
+enum { USUAL_PARTICLES = 1000, USUAL_TRIALS = 100 };
+
+enum { MOST_IN_A_TRIAL = 256 };
+
+/* A bin is done when its volume's error is this share of its counting error, or this small. */
+static const double ERROR_RATIO = 0.5, FINEST_ERROR = 0.01;
+
+/* Of the frame's area. With more shadow, the added particles would hide each other. */
+static const double MOST_SHADOW = 0.005;
+
+/* Its multiples fill an interval evenly, however many are taken. */
+static const double GOLDEN_SECTION = 0.6180339887498949;
+
+typedef struct bin_score {
+    double added, found;
+    double waiting; /* in the trial that is being made up */
+} bin_score;
+
+typedef struct recovery {
+    cn_step *step;
+    const cn_size_tally *tally;
+    const cn_sample_volume *volume;
+    cn_detector detector;
+    uint64_t seed;
+    int first_bin, end_bin;
+    bin_score scores[CN_MOST_SIZE_BINS];
+    cn_point batch[MOST_IN_A_TRIAL];
+    cn_injected *particles;
+    size_t count;
+    cn_detections with, without; /* the added particles */
+    size_t index_without;
+} recovery;
+
+static size_t usable_frames(const cn_origin *origin)
+{
+    return origin->count - origin->skipped_count;
+}
+
+/* Few beside the frame's own, so that it is about as crowded as it was. The threshold method
+ * chooses its level by what the frame holds, and so gets fewer. */
+static size_t batch_size(const recovery *self)
+{
+    const cn_origin *origin = self->step->origin;
+    const size_t *shape = self->detector.inputs.images[CN_HOLOGRAM_PORT]->shape;
+    const size_t own = self->tally->rows / usable_frames(origin);
+    const bool has_level =
+        strcmp(cn_step_value(&origin->operation->step, "method")->text, "threshold") == 0;
+    const size_t fewest = has_level ? 1 : CN_MAX(shape[CORNU_WIDTH] * shape[CORNU_HEIGHT] >> 17, 4);
+    return CN_MIN(CN_MAX(own / 8, fewest), MOST_IN_A_TRIAL);
+}
+
+/* How much one more particle would lessen the bin's error, against its counting error; 0 if it is
+ * done. */
+static double need_of(const recovery *self, int bin)
+{
+    const bin_score *score = &self->scores[bin];
+    const double added = score->added + score->waiting, count = self->tally->whole[bin].sums[0];
+    if (!self->volume->bins[bin].is_usable)
+        return 0;
+    if (added < FEWEST_IN_A_BIN)
+        return 1e6 / (1 + added);
+    const double share = (score->found + 2) / (score->added + 4);
+    const double variance = cn_efficiency_variance(fmax(share * (added + 4) - 2, 0), added);
+    const double wanted = fmax(ERROR_RATIO / sqrt(fmax(count, 1)), FINEST_ERROR);
+    const bool is_done = count == 0 || share < CN_LEAST_EFFICIENCY || variance <= wanted * wanted;
+    return is_done ? 0 : variance / (wanted * wanted) / added;
+}
+
+/* -1 if all are done, unless one is `forced`: then that with the fewest particles. */
+static int neediest_bin(const recovery *self, bool is_forced)
+{
+    int best = -1;
+    double most = 0;
+    for (int bin = self->first_bin; bin < self->end_bin; bin++) {
+        const bin_score *score = &self->scores[bin];
+        const bool can_take = is_forced && self->volume->bins[bin].is_usable;
+        const double need =
+            need_of(self, bin) + (can_take ? 1e-9 / (1 + score->added + score->waiting) : 0);
+        if (need > most) {
+            most = need;
+            best = bin;
+        }
+    }
+    return best;
+}
+
+/* A bin's diameters are spread evenly over it, and its places are random. */
+static cn_point draw_particle(const recovery *self, int bin, size_t number)
+{
+    const cn_size_bins *bins = &self->tally->bins;
+    const double turn = self->scores[bin].added + self->scores[bin].waiting;
+    const double share =
+        fmod(cn_random_share(self->seed, (uint64_t)bin) + turn * GOLDEN_SECTION, 1);
+    cn_point particle = {.diameter = bins->edges[bin] + share * cn_size_bin_width(bins, bin)};
+    cn_count_region_draw(&self->tally->region, cn_size_bin_middle(bins, bin),
+                         cn_random_bits(self->seed, CN_MOST_SIZE_BINS + number), particle.at);
+    return particle;
+}
+
+static cn_points make_batch(recovery *self, int trial, size_t size)
+{
+    const cn_count_region *region = &self->tally->region;
+    cn_points batch = {self->batch, 0};
+    double room = MOST_SHADOW * 4 * region->half[0] * region->half[1];
+    while (batch.count < size && room > 0) {
+        const int bin = neediest_bin(self, true);
+        const cn_point particle = draw_particle(self, bin, self->count + batch.count);
+        const double shadow = particle.diameter * cn_magnification(&region->optics, particle.at[2]);
+        room -= CN_PI / 4 * shadow * shadow;
+        self->scores[bin].waiting++;
+        self->particles[self->count + batch.count] =
+            (cn_injected){trial, bin, (float)particle.diameter, NAN};
+        batch.items[batch.count++] = particle;
+    }
+    return batch;
+}
+
+/* The rows near a particle, at any depth, that would be counted. */
+typedef struct neighbours {
+    int count;
+    const cn_point *likeliest;
+} neighbours;
+
+static double mismatch(const recovery *self, const cn_point *particle, const cn_point *row)
+{
+    return fabs(log(row->diameter / particle->diameter)) +
+           !cn_detector_agrees(&self->detector, particle, row);
+}
+
+static bool is_taken(const recovery *self, cn_points batch, const cn_point *particle,
+                     const cn_point *row)
+{
+    for (const cn_point *other = batch.items; other < batch.items + batch.count; other++)
+        if (other != particle && cn_detector_agrees(&self->detector, other, row) &&
+            mismatch(self, other, row) < mismatch(self, particle, row))
+            return true;
+    return false;
+}
+
+static cornu_status find_neighbours(const recovery *self, const cn_detections *found,
+                                    cn_points batch, const cn_point *particle, neighbours *near)
+{
+    cn_row_flags flags;
+    CN_TRY(cn_row_flags_of(found->table, cn_step_value(self->step, "shapes")->choice, &flags,
+                           self->step->error));
+    const double reach = cn_detector_reach(&self->detector, particle);
+    *near = (neighbours){0};
+    for (size_t i = 0; i < found->points.count; i++) {
+        const cn_point *row = &found->points.items[i];
+        if (hypot(row->at[0] - particle->at[0], row->at[1] - particle->at[1]) > reach ||
+            !(row->diameter > 0) || cn_row_is_at_edge(&flags, row->row) ||
+            cn_row_is_misshapen(&flags, row->row) || is_taken(self, batch, particle, row))
+            continue;
+        if (near->count++ == 0 ||
+            mismatch(self, particle, row) < mismatch(self, particle, near->likeliest))
+            near->likeliest = row;
+    }
+    return CORNU_OK;
+}
+
+/* A row of the wrong depth or size is counted in the user's table, and so counts here. But it may
+ * be one of the frame's own, which only a detection without the added particles can tell. */
+static cornu_status find_row(recovery *self, cn_points batch, const cn_point *particle,
+                             const cn_point **row)
+{
+    neighbours with, without;
+    CN_TRY(find_neighbours(self, &self->with, batch, particle, &with));
+    *row = with.likeliest;
+    if (!*row || cn_detector_agrees(&self->detector, particle, *row))
+        return CORNU_OK;
+    if (!self->without.table || self->index_without != self->detector.index) {
+        self->index_without = self->detector.index;
+        CN_TRY(cn_detector_run(&self->detector, (cn_points){0}, &self->without));
+    }
+    CN_TRY(find_neighbours(self, &self->without, (cn_points){0}, particle, &without));
+    *row = with.count > without.count ? *row : NULL;
+    return CORNU_OK;
+}
+
+static cornu_status run_trial(recovery *self, int trial, size_t size)
+{
+    const cn_origin *origin = self->step->origin;
+    const double place = fmod(cn_random_share(~self->seed, 0) + trial * GOLDEN_SECTION, 1);
+    const size_t rank = (size_t)(place * (double)usable_frames(origin));
+    CN_TRY(cn_detector_load(&self->detector, cn_origin_usable(origin, rank)));
+    const cn_points batch = make_batch(self, trial, size);
+    CN_TRY(cn_detector_run(&self->detector, batch, &self->with));
+    for (size_t i = 0; i < batch.count; i++) {
+        cn_injected *particle = &self->particles[self->count++];
+        bin_score *score = &self->scores[particle->bin];
+        const cn_point *row = NULL;
+        CN_TRY(find_row(self, batch, &batch.items[i], &row));
+        particle->measured = row ? (float)row->diameter : NAN;
+        score->waiting--;
+        score->added++;
+        score->found += row != NULL;
+    }
+    return CORNU_OK;
+}
+
+static cornu_status run_trials(recovery *self, const cn_specimen *specimen)
+{
+    cn_step *step = self->step;
+    CN_TRY(cn_detector_start(&self->detector, step, specimen));
+    const cn_value *limit = cn_step_value(step, "trials");
+    const size_t size = batch_size(self);
+    const int most =
+        limit->known ? (int)limit->number : CN_MAX(USUAL_PARTICLES / (int)size, USUAL_TRIALS);
+    self->particles = malloc((size_t)most * size * sizeof *self->particles);
+    if (!self->particles)
+        return cn_out_of_memory(step->error);
+    int trial = 0;
+    for (; trial < most && neediest_bin(self, trial < FEWEST_TRIALS) >= 0; trial++)
+        CN_TRY(run_trial(self, trial, size));
+    if (!limit->known)
+        cn_step_resolve(step, "trials", (cn_value){.parts = 1, .number = trial});
+    cn_step_warn(step, "note: the sample volume is from %zu simulated particles in %d trials%s",
+                 self->count, trial,
+                 neediest_bin(self, false) >= 0 ? "; more trials would lessen its error" : "");
+    return CORNU_OK;
+}
+
+cornu_status cn_recover_volume(cn_step *step, const cn_size_tally *tally,
+                               const cn_specimen *specimen, cn_sample_volume *volume)
+{
+    recovery *self = calloc(1, sizeof *self);
+    if (!self)
+        return cn_out_of_memory(step->error);
+    self->step = step;
+    self->tally = tally;
+    self->volume = volume;
+    self->seed = cn_random_bits((uint64_t)cn_step_value(step, "seed")->number, 0);
+    cn_size_tally_span(tally, &self->first_bin, &self->end_bin);
+    const cornu_status status =
+        neediest_bin(self, true) >= 0 ? run_trials(self, specimen) : CORNU_OK;
+    if (status == CORNU_OK)
+        cn_sample_volume_measure(volume, tally, self->particles, self->count);
+    cn_detections_clear(&self->with);
+    cn_detections_clear(&self->without);
+    free(self->particles);
+    free(self);
+    return status;
+}

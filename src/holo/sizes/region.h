@@ -1,0 +1,38 @@
+/* The part of the searched volume in which particles are counted. A particle must lie in it whole,
+ * so it shrinks with the diameter. In a diverging beam it narrows towards the source. Lengths are
+ * true ones, in um, in the coordinates of the table. */
+#ifndef CN_HOLO_SIZES_REGION_H
+#define CN_HOLO_SIZES_REGION_H
+
+#include "core/points.h"
+#include "holo/optics.h"
+
+typedef struct cn_interval {
+    double low, high;
+} cn_interval;
+
+typedef struct cn_count_region {
+    cn_optics optics;
+    double corner[2];          /* the frame's first pixel */
+    double centre[2], half[2]; /* of the sensor, less the margin */
+    cn_interval searched;      /* in z */
+    cn_interval limits[3];     /* the user's, for a particle's centre */
+} cn_count_region;
+
+/* `detection` has CN_OPTICS_PARAMETERS. `choices` may have x, y, z and margin, or be NULL. */
+cn_count_region cn_count_region_of(const cn_step *detection, const cn_step *choices,
+                                   cn_corner corner, int width, int height);
+
+bool cn_count_region_holds(const cn_count_region *region, const cn_point *particle);
+
+/* Where the centre of such a particle may lie along z. It is empty unless low < high. */
+cn_interval cn_count_region_depths(const cn_count_region *region, double diameter);
+
+/* In cm^3. */
+double cn_count_region_volume(const cn_count_region *region, double diameter);
+
+/* A random place, evenly over a volume that must not be 0. */
+void cn_count_region_draw(const cn_count_region *region, double diameter, uint64_t seed,
+                          double at[3]);
+
+#endif

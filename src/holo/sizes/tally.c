@@ -1,0 +1,90 @@
+#include "holo/sizes/tally.h"
+
+#include <stdlib.h>
+
+static void join(cn_size_cell *cell, const cn_size_cell *other)
+{
+    for (int power = 0; power < CN_SIZE_POWERS; power++)
+        cell->sums[power] += other->sums[power];
+    cell->misshapen += other->misshapen;
+}
+
+/* The sums settle ties, so that they are added in the same order on every system. */
+static int by_period_and_bin(const void *first, const void *second)
+{
+    const cn_size_cell *a = first, *b = second;
+    if (a->period != b->period)
+        return a->period < b->period ? -1 : 1;
+    return a->bin != b->bin ? a->bin - b->bin
+                            : (a->sums[1] > b->sums[1]) - (a->sums[1] < b->sums[1]);
+}
+
+void cn_size_tally_sort(cn_size_tally *tally)
+{
+    cn_size_cell *cells = tally->cells;
+    if (tally->cell_count == 0)
+        return;
+    qsort(cells, tally->cell_count, sizeof *cells, by_period_and_bin);
+    size_t last = 0;
+    for (size_t i = 1; i < tally->cell_count; i++)
+        if (cells[i].period == cells[last].period && cells[i].bin == cells[last].bin)
+            join(&cells[last], &cells[i]);
+        else
+            cells[++last] = cells[i];
+    tally->cell_count = last + 1;
+}
+
+/* Each row is a cell of its own until room runs out, so rows may come in any order. */
+static cornu_status make_room(cn_size_tally *tally, cn_error *error)
+{
+    enum { LEAST_CAPACITY = 1024 };
+    if (tally->cell_count < tally->capacity)
+        return CORNU_OK;
+    cn_size_tally_sort(tally);
+    if (2 * tally->cell_count < tally->capacity)
+        return CORNU_OK;
+    const size_t capacity = 2 * tally->cell_count + LEAST_CAPACITY;
+    cn_size_cell *cells = realloc(tally->cells, capacity * sizeof *cells);
+    if (!cells)
+        return cn_out_of_memory(error);
+    tally->cells = cells;
+    tally->capacity = capacity;
+    return CORNU_OK;
+}
+
+cornu_status cn_size_tally_add(cn_size_tally *tally, size_t period, const cn_point *particle,
+                               const cn_row_flags *flags, bool *is_counted, cn_error *error)
+{
+    cn_size_cell cell = {period, cn_size_bin_of(&tally->bins, particle->diameter)};
+    const bool is_inside = cell.bin >= 0 && cn_count_region_holds(&tally->region, particle) &&
+                           !cn_row_is_at_edge(flags, particle->row);
+    const bool is_misshapen = cn_row_is_misshapen(flags, particle->row);
+    tally->rows++;
+    tally->unbinned += cell.bin < 0;
+    tally->outside += cell.bin >= 0 && !is_inside;
+    tally->misshapen += is_inside && is_misshapen;
+    tally->counted += is_inside && !is_misshapen;
+    if (is_counted)
+        *is_counted = is_inside && !is_misshapen;
+    if (!is_inside)
+        return CORNU_OK;
+    cell.misshapen = is_misshapen;
+    cell.sums[0] = !is_misshapen;
+    for (int power = 1; power < CN_SIZE_POWERS; power++)
+        cell.sums[power] = cell.sums[power - 1] * particle->diameter;
+    CN_TRY(make_room(tally, error));
+    tally->cells[tally->cell_count++] = cell;
+    join(&tally->whole[cell.bin], &cell);
+    tally->whole[cell.bin].bin = cell.bin;
+    return CORNU_OK;
+}
+
+void cn_size_tally_span(const cn_size_tally *tally, int *first, int *end)
+{
+    *first = 0;
+    *end = tally->bins.count;
+    while (tally->bins.is_automatic && *end > 0 && tally->whole[*end - 1].sums[0] == 0)
+        --*end;
+    while (tally->bins.is_automatic && *first < *end && tally->whole[*first].sums[0] == 0)
+        ++*first;
+}

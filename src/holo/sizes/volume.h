@@ -1,0 +1,44 @@
+/* The sample volume of each size bin, in one frame: the region's, times the share of particles that
+ * would be counted there. */
+#ifndef CN_HOLO_SIZES_VOLUME_H
+#define CN_HOLO_SIZES_VOLUME_H
+
+#include "holo/sizes/tally.h"
+
+/* Below this efficiency, a count says too little of the concentration. */
+#define CN_LEAST_EFFICIENCY 0.05
+
+/* One simulated particle. */
+typedef struct cn_injected {
+    int trial, bin; /* those of one trial were in one frame together */
+    float diameter;
+    float measured; /* its row's diameter; NaN if it was lost or flagged */
+} cn_injected;
+
+typedef struct cn_bin_volume {
+    double cm3;
+    double efficiency; /* NaN where it is not measured */
+    /* Shares of the volume. The second comes of wrong sizes, and cancels in sums over bins. */
+    double error, binning_error;
+    double size_bias;    /* the mean of ln(measured / true diameter) */
+    double stayed_share; /* of its particles that are found, those whose row is in it too */
+    bool is_usable;
+} cn_bin_volume;
+
+typedef struct cn_sample_volume {
+    cn_bin_volume bins[CN_MOST_SIZE_BINS];
+    /* Of the volumes' logarithms. Bins go together where frames differ in quality. */
+    double covariance[CN_MOST_SIZE_BINS][CN_MOST_SIZE_BINS];
+} cn_sample_volume;
+
+/* As if every particle in the region were found. The volume starts as zeros. */
+void cn_sample_volume_assume(cn_sample_volume *volume, const cn_size_tally *tally);
+
+/* After that: scales it by what became of these particles, which are in order of trial. */
+void cn_sample_volume_measure(cn_sample_volume *volume, const cn_size_tally *tally,
+                              const cn_injected *particles, size_t count);
+
+/* The variance of ln(found / added). It is not 0 where all or none were found. */
+double cn_efficiency_variance(double found, double added);
+
+#endif
