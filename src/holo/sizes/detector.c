@@ -2,14 +2,14 @@
 
 #include "core/arithmetic.h"
 #include "holo/contrast.h"
+#include "holo/sizes/flags.h"
 #include "operation/operation.h"
 #include "os/file.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-extern const cornu_descriptor cn_holo_calibrate;
+extern const cornu_descriptor cn_holo_calibrate, cn_holo_detect;
 
 enum { REACH_PIXELS = 2, DEPTH_DIAMETERS = 5 };
 static const double SIZE_TOLERANCE = 0.25;
@@ -112,8 +112,47 @@ static cornu_status calibrate(cn_detector *detector, const cn_specimen *specimen
     return cn_pass_on(cornu_operation_flush(calibration), context, error);
 }
 
-/* For a run that kept no calibration: one frame's fit, and the other methods. */
-static cornu_status measure_optics(cn_detector *detector, const cn_specimen *specimen)
+static cornu_status sample_frame(const cn_detector *detector, cornu_operation *fit,
+                                 cn_material_sample *material)
+{
+    cn_error *error = detector->step->error;
+    cornu_table *rows = NULL;
+    cn_row_flags flags;
+    CN_TRY(cn_pass_on(push(detector, fit, detector->inputs.images[CN_HOLOGRAM_PORT]), fit->context,
+                      error));
+    CN_TRY(cn_pass_on(cornu_operation_pull_table(fit, NULL, &rows), fit->context, error));
+    const cornu_status status = cn_row_flags_of(rows, CN_UNFLAGGED_SHAPES, &flags, error);
+    for (size_t row = 0; status == CORNU_OK && row < rows->rows; row++)
+        if (!cn_row_is_at_edge(&flags, row) && !cn_row_is_misshapen(&flags, row))
+            cn_material_sample_add(material, rows, row);
+    cornu_table_release(rows);
+    return status;
+}
+
+/* Only the method fit tells what the particles are made of, apart from what the optics lose. */
+static cornu_status sample_material(cn_detector *detector, const cn_specimen *specimen,
+                                    const cornu_operation *calibration, const char *optics,
+                                    cn_material_sample *material)
+{
+    cornu_operation *fit = NULL;
+    cornu_status status = cn_operation_create(calibration->context, &cn_holo_detect, &fit);
+    if (status == CORNU_OK)
+        status = cn_operation_copy_parameters(fit, calibration);
+    if (status == CORNU_OK)
+        status = cornu_operation_set(fit, "optics", optics);
+    cn_pass_on(status, calibration->context, detector->step->error);
+    for (int i = 0; status == CORNU_OK && i < specimen->witness_count; i++) {
+        status = cn_detector_load(detector, specimen->witnesses[i].index);
+        if (status == CORNU_OK)
+            status = sample_frame(detector, fit, material);
+    }
+    cornu_operation_release(fit);
+    return status;
+}
+
+/* For a run that kept no calibration. `material` is NULL where the table tells it. */
+static cornu_status fit_witnesses(cn_detector *detector, const cn_specimen *specimen,
+                                  cn_material_sample *material)
 {
     cn_step *step = detector->step;
     cornu_context *context = step->origin->operation->context;
@@ -126,12 +165,15 @@ static cornu_status measure_optics(cn_detector *detector, const cn_specimen *spe
     if (status == CORNU_OK) {
         calibration->step.file = text.file;
         status = calibrate(detector, specimen, calibration);
+        cornu_operation_reset(calibration);
     }
-    cornu_operation_release(calibration);
     if (!cn_memory_stream_close(&text) && status == CORNU_OK)
         status = cn_out_of_memory(step->error);
     if (status == CORNU_OK)
         status = cn_instrument_parse(text.bytes, &detector->injection.instrument, step->error);
+    if (status == CORNU_OK && material)
+        status = sample_material(detector, specimen, calibration, text.bytes, material);
+    cornu_operation_release(calibration);
     free(text.bytes);
     if (status != CORNU_ERROR_DATA && status != CORNU_ERROR_USAGE)
         return status;
@@ -143,15 +185,28 @@ static cornu_status measure_optics(cn_detector *detector, const cn_specimen *spe
     return CORNU_OK;
 }
 
-static cornu_status find_optics(cn_detector *detector, const cn_specimen *specimen)
+static cornu_status find_injection(cn_detector *detector, const cn_specimen *specimen)
 {
-    cn_origin *origin = detector->step->origin;
+    cn_step *step = detector->step;
+    cn_origin *origin = step->origin;
+    const cn_step *detection = &origin->operation->step;
+    cn_injection *injection = &detector->injection;
     CN_TRY(cn_detector_load(detector, cn_origin_usable(origin, 0)));
-    CN_TRY(origin->learn(origin, detector->step->error));
-    const char *optics = cn_step_value(&origin->operation->step, "optics")->text;
+    CN_TRY(origin->learn(origin, step->error));
+    const char *optics = cn_step_value(detection, "optics")->text;
+    const bool is_fit = cn_choice_find("fit", cn_step_value(detection, "method")->text) == 0;
+    cn_material_sample material = is_fit ? specimen->material : (cn_material_sample){0};
     if (optics)
-        return cn_instrument_parse(optics, &detector->injection.instrument, detector->step->error);
-    return specimen->witness_count > 0 ? measure_optics(detector, specimen) : CORNU_OK;
+        CN_TRY(cn_instrument_parse(optics, &injection->instrument, step->error));
+    else if (specimen->witness_count > 0)
+        CN_TRY(fit_witnesses(detector, specimen, is_fit ? NULL : &material));
+    const cn_value *given = cn_step_value(step, "particle_index");
+    injection->particle_index = given->known ? given->number : cn_material_sample_index(&material);
+    injection->strength = cn_material_sample_strength(&material);
+    if (!given->known && !isnan(injection->particle_index))
+        cn_step_resolve(step, "particle_index",
+                        (cn_value){.parts = 1, .number = injection->particle_index});
+    return CORNU_OK;
 }
 
 static size_t count_repeated(const cn_detector *detector, const cn_witness *witness,
@@ -198,18 +253,9 @@ static cornu_status check_witnesses(cn_detector *detector, const cn_specimen *sp
 cornu_status cn_detector_start(cn_detector *detector, cn_step *step, const cn_specimen *specimen)
 {
     const cn_step *detection = &step->origin->operation->step;
-    const cn_value *given = cn_step_value(step, "particle_index");
-    const double index = given->known ? given->number : cn_specimen_index(specimen);
-    /* The strengths of `quick` hold the optics' losses too, which the calibration already has. */
-    const bool has_strength =
-        isnan(index) && strcmp(cn_step_value(detection, "method")->text, "quick") != 0;
     *detector = (cn_detector){step,
                               {.optics = cn_optics_of(detection),
-                               .medium_index = cn_step_value(detection, "index")->number,
-                               .particle_index = index,
-                               .strength = has_strength ? cn_specimen_strength(specimen) : 1}};
-    cn_step_resolve(step, "particle_index",
-                    isnan(index) ? (cn_value){0} : (cn_value){.parts = 1, .number = (float)index});
-    CN_TRY(find_optics(detector, specimen));
+                               .medium_index = cn_step_value(detection, "index")->number}};
+    CN_TRY(find_injection(detector, specimen));
     return check_witnesses(detector, specimen);
 }

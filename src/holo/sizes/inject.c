@@ -157,12 +157,14 @@ static cornu_status make_hologram(cn_step *step, const cn_injection *injection, 
                                   const cornu_array *frame, float *hologram)
 {
     const cn_instrument *learnt = &injection->instrument;
-    const cn_sensor sensor = {
-        .width = (int)frame->shape[CORNU_WIDTH],
-        .height = (int)frame->shape[CORNU_HEIGHT],
-        .oversample = OVERSAMPLE,
-        .bytes = sizeof(float),
-        .amplitude_factor = (float)(injection->strength * exp(learnt->values[CN_LOG_AMPLITUDE]))};
+    const cn_sensor sensor = {.width = (int)frame->shape[CORNU_WIDTH],
+                              .height = (int)frame->shape[CORNU_HEIGHT],
+                              .oversample = OVERSAMPLE,
+                              .bytes = sizeof(float),
+                              .amplitude_factor =
+                                  (float)(isnan(injection->particle_index)
+                                              ? injection->strength
+                                              : exp(learnt->values[CN_LOG_AMPLITUDE]))};
     cn_scene scene;
     cornu_status status = make_scene(injection, particles, &scene, step->error);
     if (status == CORNU_OK)

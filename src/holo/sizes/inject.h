@@ -11,7 +11,7 @@ typedef struct cn_injection {
     double medium_index;
     cn_instrument instrument; /* all zeros for perfect optics */
     double particle_index;    /* NaN for discs */
-    double strength;          /* 1 for an opaque disc, and for a sphere */
+    double strength;          /* of the discs; spheres have the instrument's amplitude factor */
 } cn_injection;
 
 /* The light above `dark`, which may be NULL or a single level, is multiplied by the particles'

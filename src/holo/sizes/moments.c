@@ -57,14 +57,21 @@ static double volume_variance(const spectrum *sizes, const double *gradient)
     return fmax(variance, 0);
 }
 
-/* The share by which diameters are off, in the bins that make up this moment. It is not corrected
- * for, but taken as an error. */
-static double size_bias(const spectrum *sizes, int power)
+/* The share by which wrong sizes leave a moment too small. It is not corrected for, but taken as an
+ * error. */
+static double shortfall(const spectrum *sizes, int power)
 {
     double sum = 0;
     for (int i = 0; i < sizes->count; i++)
-        sum += part_of(sizes, i, power) * sizes->volume->bins[sizes->cells[i]->bin].size_bias;
+        sum +=
+            part_of(sizes, i, power) * sizes->volume->bins[sizes->cells[i]->bin].shortfalls[power];
     return sum / moment(sizes, power);
+}
+
+/* The same for the moment of this power over the one below. */
+static double diameter_shortfall(const spectrum *sizes, int power)
+{
+    return (1 + shortfall(sizes, power)) / (1 + shortfall(sizes, power - 1)) - 1;
 }
 
 static cn_estimate total(const spectrum *sizes, int power, double factor)
@@ -75,8 +82,8 @@ static cn_estimate total(const spectrum *sizes, int power, double factor)
         variance += sizes->weights[i] * part_of(sizes, i, 2 * power);
     }
     const double value = moment(sizes, power);
-    const double error = hypot(sqrt(variance + volume_variance(sizes, gradient)),
-                               value * power * size_bias(sizes, power));
+    const double error =
+        hypot(sqrt(variance + volume_variance(sizes, gradient)), value * shortfall(sizes, power));
     return (cn_estimate){factor * value, factor * error};
 }
 
@@ -94,7 +101,8 @@ static cn_estimate mean_diameter(const spectrum *sizes, int power, double count)
     if (count < 2)
         return (cn_estimate){mean, NAN};
     variance = fmax(variance, 0) * count / (count - 1) + volume_variance(sizes, gradient);
-    return (cn_estimate){mean, hypot(sqrt(variance) / below, mean * size_bias(sizes, power))};
+    return (cn_estimate){mean,
+                         hypot(sqrt(variance) / below, mean * diameter_shortfall(sizes, power))};
 }
 
 /* The diameter below which this share of the volume lies. Within a bin, the volume is taken to lie
@@ -110,7 +118,8 @@ static double volume_quantile(const spectrum *sizes, double share)
     return mean + half_width * (2 * rest / part_of(sizes, i, 3) - 1);
 }
 
-/* The error is that of the share of the volume below the median, turned into a diameter. */
+/* The error is that of the share of the volume below the median, turned into a diameter. Wrong
+ * sizes move it about as they do the volume's mean diameter. */
 static cn_estimate median_volume_diameter(const spectrum *sizes, double count)
 {
     const double whole = moment(sizes, 3), median = volume_quantile(sizes, 0.5);
@@ -124,7 +133,8 @@ static cn_estimate median_volume_diameter(const spectrum *sizes, double count)
     const double spread = sqrt(variance + volume_variance(sizes, gradient)) / whole;
     const double error =
         (volume_quantile(sizes, 0.5 + spread) - volume_quantile(sizes, 0.5 - spread)) / 2;
-    return (cn_estimate){median, count < 2 ? NAN : hypot(error, median * size_bias(sizes, 3))};
+    return (cn_estimate){median,
+                         count < 2 ? NAN : hypot(error, median * diameter_shortfall(sizes, 4))};
 }
 
 cn_size_summary cn_size_summary_of(const cn_size_cell *cells, size_t count,
@@ -149,6 +159,7 @@ cn_size_summary cn_size_summary_of(const cn_size_cell *cells, size_t count,
     summary.water_content = total(&sizes, 3, WATER_PER_CUBE);
     summary.d10 = mean_diameter(&sizes, 1, summary.count);
     summary.d32 = mean_diameter(&sizes, 3, summary.count);
+    summary.size_bias = -diameter_shortfall(&sizes, 3);
     summary.mvd = median_volume_diameter(&sizes, summary.count);
     return summary;
 }

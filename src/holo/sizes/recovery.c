@@ -8,7 +8,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Every bin gets this many particles, and frames that differ must be met in a few trials. */
 enum { FEWEST_IN_A_BIN = 16, FEWEST_TRIALS = 8 };
@@ -60,7 +59,7 @@ static size_t batch_size(const recovery *self)
     const size_t *shape = self->detector.inputs.images[CN_HOLOGRAM_PORT]->shape;
     const size_t own = self->tally->rows / usable_frames(origin);
     const bool has_level =
-        strcmp(cn_step_value(&origin->operation->step, "method")->text, "threshold") == 0;
+        cn_choice_find("threshold", cn_step_value(&origin->operation->step, "method")->text) == 0;
     const size_t fewest = has_level ? 1 : CN_MAX(shape[CORNU_WIDTH] * shape[CORNU_HEIGHT] >> 17, 4);
     return CN_MIN(CN_MAX(own / 8, fewest), MOST_IN_A_TRIAL);
 }
@@ -230,8 +229,11 @@ static cornu_status run_trials(recovery *self, const cn_specimen *specimen)
         CN_TRY(run_trial(self, trial, size));
     if (!limit->known)
         cn_step_resolve(step, "trials", (cn_value){.parts = 1, .number = trial});
-    cn_step_warn(step, "note: the sample volume is from %zu simulated particles in %d trials%s",
-                 self->count, trial,
+    const cn_injection *injection = &self->detector.injection;
+    const bool has_spheres = !isnan(injection->particle_index);
+    cn_step_warn(step, "note: the sample volume is from %zu simulated %s %.3g in %d trials%s",
+                 self->count, has_spheres ? "spheres of index" : "discs of strength",
+                 has_spheres ? injection->particle_index : injection->strength, trial,
                  neediest_bin(self, false) >= 0 ? "; more trials would lessen its error" : "");
     return CORNU_OK;
 }

@@ -28,14 +28,13 @@ static void remark_on_rows(cn_step *step, const cn_size_tally *tally)
 static void remark_on_bins(cn_step *step, const cn_size_tally *tally,
                            const cn_sample_volume *volume)
 {
-    double unusable = 0, usable = 0, bias_sum = 0, stayed = 0;
+    double unusable = 0, usable = 0, stayed = 0;
     int first = -1, last = -1;
     for (int bin = 0; bin < tally->bins.count; bin++) {
         const double count = tally->whole[bin].sums[0];
         if (volume->bins[bin].is_usable) {
             usable += count;
             stayed += count * volume->bins[bin].stayed_share;
-            bias_sum += count * volume->bins[bin].size_bias;
         } else if (count > 0) {
             unusable += count;
             first = first < 0 ? bin : first;
@@ -54,11 +53,6 @@ static void remark_on_bins(cn_step *step, const cn_size_tally *tally,
                      "%.0f%% of the simulated particles come out in another bin than their own, so "
                      "the distribution is blurred; choose wider bins or a finer method",
                      100 * (1 - stayed / usable));
-    if (fabs(bias_sum) > MOST_SIZE_BIAS * usable)
-        cn_step_warn(step,
-                     "simulated particles come out %.0f%% too %s; sizes are not corrected for "
-                     "that, and the errors include it",
-                     100 * fabs(expm1(bias_sum / usable)), bias_sum > 0 ? "large" : "small");
 }
 
 void cn_remark_on_sizes(cn_step *step, const cn_size_tally *tally, const cn_sample_volume *volume,
@@ -71,6 +65,11 @@ void cn_remark_on_sizes(cn_step *step, const cn_size_tally *tally, const cn_samp
     remark_on_bins(step, tally, volume);
     const cn_size_summary whole =
         cn_size_summary_of(tally->whole, (size_t)tally->bins.count, volume, (double)frames);
+    if (fabs(whole.size_bias) > MOST_SIZE_BIAS)
+        cn_step_warn(step,
+                     "by the simulated particles, D32 is %.0f%% too %s; sizes are not corrected "
+                     "for that, and the errors include it",
+                     100 * fabs(whole.size_bias), whole.size_bias > 0 ? "large" : "small");
     if (whole.count > 0)
         cn_step_warn(step,
                      "note: in %zu frame%s, %.4g +- %.2g per cm3; D10 %.4gum, D32 %.4gum, median "

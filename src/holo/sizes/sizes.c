@@ -88,16 +88,9 @@ static cornu_status index_of(const cn_step *step, const cn_point *row, size_t *i
                    row->row + 1, (size_t)row->frame);
 }
 
-static double cell_of(const cn_column *column, size_t row)
-{
-    return column ? cn_column_number(column, row) : NAN;
-}
-
 static cornu_status count_rows(cn_step *step, counter *self, const cornu_table *table,
                                cn_points rows)
 {
-    const cn_column *indices = cn_column_named(table, "refractive_index");
-    const cn_column *strengths = cn_column_named(table, "strength");
     cn_row_flags flags;
     CN_TRY(cn_row_flags_of(table, cn_step_value(step, "shapes")->choice, &flags, step->error));
     for (const cn_point *row = rows.items; row < rows.items + rows.count; row++) {
@@ -108,8 +101,7 @@ static cornu_status count_rows(cn_step *step, counter *self, const cornu_table *
                                  &is_counted, step->error));
         cn_specimen_note_row(&self->specimen, index, row);
         if (is_counted)
-            cn_specimen_note_material(&self->specimen, cell_of(indices, row->row),
-                                      cell_of(strengths, row->row));
+            cn_material_sample_add(&self->specimen.material, table, row->row);
     }
     return CORNU_OK;
 }

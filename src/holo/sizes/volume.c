@@ -74,21 +74,26 @@ static void unfold(const cn_size_tally *tally, const cn_injected *particles, siz
     }
 }
 
-/* By the bin that a row falls into, with each simulated particle as common as its size is. */
-static void find_size_biases(cn_sample_volume *volume, const cn_size_tally *tally,
-                             const cn_injected *particles, size_t count, const outcome *outcomes)
+/* By the bin that a row falls into, with each simulated particle as common as its size is. A row
+ * gets the efficiency of that bin, where it should have had its own. */
+static void find_shortfalls(cn_sample_volume *volume, const cn_size_bins *bins,
+                            const cn_injected *particles, size_t count, const outcome *outcomes)
 {
-    double sums[CN_MOST_SIZE_BINS] = {0}, weights[CN_MOST_SIZE_BINS] = {0};
-    for (const cn_injected *particle = particles; particle < particles + count; particle++) {
-        const int bin = cn_size_bin_of(&tally->bins, particle->measured);
-        if (bin < 0)
-            continue;
-        const double weight = outcomes[particle->bin].unfolded / outcomes[particle->bin].found;
-        sums[bin] += weight * log((double)particle->measured / particle->diameter);
-        weights[bin] += weight;
+    for (int power = 0; power < CN_BIASED_POWERS; power++) {
+        double right[CN_MOST_SIZE_BINS] = {0}, taken[CN_MOST_SIZE_BINS] = {0};
+        for (const cn_injected *particle = particles; particle < particles + count; particle++) {
+            const int bin = cn_size_bin_of(bins, particle->measured);
+            if (bin < 0 || outcomes[bin].found == 0)
+                continue;
+            const outcome *own = &outcomes[particle->bin];
+            const double weight = own->unfolded / own->found;
+            right[bin] += weight * pow(particle->diameter, power) * own->added / own->found;
+            taken[bin] +=
+                weight * pow(particle->measured, power) * outcomes[bin].added / outcomes[bin].found;
+        }
+        for (int bin = 0; bin < bins->count; bin++)
+            volume->bins[bin].shortfalls[power] = taken[bin] > 0 ? right[bin] / taken[bin] - 1 : 0;
     }
-    for (int bin = 0; bin < tally->bins.count; bin++)
-        volume->bins[bin].size_bias = weights[bin] > 0 ? sums[bin] / weights[bin] : 0;
 }
 
 /* Two things that the bin's one efficiency leaves out. Rows cross its edges, as sizes have errors.
@@ -132,7 +137,7 @@ void cn_sample_volume_measure(cn_sample_volume *volume, const cn_size_tally *tal
     outcome outcomes[CN_MOST_SIZE_BINS] = {0};
     sum_up(tally, particles, count, outcomes);
     unfold(tally, particles, count, outcomes);
-    find_size_biases(volume, tally, particles, count, outcomes);
+    find_shortfalls(volume, &tally->bins, particles, count, outcomes);
     add_covariance(volume, outcomes, tally->bins.count, particles, count);
     for (int bin = 0; bin < tally->bins.count; bin++) {
         const outcome *own = &outcomes[bin];

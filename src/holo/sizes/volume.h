@@ -8,6 +8,8 @@
 /* Below this efficiency, a count says too little of the concentration. */
 #define CN_LEAST_EFFICIENCY 0.05
 
+enum { CN_BIASED_POWERS = 5 };
+
 /* One simulated particle. */
 typedef struct cn_injected {
     int trial, bin; /* those of one trial were in one frame together */
@@ -20,7 +22,8 @@ typedef struct cn_bin_volume {
     double efficiency; /* NaN where it is not measured */
     /* Shares of the volume. The second comes of wrong sizes, and cancels in sums over bins. */
     double error, binning_error;
-    double size_bias;    /* the mean of ln(measured / true diameter) */
+    /* Wrong sizes make the bin's sum of each power of the diameters too small by this share. */
+    double shortfalls[CN_BIASED_POWERS];
     double stayed_share; /* of its particles that are found, those whose row is in it too */
     bool is_usable;
 } cn_bin_volume;
