@@ -55,14 +55,15 @@ CORNU_API cornu_status cornu_reader_fill(cornu_context *context, cornu_reader *r
 
 /* Reads a whole CSV file; "-" is standard input. Column names become lower case with underscores
  * ("X (µm)" is x_um). A column is of integers or reals if all its cells are, else text. Digits
- * with zeros in front, or too many for a number, are text too, except as a frame or a position. */
+ * with zeros in front, or too many for a number, are text too, except as a frame or a position.
+ * A netCDF-4 file of one dimension is a table too. */
 CORNU_API cornu_status cornu_table_read(cornu_context *context, const char *path,
                                         const char *const *options, cornu_table **table);
 
 /* Starts a file that appears whole on commit, or not at all. The extension picks the format: .tif,
- * .png, .npy or .raw for frames, .mp4 or .mkv for 8-bit ones, .csv, .jsonl or .vtk for tables. NULL
- * or "-" is standard output; it and other pipes take CSV unless told otherwise. %d or %04d in the
- * name of an image gives a file for each frame.
+ * .png, .npy or .raw for frames, .mp4 or .mkv for 8-bit ones, .csv, .jsonl, .nc or .vtk for tables.
+ * NULL or "-" is standard output; it and other pipes take CSV unless told otherwise. %d or %04d in
+ * the name of an image gives a file for each frame.
  *
  *   format  one of those extensions without its dot, whatever the name
  *

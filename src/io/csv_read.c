@@ -1,6 +1,7 @@
 /* CSV as people save it, into a table. */
 #include "io/csv.h"
 #include "io/csv_dialect.h"
+#include "io/netcdf_read.h"
 #include "io/options.h"
 #include "io/source.h"
 #include "io/unicode.h"
@@ -328,6 +329,8 @@ cornu_status cornu_table_read(cornu_context *context, const char *path, const ch
     cn_error *error = cn_context_error(context);
     *table = NULL;
     CN_TRY(cn_io_options(options, NULL, 0, error));
+    if (cn_is_netcdf(path))
+        return cn_netcdf_read(path, 0, SIZE_MAX, table, NULL, error);
     cn_source source;
     char *text = NULL;
     size_t size = 0;

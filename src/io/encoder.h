@@ -32,6 +32,8 @@ typedef struct cn_encoder {
     const char *extensions[2];
     size_t state_size;
     bool seeks, holds_one_frame, is_for_viewing;
+    /* May be NULL. It comes before any data, so that a run does not fail at its end. */
+    cornu_status (*start)(cn_encoding *encoding, cn_error *error);
     /* One of these two. `pixels` is a dense frame; tables all have the columns of the first. */
     cornu_status (*add_frame)(cn_encoding *encoding, const void *pixels,
                               const cn_frame_metadata *metadata, cn_error *error);
@@ -42,7 +44,8 @@ typedef struct cn_encoder {
 } cn_encoder;
 
 extern const cn_encoder cn_tiff_encoder, cn_png_encoder, cn_npy_encoder, cn_csv_encoder,
-    cn_vtk_encoder, cn_mp4_encoder, cn_matroska_encoder, cn_raw_encoder, cn_json_lines_encoder;
+    cn_vtk_encoder, cn_mp4_encoder, cn_matroska_encoder, cn_raw_encoder, cn_json_lines_encoder,
+    cn_netcdf_encoder;
 
 static inline size_t cn_encoding_frame_bytes(const cn_encoding *encoding)
 {

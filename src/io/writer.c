@@ -16,9 +16,9 @@
 #include <strings.h>
 
 static const cn_encoder *const encoders[] = {
-    &cn_tiff_encoder,     &cn_png_encoder, &cn_npy_encoder,
-    &cn_csv_encoder,      &cn_vtk_encoder, &cn_mp4_encoder,
-    &cn_matroska_encoder, &cn_raw_encoder, &cn_json_lines_encoder,
+    &cn_tiff_encoder,       &cn_png_encoder,    &cn_npy_encoder,      &cn_csv_encoder,
+    &cn_vtk_encoder,        &cn_mp4_encoder,    &cn_matroska_encoder, &cn_raw_encoder,
+    &cn_json_lines_encoder, &cn_netcdf_encoder,
 };
 
 struct cornu_writer {
@@ -103,7 +103,11 @@ static cornu_status begin_file(cornu_writer *writer, cn_error *error)
     writer->encoding.file = cn_output_file(writer->output);
     writer->encoding.count = 0;
     writer->encoding.state = calloc(1, writer->encoder->state_size + 1);
-    return writer->encoding.state ? CORNU_OK : cn_out_of_memory(error);
+    if (!writer->encoding.state)
+        return cn_out_of_memory(error);
+    return writer->encoder->start
+               ? name_failure(writer, writer->encoder->start(&writer->encoding, error), error)
+               : CORNU_OK;
 }
 
 static void drop_state(cornu_writer *writer)

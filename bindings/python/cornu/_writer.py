@@ -36,7 +36,7 @@ def write(
     context.check(c.writer_open(context, encode(name), options, writer.place))
     kind = "table" if is_table(data) else "image"
     if decode(c.writer_type(writer)) != kind:
-        formats = ".csv or .vtk" if kind == "table" else ".tif, .png or .npy"
+        formats = ".csv, .nc or .vtk" if kind == "table" else ".tif, .png or .npy"
         raise UsageError(f"{name}: write {kind}s to {formats}")
     if kind == "table":
         context.check(c.writer_add_table(context, writer, wrap_table(context, as_table(data))))

@@ -52,22 +52,18 @@ cornu_status cn_size_tables_start(cn_step *step, bool has_times, cornu_table *ta
                                 &tables[CN_SUMMARY_PORT]);
 }
 
-/* Into the last row, from a column on. */
-static void put(const cornu_table *table, size_t first, const double *values, size_t count)
+/* Into the last row, from a column on. After the `exact` ones, which are edges or times, reals are
+ * rounded to single precision: that prints briefly, and is far finer than any error here. */
+static void put(const cornu_table *table, size_t first, const double *values, size_t count,
+                size_t exact)
 {
     for (size_t i = 0; i < count; i++) {
         const cn_column *column = &table->columns[first + i];
         if (column->type == CORNU_COLUMN_INTEGER)
             column->integers[table->rows - 1] = (int64_t)values[i];
         else
-            column->reals[table->rows - 1] = values[i];
+            column->reals[table->rows - 1] = i < exact ? values[i] : (float)values[i];
     }
-}
-
-/* Single precision prints briefly, and is far finer than any error here. */
-static double brief(double value)
-{
-    return (float)value;
 }
 
 static void put_bin(const cornu_table *table, const cn_size_distribution *sizes,
@@ -80,18 +76,18 @@ static void put_bin(const cornu_table *table, const cn_size_distribution *sizes,
     const double values[] = {bins->edges[cell->bin],
                              bins->edges[cell->bin + 1],
                              cell->sums[0],
-                             brief(cm3),
-                             brief(concentration.value),
-                             brief(sqrt(fmax(cell->sums[0], 1))),
-                             brief(cm3 * hypot(volume->error, volume->binning_error)),
-                             brief(concentration.error),
-                             brief(concentration.value / width),
-                             brief(concentration.error / width),
-                             brief(cn_bin_water_content(cell, volume, sizes->frames)),
-                             brief(volume->efficiency),
+                             cm3,
+                             concentration.value,
+                             sqrt(fmax(cell->sums[0], 1)),
+                             cm3 * hypot(volume->error, volume->binning_error),
+                             concentration.error,
+                             concentration.value / width,
+                             concentration.error / width,
+                             cn_bin_water_content(cell, volume, sizes->frames),
+                             volume->efficiency,
                              cell->misshapen};
     _Static_assert(CN_COUNT(values) == BIN_COLUMNS, "a value for each column");
-    put(table, 0, values, BIN_COLUMNS);
+    put(table, 0, values, BIN_COLUMNS, 2);
 }
 
 /* So that three steps of 0.1 s print as 0.3. */
@@ -113,13 +109,13 @@ cornu_status cn_size_tables_add(cornu_table *const tables[2], const cn_size_dist
                                      summary.count};
     _Static_assert(3 + 2 * CN_COUNT(figures) == PERIOD_COLUMNS, "a value for each column");
     for (size_t i = 0; i < CN_COUNT(figures); i++) {
-        values[3 + 2 * i] = brief(figures[i].value);
-        values[4 + 2 * i] = brief(figures[i].error);
+        values[3 + 2 * i] = figures[i].value;
+        values[4 + 2 * i] = figures[i].error;
     }
     cornu_table *bins = tables[CN_BINS_PORT], *totals = tables[CN_SUMMARY_PORT];
     if (totals) {
         CN_TRY(cn_table_resize(totals, totals->rows + 1, error));
-        put(totals, 0, values + !has_time, PERIOD_COLUMNS - !has_time);
+        put(totals, 0, values + !has_time, PERIOD_COLUMNS - !has_time, has_time);
     }
     int first = 0, end = 0;
     cn_size_tally_span(sizes->tally, &first, &end);
@@ -130,7 +126,7 @@ cornu_status cn_size_tables_add(cornu_table *const tables[2], const cn_size_dist
         const bool is_occupied = next < sizes->cell_count && sizes->cells[next].bin == bin;
         CN_TRY(cn_table_resize(bins, bins->rows + 1, error));
         put_bin(bins, sizes, is_occupied ? &sizes->cells[next] : &(cn_size_cell){.bin = bin});
-        put(bins, BIN_COLUMNS, values + !has_time, PERIOD_COLUMNS - !has_time);
+        put(bins, BIN_COLUMNS, values + !has_time, PERIOD_COLUMNS - !has_time, has_time);
     }
     return CORNU_OK;
 }

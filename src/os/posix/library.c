@@ -10,6 +10,7 @@ static const char *const names[][MOST_NAMES + 1] = {
     [CN_CUDA_LIBRARY] = {"libcuda.dylib"},
     [CN_OPENCL_LIBRARY] = {"/System/Library/Frameworks/OpenCL.framework/OpenCL"},
     [CN_HDF5_LIBRARY] = {"libhdf5.dylib"},
+    [CN_NETCDF_LIBRARY] = {"libnetcdf.dylib"},
     [CN_MICROHTTPD_LIBRARY] = {"libmicrohttpd.12.dylib"}
 #else
     [CN_CUDA_LIBRARY] = {"libcuda.so.1"},
@@ -18,6 +19,8 @@ static const char *const names[][MOST_NAMES + 1] = {
     [CN_HDF5_LIBRARY] = {"libhdf5_serial.so.320", "libhdf5.so.320", "libhdf5_serial.so.310",
                          "libhdf5.so.310", "libhdf5_serial.so.200", "libhdf5.so.200",
                          "libhdf5_serial.so.103", "libhdf5.so.103"},
+    [CN_NETCDF_LIBRARY] = {"libnetcdf.so.22", "libnetcdf.so.19", "libnetcdf.so.18",
+                           "libnetcdf.so.15", "libnetcdf.so.13", "libnetcdf.so"},
     [CN_MICROHTTPD_LIBRARY] = {"libmicrohttpd.so.12"}
 #endif
 };

@@ -2,8 +2,8 @@
 #include "pipeline/graph.h"
 
 #include "core/arithmetic.h"
-#include "io/csv_pieces.h"
 #include "io/numbered.h"
+#include "io/table_pieces.h"
 #include "pipeline/nodes/background.h"
 
 #include <string.h>
@@ -195,7 +195,7 @@ static void release(cn_node *node)
 
 typedef struct table_reader {
     cn_datum whole;
-    cn_csv_pieces pieces;
+    cn_table_pieces pieces;
 } table_reader;
 
 static bool may_give_pieces(const cn_node *node)
@@ -215,7 +215,7 @@ static cornu_status check_table(cn_node *node)
         return cn_datum_copy(&self->whole, &(cn_datum){.table = node->binding->table}, node->error);
     const char *path = cn_node_value(node, "path")->text;
     CN_TRY(cn_paths_add(&node->files_read, path, node->error));
-    const size_t pieces = may_give_pieces(node) ? cn_csv_piece_count(path) : 1;
+    const size_t pieces = may_give_pieces(node) ? cn_table_piece_count(path) : 1;
     if (pieces == 1)
         return cornu_table_read(node->flow->context, path, NULL, &self->whole.table);
     node->length = pieces;
@@ -235,13 +235,13 @@ static cornu_status give_table(cn_node *node, const cn_pass *pass)
         return CORNU_OK;
     cn_datum_clear(output);
     cn_node_publish(node, 0, pass->step);
-    return cn_csv_next_piece(&self->pieces, cn_node_value(node, "path")->text, &output->table,
-                             node->error);
+    return cn_table_next_piece(&self->pieces, cn_node_value(node, "path")->text, &output->table,
+                               node->error);
 }
 
 static void rewind_table(cn_node *node)
 {
-    cn_csv_pieces_clear(&((table_reader *)node->state)->pieces);
+    cn_table_pieces_clear(&((table_reader *)node->state)->pieces);
 }
 
 static void release_table(cn_node *node)
@@ -308,7 +308,7 @@ const cn_node_kind cn_read_median_node = {
 const cn_node_kind cn_read_table_node = {
     .descriptor = &(const cornu_descriptor){
         .name = "read_table",
-        .summary = "A table from a CSV file",
+        .summary = "A table from a CSV or netCDF file",
         .help = "The whole table comes in the first step, and stays.",
         .outputs = (const cornu_field[]){
             {.name = "table", .type = CN_TABLE, .help = "The rows"},

@@ -1,18 +1,31 @@
-#include "io/csv_pieces.h"
+#include "io/table_pieces.h"
 
 #include "core/arithmetic.h"
 #include "io/csv.h"
 #include "io/csv_dialect.h"
+#include "io/netcdf_read.h"
 #include "io/unicode.h"
 #include "os/file.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { PIECE_BYTES = 1 << 20 };
+enum { PIECE_BYTES = 1 << 20, PIECE_ROWS = 1 << 14 };
 
-size_t cn_csv_piece_count(const char *path)
+/* What is wrong with the file shows when it is read whole. */
+static size_t count_netcdf_pieces(const char *path)
 {
+    cornu_table *header = NULL;
+    size_t rows = 0;
+    const cornu_status status = cn_netcdf_read(path, 0, 0, &header, &rows, &(cn_error){""});
+    cornu_table_release(header);
+    return status == CORNU_OK && rows > 0 ? CN_DIVIDE_UP(rows, PIECE_ROWS) : 1;
+}
+
+size_t cn_table_piece_count(const char *path)
+{
+    if (cn_is_netcdf(path))
+        return count_netcdf_pieces(path);
     const cn_file_status file = cn_file_at(path);
     if (strcmp(path, "-") == 0 || file.kind != CN_REGULAR_FILE || file.size <= PIECE_BYTES)
         return 1;
@@ -49,7 +62,7 @@ static size_t lines_in(const char *text, size_t size)
 }
 
 /* Takes the head off the text. */
-static cornu_status keep_head(cn_csv_pieces *pieces, const char **text, size_t *size,
+static cornu_status keep_head(cn_table_pieces *pieces, const char **text, size_t *size,
                               cn_error *error)
 {
     cn_csv_cursor cursor = {*text, *text + *size, ','};
@@ -69,7 +82,7 @@ static cornu_status keep_head(cn_csv_pieces *pieces, const char **text, size_t *
     return CORNU_OK;
 }
 
-static cornu_status parse_rows(cn_csv_pieces *pieces, const char *text, size_t size,
+static cornu_status parse_rows(cn_table_pieces *pieces, const char *text, size_t size,
                                cornu_table **table, cn_error *error)
 {
     if (!pieces->head)
@@ -86,7 +99,7 @@ static cornu_status parse_rows(cn_csv_pieces *pieces, const char *text, size_t s
     return status;
 }
 
-static cornu_status read_piece(cn_csv_pieces *pieces, const char *path, cornu_table **table,
+static cornu_status read_piece(cn_table_pieces *pieces, const char *path, cornu_table **table,
                                cn_error *error)
 {
     if (pieces->given == 0)
@@ -111,17 +124,19 @@ static cornu_status read_piece(cn_csv_pieces *pieces, const char *path, cornu_ta
     return status;
 }
 
-cornu_status cn_csv_next_piece(cn_csv_pieces *pieces, const char *path, cornu_table **table,
-                               cn_error *error)
+cornu_status cn_table_next_piece(cn_table_pieces *pieces, const char *path, cornu_table **table,
+                                 cn_error *error)
 {
     *table = NULL;
+    if (!pieces->source.file && cn_is_netcdf(path))
+        return cn_netcdf_read(path, pieces->given++ * PIECE_ROWS, PIECE_ROWS, table, NULL, error);
     const cornu_status status = read_piece(pieces, path, table, error);
     return status == CORNU_OK ? status : cn_fail(error, status, "%s: %s", path, error->message);
 }
 
-void cn_csv_pieces_clear(cn_csv_pieces *pieces)
+void cn_table_pieces_clear(cn_table_pieces *pieces)
 {
     cn_source_close(&pieces->source);
     free(pieces->head);
-    *pieces = (cn_csv_pieces){0};
+    *pieces = (cn_table_pieces){0};
 }
