@@ -128,12 +128,23 @@ static bool takes_header(const cn_node *node)
            cn_node_source(node, 0)->datum.table;
 }
 
+/* A rejected frame leaves its table's wire empty. If it was the last, what has gathered the tables
+ * before it must still give its result. */
+static bool ends_after_rejection(const cn_node *node, const cn_pass *pass)
+{
+    const bool has_gathered = node->kind == &cn_report_node ||
+                              (node->kind == &cn_operation_node && node->operation->state);
+    return pass->is_flush && node->has_state && has_gathered && node->input_count > 0 &&
+           !node->flow->is_preview && node->skipped_at == pass->step;
+}
+
 static cornu_status visit(cn_node *node, const cn_pass *pass)
 {
     if (follows_damage(node, pass) && !takes_header(node)) {
         node->skipped_at = pass->time;
     } else if (!is_disabled(node)) {
-        const int empty = empty_wire(node, node->kind->runs_always ? node->input_count : 0);
+        const int empty = empty_wire(
+            node, node->kind->runs_always ? node->input_count : ends_after_rejection(node, pass));
         node->flow->node_at_work = node;
         if (empty >= 0)
             wait_for(node, empty);
