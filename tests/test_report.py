@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 import tracer_flows
+from clouds import Cloud
 from support import ROOT, read_table, run_cornu
 
 OPTICS = ("--wavelength", "532nm", "--pixel", "2um")
@@ -74,7 +75,7 @@ def test_the_report_holds_the_run(cornu, recording, tmp_path):
     assert (view["frame"], len(view["points"])) == (1, 2)
     with Image.open(recording) as stack:
         stack.seek(1)
-        assert np.corrcoef(picture(view["hologram"]).ravel(), np.ravel(stack))[0, 1] > 0.999
+        assert np.corrcoef(picture(view["hologram"]).ravel(), np.ravel(stack))[0, 1] > 0.95
     minimum = picture(view["minimum"])
     assert max(minimum[35, 40], minimum[75, 115]) < np.median(minimum) / 2
     assert [crop["point"][3] for crop in view["crops"]] == pytest.approx([20, 12], rel=0.25)
@@ -101,7 +102,11 @@ def test_the_page_responds_and_keeps_names_as_text(cornu, recording, tmp_path):
     assert "&lt;!--&lt;script&gt;&lt;img src=x onerror=document.title='run'&gt;&amp;amp;" in page
     assert {url[:5] for url in re.findall(r' (?:src|href)="(.*?)"', page)} == {"data:"}
     assert (page.count("<circle"), page.count("<img"), page.count("<canvas")) == (2, 2, 1)
-    assert f"{1 / (0.32 * 0.256 * 2):.3g} /mm³" in page
+    sizes = np.array([11.25, 11.25, 20])  # about the middles of their bins
+    volumes = (318 - 16 - sizes) * (254 - 16 - sizes) * (2000 - sizes)
+    shown = float(re.search(r"<b>([\d,]+) /cm³</b>concentration", page)[1].replace(",", ""))
+    assert shown == pytest.approx(np.sum(1e12 / 3 / volumes), rel=0.015)
+    assert "Along z" in page
 
 
 def test_a_report_of_many_tracks_is_bounded_and_counts_them_all(cornu, tmp_path):
@@ -122,6 +127,37 @@ def test_a_report_of_many_tracks_is_bounded_and_counts_them_all(cornu, tmp_path)
     page = in_browser(tmp_path / "r.html")
     assert f"<b>{len(lengths):,}</b>tracks" in page
     assert f"<b>{speed:,.0f} µm/s</b>" in page
+
+
+def test_the_size_figures_are_those_of_holo_sizes_and_show_an_empty_half(cornu, tmp_path):
+    cloud = Cloud(z=(3000, 6000), diameters=(10, 16), per_cm3=30000)
+    np.save(tmp_path / "h.npy", cloud.frames(12, seed=1))
+    detect = ("holo", "detect", "h.npy", *cloud.flags[:2], "--z=0.1mm:6.1mm", "--method=quick")
+    cornu(*detect, "-o", "p.csv", "--report", "r.html")
+    table = read_table(cornu("holo", "sizes", "p.csv", "--sample-volume=geometric").stdout)
+    sizes = data_of(tmp_path / "r.html")["sizes"]
+    for name in "d10", "d32", "mvd":
+        wanted = [table[f"{name}_um"][0], table[f"{name}_error_um"][0]]
+        assert sizes[name] == pytest.approx(wanted, rel=1e-5)
+    shown = [each["concentration"][0] for each in sizes["bins"]]
+    assert shown == pytest.approx(table["concentration_per_cm3"], rel=1e-5)
+    layers = [each["concentration"][0] for each in sizes["layers"]]
+    assert layers[:3] == [0, 0, 0]
+    assert np.mean(layers[4:]) == pytest.approx(cloud.per_cm3, rel=0.3)
+
+
+def test_faint_objects_show_beside_an_uneven_beam(cornu, tmp_path):
+    (tmp_path / "list.csv").write_text("x_um,y_um,z_um,diameter_um\n120,130,1500,16\n")
+    faint = ("--amplitude-factor=0.1", "--falloff=0.6", "--noise=0.002", "--bits=12")
+    scene = ("--particles=list.csv", "--size=128x128")
+    cornu("holo", "simulate", *OPTICS, *scene, *faint, "-o", "h.tif")
+    cornu("holo", "simulate", *OPTICS, *scene, "-o", "clean.tif")
+    cornu(*DETECT, "h.tif", "--method=quick", "--report", "r.html")
+    view = data_of(tmp_path / "r.html")["view"]
+    fringes = np.ravel(Image.open(tmp_path / "clean.tif"))
+    assert np.corrcoef(picture(view["hologram"]).ravel(), fringes)[0, 1] > 0.7
+    tile = picture(view["crops"][0]["url"])
+    assert np.median(tile) - tile[len(tile) // 2, len(tile) // 2] > 120
 
 
 def test_a_report_of_nothing_still_opens(cornu, recording, tmp_path):

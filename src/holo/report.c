@@ -1,11 +1,13 @@
 /* The `report` of holo.detect: a page of all detections, and a crop of each. */
 #include "holo/contrast.h"
 #include "holo/report_views.h"
+#include "holo/sizes/overview.h"
 #include "report/crop_folder.h"
 #include "report/digest.h"
 #include "report/page.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct reporter {
     cn_views views;
@@ -15,6 +17,9 @@ typedef struct reporter {
     size_t rows, rows_in_view;
     cn_image_format format;
     cn_corner corner;
+    cn_size_overview *sizes;
+    cn_rectangle sized_frame; /* what the size figures are of */
+    bool lacks_sizes;
 } reporter;
 
 static cornu_status prepare(cn_step *step, void *state)
@@ -57,6 +62,34 @@ static cornu_status digest_frame(cn_step *step, reporter *self, cn_points points
     return cn_views_describe(&self->views, points, &self->view);
 }
 
+/* Its width is 0 where neither the frame nor the engine tells it. */
+static cn_rectangle frame_of(const cn_step *step)
+{
+    if (!cn_step_has_input(step, CN_REPORT_HOLOGRAM))
+        return step->subject_frame;
+    const cn_image_format format = cn_step_format(step, CN_REPORT_HOLOGRAM);
+    const cn_frame_metadata metadata = cn_step_metadata(step, CN_REPORT_HOLOGRAM);
+    const cn_corner corner = cn_corner_of(&metadata);
+    return (cn_rectangle){(long)corner.x, (long)corner.y, format.width, format.height};
+}
+
+/* Frames that differ in size have no one volume. */
+static cornu_status count_sizes(cn_step *step, reporter *self, cn_points points)
+{
+    const cn_rectangle frame = frame_of(step);
+    self->lacks_sizes |=
+        frame.width == 0 || (self->sizes && memcmp(&frame, &self->sized_frame, sizeof frame) != 0);
+    if (self->lacks_sizes)
+        return CORNU_OK;
+    self->sized_frame = frame;
+    if (!self->sizes)
+        self->sizes = cn_size_overview_create(cn_count_region_of(step, NULL, frame));
+    if (!self->sizes)
+        return cn_out_of_memory(step->error);
+    return cn_size_overview_add(self->sizes, cn_step_input_table(step, CN_REPORT_TABLE), points,
+                                step->error);
+}
+
 static cornu_status process(cn_step *step, void *state)
 {
     reporter *self = state;
@@ -64,6 +97,8 @@ static cornu_status process(cn_step *step, void *state)
     CN_TRY(cn_points_read(cn_step_input_table(step, CN_REPORT_TABLE), CN_NEEDS_Z, &points,
                           step->error));
     cornu_status status = step->file ? digest_frame(step, self, points) : CORNU_OK;
+    if (status == CORNU_OK && step->file)
+        status = count_sizes(step, self, points);
     if (status == CORNU_OK && self->crops.path)
         status = save_crops(step, self, points);
     free(points.items);
@@ -93,7 +128,10 @@ static cornu_status flush(cn_step *step, void *state)
     if (!step->file)
         return CORNU_OK;
     json_t *data = cn_digest_json(self->digest);
-    const bool written = (!self->view || add_view(step, self, data)) &&
+    json_t *sizes =
+        self->sizes && !self->lacks_sizes ? cn_size_overview_json(self->sizes) : json_null();
+    const bool written = json_object_set_new(data, "sizes", sizes) == 0 &&
+                         (!self->view || add_view(step, self, data)) &&
                          cn_page_write(step->file, data, step->provenance);
     json_decref(data);
     return written ? CORNU_OK : cn_out_of_memory(step->error);
@@ -106,6 +144,7 @@ static void release(void *state)
     cn_views_clear(&self->views);
     json_decref(self->view);
     free(self->digest);
+    cn_size_overview_destroy(self->sizes);
 }
 
 // clang-format off

@@ -3,7 +3,6 @@
 #include "core/arithmetic.h"
 #include "core/text.h"
 #include "holo/crops.h"
-#include "image/convert.h"
 #include "operation/operation.h"
 #include "report/digest.h"
 
@@ -16,6 +15,10 @@ enum { LONGEST_PICTURE = 1600, LONGEST_CROP = 160, MOST_CROPS = 48, MOST_MARKS =
 
 /* Undisturbed light is the grey 170, which leaves room for bright fringes. */
 static const cn_levels amplitude_levels = {0, 1.5f};
+
+/* Of a hologram's pixels, at each end. A few strong fringes would else leave the faint ones grey.
+ */
+static const double CLIPPED_FRINGES = 0.005;
 
 void cn_views_clear(cn_views *views)
 {
@@ -128,37 +131,47 @@ cornu_status cn_views_crop(cn_views *views, cn_points points, cn_crop_handler ha
     return cn_pass_on(crop(views, points, handler, argument), views->context, views->step->error);
 }
 
+static size_t pixels_of(cn_picture picture)
+{
+    return (size_t)picture.width * (size_t)picture.height;
+}
+
+static cn_picture stretched(cn_picture picture)
+{
+    picture.levels = cn_levels_of(picture.values, pixels_of(picture));
+    return picture;
+}
+
 static cornu_status add_picture(json_t *view, const char *name, cn_picture picture, cn_error *error)
 {
-    picture.levels = cn_levels_of(picture.values, (size_t)picture.width * (size_t)picture.height);
     if (json_object_set_new(view, name, cn_picture_url(picture, LONGEST_PICTURE)) != 0)
         return cn_out_of_memory(error);
     return CORNU_OK;
 }
 
-static cornu_status add_hologram(const cn_views *views, cornu_array *frame, json_t *view)
+/* In the hologram's own plane, the amplitude is the frame over its background or beam. */
+static cornu_status flatten(const cn_views *views, cornu_operation **operation, cornu_array **image)
 {
-    cn_error *error = cn_context_error(views->context);
-    cn_arena arena = {0};
-    CN_TRY(cn_array_host(frame, error));
-    CN_TRY(cn_context_device(views->context, &arena.device));
-    const size_t *shape = frame->shape;
-    const size_t bytes = shape[CORNU_HEIGHT] * shape[CORNU_WIDTH] * sizeof(float);
-    float *values = malloc(bytes);
-    if (!values)
-        return cn_out_of_memory(error);
-    const cn_picture picture = picture_of(frame, values);
-    const cn_image_format format = {frame->dtype, 1, picture.height, picture.width,
-                                    (int)shape[CORNU_CHANNELS]};
-    const cn_buffer *pixels = cn_arena_upload(&arena, frame->data, cn_array_frame_bytes(frame));
-    cn_buffer *grey = cn_arena_buffer(&arena, bytes);
-    cornu_status status = cn_convert_to_float(arena.device, pixels, format, grey, error);
-    if (status == CORNU_OK)
-        status = cn_buffer_read(arena.device, grey, 0, values, bytes, error);
-    if (status == CORNU_OK)
-        status = add_picture(view, "hologram", picture, error);
-    cn_arena_clear(&arena);
-    free(values);
+    CN_TRY(create_with_optics(views, &cn_holo_reconstruct, operation));
+    CN_TRY(cornu_operation_set(*operation, "source_distance", NULL));
+    CN_TRY(cornu_operation_set(*operation, "z", "0"));
+    CN_TRY(push_frame(views, *operation));
+    CN_TRY(cornu_operation_pull(*operation, NULL, image));
+    return cn_array_host(*image, cn_context_error(views->context));
+}
+
+static cornu_status add_hologram(const cn_views *views, json_t *view)
+{
+    cornu_operation *operation = NULL;
+    cornu_array *image = NULL;
+    cornu_status status = flatten(views, &operation, &image);
+    if (status == CORNU_OK) {
+        cn_picture picture = picture_of(image, image->data);
+        picture.levels = cn_levels_clipping(picture.values, pixels_of(picture), CLIPPED_FRINGES);
+        status = add_picture(view, "hologram", picture, cn_context_error(views->context));
+    }
+    cornu_array_release(image);
+    cornu_operation_release(operation);
     return status;
 }
 
@@ -178,7 +191,7 @@ static cornu_status add_minimum(const cn_views *views, json_t *view)
     cornu_array *minimum = NULL;
     cornu_status status = reconstruct_minimum(views, &operation, &minimum);
     if (status == CORNU_OK)
-        status = add_picture(view, "minimum", picture_of(minimum, minimum->data),
+        status = add_picture(view, "minimum", stretched(picture_of(minimum, minimum->data)),
                              cn_context_error(views->context));
     if (status == CORNU_OK &&
         json_object_set_new(view, "minimum_pixel", json_real(minimum->metadata.pixel_um)) != 0)
@@ -199,7 +212,7 @@ static int largest_first(const void *first, const void *second)
 static cornu_status embed_crop(void *crops, size_t index, cn_picture square, cn_error *error)
 {
     json_t *entry = json_array_get(crops, index);
-    if (json_object_set_new(entry, "url", cn_picture_url(square, LONGEST_CROP)) != 0 ||
+    if (json_object_set_new(entry, "url", cn_picture_url(stretched(square), LONGEST_CROP)) != 0 ||
         json_object_set_new(entry, "side", json_integer(square.width)) != 0)
         return cn_out_of_memory(error);
     return CORNU_OK;
@@ -239,7 +252,7 @@ static cornu_status describe(cn_views *views, cn_points points, json_t **view)
     const cn_value source = *cn_step_value(views->step, "source_distance");
     if (source.known && json_object_set_new(*view, "source", json_real(source.number)) != 0)
         return cn_out_of_memory(cn_context_error(views->context));
-    CN_TRY(add_hologram(views, input_of(views, CN_REPORT_HOLOGRAM), *view));
+    CN_TRY(add_hologram(views, *view));
     CN_TRY(add_minimum(views, *view));
     return add_crops(views, points, json_object_get(*view, "crops"));
 }

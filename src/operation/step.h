@@ -6,6 +6,7 @@
 #include "core/array.h"
 #include "core/cancel.h"
 #include "core/descriptor.h"
+#include "core/rectangle.h"
 #include "core/table.h"
 #include "device/device.h"
 
@@ -22,6 +23,9 @@ struct cn_step {
     FILE *file;
     /* For a report, at the flush: what the parameter file holds. */
     const struct json_t *provenance;
+    /* For a report: where its subject's frames lie in the recording's, as a resumed step brings no
+     * image. All zeros where that is unknown. */
+    cn_rectangle subject_frame;
     /* For a descriptor with an `origin`; NULL outside the engine. */
     struct cn_origin *origin;
 

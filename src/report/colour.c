@@ -22,6 +22,11 @@ cn_colour cn_depth_colour(double share)
 
 cn_levels cn_levels_of(const float *values, size_t count)
 {
+    return cn_levels_clipping(values, count, CLIPPED_SHARE);
+}
+
+cn_levels cn_levels_clipping(const float *values, size_t count, double share)
+{
     double least = INFINITY, greatest = -INFINITY;
     for (size_t i = 0; i < count; i++)
         if (isfinite(values[i])) {
@@ -36,7 +41,7 @@ cn_levels cn_levels_of(const float *values, size_t count)
     for (size_t i = 0; i < count; i++)
         if (isfinite(values[i]))
             counts[(int)((values[i] - least) / bin)]++;
-    const size_t clipped = (size_t)(CLIPPED_SHARE * (double)count);
+    const size_t clipped = (size_t)(share * (double)count);
     int low = 0, high = BINS;
     for (size_t sum = counts[low]; sum <= clipped && low < BINS; sum += counts[low])
         low++;

@@ -19,6 +19,9 @@ typedef struct cn_levels {
 
 /* They span all but the most extreme 0.02% of the values at each end. */
 cn_levels cn_levels_of(const float *values, size_t count);
+
+/* The same with another share. */
+cn_levels cn_levels_clipping(const float *values, size_t count, double share);
 uint8_t cn_grey(cn_levels levels, float value);
 
 #endif

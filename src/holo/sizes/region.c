@@ -11,7 +11,7 @@ enum { SLICES = 256 };
 static const double CM3_PER_UM3 = 1e-12;
 
 cn_count_region cn_count_region_of(const cn_step *detection, const cn_step *choices,
-                                   cn_corner corner, int width, int height)
+                                   cn_rectangle frame)
 {
     static const char *const axes[] = {"x", "y", "z"};
     static const cn_value unset = {0};
@@ -20,9 +20,8 @@ cn_count_region cn_count_region_of(const cn_step *detection, const cn_step *choi
     cn_count_region region = {.optics = cn_optics_of(detection), .searched = {z->number, z->last}};
     const double pixel = region.optics.pixel;
     for (int axis = 0; axis < 2; axis++) {
-        const double half = ((axis == 0 ? width : height) - 1) * pixel / 2;
-        region.corner[axis] = (axis == 0 ? corner.x : corner.y) * pixel;
-        region.centre[axis] = region.corner[axis] + half;
+        const double half = (double)((axis == 0 ? frame.width : frame.height) - 1) * pixel / 2;
+        region.centre[axis] = (double)(axis == 0 ? frame.x : frame.y) * pixel + half;
         region.half[axis] = half - (margin->known ? margin->number : USUAL_MARGIN_PIXELS * pixel);
     }
     for (int axis = 0; axis < 3; axis++) {

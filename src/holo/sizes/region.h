@@ -5,6 +5,7 @@
 #define CN_HOLO_SIZES_REGION_H
 
 #include "core/points.h"
+#include "core/rectangle.h"
 #include "holo/optics.h"
 
 typedef struct cn_interval {
@@ -13,15 +14,15 @@ typedef struct cn_interval {
 
 typedef struct cn_count_region {
     cn_optics optics;
-    double corner[2];          /* the frame's first pixel */
     double centre[2], half[2]; /* of the sensor, less the margin */
     cn_interval searched;      /* in z */
     cn_interval limits[3];     /* the user's, for a particle's centre */
 } cn_count_region;
 
-/* `detection` has CN_OPTICS_PARAMETERS. `choices` may have x, y, z and margin, or be NULL. */
+/* `detection` has CN_OPTICS_PARAMETERS. `choices` may have x, y, z and margin, or be NULL. `frame`
+ * is in the recording's pixels. */
 cn_count_region cn_count_region_of(const cn_step *detection, const cn_step *choices,
-                                   cn_corner corner, int width, int height);
+                                   cn_rectangle frame);
 
 bool cn_count_region_holds(const cn_count_region *region, const cn_point *particle);
 

@@ -52,8 +52,11 @@ static cornu_status find_region(cn_step *step, cn_count_region *region)
         status = origin->load(origin, cn_origin_usable(origin, rank), &inputs, step->error);
     CN_TRY(status);
     const cornu_array *frame = inputs.images[CN_HOLOGRAM_PORT];
-    *region = cn_count_region_of(&origin->operation->step, step, cn_corner_of(&frame->metadata),
-                                 (int)frame->shape[CORNU_WIDTH], (int)frame->shape[CORNU_HEIGHT]);
+    const cn_corner corner = cn_corner_of(&frame->metadata);
+    *region = cn_count_region_of(&origin->operation->step, step,
+                                 (cn_rectangle){(long)corner.x, (long)corner.y,
+                                                (long)frame->shape[CORNU_WIDTH],
+                                                (long)frame->shape[CORNU_HEIGHT]});
     if (region->searched.low == region->searched.high)
         return cn_fail(step->error, CORNU_ERROR_DATA,
                        "the particles were sought in one plane, which has no volume");

@@ -2,6 +2,7 @@
 #include "pipeline/graph.h"
 
 #include "io/output.h"
+#include "pipeline/feed.h"
 #include "pipeline/provenance.h"
 
 #include <string.h>
@@ -75,6 +76,15 @@ static cornu_status open_page(cn_node *node, size_t step)
                                                   : CORNU_OK;
 }
 
+static cn_rectangle subject_frame(const cn_node *node)
+{
+    const cn_port *frames = cn_node_source(node, 1);
+    if (!frames || !frames->outline.feed)
+        return (cn_rectangle){0};
+    const cn_rectangle roi = frames->outline.feed->sequence.roi;
+    return (cn_rectangle){roi.x, roi.y, (long)frames->outline.width, (long)frames->outline.height};
+}
+
 /* At the first table, when the subject has learnt what it must. */
 static cornu_status start(cn_node *node, reporter *self)
 {
@@ -82,6 +92,7 @@ static cornu_status start(cn_node *node, reporter *self)
     CN_TRY(open_page(node, 1));
     CN_TRY(cn_operation_create(node->flow->context, subject->descriptor->report, &self->operation));
     CN_TRY(cn_operation_copy_parameters(self->operation, subject->operation));
+    self->operation->step.subject_frame = subject_frame(node);
     self->operation->step.file = self->page ? cn_output_file(self->page) : NULL;
     const char *crops = cn_node_value(node, "crops")->text;
     return crops ? cornu_operation_set(self->operation, "crops", crops) : CORNU_OK;

@@ -1,9 +1,9 @@
 /* global svg, figure, format */
-/* exported histogramChart, timelineChart, quantile */
+/* exported barChart, histogramChart, timelineChart, quantile */
 
 const CHART = { width: 460, height: 250, left: 58, right: 22, top: 12, bottom: 44 };
 
-/** @typedef {{from: number, to: number, height: number}} Bar */
+/** @typedef {{from: number, to: number, height: number, error?: number}} Bar */
 
 /**
  * The least of 1, 2 or 5 times a power of ten that reaches the value.
@@ -58,15 +58,18 @@ function quantile(histogram, share) {
 
 /**
  * @param {Bar[]} bars
- * @param {{x: string, y: string, whole: boolean}} axes with `whole`, each bar holds whole numbers
+ * @param {{x: string, y: string, whole: boolean, log?: boolean}} axes with `whole`, each bar holds
+ *   whole numbers; with `log`, x is logarithmic and its ticks are edges of bars
  */
 function barChart(bars, axes) {
   const { width, height, left, right, top, bottom } = CHART;
   const shift = axes.whole ? 0.5 : 0;
   const [low, high] = [bars[0].from - shift, bars[bars.length - 1].to - shift];
-  const tallest = Math.max(...bars.map((bar) => bar.height)) * 1.04 || 1;
+  const tallest = Math.max(...bars.map((bar) => bar.height + (bar.error || 0))) * 1.04 || 1;
   /** @param {number} value */
-  const across = (value) => left + ((value - low) / (high - low)) * (width - left - right);
+  const offset = (value) => (axes.log ? Math.log(value / low) : value - low);
+  /** @param {number} value */
+  const across = (value) => left + (offset(value) / offset(high)) * (width - left - right);
   /** @param {number} value */
   const up = (value) => height - bottom - (value / tallest) * (height - top - bottom);
 
@@ -76,7 +79,9 @@ function barChart(bars, axes) {
     chart.append(svg("line", { x1: left, x2: width - right, y1: up(tick), y2: up(tick) }));
     chart.append(svg("text", { x: left - 6, y: up(tick) + 4, class: "end" }, [format(tick)]));
   }
-  for (const tick of ticks(low, high, axes.whole ? 1 : 0)) {
+  const edges = [low, ...bars.map((bar) => bar.to)];
+  const shownEdges = edges.filter((_, i) => i % Math.ceil(edges.length / 11) === 0);
+  for (const tick of axes.log ? shownEdges : ticks(low, high, axes.whole ? 1 : 0)) {
     chart.append(svg("line", { x1: across(tick), x2: across(tick), y1: up(0), y2: up(0) + 5 }));
     chart.append(svg("text", { x: across(tick), y: up(0) + 18 }, [format(tick, 6)]));
   }
@@ -84,10 +89,14 @@ function barChart(bars, axes) {
     const [x, y] = [across(bar.from - shift), up(bar.height)];
     const span = across(bar.to - shift) - x;
     const ends = new Set([bar.from, bar.to - 2 * shift].map((end) => format(end, 6)));
-    const tip = svg("title", {}, [`${[...ends].join(" to ")}: ${format(bar.height)}`]);
+    const value = format(bar.height) + (bar.error ? ` ± ${format(bar.error, 2)}` : "");
+    const tip = svg("title", {}, [`${[...ends].join(" to ")}: ${value}`]);
     chart.append(
       svg("rect", { x, y, width: span - Math.min(1, span / 5), height: up(0) - y }, [tip]),
     );
+    if (!bar.error) continue;
+    const [y1, y2] = [up(Math.max(bar.height - bar.error, 0)), up(bar.height + bar.error)];
+    chart.append(svg("line", { x1: x + span / 2, x2: x + span / 2, y1, y2, class: "error" }));
   }
   chart.append(svg("text", { x: (left + width - right) / 2, y: height - 5 }, [axes.x]));
   chart.append(

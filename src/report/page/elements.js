@@ -1,4 +1,5 @@
-/* exported html, svg, section, figure, checkbox, format, lengthUnit, lengthText, colourScale */
+/* exported html, svg, section, figure, card, checkbox */
+/* exported format, lengthUnit, lengthText, colourScale */
 // Building blocks. All text goes in as text nodes, never as markup.
 
 /** @typedef {Record<string, string | number>} Attributes */
@@ -52,6 +53,14 @@ function section(title, note, children) {
  */
 function figure(caption, content) {
   return html("figure", {}, [html("figcaption", {}, [caption]), content]);
+}
+
+/**
+ * @param {string} value
+ * @param {string} label
+ */
+function card(value, label) {
+  return html("div", { class: "card" }, [html("b", {}, [value]), label]);
 }
 
 /**

@@ -1,15 +1,8 @@
-/* global html, section, format, lengthUnit, lengthText, colourScale */
+/* global html, section, card, format, lengthUnit, lengthText, colourScale */
 /* global histogramChart, timelineChart, quantile, scene, frameSection, cropSection */
+/* global sizeCards, sizeSection */
 
 const LISTED = 12; // inputs and skipped frames that are named
-
-/**
- * @param {string} value
- * @param {string} label
- */
-function card(value, label) {
-  return html("div", { class: "card" }, [html("b", {}, [value]), label]);
-}
 
 /** @param {Histogram} histogram */
 function mean(histogram) {
@@ -20,11 +13,11 @@ function mean(histogram) {
  * @param {Report} report
  * @param {number} perFrame
  */
-function concentrationCards({ box: [low, high], speedPer }, perFrame) {
+function concentrationCards({ box: [low, high] }, perFrame) {
   const cubicMm = high.reduce((volume, end, axis) => (volume * (end - low[axis])) / 1000, 1);
   if (!(cubicMm > 0)) return [];
   const [unit, volume] = perFrame / cubicMm < 0.1 ? ["cm³", cubicMm / 1000] : ["mm³", cubicMm];
-  const where = `${format(volume)} ${unit} ${speedPer ? "that they span" : "searched"}`;
+  const where = `${format(volume)} ${unit} that they span`;
   return [card(`${format(perFrame / volume)} /${unit}`, `concentration in the ${where}`)];
 }
 
@@ -39,10 +32,9 @@ function summary(report) {
       card(format(length.total), `tracks, of ${format(mean(length))} detections on average`),
     );
   if (speed) cards.push(card(`${lengthText(mean(speed))}/${report.speedPer}`, "mean speed"));
-  if (frameCount) cards.push(...concentrationCards(report, report.rows / frameCount));
-  if (diameter) cards.push(card(lengthText(mean(diameter)), "mean diameter"));
-  if (diameter && diameter.sums[1] > 0 && !length)
-    cards.push(card(lengthText(diameter.sums[2] / diameter.sums[1]), "Sauter mean diameter"));
+  if (length && frameCount) cards.push(...concentrationCards(report, report.rows / frameCount));
+  if (report.sizes) cards.push(...sizeCards(report.sizes));
+  else if (diameter) cards.push(card(lengthText(mean(diameter)), "mean diameter of all rows"));
   return html("div", { class: "cards" }, cards);
 }
 
@@ -146,6 +138,7 @@ function showReport(report) {
     ...skippedNotice(run),
     summary(report),
   ]);
+  if (report.sizes && report.sizes.counted) page.append(sizeSection(report.sizes));
   if (view) {
     const scale = depthScale(report);
     page.append(frameSection(view, (point) => scale.of(point[2]), scale.legend));

@@ -70,7 +70,7 @@ function frameSection(view, colour, legend) {
   return section(`Frame ${view.frame}`, note, [
     html("div", { class: "controls" }, [toggle, legend]),
     html("div", { class: "columns" }, [
-      figure("Hologram", panes[0]),
+      figure("Hologram, over its background or beam", panes[0]),
       figure("Minimum amplitude over z", panes[1]),
     ]),
   ]);
@@ -87,7 +87,7 @@ function cropSection(view) {
   });
   const which = view.crops.length < view.rows ? `${view.crops.length} evenly spaced` : "All";
   const note = `${which} detections of frame ${view.frame}, from the largest to the smallest.`;
-  return section("In focus", `${note} Each is the amplitude in its own plane.`, [
+  return section("In focus", `${note} Each is the amplitude in its own plane, with greys of its own.`, [
     html("div", { class: "crops" }, tiles),
   ]);
 }

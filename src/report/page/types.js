@@ -35,6 +35,32 @@
  */
 
 /**
+ * A value and its standard error.
+ * @typedef {[number, number | null]} Estimate
+ */
+
+/**
+ * A size bin or a layer of z. Concentrations are per cm³.
+ * @typedef {{from: number, to: number, count: number, concentration: Estimate | null}} Stretch
+ */
+
+/**
+ * As holo sizes gives them, with the geometric sample volume.
+ * @typedef {object} Sizes
+ * @property {number} cm3 in one frame
+ * @property {number} counted
+ * @property {number} outside rows that are left out
+ * @property {number} notRound
+ * @property {Estimate | null} concentration
+ * @property {Estimate | null} d10
+ * @property {Estimate | null} d32
+ * @property {Estimate | null} mvd
+ * @property {Estimate | null} water in g/m³
+ * @property {Stretch[]} bins
+ * @property {Stretch[]} layers
+ */
+
+/**
  * The same as the parameter file beside a result.
  * @typedef {object} Run
  * @property {string} version
@@ -58,4 +84,5 @@
  * @property {Point[]} points a sample, if there are many
  * @property {string[]} colours
  * @property {View} [view]
+ * @property {Sizes | null} [sizes] of a detection whose frames have one volume
  */
