@@ -25,7 +25,11 @@ class Cloud:
     @property
     def flags(self):
         near, far = self.z
-        return [f"--wavelength={self.wavelength}um", f"--pixel={self.pixel}um", f"--z={near}um:{far}um"]
+        return [
+            f"--wavelength={self.wavelength}um",
+            f"--pixel={self.pixel}um",
+            f"--z={near}um:{far}um",
+        ]
 
     def share(self, low, high):
         return np.log(np.clip(high, *self.diameters) / np.clip(low, *self.diameters)) / np.log(

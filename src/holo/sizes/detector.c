@@ -17,6 +17,10 @@ static const double SIZE_TOLERANCE = 0.25;
 /* Rows near the limit of detection come and go with the device and the rounding. */
 static const double LEAST_REPEATED_SHARE = 0.8;
 
+/* Far more than meet by chance, even in a crowd. */
+static const double MOST_LINGERING_SHARE = 0.25;
+enum { FEWEST_LINGERING = 3 };
+
 void cn_detections_clear(cn_detections *found)
 {
     cornu_table_release(found->table);
@@ -250,6 +254,25 @@ static cornu_status check_witnesses(cn_detector *detector, const cn_specimen *sp
     return status;
 }
 
+/* Counts are Poisson's only if each frame has particles of its own. */
+static void check_independence(const cn_detector *detector, const cn_specimen *specimen)
+{
+    size_t rows = 0, lingering = 0;
+    for (int i = 1; i < specimen->witness_count; i++) {
+        const cn_witness *before = &specimen->witnesses[i - 1], *now = &specimen->witnesses[i];
+        const cn_points earlier = {(cn_point *)before->first_rows,
+                                   CN_MIN(before->rows, CN_WITNESS_ROWS)};
+        rows += CN_MIN(now->rows, CN_WITNESS_ROWS);
+        lingering += count_repeated(detector, now, earlier);
+    }
+    if (lingering >= FEWEST_LINGERING && (double)lingering > MOST_LINGERING_SHARE * (double)rows)
+        cn_step_warn(detector->step,
+                     "%zu of %zu rows in the first frames were there in the frame before, so the "
+                     "errors are too small; give holo detect a background against dust, or frames "
+                     "further apart",
+                     lingering, rows);
+}
+
 cornu_status cn_detector_start(cn_detector *detector, cn_step *step, const cn_specimen *specimen)
 {
     const cn_step *detection = &step->origin->operation->step;
@@ -257,5 +280,6 @@ cornu_status cn_detector_start(cn_detector *detector, cn_step *step, const cn_sp
                               {.optics = cn_optics_of(detection),
                                .medium_index = cn_step_value(detection, "index")->number}};
     CN_TRY(find_injection(detector, specimen));
+    check_independence(detector, specimen);
     return check_witnesses(detector, specimen);
 }

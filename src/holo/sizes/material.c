@@ -18,7 +18,7 @@ static void keep(cn_reservoir *reservoir, double value)
     const uint64_t slot =
         number < CN_RESERVOIR_SIZE ? number : cn_random_bits(0, number) % reservoir->seen;
     if (slot < CN_RESERVOIR_SIZE)
-        reservoir->values[slot] = value;
+        reservoir->values[slot] = (float)value;
 }
 
 static double cell_of(const cornu_table *table, const char *name, size_t row)
@@ -37,14 +37,14 @@ void cn_material_sample_add(cn_material_sample *sample, const cornu_table *table
 
 static int rising(const void *first, const void *second)
 {
-    const double a = *(const double *)first, b = *(const double *)second;
+    const float a = *(const float *)first, b = *(const float *)second;
     return (a > b) - (a < b);
 }
 
 static double median_of(cn_reservoir reservoir)
 {
     const size_t count = CN_MIN(reservoir.seen, CN_RESERVOIR_SIZE);
-    qsort(reservoir.values, count, sizeof(double), rising);
+    qsort(reservoir.values, count, sizeof(float), rising);
     return reservoir.values[count / 2];
 }
 

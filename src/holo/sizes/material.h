@@ -9,7 +9,7 @@ enum { CN_RESERVOIR_SIZE = 255 };
 /* A random sample of a stream of values. */
 typedef struct cn_reservoir {
     size_t seen;
-    double values[CN_RESERVOIR_SIZE];
+    float values[CN_RESERVOIR_SIZE];
 } cn_reservoir;
 
 /* Starts as zeros. */

@@ -13,6 +13,9 @@ static const double MOST_SIZE_BIAS = 0.06;
 /* Below this, the errors may not cover what the bins take from each other. */
 static const double LEAST_STAYED_SHARE = 0.7;
 
+/* Fewer simulated particles say little of wrong sizes. */
+enum { FEWEST_FOUND = 40 };
+
 static void remark_on_rows(cn_step *step, const cn_size_tally *tally)
 {
     const bool has_many = (double)tally->misshapen >
@@ -48,7 +51,7 @@ static void remark_on_bins(cn_step *step, const cn_size_tally *tally,
                      "concentration, and the totals leave them out",
                      unusable, cn_length_label(tally->bins.edges[first]).text,
                      cn_length_label(tally->bins.edges[last + 1]).text, 100 * CN_LEAST_EFFICIENCY);
-    if (stayed < LEAST_STAYED_SHARE * usable)
+    if (volume->found >= FEWEST_FOUND && stayed < LEAST_STAYED_SHARE * usable)
         cn_step_warn(step,
                      "%.0f%% of the simulated particles come out in another bin than their own, so "
                      "the distribution is blurred; choose wider bins or a finer method",
@@ -65,7 +68,7 @@ void cn_remark_on_sizes(cn_step *step, const cn_size_tally *tally, const cn_samp
     remark_on_bins(step, tally, volume);
     const cn_size_summary whole =
         cn_size_summary_of(tally->whole, (size_t)tally->bins.count, volume, (double)frames);
-    if (fabs(whole.size_bias) > MOST_SIZE_BIAS)
+    if (volume->found >= FEWEST_FOUND && fabs(whole.size_bias) > MOST_SIZE_BIAS)
         cn_step_warn(step,
                      "by the simulated particles, D32 is %.0f%% too %s; sizes are not corrected "
                      "for that, and the errors include it",

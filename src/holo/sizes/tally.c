@@ -70,8 +70,9 @@ cornu_status cn_size_tally_add(cn_size_tally *tally, size_t period, const cn_poi
         return CORNU_OK;
     cell.misshapen = is_misshapen;
     cell.sums[0] = !is_misshapen;
+    /* In the detection's own precision, so that a table gives the same sums after a CSV file. */
     for (int power = 1; power < CN_SIZE_POWERS; power++)
-        cell.sums[power] = cell.sums[power - 1] * particle->diameter;
+        cell.sums[power] = cell.sums[power - 1] * (float)particle->diameter;
     CN_TRY(make_room(tally, error));
     tally->cells[tally->cell_count++] = cell;
     join(&tally->whole[cell.bin], &cell);

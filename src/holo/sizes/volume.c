@@ -142,6 +142,7 @@ void cn_sample_volume_measure(cn_sample_volume *volume, const cn_size_tally *tal
     for (int bin = 0; bin < tally->bins.count; bin++) {
         const outcome *own = &outcomes[bin];
         cn_bin_volume *made = &volume->bins[bin];
+        volume->found += (size_t)own->found;
         made->efficiency = own->added > 0 ? own->found / own->added : NAN;
         made->is_usable &= made->efficiency >= CN_LEAST_EFFICIENCY;
         if (own->found == 0) {

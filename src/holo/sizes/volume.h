@@ -32,6 +32,7 @@ typedef struct cn_sample_volume {
     cn_bin_volume bins[CN_MOST_SIZE_BINS];
     /* Of the volumes' logarithms. Bins go together where frames differ in quality. */
     double covariance[CN_MOST_SIZE_BINS][CN_MOST_SIZE_BINS];
+    size_t found; /* of the simulated particles */
 } cn_sample_volume;
 
 /* As if every particle in the region were found. The volume starts as zeros. */
