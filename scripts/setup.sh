@@ -15,7 +15,7 @@ packages_for() {
         echo ffmpeg ocl-icd-libopencl1 pocl-opencl-icd libij-java default-jdk-headless
         echo python3-distributed python3-pandas python3-pip python3-venv
         echo python3-h5py hdf5-tools python3-zarr python3-xarray python3-tqdm
-        echo netcdf-bin python3-netcdf4
+        echo netcdf-bin python3-netcdf4 libcairo2
         echo default-jre fonts-dejavu-core xauth xvfb
         # Ubuntu has it only as a snap, and a name that apt lacks would fail the whole list.
         if grep -qs '^ID.*ubuntu' /etc/os-release; then

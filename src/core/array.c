@@ -137,6 +137,7 @@ void cornu_array_release(cornu_array *array)
         return;
     if (array->release_memory)
         array->release_memory(array);
+    free(array->drawing);
     free(array);
 }
 

@@ -30,6 +30,7 @@ struct cornu_array {
     ptrdiff_t strides[CORNU_AXES];
     cn_frame_metadata metadata;
     const char *quantity; /* a constant that labels a colour bar, such as "flow (1/s)"; or NULL */
+    char *drawing;        /* of a plot: the same picture as SVG, which the array owns; else NULL */
 
     /* Host memory. Where there is a buffer too, it is current only after cn_array_host. */
     void *data;

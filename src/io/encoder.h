@@ -23,8 +23,9 @@ typedef struct cn_encoding {
     cornu_dtype dtype;
     size_t width, height, channels;
     cn_grey_range range;
-    cn_error warning; /* the writer passes on the first */
-    void *state;      /* state_size zeroed bytes, for the encoder's own use */
+    const char *drawing; /* of the frame in hand: see cornu_array */
+    cn_error warning;    /* the writer passes on the first */
+    void *state;         /* state_size zeroed bytes, for the encoder's own use */
 } cn_encoding;
 
 typedef struct cn_encoder {
@@ -45,7 +46,7 @@ typedef struct cn_encoder {
 
 extern const cn_encoder cn_tiff_encoder, cn_png_encoder, cn_npy_encoder, cn_csv_encoder,
     cn_vtk_encoder, cn_mp4_encoder, cn_matroska_encoder, cn_raw_encoder, cn_json_lines_encoder,
-    cn_netcdf_encoder;
+    cn_netcdf_encoder, cn_svg_encoder;
 
 static inline size_t cn_encoding_frame_bytes(const cn_encoding *encoding)
 {

@@ -18,7 +18,7 @@
 static const cn_encoder *const encoders[] = {
     &cn_tiff_encoder,       &cn_png_encoder,    &cn_npy_encoder,      &cn_csv_encoder,
     &cn_vtk_encoder,        &cn_mp4_encoder,    &cn_matroska_encoder, &cn_raw_encoder,
-    &cn_json_lines_encoder, &cn_netcdf_encoder,
+    &cn_json_lines_encoder, &cn_netcdf_encoder, &cn_svg_encoder,
 };
 
 struct cornu_writer {
@@ -211,6 +211,7 @@ static cornu_status accept_frames(cornu_writer *writer, const cornu_array *frame
     if (writer->frames > 0 && !writer->series && strcmp(given.text, before.text) != 0)
         return cn_fail(error, CORNU_ERROR_DATA, "frame %zu is %s, and those before it are %s",
                        writer->frames, given.text, before.text);
+    encoding->drawing = frames->drawing;
     encoding->dtype = frames->dtype;
     encoding->width = shape[CORNU_WIDTH];
     encoding->height = shape[CORNU_HEIGHT];

@@ -102,6 +102,8 @@ cornu_status cn_step_output(cn_step *step, int port, cn_image_format format, cor
     }
     array->shape[CORNU_FRAMES] = shape[CORNU_FRAMES];
     array->data_is_current = false;
+    free(array->drawing);
+    array->drawing = NULL;
     array->metadata = cn_derived_metadata(step->metadata);
     if (step->metadata.whole_width > 0 && (format.width != cn_step_format(step, 0).width ||
                                            format.height != cn_step_format(step, 0).height))

@@ -10,6 +10,7 @@ typedef enum cn_library_kind {
     CN_OPENCL_LIBRARY,
     CN_HDF5_LIBRARY,   /* releases 1.10 to 2 */
     CN_NETCDF_LIBRARY, /* release 4.6 or later */
+    CN_CAIRO_LIBRARY,
     CN_MICROHTTPD_LIBRARY
 } cn_library_kind;
 

@@ -23,7 +23,7 @@ static int within(double place, int length)
     return (int)fmin(fmax(place, 0), length);
 }
 
-static void paint(cn_canvas canvas, int column, int row, cn_colour colour, double cover)
+void cn_paint_pixel(cn_canvas canvas, int column, int row, cn_colour colour, double cover)
 {
     cn_colour *pixel = &canvas.pixels[(size_t)row * canvas.width + column];
     if (cover > 0)
@@ -46,8 +46,8 @@ void cn_draw_line(cn_canvas canvas, double x1, double y1, double x2, double y2, 
     for (int u = within(fmin(along[0], along[1]) + 0.5, length); u < end; u++) {
         const double middle = across[0] + slope * (u - along[0]);
         for (int v = within(middle - reach, breadth); v < within(middle + reach + 1, breadth); v++)
-            paint(canvas, is_steep ? v : u, is_steep ? u : v, colour,
-                  fmin(reach - fabs(v - middle), 1));
+            cn_paint_pixel(canvas, is_steep ? v : u, is_steep ? u : v, colour,
+                           fmin(reach - fabs(v - middle), 1));
     }
 }
 
@@ -61,7 +61,7 @@ void cn_draw_ring(cn_canvas canvas, double x, double y, double radius, double th
         for (int column = left; column < right; column++) {
             const double distance = sqrt((column - x) * (column - x) + (row - y) * (row - y));
             const double cover = fmin((thickness + 1) / 2 - fabs(distance - radius), 1);
-            paint(canvas, column, row, colour, cover);
+            cn_paint_pixel(canvas, column, row, colour, cover);
         }
 }
 

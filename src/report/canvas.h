@@ -11,6 +11,9 @@ typedef struct cn_canvas {
     int width, height;
 } cn_canvas;
 
+/* Over this share of the pixel, which must lie on the canvas. */
+void cn_paint_pixel(cn_canvas canvas, int column, int row, cn_colour colour, double cover);
+
 void cn_draw_box(cn_canvas canvas, int left, int top, int width, int height, cn_colour colour);
 
 /* In pixels, with (0, 0) at the centre of the first. The edges are smooth. */

@@ -1,14 +1,14 @@
 #include "report/plot.h"
 
+#include "os/file.h"
 #include "report/scale.h"
+#include "report/surface.h"
 
 #include <math.h>
-#include <string.h>
 
-enum { TEXT_SCALE = 2, LETTER = CN_GLYPH_WIDTH * TEXT_SCALE, LINE = CN_GLYPH_HEIGHT * TEXT_SCALE };
-enum { LEFT = 120, RIGHT = 210, TOP = 50, BOTTOM = 70, MOST_DOTS = 60 };
+enum { LEFT = 120, RIGHT = 210, TOP = 50, BOTTOM = 70, LEGEND_LINE = 24, MOST_DOTS = 60 };
 
-static const cn_colour paper = {255, 255, 255}, ink = {30, 30, 30}, grid = {225, 225, 225};
+static const cn_colour ink = {30, 30, 30}, grid = {225, 225, 225};
 
 /* After Okabe and Ito, whose colours the colour-blind can tell apart. */
 static const cn_colour pens[] = {{0, 114, 178}, {213, 94, 0},   {0, 158, 115}, {204, 121, 167},
@@ -45,71 +45,71 @@ static double row_of(const axes *frame, double y)
     return TOP + frame->height * (1 - cn_scale_share(frame->y, y));
 }
 
-static int text_width(const char *text)
+static void draw_axes(const cn_surface *surface, const axes *frame, const cn_plot *plot)
 {
-    return (int)strlen(text) * LETTER;
-}
-
-static void draw_axes(cn_canvas canvas, const axes *frame, const cn_plot *plot)
-{
-    const int bottom = TOP + frame->height;
+    const int right = LEFT + frame->width, bottom = TOP + frame->height;
     for (int i = 0; !isnan(cn_scale_tick(frame->x, i)); i++) {
-        const cn_label label = cn_tick_label(cn_scale_tick(frame->x, i));
-        const int x = (int)lrint(column_of(frame, cn_scale_tick(frame->x, i)));
-        cn_draw_box(canvas, x, TOP, 1, frame->height, grid);
-        cn_draw_text(canvas, x - text_width(label.text) / 2, bottom + 10, TEXT_SCALE, label.text,
-                     ink);
+        const double tick = cn_scale_tick(frame->x, i), x = rint(column_of(frame, tick));
+        surface->line(surface, x, TOP, x, bottom, 1, grid);
+        surface->text(surface, x, bottom + 18, CN_TEXT_MIDDLE, cn_tick_label(tick).text, ink);
     }
     for (int i = 0; !isnan(cn_scale_tick(frame->y, i)); i++) {
-        const cn_label label = cn_tick_label(cn_scale_tick(frame->y, i));
-        const int y = (int)lrint(row_of(frame, cn_scale_tick(frame->y, i)));
-        cn_draw_box(canvas, LEFT, y, frame->width, 1, grid);
-        cn_draw_text(canvas, LEFT - 8 - text_width(label.text), y - LINE / 2, TEXT_SCALE,
-                     label.text, ink);
+        const double tick = cn_scale_tick(frame->y, i), y = rint(row_of(frame, tick));
+        surface->line(surface, LEFT, y, right, y, 1, grid);
+        surface->text(surface, LEFT - 8, y, CN_TEXT_END, cn_tick_label(tick).text, ink);
     }
-    cn_draw_box(canvas, LEFT, TOP, 1, frame->height + 1, ink);
-    cn_draw_box(canvas, LEFT, bottom, frame->width + 1, 1, ink);
-    cn_draw_text(canvas, LEFT + (frame->width - text_width(plot->x_title)) / 2, bottom + 40,
-                 TEXT_SCALE, plot->x_title, ink);
-    cn_draw_text(canvas, LEFT, TOP - 2 * LINE, TEXT_SCALE, plot->y_title, ink);
+    surface->line(surface, LEFT, TOP, LEFT, bottom, 1, ink);
+    surface->line(surface, LEFT, bottom, right, bottom, 1, ink);
+    surface->text(surface, (LEFT + right) / 2.0, bottom + 48, CN_TEXT_MIDDLE, plot->x_title, ink);
+    surface->text(surface, LEFT, TOP - 24, CN_TEXT_START, plot->y_title, ink);
 }
 
-/* A ring without a hole is a dot, and a row of dots is a smooth line. */
-static void draw_line(cn_canvas canvas, double x0, double y0, double x1, double y1,
-                      cn_colour colour)
-{
-    const int steps = (int)ceil(hypot(x1 - x0, y1 - y0));
-    for (int i = 1; i <= steps; i++)
-        cn_draw_ring(canvas, x0 + (x1 - x0) * i / steps, y0 + (y1 - y0) * i / steps, 0, 2, colour);
-}
-
-static void draw_curve(cn_canvas canvas, const axes *frame, const cn_plot *plot, size_t curve)
+static void draw_curve(const cn_surface *surface, const axes *frame, const cn_plot *plot,
+                       size_t curve)
 {
     const cn_colour colour = pens[curve % CN_COUNT(pens)];
+    const bool has_dots = plot->rows / plot->curves <= MOST_DOTS;
     double last_x = NAN, last_y = NAN;
     for (size_t row = curve; row < plot->rows; row += plot->curves) {
         const double x = column_of(frame, value_at(plot->x, row));
         const double y = row_of(frame, value_at(plot->y, row));
-        if (isfinite(x + y))
-            cn_draw_ring(canvas, x, y, 0, plot->rows / plot->curves <= MOST_DOTS ? 7 : 2, colour);
-        if (isfinite(x + y + last_x + last_y))
-            draw_line(canvas, last_x, last_y, x, y, colour);
+        const bool is_joined = isfinite(x + y + last_x + last_y);
+        if (is_joined)
+            surface->line(surface, last_x, last_y, x, y, 2, colour);
+        if (isfinite(x + y) && (has_dots || !is_joined))
+            surface->line(surface, x, y, x, y, has_dots ? 7 : 2, colour);
         last_x = x;
         last_y = y;
     }
     char name[64];
-    const int left = LEFT + frame->width + 16, top = TOP + (int)curve * (LINE + 10);
+    const int left = LEFT + frame->width + 16, middle = TOP + 7 + (int)curve * LEGEND_LINE;
     cn_format(name, sizeof name, "%s %.0f", plot->names->name, value_at(plot->names, curve));
-    cn_draw_box(canvas, left, top + LINE / 2 - 2, 24, 4, colour);
-    cn_draw_text(canvas, left + 32, top, TEXT_SCALE, name, ink);
+    surface->line(surface, left, middle, left + 22, middle, 4, colour);
+    surface->text(surface, left + 32, middle, CN_TEXT_START, name, ink);
+}
+
+static void draw(const cn_surface *surface, int width, int height, const cn_plot *plot)
+{
+    const axes frame = {scale_of(plot->x, plot->rows), scale_of(plot->y, plot->rows),
+                        width - LEFT - RIGHT, height - TOP - BOTTOM};
+    draw_axes(surface, &frame, plot);
+    for (size_t curve = 0; curve < plot->curves; curve++)
+        draw_curve(surface, &frame, plot, curve);
 }
 
 void cn_draw_plot(cn_canvas canvas, const cn_plot *plot)
 {
-    const axes frame = {scale_of(plot->x, plot->rows), scale_of(plot->y, plot->rows),
-                        canvas.width - LEFT - RIGHT, canvas.height - TOP - BOTTOM};
-    cn_draw_box(canvas, 0, 0, canvas.width, canvas.height, paper);
-    draw_axes(canvas, &frame, plot);
-    for (size_t curve = 0; curve < plot->curves; curve++)
-        draw_curve(canvas, &frame, plot, curve);
+    const cn_surface surface = cn_pixel_surface(canvas);
+    draw(&surface, canvas.width, canvas.height, plot);
+}
+
+char *cn_plot_svg(const cn_plot *plot)
+{
+    cn_memory_stream text;
+    if (!cn_memory_stream_open(&text))
+        return NULL;
+    const cn_surface surface = cn_svg_surface(text.file, CN_PLOT_WIDTH, CN_PLOT_HEIGHT);
+    draw(&surface, CN_PLOT_WIDTH, CN_PLOT_HEIGHT, plot);
+    cn_svg_surface_finish(&surface);
+    return cn_memory_stream_close(&text) ? text.bytes : NULL;
 }

@@ -17,4 +17,7 @@ typedef struct cn_plot {
 
 void cn_draw_plot(cn_canvas canvas, const cn_plot *plot);
 
+/* The same as an SVG document; release it with free. NULL when memory ran out. */
+char *cn_plot_svg(const cn_plot *plot);
+
 #endif

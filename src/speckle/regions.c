@@ -209,7 +209,8 @@ static cornu_status give_plot(cn_step *step, const follower *self)
     cornu_array *image = NULL;
     CN_TRY(cn_step_output(step, PLOT_PORT, format, &image));
     image->metadata = cn_unknown_metadata();
-    cn_colour *pixels = malloc(bytes);
+    image->drawing = cn_plot_svg(&plot);
+    cn_colour *pixels = image->drawing ? malloc(bytes) : NULL;
     if (!pixels)
         return cn_out_of_memory(step->error);
     cn_draw_plot((cn_canvas){pixels, CN_PLOT_WIDTH, CN_PLOT_HEIGHT}, &plot);
@@ -266,7 +267,7 @@ const cornu_descriptor cn_speckle_regions = {
         {0}},
     .outputs = (const cornu_field[]){
         {.name = "courses", .type = CN_TABLE, .help = "Flow in each region over time"},
-        {.name = "plot", .type = CN_IMAGE, .help = "A picture of the courses"},
+        {.name = "plot", .type = CN_IMAGE, .help = "A picture of the courses, as PNG or SVG"},
         {0}},
     .parameters = (const cornu_field[]){
         {.name = "rectangles", .type = CN_TEXT,

@@ -11,6 +11,7 @@ static const char *const names[][MOST_NAMES + 1] = {
     [CN_OPENCL_LIBRARY] = {"/System/Library/Frameworks/OpenCL.framework/OpenCL"},
     [CN_HDF5_LIBRARY] = {"libhdf5.dylib"},
     [CN_NETCDF_LIBRARY] = {"libnetcdf.dylib"},
+    [CN_CAIRO_LIBRARY] = {"libcairo.2.dylib"},
     [CN_MICROHTTPD_LIBRARY] = {"libmicrohttpd.12.dylib"}
 #else
     [CN_CUDA_LIBRARY] = {"libcuda.so.1"},
@@ -21,6 +22,7 @@ static const char *const names[][MOST_NAMES + 1] = {
                          "libhdf5_serial.so.103", "libhdf5.so.103"},
     [CN_NETCDF_LIBRARY] = {"libnetcdf.so.22", "libnetcdf.so.19", "libnetcdf.so.18",
                            "libnetcdf.so.15", "libnetcdf.so.13", "libnetcdf.so"},
+    [CN_CAIRO_LIBRARY] = {"libcairo.so.2"},
     [CN_MICROHTTPD_LIBRARY] = {"libmicrohttpd.so.12"}
 #endif
 };

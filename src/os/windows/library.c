@@ -2,11 +2,10 @@
 
 #include "os/windows/win32.h"
 
-static const char *const names[] = {[CN_CUDA_LIBRARY] = "nvcuda.dll",
-                                    [CN_OPENCL_LIBRARY] = "OpenCL.dll",
-                                    [CN_HDF5_LIBRARY] = "hdf5.dll",
-                                    [CN_NETCDF_LIBRARY] = "netcdf.dll",
-                                    [CN_MICROHTTPD_LIBRARY] = "libmicrohttpd-12.dll"};
+static const char *const names[] = {
+    [CN_CUDA_LIBRARY] = "nvcuda.dll",      [CN_OPENCL_LIBRARY] = "OpenCL.dll",
+    [CN_HDF5_LIBRARY] = "hdf5.dll",        [CN_NETCDF_LIBRARY] = "netcdf.dll",
+    [CN_CAIRO_LIBRARY] = "libcairo-2.dll", [CN_MICROHTTPD_LIBRARY] = "libmicrohttpd-12.dll"};
 
 /* Beside the program, in the system's folder or on the PATH. The current folder holds users' data,
  * and no code is taken from it. */
