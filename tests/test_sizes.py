@@ -29,8 +29,8 @@ def on_cpu(monkeypatch):
 
 
 def assert_true_to(table, cloud, least_bins):
-    """Each well-filled bin and the total are within three errors, and the bins pass a chi-squared test.
-    Gives the efficiency of each of those bins."""
+    """Each well-filled bin and the total are within three errors, and the bins pass a chi-squared
+    test. Gives the efficiency of each of those bins."""
     true = cloud.per_cm3 * cloud.share(table["diameter_low_um"], table["diameter_high_um"])
     filled = (table["count"] >= 15) & (true > 0)
     errors = table["concentration_error_per_cm3"][filled]

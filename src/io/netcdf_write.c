@@ -127,7 +127,7 @@ static void define_column(dataset *self, const cornu_table *rows, size_t index)
     CALL(self, add_variable, is_time ? "time" : column->name, made->type,
          made->has_records + made->has_bins, dimensions + !made->has_records, &made->id);
     if (made->has_records) {
-        const size_t width = made->has_bins ? layout.bins : 1;
+        const size_t width = made->has_bins ? CN_MAX(layout.bins, 1) : 1;
         CALL(self, set_chunks, made->id, CN_NC_CHUNKED,
              (size_t[]){CN_DIVIDE_UP(CHUNK_VALUES, width), width});
         if (made->type != CN_NC_STRING)

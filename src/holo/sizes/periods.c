@@ -65,11 +65,11 @@ static cornu_status advance(const timeline *line, size_t guess, size_t *index, d
     return CORNU_OK;
 }
 
-static cornu_status append(cn_periods *periods, cn_period period, cn_error *error)
+static cornu_status append(cn_periods *periods, cn_size_period period, cn_error *error)
 {
     if (periods->count == periods->capacity) {
         const size_t capacity = 2 * periods->capacity + 16;
-        cn_period *items = realloc(periods->items, capacity * sizeof *items);
+        cn_size_period *items = realloc(periods->items, capacity * sizeof *items);
         if (!items)
             return cn_out_of_memory(error);
         periods->items = items;
@@ -83,7 +83,7 @@ cornu_status cn_periods_find(cn_origin *origin, double every_s, double fps, cn_p
                              cn_error *error)
 {
     if (every_s == 0)
-        return append(periods, (cn_period){0, NAN}, error);
+        return append(periods, (cn_size_period){0, NAN}, error);
     const timeline line = {origin, every_s, fps, error};
     double time_s = INFINITY;
     if (fps > 0 || origin->has_times)
@@ -92,7 +92,7 @@ cornu_status cn_periods_find(cn_origin *origin, double every_s, double fps, cn_p
         return cn_fail(error, CORNU_ERROR_USAGE, "every: the recording has no times; give fps");
     for (size_t index = 0, length = 1; isfinite(time_s);) {
         const size_t first = index;
-        CN_TRY(append(periods, (cn_period){first, number_of(&line, time_s) * every_s}, error));
+        CN_TRY(append(periods, (cn_size_period){first, number_of(&line, time_s) * every_s}, error));
         CN_TRY(advance(&line, length, &index, &time_s));
         length = index - first;
     }

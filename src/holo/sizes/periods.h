@@ -4,14 +4,14 @@
 
 #include "operation/origin.h"
 
-typedef struct cn_period {
+typedef struct cn_size_period {
     size_t first; /* the index of its first frame in the origin */
     double start_s;
-} cn_period;
+} cn_size_period;
 
 /* Starts as zeros. A step of time in which no frame was taken has no period. */
 typedef struct cn_periods {
-    cn_period *items;
+    cn_size_period *items;
     size_t count, capacity;
 } cn_periods;
 

@@ -87,7 +87,7 @@ function cropSection(view) {
   });
   const which = view.crops.length < view.rows ? `${view.crops.length} evenly spaced` : "All";
   const note = `${which} detections of frame ${view.frame}, from the largest to the smallest.`;
-  return section("In focus", `${note} Each is the amplitude in its own plane, with greys of its own.`, [
+  return section("In focus", `${note} Each is the amplitude in its own plane, stretched.`, [
     html("div", { class: "crops" }, tiles),
   ]);
 }

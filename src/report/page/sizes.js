@@ -21,7 +21,11 @@ function concentrationUnit(perCm3) {
 
 /** @param {Sizes} sizes */
 function sizeCards({ counted, concentration, d10, d32, mvd, water }) {
-  /** @type {(of: Estimate | null, unitOf: (value: number) => Unit, label: string) => Node[]} */
+  /**
+   * @param {Estimate | null} estimate
+   * @param {(value: number) => Unit} unitOf
+   * @param {string} label
+   */
   const cardOf = (estimate, unitOf, label) =>
     estimate && counted ? [estimateCard(estimate, unitOf(estimate[0]), label)] : [];
   return [
