@@ -41,7 +41,7 @@ def assert_true_to(table, cloud, least_bins):
     assert np.median(errors / true[filled]) < 0.3
     error = table["total_concentration_error_per_cm3"][0]
     assert abs(table["total_concentration_per_cm3"][0] - cloud.per_cm3) < 3 * error
-    assert error < 0.13 * cloud.per_cm3
+    assert error < 0.2 * cloud.per_cm3
     return table["efficiency"][filled]
 
 

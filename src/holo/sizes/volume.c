@@ -3,13 +3,15 @@
 #include <math.h>
 
 /* More would begin to follow the noise in the counts. */
-enum { UNFOLDING_ROUNDS = 4 };
+enum { UNFOLDING_ROUNDS = 2 };
+
+/* Of a bin in one round, for one that keeps next to none of its own particles. */
+static const double GREATEST_GAIN = 3;
 
 /* What became of the particles that were added to one bin. */
 typedef struct outcome {
     double added, found;
     double half_added[2], half_found[2]; /* below and above its middle */
-    double binned;                       /* found with a size that is in some bin */
     double stayed, stayed_sum;           /* found in this bin, and their summed diameters */
     double unfolded; /* how many of the user's rows are of particles that truly belong here */
 } outcome;
@@ -44,33 +46,30 @@ static void sum_up(const cn_size_tally *tally, const cn_injected *particles, siz
         own->found++;
         own->half_found[half]++;
         const int bin = cn_size_bin_of(&tally->bins, particle->measured);
-        own->binned += bin >= 0;
         own->stayed += bin == particle->bin;
         own->stayed_sum += bin == particle->bin ? particle->measured : 0;
     }
 }
 
-/* Richardson and Lucy's iteration, with the simulated particles as the response. It serves for the
- * errors only: the counts stay those of the table. */
+/* Gold's ratio method, with the simulated particles as the response. It serves for the errors only:
+ * the counts stay those of the table. */
 static void unfold(const cn_size_tally *tally, const cn_injected *particles, size_t count,
                    outcome *outcomes)
 {
     for (int bin = 0; bin < tally->bins.count; bin++)
         outcomes[bin].unfolded = tally->whole[bin].sums[0];
     for (int round = 0; round < UNFOLDING_ROUNDS; round++) {
-        double expected[CN_MOST_SIZE_BINS] = {0}, factors[CN_MOST_SIZE_BINS] = {0};
+        double expected[CN_MOST_SIZE_BINS] = {0};
         for (const cn_injected *particle = particles; particle < particles + count; particle++) {
             const int bin = cn_size_bin_of(&tally->bins, particle->measured);
             if (bin >= 0)
                 expected[bin] += outcomes[particle->bin].unfolded / outcomes[particle->bin].found;
         }
-        for (const cn_injected *particle = particles; particle < particles + count; particle++) {
-            const int bin = cn_size_bin_of(&tally->bins, particle->measured);
-            if (bin >= 0 && expected[bin] > 0)
-                factors[particle->bin] += tally->whole[bin].sums[0] / expected[bin];
+        for (int bin = 0; bin < tally->bins.count; bin++) {
+            const double rows = tally->whole[bin].sums[0];
+            outcomes[bin].unfolded *=
+                rows < GREATEST_GAIN * expected[bin] ? rows / expected[bin] : GREATEST_GAIN;
         }
-        for (int bin = 0; bin < tally->bins.count; bin++)
-            outcomes[bin].unfolded *= factors[bin] / fmax(outcomes[bin].binned, 1);
     }
 }
 
