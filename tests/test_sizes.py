@@ -32,7 +32,7 @@ def assert_true_to(table, cloud, least_bins):
     """Each well-filled bin and the total are within three errors, and the bins pass a chi-squared
     test. Gives the efficiency of each of those bins."""
     true = cloud.per_cm3 * cloud.share(table["diameter_low_um"], table["diameter_high_um"])
-    filled = (table["count"] >= 15) & (true > 0)
+    filled = (table["count"] >= 15) & (true > 0) & np.isfinite(table["concentration_per_cm3"])
     errors = table["concentration_error_per_cm3"][filled]
     pulls = (table["concentration_per_cm3"] - true)[filled] / errors
     assert len(pulls) >= least_bins
@@ -40,7 +40,8 @@ def assert_true_to(table, cloud, least_bins):
     assert stats.chi2.sf(np.sum(pulls**2), len(pulls)) > 0.01
     assert np.median(errors / true[filled]) < 0.3
     error = table["total_concentration_error_per_cm3"][0]
-    assert abs(table["total_concentration_per_cm3"][0] - cloud.per_cm3) < 3 * error
+    share = cloud.share(table["total_diameter_low_um"][0], table["total_diameter_high_um"][0])
+    assert abs(table["total_concentration_per_cm3"][0] - share * cloud.per_cm3) < 3 * error
     assert error < 0.2 * cloud.per_cm3
     return table["efficiency"][filled]
 
@@ -51,7 +52,7 @@ def test_sizes_that_are_seen_in_part_of_the_volume_have_their_concentration(corn
     cornu("holo", "detect", "h.npy", *cloud.flags, "--method=quick", "-o", "p.csv")
     table = read_table(cornu("holo", "sizes", "p.csv", "--trials=100").stdout)
     efficiencies = assert_true_to(table, cloud, least_bins=4)
-    assert efficiencies[0] < 0.5
+    assert efficiencies[0] < 0.6
     assert efficiencies[-1] > 0.8
     with pytest.raises(AssertionError):
         assert_true_to(read_table(cornu("holo", "sizes", "p.csv", GEOMETRIC).stdout), cloud, 4)
@@ -77,6 +78,58 @@ def test_spheres_behind_a_poor_lens_are_matched(cornu, tmp_path):
     assert min(assert_true_to(read_table(tmp_path / "s.csv"), cloud, least_bins=2)) > 0.8
     used = json.loads((tmp_path / "s.csv.json").read_text())["parameters"]
     assert float(used["particle_index"]) == pytest.approx(1.59, abs=0.05)
+
+
+def assert_printed_figures_are_true(table, cloud):
+    """Each bin that has a concentration, and each total over the sizes that it claims to cover."""
+    true = cloud.per_cm3 * cloud.share(table["diameter_low_um"], table["diameter_high_um"])
+    pulls = (table["concentration_per_cm3"] - true) / table["concentration_error_per_cm3"]
+    assert np.nanmax(abs(pulls), initial=0) < 3
+    ends = [table[f"total_diameter_{end}_um"][0] for end in ("low", "high")]
+    low, high = np.clip(ends, *cloud.diameters)
+    part = Cloud(diameters=(low, high), per_cm3=cloud.per_cm3 * cloud.share(low, high))
+    for name, unit, value in [
+        ("total_concentration", "per_cm3", part.per_cm3),
+        ("d10", "um", part.moment(1) / part.per_cm3),
+        ("d32", "um", part.moment(3) / part.moment(2)),
+        ("mvd", "um", np.cbrt((low**3 + high**3) / 2)),
+    ]:
+        error = table[f"{name}_error_{unit}"][0]
+        assert abs(table[f"{name}_{unit}"][0] - value) < 3 * error < 3 * value, name
+
+
+def test_sizes_that_blur_hides_or_mixes_have_no_concentration(cornu, tmp_path):
+    cloud = Cloud(2, size=64, z=(500, 1100), diameters=(4, 12.5), per_cm3=2e5, blur=0.8)
+    np.save(tmp_path / "h.npy", cloud.frames(100, seed=1))
+    cornu("holo", "detect", "h.npy", *cloud.flags, "--method=quick", "-o", "p.csv")
+    done = cornu("holo", "sizes", "p.csv", "--trials=40")
+    table = read_table(done.stdout)
+    assert_printed_figures_are_true(table, cloud)
+    assert "exchange most of their rows" in done.stderr
+    covered = table["diameter_low_um"] >= table["total_diameter_low_um"]
+    covered &= table["diameter_high_um"] <= table["total_diameter_high_um"]
+    assert table["total_count"][0] == sum(table["count"][covered])
+    assert max(table["count"][covered & np.isnan(table["concentration_per_cm3"])]) > 30
+
+
+def test_errors_of_the_learnt_optics_show_in_the_trials(cornu, tmp_path):
+    cloud = Cloud(pixel=0.65, size=64, z=(40, 100), diameters=(0.5, 1.25), per_cm3=6e7, noise=0.12)
+    lens = ("--na=0.3", "--coma=0.3", "--amplitude-factor=0.7")
+    simulate(cornu, tmp_path, cloud, 40, "--index=1.333", "--particle-index=1.59", *lens)
+    optics = ("h.npy", *cloud.flags, "--index=1.333", "--particle-index=1.59")
+    cornu("holo", "calibrate", *optics, "--frames=0:8", "-o", "o.json")
+    # As a few noisy frames may teach.
+    learnt = json.loads((tmp_path / "o.json").read_text())
+    learnt["log_amplitude_factor"]["value"] = 0
+    values = [term["value"] for term in learnt.values() if isinstance(term, dict)]
+    precision = np.zeros((10, 10))
+    precision[np.tril_indices(10)] = np.concatenate(learnt["precision"])
+    learnt["pulls"] = list((precision + np.tril(precision, -1).T) @ values)
+    (tmp_path / "o.json").write_text(json.dumps(learnt))
+    cornu("holo", "detect", *optics, "--optics=o.json", "-o", "p.csv")
+    done = cornu("holo", "sizes", "p.csv", "--trials=40")
+    assert_printed_figures_are_true(read_table(done.stdout), cloud)
+    assert "too small" in done.stderr
 
 
 def test_a_diverging_beam_samples_a_frustum(cornu, tmp_path):
@@ -202,7 +255,7 @@ def test_steps_of_time_follow_the_recording(cornu, detected, tmp_path):
 def test_every_door_gives_the_same_table(cornu, detected, tmp_path, monkeypatch):
     folder = shutil.copytree(detected, tmp_path / "copy")
     wanted = cornu("holo", "sizes", "copy/out/p.csv", "--trials=10", "--every=1s")
-    assert "warning" not in wanted.stderr
+    assert all("exchange" in line for line in wanted.stderr.splitlines() if "warning" in line)
     assert np.nanmean(read_table(wanted.stdout)["efficiency"]) > 0.7
     monkeypatch.chdir(folder)
     package.write("python.csv", package.holo.sizes("out/p.csv", trials=10, every="1s"))

@@ -14,6 +14,18 @@ extern const cornu_descriptor cn_holo_calibrate, cn_holo_detect;
 enum { REACH_PIXELS = 2, DEPTH_DIAMETERS = 5 };
 static const double SIZE_TOLERANCE = 0.25;
 
+/* The optics are learnt anew from about this many rows, in at most so many frames. */
+enum { CALIBRATION_ROWS = 320, MOST_SPREAD_FRAMES = 40 };
+
+/* Enough for a median. */
+enum { MATERIAL_ROWS = 64 };
+
+/* Indices in the origin. */
+typedef struct frame_list {
+    size_t indices[CN_WITNESS_FRAMES + MOST_SPREAD_FRAMES];
+    int count;
+} frame_list;
+
 /* Rows near the limit of detection come and go with the device and the rounding. */
 static const double LEAST_REPEATED_SHARE = 0.8;
 
@@ -100,7 +112,26 @@ bool cn_detector_agrees(const cn_detector *detector, const cn_point *particle, c
            fabs(row->diameter - size) <= SIZE_TOLERANCE * size;
 }
 
-static cornu_status calibrate(cn_detector *detector, const cn_specimen *specimen,
+/* The witnesses, which are known to hold particles, and then frames spread over the rest. */
+static frame_list calibration_frames(const cn_origin *origin, const cn_specimen *specimen)
+{
+    frame_list frames = {0};
+    size_t first = 0;
+    for (; frames.count < specimen->witness_count; frames.count++) {
+        const size_t index = specimen->witnesses[frames.count].index;
+        frames.indices[frames.count] = index;
+        first = CN_MAX(first, index + 1 - cn_origin_skipped_before(origin, index));
+    }
+    const size_t usable = origin->count - origin->skipped_count, rest = usable - first;
+    const size_t wanted = CALIBRATION_ROWS * usable / specimen->rows;
+    const size_t spread = CN_MIN(CN_MIN(wanted, MOST_SPREAD_FRAMES), rest);
+    for (size_t i = 0; i < spread; i++)
+        frames.indices[frames.count++] =
+            cn_origin_usable(origin, first + (2 * i + 1) * rest / (2 * spread));
+    return frames;
+}
+
+static cornu_status calibrate(cn_detector *detector, const frame_list *frames,
                               cornu_operation *calibration)
 {
     cn_error *error = detector->step->error;
@@ -108,8 +139,8 @@ static cornu_status calibrate(cn_detector *detector, const cn_specimen *specimen
     CN_TRY(cn_pass_on(cn_operation_copy_parameters(calibration, detector->step->origin->operation),
                       context, error));
     CN_TRY(cn_pass_on(cornu_operation_set(calibration, "output", "memory"), context, error));
-    for (int i = 0; i < specimen->witness_count; i++) {
-        CN_TRY(cn_detector_load(detector, specimen->witnesses[i].index));
+    for (int i = 0; i < frames->count; i++) {
+        CN_TRY(cn_detector_load(detector, frames->indices[i]));
         CN_TRY(cn_pass_on(push(detector, calibration, detector->inputs.images[CN_HOLOGRAM_PORT]),
                           context, error));
     }
@@ -134,7 +165,7 @@ static cornu_status sample_frame(const cn_detector *detector, cornu_operation *f
 }
 
 /* Only the method fit tells what the particles are made of, apart from what the optics lose. */
-static cornu_status sample_material(cn_detector *detector, const cn_specimen *specimen,
+static cornu_status sample_material(cn_detector *detector, const frame_list *frames,
                                     const cornu_operation *calibration, const char *optics,
                                     cn_material_sample *material)
 {
@@ -145,8 +176,9 @@ static cornu_status sample_material(cn_detector *detector, const cn_specimen *sp
     if (status == CORNU_OK)
         status = cornu_operation_set(fit, "optics", optics);
     cn_pass_on(status, calibration->context, detector->step->error);
-    for (int i = 0; status == CORNU_OK && i < specimen->witness_count; i++) {
-        status = cn_detector_load(detector, specimen->witnesses[i].index);
+    for (int i = 0; status == CORNU_OK && i < frames->count && material->rows < MATERIAL_ROWS;
+         i++) {
+        status = cn_detector_load(detector, frames->indices[i]);
         if (status == CORNU_OK)
             status = sample_frame(detector, fit, material);
     }
@@ -154,10 +186,14 @@ static cornu_status sample_material(cn_detector *detector, const cn_specimen *sp
     return status;
 }
 
-/* For a run that kept no calibration. `material` is NULL where the table tells it. */
-static cornu_status fit_witnesses(cn_detector *detector, const cn_specimen *specimen,
-                                  cn_material_sample *material)
+/* Particles made with the run's own optics would hide the errors of those, which move all sizes
+ * alike. So the optics and the material are replaced, unless the run's were learnt from more
+ * signal.
+ */
+static cornu_status learn_anew(cn_detector *detector, const frame_list *frames,
+                               cn_material_sample *material)
 {
+    cn_instrument *instrument = &detector->injection.instrument, learnt = {0};
     cn_step *step = detector->step;
     cornu_context *context = step->origin->operation->context;
     cn_memory_stream text;
@@ -168,20 +204,27 @@ static cornu_status fit_witnesses(cn_detector *detector, const cn_specimen *spec
                                      context, step->error);
     if (status == CORNU_OK) {
         calibration->step.file = text.file;
-        status = calibrate(detector, specimen, calibration);
+        status = calibrate(detector, frames, calibration);
         cornu_operation_reset(calibration);
     }
     if (!cn_memory_stream_close(&text) && status == CORNU_OK)
         status = cn_out_of_memory(step->error);
     if (status == CORNU_OK)
-        status = cn_instrument_parse(text.bytes, &detector->injection.instrument, step->error);
-    if (status == CORNU_OK && material)
-        status = sample_material(detector, specimen, calibration, text.bytes, material);
+        status = cn_instrument_parse(text.bytes, &learnt, step->error);
+    if (status == CORNU_OK && learnt.belief.energy > instrument->belief.energy) {
+        cn_material_sample sample = {0};
+        status = sample_material(detector, frames, calibration, text.bytes, &sample);
+        if (status == CORNU_OK) {
+            *instrument = learnt;
+            *material = sample;
+        }
+    }
     cornu_operation_release(calibration);
     free(text.bytes);
     if (status != CORNU_ERROR_DATA && status != CORNU_ERROR_USAGE)
         return status;
-    detector->injection.instrument = (cn_instrument){0};
+    if (instrument->particles > 0)
+        return CORNU_OK;
     cn_step_warn(step,
                  "the optics could not be learnt (%s), and are taken as perfect; the sample volume "
                  "of small particles may be too large",
@@ -202,8 +245,10 @@ static cornu_status find_injection(cn_detector *detector, const cn_specimen *spe
     cn_material_sample material = is_fit ? specimen->material : (cn_material_sample){0};
     if (optics)
         CN_TRY(cn_instrument_parse(optics, &injection->instrument, step->error));
-    else if (specimen->witness_count > 0)
-        CN_TRY(fit_witnesses(detector, specimen, is_fit ? NULL : &material));
+    if (specimen->rows > 0) {
+        const frame_list frames = calibration_frames(origin, specimen);
+        CN_TRY(learn_anew(detector, &frames, &material));
+    }
     const cn_value *given = cn_step_value(step, "particle_index");
     injection->particle_index = given->known ? given->number : cn_material_sample_index(&material);
     injection->strength = cn_material_sample_strength(&material);

@@ -21,8 +21,9 @@ typedef struct cn_detections {
 
 void cn_detections_clear(cn_detections *found);
 
-/* Learns the optics as the run did, or else from the specimen's frames. It warns if those no longer
- * give the table's rows, or hold the same particles. The step has the parameter particle_index. */
+/* Detection keeps the run's optics; the added particles get the best that the recording teaches. It
+ * warns if the specimen's frames no longer give the table's rows, or hold the same particles. The
+ * step has the parameter particle_index. */
 cornu_status cn_detector_start(cn_detector *detector, cn_step *step, const cn_specimen *specimen);
 
 /* Takes a frame in hand, by its index in the origin. */

@@ -20,17 +20,17 @@ typedef struct spectrum {
 cn_estimate cn_bin_concentration(const cn_size_cell *cell, const cn_bin_volume *volume,
                                  double frames)
 {
-    if (!volume->is_usable || frames == 0)
+    if (!volume->is_usable || !volume->is_resolved || frames == 0)
         return unknown;
     const double count = cell->sums[0], cm3 = frames * volume->cm3;
-    const double share = hypot(volume->error, volume->binning_error);
-    return (cn_estimate){count / cm3, hypot(sqrt(fmax(count, 1)), count * share) / cm3};
+    return (cn_estimate){count / cm3, hypot(sqrt(fmax(count, 1)), count * volume->error) / cm3};
 }
 
 double cn_bin_water_content(const cn_size_cell *cell, const cn_bin_volume *volume, double frames)
 {
-    return volume->is_usable && frames > 0 ? WATER_PER_CUBE * cell->sums[3] / (frames * volume->cm3)
-                                           : NAN;
+    return volume->is_usable && volume->is_resolved && frames > 0
+               ? WATER_PER_CUBE * cell->sums[3] / (frames * volume->cm3)
+               : NAN;
 }
 
 static double part_of(const spectrum *sizes, int i, int power)
@@ -119,22 +119,26 @@ static double volume_quantile(const spectrum *sizes, double share)
 }
 
 /* The error is that of the share of the volume below the median, turned into a diameter. Wrong
- * sizes move it about as they do the volume's mean diameter. */
+ * sizes move it as they do the volume's mean diameter, or the rows of its own bin if that is more.
+ */
 static cn_estimate median_volume_diameter(const spectrum *sizes, double count)
 {
     const double whole = moment(sizes, 3), median = volume_quantile(sizes, 0.5);
     double gradient[CN_MOST_SIZE_BINS], variance = 0, before = 0;
+    double bias = fabs(diameter_shortfall(sizes, 4));
     for (int i = 0; i < sizes->count; i++) {
         const double part = part_of(sizes, i, 3);
         gradient[i] = CN_CLAMP(whole / 2 - before, 0, part) - part / 2;
         variance += sizes->weights[i] * part_of(sizes, i, 6) / 4;
+        const double *shortfalls = sizes->volume->bins[sizes->cells[i]->bin].shortfalls;
+        if (before <= whole / 2 && whole / 2 < before + part)
+            bias = fmax(bias, fabs((1 + shortfalls[4]) / (1 + shortfalls[3]) - 1));
         before += part;
     }
     const double spread = sqrt(variance + volume_variance(sizes, gradient)) / whole;
     const double error =
         (volume_quantile(sizes, 0.5 + spread) - volume_quantile(sizes, 0.5 - spread)) / 2;
-    return (cn_estimate){median,
-                         count < 2 ? NAN : hypot(error, median * diameter_shortfall(sizes, 4))};
+    return (cn_estimate){median, count < 2 ? NAN : hypot(error, median * bias)};
 }
 
 cn_size_summary cn_size_summary_of(const cn_size_cell *cells, size_t count,

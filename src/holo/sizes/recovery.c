@@ -20,6 +20,9 @@ enum { MOST_IN_A_TRIAL = 256 };
 /* A bin is done when its volume's error is this share of its counting error, or this small. */
 static const double ERROR_RATIO = 0.5, FINEST_ERROR = 0.01;
 
+/* So that a bin whose particles are seldom found does not take all the trials. */
+static const double GREATEST_NEED = 3;
+
 /* Of the frame's area. With more shadow, the added particles would hide each other. */
 static const double MOST_SHADOW = 0.005;
 
@@ -27,7 +30,7 @@ static const double MOST_SHADOW = 0.005;
 static const double GOLDEN_SECTION = 0.6180339887498949;
 
 typedef struct bin_score {
-    double added, found;
+    double added, found, stayed;
     double waiting; /* in the trial that is being made up */
 } bin_score;
 
@@ -65,7 +68,7 @@ static size_t batch_size(const recovery *self)
 }
 
 /* How much one more particle would lessen the bin's error, against its counting error; 0 if it is
- * done. */
+ * done. Both losses and wrong sizes must be known, so it goes by the particles that stay in it. */
 static double need_of(const recovery *self, int bin)
 {
     const bin_score *score = &self->scores[bin];
@@ -75,10 +78,11 @@ static double need_of(const recovery *self, int bin)
     if (added < FEWEST_IN_A_BIN)
         return 1e6 / (1 + added);
     const double share = (score->found + 2) / (score->added + 4);
-    const double variance = cn_efficiency_variance(fmax(share * (added + 4) - 2, 0), added);
+    const double kept = (score->stayed + 2) / (score->added + 4);
+    const double variance = cn_efficiency_variance(fmax(kept * (added + 4) - 2, 0), added);
     const double wanted = fmax(ERROR_RATIO / sqrt(fmax(count, 1)), FINEST_ERROR);
     const bool is_done = count == 0 || share < CN_LEAST_EFFICIENCY || variance <= wanted * wanted;
-    return is_done ? 0 : variance / (wanted * wanted) / added;
+    return is_done ? 0 : fmin(variance / (wanted * wanted), GREATEST_NEED) / added;
 }
 
 /* -1 if all are done, unless one is `forced`: then that with the fewest particles. */
@@ -209,6 +213,7 @@ static cornu_status run_trial(recovery *self, int trial, size_t size)
         score->waiting--;
         score->added++;
         score->found += row != NULL;
+        score->stayed += cn_size_bin_of(&self->tally->bins, particle->measured) == particle->bin;
     }
     return CORNU_OK;
 }

@@ -10,8 +10,8 @@ static const double MOST_MISSHAPEN_SHARE = 0.1;
 /* A quarter of an automatic bin. */
 static const double MOST_SIZE_BIAS = 0.06;
 
-/* Below this, the errors may not cover what the bins take from each other. */
-static const double LEAST_STAYED_SHARE = 0.7;
+/* Of the counted rows. Some always spill over the ends of a distribution. */
+static const double MOST_UNRESOLVED_SHARE = 0.1;
 
 /* Fewer simulated particles say little of wrong sizes. */
 enum { FEWEST_FOUND = 40 };
@@ -28,34 +28,40 @@ static void remark_on_rows(cn_step *step, const cn_size_tally *tally)
                  has_many ? " (shapes=all counts those, with sizes that may be far off)" : "");
 }
 
+/* Some of the occupied bins. */
+typedef struct bin_group {
+    double count, low, high;
+} bin_group;
+
 static void remark_on_bins(cn_step *step, const cn_size_tally *tally,
                            const cn_sample_volume *volume)
 {
-    double unusable = 0, usable = 0, stayed = 0;
-    int first = -1, last = -1;
+    bin_group unusable = {0}, unresolved = {0};
     for (int bin = 0; bin < tally->bins.count; bin++) {
-        const double count = tally->whole[bin].sums[0];
-        if (volume->bins[bin].is_usable) {
-            usable += count;
-            stayed += count * volume->bins[bin].stayed_share;
-        } else if (count > 0) {
-            unusable += count;
-            first = first < 0 ? bin : first;
-            last = bin;
-        }
+        const cn_bin_volume *own = &volume->bins[bin];
+        if (tally->whole[bin].sums[0] == 0 || (own->is_usable && own->is_resolved))
+            continue;
+        bin_group *group = own->is_usable ? &unresolved : &unusable;
+        group->low = group->count > 0 ? group->low : tally->bins.edges[bin];
+        group->high = tally->bins.edges[bin + 1];
+        group->count += tally->whole[bin].sums[0];
     }
-    if (first >= 0)
+    if (unusable.count > 0)
         cn_step_warn(step,
-                     "%.0f particles between %s and %s are in bins where under %.0f%% of the "
-                     "simulated ones were found, or none was tried; those bins have no "
+                     "%.0f particles between %s and %s are in bins whose simulated particles were "
+                     "rarely found (under %.0f%%), or mainly as larger ones; those bins have no "
                      "concentration, and the totals leave them out",
-                     unusable, cn_length_label(tally->bins.edges[first]).text,
-                     cn_length_label(tally->bins.edges[last + 1]).text, 100 * CN_LEAST_EFFICIENCY);
-    if (volume->found >= FEWEST_FOUND && stayed < LEAST_STAYED_SHARE * usable)
+                     unusable.count, cn_length_label(unusable.low).text,
+                     cn_length_label(unusable.high).text, 100 * CN_LEAST_EFFICIENCY);
+    if (unresolved.count > 0)
         cn_step_warn(step,
-                     "%.0f%% of the simulated particles come out in another bin than their own, so "
-                     "the distribution is blurred; choose wider bins or a finer method",
-                     100 * (1 - stayed / usable));
+                     "%s%.0f particles between %s and %s are in bins that exchange most of their "
+                     "rows with others; those bins have no concentration, but are in the totals. "
+                     "Choose wider bins or a finer method",
+                     unresolved.count > MOST_UNRESOLVED_SHARE * (double)tally->counted ? ""
+                                                                                       : "note: ",
+                     unresolved.count, cn_length_label(unresolved.low).text,
+                     cn_length_label(unresolved.high).text);
 }
 
 void cn_remark_on_sizes(cn_step *step, const cn_size_tally *tally, const cn_sample_volume *volume,
@@ -73,11 +79,14 @@ void cn_remark_on_sizes(cn_step *step, const cn_size_tally *tally, const cn_samp
                      "by the simulated particles, D32 is %.0f%% too %s; sizes are not corrected "
                      "for that, and the errors include it",
                      100 * fabs(whole.size_bias), whole.size_bias > 0 ? "large" : "small");
+    const cn_interval covered = cn_sample_volume_range(volume, tally);
     if (whole.count > 0)
         cn_step_warn(step,
-                     "note: in %zu frame%s, %.4g +- %.2g per cm3; D10 %.4gum, D32 %.4gum, median "
+                     "note: in %zu frame%s, from %s to %s, %.4g +- %.2g per cm3; D10 %.4gum, D32 "
+                     "%.4gum, median "
                      "volume diameter %.4gum; water content %.4g +- %.2g g/m3",
-                     frames, frames == 1 ? "" : "s", whole.concentration.value,
+                     frames, frames == 1 ? "" : "s", cn_length_label(covered.low).text,
+                     cn_length_label(covered.high).text, whole.concentration.value,
                      whole.concentration.error, whole.d10.value, whole.d32.value, whole.mvd.value,
                      whole.water_content.value, whole.water_content.error);
 }

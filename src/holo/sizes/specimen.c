@@ -4,6 +4,7 @@
 
 void cn_specimen_note_row(cn_specimen *specimen, size_t index, const cn_point *row)
 {
+    specimen->rows++;
     int which = 0;
     while (which < specimen->witness_count && specimen->witnesses[which].index != index)
         which++;

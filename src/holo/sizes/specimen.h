@@ -20,6 +20,7 @@ typedef struct cn_specimen {
     cn_material_sample material; /* of the rows that are counted */
     cn_witness witnesses[CN_WITNESS_FRAMES];
     int witness_count;
+    size_t rows;
 } cn_specimen;
 
 /* For every row. `index` is its frame's in the origin. */

@@ -33,7 +33,9 @@ static const cn_column_spec period_columns[] = {
     {"mvd_um", CORNU_COLUMN_REAL},
     {"mvd_error_um", CORNU_COLUMN_REAL},
     {"water_content_g_per_m3", CORNU_COLUMN_REAL},
-    {"water_content_error_g_per_m3", CORNU_COLUMN_REAL}};
+    {"water_content_error_g_per_m3", CORNU_COLUMN_REAL},
+    {"total_diameter_low_um", CORNU_COLUMN_REAL},
+    {"total_diameter_high_um", CORNU_COLUMN_REAL}};
 
 enum { BIN_COLUMNS = CN_COUNT(bin_columns), PERIOD_COLUMNS = CN_COUNT(period_columns) };
 
@@ -66,6 +68,14 @@ static void put(const cornu_table *table, size_t first, const double *values, si
     }
 }
 
+/* The last two values are edges. */
+static void put_period(const cornu_table *table, size_t first, const double *values, bool has_time)
+{
+    const size_t figures = PERIOD_COLUMNS - 2 - !has_time;
+    put(table, first, values + !has_time, figures, has_time);
+    put(table, first + figures, values + PERIOD_COLUMNS - 2, 2, 2);
+}
+
 static void put_bin(const cornu_table *table, const cn_size_distribution *sizes,
                     const cn_size_cell *cell)
 {
@@ -79,7 +89,7 @@ static void put_bin(const cornu_table *table, const cn_size_distribution *sizes,
                              cm3,
                              concentration.value,
                              sqrt(fmax(cell->sums[0], 1)),
-                             cm3 * hypot(volume->error, volume->binning_error),
+                             cm3 * volume->error,
                              concentration.error,
                              concentration.value / width,
                              concentration.error / width,
@@ -107,15 +117,18 @@ cornu_status cn_size_tables_add(cornu_table *const tables[2], const cn_size_dist
                                    summary.water_content};
     double values[PERIOD_COLUMNS] = {has_time ? tidy(sizes->start_s) : 0, sizes->frames,
                                      summary.count};
-    _Static_assert(3 + 2 * CN_COUNT(figures) == PERIOD_COLUMNS, "a value for each column");
+    _Static_assert(5 + 2 * CN_COUNT(figures) == PERIOD_COLUMNS, "a value for each column");
     for (size_t i = 0; i < CN_COUNT(figures); i++) {
         values[3 + 2 * i] = figures[i].value;
         values[4 + 2 * i] = figures[i].error;
     }
+    const cn_interval covered = cn_sample_volume_range(sizes->volume, sizes->tally);
+    values[PERIOD_COLUMNS - 2] = covered.low;
+    values[PERIOD_COLUMNS - 1] = covered.high;
     cornu_table *bins = tables[CN_BINS_PORT], *totals = tables[CN_SUMMARY_PORT];
     if (totals) {
         CN_TRY(cn_table_resize(totals, totals->rows + 1, error));
-        put(totals, 0, values + !has_time, PERIOD_COLUMNS - !has_time, has_time);
+        put_period(totals, 0, values, has_time);
     }
     int first = 0, end = 0;
     cn_size_tally_span(sizes->tally, &first, &end);
@@ -126,7 +139,7 @@ cornu_status cn_size_tables_add(cornu_table *const tables[2], const cn_size_dist
         const bool is_occupied = next < sizes->cell_count && sizes->cells[next].bin == bin;
         CN_TRY(cn_table_resize(bins, bins->rows + 1, error));
         put_bin(bins, sizes, is_occupied ? &sizes->cells[next] : &(cn_size_cell){.bin = bin});
-        put(bins, BIN_COLUMNS, values + !has_time, PERIOD_COLUMNS - !has_time, has_time);
+        put_period(bins, BIN_COLUMNS, values, has_time);
     }
     return CORNU_OK;
 }

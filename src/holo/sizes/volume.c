@@ -3,16 +3,23 @@
 #include <math.h>
 
 /* More would begin to follow the noise in the counts. */
-enum { UNFOLDING_ROUNDS = 2 };
+enum { UNFOLDING_ROUNDS = 10 };
 
-/* Of a bin in one round, for one that keeps next to none of its own particles. */
-static const double GREATEST_GAIN = 3;
+/* Simulated particles are not quite the user's, so their rate of wrong sizes is this uncertain. */
+static const double MIGRATION_ERROR = 0.3;
+
+/* And their light is that of particles this much larger or smaller, as the optics have errors. */
+static const double LIKENESS_ERROR = 0.03;
+
+/* Below this stability or purity, a bin's count says more of other sizes than of its own. */
+static const double LEAST_OWN_SHARE = 0.5;
 
 /* What became of the particles that were added to one bin. */
 typedef struct outcome {
     double added, found;
     double half_added[2], half_found[2]; /* below and above its middle */
     double stayed, stayed_sum;           /* found in this bin, and their summed diameters */
+    double enlarged;                     /* found above it */
     double unfolded; /* how many of the user's rows are of particles that truly belong here */
 } outcome;
 
@@ -21,9 +28,21 @@ void cn_sample_volume_assume(cn_sample_volume *volume, const cn_size_tally *tall
     for (int bin = 0; bin < tally->bins.count; bin++) {
         const double cm3 =
             cn_count_region_volume(&tally->region, cn_size_bin_middle(&tally->bins, bin));
-        volume->bins[bin] =
-            (cn_bin_volume){.cm3 = cm3, .efficiency = NAN, .stayed_share = 1, .is_usable = cm3 > 0};
+        volume->bins[bin] = (cn_bin_volume){
+            .cm3 = cm3, .efficiency = NAN, .is_usable = cm3 > 0, .is_resolved = true};
     }
+}
+
+cn_interval cn_sample_volume_range(const cn_sample_volume *volume, const cn_size_tally *tally)
+{
+    int first = 0, end = 0;
+    cn_size_tally_span(tally, &first, &end);
+    while (first < end && !volume->bins[first].is_usable)
+        first++;
+    while (first < end && !volume->bins[end - 1].is_usable)
+        end--;
+    return first < end ? (cn_interval){tally->bins.edges[first], tally->bins.edges[end]}
+                       : (cn_interval){NAN, NAN};
 }
 
 /* Binomial, with two found and two lost put in beforehand, as in Agresti and Coull's interval. */
@@ -46,70 +65,151 @@ static void sum_up(const cn_size_tally *tally, const cn_injected *particles, siz
         own->found++;
         own->half_found[half]++;
         const int bin = cn_size_bin_of(&tally->bins, particle->measured);
+        own->enlarged += particle->measured >= tally->bins.edges[particle->bin + 1];
         own->stayed += bin == particle->bin;
         own->stayed_sum += bin == particle->bin ? particle->measured : 0;
     }
 }
 
-/* Gold's ratio method, with the simulated particles as the response. It serves for the errors only:
- * the counts stay those of the table. */
+/* Richardson and Lucy's method from a flat start, with the simulated particles as the response. It
+ * serves for the errors and the choice of bins only: the counts stay those of the table. */
 static void unfold(const cn_size_tally *tally, const cn_injected *particles, size_t count,
                    outcome *outcomes)
 {
     for (int bin = 0; bin < tally->bins.count; bin++)
-        outcomes[bin].unfolded = tally->whole[bin].sums[0];
+        outcomes[bin].unfolded = 1;
     for (int round = 0; round < UNFOLDING_ROUNDS; round++) {
         double expected[CN_MOST_SIZE_BINS] = {0};
+        double gains[CN_MOST_SIZE_BINS] = {0}, binned[CN_MOST_SIZE_BINS] = {0};
         for (const cn_injected *particle = particles; particle < particles + count; particle++) {
             const int bin = cn_size_bin_of(&tally->bins, particle->measured);
             if (bin >= 0)
                 expected[bin] += outcomes[particle->bin].unfolded / outcomes[particle->bin].found;
         }
-        for (int bin = 0; bin < tally->bins.count; bin++) {
-            const double rows = tally->whole[bin].sums[0];
-            outcomes[bin].unfolded *=
-                rows < GREATEST_GAIN * expected[bin] ? rows / expected[bin] : GREATEST_GAIN;
+        for (const cn_injected *particle = particles; particle < particles + count; particle++) {
+            const int bin = cn_size_bin_of(&tally->bins, particle->measured);
+            binned[particle->bin] += bin >= 0;
+            if (bin >= 0 && expected[bin] > 0)
+                gains[particle->bin] += tally->whole[bin].sums[0] / expected[bin];
         }
+        for (int bin = 0; bin < tally->bins.count; bin++)
+            outcomes[bin].unfolded *= binned[bin] > 0 ? gains[bin] / binned[bin] : 0;
     }
 }
 
-/* By the bin that a row falls into, with each simulated particle as common as its size is. A row
- * gets the efficiency of that bin, where it should have had its own. */
+/* With each simulated particle as common as its size is. Its row adds to the sums of the bin that
+ * it falls into, with that bin's efficiency. It should add its true size with its own efficiency,
+ * and only if its own bin is usable. */
 static void find_shortfalls(cn_sample_volume *volume, const cn_size_bins *bins,
                             const cn_injected *particles, size_t count, const outcome *outcomes)
 {
     for (int power = 0; power < CN_BIASED_POWERS; power++) {
         double right[CN_MOST_SIZE_BINS] = {0}, taken[CN_MOST_SIZE_BINS] = {0};
         for (const cn_injected *particle = particles; particle < particles + count; particle++) {
-            const int bin = cn_size_bin_of(bins, particle->measured);
-            if (bin < 0 || outcomes[bin].found == 0)
+            if (isnan(particle->measured))
                 continue;
             const outcome *own = &outcomes[particle->bin];
             const double weight = own->unfolded / own->found;
-            right[bin] += weight * pow(particle->diameter, power) * own->added / own->found;
-            taken[bin] +=
-                weight * pow(particle->measured, power) * outcomes[bin].added / outcomes[bin].found;
+            const int bin = cn_size_bin_of(bins, particle->measured);
+            const bool is_summed = bin >= 0 && volume->bins[bin].is_usable;
+            if (volume->bins[particle->bin].is_usable)
+                right[is_summed ? bin : particle->bin] += weight * pow(particle->diameter, power) /
+                                                          volume->bins[particle->bin].efficiency;
+            if (is_summed)
+                taken[bin] +=
+                    weight * pow(particle->measured, power) / volume->bins[bin].efficiency;
         }
         for (int bin = 0; bin < bins->count; bin++)
             volume->bins[bin].shortfalls[power] = taken[bin] > 0 ? right[bin] / taken[bin] - 1 : 0;
     }
 }
 
-/* Two things that the bin's one efficiency leaves out. Rows cross its edges, as sizes have errors.
- * And the efficiency changes across it, while the user's particles may crowd at one end. */
+/* The rows that one bin loses to another are an uncertain number. That error is opposite in the
+ * two, and so cancels in a sum that holds both. */
+static void add_migration(cn_sample_volume *volume, const cn_size_tally *tally, int from,
+                          const outcome *own, const cn_injected *particles, size_t count)
+{
+    const int outside = tally->bins.count;
+    double moved[CN_MOST_SIZE_BINS + 1] = {0};
+    for (const cn_injected *particle = particles; particle < particles + count; particle++) {
+        if (particle->bin != from || isnan(particle->measured))
+            continue;
+        const int to = cn_size_bin_of(&tally->bins, particle->measured);
+        moved[to < 0 ? outside : to]++;
+    }
+    const double weight = own->unfolded / own->found, rows = tally->whole[from].sums[0];
+    for (int to = 0; to <= outside; to++) {
+        if (to == from || moved[to] == 0)
+            continue;
+        const double error = weight * hypot(sqrt(moved[to]), MIGRATION_ERROR * moved[to]);
+        const double loss = rows > 0 ? error / rows : 0;
+        volume->covariance[from][from] += loss * loss;
+        if (to == outside || tally->whole[to].sums[0] == 0)
+            continue;
+        const double gain = error / tally->whole[to].sums[0];
+        volume->covariance[to][to] += gain * gain;
+        volume->covariance[from][to] -= loss * gain;
+        volume->covariance[to][from] -= loss * gain;
+    }
+}
+
+/* A bin that loses most of its particles, and finds the others mainly when noise or blur enlarges
+ * them, has an efficiency that is not that of its rows. Such faint bins below it go with it. */
+static bool is_detectable(const outcome *outcomes, int bin, int count)
+{
+    const outcome *own = &outcomes[bin];
+    if (own->found == 0 || own->found < CN_LEAST_EFFICIENCY * own->added)
+        return false;
+    for (; own < outcomes + count && 2 * own->found < own->added; own++)
+        if (2 * own->enlarged > own->found)
+            return false;
+    return true;
+}
+
+/* Its stability and its purity: the shares of its found particles that stay in it, and of its rows
+ * that are its own. One stray row does not condemn it. */
+static bool is_resolved(const outcome *own, double rows)
+{
+    const double stability = own->stayed / own->found;
+    return stability >= LEAST_OWN_SHARE && stability * own->unfolded + 1 >= LEAST_OWN_SHARE * rows;
+}
+
+/* Of the efficiency's logarithm across the bin, per um. */
+static double efficiency_slope(const cn_size_bins *bins, int bin, const outcome *own)
+{
+    if (own->found == 0 || own->half_added[0] == 0 || own->half_added[1] == 0)
+        return 0;
+    const double rise =
+        own->half_found[1] / own->half_added[1] - own->half_found[0] / own->half_added[0];
+    return rise / (cn_size_bin_width(bins, bin) / 2) / (own->found / own->added);
+}
+
+/* Two things that the bin's one efficiency leaves out. Rows cross its edges, by a net number that
+ * is found from the counts and so has their noise, the more as fewer stay. And the efficiency
+ * changes across it, while the user's particles may crowd at one end. */
 static double binning_error(const cn_size_tally *tally, int bin, const outcome *own)
 {
     const double *sums = tally->whole[bin].sums;
     if (sums[0] == 0)
         return 0;
-    const double crossing = (own->unfolded - sums[0]) / sums[0];
-    if (own->stayed == 0 || own->half_added[0] == 0 || own->half_added[1] == 0)
-        return fabs(crossing);
-    const double rise =
-        own->half_found[1] / own->half_added[1] - own->half_found[0] / own->half_added[0];
-    const double slope = rise / (cn_size_bin_width(&tally->bins, bin) / 2);
-    const double offset = sums[1] / sums[0] - own->stayed_sum / own->stayed;
-    return hypot(crossing, slope * offset / (own->found / own->added));
+    const double gain = 1 / fmax(own->stayed / own->found, LEAST_OWN_SHARE);
+    const double crossing =
+        hypot(own->unfolded - sums[0], sqrt(sums[0] * (gain * gain - 1))) / sums[0];
+    const double offset = own->stayed > 0 ? sums[1] / sums[0] - own->stayed_sum / own->stayed : 0;
+    return hypot(crossing, efficiency_slope(&tally->bins, bin, own) * offset);
+}
+
+/* It matters near the limit of detection, and moves all the bins there alike. */
+static void add_likeness(cn_sample_volume *volume, const cn_size_bins *bins,
+                         const outcome *outcomes)
+{
+    double shifts[CN_MOST_SIZE_BINS];
+    for (int bin = 0; bin < bins->count; bin++)
+        shifts[bin] = efficiency_slope(bins, bin, &outcomes[bin]) * LIKENESS_ERROR *
+                      cn_size_bin_middle(bins, bin);
+    for (int i = 0; i < bins->count; i++)
+        for (int j = 0; j < bins->count; j++)
+            volume->covariance[i][j] += shifts[i] * shifts[j];
 }
 
 /* From the scatter between trials, each of which had a frame of its own. */
@@ -136,14 +236,13 @@ void cn_sample_volume_measure(cn_sample_volume *volume, const cn_size_tally *tal
     outcome outcomes[CN_MOST_SIZE_BINS] = {0};
     sum_up(tally, particles, count, outcomes);
     unfold(tally, particles, count, outcomes);
-    find_shortfalls(volume, &tally->bins, particles, count, outcomes);
     add_covariance(volume, outcomes, tally->bins.count, particles, count);
     for (int bin = 0; bin < tally->bins.count; bin++) {
         const outcome *own = &outcomes[bin];
         cn_bin_volume *made = &volume->bins[bin];
         volume->found += (size_t)own->found;
         made->efficiency = own->added > 0 ? own->found / own->added : NAN;
-        made->is_usable &= made->efficiency >= CN_LEAST_EFFICIENCY;
+        made->is_usable &= is_detectable(outcomes, bin, tally->bins.count);
         if (own->found == 0) {
             made->cm3 = own->added > 0 || made->cm3 == 0 ? 0 : NAN;
             made->error = NAN;
@@ -152,8 +251,15 @@ void cn_sample_volume_measure(cn_sample_volume *volume, const cn_size_tally *tal
         double *variance = &volume->covariance[bin][bin];
         *variance = fmax(*variance, cn_efficiency_variance(own->found, own->added));
         made->cm3 *= made->efficiency;
-        made->error = sqrt(*variance);
-        made->binning_error = binning_error(tally, bin, own);
-        made->stayed_share = own->stayed / own->found;
+        made->is_resolved = is_resolved(own, tally->whole[bin].sums[0]);
     }
+    find_shortfalls(volume, &tally->bins, particles, count, outcomes);
+    add_likeness(volume, &tally->bins, outcomes);
+    for (int bin = 0; bin < tally->bins.count; bin++)
+        if (outcomes[bin].found > 0)
+            add_migration(volume, tally, bin, &outcomes[bin], particles, count);
+    for (int bin = 0; bin < tally->bins.count; bin++)
+        if (outcomes[bin].found > 0)
+            volume->bins[bin].error = hypot(sqrt(volume->covariance[bin][bin]),
+                                            binning_error(tally, bin, &outcomes[bin]));
 }

@@ -20,17 +20,17 @@ typedef struct cn_injected {
 typedef struct cn_bin_volume {
     double cm3;
     double efficiency; /* NaN where it is not measured */
-    /* Shares of the volume. The second comes of wrong sizes, and cancels in sums over bins. */
-    double error, binning_error;
+    double error;      /* as a share of the volume, with that from wrong sizes */
     /* Wrong sizes make the bin's sum of each power of the diameters too small by this share. */
     double shortfalls[CN_BIASED_POWERS];
-    double stayed_share; /* of its particles that are found, those whose row is in it too */
-    bool is_usable;
+    bool is_usable;   /* its particles can be detected, and so it is part of the totals */
+    bool is_resolved; /* it is told from its neighbours, and so has a concentration of its own */
 } cn_bin_volume;
 
 typedef struct cn_sample_volume {
     cn_bin_volume bins[CN_MOST_SIZE_BINS];
-    /* Of the volumes' logarithms. Bins go together where frames differ in quality. */
+    /* Of the volumes' logarithms. Bins go together where frames differ in quality, and
+     * against each other where they exchange rows. */
     double covariance[CN_MOST_SIZE_BINS][CN_MOST_SIZE_BINS];
     size_t found; /* of the simulated particles */
 } cn_sample_volume;
@@ -41,6 +41,9 @@ void cn_sample_volume_assume(cn_sample_volume *volume, const cn_size_tally *tall
 /* After that: scales it by what became of these particles, which are in order of trial. */
 void cn_sample_volume_measure(cn_sample_volume *volume, const cn_size_tally *tally,
                               const cn_injected *particles, size_t count);
+
+/* The diameters that the totals cover, from the first usable bin to the last; NaN if none is. */
+cn_interval cn_sample_volume_range(const cn_sample_volume *volume, const cn_size_tally *tally);
 
 /* The variance of ln(found / added). It is not 0 where all or none were found. */
 double cn_efficiency_variance(double found, double added);
