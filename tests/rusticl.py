@@ -13,7 +13,9 @@ def test_it_finds_the_same_particles_as_the_cpu(cornu, method):
     scene = ["--size", "100x100", "--count", 3, "--diameter", "30um", "--noise", 0.005]
     cornu("holo", "simulate", *OPTICS, *scene, "--device", "cpu", "-o", "h.png")
     detect = ["holo", "detect", "h.png", *OPTICS, "--method", method, "--device"]
-    got, wanted = (read_table(cornu(*detect, device).stdout) for device in ("opencl", "cpu"))
+    # Rusticl takes over a minute of a core to compile the fit, and may share that core.
+    runs = (cornu(*detect, device, timeout=1800) for device in ("opencl", "cpu"))
+    got, wanted = (read_table(run.stdout) for run in runs)
     assert len(wanted["z_um"]) == 3
     for column, tolerance in TOLERANCES.items():
         assert got[column] == pytest.approx(wanted[column], abs=tolerance)
