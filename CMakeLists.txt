@@ -46,7 +46,12 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CORNU_LIBRARIES REQUIRED IMPORTED_TARGET libtiff-4 libpng libjpeg jansson
                   expat snappy)
-target_link_libraries(PkgConfig::CORNU_LIBRARIES INTERFACE ${system_libraries})
+# Not through pkg-config, which would put its crypt.h and zip.h on every file's path.
+find_path(CORNU_MINIZIP_HEADERS minizip/zip.h REQUIRED)
+find_library(CORNU_MINIZIP minizip REQUIRED)
+set_source_files_properties(src/io/zip.c PROPERTIES COMPILE_OPTIONS
+                            "-idirafter;${CORNU_MINIZIP_HEADERS}")
+target_link_libraries(PkgConfig::CORNU_LIBRARIES INTERFACE ${CORNU_MINIZIP} ${system_libraries})
 
 include(cmake/Kernels.cmake)
 include(cmake/Library.cmake)

@@ -7,7 +7,7 @@ packages_for() {
     build)
         echo build-essential cmake ninja-build pkg-config python3
         echo libtiff-dev libpng-dev libjpeg-dev zlib1g-dev libjansson-dev libcmocka-dev
-        echo libexpat1-dev libsnappy-dev libmicrohttpd-dev
+        echo libexpat1-dev libsnappy-dev libminizip-dev libmicrohttpd-dev
         ;;
     imagej) echo default-jdk-headless libij-java libimglib2-java ;;
     test)

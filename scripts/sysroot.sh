@@ -31,7 +31,7 @@ list_packages() {
 fill_for_arm() {
     list_packages deb
     own_apt install --download-only --no-install-recommends -y libtiff-dev libpng-dev libjpeg-dev \
-        libjansson-dev libexpat1-dev libsnappy-dev libcmocka-dev
+        libjansson-dev libexpat1-dev libsnappy-dev libminizip-dev libcmocka-dev
     for package in archives/*.deb; do
         dpkg-deb --extract "$package" "$root"
     done
@@ -61,7 +61,8 @@ build() {
 fill_for_windows() {
     list_packages deb-src
     mkdir -p "$root/include" "$root/lib/pkgconfig" "$root/licences"
-    for package in libpng1.6 libjpeg-turbo tiff expat jansson snappy cmocka libmicrohttpd; do
+    for package in libpng1.6 libjpeg-turbo tiff expat jansson snappy minizip cmocka \
+        libmicrohttpd; do
         unpack "$package"
         cp "$package/debian/copyright" "$root/licences/$package.txt"
     done
@@ -81,6 +82,10 @@ fill_for_windows() {
     # With Debian's patches, this makes the static library too, and OFF fails.
     build snappy -DSNAPPY_BUILD_TESTS=OFF -DSNAPPY_BUILD_BENCHMARKS=OFF -DBUILD_SHARED_LIBS=ON
     printf 'Name: snappy\nDescription:\nVersion: 1\nLibs: -lsnappy\n' >"$root/lib/pkgconfig/snappy.pc"
+    mkdir -p "$root/include/minizip"
+    cp minizip/zip.h minizip/ioapi.h "$root/include/minizip"
+    x86_64-w64-mingw32-gcc-win32 -O2 -w -DNOCRYPT -c minizip/zip.c minizip/ioapi.c
+    x86_64-w64-mingw32-ar rcs "$root/lib/libminizip.a" zip.o ioapi.o
     build cmocka -DWITH_EXAMPLES=OFF -DWITH_STATIC_LIB=ON
     mv "$root/lib/libcmocka-static.a" "$root/lib/libcmocka.a"
     rm "$root"/lib/*.dll.a

@@ -100,7 +100,7 @@ def test_a_flow_writes_the_report_of_its_command(cornu, flow, tmp_path, devices)
     assert own["view"]["crops"]
     crops = {path.name: path.read_bytes() for path in (tmp_path / "crops").iterdir()}
     assert crops == {path.name: path.read_bytes() for path in (tmp_path / "wanted").iterdir()}
-    assert len(crops) == 24
+    assert len(crops) == 2 * 24
 
 
 def run_out_of_space(folder, *words, limit):

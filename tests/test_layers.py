@@ -62,7 +62,7 @@ def code_outside_os():
 def test_only_os_includes_the_headers_of_the_system():
     language = "assert complex ctype errno float inttypes limits math setjmp stdarg stdatomic"
     language += " stdbool stddef stdint stdio stdlib string strings time arm_neon immintrin"
-    libraries = "expat jansson jerror jni jpeglib microhttpd png snappy-c tiff tiffio"
+    libraries = "expat jansson jerror jni jpeglib microhttpd png snappy-c tiff tiffio minizip/zip"
     found = {
         name
         for _, code in code_outside_os()

@@ -168,11 +168,12 @@ def test_a_report_of_nothing_still_opens(cornu, recording, tmp_path):
 def test_crops_show_each_object_in_focus(cornu, recording, tmp_path, device):
     folder = tmp_path / "crops 100%d"
     folder.mkdir()
-    for name in ("frame000002_0001.png", "notes.txt"):
+    for name in ("frame000000_0000.png", "frame000002_0001.png", "frame000002_0001.tif", "notes.txt"):
         (folder / name).write_text("earlier")
     found = read_table(cornu(*DETECT, recording, "--crops", folder, "--device", device).stdout)
     names = ["frame000001_0000.png", "frame000001_0001.png", "frame000002_0000.png"]
-    assert sorted(path.name for path in folder.iterdir()) == [*names, "notes.txt"]
+    files = [name.replace("png", kind) for name in names for kind in ("png", "tif")]
+    assert sorted(path.name for path in folder.iterdir()) == [*files, "notes.txt"]
     for name, z in zip(names, found["z_um"], strict=True):
         crop = np.asarray(Image.open(folder / name))
         radius = 3 if z < 2000 else 5
@@ -193,7 +194,9 @@ def test_crops_of_an_earlier_longer_run_are_named(cornu, recording):
     [
         (("--report", "kept.png"), 2, "must end in .html"),
         (("--report", "missing/r.html"), 1, "missing/r.html"),
-        (("--crops", "kept.png"), 1, "not a folder"),
+        (("--crops", "kept.html"), 1, "not a folder"),
+        (("--crops", "kept.png"), 2, "give a folder, or numbered files"),
+        (("--crops", "all.zip"), 2, "-o NAME.zip"),
         (("--report", "kept.html", "--crops", "new", "--background", "kept.png"), 1, "kept.png"),
     ],
 )

@@ -14,7 +14,7 @@ from pathlib import Path
 PERMISSIVE = {
     *("libjansson", "libjpeg", "libpng16", "libtiff", "libz"),
     *("libdeflate", "libLerc", "liblzma", "libsharpyuv", "libwebp", "libzstd"),  # for libtiff
-    *("libexpat", "libsnappy"),
+    *("libexpat", "libminizip", "libsnappy"),
 }
 EVERY_SYSTEM_HAS = re.compile(r"ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)")
 

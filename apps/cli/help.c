@@ -56,8 +56,7 @@ static const char *placeholder_for(const flag *described)
     static const char *const by_name[][2] = {
         {"output", "FILE"},     {"config", "FILE"},   {"frames", "A:B"},     {"roi", "X,Y,W,H"},
         {"raw", "WxH:FORMAT"},  {"device", "DEVICE"}, {"range", "LOW:HIGH"}, {"format", "FORMAT"},
-        {"channel", "CHANNEL"}, {"report", "FILE"},   {"crops", "FOLDER"},   {"series", "SERIES"},
-        {"slice", "N"}};
+        {"channel", "CHANNEL"}, {"report", "FILE"},   {"series", "SERIES"},  {"slice", "N"}};
     static const char *const by_type[][2] = {{"image", "FILE"},
                                              {"table", "FILE"},
                                              {"integer", "N"},
@@ -71,6 +70,8 @@ static const char *placeholder_for(const flag *described)
         return "";
     if (described->placeholder)
         return described->placeholder;
+    if (field_is(described->field, "per_row", "true"))
+        return "FOLDER";
     if (field_is(described->field, "path", "true"))
         return "FILE";
     for (size_t i = 0; described->group == OPTIONS && i < sizeof by_name / sizeof *by_name; i++)

@@ -76,7 +76,7 @@ CORNU_API void *cornu_array_cuda_data(const cornu_array *array);
  *   time_s      time of the first frame       interval_s  time from one frame to the next
  *   exposure_s  exposure                      bit_depth   bits that the sensor fills
  *   pixel_um    width of a pixel              z_um        depth of the first plane
- *   z_step_um   distance between planes
+ *   z_step_um   distance between planes       row         of a crop: its row in the frame's table
  *   mosaic      a Bayer filter's order: 1 RGGB, 2 GRBG, 3 GBRG, 4 BGGR, 5 some other or unknown */
 CORNU_API double cornu_array_get(const cornu_array *array, const char *name);
 CORNU_API cornu_status cornu_array_set(cornu_context *context, cornu_array *array, const char *name,

@@ -46,6 +46,7 @@ CORNU_API const cornu_field *cornu_descriptor_field(const cornu_descriptor *desc
  *   positional true: the command line takes it before INPUT, without a flag
  *   path       true: it names a file that the operation itself opens
  *   file       true: a job reads a file of this name; an operation takes the file's text
+ *   per_row    true: an output with an image for each row of the first; their sizes differ
  *   learnt_by  the operation by which a job learns it from a recording, unless it is given */
 CORNU_API const char *cornu_field_get(const cornu_field *field, const char *key);
 

@@ -33,6 +33,7 @@ static const struct {
     {"z_um", offsetof(cn_frame_metadata, z_um)},
     {"z_step_um", offsetof(cn_frame_metadata, z_step_um)},
     {"mosaic", offsetof(cn_frame_metadata, mosaic)},
+    {"row", offsetof(cn_frame_metadata, row)},
 };
 
 const char *cornu_dtype_name(cornu_dtype dtype)
@@ -48,7 +49,7 @@ size_t cn_dtype_size(cornu_dtype dtype)
 cn_frame_metadata cn_unknown_metadata(void)
 {
     return (cn_frame_metadata){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN,
-                               NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+                               NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 }
 
 cn_corner cn_corner_of(const cn_frame_metadata *frame)
@@ -58,7 +59,7 @@ cn_corner cn_corner_of(const cn_frame_metadata *frame)
 
 cn_frame_metadata cn_derived_metadata(cn_frame_metadata source)
 {
-    source.mosaic = source.slice = source.has_separate_channels = NAN;
+    source.mosaic = source.slice = source.has_separate_channels = source.row = NAN;
     return source;
 }
 

@@ -18,7 +18,11 @@ typedef struct cn_frame_metadata {
     double slice, has_separate_channels;
     /* Of a region of interest: its place in the whole frame, and that frame's size, in pixels. */
     double left, top, whole_width, whole_height;
+    double row;
 } cn_frame_metadata;
+
+/* Of a crop, in floats. Undisturbed light has amplitude 1 and phase 0 rad; the mask is 0 or 1. */
+enum cn_crop_channel { CN_CROP_AMPLITUDE, CN_CROP_PHASE, CN_CROP_MASK, CN_CROP_CHANNELS };
 
 /* The colours of a Bayer filter's top-left 2x2 pixels, row by row. */
 typedef enum cn_mosaic { CN_RGGB = 1, CN_GRBG, CN_GBRG, CN_BGGR, CN_SOME_MOSAIC } cn_mosaic;

@@ -37,7 +37,7 @@ struct cornu_descriptor {
 
     /* The operation, not in the catalog, that makes a page of the first output. Its first input is
      * that table. Its others, and its parameters, take what this one's of the same names were
-     * given. It writes to step->file, and may have the parameter `crops`, a folder. */
+     * given. It writes to step->file. */
     const cornu_descriptor *report;
 
     /* The operation that must have made the table on its first input. The engine then gives it

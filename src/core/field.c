@@ -57,6 +57,7 @@ const char *cornu_field_get(const cornu_field *field, const char *key)
         {"path", field->is_path ? "true" : NULL},
         {"file", field->may_name_file ? "true" : NULL},
         {"learnt_by", field->learnt_by},
+        {"per_row", field->is_per_row ? "true" : NULL},
     };
     for (size_t i = 0; i < CN_COUNT(entries); i++)
         if (strcmp(entries[i][0], key) == 0)

@@ -53,6 +53,9 @@ struct cornu_field {
     /* Of text that `may_name_file`: the operation that works it out from a recording where the user
      * gave none, and writes it to the file of its `is_written` parameter. See pipeline/learn.h. */
     const char *learnt_by;
+    /* An image port with a crop for each row of the first output, in the rows' order. Crops differ
+     * in size, have the metadata `row`, and the channels of cn_crop_channel. */
+    bool is_per_row;
 };
 
 typedef struct cn_value {

@@ -1,4 +1,5 @@
 /* holo.detect: what comes before any method. */
+#include "core/arithmetic.h"
 #include "holo/cone/remap.h"
 #include "holo/contrast.h"
 #include "holo/detect_method.h"
@@ -15,11 +16,14 @@
 static const cn_detect_method *const methods[] = {&cn_fit_method, &cn_quick_method,
                                                   &cn_threshold_method};
 
+enum { CROPS_IN_A_PIECE = 8 };
+
 typedef struct detect_state {
     cn_contrast *contrast;
     cn_equivalent_hologram equivalent;
     const cn_detect_method *method;
     void *method_state;
+    size_t rows; /* of the frame in view */
 } detect_state;
 
 static const cn_detect_method *chosen_method(const cn_step *step)
@@ -82,17 +86,30 @@ static cornu_status detect_in_frame(cn_step *step, detect_state *detect)
                                    cn_contrast_recorded(detect->contrast), detect->method_state));
     const cornu_table *rows = cn_step_newest_table(step, CN_PARTICLES_PORT);
     move_rows(step, rows);
+    detect->rows = rows->rows;
     if (is_unusable)
         cn_step_reject(step, "%s", cause.message);
     return is_unusable || rows->rows > 0 ? CORNU_OK : cn_reject_if_dim(step, detect->contrast);
 }
 
+static cornu_status give_crops(cn_step *step, const detect_state *detect)
+{
+    const size_t first = step->piece * CROPS_IN_A_PIECE;
+    const size_t end = CN_MIN(first + CROPS_IN_A_PIECE, detect->rows);
+    cn_device_stage(step->device, "crops");
+    for (size_t row = first; row < end; row++)
+        CN_TRY(detect->method->crop(step, row, detect->method_state));
+    step->more = end < detect->rows;
+    return CORNU_OK;
+}
+
 static cornu_status process(cn_step *step, void *state)
 {
-    cn_device_stage(step->device, "contrast");
-    const cornu_status status = detect_in_frame(step, state);
-    cn_device_stage(step->device, NULL);
-    return status;
+    if (step->piece == 0) {
+        cn_device_stage(step->device, "contrast");
+        CN_TRY(detect_in_frame(step, state));
+    }
+    return cn_step_wants(step, CN_CROPS_PORT) ? give_crops(step, state) : CORNU_OK;
 }
 
 static void release(void *state)
@@ -112,6 +129,10 @@ static const cornu_field outputs[] = {
      .type = CN_IMAGE,
      .applies = "method=fit|quick",
      .help = "What the fitted particles leave unexplained, as a share of the beam"},
+    {.name = "crops",
+     .type = CN_IMAGE,
+     .is_per_row = true,
+     .help = "Each row's object in focus: amplitude, phase and mask"},
     {0}};
 
 static const cornu_field parameters[] = {
@@ -155,7 +176,10 @@ const cornu_descriptor cn_holo_detect = {
         "for discs, or up to three in a crowd. Both choose their own planes, and need no step in "
         "z.\n"
         "The method threshold reconstructs the volume, keeps what is darker than a threshold, "
-        "and measures each connected object where its edge is sharpest.",
+        "and measures each connected object where its edge is sharpest.\n"
+        "Crops hold the whole object; those of fit and quick are free of the twin image. --crops "
+        "takes a folder, or numbered files such as crop%05d.tif. An output named NAME.zip is an "
+        "archive of the table and the crops, which EcoTaxa imports.",
     .example = "cornu holo detect hologram.png --wavelength 632.8nm --pixel 0.75um --z 0:1100um "
                "-o particles.csv\n"
                "cornu holo detect frames/ --background background.png --wavelength 632.8nm "

@@ -5,7 +5,7 @@
 
 #include "holo/optics.h"
 
-enum { CN_PARTICLES_PORT, CN_RESIDUAL_PORT };
+enum { CN_PARTICLES_PORT, CN_RESIDUAL_PORT, CN_CROPS_PORT };
 
 /* The state starts as zeros. */
 typedef struct cn_detect_method {
@@ -20,6 +20,8 @@ typedef struct cn_detect_method {
      * hologram of optics.h. Calls cn_detect_output once, and fills the table with true lengths. */
     cornu_status (*process)(cn_step *step, const cn_buffer *contrast, const cn_buffer *recorded,
                             void *state);
+    /* After `process`, if crops are wanted: queues that of a row of its table. See cropper.h. */
+    cornu_status (*crop)(cn_step *step, size_t row, void *state);
     void (*release)(void *state); /* also after `prepare` failed */
 } cn_detect_method;
 

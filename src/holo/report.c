@@ -1,8 +1,7 @@
-/* The `report` of holo.detect: a page of all detections, and a crop of each. */
+/* The `report` of holo.detect: a page of all detections. */
 #include "holo/contrast.h"
 #include "holo/report_views.h"
 #include "holo/sizes/overview.h"
-#include "report/crop_folder.h"
 #include "report/digest.h"
 #include "report/page.h"
 
@@ -11,10 +10,9 @@
 
 typedef struct reporter {
     cn_views views;
-    cn_crop_folder crops;
     cn_digest *digest;
     json_t *view;
-    size_t rows, rows_in_view;
+    size_t rows_in_view;
     cn_image_format format;
     cn_corner corner;
     cn_size_overview *sizes;
@@ -25,26 +23,9 @@ typedef struct reporter {
 static cornu_status prepare(cn_step *step, void *state)
 {
     reporter *self = state;
-    const char *folder = cn_step_value(step, "crops")->text;
     self->views = (cn_views){step};
-    if (folder)
-        CN_TRY(cn_crop_folder_open(&self->crops, folder, step->error));
     self->digest = cn_digest_create();
     return self->digest ? CORNU_OK : cn_out_of_memory(step->error);
-}
-
-static cornu_status save_crops(cn_step *step, reporter *self, cn_points points)
-{
-    self->rows += points.count;
-    self->crops.frame = (size_t)step->metadata.frame;
-    if (!cn_step_has_input(step, CN_REPORT_HOLOGRAM)) {
-        if (points.count > 0 && !cn_crop_folder_has_frame(&self->crops))
-            cn_step_warn(step, "crops: frames done before the resume have none");
-        return CORNU_OK;
-    }
-    CN_TRY(cn_views_crop(&self->views, points, cn_crop_folder_save, &self->crops));
-    cn_crop_folder_trim(&self->crops, points.count);
-    return CORNU_OK;
 }
 
 /* The pictures are of the first frame with detections; until there is one, of the first frame. */
@@ -96,11 +77,9 @@ static cornu_status process(cn_step *step, void *state)
     cn_points points;
     CN_TRY(cn_points_read(cn_step_input_table(step, CN_REPORT_TABLE), CN_NEEDS_Z, &points,
                           step->error));
-    cornu_status status = step->file ? digest_frame(step, self, points) : CORNU_OK;
-    if (status == CORNU_OK && step->file)
+    cornu_status status = digest_frame(step, self, points);
+    if (status == CORNU_OK)
         status = count_sizes(step, self, points);
-    if (status == CORNU_OK && self->crops.path)
-        status = save_crops(step, self, points);
     free(points.items);
     return status;
 }
@@ -120,13 +99,6 @@ static bool add_view(const cn_step *step, const reporter *self, json_t *data)
 static cornu_status flush(cn_step *step, void *state)
 {
     reporter *self = state;
-    self->crops.is_new = false;
-    const size_t crops = self->crops.path ? cn_crop_folder_count(&self->crops) : 0;
-    if (crops > self->rows)
-        cn_step_warn(step, "crops: %zu of those in %s are of other frames, from an earlier run",
-                     crops - self->rows, self->crops.path);
-    if (!step->file)
-        return CORNU_OK;
     json_t *data = cn_digest_json(self->digest);
     json_t *sizes =
         self->sizes && !self->lacks_sizes ? cn_size_overview_json(self->sizes) : json_null();
@@ -140,7 +112,6 @@ static cornu_status flush(cn_step *step, void *state)
 static void release(void *state)
 {
     reporter *self = state;
-    cn_crop_folder_abandon(&self->crops);
     cn_views_clear(&self->views);
     json_decref(self->view);
     free(self->digest);
@@ -158,9 +129,7 @@ const cornu_descriptor cn_holo_report = {
         [CN_REPORT_DARK] = {.name = "dark", .type = CN_IMAGE, .use = CN_CONSTANT},
         {0}},
     .parameters = (const cornu_field[]){
-        CN_OPTICS_PARAMETERS, CN_PROPAGATION_PARAMETERS, CN_CONTRAST_PARAMETERS,
-        {.name = "crops", .type = CN_TEXT, .is_path = true},
-        {0}},
+        CN_OPTICS_PARAMETERS, CN_PROPAGATION_PARAMETERS, CN_CONTRAST_PARAMETERS, {0}},
     .state_size = sizeof(reporter),
     .prepare = prepare,
     .process = process,

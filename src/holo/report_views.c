@@ -2,10 +2,11 @@
 
 #include "core/arithmetic.h"
 #include "core/text.h"
-#include "holo/crops.h"
+#include "holo/tiles.h"
 #include "operation/operation.h"
 #include "report/digest.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,7 +23,7 @@ static const double CLIPPED_FRINGES = 0.005;
 
 void cn_views_clear(cn_views *views)
 {
-    cornu_operation_release(views->cropper);
+    cornu_operation_release(views->tiler);
     cornu_context_release(views->context);
 }
 
@@ -90,7 +91,7 @@ static cornu_status push_points(const cn_views *views, cn_points points)
         table->columns[3].reals[row] = points.items[row].diameter;
     }
     if (status == CORNU_OK)
-        status = cornu_operation_push_table(views->cropper, "particles", table);
+        status = cornu_operation_push_table(views->tiler, "particles", table);
     cornu_table_release(table);
     return status;
 }
@@ -99,36 +100,6 @@ static cn_picture picture_of(const cornu_array *image, const float *values)
 {
     return (cn_picture){values, (int)image->shape[CORNU_WIDTH], (int)image->shape[CORNU_HEIGHT],
                         amplitude_levels};
-}
-
-static cornu_status crop(cn_views *views, cn_points points, cn_crop_handler handler, void *argument)
-{
-    cn_error *error = cn_context_error(views->context);
-    if (points.count == 0)
-        return CORNU_OK;
-    if (!views->cropper)
-        CN_TRY(create_with_optics(views, &cn_holo_crops, &views->cropper));
-    CN_TRY(push_points(views, points));
-    CN_TRY(push_frame(views, views->cropper));
-    for (;;) {
-        cornu_array *square;
-        CN_TRY(cornu_operation_pull(views->cropper, NULL, &square));
-        if (!square)
-            return CORNU_OK;
-        cornu_status status = cn_array_host(square, error);
-        if (status == CORNU_OK)
-            status = handler(argument, (size_t)square->metadata.frame,
-                             picture_of(square, square->data), error);
-        cornu_array_release(square);
-        CN_TRY(status);
-    }
-}
-
-cornu_status cn_views_crop(cn_views *views, cn_points points, cn_crop_handler handler,
-                           void *argument)
-{
-    CN_TRY(open_context(views));
-    return cn_pass_on(crop(views, points, handler, argument), views->context, views->step->error);
 }
 
 static size_t pixels_of(cn_picture picture)
@@ -209,13 +180,59 @@ static int largest_first(const void *first, const void *second)
     return (a->row > b->row) - (a->row < b->row);
 }
 
-static cornu_status embed_crop(void *crops, size_t index, cn_picture square, cn_error *error)
+static cornu_status embed_tile(cornu_array *square, json_t *crops, cn_error *error)
 {
-    json_t *entry = json_array_get(crops, index);
-    if (json_object_set_new(entry, "url", cn_picture_url(stretched(square), LONGEST_CROP)) != 0 ||
-        json_object_set_new(entry, "side", json_integer(square.width)) != 0)
+    CN_TRY(cn_array_host(square, error));
+    const cn_picture picture = stretched(picture_of(square, square->data));
+    json_t *entry = json_array_get(crops, (size_t)square->metadata.frame);
+    if (json_object_set_new(entry, "url", cn_picture_url(picture, LONGEST_CROP)) != 0 ||
+        json_object_set_new(entry, "side", json_integer(picture.width)) != 0)
         return cn_out_of_memory(error);
     return CORNU_OK;
+}
+
+static cornu_status embed_tiles(cn_views *views, cn_points points, json_t *crops)
+{
+    if (points.count == 0)
+        return CORNU_OK;
+    if (!views->tiler)
+        CN_TRY(create_with_optics(views, &cn_holo_tiles, &views->tiler));
+    CN_TRY(push_points(views, points));
+    CN_TRY(push_frame(views, views->tiler));
+    for (;;) {
+        cornu_array *square;
+        CN_TRY(cornu_operation_pull(views->tiler, NULL, &square));
+        if (!square)
+            return CORNU_OK;
+        const cornu_status status = embed_tile(square, crops, cn_context_error(views->context));
+        cornu_array_release(square);
+        CN_TRY(status);
+    }
+}
+
+/* NaN where the table has no such column. */
+static double cell_of(const cornu_table *table, const char *name, size_t row)
+{
+    const cn_column *column = cn_column_named(table, name);
+    return column ? cn_column_number(column, row) : NAN;
+}
+
+/* A point whose tile holds the whole object, as far as the table tells its extent. */
+static cn_point covering(const cornu_table *table, cn_point point)
+{
+    const double left = cell_of(table, "left_um", point.row),
+                 right = cell_of(table, "right_um", point.row);
+    const double top = cell_of(table, "top_um", point.row),
+                 bottom = cell_of(table, "bottom_um", point.row);
+    if (isfinite(left + right + top + bottom)) {
+        point.at[0] = (left + right) / 2;
+        point.at[1] = (top + bottom) / 2;
+    }
+    /* An outline's corners reach beyond the ellipse of its moments. */
+    const double extent =
+        fmax(fmax(right - left, bottom - top), 1.2 * cell_of(table, "major_axis_um", point.row));
+    point.diameter = fmax(point.diameter, extent / 2);
+    return point;
 }
 
 /* Evenly spaced in order of size, so that they are a fair sample and not the best. */
@@ -231,7 +248,10 @@ static cornu_status add_crops(cn_views *views, cn_points points, json_t *crops)
         chosen.items[i] = chosen.items[i ? i * (points.count - 1) / (chosen.count - 1) : 0];
         json_array_append_new(crops, json_pack("{so}", "point", cn_point_json(&chosen.items[i])));
     }
-    const cornu_status status = crop(views, chosen, embed_crop, crops);
+    for (size_t i = 0; i < chosen.count; i++)
+        chosen.items[i] =
+            covering(cn_step_input_table(views->step, CN_REPORT_TABLE), chosen.items[i]);
+    const cornu_status status = embed_tiles(views, chosen, crops);
     free(chosen.items);
     return status;
 }

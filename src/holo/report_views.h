@@ -13,18 +13,10 @@ enum { CN_REPORT_TABLE, CN_REPORT_HOLOGRAM, CN_REPORT_BACKGROUND, CN_REPORT_DARK
 typedef struct cn_views {
     cn_step *step;
     cornu_context *context;
-    cornu_operation *cropper;
+    cornu_operation *tiler;
 } cn_views;
 
 void cn_views_clear(cn_views *views);
-
-/* `index` counts the points that were asked for. */
-typedef cornu_status (*cn_crop_handler)(void *argument, size_t index, cn_picture crop,
-                                        cn_error *error);
-
-/* Hands over each point's object in focus, in no particular order. */
-cornu_status cn_views_crop(cn_views *views, cn_points points, cn_crop_handler handler,
-                           void *argument);
 
 /* A View of report/page/types.js. The caller releases it, also after a failure. */
 cornu_status cn_views_describe(cn_views *views, cn_points points, json_t **view);

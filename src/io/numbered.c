@@ -1,6 +1,7 @@
 #include "io/numbered.h"
 
 #include "core/text.h"
+#include "io/stage.h"
 #include "os/file.h"
 #include "os/folder.h"
 
@@ -9,11 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STAGE_ATTEMPTS = 5 };
-
 struct cn_numbered {
-    char pattern[PATH_MAX], stage[PATH_MAX];
-    FILE *lock;
+    char pattern[PATH_MAX];
+    cn_stage stage;
     size_t count;
 };
 
@@ -72,37 +71,6 @@ bool cn_numbered_gives(const char *pattern, const char *name, size_t *number)
                                          cn_is_same_file(cn_entry_at(given), cn_entry_at(named)));
 }
 
-static const char *lock_of(const char *stage, char path[PATH_MAX])
-{
-    return cn_format(path, PATH_MAX, "%s/lock", stage);
-}
-
-/* The lock goes last, so that a break here leaves a folder that can still be told. */
-static void remove_stage(const char *stage)
-{
-    char path[PATH_MAX];
-    if (cn_folder_empty(stage, "lock"))
-        cn_file_remove(lock_of(stage, path));
-}
-
-void cn_numbered_sweep(const char *path)
-{
-    char stage[PATH_MAX], lock_path[PATH_MAX];
-    cn_listing *listing = cn_listing_open(beside(path, ".", stage));
-    for (const char *entry; (entry = cn_listing_next(listing));) {
-        if (!cn_fits_pattern(".cornu-frames-??????", entry))
-            continue;
-        beside(path, entry, stage);
-        FILE *lock = cn_file_open(lock_of(stage, lock_path), CN_UPDATE_FILE);
-        if (lock && cn_file_lock(lock, false))
-            remove_stage(stage);
-        if (lock)
-            fclose(lock);
-        cn_folder_remove(stage);
-    }
-    cn_listing_close(listing);
-}
-
 static cornu_status cannot_write(const char *path, cn_error *error)
 {
     return cn_fail(error, CORNU_ERROR_FILE, "%s: cannot write it: %s", path, strerror(errno));
@@ -126,25 +94,6 @@ static cornu_status check_earlier_files(const char *pattern, cn_error *error)
     return status;
 }
 
-/* Another run's sweep may take the folder before it is locked. A file system without locks is no
- * reason to refuse. */
-static bool make_stage(cn_numbered *series)
-{
-    char path[PATH_MAX];
-    beside(series->pattern, ".cornu-frames-XXXXXX", series->stage);
-    if (!cn_folder_create_unique(series->stage))
-        return false;
-    FILE *lock = cn_file_open(lock_of(series->stage, path), CN_APPEND_FILE);
-    if (!lock)
-        return false;
-    cn_file_lock(lock, true);
-    if (cn_file_behind(lock).is_removed)
-        fclose(lock);
-    else
-        series->lock = lock;
-    return series->lock != NULL;
-}
-
 cornu_status cn_numbered_open(const char *pattern, cn_numbered **series, cn_error *error)
 {
     cn_numbered *made = *series = calloc(1, sizeof *made);
@@ -156,15 +105,12 @@ cornu_status cn_numbered_open(const char *pattern, cn_numbered **series, cn_erro
     cn_format(made->pattern, sizeof made->pattern, "%s", pattern);
     CN_TRY(check_earlier_files(pattern, error));
     CN_TRY(cn_numbered_check(made, error));
-    for (int attempt = 0; attempt < STAGE_ATTEMPTS; attempt++)
-        if (make_stage(made))
-            return CORNU_OK;
-    return cannot_write(pattern, error);
+    return cn_stage_open(&made->stage, pattern) ? CORNU_OK : cannot_write(pattern, error);
 }
 
 static const char *staged_path(const cn_numbered *series, size_t number, char path[PATH_MAX])
 {
-    return cn_format(path, PATH_MAX, "%s/%zu", series->stage, number);
+    return cn_format(path, PATH_MAX, "%s/%zu", series->stage.path, number);
 }
 
 cornu_status cn_numbered_next(cn_numbered *series, cn_output **output, cn_error *error)
@@ -232,10 +178,7 @@ cornu_status cn_numbered_commit(cn_numbered *series, cn_error *error)
 
 void cn_numbered_release(cn_numbered *series)
 {
-    if (series && series->lock) {
-        remove_stage(series->stage);
-        fclose(series->lock);
-        cn_folder_remove(series->stage);
-    }
+    if (series)
+        cn_stage_close(&series->stage);
     free(series);
 }

@@ -1,7 +1,4 @@
-/* A file for each frame, named as f%04d.png says. The series appears whole or not at all.
- *
- * Until then it lies in a hidden folder, which the run keeps locked. So the next run that writes
- * there can tell one that a killed run left, and removes it. */
+/* A file for each frame, named as f%04d.png says. The series appears whole or not at all. */
 #ifndef CN_IO_NUMBERED_H
 #define CN_IO_NUMBERED_H
 
@@ -26,8 +23,5 @@ cornu_status cn_numbered_next(cn_numbered *series, cn_output **output, cn_error 
 cornu_status cn_numbered_check(const cn_numbered *series, cn_error *error);
 cornu_status cn_numbered_commit(cn_numbered *series, cn_error *error);
 void cn_numbered_release(cn_numbered *series);
-
-/* Removes what killed runs have left in the folder that holds `path`. */
-void cn_numbered_sweep(const char *path);
 
 #endif

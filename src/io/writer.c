@@ -6,6 +6,7 @@
 #include "io/options.h"
 #include "io/output.h"
 #include "io/samples.h"
+#include "io/stage.h"
 #include "operation/context.h"
 
 #include <cornu/io.h>
@@ -141,7 +142,7 @@ static cornu_status start(cornu_writer *writer, const char *const *options, cn_e
 {
     CN_TRY(name_failure(writer, take_options(writer, options, error), error));
     if (!cn_output_is_stream(writer->path))
-        cn_numbered_sweep(writer->path);
+        cn_stage_sweep(writer->path);
     if (writer->encoder->add_frame && cn_is_numbered(writer->path))
         CN_TRY(cn_numbered_open(writer->path, &writer->series, error));
     return begin_file(writer, error);

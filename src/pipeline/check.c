@@ -60,6 +60,15 @@ static cornu_status check_wire(cn_node *node, int index)
         return cn_fail(node->error, CORNU_ERROR_USAGE, "%s: it takes %s, but '%s' gives %s",
                        field->name, noun(taken), node->graph->nodes[node->wires[index].node]->name,
                        noun(given));
+    const cn_node *giver = node->graph->nodes[node->wires[index].node];
+    const bool are_crops = cn_node_crop_port(giver) == node->wires[index].port;
+    if (are_crops && !cn_link_takes_pieces((cn_link){node, index}))
+        return cn_fail(node->error, CORNU_ERROR_USAGE,
+                       "%s: the crops of '%s' differ in size, so they can only be written out",
+                       field->name, giver->name);
+    if (field->is_per_row && !are_crops)
+        return cn_fail(node->error, CORNU_ERROR_USAGE,
+                       "%s: wire it to the crops of the table's node", field->name);
     bool has_changed = false;
     if (!is_input && source->outline.constant)
         return cn_node_take_scalar(node, index, source->outline.constant, &has_changed);

@@ -2,10 +2,13 @@
 
 #include "core/arithmetic.h"
 #include "io/output.h"
+#include "io/writer.h"
+#include "os/file.h"
 #include "pipeline/graph.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 typedef struct builder {
     cornu_flow *flow;
@@ -43,6 +46,28 @@ static const char *option(const builder *self, const char *name)
 {
     const cn_job_setting *entry = cn_settings_find(self->settings, name);
     return entry && entry->kind == CN_SETTING_OPTION ? entry->value : NULL;
+}
+
+/* Where crops go, if that is a folder: any name that is not of a format. */
+static const char *crop_folder(const builder *self)
+{
+    for (const cornu_field *port = self->settings->descriptor->outputs; port->name; port++) {
+        const char *path =
+            port->is_per_row ? cn_settings_find(self->settings, port->name)->value : NULL;
+        const struct cn_encoder *encoder;
+        cn_error unused;
+        if (path && (cn_file_at(path).kind == CN_FOLDER ||
+                     (cn_encoder_for(path, NULL, &encoder, &unused) != CORNU_OK &&
+                      !cn_path_has_extension(path, "zip"))))
+            return path;
+    }
+    return NULL;
+}
+
+static bool names_archive(const builder *self, const char *path)
+{
+    const char *format = option(self, "format");
+    return format ? strcasecmp(format, "zip") == 0 : cn_path_has_extension(path, "zip");
 }
 
 /* A further input is bare frames if the main one is, unless its name tells otherwise. */
@@ -137,7 +162,7 @@ static cornu_status check_main_input(const cn_settings *settings, cn_error *erro
 static cornu_status add_main_input(builder *self)
 {
     const cn_settings *settings = self->settings;
-    const char *crops = option(self, "crops");
+    const char *crops = crop_folder(self);
     cn_binding *binding = NULL;
     CN_TRY(cn_binding_copy(&self->flow->bindings, CN_COMMAND_INPUT,
                            cn_binding_find(settings->sources, ""), &binding, self->error));
@@ -208,12 +233,18 @@ static cornu_status add_sinks(builder *self, int index)
                 "output: name a file for the images, such as -o out.tif (or .png, .npy)");
         path = operation_prints(settings) ? NULL : "-";
     }
+    if (port->is_per_row && crop_folder(self))
+        path = NULL;
     char *beside = NULL;
     if (!path && index > 0 && port->use == CN_REQUIRED && output && !cn_output_is_stream(output)) {
         path = beside = path_beside(output, port);
         self->lacks_memory |= !beside;
     }
-    if (path) {
+    if (path && index == 0 && names_archive(self, path)) {
+        json_t *node = add_node(self, "archive", "archive");
+        set(self, node, "path", path);
+        wire(self, node, "table", origin);
+    } else if (path) {
         json_t *node = add_node(
             self,
             cn_format(name, sizeof name, "%s-%s", beside ? CN_UNASKED_FILE : "file", port->name),
@@ -306,12 +337,12 @@ static cornu_status add_operation(builder *self)
         if (json_object_get(self->nodes, name))
             wire(self, node, name, name);
     }
-    if (!option(self, "report") && !option(self, "crops"))
+    if (!option(self, "report") && !crop_folder(self))
         return CORNU_OK;
     node = add_node(self, "report", "report");
     wire(self, node, "table", CN_COMMAND_NODE);
     set(self, node, "path", option(self, "report"));
-    set(self, node, "crops", option(self, "crops"));
+    set(self, node, "crops", crop_folder(self));
     return CORNU_OK;
 }
 

@@ -113,7 +113,8 @@ static bool find_crossing(cn_division *division, const cn_node *node, int port, 
         if (link.node->zone != CN_SERIAL_NODES)
             continue;
         crosses = true;
-        found->is_kept |= link.node->kind != &cn_report_node || link.input == 0;
+        found->is_kept |=
+            link.node->kind != &cn_report_node || link.input == 0 || cn_link_takes_pieces(link);
         found->stays_on_host &= link.node->kind->works_on_host;
     }
     if (node->zone == CN_CONSTANT_NODES)
@@ -161,7 +162,7 @@ void cn_flow_stream_pieces(const cornu_flow *flow, bool is_divided)
         for (int port = 0; port < node->output_count; port++) {
             node->outputs[port].streams = true;
             for (cn_link link = {0}; cn_node_next_link(node, port, &link);)
-                node->outputs[port].streams &= link.node->kind->take != NULL;
+                node->outputs[port].streams &= cn_link_takes_pieces(link);
         }
     }
 }

@@ -9,7 +9,7 @@ static const cn_node_kind *const kinds[] = {
     &cn_read_node,   &cn_read_table_node, &cn_webcam_node, &cn_background_node, &cn_constant_node,
     &cn_fill_node,   &cn_counter_node,    &cn_write_node,  &cn_show_node,       &cn_report_node,
     &cn_delay_node,  &cn_switch_node,     &cn_reduce_node, &cn_calculate_node,  &cn_subflow_node,
-    &cn_repeat_node, &cn_input_node,      &cn_output_node};
+    &cn_repeat_node, &cn_input_node,      &cn_output_node, &cn_archive_node};
 
 cornu_status cn_flow_poll(const cornu_flow *flow)
 {
@@ -72,6 +72,32 @@ bool cn_node_next_link(const cn_node *node, int port, cn_link *link)
                 return true;
             }
     return false;
+}
+
+bool cn_link_takes_pieces(cn_link link)
+{
+    return link.node->kind->take &&
+           (link.node->kind != &cn_report_node || cn_node_field(link.node, link.input)->is_per_row);
+}
+
+int cn_node_crop_port(const cn_node *node)
+{
+    for (int port = 0; port < node->output_count; port++)
+        if (node->descriptor->outputs[port].is_per_row)
+            return port;
+    return -1;
+}
+
+void cn_node_wire_crops(cn_node *node, int input)
+{
+    if (node->wires[0].node < 0 || node->wires[input].node >= 0 || node->flow->is_preview)
+        return;
+    cn_node *subject = node->graph->nodes[node->wires[0].node];
+    const int port = cn_node_crop_port(subject);
+    if (port < 0)
+        return;
+    node->wires[input] = (cn_wire){subject->index, port};
+    subject->operation->outputs[port].wanted = true;
 }
 
 /* The definition gets it too, so that a preview sees a change of it. */

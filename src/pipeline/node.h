@@ -199,9 +199,9 @@ struct cornu_flow {
 
 extern const cn_node_kind cn_operation_node, cn_read_node, cn_read_median_node, cn_read_table_node,
     cn_webcam_node, cn_background_node, cn_constant_node, cn_fill_node, cn_counter_node,
-    cn_write_node, cn_show_node, cn_report_node, cn_delay_node, cn_switch_node, cn_reduce_node,
-    cn_calculate_node, cn_subflow_node, cn_repeat_node, cn_input_node, cn_output_node,
-    cn_result_node;
+    cn_write_node, cn_show_node, cn_report_node, cn_archive_node, cn_delay_node, cn_switch_node,
+    cn_reduce_node, cn_calculate_node, cn_subflow_node, cn_repeat_node, cn_input_node,
+    cn_output_node, cn_result_node;
 
 /* CORNU_ERROR_STOPPED if the job has halted, or the caller's handler asks for it. */
 cornu_status cn_flow_poll(const cornu_flow *flow);
@@ -230,6 +230,16 @@ typedef struct cn_link {
 
 /* Steps through all that an output is wired to; false after the last. */
 bool cn_node_next_link(const cn_node *node, int port, cn_link *link);
+
+/* Whether a sink there takes pieces as they come. */
+bool cn_link_takes_pieces(cn_link link);
+
+/* The output that `is_per_row`, or -1. */
+int cn_node_crop_port(const cn_node *node);
+
+/* Wires an input that has no wire to the crops of the node that gives the first input, if any. A
+ * preview needs none. */
+void cn_node_wire_crops(cn_node *node, int input);
 
 /* Wires an input that has no wire as the other node's is, if that has one. */
 void cn_node_borrow_wire(cn_node *node, const char *input, const cn_node *other,

@@ -124,8 +124,8 @@ static bool follows_damage(const cn_node *node, const cn_pass *pass)
 /* The empty table of a rejected frame gives a command's file its header, and goes nowhere else. */
 static bool takes_header(const cn_node *node)
 {
-    return node->flow->is_command && node->kind->take && cn_node_has_news(node, 0) &&
-           cn_node_source(node, 0)->datum.table;
+    return node->flow->is_command && node->kind->take && node->kind != &cn_report_node &&
+           cn_node_has_news(node, 0) && cn_node_source(node, 0)->datum.table;
 }
 
 /* A rejected frame leaves its table's wire empty. If it was the last, what has gathered the tables

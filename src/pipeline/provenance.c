@@ -165,6 +165,29 @@ json_t *cn_provenance_create(const cornu_flow *flow, const cn_node *subject)
     return NULL;
 }
 
+cornu_status cn_provenance_declare(cn_node *node, const char *path)
+{
+    if (cn_output_is_stream(path))
+        return CORNU_OK;
+    char *beside = cn_path_join(path, strlen(path), ".json");
+    const cornu_status status =
+        beside ? cn_node_will_write(node, beside) : cn_out_of_memory(node->error);
+    free(beside);
+    return status;
+}
+
+cornu_status cn_provenance_stage(cn_node *node, cn_output **file)
+{
+    CN_TRY(cn_output_open(node->files_written.names[1], file, node->error));
+    json_t *provenance = cn_provenance_create(node->flow, NULL);
+    if (!provenance)
+        return cn_out_of_memory(node->error);
+    json_dumpf(provenance, cn_output_file(*file), JSON_INDENT(2));
+    fputc('\n', cn_output_file(*file));
+    json_decref(provenance);
+    return cn_output_close(*file, node->error);
+}
+
 static cornu_status find_choices(json_t *root, const char *path, const char *operation,
                                  json_t **chosen, cn_error *error)
 {

@@ -2,11 +2,18 @@
 #ifndef CN_PIPELINE_PROVENANCE_H
 #define CN_PIPELINE_PROVENANCE_H
 
+#include "io/output.h"
 #include "pipeline/node.h"
 
 /* Of a flow that has been flushed. Its parameters are named NODE.PARAMETER, except in a command or
  * where a `subject` is given: then they are that node's alone. NULL when memory ran out. */
 json_t *cn_provenance_create(const cornu_flow *flow, const cn_node *subject);
+
+/* For a sink's `check`: the file beside `path` is the second that it writes. A stream has none. */
+cornu_status cn_provenance_declare(cn_node *node, const char *path);
+
+/* Writes that file, for the sink to commit and release. */
+cornu_status cn_provenance_stage(cn_node *node, cn_output **file);
 
 /* Those of a worker's parallel nodes, as NODE.PARAMETER. NULL when memory ran out. */
 json_t *cn_parameters_in_use(const cornu_flow *flow);

@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 
+#include <math.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "cells are stored as t
 
 /* Stands in the place of a column's type. */
 enum { FLAG_COLUMN = CORNU_COLUMN_TEXT + 1 };
-enum { AN_IMAGE, A_TABLE, A_TEXT };
+enum { AN_IMAGE, A_TABLE, A_TEXT, A_CROP };
 
 /* In the order of the file. */
 static const size_t metadata_offsets[] = {
@@ -70,6 +71,13 @@ static void write_image(sink *to, const cornu_array *image)
     write_bytes(to, image->data, cn_image_bytes(image));
 }
 
+static int form_of(const cn_datum *value)
+{
+    if (value->image)
+        return isnan(value->image->metadata.row) ? AN_IMAGE : A_CROP;
+    return value->table ? A_TABLE : A_TEXT;
+}
+
 static void write_record(sink *to, const cn_record *record)
 {
     const cn_datum *value = &record->value;
@@ -77,7 +85,7 @@ static void write_record(sink *to, const cn_record *record)
     write_number(to, record->frame);
     if (record->kind == CN_VALUE) {
         write_text(to, record->name);
-        write_number(to, value->image ? AN_IMAGE : value->table ? A_TABLE : A_TEXT);
+        write_number(to, (uint64_t)form_of(value));
     }
     if (value->image)
         write_image(to, value->image);
@@ -85,6 +93,8 @@ static void write_record(sink *to, const cn_record *record)
         write_table(to, value->table);
     else
         write_text(to, value->scalar);
+    if (form_of(value) == A_CROP)
+        write_number(to, (uint64_t)value->image->metadata.row);
 }
 
 unsigned char *cn_record_encode(const cn_record *record, size_t *size)
@@ -200,6 +210,17 @@ static cornu_status read_image(source *from, cn_record *record)
     return read_bytes(from, record->value.image->data, cn_image_bytes(record->value.image));
 }
 
+static cornu_status read_crop(source *from, cn_record *record)
+{
+    uint64_t row = 0;
+    CN_TRY(read_image(from, record));
+    CN_TRY(read_number(from, INT32_MAX, &row));
+    cornu_array *crop = record->value.image;
+    crop->metadata.row = (double)row;
+    crop->metadata.has_separate_channels = 1;
+    return CORNU_OK;
+}
+
 cornu_status cn_record_parse(const unsigned char *payload, size_t size, cn_record *record,
                              cn_error *error)
 {
@@ -212,8 +233,10 @@ cornu_status cn_record_parse(const unsigned char *payload, size_t size, cn_recor
     uint64_t form = kind == CN_ROWS ? A_TABLE : A_TEXT;
     if (kind == CN_VALUE) {
         CN_TRY(read_short_text(&from, record->name, sizeof record->name));
-        CN_TRY(read_number(&from, A_TEXT, &form));
+        CN_TRY(read_number(&from, A_CROP, &form));
     }
+    if (form == A_CROP)
+        return read_crop(&from, record);
     if (form != A_TEXT)
         return form == AN_IMAGE ? read_image(&from, record)
                                 : read_table(&from, &record->value.table);

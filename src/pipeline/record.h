@@ -3,12 +3,13 @@
  * A payload is the kind, the frame's number, and then:
  *   1  a table: rows of the first output that is kept
  *   2  a text: why the frame was skipped, or empty. It ends a step
- *   3  a text, NODE.PORT; a number, 0, 1 or 2; and an image, a table or a text
+ *   3  a text, NODE.PORT; a number, 0 to 3; and an image, a table, a text or a crop
  *   4  a text: JSON of the devices and of the parameters as used. It follows the flush
  * Numbers are 64 bits, little-endian. A text is its length and its bytes. A table is its numbers of
  * rows and columns, then each column's name, type and cells. An image is its cornu_dtype, its four
  * sizes, eight doubles (frame, time_s, interval_s, exposure_s, bit_depth, pixel_um, z_um,
- * z_step_um), the text that labels its quantity, and its pixels. */
+ * z_step_um), the text that labels its quantity, and its pixels. A crop is an image, and then its
+ * row. */
 #ifndef CN_PIPELINE_RECORD_H
 #define CN_PIPELINE_RECORD_H
 

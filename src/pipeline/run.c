@@ -203,7 +203,8 @@ cornu_status cn_run_part(cn_run *run, size_t first, size_t end, const char *path
 static const char *first_output_file(const cornu_flow *flow)
 {
     for (const cn_node *node = NULL; (node = cn_graph_next(flow->graph, node));)
-        if (node->kind == &cn_write_node && node->files_written.count > 1)
+        if ((node->kind == &cn_write_node || node->kind == &cn_archive_node) &&
+            node->files_written.count > 1)
             return node->files_written.names[0];
     return NULL;
 }

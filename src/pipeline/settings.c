@@ -18,10 +18,9 @@ enum {
     CAN_RESUME = 8,
     CAN_REPORT = 16,
     GIVES_IMAGES = 32, /* as its main result */
-    CAN_CROP = 64,
-    IS_COMMAND = 128,
-    IS_FLOW = 256,
-    GIVES_ROWS_OF_FRAMES = 512,
+    IS_COMMAND = 64,
+    IS_FLOW = 128,
+    GIVES_ROWS_OF_FRAMES = 256,
 };
 
 static const struct {
@@ -82,9 +81,6 @@ static const struct {
     {.field = {.name = "report", .type = CN_TEXT,
                .help = "Write OUT.html, one page with pictures, a 3D view and histograms"},
      .needs = CAN_REPORT},
-    {.field = {.name = "crops", .type = CN_TEXT,
-               .help = "Write each object, in focus, as a PNG file in this folder"},
-     .needs = CAN_CROP},
     {.field = {.name = "stored", .type = CN_FLAG,
                .help = "Leave a camera's black level, curve and time stamp in the pixels"},
      .needs = READS_FRAMES, .shapes_results = true},
@@ -133,8 +129,7 @@ static int traits_of(const cn_settings *settings)
     if (descriptor->outputs[0].type == CN_TABLE && descriptor->reach == CN_REACH_FRAME)
         traits |= GIVES_ROWS_OF_FRAMES;
     if (descriptor->report)
-        traits |= CAN_REPORT |
-                  (cn_field_find(descriptor->report->parameters, "crops") >= 0 ? CAN_CROP : 0);
+        traits |= CAN_REPORT;
     return traits;
 }
 

@@ -1,30 +1,26 @@
-/* A folder with a picture of each row of each frame, as frame000012_0003.png. */
+/* A folder with two files for each row of each frame: frame000012_0003.png, the amplitude in 8
+ * bits, and frame000012_0003.tif, the crop itself. They stay out of sight until the commit. */
 #ifndef CN_REPORT_CROP_FOLDER_H
 #define CN_REPORT_CROP_FOLDER_H
 
-#include "report/picture.h"
+#include "core/array.h"
 
-#include <stdbool.h>
+typedef struct cn_crop_folder cn_crop_folder;
 
-typedef struct cn_crop_folder {
-    const char *path; /* not owned */
-    bool is_new;
-    size_t frame; /* that the calls below are of */
-} cn_crop_folder;
+/* Release it also after a failure. */
+cornu_status cn_crop_folder_open(const char *path, cn_crop_folder **folder, cn_error *error);
 
-cornu_status cn_crop_folder_open(cn_crop_folder *folder, const char *path, cn_error *error);
+/* A frame's crops come together, in order of their rows. */
+cornu_status cn_crop_folder_add(cn_crop_folder *folder, cornu_array *crop, cn_error *error);
+cornu_status cn_crop_folder_add_empty(cn_crop_folder *folder, size_t frame, cn_error *error);
 
-/* Removes a folder that it made, unless that holds something or `is_new` was cleared. */
-void cn_crop_folder_abandon(const cn_crop_folder *folder);
+/* Does all of a commit that can run out of space. */
+cornu_status cn_crop_folder_close(cn_crop_folder *folder, cn_error *error);
 
-/* `folder` is a cn_crop_folder. */
-cornu_status cn_crop_folder_save(void *folder, size_t row, cn_picture crop, cn_error *error);
-bool cn_crop_folder_has_frame(const cn_crop_folder *folder);
+/* Replaces all earlier crops of the frames that were added. Counts those of other frames. */
+cornu_status cn_crop_folder_commit(cn_crop_folder *folder, size_t *others, cn_error *error);
 
-/* An earlier run may have found more rows, and its last crops would pass for this one's. */
-void cn_crop_folder_trim(const cn_crop_folder *folder, size_t rows);
-
-/* The crops of all frames, whichever run made them. */
-size_t cn_crop_folder_count(const cn_crop_folder *folder);
+/* Without a commit, the folder is left as it was, or removed if it was new. */
+void cn_crop_folder_release(cn_crop_folder *folder);
 
 #endif

@@ -18,7 +18,7 @@ export const catalog = {
 /** The palette's headings and hues. A type that none matches goes under the last. */
 export const GROUPS = [
   { title: "Sources", hue: 150, types: /^(read.*|webcam|constant|fill|counter|.*\.simulate)$/ },
-  { title: "Sinks", hue: 345, types: /^(write|show|report)$/ },
+  { title: "Sinks", hue: 345, types: /^(write|show|report|archive)$/ },
   { title: "Filters", hue: 190, types: /^(filter\..*|background)$/ },
   { title: "Cellular networks", hue: 265, types: /^cnn\./ },
   { title: "Holography", hue: 218, types: /^(holo\..*|track|mark)$/ },

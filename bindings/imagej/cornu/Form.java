@@ -21,7 +21,8 @@ final class Form {
         for (Field port : descriptor.inputs)
             if (port != descriptor.framesInput()) ports.add(input(port, descriptor));
         for (Field port : descriptor.outputs)
-            if (port != descriptor.mainOutput() && !port.isRequired())
+            if (port != descriptor.mainOutput() && !port.isRequired()
+                && port.get("per_row").isEmpty())
                 ports.add(Option.flag(port.name, false, "Also show: " + port.help));
         if (image != null) addImageHandling(descriptor, image);
         handling.add(new Option(TITLE, Option.Kind.TEXT, "",

@@ -26,6 +26,7 @@ class Field:
     file: str
     path: str
     learnt_by: str
+    per_row: str
 
     @property
     def argument(self) -> str:

@@ -19,6 +19,7 @@ class _Output:
 
     def __init__(self) -> None:
         self._tables: list[Table] = []
+        self._crops: list[Any] = []
         self._peer = NUMPY
         self._frame_shape: Any = None
         self._block: Any = None
@@ -31,6 +32,10 @@ class _Output:
             return
         pixels = data.pixels
         self._peer = peer = peer_of(pixels)
+        if "row" in data.metadata:
+            with peer.selected():
+                self._crops.append(peer.copy(pixels[0]))
+            return
         self._frame_shape = self._frame_shape or pixels.shape[1:]
         if pixels.shape[1:] != self._frame_shape:
             raise DataError("the results differ in size, so they make no stack")
@@ -45,7 +50,9 @@ class _Output:
                 self._rest.append(peer.copy(pixels) if self._rest else pixels)
 
     def value(self, is_alone: bool) -> Any:
-        """A table, an array, or None if nothing came."""
+        """A table, an array, a list of crops, or None if nothing came."""
+        if self._crops:
+            return self._crops
         parts = ([self._block[: self._filled]] if self._filled else []) + self._rest
         if not parts:
             return concatenate(self._tables) if self._tables else None
@@ -91,6 +98,8 @@ class Results:
 
         def value_of(port: Field) -> Any:
             value = self._outputs[port.name].value(is_alone)
+            if port.per_row:
+                return [convert(crop) for crop in value or []]
             return Table({}) if value is None and port.type == "table" else convert(value)
 
         values = list(map(value_of, self._ports))

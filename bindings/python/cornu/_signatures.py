@@ -92,7 +92,7 @@ def _arguments_of(descriptor: Descriptor) -> list[_Argument]:
 
 
 def result_type(port: Field) -> str:
-    return "Table" if port.type == "table" else "Array"
+    return "Table" if port.type == "table" else "list[Array]" if port.per_row else "Array"
 
 
 def result_annotation(descriptor: Descriptor) -> str:

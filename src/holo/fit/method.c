@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "holo/contrast.h"
+#include "holo/fit/crops.h"
 #include "holo/fit/fitter.h"
 #include "holo/fit/objects.h"
 #include "holo/fit/setup.h"
@@ -11,6 +12,7 @@
 
 typedef struct method_state {
     cn_fitter fitter;
+    cn_fit_crops crops;
     bool has_warned_of_index, has_warned_of_misfits;
 } method_state;
 
@@ -117,7 +119,7 @@ static void write_row(const cn_fitter *fitter, const cn_particle *particle, cn_c
 }
 
 /* Nearest first. Only keys are sorted: on a GPU, moving the particles would show in the time. */
-static cornu_status write_table(cn_step *step, const cn_fitter *fitter)
+static cornu_status write_table(cn_step *step, const cn_fitter *fitter, cn_fit_crops *crops)
 {
     const cn_particles *particles = &fitter->fit.particles;
     int count = 0;
@@ -125,6 +127,7 @@ static cornu_status write_table(cn_step *step, const cn_fitter *fitter)
         if (cn_fitter_holds(fitter, &particles->items[i]))
             particles->keys[count++] = (cn_sort_key){cn_float_key(particles->items[i].z), i};
     const cn_sort_key *order = cn_sort_keys(particles->keys, count);
+    cn_fit_crops_list(crops, order, count);
     cornu_table *table;
     CN_TRY(cn_detect_output(step, own_columns, CN_COUNT(own_columns), (size_t)count, &table));
     for (int i = 0; i < count; i++)
@@ -145,7 +148,7 @@ static cornu_status process(cn_step *step, const cn_buffer *contrast, const cn_b
         state->has_warned_of_misfits = cn_warn_of_misfits(step, fitter);
     if (!state->has_warned_of_index)
         state->has_warned_of_index = cn_warn_of_open_index(step, fitter);
-    CN_TRY(write_table(step, fitter));
+    CN_TRY(write_table(step, fitter, &state->crops));
     if (!cn_step_wants(step, CN_RESIDUAL_PORT))
         return CORNU_OK;
     cornu_array *image;
@@ -155,8 +158,15 @@ static cornu_status process(cn_step *step, const cn_buffer *contrast, const cn_b
     return cn_fit_residual(&fitter->fit, image->buffer, step->error);
 }
 
+static cornu_status crop(cn_step *step, size_t number, void *argument)
+{
+    method_state *state = argument;
+    return cn_fit_crop(&state->crops, step, &state->fitter, number);
+}
+
 static void release(void *state)
 {
+    cn_fit_crops_destroy(&((method_state *)state)->crops);
     cn_fit_destroy(&((method_state *)state)->fitter.fit);
 }
 
@@ -164,9 +174,11 @@ const cn_detect_method cn_fit_method = {.state_size = sizeof(method_state),
                                         .check = check,
                                         .prepare = prepare_fit,
                                         .process = process,
+                                        .crop = crop,
                                         .release = release};
 
 const cn_detect_method cn_quick_method = {.state_size = sizeof(method_state),
                                           .prepare = prepare_quick,
                                           .process = process,
+                                          .crop = crop,
                                           .release = release};

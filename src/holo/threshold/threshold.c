@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "holo/sweep.h"
+#include "holo/threshold/crops.h"
 #include "holo/threshold/labels.h"
 #include "holo/threshold/refocus.h"
 #include "holo/threshold/regions.h"
@@ -44,6 +45,7 @@ typedef struct threshold_state {
     cn_regions regions;
     cn_refocuser refocuser;
     cn_sifter sifter;
+    cn_cropper cropper;
     bool warned_of_crowding;
 } threshold_state;
 
@@ -201,6 +203,8 @@ static cornu_status prepare(cn_step *step, const cn_geometry *asked, void *memor
     state->survey_stride = (int)CN_CLAMP(stride, 1, CN_MAX(planes / 8, 1));
     state->survey_planes = CN_DIVIDE_UP(planes, state->survey_stride);
 
+    if (cn_step_wants(step, CN_CROPS_PORT))
+        CN_TRY(cn_cropper_create(&state->cropper, step, geometry));
     state->projection = cn_projection_create(arena, width, height);
     state->level_finder = cn_level_finder_create(arena, width, height);
     const cn_labelling labelling = (cn_labelling)cn_step_value(step, "labelling")->choice;
@@ -436,7 +440,16 @@ static cornu_status process(cn_step *step, const cn_buffer *contrast, const cn_b
     cn_device_stage(step->device, "merging");
     cn_sift(&state->sifter, state->regions.count, &state->rules);
     warn_if_crowded(state, step);
+    if (cn_step_wants(step, CN_CROPS_PORT) && state->sifter.count > 0)
+        cn_cropper_load(&state->cropper, contrast);
     return write_particles(state, step);
+}
+
+static cornu_status crop(cn_step *step, size_t row, void *memory)
+{
+    (void)step;
+    threshold_state *state = memory;
+    return cn_threshold_crop(&state->cropper, state->sifter.order[row], &state->rules, row);
 }
 
 static void release(void *memory)
@@ -446,10 +459,12 @@ static void release(void *memory)
     cn_sweep_destroy(state->sweep);
     cn_refocuser_free(&state->refocuser);
     cn_sifter_free(&state->sifter);
+    cn_cropper_destroy(&state->cropper);
 }
 
 const cn_detect_method cn_threshold_method = {.state_size = sizeof(threshold_state),
                                               .default_step = shortest_depth_of_focus,
                                               .prepare = prepare,
                                               .process = process,
+                                              .crop = crop,
                                               .release = release};

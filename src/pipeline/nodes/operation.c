@@ -86,6 +86,8 @@ static cornu_status check(cn_node *node)
             is_per_frame ? cn_node_source(node, 0)->outline.feed : NULL;
         node->outputs[port].outline.is_derived = true;
     }
+    if (cn_node_crop_port(node) >= 0)
+        node->outputs[cn_node_crop_port(node)].streams = !node->flow->is_preview;
     node->follows_steps = is_generator(node);
     node->has_state = is_generator(node) || node->descriptor->reach != CN_REACH_FRAME;
     /* One that waits for a wire must not keep the flow from ending. */
@@ -224,6 +226,9 @@ static cornu_status keep_piece(cn_node *node, int port, const cn_datum *piece)
     cn_node_publish(node, port, piece->step);
     if (node->outputs[port].streams)
         return cn_node_stream(node, port, piece);
+    /* A preview shows the first crop. */
+    if (crop->pieces > 0 && node->descriptor->outputs[port].is_per_row)
+        return CORNU_OK;
     CN_TRY(crop->pieces == 0 ? cn_datum_copy(whole, piece, node->error)
            : piece->image    ? join_images(node, crop, whole, piece->image)
                              : join_tables(node, crop, whole, piece->table));

@@ -22,7 +22,8 @@ static bool may_give_any_size(const cn_node *node)
 {
     for (int port = 0; port < node->output_count; port++)
         for (cn_link link = {0}; cn_node_next_link(node, port, &link);)
-            if (node->descriptor->outputs[port].type == CN_IMAGE && !takes_any_size(link))
+            if (node->descriptor->outputs[port].type == CN_IMAGE &&
+                !node->descriptor->outputs[port].is_per_row && !takes_any_size(link))
                 return false;
     return true;
 }
@@ -71,9 +72,9 @@ static cn_read_purpose purpose_of(const cn_node *node)
     for (cn_link link = {0}; cn_node_next_link(node, 0, &link);) {
         const bool spans_time = link.node->kind == &cn_operation_node && link.input == 0 &&
                                 link.node->descriptor->reach != CN_REACH_FRAME;
-        const cn_read_purpose asked = link.node->kind->take ? CN_READ_TO_COPY
-                                      : spans_time          ? CN_READ_AS_FILM
-                                                            : CN_READ_TO_MEASURE;
+        const cn_read_purpose asked = cn_link_takes_pieces(link) ? CN_READ_TO_COPY
+                                      : spans_time               ? CN_READ_AS_FILM
+                                                                 : CN_READ_TO_MEASURE;
         is_handed_over |= link.node->kind == &cn_result_node;
         purpose = CN_MAX(purpose, asked);
     }

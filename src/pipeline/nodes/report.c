@@ -1,16 +1,22 @@
-/* The node report: it runs the `report` of the operation whose table it is given. */
+/* The node report: it runs the `report` of the operation whose table it is given, and writes that
+ * operation's crops to a folder. */
 #include "pipeline/graph.h"
 
 #include "io/output.h"
 #include "pipeline/feed.h"
 #include "pipeline/provenance.h"
+#include "report/crop_folder.h"
 
 #include <string.h>
 #include <strings.h>
 
+/* The inputs before it, apart from the table, are what the subject was given. */
+enum { OBJECTS_PORT = 4 };
+
 typedef struct reporter {
     cornu_operation *operation;
     cn_output *page;
+    cn_crop_folder *folder;
 } reporter;
 
 static cn_node *subject_of(const cn_node *node)
@@ -29,7 +35,9 @@ static void infer_wires(cn_node *node)
 {
     if (node->wires[0].node < 0 || !subject_of(node)->descriptor->report)
         return;
-    for (int port = 1; port < node->input_count; port++)
+    if (cn_node_value(node, "crops")->text)
+        cn_node_wire_crops(node, OBJECTS_PORT);
+    for (int port = 1; port < OBJECTS_PORT && cn_node_value(node, "path")->text; port++)
         cn_node_borrow_wire(node, node->descriptor->inputs[port].name, subject_of(node),
                             input_name(node, port));
 }
@@ -58,7 +66,7 @@ static cornu_status check(cn_node *node)
                        subject_of(node)->name);
     if (!path && !crops)
         return cn_fail(node->error, CORNU_ERROR_USAGE, "give it a path, or a folder for crops");
-    if (crops && cn_field_find(report->parameters, "crops") < 0)
+    if (crops && cn_node_crop_port(subject_of(node)) < 0)
         return cn_fail(node->error, CORNU_ERROR_USAGE, "crops: %s gives none",
                        subject_of(node)->type);
     if (crops && node->flow->bounds.root)
@@ -66,12 +74,15 @@ static cornu_status check(cn_node *node)
     return path ? check_page(node, path) : CORNU_OK;
 }
 
-/* Before the first step, so that no work is lost to a page that cannot be written. */
-static cornu_status open_page(cn_node *node, size_t step)
+/* Before the first step, so that no work is lost to a file that cannot be written. */
+static cornu_status open_outputs(cn_node *node, size_t step)
 {
     (void)step;
     reporter *self = node->state;
     const char *path = cn_node_value(node, "path")->text;
+    const char *crops = cn_node_value(node, "crops")->text;
+    if (crops && !self->folder && node->has_state)
+        CN_TRY(cn_crop_folder_open(crops, &self->folder, node->error));
     return path && !self->page && node->has_state ? cn_output_open(path, &self->page, node->error)
                                                   : CORNU_OK;
 }
@@ -89,13 +100,11 @@ static cn_rectangle subject_frame(const cn_node *node)
 static cornu_status start(cn_node *node, reporter *self)
 {
     const cn_node *subject = subject_of(node);
-    CN_TRY(open_page(node, 1));
     CN_TRY(cn_operation_create(node->flow->context, subject->descriptor->report, &self->operation));
     CN_TRY(cn_operation_copy_parameters(self->operation, subject->operation));
     self->operation->step.subject_frame = subject_frame(node);
-    self->operation->step.file = self->page ? cn_output_file(self->page) : NULL;
-    const char *crops = cn_node_value(node, "crops")->text;
-    return crops ? cornu_operation_set(self->operation, "crops", crops) : CORNU_OK;
+    self->operation->step.file = cn_output_file(self->page);
+    return CORNU_OK;
 }
 
 /* A step from a checkpoint has no images. */
@@ -103,7 +112,7 @@ static cornu_status take_step(cn_node *node, cornu_operation *operation)
 {
     const cn_port *frames = cn_node_source(node, 1);
     const bool has_images = frames && cn_node_has_news(node, 1);
-    for (int port = 1; has_images && port < node->input_count; port++)
+    for (int port = 1; has_images && port < OBJECTS_PORT; port++)
         if (cn_node_source(node, port) && cn_node_source(node, port)->datum.image)
             CN_TRY(cornu_operation_push(operation, input_name(node, port),
                                         cn_node_source(node, port)->datum.image));
@@ -116,14 +125,25 @@ static cornu_status take_step(cn_node *node, cornu_operation *operation)
     return status;
 }
 
+static cornu_status take_crop(cn_node *node, const cn_datum *crop)
+{
+    reporter *self = node->state;
+    CN_TRY(open_outputs(node, crop->step));
+    return self->folder ? cn_crop_folder_add(self->folder, crop->image, node->error) : CORNU_OK;
+}
+
 static cornu_status run(cn_node *node, const cn_pass *pass)
 {
     reporter *self = node->state;
     if (node->has_state && cn_node_has_news(node, 0)) {
         node->has_run = true;
-        if (!self->operation)
+        CN_TRY(open_outputs(node, pass->step));
+        if (self->folder && cn_node_source(node, 0)->datum.table->rows == 0)
+            CN_TRY(cn_crop_folder_add_empty(self->folder, node->flow->note.frame, node->error));
+        if (self->page && !self->operation)
             CN_TRY(start(node, self));
-        CN_TRY(take_step(node, self->operation));
+        if (self->page)
+            CN_TRY(take_step(node, self->operation));
     }
     if (!pass->is_flush || !self->operation)
         return CORNU_OK;
@@ -135,9 +155,22 @@ static cornu_status run(cn_node *node, const cn_pass *pass)
     return status;
 }
 
+static cornu_status commit_crops(cn_node *node, cn_crop_folder *folder)
+{
+    size_t others = 0;
+    CN_TRY(cn_crop_folder_commit(folder, &others, node->error));
+    if (others > 0)
+        cn_node_warn(node, "crops: %zu of those in %s are of other frames, from an earlier run",
+                     others, cn_node_value(node, "crops")->text);
+    return CORNU_OK;
+}
+
 static cornu_status conclude(cn_node *node, bool commits)
 {
     const reporter *self = node->state;
+    if (self->folder)
+        CN_TRY(commits ? commit_crops(node, self->folder)
+                       : cn_crop_folder_close(self->folder, node->error));
     if (self->page && !self->operation && commits)
         cn_node_warn(node, "nothing came, so %s is not written", node->files_written.names[0]);
     if (!self->page || !self->operation)
@@ -151,6 +184,7 @@ static void abandon(cn_node *node)
     reporter *self = node->state;
     cornu_operation_release(self->operation);
     cn_output_release(self->page);
+    cn_crop_folder_release(self->folder);
     *self = (reporter){0};
 }
 
@@ -167,11 +201,13 @@ const cn_node_kind cn_report_node = {
         .inputs = (const cornu_field[]){
             {.name = "table", .type = CN_TABLE, .use = CN_REQUIRED, .help = "The results"},
             BORROWED("frames"), BORROWED("background"), BORROWED("dark"),
+            [OBJECTS_PORT] = {.name = "objects", .type = CN_IMAGE, .is_per_row = true,
+             .help = "Without a wire, the crops of the table's node"},
             {0}},
         .parameters = (const cornu_field[]){
             {.name = "path", .type = CN_TEXT, .is_path = true, .help = "The page, as OUT.html"},
             {.name = "crops", .type = CN_TEXT, .is_path = true,
-             .help = "Write each object, in focus, as a PNG file in this folder"},
+             .help = "Write each object, in focus, as a PNG and a TIFF file in this folder"},
             {0}}},
     .state_size = sizeof(reporter),
     .has_fixed_parameters = true,
@@ -179,8 +215,9 @@ const cn_node_kind cn_report_node = {
     .works_on_host = true,
     .infer_wires = infer_wires,
     .check = check,
-    .anticipate = open_page,
+    .anticipate = open_outputs,
     .run = run,
+    .take = take_crop,
     .conclude = conclude,
     .rewind = abandon};
 // clang-format on

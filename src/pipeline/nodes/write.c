@@ -2,6 +2,7 @@
 #include "pipeline/graph.h"
 
 #include "io/encoder.h"
+#include "io/numbered.h"
 #include "io/output.h"
 #include "io/writer.h"
 #include "pipeline/provenance.h"
@@ -65,19 +66,30 @@ static cornu_status check_encoder(cn_node *node, const char *path)
                        : "write images to .tif, .png, .npy or a video");
 }
 
+static cornu_status check_crop_files(cn_node *node, const char *path)
+{
+    const char *format = cn_node_value(node, "format")->text;
+    const cn_encoder *encoder = NULL;
+    if (cn_is_numbered(path) && cn_encoder_for(path, format, &encoder, node->error) == CORNU_OK &&
+        (encoder == &cn_tiff_encoder || encoder == &cn_npy_encoder))
+        return CORNU_OK;
+    return cn_fail(node->error, CORNU_ERROR_USAGE,
+                   "%s: crops differ in size and have three channels of floats; %s", path,
+                   node->flow->is_command ? "give a folder, or numbered files such as crop%05d.tif "
+                                            "or .npy; the archive for EcoTaxa is -o NAME.zip"
+                                          : "number the files, as in crop%05d.tif or .npy");
+}
+
 static cornu_status check_write(cn_node *node)
 {
     const char *path = cn_node_value(node, "path")->text;
     CN_TRY(check_sink(node));
     CN_TRY(cn_node_will_write(node, path));
-    CN_TRY(check_encoder(node, path));
-    if (!is_main_output(node) || cn_output_is_stream(path))
-        return CORNU_OK;
-    char *beside = cn_path_join(path, strlen(path), ".json");
-    const cornu_status status =
-        beside ? cn_node_will_write(node, beside) : cn_out_of_memory(node->error);
-    free(beside);
-    return status;
+    const cn_wire wire = node->wires[0];
+    CN_TRY(cn_node_crop_port(node->graph->nodes[wire.node]) == wire.port
+               ? check_crop_files(node, path)
+               : check_encoder(node, path));
+    return is_main_output(node) ? cn_provenance_declare(node, path) : CORNU_OK;
 }
 
 static cornu_status check_show(cn_node *node)
@@ -180,18 +192,6 @@ static cornu_status run(cn_node *node, const cn_pass *pass)
     return node->kind->take(node, &cn_node_source(node, 0)->datum);
 }
 
-static cornu_status stage_parameter_file(cn_node *node, sink *self)
-{
-    CN_TRY(cn_output_open(node->files_written.names[1], &self->parameter_file, node->error));
-    json_t *provenance = cn_provenance_create(node->flow, NULL);
-    if (!provenance)
-        return cn_out_of_memory(node->error);
-    json_dumpf(provenance, cn_output_file(self->parameter_file), JSON_INDENT(2));
-    fputc('\n', cn_output_file(self->parameter_file));
-    json_decref(provenance);
-    return cn_output_close(self->parameter_file, node->error);
-}
-
 static cornu_status conclude(cn_node *node, bool commits)
 {
     sink *self = node->state;
@@ -208,7 +208,7 @@ static cornu_status conclude(cn_node *node, bool commits)
     if (commits)
         return self->parameter_file ? cn_output_commit(self->parameter_file, node->error)
                                     : CORNU_OK;
-    return needs_parameter_file(node) ? stage_parameter_file(node, self) : CORNU_OK;
+    return needs_parameter_file(node) ? cn_provenance_stage(node, &self->parameter_file) : CORNU_OK;
 }
 
 static void abandon(cn_node *node)

@@ -1,4 +1,4 @@
-#include "holo/crops.h"
+#include "holo/tiles.h"
 
 #include "core/arithmetic.h"
 #include "core/points.h"
@@ -9,26 +9,26 @@
 #include <stdlib.h>
 
 enum { PARTICLES_PORT = CN_DARK_PORT + 1 };
-enum { PLANES = 8192, LEAST_SIDE = 17, GREATEST_SIDE = 1025 };
+enum { PLANES = 8192, LEAST_SIDE = 17 };
 
 /* Particles share a plane if it is this near to each, in depths of focus. */
 #define DEFOCUS 0.1
 
-typedef struct cropper {
+typedef struct tiler {
     cn_geometry geometry;
     cn_contrast *contrast;
     cn_sweep *sweep; /* NULL in a diverging beam, where the cone serves */
     cn_cone cone;
     double pixel; /* true, of the plane in hand */
     cn_buffer *plane_on_device;
-    float *plane, *square;
+    float *plane;
     cn_points particles; /* in order of z */
     size_t done, done_in_plane;
-} cropper;
+} tiler;
 
 static cornu_status prepare(cn_step *step, void *state)
 {
-    cropper *self = state;
+    tiler *self = state;
     const cn_image_format format = cn_step_format(step, CN_HOLOGRAM_PORT);
     const cn_value *z = cn_step_value(step, "z");
     const cn_optics optics = cn_optics_of(step);
@@ -39,8 +39,7 @@ static cornu_status prepare(cn_step *step, void *state)
     CN_TRY(cn_contrast_create(step, &self->geometry, 0, &self->contrast));
     const size_t bytes = (size_t)format.width * (size_t)format.height * sizeof(float);
     self->plane = malloc(bytes);
-    self->square = malloc(sizeof(float) * GREATEST_SIDE * GREATEST_SIDE);
-    if (!self->plane || !self->square)
+    if (!self->plane)
         return cn_out_of_memory(step->error);
     self->plane_on_device = cn_arena_buffer(&step->arena, bytes);
     if (optics.source_distance > 0)
@@ -56,7 +55,7 @@ static int by_depth(const void *first, const void *second)
     return (a->row > b->row) - (a->row < b->row);
 }
 
-static cornu_status load(cn_step *step, cropper *self)
+static cornu_status load(cn_step *step, tiler *self)
 {
     free(self->particles.items);
     self->done = self->done_in_plane = 0;
@@ -83,7 +82,7 @@ static double pixel_at(const cn_geometry *geometry, double z)
            cn_magnification(&geometry->optics, within_range(&geometry->true_planes, z));
 }
 
-static void make_plane(cropper *self, double z)
+static void make_plane(tiler *self, double z)
 {
     const cn_planes *planes = &self->geometry.true_planes;
     z = within_range(planes, z);
@@ -96,7 +95,7 @@ static void make_plane(cropper *self, double z)
 }
 
 /* Makes the plane that serves as many of the next particles as possible. */
-static cornu_status next_plane(cn_step *step, cropper *self)
+static cornu_status next_plane(cn_step *step, tiler *self)
 {
     const cn_optics *optics = &self->geometry.optics;
     const cn_point *particles = self->particles.items;
@@ -118,35 +117,39 @@ static cornu_status next_plane(cn_step *step, cropper *self)
 }
 
 /* Beyond the frame, the square shows undisturbed light. */
-static cornu_status give_square(cn_step *step, const cropper *self, const cn_point *particle)
+static cornu_status give_square(cn_step *step, const tiler *self, const cn_point *particle)
 {
     const int width = self->geometry.width, height = self->geometry.height;
     const double pixel = self->pixel;
     /* A magnified plane keeps its centre on the axis. */
     const double shift = (1 - self->geometry.sensor_pixel / pixel) / 2;
-    const int side =
-        (int)fmin(fmax(2.5 * particle->diameter / pixel, LEAST_SIDE), GREATEST_SIDE) | 1;
+    const int side = (int)fmin(fmax(2.5 * particle->diameter / pixel, LEAST_SIDE),
+                               1.25 * CN_MAX(width, height)) |
+                     1;
     const cn_corner corner = cn_corner_of(&step->metadata);
     const double x_um = particle->at[0] - corner.x * self->geometry.sensor_pixel;
     const double y_um = particle->at[1] - corner.y * self->geometry.sensor_pixel;
     const long left = lrint(x_um / pixel + shift * (width - 1)) - side / 2;
     const long top = lrint(y_um / pixel + shift * (height - 1)) - side / 2;
-    float *value = self->square;
+    cornu_array *square;
+    CN_TRY(cn_step_output(step, 0, (cn_image_format){CORNU_FLOAT32, 1, side, side, 1}, &square));
+    float *values = malloc(cn_array_frame_bytes(square)), *value = values;
+    if (!values)
+        return cn_out_of_memory(step->error);
     for (long y = top; y < top + side; y++)
         for (long x = left; x < left + side; x++)
             *value++ = x >= 0 && x < width && y >= 0 && y < height ? self->plane[y * width + x] : 1;
-    cornu_array *square;
-    CN_TRY(cn_step_output(step, 0, (cn_image_format){CORNU_FLOAT32, 1, side, side, 1}, &square));
     square->metadata.frame = (double)particle->row;
     square->metadata.pixel_um = pixel;
-    cn_buffer_write(step->device, square->buffer, 0, self->square, cn_array_frame_bytes(square));
+    cn_buffer_write(step->device, square->buffer, 0, values, cn_array_frame_bytes(square));
+    free(values);
     return CORNU_OK;
 }
 
 /* Each piece is a particle. */
 static cornu_status process(cn_step *step, void *state)
 {
-    cropper *self = state;
+    tiler *self = state;
     if (step->piece == 0)
         CN_TRY(load(step, self));
     if (self->done == self->particles.count)
@@ -160,25 +163,24 @@ static cornu_status process(cn_step *step, void *state)
 
 static void release(void *state)
 {
-    cropper *self = state;
+    tiler *self = state;
     cn_sweep_destroy(self->sweep);
     cn_cone_destroy(&self->cone);
     cn_contrast_destroy(self->contrast);
     free(self->plane);
-    free(self->square);
     free(self->particles.items);
 }
 
 // clang-format off
-const cornu_descriptor cn_holo_crops = {
-    .name = "crops",
+const cornu_descriptor cn_holo_tiles = {
+    .name = "tiles",
     .reach = CN_REACH_FRAME,
     .inputs = (const cornu_field[]){
         CN_HOLOGRAM_INPUTS, {.name = "particles", .type = CN_TABLE, .use = CN_CONSTANT}, {0}},
-    .outputs = (const cornu_field[]){{.name = "crops", .type = CN_IMAGE}, {0}},
+    .outputs = (const cornu_field[]){{.name = "tiles", .type = CN_IMAGE}, {0}},
     .parameters = (const cornu_field[]){
         CN_OPTICS_PARAMETERS, CN_PROPAGATION_PARAMETERS, CN_CONTRAST_PARAMETERS, {0}},
-    .state_size = sizeof(cropper),
+    .state_size = sizeof(tiler),
     .prepare = prepare,
     .process = process,
     .release = release,
