@@ -65,10 +65,13 @@ check_commands() {
         -o "$work/cone.png"
     check "$cornu" holo reconstruct "$work/cone.png" "$@" --source-distance 200um \
         --z 0:150um:150um --pad none -o "$work/cone.npy"
+    check "$cornu" holo reconstruct "$work/sphere.png" "$@" --z 100um --pad none --remove-twin \
+        -o "$work/free.npy"
     check "$cornu" holo simulate "$@" --z 90um:110um --size 24x20 \
         --count 1 --diameter 9um --noise 0.01 -o "$work/h.png"
     set -- "$work/h.png" "$@"
-    check "$cornu" holo detect "$@" --z 40um:160um --method quick --residual "$work/left.npy"
+    check "$cornu" holo detect "$@" --z 40um:160um --method quick --residual "$work/left.npy" \
+        --crops "$work/crops"
     set -- "$@" --z 40um:160um:30um
     check "$cornu" holo focus "$@"
     set -- "$@" --pad none

@@ -8,6 +8,7 @@ import subprocess
 import time
 import urllib.error
 import urllib.request
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -88,6 +89,16 @@ def test_a_simulated_hologram_gives_the_same_particles(cornu, foreign):
     foreign("holo", "simulate", *OPTICS, *SCENE, "-o", "h.png")
     detect = ["holo", "detect", "h.png", *OPTICS, "--device", "cpu"]
     assert_same_particles(foreign(*detect)[0], cornu(*detect).stdout, 2)
+
+
+def test_an_archive_holds_its_table_and_pictures(cornu, foreign, tmp_path):
+    cornu("holo", "simulate", *OPTICS, *SCENE, "--device", "cpu", "-o", "h.png")
+    foreign("holo", "detect", "h.png", *OPTICS, "--method", "quick", "-o", "größe.zip")
+    with zipfile.ZipFile(tmp_path / "größe.zip") as archive:
+        assert archive.testzip() is None
+        _, _, *rows = archive.read("ecotaxa_größe.tsv").decode().splitlines()
+        assert rows
+        assert [row.split("\t")[0] for row in rows] == archive.namelist()[:-1]
 
 
 def test_the_recorded_droplets_give_the_same_particles(cornu, foreign, shared):

@@ -25,11 +25,22 @@ typedef struct reconstruction {
     cn_all_in_focus focus;
 } reconstruction;
 
+static bool removes_twin(const cn_step *step)
+{
+    return cn_step_value(step, "remove_twin")->number != 0;
+}
+
 static cornu_status check(cn_step *step)
 {
     if (cn_step_wants(step, DEPTH_PORT) && cn_step_value(step, "kind")->choice != KIND_ALL_IN_FOCUS)
         return cn_fail(step->error, CORNU_ERROR_USAGE,
                        "depth: the depth map comes with the kind all-in-focus only");
+    const cn_value *z = cn_step_value(step, "z");
+    if (removes_twin(step) && z->number <= 0 && z->last >= 0 && (z->number < 0) == (z->last > 0))
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "remove_twin: an object's twin lies at -z, so z must lie on one side of "
+                       "the hologram plane, and %s does not",
+                       z->text);
     return CORNU_OK;
 }
 
@@ -59,7 +70,8 @@ static cornu_status prepare(cn_step *step, void *state)
     if (self->kind == KIND_ALL_IN_FOCUS)
         self->focus = cn_all_in_focus_create(&step->arena, &self->geometry,
                                              (int)cn_step_value(step, "focus_radius")->number);
-    return cn_sweep_create_true(&step->arena, &self->geometry, &self->sweep, step->error);
+    return (removes_twin(step) ? cn_sweep_create_twin_free : cn_sweep_create_true)(
+        &step->arena, &self->geometry, &self->sweep, step->error);
 }
 
 static cornu_status add_output(cn_step *step, const reconstruction *self, int port, int frames,
@@ -115,7 +127,7 @@ static cornu_status process(cn_step *step, void *state)
         CN_TRY(cn_contrast_run(self->contrast, step, &contrast));
         self->has_warned = self->has_warned || cn_warn_if_unusable(step, self->contrast);
         CN_TRY(cn_aliasing_check_run(&self->aliasing, step, contrast));
-        cn_device_stage(step->device, "spectrum");
+        cn_device_stage(step->device, removes_twin(step) ? "retrieval" : "spectrum");
         cn_sweep_load(self->sweep, contrast);
     }
     cn_device_stage(step->device, "reconstruction");
@@ -166,6 +178,10 @@ const cornu_descriptor cn_holo_reconstruct = {
              .choices = "amplitude|phase|complex|minimum|all-in-focus",
              .default_value = "amplitude",
              .help = "What to give"},
+            {.name = "remove_twin",
+             .type = CN_FLAG,
+             .help = "Recover the light's phase, which removes the twin image of the objects "
+                     "within z"},
             CN_PROPAGATION_PARAMETERS,
             CN_CONTRAST_PARAMETERS,
             {.name = "focus_radius",

@@ -1,25 +1,9 @@
 /* See retrieval.h. The grid's z counts depths. */
+#include "holo/retrieval.clh"
 
 /* Half of the change that the sensor asks for goes to the twin. 2 would make up for that, and
  * overshoot where the twin lies on the object. */
 #define GAIN 1.5f
-
-FUNCTION size_t pixel_of(item_id item, int width, int height)
-{
-    return ((size_t)item.z * height + item.y) * width + item.x;
-}
-
-/* The angular spectrum's factor, over the number of pixels. */
-FUNCTION float2 transfer_of(item_id item, int width, int height, float wavelength, float distance)
-{
-    const float fx = (float)(2 * item.x < width ? item.x : item.x - width) / (float)width;
-    const float fy = (float)(2 * item.y < height ? item.y : item.y - height) / (float)height;
-    const float square = fx * fx + fy * fy, cosine2 = 1 - wavelength * wavelength * square;
-    const float cycles = -distance * wavelength * square / (1 + sqrtf(fmaxf(cosine2, 0.0f)));
-    const float2 turn = phasor((uint32_t)(int32_t)((cycles - rintf(cycles)) * 2147483648.0f) << 1);
-    const float scale = cosine2 > 0 ? 1 / ((float)width * (float)height) : 0.0f;
-    return make_float2(scale * turn.x, scale * turn.y);
-}
 
 /* `way` is 1 towards the sensor, and -1 back. */
 ITEM_KERNEL void retrieval_propagate(item_id item, GLOBAL float2 *spectra, int width, int height,

@@ -72,6 +72,12 @@ cornu_status cn_sweep_create_true(cn_arena *arena, const cn_geometry *geometry, 
     return cn_sweep_create(arena, geometry, sweep, error);
 }
 
+cornu_status cn_sweep_create_twin_free(cn_arena *arena, const cn_geometry *geometry,
+                                       cn_sweep **sweep, cn_error *error)
+{
+    return create(&cn_twin_free_sweep, arena, geometry, INT_MAX, sweep, error);
+}
+
 void cn_sweep_destroy(cn_sweep *sweep)
 {
     if (!sweep)

@@ -32,6 +32,11 @@ cornu_status cn_sweep_create_within(cn_arena *arena, const cn_geometry *geometry
  * equivalent hologram, and gives geometry->true_planes, all with pixels of cn_true_pixel. */
 cornu_status cn_sweep_create_true(cn_arena *arena, const cn_geometry *geometry, cn_sweep **sweep,
                                   cn_error *error);
+
+/* The same without the twin image of what lies in the range, which is on one side of the sensor.
+ * Loading then takes the time, and a plane depends on the range. It has no cn_sweep_brightest. */
+cornu_status cn_sweep_create_twin_free(cn_arena *arena, const cn_geometry *geometry,
+                                       cn_sweep **sweep, cn_error *error);
 void cn_sweep_destroy(cn_sweep *sweep);
 
 /* How many planes to ask for at a time, for speed and within the memory budget. */

@@ -28,4 +28,7 @@ extern const cn_sweep_engine cn_plain_sweep;
 /* The true planes in a diverging beam: see cone/cone.h. */
 extern const cn_sweep_engine cn_cone_sweep;
 
+/* Two of the others, on the parts of a field that volume_retrieval.h has recovered. */
+extern const cn_sweep_engine cn_twin_free_sweep;
+
 #endif
