@@ -25,7 +25,9 @@ DISCS = [(100, 120, 500, 22, 0), (150, 140, 640, 18, 0.8 * np.exp(1j)), (130, 70
 
 
 def disc(x, y, diameter, rows, columns, pixel=PIXEL):
-    return np.clip((diameter / 2 - np.hypot(columns * pixel - x, rows * pixel - y)) / pixel + 0.5, 0, 1)
+    return np.clip(
+        (diameter / 2 - np.hypot(columns * pixel - x, rows * pixel - y)) / pixel + 0.5, 0, 1
+    )
 
 
 def hologram(masks, pixel=PIXEL):
@@ -91,11 +93,18 @@ def test_a_crop_holds_the_whole_of_a_rod(method):
 def test_threshold_gives_the_reconstruction_and_its_dark_part(device):
     frame = of_discs()
     light = {"wavelength": "632.8nm", "pixel": "2um", "flatten": "none", "device": device}
-    found, crops = package.holo.detect(frame, z="300:1000um", method="threshold", crops=True, **light)
+    found, crops = package.holo.detect(
+        frame, z="300:1000um", method="threshold", crops=True, **light
+    )
     assert len(crops) == len(found["z_um"]) >= 2
     for row, crop in enumerate(crops):
-        plain = package.holo.reconstruct(frame, z=f"{found['z_um'][row]}um", kind="complex", **light)
-        assert rms(field_of(crop) - plain[grid_of(crop, found["x_um"][row], found["y_um"][row])]) < 0.015
+        plain = package.holo.reconstruct(
+            frame, z=f"{found['z_um'][row]}um", kind="complex", **light
+        )
+        assert (
+            rms(field_of(crop) - plain[grid_of(crop, found["x_um"][row], found["y_um"][row])])
+            < 0.015
+        )
         assert crop[..., 2].sum() * PIXEL**2 == pytest.approx(found["area_um2"][row], rel=0.3)
 
 
@@ -222,7 +231,10 @@ def test_frames_of_several_sizes_and_none_with_objects(cornu, tmp_path):
     for number, side in enumerate([96, 84]):
         np.save(tmp_path / f"in/{number}.npy", recording(1)[0, :side, -side:])
     cornu(*DETECT, "in", "--crops=c%02d.tif", "-o", "a.zip")
-    assert [row["object_file"] for row in table_in(tmp_path / "a.zip")[0]] == ["in/0.npy", "in/1.npy"]
+    assert [row["object_file"] for row in table_in(tmp_path / "a.zip")[0]] == [
+        "in/0.npy",
+        "in/1.npy",
+    ]
     assert read_tiff(tmp_path / "c01.tif")[0][..., 0].min() < 0.4
 
     noise = np.random.default_rng(2).normal(1000, 5, (96, 96))

@@ -168,7 +168,12 @@ def test_a_report_of_nothing_still_opens(cornu, recording, tmp_path):
 def test_crops_show_each_object_in_focus(cornu, recording, tmp_path, device):
     folder = tmp_path / "crops 100%d"
     folder.mkdir()
-    for name in ("frame000000_0000.png", "frame000002_0001.png", "frame000002_0001.tif", "notes.txt"):
+    for name in (
+        "frame000000_0000.png",
+        "frame000002_0001.png",
+        "frame000002_0001.tif",
+        "notes.txt",
+    ):
         (folder / name).write_text("earlier")
     found = read_table(cornu(*DETECT, recording, "--crops", folder, "--device", device).stdout)
     names = ["frame000001_0000.png", "frame000001_0001.png", "frame000002_0000.png"]
