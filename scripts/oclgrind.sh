@@ -70,8 +70,7 @@ check_commands() {
     check "$cornu" holo simulate "$@" --z 90um:110um --size 24x20 \
         --count 1 --diameter 9um --noise 0.01 -o "$work/h.png"
     set -- "$work/h.png" "$@"
-    check "$cornu" holo detect "$@" --z 40um:160um --method quick --residual "$work/left.npy" \
-        --crops "$work/crops"
+    check "$cornu" holo detect "$@" --z 40um:160um --method quick --residual "$work/left.npy"
     set -- "$@" --z 40um:160um:30um
     check "$cornu" holo focus "$@"
     set -- "$@" --pad none
