@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -32,7 +33,7 @@ def assert_true_to(table, cloud, least_bins):
     """Each well-filled bin and the total are within three errors, and the bins pass a chi-squared
     test. Gives the efficiency of each of those bins."""
     true = cloud.per_cm3 * cloud.share(table["diameter_low_um"], table["diameter_high_um"])
-    filled = (table["count"] >= 15) & (true > 0) & np.isfinite(table["concentration_per_cm3"])
+    filled = (table["count"] >= 15) & (true > 0)
     errors = table["concentration_error_per_cm3"][filled]
     pulls = (table["concentration_per_cm3"] - true)[filled] / errors
     assert len(pulls) >= least_bins
@@ -40,9 +41,8 @@ def assert_true_to(table, cloud, least_bins):
     assert stats.chi2.sf(np.sum(pulls**2), len(pulls)) > 0.01
     assert np.median(errors / true[filled]) < 0.3
     error = table["total_concentration_error_per_cm3"][0]
-    share = cloud.share(table["total_diameter_low_um"][0], table["total_diameter_high_um"][0])
-    assert abs(table["total_concentration_per_cm3"][0] - share * cloud.per_cm3) < 3 * error
-    assert error < 0.2 * cloud.per_cm3
+    assert abs(table["total_concentration_per_cm3"][0] - cloud.per_cm3) < 3 * error
+    assert error < 0.13 * cloud.per_cm3
     return table["efficiency"][filled]
 
 
@@ -52,7 +52,7 @@ def test_sizes_that_are_seen_in_part_of_the_volume_have_their_concentration(corn
     cornu("holo", "detect", "h.npy", *cloud.flags, "--method=quick", "-o", "p.csv")
     table = read_table(cornu("holo", "sizes", "p.csv", "--trials=100").stdout)
     efficiencies = assert_true_to(table, cloud, least_bins=4)
-    assert efficiencies[0] < 0.6
+    assert efficiencies[0] < 0.5
     assert efficiencies[-1] > 0.8
     with pytest.raises(AssertionError):
         assert_true_to(read_table(cornu("holo", "sizes", "p.csv", GEOMETRIC).stdout), cloud, 4)
@@ -93,6 +93,7 @@ def assert_printed_figures_are_true(table, cloud):
         ("d10", "um", part.moment(1) / part.per_cm3),
         ("d32", "um", part.moment(3) / part.moment(2)),
         ("mvd", "um", np.cbrt((low**3 + high**3) / 2)),
+        ("water_content", "g_per_m3", part.moment(3) * np.pi / 6e6),
     ]:
         error = table[f"{name}_error_{unit}"][0]
         assert abs(table[f"{name}_{unit}"][0] - value) < 3 * error < 3 * value, name
@@ -236,6 +237,50 @@ def test_flagged_rows_are_left_out_and_the_volume_can_be_narrowed(detected):
     assert table["volume_cm3"][0] == pytest.approx(10 * 65.5 * 120 * 300e-12)
 
 
+def shaped_rows(count):
+    """Discs of 9 um. The first half are masks of that area, 80 um long and off their centre."""
+    rows = made_up_rows(count).assign(diameter_um=9.0, area_um2=np.pi * 4.5**2)
+    rows[["x_um", "y_um"]] = np.random.default_rng(6).uniform(0, 189, (count, 2))
+    masks = rows.index < count // 2
+    return rows.assign(
+        model=np.where(masks, "mask", "disc"),
+        not_round=masks.astype(int),
+        left_um=rows.x_um - np.where(masks, 30, 4.5),
+        right_um=rows.x_um + np.where(masks, 50, 4.5),
+        top_um=rows.y_um - np.where(masks, 1, 4.5),
+        bottom_um=rows.y_um + np.where(masks, 1, 4.5),
+    )
+
+
+def test_masks_are_counted_in_the_volume_that_holds_them_whole(cornu, detected, tmp_path):
+    rows = shaped_rows(8000)
+    whole = rows[(rows.left_um > 12) & (rows.right_um < 177)]
+    whole = whole[(whole.top_um > 12) & (whole.bottom_um < 177)]
+    per_cm3 = 8000 / (10 * 189**2 * 791e-12)
+    rows.to_csv(tmp_path / "p.csv", index=False)
+    sizes = ("holo", "sizes", "p.csv", GEOMETRIC, f"--parameter-file={detected}/out/p.csv.json")
+    masks = sum(whole.model == "mask")
+    for shapes, dropped, share in ("unflagged", 0, 1), ("all", 0, 1), ("round", masks, 0.5):
+        table = read_table(cornu(*sizes, f"--shapes={shapes}").stdout)
+        assert (table["count"][0], table["not_round_count"][0]) == (len(whole) - dropped, dropped)
+        error = table["concentration_error_per_cm3"][0]
+        assert abs(table["concentration_per_cm3"][0] - share * per_cm3) < 3 * error < 0.05 * per_cm3
+    misfits = rows.assign(not_round=1)
+    with pytest.warns(package.CornuWarning, match="not round"):
+        assert sizes_of(misfits, detected)["count"][0] == masks
+
+
+def test_a_half_empty_volume_is_noticed(cornu, tmp_path):
+    cloud = Cloud(**vars(SMALL) | {"z": (500, 900), "per_cm3": 2e5})
+    np.save(tmp_path / "h.npy", cloud.frames(40, seed=1))
+    cornu("holo", "detect", "h.npy", *SMALL.flags, "--method=quick", "-o", "p.csv")
+    sizes = ("holo", "sizes", "p.csv", "--trials=25", "--bins=6um,20um")
+    assert re.search(r"z from 9\S+ to 1.3mm holds \d% of the rows", cornu(*sizes).stderr)
+    narrowed = cornu(*sizes, "--z=500um:900um")
+    assert "even sample" not in narrowed.stderr
+    assert_true_to(read_table(narrowed.stdout), cloud, least_bins=1)
+
+
 def test_steps_of_time_follow_the_recording(cornu, detected, tmp_path):
     sizes = ("holo", "sizes", detected / "out/p.csv", GEOMETRIC)
     table = pd.DataFrame(read_table(cornu(*sizes, "--every=0.75s", "--summary=t.csv").stdout))
@@ -255,7 +300,7 @@ def test_steps_of_time_follow_the_recording(cornu, detected, tmp_path):
 def test_every_door_gives_the_same_table(cornu, detected, tmp_path, monkeypatch):
     folder = shutil.copytree(detected, tmp_path / "copy")
     wanted = cornu("holo", "sizes", "copy/out/p.csv", "--trials=10", "--every=1s")
-    assert all("exchange" in line for line in wanted.stderr.splitlines() if "warning" in line)
+    assert "warning" not in wanted.stderr
     assert np.nanmean(read_table(wanted.stdout)["efficiency"]) > 0.7
     monkeypatch.chdir(folder)
     package.write("python.csv", package.holo.sizes("out/p.csv", trials=10, every="1s"))

@@ -24,6 +24,8 @@ static const struct {
                   {"time", "time in the recording"},
                   {"diameter_low", "lower edge of the size bin"},
                   {"diameter_high", "upper edge of the size bin"},
+                  {"total_diameter_low", "least diameter that the totals cover"},
+                  {"total_diameter_high", "greatest diameter that the totals cover"},
                   {"dn_dd", "number concentration per unit diameter"},
                   {"d10", "mean diameter"},
                   {"d32", "Sauter mean diameter"},

@@ -21,13 +21,16 @@ typedef struct cn_detections {
 
 void cn_detections_clear(cn_detections *found);
 
-/* Detection keeps the run's optics; the added particles get the best that the recording teaches. It
- * warns if the specimen's frames no longer give the table's rows, or hold the same particles. The
- * step has the parameter particle_index. */
+/* It warns if the specimen's frames no longer give the table's rows, or hold the same particles.
+ * The injection is left with perfect optics and no material. */
 cornu_status cn_detector_start(cn_detector *detector, cn_step *step, const cn_specimen *specimen);
 
 /* Takes a frame in hand, by its index in the origin. */
 cornu_status cn_detector_load(cn_detector *detector, size_t index);
+
+/* Gives an operation that frame, or one made from it, with its background and dark frame. */
+cornu_status cn_detector_push(const cn_detector *detector, cornu_operation *operation,
+                              cornu_array *frame);
 
 /* Replaces `found`. Places, given and found, are in the table's coordinates. */
 cornu_status cn_detector_run(cn_detector *detector, cn_points added, cn_detections *found);

@@ -2,6 +2,9 @@
 
 #include "core/points.h"
 
+#include <math.h>
+#include <string.h>
+
 /* The threshold method's ellipse of a small round particle is up to about this long. */
 static const double GREATEST_ASPECT = 1.5;
 
@@ -14,10 +17,24 @@ static cornu_status find(const cornu_table *table, const char *name, const cn_co
     return CORNU_OK;
 }
 
+static cornu_status find_masks(const cornu_table *table, cn_row_flags *flags, cn_error *error)
+{
+    static const char *const ends[2][2] = {{"left_um", "right_um"}, {"top_um", "bottom_um"}};
+    const cn_column *model = cn_column_named(table, "model");
+    if (!model || model->type != CORNU_COLUMN_TEXT)
+        return CORNU_OK;
+    flags->model = model;
+    for (int axis = 0; axis < 2; axis++)
+        for (int end = 0; end < 2; end++)
+            CN_TRY(find(table, ends[axis][end], &flags->box[axis][end], error));
+    return CORNU_OK;
+}
+
 cornu_status cn_row_flags_of(const cornu_table *table, cn_shape_choice shapes, cn_row_flags *flags,
                              cn_error *error)
 {
-    *flags = (cn_row_flags){0};
+    *flags = (cn_row_flags){.drops_masks = shapes == CN_ROUND_SHAPES};
+    CN_TRY(find_masks(table, flags, error));
     CN_TRY(find(table, "at_edge", &flags->at_edge, error));
     if (shapes != CN_ALL_SHAPES)
         CN_TRY(find(table, "not_round", &flags->not_round, error));
@@ -38,8 +55,31 @@ bool cn_row_is_at_edge(const cn_row_flags *flags, size_t row)
 
 bool cn_row_is_misshapen(const cn_row_flags *flags, size_t row)
 {
+    if (cn_row_is_mask(flags, row))
+        return flags->drops_masks;
     if (flags->not_round)
         return cn_column_number(flags->not_round, row) > 0;
     return flags->major_axis && cn_column_number(flags->major_axis, row) >
                                     GREATEST_ASPECT * cn_column_number(flags->minor_axis, row);
+}
+
+bool cn_row_is_mask(const cn_row_flags *flags, size_t row)
+{
+    const char *model = flags->model ? flags->model->texts[row] : NULL;
+    return model && strcmp(model, "mask") == 0;
+}
+
+cn_extent cn_row_extent(const cn_row_flags *flags, const cn_point *particle)
+{
+    cn_extent extent = cn_ball_extent(particle->diameter);
+    if (!cn_row_is_mask(flags, particle->row))
+        return extent;
+    for (int axis = 0; axis < 2; axis++)
+        for (int end = 0; end < 2; end++) {
+            const cn_column *column = flags->box[axis][end];
+            const double place = column ? cn_column_number(column, particle->row) : NAN;
+            if (isfinite(place))
+                extent.sides[axis][end] = fabs(place - particle->at[axis]);
+        }
+    return extent;
 }

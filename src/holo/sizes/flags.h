@@ -4,6 +4,7 @@
 #define CN_HOLO_SIZES_FLAGS_H
 
 #include "core/table.h"
+#include "holo/sizes/region.h"
 
 #define CN_SHAPE_CHOICES "unflagged|round|all"
 typedef enum cn_shape_choice {
@@ -15,6 +16,8 @@ typedef enum cn_shape_choice {
 /* The columns that the rule reads; NULL for those that it lacks or does not heed. */
 typedef struct cn_row_flags {
     const cn_column *at_edge, *not_round, *major_axis, *minor_axis;
+    const cn_column *model, *box[2][2]; /* the box's low and high ends along x and y */
+    bool drops_masks;
 } cn_row_flags;
 
 /* Fails for a column of text, and where round shapes are asked for but cannot be told. */
@@ -23,5 +26,11 @@ cornu_status cn_row_flags_of(const cornu_table *table, cn_shape_choice shapes, c
 
 bool cn_row_is_at_edge(const cn_row_flags *flags, size_t row);
 bool cn_row_is_misshapen(const cn_row_flags *flags, size_t row);
+
+/* A free-form object. Its diameter, that of equal area, is right though it is not round. */
+bool cn_row_is_mask(const cn_row_flags *flags, size_t row);
+
+/* That of a mask's box, where the table has it, and otherwise that of a ball. */
+cn_extent cn_row_extent(const cn_row_flags *flags, const cn_point *particle);
 
 #endif

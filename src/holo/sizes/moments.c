@@ -74,6 +74,15 @@ static double diameter_shortfall(const spectrum *sizes, int power)
     return (1 + shortfall(sizes, power)) / (1 + shortfall(sizes, power - 1)) - 1;
 }
 
+/* The standard error that all the diameters behind a moment share, as a share of them. */
+static double likeness(const spectrum *sizes, int power)
+{
+    double sum = 0;
+    for (int i = 0; i < sizes->count; i++)
+        sum += part_of(sizes, i, power) * sizes->volume->bins[sizes->cells[i]->bin].likeness;
+    return sum / moment(sizes, power);
+}
+
 static cn_estimate total(const spectrum *sizes, int power, double factor)
 {
     double gradient[CN_MOST_SIZE_BINS], variance = 0;
@@ -82,8 +91,8 @@ static cn_estimate total(const spectrum *sizes, int power, double factor)
         variance += sizes->weights[i] * part_of(sizes, i, 2 * power);
     }
     const double value = moment(sizes, power);
-    const double error =
-        hypot(sqrt(variance + volume_variance(sizes, gradient)), value * shortfall(sizes, power));
+    const double bias = hypot(shortfall(sizes, power), power * likeness(sizes, power));
+    const double error = hypot(sqrt(variance + volume_variance(sizes, gradient)), value * bias);
     return (cn_estimate){factor * value, factor * error};
 }
 
@@ -101,8 +110,8 @@ static cn_estimate mean_diameter(const spectrum *sizes, int power, double count)
     if (count < 2)
         return (cn_estimate){mean, NAN};
     variance = fmax(variance, 0) * count / (count - 1) + volume_variance(sizes, gradient);
-    return (cn_estimate){mean,
-                         hypot(sqrt(variance) / below, mean * diameter_shortfall(sizes, power))};
+    const double bias = hypot(diameter_shortfall(sizes, power), likeness(sizes, power));
+    return (cn_estimate){mean, hypot(sqrt(variance) / below, mean * bias)};
 }
 
 /* The diameter below which this share of the volume lies. Within a bin, the volume is taken to lie
@@ -135,6 +144,7 @@ static cn_estimate median_volume_diameter(const spectrum *sizes, double count)
             bias = fmax(bias, fabs((1 + shortfalls[4]) / (1 + shortfalls[3]) - 1));
         before += part;
     }
+    bias = hypot(bias, likeness(sizes, 3));
     const double spread = sqrt(variance + volume_variance(sizes, gradient)) / whole;
     const double error =
         (volume_quantile(sizes, 0.5 + spread) - volume_quantile(sizes, 0.5 - spread)) / 2;
@@ -164,6 +174,7 @@ cn_size_summary cn_size_summary_of(const cn_size_cell *cells, size_t count,
     summary.d10 = mean_diameter(&sizes, 1, summary.count);
     summary.d32 = mean_diameter(&sizes, 3, summary.count);
     summary.size_bias = -diameter_shortfall(&sizes, 3);
+    summary.likeness = likeness(&sizes, 1);
     summary.mvd = median_volume_diameter(&sizes, summary.count);
     return summary;
 }

@@ -118,7 +118,7 @@ static json_t *layers_json(cn_size_overview *overview)
 json_t *cn_size_overview_json(cn_size_overview *overview)
 {
     const cn_size_tally *tally = &overview->tally;
-    const double cm3 = cn_count_region_volume(&tally->region, 0);
+    const double cm3 = cn_count_region_volume(&tally->region, cn_ball_extent(0));
     if (!(cm3 > 0))
         return json_null();
     json_t *layers = layers_json(overview);

@@ -3,7 +3,7 @@
 #include "core/arithmetic.h"
 #include "core/random.h"
 #include "holo/contrast.h"
-#include "holo/sizes/detector.h"
+#include "holo/sizes/likeness.h"
 #include "operation/operation.h"
 
 #include <math.h>
@@ -39,12 +39,14 @@ typedef struct recovery {
     const cn_size_tally *tally;
     const cn_sample_volume *volume;
     cn_detector detector;
+    cn_likeness likeness;
     uint64_t seed;
     int first_bin, end_bin;
     bin_score scores[CN_MOST_SIZE_BINS];
     cn_point batch[MOST_IN_A_TRIAL];
     cn_injected *particles;
     size_t count;
+    cn_place_counts places;      /* of those that were found */
     cn_detections with, without; /* the added particles */
     size_t index_without;
 } recovery;
@@ -54,17 +56,21 @@ static size_t usable_frames(const cn_origin *origin)
     return origin->count - origin->skipped_count;
 }
 
-/* Few beside the frame's own, so that it is about as crowded as it was. The threshold method
- * chooses its level by what the frame holds, and so gets fewer. */
+/* With this many more, a frame is about as crowded as it was. */
+static size_t few_beside_own(const recovery *self)
+{
+    return self->tally->rows / usable_frames(self->step->origin) / 8;
+}
+
+/* The threshold method chooses its level by what the frame holds, and so gets fewer. */
 static size_t batch_size(const recovery *self)
 {
     const cn_origin *origin = self->step->origin;
     const size_t *shape = self->detector.inputs.images[CN_HOLOGRAM_PORT]->shape;
-    const size_t own = self->tally->rows / usable_frames(origin);
     const bool has_level =
         cn_choice_find("threshold", cn_step_value(&origin->operation->step, "method")->text) == 0;
     const size_t fewest = has_level ? 1 : CN_MAX(shape[CORNU_WIDTH] * shape[CORNU_HEIGHT] >> 17, 4);
-    return CN_MIN(CN_MAX(own / 8, fewest), MOST_IN_A_TRIAL);
+    return CN_MIN(CN_MAX(few_beside_own(self), fewest), MOST_IN_A_TRIAL);
 }
 
 /* How much one more particle would lessen the bin's error, against its counting error; 0 if it is
@@ -85,12 +91,13 @@ static double need_of(const recovery *self, int bin)
     return is_done ? 0 : fmin(variance / (wanted * wanted), GREATEST_NEED) / added;
 }
 
-/* -1 if all are done, unless one is `forced`: then that with the fewest particles. */
-static int neediest_bin(const recovery *self, bool is_forced)
+/* Among first <= bin < end. -1 if all are done, unless one is `forced`: then that with the fewest
+ * particles. */
+static int neediest_among(const recovery *self, int first, int end, bool is_forced)
 {
     int best = -1;
     double most = 0;
-    for (int bin = self->first_bin; bin < self->end_bin; bin++) {
+    for (int bin = CN_MAX(first, self->first_bin); bin < CN_MIN(end, self->end_bin); bin++) {
         const bin_score *score = &self->scores[bin];
         const bool can_take = is_forced && self->volume->bins[bin].is_usable;
         const double need =
@@ -101,6 +108,11 @@ static int neediest_bin(const recovery *self, bool is_forced)
         }
     }
     return best;
+}
+
+static int neediest_bin(const recovery *self, bool is_forced)
+{
+    return neediest_among(self, self->first_bin, self->end_bin, is_forced);
 }
 
 /* A bin's diameters are spread evenly over it, and its places are random. */
@@ -116,13 +128,17 @@ static cn_point draw_particle(const recovery *self, int bin, size_t number)
     return particle;
 }
 
+/* Where the batch is not few beside the frame's own, its large particles would hide its small ones.
+ * It then keeps to three neighbouring bins. */
 static cn_points make_batch(recovery *self, int trial, size_t size)
 {
+    const int lead = neediest_bin(self, true);
+    const int spread = size > few_beside_own(self) ? 1 : CN_MOST_SIZE_BINS;
     const cn_count_region *region = &self->tally->region;
     cn_points batch = {self->batch, 0};
     double room = MOST_SHADOW * 4 * region->half[0] * region->half[1];
     while (batch.count < size && room > 0) {
-        const int bin = neediest_bin(self, true);
+        const int bin = neediest_among(self, lead - spread, lead + spread + 1, true);
         const cn_point particle = draw_particle(self, bin, self->count + batch.count);
         const double shadow = particle.diameter * cn_magnification(&region->optics, particle.at[2]);
         room -= CN_PI / 4 * shadow * shadow;
@@ -210,6 +226,7 @@ static cornu_status run_trial(recovery *self, int trial, size_t size)
         const cn_point *row = NULL;
         CN_TRY(find_row(self, batch, &batch.items[i], &row));
         particle->measured = row ? (float)row->diameter : NAN;
+        cn_place_counts_add(&self->places, self->tally, batch.items[i].at, particle->measured);
         score->waiting--;
         score->added++;
         score->found += row != NULL;
@@ -222,6 +239,7 @@ static cornu_status run_trials(recovery *self, const cn_specimen *specimen)
 {
     cn_step *step = self->step;
     CN_TRY(cn_detector_start(&self->detector, step, specimen));
+    CN_TRY(cn_match_particles(&self->detector, specimen, &self->likeness));
     const cn_value *limit = cn_step_value(step, "trials");
     const size_t size = batch_size(self);
     const int most =
@@ -240,6 +258,7 @@ static cornu_status run_trials(recovery *self, const cn_specimen *specimen)
                  self->count, has_spheres ? "spheres of index" : "discs of strength",
                  has_spheres ? injection->particle_index : injection->strength, trial,
                  neediest_bin(self, false) >= 0 ? "; more trials would lessen its error" : "");
+    cn_remark_on_evenness(step, self->tally, &specimen->places, &self->places);
     return CORNU_OK;
 }
 
@@ -256,6 +275,9 @@ cornu_status cn_recover_volume(cn_step *step, const cn_size_tally *tally,
     cn_size_tally_span(tally, &self->first_bin, &self->end_bin);
     const cornu_status status =
         neediest_bin(self, true) >= 0 ? run_trials(self, specimen) : CORNU_OK;
+    for (int bin = 0; bin < tally->bins.count; bin++)
+        volume->bins[bin].likeness =
+            cn_likeness_error(&self->likeness, cn_size_bin_middle(&tally->bins, bin));
     if (status == CORNU_OK)
         cn_sample_volume_measure(volume, tally, self->particles, self->count);
     cn_detections_clear(&self->with);

@@ -10,6 +10,12 @@ enum { USUAL_MARGIN_PIXELS = 4 };
 enum { SLICES = 256 };
 static const double CM3_PER_UM3 = 1e-12;
 
+cn_extent cn_ball_extent(double diameter)
+{
+    const double radius = diameter / 2;
+    return (cn_extent){diameter, {{radius, radius}, {radius, radius}}};
+}
+
 cn_count_region cn_count_region_of(const cn_step *detection, const cn_step *choices,
                                    cn_rectangle frame)
 {
@@ -52,15 +58,21 @@ cn_interval cn_count_region_depths(const cn_count_region *region, double diamete
     return source > 0 ? within(depths, room, source - room) : depths;
 }
 
-static cn_interval across(const cn_count_region *region, int axis, double z, double diameter)
+static cn_interval across(const cn_count_region *region, int axis, double z, cn_extent extent)
 {
-    const double half = region->half[axis] / cn_magnification(&region->optics, z) - diameter / 2;
-    return within(region->limits[axis], region->centre[axis] - half, region->centre[axis] + half);
+    const double half = region->half[axis] / cn_magnification(&region->optics, z);
+    return within(region->limits[axis], region->centre[axis] - half + extent.sides[axis][0], region->centre[axis] + half - extent.sides[axis][1]);
 }
 
-static double area_at(const cn_count_region *region, double z, double diameter)
+cn_interval cn_count_region_bounds(const cn_count_region *region, int axis)
 {
-    return length_of(across(region, 0, z, diameter)) * length_of(across(region, 1, z, diameter));
+    const cn_interval depths = cn_count_region_depths(region, 0);
+    return axis == 2 ? depths : across(region, axis, depths.low, cn_ball_extent(0));
+}
+
+static double area_at(const cn_count_region *region, double z, cn_extent extent)
+{
+    return length_of(across(region, 0, z, extent)) * length_of(across(region, 1, z, extent));
 }
 
 static bool contains(cn_interval interval, double value)
@@ -68,21 +80,20 @@ static bool contains(cn_interval interval, double value)
     return value >= interval.low && value < interval.high;
 }
 
-bool cn_count_region_holds(const cn_count_region *region, const cn_point *particle)
+bool cn_count_region_holds(const cn_count_region *region, const double at[3], cn_extent extent)
 {
-    const double *at = particle->at, diameter = particle->diameter;
-    return contains(cn_count_region_depths(region, diameter), at[2]) &&
-           contains(across(region, 0, at[2], diameter), at[0]) &&
-           contains(across(region, 1, at[2], diameter), at[1]);
+    return contains(cn_count_region_depths(region, extent.diameter), at[2]) &&
+           contains(across(region, 0, at[2], extent), at[0]) &&
+           contains(across(region, 1, at[2], extent), at[1]);
 }
 
-double cn_count_region_volume(const cn_count_region *region, double diameter)
+double cn_count_region_volume(const cn_count_region *region, cn_extent extent)
 {
-    const cn_interval depths = cn_count_region_depths(region, diameter);
+    const cn_interval depths = cn_count_region_depths(region, extent.diameter);
     const double thickness = length_of(depths) / SLICES;
     double volume = 0;
     for (int slice = 0; slice < SLICES && thickness > 0; slice++)
-        volume += thickness * area_at(region, depths.low + (slice + 0.5) * thickness, diameter);
+        volume += thickness * area_at(region, depths.low + (slice + 0.5) * thickness, extent);
     return volume * CM3_PER_UM3;
 }
 
@@ -91,13 +102,14 @@ void cn_count_region_draw(const cn_count_region *region, double diameter, uint64
                           double at[3])
 {
     const cn_interval depths = cn_count_region_depths(region, diameter);
-    const double widest = area_at(region, depths.low, diameter);
+    const cn_extent extent = cn_ball_extent(diameter);
+    const double widest = area_at(region, depths.low, extent);
     uint64_t draws = 0;
     do
         at[2] = depths.low + length_of(depths) * cn_random_share(seed, draws++);
-    while (widest * cn_random_share(seed, draws++) >= area_at(region, at[2], diameter));
+    while (widest * cn_random_share(seed, draws++) >= area_at(region, at[2], extent));
     for (int axis = 0; axis < 2; axis++) {
-        const cn_interval side = across(region, axis, at[2], diameter);
+        const cn_interval side = across(region, axis, at[2], extent);
         at[axis] = side.low + length_of(side) * cn_random_share(seed, draws++);
     }
 }

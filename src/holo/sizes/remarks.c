@@ -26,6 +26,9 @@ static void remark_on_rows(cn_step *step, const cn_size_tally *tally)
                  has_many ? "" : "note: ", tally->counted, tally->rows, tally->outside,
                  tally->unbinned, tally->misshapen,
                  has_many ? " (shapes=all counts those, with sizes that may be far off)" : "");
+    if (tally->counted == 0 && tally->bins.is_automatic)
+        cn_step_warn(step, "with no particle there are no bins, and so no rows; give bins to have "
+                           "concentrations of 0 with their errors");
 }
 
 /* Some of the occupied bins. */
@@ -64,6 +67,25 @@ static void remark_on_bins(cn_step *step, const cn_size_tally *tally,
                      cn_length_label(unresolved.high).text);
 }
 
+static double rounded(double value, double decimals)
+{
+    return rint(value * pow(10, decimals)) / pow(10, decimals);
+}
+
+/* To the second digit of its error, with no exponent for any usual value. */
+static cn_label estimate_label(cn_estimate estimate)
+{
+    cn_label label;
+    const double decimals = 1 - floor(log10(estimate.error));
+    if (!(fabs(decimals) <= 8))
+        cn_format(label.text, sizeof label.text, "%.4g", estimate.value);
+    else
+        cn_format(label.text, sizeof label.text, "%.*f +- %.*f", (int)fmax(decimals, 0),
+                  rounded(estimate.value, decimals), (int)fmax(decimals, 0),
+                  rounded(estimate.error, decimals));
+    return label;
+}
+
 void cn_remark_on_sizes(cn_step *step, const cn_size_tally *tally, const cn_sample_volume *volume,
                         size_t frames)
 {
@@ -79,14 +101,18 @@ void cn_remark_on_sizes(cn_step *step, const cn_size_tally *tally, const cn_samp
                      "by the simulated particles, D32 is %.0f%% too %s; sizes are not corrected "
                      "for that, and the errors include it",
                      100 * fabs(whole.size_bias), whole.size_bias > 0 ? "large" : "small");
+    if (whole.likeness > MOST_SIZE_BIAS)
+        cn_step_warn(step,
+                     "optics that are learnt from different frames disagree by %.0f%% in diameter, "
+                     "as when blur hides the particles' size; the errors include that",
+                     100 * whole.likeness);
     const cn_interval covered = cn_sample_volume_range(volume, tally);
     if (whole.count > 0)
         cn_step_warn(step,
-                     "note: in %zu frame%s, from %s to %s, %.4g +- %.2g per cm3; D10 %.4gum, D32 "
-                     "%.4gum, median "
-                     "volume diameter %.4gum; water content %.4g +- %.2g g/m3",
+                     "note: in %zu frame%s, from %s to %s: %s per cm3; D10 %s um, D32 %s um, "
+                     "median volume diameter %s um; water content %s g/m3",
                      frames, frames == 1 ? "" : "s", cn_length_label(covered.low).text,
-                     cn_length_label(covered.high).text, whole.concentration.value,
-                     whole.concentration.error, whole.d10.value, whole.d32.value, whole.mvd.value,
-                     whole.water_content.value, whole.water_content.error);
+                     cn_length_label(covered.high).text, estimate_label(whole.concentration).text,
+                     estimate_label(whole.d10).text, estimate_label(whole.d32).text,
+                     estimate_label(whole.mvd).text, estimate_label(whole.water_content).text);
 }

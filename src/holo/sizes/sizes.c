@@ -60,7 +60,7 @@ static cornu_status find_region(cn_step *step, cn_count_region *region)
     if (region->searched.low == region->searched.high)
         return cn_fail(step->error, CORNU_ERROR_DATA,
                        "the particles were sought in one plane, which has no volume");
-    if (cn_count_region_volume(region, 0) > 0)
+    if (cn_count_region_volume(region, cn_ball_extent(0)) > 0)
         return CORNU_OK;
     return cn_fail(step->error, CORNU_ERROR_USAGE,
                    "x, y, z and margin leave nothing of the volume that was searched");
@@ -103,8 +103,11 @@ static cornu_status count_rows(cn_step *step, counter *self, const cornu_table *
         CN_TRY(cn_size_tally_add(&self->tally, cn_period_of(&self->periods, index), row, &flags,
                                  &is_counted, step->error));
         cn_specimen_note_row(&self->specimen, index, row);
-        if (is_counted)
+        if (!is_counted)
+            continue;
+        if (!cn_row_is_mask(&flags, row->row))
             cn_material_sample_add(&self->specimen.material, table, row->row);
+        cn_place_counts_add(&self->specimen.places, &self->tally, row->at, row->diameter);
     }
     return CORNU_OK;
 }
@@ -183,7 +186,7 @@ const cornu_descriptor cn_holo_sizes = {
             "The sample volume of each size is measured: simulated particles are added to the "
             "recording's own frames, which the table's parameter file leads to, and are detected "
             "with the same settings. It leaves out the edges and the frames that were skipped. "
-            "Rows with at_edge or not_round are not counted.",
+            "Rows with at_edge are not counted, nor those with not_round unless they are masks.",
     .example = "cornu holo sizes particles.csv -o sizes.csv\n"
                "cornu holo sizes particles.csv --every 10s --z 20mm:140mm --bins 5um:50um:2.5um "
                "-o sizes.nc",
@@ -211,8 +214,9 @@ const cornu_descriptor cn_holo_sizes = {
          .help = "The border of the frame that is left out; else 4 pixels"},
         {.name = "shapes", .type = CN_CHOICE, .choices = CN_SHAPE_CHOICES,
          .default_value = "unflagged",
-         .help = "unflagged leaves out rows with not_round; round also those of the threshold "
-                 "method that are over 1.5 times as long as wide; all leaves out neither"},
+         .help = "unflagged leaves out rows with not_round that are not masks; round also masks, "
+                 "and the threshold method's rows that are over 1.5 times as long as wide; all "
+                 "leaves out none"},
         {.name = "sample_volume", .type = CN_CHOICE, .choices = "measured|geometric",
          .default_value = "measured",
          .help = "geometric takes every particle in the volume as found, as a report does"},

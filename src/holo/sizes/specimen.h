@@ -1,9 +1,11 @@
 /* What a table tells of its particles and frames besides their counts, in fixed memory: what the
- * simulated particles should be made of, and some rows by which to know the recording again. */
+ * simulated particles should be made of, where they lie, and some rows by which to know the
+ * recording again. */
 #ifndef CN_HOLO_SIZES_SPECIMEN_H
 #define CN_HOLO_SIZES_SPECIMEN_H
 
 #include "core/points.h"
+#include "holo/sizes/evenness.h"
 #include "holo/sizes/material.h"
 
 enum { CN_WITNESS_FRAMES = 4, CN_WITNESS_ROWS = 64 };
@@ -18,6 +20,7 @@ typedef struct cn_witness {
 /* Starts as zeros. */
 typedef struct cn_specimen {
     cn_material_sample material; /* of the rows that are counted */
+    cn_place_counts places;      /* likewise */
     cn_witness witnesses[CN_WITNESS_FRAMES];
     int witness_count;
     size_t rows;

@@ -52,11 +52,22 @@ static cornu_status make_room(cn_size_tally *tally, cn_error *error)
     return CORNU_OK;
 }
 
+static void add_weight(cn_size_tally *tally, int bin, cn_extent extent, bool is_mask)
+{
+    const cn_count_region *region = &tally->region;
+    const double own = is_mask ? cn_count_region_volume(region, extent) : 0;
+    const double weight =
+        own > 0 ? cn_count_region_volume(region, cn_ball_extent(extent.diameter)) / own : 1;
+    tally->weights[bin][0] += weight;
+    tally->weights[bin][1] += weight * weight;
+}
+
 cornu_status cn_size_tally_add(cn_size_tally *tally, size_t period, const cn_point *particle,
                                const cn_row_flags *flags, bool *is_counted, cn_error *error)
 {
     cn_size_cell cell = {period, cn_size_bin_of(&tally->bins, particle->diameter)};
-    const bool is_inside = cell.bin >= 0 && cn_count_region_holds(&tally->region, particle) &&
+    const cn_extent extent = cn_row_extent(flags, particle);
+    const bool is_inside = cell.bin >= 0 && cn_count_region_holds(&tally->region, particle->at, extent) &&
                            !cn_row_is_at_edge(flags, particle->row);
     const bool is_misshapen = cn_row_is_misshapen(flags, particle->row);
     tally->rows++;
@@ -68,6 +79,8 @@ cornu_status cn_size_tally_add(cn_size_tally *tally, size_t period, const cn_poi
         *is_counted = is_inside && !is_misshapen;
     if (!is_inside)
         return CORNU_OK;
+    if (!is_misshapen)
+        add_weight(tally, cell.bin, extent, cn_row_is_mask(flags, particle->row));
     cell.misshapen = is_misshapen;
     cell.sums[0] = !is_misshapen;
     /* In the detection's own precision, so that a table gives the same sums after a CSV file. */

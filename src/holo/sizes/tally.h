@@ -23,6 +23,9 @@ typedef struct cn_size_tally {
     cn_count_region region;
 
     cn_size_cell whole[CN_MOST_SIZE_BINS]; /* over all periods */
+    /* A long object fits whole into less of the region than a ball of its diameter, and so stands
+     * for more objects (Miles and Lantuejoul's weight). These sum the weights and their squares. */
+    double weights[CN_MOST_SIZE_BINS][2];
     cn_size_cell *cells;
     size_t cell_count, capacity;
     size_t rows, counted;

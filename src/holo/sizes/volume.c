@@ -5,11 +5,8 @@
 /* More would begin to follow the noise in the counts. */
 enum { UNFOLDING_ROUNDS = 10 };
 
-/* Simulated particles are not quite the user's, so their rate of wrong sizes is this uncertain. */
-static const double MIGRATION_ERROR = 0.3;
-
-/* And their light is that of particles this much larger or smaller, as the optics have errors. */
-static const double LIKENESS_ERROR = 0.03;
+/* As a share of the diameter. Rows that are closer than this lie so by chance. */
+static const double NARROWEST_PEAK = 0.01;
 
 /* Below this stability or purity, a bin's count says more of other sizes than of its own. */
 static const double LEAST_OWN_SHARE = 0.5;
@@ -21,15 +18,22 @@ typedef struct outcome {
     double stayed, stayed_sum;           /* found in this bin, and their summed diameters */
     double enlarged;                     /* found above it */
     double unfolded; /* how many of the user's rows are of particles that truly belong here */
+    double migration_variance; /* its part of the covariance */
 } outcome;
 
 void cn_sample_volume_assume(cn_sample_volume *volume, const cn_size_tally *tally)
 {
     for (int bin = 0; bin < tally->bins.count; bin++) {
-        const double cm3 =
-            cn_count_region_volume(&tally->region, cn_size_bin_middle(&tally->bins, bin));
+        const cn_extent ball = cn_ball_extent(cn_size_bin_middle(&tally->bins, bin));
+        const double rows = tally->whole[bin].sums[0], *weights = tally->weights[bin];
+        const double share = weights[0] > 0 ? rows / weights[0] : 1;
+        const double cm3 = share * cn_count_region_volume(&tally->region, ball);
+        /* What unequal weights add to the counting error. */
+        const double variance =
+            weights[0] > 0 ? fmax(weights[1] * share * share - rows, 0) / (rows * rows) : 0;
+        volume->covariance[bin][bin] = variance;
         volume->bins[bin] = (cn_bin_volume){
-            .cm3 = cm3, .efficiency = NAN, .is_usable = cm3 > 0, .is_resolved = true};
+            .cm3 = cm3, .efficiency = NAN, .error = sqrt(variance), .is_usable = cm3 > 0, .is_resolved = true};
     }
 }
 
@@ -124,11 +128,12 @@ static void find_shortfalls(cn_sample_volume *volume, const cn_size_bins *bins,
     }
 }
 
-/* The rows that one bin loses to another are an uncertain number. That error is opposite in the
+/* The rows that one bin loses to another are known from a few simulated ones. That error is opposite in the
  * two, and so cancels in a sum that holds both. */
 static void add_migration(cn_sample_volume *volume, const cn_size_tally *tally, int from,
-                          const outcome *own, const cn_injected *particles, size_t count)
+                          outcome *outcomes, const cn_injected *particles, size_t count)
 {
+    outcome *own = &outcomes[from];
     const int outside = tally->bins.count;
     double moved[CN_MOST_SIZE_BINS + 1] = {0};
     for (const cn_injected *particle = particles; particle < particles + count; particle++) {
@@ -141,13 +146,15 @@ static void add_migration(cn_sample_volume *volume, const cn_size_tally *tally, 
     for (int to = 0; to <= outside; to++) {
         if (to == from || moved[to] == 0)
             continue;
-        const double error = weight * hypot(sqrt(moved[to]), MIGRATION_ERROR * moved[to]);
+        const double error = weight * sqrt(moved[to]);
         const double loss = rows > 0 ? error / rows : 0;
         volume->covariance[from][from] += loss * loss;
+        own->migration_variance += loss * loss;
         if (to == outside || tally->whole[to].sums[0] == 0)
             continue;
         const double gain = error / tally->whole[to].sums[0];
         volume->covariance[to][to] += gain * gain;
+        outcomes[to].migration_variance += gain * gain;
         volume->covariance[from][to] -= loss * gain;
         volume->covariance[to][from] -= loss * gain;
     }
@@ -184,19 +191,22 @@ static double efficiency_slope(const cn_size_bins *bins, int bin, const outcome 
     return rise / (cn_size_bin_width(bins, bin) / 2) / (own->found / own->added);
 }
 
-/* Two things that the bin's one efficiency leaves out. Rows cross its edges, by a net number that
- * is found from the counts and so has their noise, the more as fewer stay. And the efficiency
- * changes across it, while the user's particles may crowd at one end. */
-static double binning_error(const cn_size_tally *tally, int bin, const outcome *own)
+/* Rows cross the bin's edges by a net number, which is taken as an error. Its estimate has noise
+ * from the simulated particles, which the covariance holds already, and from the counts, the more
+ * as fewer stay. This is the variance that it adds: what passes that noise, or else the noise. */
+static double crossing_variance(const outcome *own, double rows)
+{
+    const double gain = 1 / fmax(own->stayed / own->found, LEAST_OWN_SHARE) - 1;
+    const double net = (own->unfolded - rows) / rows;
+    return fmax(net * net - own->migration_variance, 1.5 * gain * gain / rows);
+}
+
+/* The efficiency changes across the bin, while the user's particles may crowd at one end. */
+static double crowding_error(const cn_size_tally *tally, int bin, const outcome *own)
 {
     const double *sums = tally->whole[bin].sums;
-    if (sums[0] == 0)
-        return 0;
-    const double gain = 1 / fmax(own->stayed / own->found, LEAST_OWN_SHARE);
-    const double crossing =
-        hypot(own->unfolded - sums[0], sqrt(sums[0] * (gain * gain - 1))) / sums[0];
     const double offset = own->stayed > 0 ? sums[1] / sums[0] - own->stayed_sum / own->stayed : 0;
-    return hypot(crossing, efficiency_slope(&tally->bins, bin, own) * offset);
+    return efficiency_slope(&tally->bins, bin, own) * offset;
 }
 
 /* It matters near the limit of detection, and moves all the bins there alike. */
@@ -205,11 +215,60 @@ static void add_likeness(cn_sample_volume *volume, const cn_size_bins *bins,
 {
     double shifts[CN_MOST_SIZE_BINS];
     for (int bin = 0; bin < bins->count; bin++)
-        shifts[bin] = efficiency_slope(bins, bin, &outcomes[bin]) * LIKENESS_ERROR *
+        shifts[bin] = efficiency_slope(bins, bin, &outcomes[bin]) * volume->bins[bin].likeness *
                       cn_size_bin_middle(bins, bin);
     for (int i = 0; i < bins->count; i++)
         for (int j = 0; j < bins->count; j++)
             volume->covariance[i][j] += shifts[i] * shifts[j];
+}
+
+/* Where the totals begin above sizes that cannot be measured, the likeness blurs that limit. */
+static void add_limit(cn_sample_volume *volume, const cn_size_tally *tally, const outcome *outcomes)
+{
+    for (int bin = 1; bin < tally->bins.count; bin++) {
+        const double rows = tally->whole[bin].sums[0];
+        if (!volume->bins[bin].is_usable || volume->bins[bin - 1].is_usable ||
+            outcomes[bin - 1].added == 0 || rows == 0)
+            continue;
+        const double moved = volume->bins[bin].likeness * tally->bins.edges[bin] /
+                             cn_size_bin_width(&tally->bins, bin) * outcomes[bin].unfolded;
+        volume->covariance[bin][bin] += pow(moved / rows, 2);
+    }
+}
+
+/* Rows for each unit of ln(diameter) at a bin's lower edge. On each side they are taken to lie
+ * evenly about their own mean, so a narrow peak counts only if the edge cuts it. */
+static double density_at(const cn_size_tally *tally, int edge)
+{
+    if (edge == 0 || edge == tally->bins.count)
+        return 0;
+    const double diameter = tally->bins.edges[edge];
+    double product = 1;
+    for (int bin = edge - 1; bin <= edge; bin++) {
+        const double *sums = tally->whole[bin].sums;
+        const double width = sums[0] > 0 ? 2 * fabs(sums[1] / sums[0] / diameter - 1) : 1;
+        product *= sums[0] / fmax(width, NARROWEST_PEAK);
+    }
+    return sqrt(product);
+}
+
+/* If all sizes are off by the likeness, rows enter the bin at one edge and leave at the other. */
+static double shift_error(const cn_sample_volume *volume, const cn_size_tally *tally, int bin)
+{
+    const double rows = tally->whole[bin].sums[0];
+    const double net = density_at(tally, bin) - density_at(tally, bin + 1);
+    return fmin(volume->bins[bin].likeness * fabs(net) / rows, 1);
+}
+
+/* With what cancels in a sum over the bins, and so is not in the covariance. */
+static double bin_error(const cn_sample_volume *volume, const cn_size_tally *tally, int bin,
+                        const outcome *own)
+{
+    const double rows = tally->whole[bin].sums[0], variance = volume->covariance[bin][bin];
+    if (rows == 0)
+        return sqrt(variance);
+    return hypot(sqrt(variance + crossing_variance(own, rows)),
+                 hypot(crowding_error(tally, bin, own), shift_error(volume, tally, bin)));
 }
 
 /* From the scatter between trials, each of which had a frame of its own. */
@@ -249,17 +308,17 @@ void cn_sample_volume_measure(cn_sample_volume *volume, const cn_size_tally *tal
             continue;
         }
         double *variance = &volume->covariance[bin][bin];
-        *variance = fmax(*variance, cn_efficiency_variance(own->found, own->added));
+        *variance = fmax(*variance, made->error * made->error + cn_efficiency_variance(own->found, own->added));
         made->cm3 *= made->efficiency;
         made->is_resolved = is_resolved(own, tally->whole[bin].sums[0]);
     }
     find_shortfalls(volume, &tally->bins, particles, count, outcomes);
     add_likeness(volume, &tally->bins, outcomes);
+    add_limit(volume, tally, outcomes);
     for (int bin = 0; bin < tally->bins.count; bin++)
         if (outcomes[bin].found > 0)
-            add_migration(volume, tally, bin, &outcomes[bin], particles, count);
+            add_migration(volume, tally, bin, outcomes, particles, count);
     for (int bin = 0; bin < tally->bins.count; bin++)
         if (outcomes[bin].found > 0)
-            volume->bins[bin].error = hypot(sqrt(volume->covariance[bin][bin]),
-                                            binning_error(tally, bin, &outcomes[bin]));
+            volume->bins[bin].error = bin_error(volume, tally, bin, &outcomes[bin]);
 }

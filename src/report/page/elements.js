@@ -98,9 +98,13 @@ function lengthUnit(largest) {
   return largest >= 2000 ? { name: "mm", size: 1000 } : { name: "µm", size: 1 };
 }
 
-/** @param {number} length in µm */
-function lengthText(length, digits = 3) {
-  const unit = lengthUnit(Math.abs(length));
+/**
+ * @param {number} length in µm
+ * @param {number} digits
+ * @param {number[]} peers lengths that stand beside it, and so share its unit
+ */
+function lengthText(length, digits = 3, peers = []) {
+  const unit = lengthUnit(Math.max(...[length, ...peers].map(Math.abs)));
   return `${format(length / unit.size, digits)} ${unit.name}`;
 }
 

@@ -68,7 +68,8 @@ function distributions({ histograms, speedPer }) {
 
 /** @param {Report} report */
 function depthScale({ colours, box }) {
-  return colourScale(colours, box[0][2], box[1][2], "z", lengthText);
+  const ends = [box[0][2], box[1][2]];
+  return colourScale(colours, ends[0], ends[1], "z", (z) => lengthText(z, 3, ends));
 }
 
 /** @param {Report} report */

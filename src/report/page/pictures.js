@@ -78,10 +78,12 @@ function frameSection(view, colour, legend) {
 
 /** @param {View} view */
 function cropSection(view) {
+  const depths = view.crops.map(({ point }) => point[2]);
   const tiles = view.crops.map(({ point, side, url }) => {
     const pixel = view.pixel * (1 - point[2] / (view.source || Infinity));
     const tip = `${describe(point)}. The square is ${lengthText(side * pixel)} wide.`;
-    const caption = [html("b", {}, [lengthText(point[3] || 0)]), `z ${lengthText(point[2], 4)}`];
+    const depth = `z ${lengthText(point[2], 4, depths)}`;
+    const caption = [html("b", {}, [lengthText(point[3] || 0)]), depth];
     const image = html("img", { src: url, alt: tip, title: tip });
     return html("figure", {}, [image, html("figcaption", {}, caption)]);
   });

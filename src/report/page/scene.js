@@ -77,7 +77,8 @@ function drawBox(pen, box, project) {
     const outwards = ([from]) => side * (from[1] * Math.cos(angle) - from[0] * Math.sin(angle));
     const [from, to] = edges.sort((a, b) => outwards(b) - outwards(a))[0];
     const grain = 10 ** Math.floor(Math.log10((box[1][axis] - box[0][axis]) / 100));
-    const ends = box.map((corner) => lengthText(Math.round(corner[axis] / grain) * grain + 0, 5));
+    const places = box.map((corner) => Math.round(corner[axis] / grain) * grain + 0);
+    const ends = places.map((place) => lengthText(place, 5, places));
     const forwards = dx * Math.cos(angle) + dy * Math.sin(angle) > 0;
     pen.save();
     pen.translate((from[0] + to[0]) / 2, (from[1] + to[1]) / 2);
