@@ -16,7 +16,7 @@ typedef struct cn_size_summary {
     cn_estimate d10, d32, mvd; /* the mean, Sauter mean and median volume diameters, in um */
     cn_estimate water_content; /* in g/m^3, were they spheres of water */
     double size_bias;          /* the share by which wrong sizes seem to make D32 too large */
-    double likeness; /* as of a bin, for the mean diameter */
+    double likeness;           /* as of a bin, for the mean diameter */
 } cn_size_summary;
 
 /* Per cm^3. An empty bin has the error of one particle. */

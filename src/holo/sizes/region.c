@@ -61,7 +61,8 @@ cn_interval cn_count_region_depths(const cn_count_region *region, double diamete
 static cn_interval across(const cn_count_region *region, int axis, double z, cn_extent extent)
 {
     const double half = region->half[axis] / cn_magnification(&region->optics, z);
-    return within(region->limits[axis], region->centre[axis] - half + extent.sides[axis][0], region->centre[axis] + half - extent.sides[axis][1]);
+    return within(region->limits[axis], region->centre[axis] - half + extent.sides[axis][0],
+                  region->centre[axis] + half - extent.sides[axis][1]);
 }
 
 cn_interval cn_count_region_bounds(const cn_count_region *region, int axis)

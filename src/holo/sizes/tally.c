@@ -67,7 +67,8 @@ cornu_status cn_size_tally_add(cn_size_tally *tally, size_t period, const cn_poi
 {
     cn_size_cell cell = {period, cn_size_bin_of(&tally->bins, particle->diameter)};
     const cn_extent extent = cn_row_extent(flags, particle);
-    const bool is_inside = cell.bin >= 0 && cn_count_region_holds(&tally->region, particle->at, extent) &&
+    const bool is_inside = cell.bin >= 0 &&
+                           cn_count_region_holds(&tally->region, particle->at, extent) &&
                            !cn_row_is_at_edge(flags, particle->row);
     const bool is_misshapen = cn_row_is_misshapen(flags, particle->row);
     tally->rows++;

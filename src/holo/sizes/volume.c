@@ -32,8 +32,11 @@ void cn_sample_volume_assume(cn_sample_volume *volume, const cn_size_tally *tall
         const double variance =
             weights[0] > 0 ? fmax(weights[1] * share * share - rows, 0) / (rows * rows) : 0;
         volume->covariance[bin][bin] = variance;
-        volume->bins[bin] = (cn_bin_volume){
-            .cm3 = cm3, .efficiency = NAN, .error = sqrt(variance), .is_usable = cm3 > 0, .is_resolved = true};
+        volume->bins[bin] = (cn_bin_volume){.cm3 = cm3,
+                                            .efficiency = NAN,
+                                            .error = sqrt(variance),
+                                            .is_usable = cm3 > 0,
+                                            .is_resolved = true};
     }
 }
 
@@ -128,8 +131,8 @@ static void find_shortfalls(cn_sample_volume *volume, const cn_size_bins *bins,
     }
 }
 
-/* The rows that one bin loses to another are known from a few simulated ones. That error is opposite in the
- * two, and so cancels in a sum that holds both. */
+/* The rows that one bin loses to another are known from a few simulated ones. That error is
+ * opposite in the two, and so cancels in a sum that holds both. */
 static void add_migration(cn_sample_volume *volume, const cn_size_tally *tally, int from,
                           outcome *outcomes, const cn_injected *particles, size_t count)
 {
@@ -308,7 +311,8 @@ void cn_sample_volume_measure(cn_sample_volume *volume, const cn_size_tally *tal
             continue;
         }
         double *variance = &volume->covariance[bin][bin];
-        *variance = fmax(*variance, made->error * made->error + cn_efficiency_variance(own->found, own->added));
+        *variance = fmax(*variance, made->error * made->error +
+                                        cn_efficiency_variance(own->found, own->added));
         made->cm3 *= made->efficiency;
         made->is_resolved = is_resolved(own, tally->whole[bin].sums[0]);
     }

@@ -21,7 +21,7 @@ typedef struct cn_bin_volume {
     double cm3;
     double efficiency; /* NaN where it is not measured */
     double error;      /* as a share of the volume, with that from wrong sizes */
-    double likeness; /* the standard error of the simulated particles' diameters, as a share */
+    double likeness;   /* the standard error of the simulated particles' diameters, as a share */
     /* Wrong sizes make the bin's sum of each power of the diameters too small by this share. */
     double shortfalls[CN_BIASED_POWERS];
     bool is_usable;   /* its particles can be detected, and so it is part of the totals */
