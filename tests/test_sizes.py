@@ -272,9 +272,9 @@ def test_masks_are_counted_in_the_volume_that_holds_them_whole(cornu, detected, 
 
 def test_a_half_empty_volume_is_noticed(cornu, tmp_path):
     cloud = Cloud(**vars(SMALL) | {"z": (500, 900), "per_cm3": 2e5})
-    np.save(tmp_path / "h.npy", cloud.frames(20, seed=1))
+    np.save(tmp_path / "h.npy", cloud.frames(32, seed=1))
     cornu("holo", "detect", "h.npy", *SMALL.flags, "--method=quick", "-o", "p.csv")
-    sizes = ("holo", "sizes", "p.csv", "--trials=25", "--bins=6um,20um")
+    sizes = ("holo", "sizes", "p.csv", "--trials=60")
     assert re.search(r"z from 9\S+ to 1.3mm holds \d% of the rows", cornu(*sizes).stderr)
 
 

@@ -4,7 +4,7 @@
 
 #include "holo/sizes/detector.h"
 
-enum { CN_MOST_LESSON_FRAMES = 44, CN_MOST_LESSON_ROWS = 128 };
+enum { CN_MOST_LESSON_FRAMES = 44, CN_MOST_LESSON_ROWS = 64 };
 
 /* Indices in the origin. */
 typedef struct cn_frame_list {

@@ -12,6 +12,10 @@
 /* The rows that the full calibration and each short one are learnt from, about. */
 enum { FULL_ROWS = 320, SHORT_ROWS = 32, MOST_SHORT_LESSONS = 5 };
 
+/* So many short lessons are enough if their sizes agree within this share. */
+enum { FEWEST_SHORT_LESSONS = 3 };
+static const double AGREEMENT = 0.04;
+
 /* Fewer particles in common do not tell a scale of sizes from their own noise. */
 enum { FEWEST_COMPARED = 6 };
 
@@ -124,10 +128,20 @@ static int by_scale(const void *first, const void *second)
     return a->scale != b->scale ? rising(&a->scale, &b->scale) : a->group - b->group;
 }
 
+static bool shorts_agree(const school *self)
+{
+    double least = 0, most = 0;
+    for (int i = 0; i < self->short_count; i++) {
+        least = fmin(least, self->shorts[i].scale);
+        most = fmax(most, self->shorts[i].scale);
+    }
+    return self->short_count == FEWEST_SHORT_LESSONS && most - least < AGREEMENT;
+}
+
 /* It leaves those that can be compared, in order of scale. */
 static cornu_status learn_shorts(school *self, const char *index_hint)
 {
-    for (int group = 0; group < self->groups && self->groups > 1; group++) {
+    for (int group = 0; group < self->groups && self->groups > 1 && !shorts_agree(self); group++) {
         cn_syllabus syllabus = {
             .examined = self->frames, .rows = SHORT_ROWS, .index_hint = index_hint};
         add_group(self, group, self->group_frames, &syllabus.taught);
