@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -94,13 +95,128 @@ def test_false_detections_stay_unlinked_and_draw_a_warning(cornu, track):
     assert "linked to no other" in cornu("track", "in.csv", "--device", "cpu").stderr
 
 
-def test_tracks_that_a_reversing_flow_breaks_draw_advice_that_works(cornu, track):
+def test_a_flow_that_keeps_reversing_is_linked(track):
     steps = iter(np.diff(20 * np.sin(1.2 * np.arange(22))))
     table = tracer_flows.record(lambda at: 0 * at + [next(steps), 0, 0], 300, 20, (1000,) * 3)
+    assert score(track(table))[0] >= 0.95
     assert score(track(table, "--gate", "45um"))[0] >= 0.99
-    assert "as the gate" in cornu("track", "in.csv", "--device", "cpu").stderr
+
+
+def test_a_crowded_field_draws_a_warning_of_its_wrong_links(cornu, track):
+    walk = np.random.default_rng(7)
+    table = tracer_flows.record(lambda at: walk.normal(size=at.shape) * 10, 400, 12, (490,) * 3)
+    wrong = score(track(table))[1]
+    told = re.search(r"compete for (\d+)%", cornu("track", "in.csv", "--device", "cpu").stderr)
+    assert 0.5 * wrong < int(told[1]) / 100 < 2 * wrong
     track(RECORDINGS["random walks"])
     assert cornu("track", "in.csv", "--device", "cpu").stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("count", "frames", "shape"),
+    [(200, 12, "box"), (600, 2, "box"), (150, 12, "plane"), (150, 12, "jet"), (3, 200, "box")],
+)
+def test_unrelated_positions_are_not_linked_and_the_message_says_why(
+    cornu, track, count, frames, shape
+):
+    random = np.random.default_rng(8)
+    x, y, z = random.uniform(-10, 10, (3, count * frames)) ** (5 if shape == "jet" else 1) * 50
+    table = path(np.repeat(np.arange(frames), count), x, y, z * (shape != "plane"))
+    # Two sizes of bead must not pass for evidence.
+    table["diameter_um"] = random.choice([5, 10], len(x)) * random.normal(1, 0.01, len(x))
+    assert len(set(track(table)["particle"])) >= len(x) - 2
+    assert "no better than chance" in cornu("track", "in.csv", "--device", "cpu").stderr
+    gated = cornu("track", "in.csv", "--device", "cpu", "--gate", "1m").stderr
+    assert "within the gate fit no better than chance" in gated
+
+
+def directions(count, seed):
+    steps = np.random.default_rng(seed).normal(size=(count, 3))
+    return steps / np.linalg.norm(steps, axis=1)[:, None]
+
+
+def test_three_kinds_of_motion_in_one_recording(track):
+    steps = np.r_[np.zeros((300, 3)), np.tile([30, 0, 0], (50, 1)), 25 * directions(12, 1)]
+    tracks = track(tracer_flows.record(lambda _: steps, len(steps), 15, BOX))
+    for first, end in (0, 300), (300, 350), (350, 362):
+        kind = np.isin(tracks["truth"] % len(steps), range(first, end)) & (tracks["truth"] >= 0)
+        assert score({name: cells[kind] for name, cells in tracks.items()})[0] >= 0.95
+    assert score(tracks)[1] <= 0.005
+
+
+def test_particles_that_stop_and_go_keep_their_tracks(track):
+    moves = iter(np.cumsum(np.random.default_rng(2).random((40, 100, 1)) < 0.1, axis=0) % 2)
+    steps = 12 * directions(100, 2)
+    right, wrong = score(track(tracer_flows.record(lambda _: steps * next(moves), 100, 40, BOX)))
+    assert right >= 0.99
+    assert wrong <= 0.005
+
+
+def test_links_follow_an_uneven_clock_but_not_one_that_only_jitters(cornu, track):
+    random = np.random.default_rng(3)
+    for intervals in random.choice([1, 1, 1, 2, 3], 12), random.uniform(0.5, 1.8, 12):
+        flows = (tracer_flows.cellular_flow(600, 15 * interval) for interval in intervals)
+        table = tracer_flows.record(lambda at, flows=flows: next(flows)(at), 300, 12, BOX)
+        times = np.r_[0, np.cumsum(intervals)] / 100
+        assert score(track(table | {"time_s": times[table["frame"].astype(int)]}))[0] >= 0.995
+    table = tracer_flows.record(CELLS, 300, 12, BOX)
+    stamps = (np.arange(12) + np.r_[0, random.uniform(-0.4, 0.4, 10), 0]) / 100
+    assert score(track(table | {"time_s": stamps[table["frame"].astype(int)]}))[0] >= 0.995
+    assert "taken as 0.01 s apart" in cornu("track", "in.csv", "--device", "cpu").stderr
+
+
+def test_stated_errors_keep_noisy_detections_on_their_tracks(track):
+    random = np.random.default_rng(4)
+    table = tracer_flows.record(tracer_flows.cellular_flow(600, 10), 750, 10, BOX, noise=(0, 0))
+    errors = np.where(random.random(len(table["frame"])) < 0.15, 10, 1) * [[0.4], [0.4], [3]]
+    stated = {}
+    for axis, error in zip("xyz", errors, strict=True):
+        table[f"{axis}_um"] = random.normal(table[f"{axis}_um"], error)
+        stated[f"{axis}_error_nm"] = 1000 * error
+    lost_without, lost = (1 - score(track(table | more))[0] for more in ({}, stated))
+    assert lost < min(0.01, lost_without / 2)
+
+
+def test_diameters_tell_crowded_particles_apart(track):
+    random = np.random.default_rng(5)
+    steps = iter(random.normal(size=(12, 300, 3)) * [6, 6, 0])
+    table = tracer_flows.record(lambda _: next(steps), 300, 12, (520, 520, 0), (0.3, 0))
+    sizes = random.lognormal(2, 0.4, 5000)[table["truth"].astype(int)]
+    sizes *= random.normal(1, 0.02, len(sizes))
+    assert score(track(table))[0] < 0.85
+    assert score(track(table | {"diameter_um": sizes}))[0] > 0.96
+
+
+def test_tracks_are_joined_across_long_gaps_and_newcomers_are_not(track):
+    table = tracer_flows.record(tracer_flows.cellular_flow(600, 2), 100, 70, BOX, missed=0)
+    hidden = (abs(table["frame"] - 25 - table["truth"] % 20) < 10) & (table["truth"] >= 0)
+    tracks = track({name: cells[~hidden] for name, cells in table.items()}, "--gap", 100)
+    real = tracks["truth"] >= 0
+    pairs = set(zip(tracks["truth"][real], tracks["particle"][real], strict=True))
+    assert len(pairs) <= 1.05 * len(set(tracks["truth"][real]))
+    assert len(pairs) <= len(set(tracks["particle"][real])) + 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "count"),
+    [
+        ("random.csv", 6000),
+        ("unrelated.csv", 26),
+        ("fast.csv", 100),
+        ("stuck.csv", 215),
+        ("swimmers.csv", 55),
+        ("stop-and-go.csv", 2),
+        ("dropped.csv", 30),
+        ("long-gap.csv --gap 200 --gate 10um", 1),
+    ],
+)
+def test_tables_that_once_misled(cornu, shared, arguments, count):
+    name, *options = arguments.split()
+    done = cornu("track", shared / "faults/tracks" / name, "--device", "cpu", *options)
+    tracks = read_table(done.stdout)
+    truth = tracks.get("id", tracks.get("truth", tracks["particle"]))
+    assert len(set(tracks["particle"])) == count
+    assert len(set(zip(truth, tracks["particle"], strict=True))) == count
 
 
 def test_links_in_a_plane(track):

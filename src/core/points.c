@@ -109,20 +109,26 @@ static const cn_column *find_likely_z(const cornu_table *table)
     return NULL;
 }
 
-/* Of several, the one in the unit that comes first: um. */
-static cornu_status find_length(const cornu_table *table, const char *quantity, bool needed,
-                                source *found, cn_error *error)
+const cn_column *cn_length_column(const cornu_table *table, const char *quantity, double *scale)
 {
     const cn_unit *best = NULL;
-    *found = (source){0};
+    const cn_column *column = NULL;
     for (size_t i = 0; i < table->column_count; i++) {
         const cn_unit *unit = unit_in(table->columns[i].name, quantity);
         if (unit && (!best || unit < best)) {
             best = unit;
-            *found = (source){&table->columns[i], unit->times / unit->over};
+            column = &table->columns[i];
         }
     }
-    if (best)
+    *scale = best ? best->times / best->over : 0;
+    return column;
+}
+
+static cornu_status find_length(const cornu_table *table, const char *quantity, bool needed,
+                                source *found, cn_error *error)
+{
+    found->column = cn_length_column(table, quantity, &found->scale);
+    if (found->column)
         return check_numeric(found->column, table->rows, error);
     const cn_column *bare = strcmp(quantity, "z") == 0 ? find_likely_z(table)
                             : needed                   ? cn_column_named(table, quantity)

@@ -39,6 +39,10 @@ bool cn_column_is_measured(const char *name);
 /* The column of this name in any letter case, or NULL. */
 const cn_column *cn_column_named(const cornu_table *table, const char *name);
 
+/* The column of a length, such as "x_error", and the factor that brings it to um; or NULL. Of
+ * several it takes the one in um. */
+const cn_column *cn_length_column(const cornu_table *table, const char *quantity, double *scale);
+
 /* A cell of an integer or real column; NaN for text. */
 double cn_column_number(const cn_column *column, size_t row);
 

@@ -55,6 +55,26 @@ static fixed_point find_shortest(double value, int bits)
     return (fixed_point){digits <= low ? low + 1 : digits > high ? high : digits, decimals};
 }
 
+/* The same, faster, for a value that was typed or rounded to nine digits or fewer. No two such
+ * decimals read as one double, so one that reads back is the shortest. */
+static bool find_rounded(double value, fixed_point *number)
+{
+    int decimals = 4;
+    while (value * powers_of_ten[decimals] < 1e8)
+        decimals += 4;
+    if (value >= 1e9)
+        return false;
+    uint64_t digits = (uint64_t)(int64_t)(value * powers_of_ten[decimals] + 0.5);
+    if ((double)digits / powers_of_ten[decimals] != value)
+        return false;
+    for (; decimals >= 4 && digits % 10000 == 0; decimals -= 4)
+        digits /= 10000;
+    for (; decimals > 0 && digits % 10 == 0; decimals--)
+        digits /= 10;
+    *number = (fixed_point){digits, decimals};
+    return true;
+}
+
 static size_t print_fixed(bool is_negative, fixed_point number, char *text)
 {
     char reversed[CN_DECIMAL_SIZE], *first = reversed + sizeof reversed;
@@ -95,7 +115,7 @@ size_t cn_print_real(double value, char text[CN_DECIMAL_SIZE])
     if (!(magnitude < 1e15) || (magnitude < 1e-4 && value != 0))
         return print_scientific(value, text);
     fixed_point number = {(uint64_t)magnitude, 0};
-    if ((double)number.digits != magnitude)
+    if ((double)number.digits != magnitude && !find_rounded(magnitude, &number))
         number = find_shortest(magnitude, DBL_MANT_DIG);
     if (number.decimals == 0)
         number = (fixed_point){number.digits * 10, 1};

@@ -4,6 +4,7 @@
 
 #include "core/nearest.h"
 #include "core/pool.h"
+#include "track/detections.h"
 
 /* A step from one frame to the next that is believed to be right. */
 typedef struct cn_guide {
@@ -19,6 +20,6 @@ bool cn_flow_at(const cn_tree *tree, const cn_guide *guides, const double at[3],
  * takes the one whose step its neighbours could take too. `spacing` is the usual distance between
  * particles; the tree indexes `targets`. False when memory ran out. */
 bool cn_flow_vote(cn_pool *pool, cn_guide *guides, int count, const cn_tree *tree,
-                  const cn_point *targets, double spacing);
+                  const cn_detection *targets, double spacing);
 
 #endif

@@ -1,20 +1,22 @@
-/* Links detections from frame to frame. docs/tracking.md describes the method. */
+/* Links a whole table: one kind of motion after another, each weighed against chance, and then the
+ * tracks with each other. docs/tracking.md describes the method. */
 #ifndef CN_TRACK_LINK_H
 #define CN_TRACK_LINK_H
 
-#include "core/points.h"
-#include "core/pool.h"
+#include "track/linker.h"
 
-enum { CN_MAX_GAP = 50 };
+typedef struct cn_link_outcome {
+    double gate[CN_DIRECTIONS]; /* of the first kind's established tracks, at the end */
+    /* Links of the first kind that were made, and those on tracks that beat chance. The others
+     * stay only where the user gave a gate. */
+    int32_t links, sound_links;
+    int32_t contested_links; /* among the sound ones; about as many are wrong */
+    bool evened_clock; /* the particles show that the times only jitter, so they were made even */
+} cn_link_outcome;
 
-typedef struct cn_link_options {
-    double gate[2]; /* um, across and along z; 0 takes it from the data */
-    int gap;        /* frames in a row that a particle may be missing from */
-} cn_link_options;
-
-/* Sets next[i] to the point that follows point i on its track, or to -1, and `gate` to the radii
- * that established tracks had at the end. There must be a point. */
-cornu_status cn_link(cn_pool *pool, const cn_points *points, const cn_link_options *options,
-                     int32_t *next, double gate[2], cn_error *error);
+/* Sets next[i] to the detection that follows detection i on its track, or to -1. There must be a
+ * detection. */
+cornu_status cn_link_all(cn_pool *pool, cn_detections *detections, const cn_link_options *options,
+                         int32_t *next, cn_link_outcome *outcome, cn_error *error);
 
 #endif

@@ -34,7 +34,7 @@ static int ascending(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-double cn_quantile(double *values, int count, double share)
+void cn_sort(double *values, int count)
 {
     if (count > 24)
         qsort(values, (size_t)count, sizeof *values, ascending);
@@ -46,5 +46,10 @@ double cn_quantile(double *values, int count, double share)
                 values[place] = values[place - 1];
             values[place] = value;
         }
+}
+
+double cn_quantile(double *values, int count, double share)
+{
+    cn_sort(values, count);
     return values[(int)(share * (count - 1) + 0.5)];
 }

@@ -26,6 +26,9 @@ static inline void cn_regression_add(cn_regression *fit, const double *terms, co
 /* A term that the data leave open gets the coefficient 0. */
 void cn_regression_solve(cn_regression *fit);
 
+/* Into rising order. */
+void cn_sort(double *values, int count);
+
 /* The value that this share of the others lies below. It reorders them; there must be one. */
 double cn_quantile(double *values, int count, double share);
 

@@ -1,7 +1,8 @@
 /* The operation `track`: a table of detections in, the same rows with tracks and velocities out. */
+#include "core/points.h"
 #include "operation/step.h"
 #include "track/link.h"
-#include "track/strays.h"
+#include "track/tracks.h"
 #include "track/velocity.h"
 
 #include <math.h>
@@ -9,7 +10,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { ADDED_COLUMNS = 4, DROPPED = -1, UNVISITED = -2, FEW_STRAYS = 20 };
+enum { ADDED_COLUMNS = 4, DROPPED = -1, FEW = 20 };
 
 static const char *const added_names[2][ADDED_COLUMNS] = {
     {"particle", "vx_um_per_frame", "vy_um_per_frame", "vz_um_per_frame"},
@@ -21,80 +22,41 @@ typedef struct finding {
 } finding;
 
 typedef struct tracker {
-    cornu_table *detections;
-    cn_points points;
+    cornu_table *table;
+    cn_detections detections;
     int32_t *next;
-    finding *findings; /* one for each point */
+    cn_tracks tracks;
+    finding *findings; /* one for each detection */
     cn_sample *samples;
     cn_column_spec *columns;
-    double fps;
-    const cn_column *times;
-    size_t strays;  /* points that are linked to no other */
-    size_t endings; /* tracks that end before the last frame */
 } tracker;
 
 static cornu_status process(cn_step *step, void *state)
 {
     tracker *self = state;
-    return cn_table_append(&self->detections, cn_step_input_table(step, 0), step->error);
+    return cn_table_append(&self->table, cn_step_input_table(step, 0), step->error);
 }
 
-static double time_of(const tracker *self, const cn_point *point)
-{
-    if (self->times)
-        return cn_column_number(self->times, point->row);
-    return (double)point->frame / (self->fps > 0 ? self->fps : 1);
-}
-
-static void choose_clock(cn_step *step, tracker *self)
-{
-    const cn_value *fps = cn_step_value(step, "fps");
-    self->fps = fps->known ? fps->number : 0;
-    self->times = fps->known ? NULL : cn_column_named(self->detections, "time_s");
-    for (size_t i = 0; self->times && i < self->points.count; i++) {
-        const cn_point *point = &self->points.items[i];
-        if (self->next[i] >= 0 &&
-            !(time_of(self, &self->points.items[self->next[i]]) > time_of(self, point))) {
-            cn_step_warn(step,
-                         "time_s does not rise after frame %lld, so velocities are per frame; "
-                         "give fps to have them per second",
-                         (long long)point->frame);
-            self->times = NULL;
-        }
-    }
-}
-
-/* Numbers the tracks in the order they begin. Gives how many points are on those that are kept. */
-static size_t follow_tracks(const cn_step *step, tracker *self)
+static void follow_tracks(const cn_step *step, tracker *self)
 {
     const int window = (int)cn_step_value(step, "smooth")->number;
-    const double min_length = cn_step_value(step, "min_length")->number;
-    for (size_t i = 0; i < self->points.count; i++)
-        self->findings[i].particle = UNVISITED;
-    size_t kept = 0;
-    int32_t tracks = 0;
-    const int64_t last_frame =
-        self->points.count > 0 ? self->points.items[self->points.count - 1].frame : 0;
-    for (int32_t first = 0; first < (int32_t)self->points.count; first++) {
-        if (self->findings[first].particle != UNVISITED)
-            continue;
-        int length = 0;
-        for (int32_t i = first; i >= 0; i = self->next[i]) {
-            const cn_point *point = &self->points.items[i];
-            self->endings += self->next[i] < 0 && point->frame < last_frame;
-            self->samples[length++] =
-                (cn_sample){time_of(self, point), {point->at[0], point->at[1], point->at[2]}};
+    const cn_detections *all = &self->detections;
+    for (int32_t i = 0; i < all->count; i++)
+        self->findings[i].particle = DROPPED;
+    for (int32_t track = 0; track < self->tracks.count; track++) {
+        const int32_t *members = self->tracks.members + self->tracks.firsts[track];
+        const int length = cn_track_length(&self->tracks, track);
+        for (int i = 0; i < length; i++) {
+            const double *at = all->items[members[i]].at;
+            self->samples[i] =
+                (cn_sample){cn_ticks_of(all, members[i]) * all->tick, {at[0], at[1], at[2]}};
         }
-        self->strays += length == 1;
-        const int32_t particle = length >= min_length ? tracks++ : DROPPED;
-        kept += particle == DROPPED ? 0 : (size_t)length;
-        for (int32_t i = first, place = 0; i >= 0; i = self->next[i], place++) {
+        for (int i = 0; i < length; i++) {
             double v[3];
-            cn_track_velocity(self->samples, length, place, window, v);
-            self->findings[i] = (finding){particle, {(float)v[0], (float)v[1], (float)v[2]}};
+            cn_track_velocity(self->samples, length, i, window, v);
+            self->findings[members[i]] = (finding){track, {(float)v[0], (float)v[1], (float)v[2]}};
         }
     }
-    return kept;
 }
 
 static bool is_added(const char *name)
@@ -110,12 +72,11 @@ static cornu_status copy_column(const tracker *self, cornu_table *tracks, size_t
                                 cn_error *error)
 {
     cn_column *target = &tracks->columns[index];
-    const cn_column *source =
-        &self->detections->columns[cornu_table_find(self->detections, target->name)];
-    for (size_t i = 0, row = 0; i < self->points.count; i++) {
+    const cn_column *source = &self->table->columns[cornu_table_find(self->table, target->name)];
+    for (size_t i = 0, row = 0; i < (size_t)self->detections.count; i++) {
         if (self->findings[i].particle == DROPPED)
             continue;
-        const size_t from = self->points.items[i].row;
+        const size_t from = (size_t)self->detections.items[i].row;
         if (target->type == source->type)
             CN_TRY(cn_table_copy_cell(tracks, index, row, source, from, error));
         else /* frames that were written as 3.0 */
@@ -127,7 +88,7 @@ static cornu_status copy_column(const tracker *self, cornu_table *tracks, size_t
 
 static cornu_status give_tracks(cn_step *step, tracker *self, size_t rows)
 {
-    const cornu_table *detections = self->detections;
+    const cornu_table *detections = self->table;
     size_t copied = 0;
     for (size_t i = 0; i < detections->column_count; i++) {
         const cn_column *column = &detections->columns[i];
@@ -139,7 +100,7 @@ static cornu_status give_tracks(cn_step *step, tracker *self, size_t rows)
             cn_step_warn(step, "the table has tracks already; they are replaced");
     }
     for (size_t i = 0; i < ADDED_COLUMNS; i++)
-        self->columns[copied + i] = (cn_column_spec){added_names[self->times || self->fps > 0][i],
+        self->columns[copied + i] = (cn_column_spec){added_names[self->detections.has_clock][i],
                                                      i ? CORNU_COLUMN_REAL : CORNU_COLUMN_INTEGER};
     cornu_table *tracks;
     CN_TRY(cn_step_output_table(step, 0, self->columns, copied + ADDED_COLUMNS, &tracks));
@@ -147,7 +108,7 @@ static cornu_status give_tracks(cn_step *step, tracker *self, size_t rows)
     for (size_t i = 0; i < copied; i++)
         CN_TRY(copy_column(self, tracks, i, step->error));
     cn_column *added = &tracks->columns[copied];
-    for (size_t i = 0, row = 0; i < self->points.count; i++) {
+    for (size_t i = 0, row = 0; i < (size_t)self->detections.count; i++) {
         const finding *found = &self->findings[i];
         if (found->particle == DROPPED)
             continue;
@@ -159,68 +120,95 @@ static cornu_status give_tracks(cn_step *step, tracker *self, size_t rows)
     return CORNU_OK;
 }
 
-static cornu_status link_points(cn_step *step, tracker *self)
+static void warn_of_links(cn_step *step, const tracker *self, const cn_link_outcome *outcome)
 {
-    static const char *const gate_names[] = {"gate", "gate_z"};
+    const cn_detections *all = &self->detections;
+    int32_t links = 0, endings = 0;
+    for (int32_t i = 0; i < all->count; i++) {
+        links += self->next[i] >= 0;
+        endings += self->next[i] < 0 && all->items[i].frame < all->frame_count - 1;
+    }
+    const bool is_gated = cn_step_value(step, "gate")->known;
+    if (all->frame_count == 1)
+        cn_step_warn(step, "all detections are in one frame, so there is nothing to link");
+    else if (is_gated && outcome->links > FEW && 2 * outcome->sound_links < outcome->links)
+        cn_step_warn(step,
+                     "%d of the %d links within the gate fit no better than chance; without a "
+                     "gate, such links are left out",
+                     outcome->links - outcome->sound_links, outcome->links);
+    else if (!is_gated && endings > 2 && 20.0 * links < endings)
+        cn_step_warn(step, "the positions in one frame foretell those in the next no better than "
+                           "chance, so next to none are linked; the frames may be too far apart in "
+                           "time, or the particles too crowded for their steps");
+    else if (!is_gated && endings > FEW && 6.0 * endings > all->count)
+        cn_step_warn(step,
+                     "tracks end at %d of %d detections, and many are linked to no other; if these "
+                     "are real and stay in view, give the largest step that you expect as the gate",
+                     endings, all->count);
+    if (outcome->contested_links > FEW && 20.0 * outcome->contested_links > outcome->sound_links)
+        cn_step_warn(step,
+                     "the steps are long for so crowded a field: tracks compete for %.0f%% of the "
+                     "links, and about as many are likely wrong",
+                     100.0 * outcome->contested_links / outcome->sound_links);
+}
+
+static cornu_status link_detections(cn_step *step, tracker *self)
+{
+    static const char *const gate_names[CN_DIRECTIONS] = {"gate", "gate_z"};
     cn_link_options options = {.gap = (int)cn_step_value(step, "gap")->number};
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < CN_DIRECTIONS; i++) {
         const cn_value *given = cn_step_value(step, gate_names[i]);
         options.gate[i] = given->known ? given->number : 0;
     }
-    double gate[2];
-    CN_TRY(cn_link(step->device->pool, &self->points, &options, self->next, gate, step->error));
-    for (int i = 0; i < 2; i++)
-        cn_step_resolve(step, gate_names[i], (cn_value){.parts = 1, .number = gate[i]});
-    if (options.gate[0] > 0)
-        return CORNU_OK;
-    return cn_link_strays(step->device->pool, &self->points, &options, self->next, step->error);
-}
-
-static void warn_of_strays(cn_step *step, const tracker *self)
-{
-    const size_t count = self->points.count;
-    if (count > 0 && self->points.items[0].frame == self->points.items[count - 1].frame)
-        cn_step_warn(step, "all detections are in one frame, so there is nothing to link");
-    else if (self->strays > FEW_STRAYS && 10 * self->strays > count &&
-             !cn_step_value(step, "gate")->known)
+    cn_link_outcome outcome;
+    CN_TRY(cn_link_all(step->device->pool, &self->detections, &options, self->next, &outcome,
+                       step->error));
+    for (int i = 0; i < CN_DIRECTIONS; i++)
+        cn_step_resolve(step, gate_names[i], (cn_value){.parts = 1, .number = outcome.gate[i]});
+    if (outcome.evened_clock)
         cn_step_warn(step,
-                     "%zu of %zu detections are linked to no other; if they are real, give the "
-                     "largest step that you expect as the gate",
-                     self->strays, count);
-    else if (self->endings > FEW_STRAYS && 3 * self->endings > count &&
-             !cn_step_value(step, "gate")->known)
-        cn_step_warn(step,
-                     "tracks end at %zu of %zu detections; if the particles stay in view, give the "
-                     "largest step that you expect as the gate",
-                     self->endings, count);
+                     "time_s is uneven, but the particles move as if the frames were not; they are "
+                     "taken as %.6g s apart",
+                     self->detections.tick);
+    warn_of_links(step, self, &outcome);
+    return CORNU_OK;
 }
 
 static cornu_status flush(cn_step *step, void *state)
 {
     tracker *self = state;
-    if (!self->detections)
+    if (!self->table)
         return CORNU_OK;
-    CN_TRY(cn_points_read(self->detections, CN_NEEDS_FRAME, &self->points, step->error));
-    const size_t count = self->points.count;
+    const cn_value *fps = cn_step_value(step, "fps");
+    CN_TRY(cn_detections_read(self->table, fps->known ? fps->number : 0, &self->detections,
+                              step->error));
+    if (self->detections.stalled_frame >= 0)
+        cn_step_warn(step,
+                     "time_s does not rise after frame %lld, so velocities are per frame; "
+                     "give fps to have them per second",
+                     (long long)self->detections.stalled_frame);
+    const size_t count = (size_t)self->detections.count;
     self->next = calloc(count + 1, sizeof *self->next);
     self->findings = calloc(count + 1, sizeof *self->findings);
     self->samples = calloc(count + 1, sizeof *self->samples);
-    self->columns = calloc(self->detections->column_count + ADDED_COLUMNS, sizeof *self->columns);
+    self->columns = calloc(self->table->column_count + ADDED_COLUMNS, sizeof *self->columns);
     if (!self->next || !self->findings || !self->samples || !self->columns)
         return cn_out_of_memory(step->error);
     if (count > 0)
-        CN_TRY(link_points(step, self));
-    choose_clock(step, self);
-    const size_t rows = follow_tracks(step, self);
-    warn_of_strays(step, self);
-    return give_tracks(step, self, rows);
+        CN_TRY(link_detections(step, self));
+    CN_TRY(cn_tracks_of_links(&self->detections, self->next,
+                              cn_step_value(step, "min_length")->number, &self->tracks,
+                              step->error));
+    follow_tracks(step, self);
+    return give_tracks(step, self, (size_t)self->tracks.firsts[self->tracks.count]);
 }
 
 static void release(void *state)
 {
     tracker *self = state;
-    cornu_table_release(self->detections);
-    free(self->points.items);
+    cornu_table_release(self->table);
+    cn_detections_release(&self->detections);
+    cn_tracks_release(&self->tracks);
     free(self->next);
     free(self->findings);
     free(self->samples);
@@ -238,7 +226,9 @@ const cornu_descriptor cn_track = {
             "its velocity in vx_um_per_s, vy_um_per_s and vz_um_per_s; these are per frame when "
             "there is neither fps nor a column time_s.\n"
             "A track's next place is predicted from its own past and from its neighbours. How far "
-            "to trust each, and the gates, are learned from the table.",
+            "to trust each, and the gates, are learned from the table, for each kind of motion "
+            "in it. time_s, stated errors and diameters are used where it has them. Unless a gate "
+            "is given, tracks that fit no better than chance are left unlinked.",
     .example = "cornu track particles.csv --fps 4000 -o tracks.csv\n"
                "cornu track particles.csv --min-length 5 -o tracks.vtk",
     .reach = CN_REACH_STREAM,
@@ -256,7 +246,8 @@ const cornu_descriptor cn_track = {
          .help = "How far a detection may lie from a track's predicted place, in x and y"},
         {.name = "gate_z", .type = CN_LENGTH, .default_value = "auto", .minimum = "0.001nm",
          .help = "The same along z"},
-        {.name = "gap", .type = CN_INTEGER, .default_value = "2", .minimum = "0", .maximum = "50",
+        {.name = "gap", .type = CN_INTEGER, .default_value = "2", .minimum = "0",
+         .maximum = "1000000",
          .help = "Frames in a row that a particle may be missing from; the gates grow meanwhile"},
         {.name = "smooth", .type = CN_INTEGER, .default_value = "5", .minimum = "2",
          .maximum = "1001", .help = "Detections that each velocity is fitted to"},

@@ -35,7 +35,7 @@ typedef struct election {
     int count;
     cn_tree sources;
     const cn_tree *tree;
-    const cn_point *targets;
+    const cn_detection *targets;
     double spacing, drift[3];
     ballot *ballots;
 } election;
@@ -164,7 +164,7 @@ static void take_winners(const election *vote, cn_guide *guides)
 }
 
 bool cn_flow_vote(cn_pool *pool, cn_guide *guides, int count, const cn_tree *tree,
-                  const cn_point *targets, double spacing)
+                  const cn_detection *targets, double spacing)
 {
     election vote = {.guides = guides,
                      .count = count,

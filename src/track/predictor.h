@@ -3,15 +3,16 @@
  * The predicted step is a weighted sum of three cues. Weights and scatter are fitted to the links
  * already made, apart for x and y and for z, and apart for tracks with no, one and more links. So
  * smooth flow, noisy depth and Brownian motion each get the predictor that suits them. */
-#ifndef CN_TRACK_MOTION_H
-#define CN_TRACK_MOTION_H
+#ifndef CN_TRACK_PREDICTOR_H
+#define CN_TRACK_PREDICTOR_H
+
+#include "track/detections.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
 enum { CN_NEW_TRACK, CN_YOUNG_TRACK, CN_OLD_TRACK, CN_TRACK_AGES };
-enum { CN_ACROSS, CN_ALONG };
-enum { CN_CUES = 3, CN_MOTION_SAMPLES = 512 };
+enum { CN_CUES = 3, CN_LAW_SAMPLES = 512 };
 
 /* Steps are in um for each frame. */
 typedef struct cn_history {
@@ -21,7 +22,7 @@ typedef struct cn_history {
     float slow[3];   /* a long running mean, which starts as the neighbours' step */
 } cn_history;
 
-typedef struct cn_motion_law {
+typedef struct cn_step_law {
     double weights[2][CN_CUES];
     double scatter[2]; /* um, like a standard deviation */
 
@@ -29,26 +30,26 @@ typedef struct cn_motion_law {
     struct {
         cn_history before;
         float step[3];
-    } samples[CN_MOTION_SAMPLES];
+    } samples[CN_LAW_SAMPLES];
     uint64_t seen, seen_when_fitted;
-} cn_motion_law;
+} cn_step_law;
 
-typedef struct cn_motion {
-    cn_motion_law laws[CN_TRACK_AGES];
+typedef struct cn_predictor {
+    cn_step_law laws[CN_TRACK_AGES];
     double spacing;
-} cn_motion;
+} cn_predictor;
 
 /* `spacing` is the usual distance between particles. It sets the scatter until links are seen. */
-void cn_motion_start(cn_motion *motion, double spacing);
-void cn_motion_predict(const cn_motion *motion, const cn_history *history, double step[3]);
-void cn_motion_observe(cn_motion *motion, const cn_history *history, const double step[3]);
+void cn_predictor_start(cn_predictor *predictor, double spacing);
+void cn_predictor_predict(const cn_predictor *predictor, const cn_history *history, double step[3]);
+void cn_predictor_observe(cn_predictor *predictor, const cn_history *history, const double step[3]);
 
 /* Fits each law that has seen enough that is new. */
-void cn_motion_learn(cn_motion *motion);
-bool cn_motion_is_known(const cn_motion *motion);
+void cn_predictor_learn(cn_predictor *predictor);
+bool cn_predictor_is_known(const cn_predictor *predictor);
 
 /* That of this age, or of a younger one while there is too little to go by. */
-const double *cn_motion_scatter(const cn_motion *motion, int age);
+const double *cn_predictor_scatter(const cn_predictor *predictor, int age);
 
 void cn_history_add(cn_history *history, const double step[3]);
 

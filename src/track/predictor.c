@@ -1,4 +1,4 @@
-#include "track/motion.h"
+#include "track/predictor.h"
 
 #include "core/arithmetic.h"
 #include "core/random.h"
@@ -24,39 +24,39 @@ static const double expected_weights[CN_TRACK_AGES][CN_CUES] = {
 #define CAUTIOUS_SCATTER 0.08
 #define LEAST_SCATTER 1e-4
 
-void cn_motion_start(cn_motion *motion, double spacing)
+void cn_predictor_start(cn_predictor *predictor, double spacing)
 {
-    memset(motion, 0, sizeof *motion);
-    motion->spacing = spacing;
+    memset(predictor, 0, sizeof *predictor);
+    predictor->spacing = spacing;
     for (int age = 0; age < CN_TRACK_AGES; age++)
         for (int direction = CN_ACROSS; direction <= CN_ALONG; direction++) {
-            motion->laws[age].scatter[direction] = CAUTIOUS_SCATTER * spacing;
-            memcpy(motion->laws[age].weights[direction], expected_weights[age],
+            predictor->laws[age].scatter[direction] = CAUTIOUS_SCATTER * spacing;
+            memcpy(predictor->laws[age].weights[direction], expected_weights[age],
                    sizeof expected_weights[age]);
         }
 }
 
-static double predict_axis(const cn_motion_law *law, const cn_history *history, int axis)
+static double predict_axis(const cn_step_law *law, const cn_history *history, int axis)
 {
     const double *weights = law->weights[axis == 2 ? CN_ALONG : CN_ACROSS];
     return weights[0] * history->last[axis] + weights[1] * history->recent[axis] +
            weights[2] * history->slow[axis];
 }
 
-void cn_motion_predict(const cn_motion *motion, const cn_history *history, double step[3])
+void cn_predictor_predict(const cn_predictor *predictor, const cn_history *history, double step[3])
 {
     for (int axis = 0; axis < 3; axis++)
-        step[axis] = predict_axis(&motion->laws[history->age], history, axis);
+        step[axis] = predict_axis(&predictor->laws[history->age], history, axis);
 }
 
-void cn_motion_observe(cn_motion *motion, const cn_history *history, const double step[3])
+void cn_predictor_observe(cn_predictor *predictor, const cn_history *history, const double step[3])
 {
-    cn_motion_law *law = &motion->laws[history->age];
+    cn_step_law *law = &predictor->laws[history->age];
     const uint64_t number = law->seen++;
-    const uint64_t slot = number < CN_MOTION_SAMPLES
+    const uint64_t slot = number < CN_LAW_SAMPLES
                               ? number
                               : cn_random_bits(0, number) % CN_MIN(law->seen, (uint64_t)HORIZON);
-    if (slot >= CN_MOTION_SAMPLES)
+    if (slot >= CN_LAW_SAMPLES)
         return;
     law->samples[slot].before = *history;
     for (int axis = 0; axis < 3; axis++)
@@ -64,7 +64,7 @@ void cn_motion_observe(cn_motion *motion, const cn_history *history, const doubl
 }
 
 typedef struct lesson {
-    cn_motion_law *law;
+    cn_step_law *law;
     int direction, first_axis, axes, samples;
 } lesson;
 
@@ -76,7 +76,7 @@ static double error_of(const lesson *from, int sample, int axis)
 
 static double measure_scatter(const lesson *from)
 {
-    double errors[2 * CN_MOTION_SAMPLES];
+    double errors[2 * CN_LAW_SAMPLES];
     int count = 0;
     for (int sample = 0; sample < from->samples; sample++)
         for (int axis = from->first_axis; axis < from->first_axis + from->axes; axis++)
@@ -105,9 +105,9 @@ static void fit_weights(const lesson *from, double scatter, const double *expect
     memcpy(from->law->weights[from->direction], fit.sums[0], CN_CUES * sizeof(double));
 }
 
-static void learn_law(cn_motion_law *law, const double *expected, double spacing)
+static void learn_law(cn_step_law *law, const double *expected, double spacing)
 {
-    const int samples = (int)CN_MIN(law->seen, (uint64_t)CN_MOTION_SAMPLES);
+    const int samples = (int)CN_MIN(law->seen, (uint64_t)CN_LAW_SAMPLES);
     const bool enough = samples >= ENOUGH_SAMPLES;
     const double least = spacing * (enough ? LEAST_SCATTER : CAUTIOUS_SCATTER);
     const lesson lessons[] = {{law, CN_ACROSS, 0, 2, samples}, {law, CN_ALONG, 2, 1, samples}};
@@ -121,25 +121,25 @@ static void learn_law(cn_motion_law *law, const double *expected, double spacing
     law->seen_when_fitted = law->seen;
 }
 
-void cn_motion_learn(cn_motion *motion)
+void cn_predictor_learn(cn_predictor *predictor)
 {
     for (int age = 0; age < CN_TRACK_AGES; age++) {
-        cn_motion_law *law = &motion->laws[age];
+        cn_step_law *law = &predictor->laws[age];
         if (law->seen - law->seen_when_fitted > CN_MIN(law->seen / 8, (uint64_t)HORIZON))
-            learn_law(law, expected_weights[age], motion->spacing);
+            learn_law(law, expected_weights[age], predictor->spacing);
     }
 }
 
-bool cn_motion_is_known(const cn_motion *motion)
+bool cn_predictor_is_known(const cn_predictor *predictor)
 {
-    return motion->laws[CN_NEW_TRACK].seen_when_fitted >= ENOUGH_SAMPLES;
+    return predictor->laws[CN_NEW_TRACK].seen_when_fitted >= ENOUGH_SAMPLES;
 }
 
-const double *cn_motion_scatter(const cn_motion *motion, int age)
+const double *cn_predictor_scatter(const cn_predictor *predictor, int age)
 {
-    while (age > CN_NEW_TRACK && motion->laws[age].seen_when_fitted < ENOUGH_SAMPLES)
+    while (age > CN_NEW_TRACK && predictor->laws[age].seen_when_fitted < ENOUGH_SAMPLES)
         age--;
-    return motion->laws[age].scatter;
+    return predictor->laws[age].scatter;
 }
 
 void cn_history_add(cn_history *history, const double step[3])

@@ -1,0 +1,25 @@
+/* Detections in order of their tracks. */
+#ifndef CN_TRACK_TRACKS_H
+#define CN_TRACK_TRACKS_H
+
+#include "track/detections.h"
+
+typedef struct cn_tracks {
+    cn_detections *detections;
+    int32_t *members; /* places among the detections, track after track, each in order of time */
+    int32_t *firsts;  /* where each track begins in `members`, and lastly where they end */
+    int32_t count;
+} cn_tracks;
+
+/* In the order that they begin, without those of fewer than `shortest` detections. `next` is as in
+ * link.h. Release them also after a failure. */
+cornu_status cn_tracks_of_links(cn_detections *detections, const int32_t *next, double shortest,
+                                cn_tracks *tracks, cn_error *error);
+void cn_tracks_release(cn_tracks *tracks);
+
+static inline int32_t cn_track_length(const cn_tracks *tracks, int32_t track)
+{
+    return tracks->firsts[track + 1] - tracks->firsts[track];
+}
+
+#endif
