@@ -330,7 +330,8 @@ def test_reads_a_table_as_a_spreadsheet_saves_it(cornu, tmp_path):
 def test_a_table_without_rows_gives_none(cornu, tmp_path):
     (tmp_path / "in.csv").write_text("frame,x_um,y_um,z_um\n")
     assert cornu("track", "in.csv").stdout.splitlines() == [
-        "frame,x_um,y_um,z_um,particle,vx_um_per_frame,vy_um_per_frame,vz_um_per_frame"
+        "frame,x_um,y_um,z_um,particle,vx_um_per_frame,vy_um_per_frame,vz_um_per_frame,"
+        "vx_error_um_per_frame,vy_error_um_per_frame,vz_error_um_per_frame"
     ]
 
 

@@ -9,10 +9,10 @@ static const char error_word[] = "_error";
 static const struct {
     const char *word, *symbol;
     int power;
-} units[] = {{"um", "um", 1},    {"um2", "um", 2},     {"um3", "um", 3},  {"nm", "nm", 1},
-             {"mm", "mm", 1},    {"cm3", "cm", 3},     {"m3", "m", 3},    {"g", "g", 1},
-             {"s", "s", 1},      {"ms", "ms", 1},      {"rad", "rad", 1}, {"deg", "degree", 1},
-             {"px", "pixel", 1}, {"frame", "frame", 1}};
+} units[] = {{"um", "um", 1},    {"um2", "um", 2},      {"um3", "um", 3},  {"nm", "nm", 1},
+             {"mm", "mm", 1},    {"cm3", "cm", 3},      {"m3", "m", 3},    {"g", "g", 1},
+             {"s", "s", 1},      {"ms", "ms", 1},       {"rad", "rad", 1}, {"deg", "degree", 1},
+             {"px", "pixel", 1}, {"frame", "frame", 1}, {"s2", "s", 2},    {"frame2", "frame", 2}};
 
 /* Those that their own words do not explain, and those that are pure numbers. */
 static const struct {
@@ -21,6 +21,17 @@ static const struct {
 } quantities[] = {{"x", "position along a row"},
                   {"y", "position down a column"},
                   {"z", "distance from the hologram plane towards the light"},
+                  {"vx", "velocity along x"},
+                  {"vy", "velocity along y"},
+                  {"vz", "velocity along z"},
+                  {"ax", "acceleration along x"},
+                  {"ay", "acceleration along y"},
+                  {"az", "acceleration along z"},
+                  {"msd", "mean squared displacement"},
+                  {"diffusion", "diffusion coefficient along x and y"},
+                  {"diffusion_z", "diffusion coefficient along z"},
+                  {"localisation", "a position along x or y"},
+                  {"localisation_z", "a position along z"},
                   {"time", "time in the recording"},
                   {"diameter_low", "lower edge of the size bin"},
                   {"diameter_high", "upper edge of the size bin"},

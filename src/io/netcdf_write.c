@@ -4,6 +4,7 @@
 #include "core/points.h"
 #include "core/text.h"
 #include "io/encoder.h"
+#include "io/flow_grid.h"
 #include "io/netcdf_layout.h"
 #include "io/netcdf_library.h"
 #include "io/netcdf_names.h"
@@ -28,7 +29,7 @@ typedef struct dataset {
     const cn_netcdf *nc;
     char folder[PATH_MAX], path[PATH_MAX];
     FILE *content;
-    bool is_open;
+    bool is_open, holds_flow;
     int id, record_dimension, bin_dimension;
     cn_netcdf_layout layout;
     double *edges;
@@ -113,6 +114,16 @@ static int type_of(const cn_column *column)
     return is_whole ? CN_NC_INT64 : CN_NC_DOUBLE;
 }
 
+static void label(dataset *self, int id, const cornu_table *rows, const cn_column *column)
+{
+    const cn_cf_labels labels = cn_cf_labels_of(column->name);
+    put_text(self, id, "units", column->type == CORNU_COLUMN_TEXT ? "" : labels.units);
+    put_text(self, id, "long_name", labels.long_name);
+    for (size_t other = 0; other < rows->column_count; other++)
+        if (cn_is_error_of(rows->columns[other].name, column->name))
+            put_text(self, id, "ancillary_variables", rows->columns[other].name);
+}
+
 static void define_column(dataset *self, const cornu_table *rows, size_t index)
 {
     const cn_netcdf_layout layout = self->layout;
@@ -136,12 +147,16 @@ static void define_column(dataset *self, const cornu_table *rows, size_t index)
     }
     if (made->type == CN_NC_DOUBLE && !is_time)
         CALL(self, put_attribute, made->id, "_FillValue", CN_NC_DOUBLE, 1, &(double){NAN});
-    const cn_cf_labels labels = cn_cf_labels_of(column->name);
-    put_text(self, made->id, "units", made->type == CN_NC_STRING ? "" : labels.units);
-    put_text(self, made->id, "long_name", is_time ? "start of the step" : labels.long_name);
-    for (size_t other = 0; other < rows->column_count; other++)
-        if (cn_is_error_of(rows->columns[other].name, column->name))
-            put_text(self, made->id, "ancillary_variables", rows->columns[other].name);
+    label(self, made->id, rows, column);
+    put_text(self, made->id, "long_name", is_time ? "start of the step" : "");
+}
+
+static void label_file(dataset *self)
+{
+    char source[64];
+    put_text(self, CN_NC_GLOBAL, "Conventions", "CF-1.9");
+    put_text(self, CN_NC_GLOBAL, "source",
+             cn_format(source, sizeof source, "Cornu %s", cornu_version()));
 }
 
 static cornu_status define(dataset *self, const cornu_table *rows, cn_error *error)
@@ -151,10 +166,7 @@ static cornu_status define(dataset *self, const cornu_table *rows, cn_error *err
     self->variables = calloc(rows->column_count + 1, sizeof *self->variables);
     if (!self->edges || !self->variables)
         return cn_out_of_memory(error);
-    char source[64];
-    put_text(self, CN_NC_GLOBAL, "Conventions", "CF-1.9");
-    put_text(self, CN_NC_GLOBAL, "source",
-             cn_format(source, sizeof source, "Cornu %s", cornu_version()));
+    label_file(self);
     if (self->layout.has_records)
         CALL(self, add_dimension, self->layout.bins > 0 ? "time" : "row", CN_NC_UNLIMITED,
              &self->record_dimension);
@@ -197,8 +209,77 @@ static cornu_status put_column(dataset *self, const cn_column *column, const var
     return self->result ? scratch_failure(self->nc->describe(self->result), error) : CORNU_OK;
 }
 
+/* A variable of every `stride`th row, over some of a grid's dimensions. */
+typedef struct slab {
+    const char *name;
+    int rank, dimensions[CN_GRID_AXES];
+    size_t counts[CN_GRID_AXES], stride;
+    bool is_coordinate, is_time;
+} slab;
+
+/* `values` has room for all rows. */
+static void put_slab(dataset *self, const cornu_table *rows, const cn_column *column,
+                     const slab *shape, double *values)
+{
+    int id = 0;
+    CALL(self, add_variable, shape->name, CN_NC_DOUBLE, shape->rank, shape->dimensions, &id);
+    if (!shape->is_coordinate)
+        CALL(self, put_attribute, id, "_FillValue", CN_NC_DOUBLE, 1, &(double){NAN});
+    label(self, id, rows, column);
+    /* ParaView would take the axes X and Y for longitude and latitude. */
+    put_text(self, id, "axis", shape->is_time ? "T" : "");
+    for (size_t i = 0; i < rows->rows / shape->stride; i++)
+        values[i] = cn_column_number(column, i * shape->stride);
+    CALL(self, put, id, (size_t[CN_GRID_AXES]){0}, shape->counts, values);
+}
+
+static cornu_status put_flow(dataset *self, const cornu_table *rows, const cn_flow_grid *grid,
+                             cn_error *error)
+{
+    double *values = calloc(rows->rows, sizeof *values);
+    if (!values)
+        return cn_out_of_memory(error);
+    self->holds_flow = true;
+    label_file(self);
+    const cn_column *frames = grid->columns[CN_GRID_FRAMES];
+    const cn_column *times = frames ? cn_column_named(rows, "time_s") : NULL;
+    const char *const names[CN_GRID_AXES] = {"x", "y", "z", times ? "time" : "frame"};
+    slab whole = {.stride = 1};
+    for (int axis = CN_GRID_FRAMES; axis >= 0; axis--) {
+        if (!grid->columns[axis])
+            continue;
+        const bool is_time = axis == CN_GRID_FRAMES;
+        slab line = {names[axis], 1, {0}, {grid->counts[axis]}, grid->strides[axis], true, is_time};
+        CALL(self, add_dimension, line.name, line.counts[0], line.dimensions);
+        whole.dimensions[whole.rank] = line.dimensions[0];
+        whole.counts[whole.rank++] = line.counts[0];
+        put_slab(self, rows, is_time && times ? times : grid->columns[axis], &line, values);
+        if (is_time && times) {
+            line.name = "frame";
+            line.is_time = false;
+            put_slab(self, rows, frames, &line, values);
+        }
+    }
+    for (const cn_column *column = rows->columns; column < rows->columns + rows->column_count;
+         column++) {
+        bool is_coordinate = column == times;
+        for (int axis = 0; axis < CN_GRID_AXES; axis++)
+            is_coordinate |= column == grid->columns[axis];
+        whole.name = column->name;
+        if (!is_coordinate)
+            put_slab(self, rows, column, &whole, values);
+    }
+    free(values);
+    return self->result ? scratch_failure(self->nc->describe(self->result), error) : CORNU_OK;
+}
+
 static cornu_status put_rows(dataset *self, const cornu_table *rows, cn_error *error)
 {
+    cn_flow_grid grid;
+    if (self->holds_flow)
+        return cn_fail(error, CORNU_ERROR_DATA, "a file holds one field, and no rows after it");
+    if (!self->variables && cn_flow_grid_of(rows, &grid))
+        return put_flow(self, rows, &grid, error);
     if (!self->variables)
         CN_TRY(define(self, rows, error));
     if (rows->rows == 0)

@@ -1,8 +1,10 @@
 /* Tables of particles as legacy VTK polygonal data, for ParaView: a line for each track, and a
- * vertex for each row that is on none. The binary form is used because the text form has no NaN. */
+ * vertex for each row that is on none. One field of flow is a rectilinear grid. The binary form is
+ * used because the text form has no NaN. */
 #include "core/points.h"
 #include "core/text.h"
 #include "io/encoder.h"
+#include "io/flow_grid.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -82,20 +84,24 @@ static void write_values(FILE *file, const vtk_file *self, const cn_column *cons
 {
     for (size_t i = 0; i < self->points.count; i++)
         for (int column = 0; column < count; column++)
-            put_double(file, cn_column_number(columns[column], self->points.items[i].row));
+            put_double(file, columns[column]
+                                 ? cn_column_number(columns[column], self->points.items[i].row)
+                                 : 0);
 }
 
-static void write_velocity(FILE *file, const vtk_file *self, const char *unit)
+/* From the columns that are named as the prefix, an axis and the unit. In a plane, some are 0. */
+static void write_vector(FILE *file, const vtk_file *self, const char *name, const char *prefix,
+                         const char *unit)
 {
     const cn_column *parts[3];
     for (int axis = 0; axis < 3; axis++) {
-        char name[32];
-        parts[axis] =
-            cn_column_named(self->rows, cn_format(name, sizeof name, "v%c_%s", 'x' + axis, unit));
-        if (!parts[axis])
-            return;
+        char part[32];
+        parts[axis] = cn_column_named(
+            self->rows, cn_format(part, sizeof part, "%s%c_%s", prefix, 'x' + axis, unit));
     }
-    fprintf(file, "\nVECTORS velocity_%s double\n", unit);
+    if (!(parts[0] && parts[1]) && !parts[2])
+        return;
+    fprintf(file, "\nVECTORS %s_%s double\n", name, unit);
     write_values(file, self, parts, 3);
 }
 
@@ -143,24 +149,47 @@ static cornu_status gather_tracks(vtk_file *self, cn_error *error)
     return CORNU_OK;
 }
 
+static void write_particles(FILE *file, const vtk_file *self)
+{
+    fprintf(file, "DATASET POLYDATA\nPOINTS %zu double\n", self->points.count);
+    for (size_t i = 0; i < self->points.count; i++)
+        for (int axis = 0; axis < 3; axis++)
+            put_double(file, self->points.items[i].at[axis]);
+    write_cells(file, self, false);
+    write_cells(file, self, true);
+}
+
+static void write_grid(FILE *file, const cn_flow_grid *grid)
+{
+    fprintf(file, "DATASET RECTILINEAR_GRID\nDIMENSIONS %zu %zu %zu", grid->counts[0],
+            grid->counts[1], grid->counts[2]);
+    for (int axis = 0; axis < 3; axis++) {
+        fprintf(file, "\n%c_COORDINATES %zu double\n", 'X' + axis, grid->counts[axis]);
+        for (size_t i = 0; i < grid->counts[axis]; i++)
+            put_double(file, cn_flow_grid_place(grid, axis, i));
+    }
+}
+
 static cornu_status finish(cn_encoding *encoding, cn_error *error)
 {
     vtk_file *self = encoding->state;
     FILE *file = encoding->file;
     CN_TRY(gather_tracks(self, error));
-    fprintf(file,
-            "# vtk DataFile Version 3.0\nParticles from Cornu; lengths are in um\nBINARY\n"
-            "DATASET POLYDATA\nPOINTS %zu double\n",
-            self->points.count);
-    for (size_t i = 0; i < self->points.count; i++)
-        for (int axis = 0; axis < 3; axis++)
-            put_double(file, self->points.items[i].at[axis]);
+    cn_flow_grid grid;
+    const bool is_grid =
+        self->rows && cn_flow_grid_of(self->rows, &grid) && grid.counts[CN_GRID_FRAMES] == 1;
+    fprintf(file, "# vtk DataFile Version 3.0\n%s from Cornu; lengths are in um\nBINARY\n",
+            is_grid ? "A flow" : "Particles");
+    if (is_grid)
+        write_grid(file, &grid);
+    else
+        write_particles(file, self);
     if (self->points.count > 0) {
-        write_cells(file, self, false);
-        write_cells(file, self, true);
         fprintf(file, "\nPOINT_DATA %zu", self->points.count);
-        write_velocity(file, self, "um_per_s");
-        write_velocity(file, self, "um_per_frame");
+        write_vector(file, self, "velocity", "v", "um_per_s");
+        write_vector(file, self, "velocity", "v", "um_per_frame");
+        write_vector(file, self, "vorticity", "vorticity_", "per_s");
+        write_vector(file, self, "vorticity", "vorticity_", "per_frame");
         write_columns(file, self);
     }
     fputc('\n', file);

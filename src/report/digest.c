@@ -66,11 +66,11 @@ void cn_digest_add_frame(cn_digest *digest, int64_t frame, cn_points detections)
     }
 }
 
-static double speed_in(const cornu_table *tracks, size_t row)
+static double speed_in(const cn_column *velocity, size_t row)
 {
     double sum = 0;
-    for (size_t column = tracks->column_count - 3; column < tracks->column_count; column++)
-        sum += tracks->columns[column].reals[row] * tracks->columns[column].reals[row];
+    for (int axis = 0; axis < 3; axis++)
+        sum += velocity[axis].reals[row] * velocity[axis].reals[row];
     return sqrt(sum);
 }
 
@@ -96,7 +96,9 @@ cornu_status cn_digest_add_tracks(cn_digest *digest, const cornu_table *tracks, 
         free(points.items);
         return cn_out_of_memory(error);
     }
-    const int64_t *names = cn_column_named(tracks, "particle")->integers;
+    /* The parts of the velocity follow it. */
+    const cn_column *particle = cn_column_named(tracks, "particle");
+    const int64_t *names = particle->integers;
     for (size_t row = 0; row < points.count; row++)
         lengths[names[row]]++;
     size_t count = 0;
@@ -110,7 +112,7 @@ cornu_status cn_digest_add_tracks(cn_digest *digest, const cornu_table *tracks, 
         if (i == 0 || point->frame != point[-1].frame)
             cn_histogram_add(&digest->histograms[FRAMES], (double)point->frame);
         count_point(digest, point);
-        const sample row = {*point, names[point->row], speed_in(tracks, point->row)};
+        const sample row = {*point, names[point->row], speed_in(particle + 1, point->row)};
         cn_histogram_add(&digest->histograms[SPEED], row.speed);
         if (lengths[row.track]-- > 0)
             digest->samples[digest->sample_count++] = row;

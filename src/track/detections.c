@@ -86,12 +86,14 @@ static bool read_clock(cn_detections *all, const cn_column *times)
         for (int32_t i = 0; i < all->frame_count; i++)
             all->frames[i].when.ticks = (time_of(all, times, i) - all->start) / all->tick;
     }
+    if (all->frame_count == 1 && isfinite(time_of(all, times, 0)))
+        all->start = time_of(all, times, 0);
     free(intervals);
     return true;
 }
 
-cornu_status cn_detections_read(const cornu_table *table, double fps, cn_detections *detections,
-                                cn_error *error)
+cornu_status cn_detections_read(const cornu_table *table, double fps, const cn_column *times,
+                                cn_detections *detections, cn_error *error)
 {
     *detections = (cn_detections){.stalled_frame = -1};
     cn_points points;
@@ -106,9 +108,9 @@ cornu_status cn_detections_read(const cornu_table *table, double fps, cn_detecti
     free(points.items);
     if (!detections->items || !detections->frames)
         return cn_out_of_memory(error);
+    detections->has_z = cn_length_column(table, "z", &(double){0}) != NULL;
     count_frames(detections, fps);
-    const cn_column *times = fps > 0 ? NULL : cn_column_named(table, "time_s");
-    return !times || read_clock(detections, times) ? CORNU_OK : cn_out_of_memory(error);
+    return fps > 0 || !times || read_clock(detections, times) ? CORNU_OK : cn_out_of_memory(error);
 }
 
 void cn_detections_release(cn_detections *detections)

@@ -34,16 +34,16 @@ typedef struct cn_detections {
     cn_detected_frame *frames;
     int32_t count, frame_count;
     int64_t stride; /* of the frame numbers, where only every nth frame was kept */
-    bool has_clock;
+    bool has_z, has_clock;
     double tick, start; /* in seconds, or without a clock in frames; `start` is at 0 ticks */
     /* The frame at which time_s stops rising, so that it gives no clock; else -1. */
     int64_t stalled_frame;
 } cn_detections;
 
-/* With an `fps` of 0, times come from the column time_s, if there is one. Release the result also
+/* With an `fps` of 0, times come from `times`, a column of seconds or NULL. Release the result also
  * after a failure. */
-cornu_status cn_detections_read(const cornu_table *table, double fps, cn_detections *detections,
-                                cn_error *error);
+cornu_status cn_detections_read(const cornu_table *table, double fps, const cn_column *times,
+                                cn_detections *detections, cn_error *error);
 void cn_detections_release(cn_detections *detections);
 
 /* Whether nearly all intervals are whole numbers of ticks, as when frames are merely dropped. */
@@ -55,6 +55,12 @@ void cn_clock_make_even(cn_detections *detections);
 static inline double cn_ticks_of(const cn_detections *detections, int32_t index)
 {
     return detections->frames[detections->items[index].frame].when.ticks;
+}
+
+/* In seconds, or without a clock in frames. */
+static inline double cn_time_of_frame(const cn_detections *detections, int32_t frame)
+{
+    return detections->start + detections->tick * detections->frames[frame].when.ticks;
 }
 
 static inline int cn_direction_of(int axis)

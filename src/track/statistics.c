@@ -1,5 +1,6 @@
 #include "track/statistics.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 void cn_regression_solve(cn_regression *fit)
@@ -52,4 +53,19 @@ double cn_quantile(double *values, int count, double share)
 {
     cn_sort(values, count);
     return values[(int)(share * (count - 1) + 0.5)];
+}
+
+double cn_round_to_digits(double value, int digits)
+{
+    static const double powers[] = {1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    const double size = fabs(value);
+    if (!(size < 1e15))
+        return value;
+    int decimals = 0;
+    while (decimals < 22 && size * powers[decimals] < powers[digits - 1])
+        decimals++;
+    const double rounded = (double)(long long)(size * powers[decimals] + 0.5) / powers[decimals];
+    return value < 0 && rounded > 0 ? -rounded : rounded;
 }

@@ -1,4 +1,4 @@
-/* Small least squares and quantiles. */
+/* Small least squares, quantiles and rounding. */
 #ifndef CN_TRACK_STATISTICS_H
 #define CN_TRACK_STATISTICS_H
 
@@ -31,5 +31,8 @@ void cn_sort(double *values, int count);
 
 /* The value that this share of the others lies below. It reorders them; there must be one. */
 double cn_quantile(double *values, int count, double share);
+
+/* To at most 15 significant digits, so that a table shows no more than were computed. */
+double cn_round_to_digits(double value, int digits);
 
 #endif

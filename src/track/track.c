@@ -1,123 +1,25 @@
 /* The operation `track`: a table of detections in, the same rows with tracks and velocities out. */
 #include "core/points.h"
-#include "operation/step.h"
+#include "track/columns.h"
 #include "track/link.h"
-#include "track/tracks.h"
-#include "track/velocity.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
-enum { ADDED_COLUMNS = 4, DROPPED = -1, FEW = 20 };
-
-static const char *const added_names[2][ADDED_COLUMNS] = {
-    {"particle", "vx_um_per_frame", "vy_um_per_frame", "vz_um_per_frame"},
-    {"particle", "vx_um_per_s", "vy_um_per_s", "vz_um_per_s"}};
-
-typedef struct finding {
-    int32_t particle;
-    float velocity[3];
-} finding;
+enum { FEW = 20 };
 
 typedef struct tracker {
     cornu_table *table;
     cn_detections detections;
     int32_t *next;
     cn_tracks tracks;
-    finding *findings; /* one for each detection */
-    cn_sample *samples;
-    cn_column_spec *columns;
+    cn_drift drift;
+    bool has_evened_clock;
 } tracker;
 
 static cornu_status process(cn_step *step, void *state)
 {
     tracker *self = state;
     return cn_table_append(&self->table, cn_step_input_table(step, 0), step->error);
-}
-
-static void follow_tracks(const cn_step *step, tracker *self)
-{
-    const int window = (int)cn_step_value(step, "smooth")->number;
-    const cn_detections *all = &self->detections;
-    for (int32_t i = 0; i < all->count; i++)
-        self->findings[i].particle = DROPPED;
-    for (int32_t track = 0; track < self->tracks.count; track++) {
-        const int32_t *members = self->tracks.members + self->tracks.firsts[track];
-        const int length = cn_track_length(&self->tracks, track);
-        for (int i = 0; i < length; i++) {
-            const double *at = all->items[members[i]].at;
-            self->samples[i] =
-                (cn_sample){cn_ticks_of(all, members[i]) * all->tick, {at[0], at[1], at[2]}};
-        }
-        for (int i = 0; i < length; i++) {
-            double v[3];
-            cn_track_velocity(self->samples, length, i, window, v);
-            self->findings[members[i]] = (finding){track, {(float)v[0], (float)v[1], (float)v[2]}};
-        }
-    }
-}
-
-static bool is_added(const char *name)
-{
-    for (int timed = 0; timed < 2; timed++)
-        for (int i = 0; i < ADDED_COLUMNS; i++)
-            if (strcasecmp(name, added_names[timed][i]) == 0)
-                return true;
-    return false;
-}
-
-static cornu_status copy_column(const tracker *self, cornu_table *tracks, size_t index,
-                                cn_error *error)
-{
-    cn_column *target = &tracks->columns[index];
-    const cn_column *source = &self->table->columns[cornu_table_find(self->table, target->name)];
-    for (size_t i = 0, row = 0; i < (size_t)self->detections.count; i++) {
-        if (self->findings[i].particle == DROPPED)
-            continue;
-        const size_t from = (size_t)self->detections.items[i].row;
-        if (target->type == source->type)
-            CN_TRY(cn_table_copy_cell(tracks, index, row, source, from, error));
-        else /* frames that were written as 3.0 */
-            target->integers[row] = (int64_t)source->reals[from];
-        row++;
-    }
-    return CORNU_OK;
-}
-
-static cornu_status give_tracks(cn_step *step, tracker *self, size_t rows)
-{
-    const cornu_table *detections = self->table;
-    size_t copied = 0;
-    for (size_t i = 0; i < detections->column_count; i++) {
-        const cn_column *column = &detections->columns[i];
-        const bool is_frame = column == cn_column_named(detections, "frame");
-        if (!is_added(column->name))
-            self->columns[copied++] =
-                (cn_column_spec){column->name, is_frame ? CORNU_COLUMN_INTEGER : column->type};
-        else if (strcasecmp(column->name, "particle") == 0)
-            cn_step_warn(step, "the table has tracks already; they are replaced");
-    }
-    for (size_t i = 0; i < ADDED_COLUMNS; i++)
-        self->columns[copied + i] = (cn_column_spec){added_names[self->detections.has_clock][i],
-                                                     i ? CORNU_COLUMN_REAL : CORNU_COLUMN_INTEGER};
-    cornu_table *tracks;
-    CN_TRY(cn_step_output_table(step, 0, self->columns, copied + ADDED_COLUMNS, &tracks));
-    CN_TRY(cn_table_resize(tracks, rows, step->error));
-    for (size_t i = 0; i < copied; i++)
-        CN_TRY(copy_column(self, tracks, i, step->error));
-    cn_column *added = &tracks->columns[copied];
-    for (size_t i = 0, row = 0; i < (size_t)self->detections.count; i++) {
-        const finding *found = &self->findings[i];
-        if (found->particle == DROPPED)
-            continue;
-        added[0].integers[row] = found->particle;
-        for (int axis = 0; axis < 3; axis++)
-            added[1 + axis].reals[row] = found->velocity[axis];
-        row++;
-    }
-    return CORNU_OK;
 }
 
 static void warn_of_links(cn_step *step, const tracker *self, const cn_link_outcome *outcome)
@@ -165,6 +67,7 @@ static cornu_status link_detections(cn_step *step, tracker *self)
                        step->error));
     for (int i = 0; i < CN_DIRECTIONS; i++)
         cn_step_resolve(step, gate_names[i], (cn_value){.parts = 1, .number = outcome.gate[i]});
+    self->has_evened_clock = outcome.evened_clock;
     if (outcome.evened_clock)
         cn_step_warn(step,
                      "time_s is uneven, but the particles move as if the frames were not; they are "
@@ -180,7 +83,8 @@ static cornu_status flush(cn_step *step, void *state)
     if (!self->table)
         return CORNU_OK;
     const cn_value *fps = cn_step_value(step, "fps");
-    CN_TRY(cn_detections_read(self->table, fps->known ? fps->number : 0, &self->detections,
+    CN_TRY(cn_detections_read(self->table, fps->known ? fps->number : 0,
+                              cn_column_named(self->table, "time_s"), &self->detections,
                               step->error));
     if (self->detections.stalled_frame >= 0)
         cn_step_warn(step,
@@ -189,18 +93,24 @@ static cornu_status flush(cn_step *step, void *state)
                      (long long)self->detections.stalled_frame);
     const size_t count = (size_t)self->detections.count;
     self->next = calloc(count + 1, sizeof *self->next);
-    self->findings = calloc(count + 1, sizeof *self->findings);
-    self->samples = calloc(count + 1, sizeof *self->samples);
-    self->columns = calloc(self->table->column_count + ADDED_COLUMNS, sizeof *self->columns);
-    if (!self->next || !self->findings || !self->samples || !self->columns)
+    if (!self->next)
         return cn_out_of_memory(step->error);
     if (count > 0)
         CN_TRY(link_detections(step, self));
     CN_TRY(cn_tracks_of_links(&self->detections, self->next,
                               cn_step_value(step, "min_length")->number, &self->tracks,
                               step->error));
-    follow_tracks(step, self);
-    return give_tracks(step, self, (size_t)self->tracks.firsts[self->tracks.count]);
+    if (cn_column_named(self->table, "particle"))
+        cn_step_warn(step, "the table has tracks already; they are replaced");
+    const cn_value *window = cn_step_value(step, "smooth");
+    cn_track_output wanted = {window->known ? (int)window->number : 0,
+                              cn_step_value(step, "kinematics")->number > 0,
+                              fps->known || self->has_evened_clock};
+    if (cn_step_value(step, "remove_drift")->number > 0) {
+        CN_TRY(cn_drift_remove(&self->tracks, &self->drift, step->error));
+        wanted.drift = &self->drift;
+    }
+    return cn_give_tracks(step, self->table, &self->tracks, &wanted);
 }
 
 static void release(void *state)
@@ -210,9 +120,7 @@ static void release(void *state)
     cn_detections_release(&self->detections);
     cn_tracks_release(&self->tracks);
     free(self->next);
-    free(self->findings);
-    free(self->samples);
-    free(self->columns);
+    free(self->drift.frames);
 }
 
 extern const cornu_descriptor cn_track_report;
@@ -223,14 +131,14 @@ const cornu_descriptor cn_track = {
     .summary = "Link detections into tracks, with velocities",
     .help = "Takes a table with the columns frame, x_um, y_um and, if there is one, z_um. Gives "
             "its rows in order of frame, with the number of each one's track in `particle` and "
-            "its velocity in vx_um_per_s, vy_um_per_s and vz_um_per_s; these are per frame when "
-            "there is neither fps nor a column time_s.\n"
+            "its velocity in vx_um_per_s, vy_um_per_s and vz_um_per_s, with standard errors; "
+            "these are per frame when there is neither fps nor a column time_s.\n"
             "A track's next place is predicted from its own past and from its neighbours. How far "
             "to trust each, and the gates, are learned from the table, for each kind of motion "
             "in it. time_s, stated errors and diameters are used where it has them. Unless a gate "
             "is given, tracks that fit no better than chance are left unlinked.",
     .example = "cornu track particles.csv --fps 4000 -o tracks.csv\n"
-               "cornu track particles.csv --min-length 5 -o tracks.vtk",
+               "cornu track particles.csv --min-length 5 --kinematics -o tracks.vtk",
     .reach = CN_REACH_STREAM,
     .inputs = (const cornu_field[]){
         {.name = "particles", .type = CN_TABLE, .use = CN_REQUIRED,
@@ -249,8 +157,14 @@ const cornu_descriptor cn_track = {
         {.name = "gap", .type = CN_INTEGER, .default_value = "2", .minimum = "0",
          .maximum = "1000000",
          .help = "Frames in a row that a particle may be missing from; the gates grow meanwhile"},
-        {.name = "smooth", .type = CN_INTEGER, .default_value = "5", .minimum = "2",
-         .maximum = "1001", .help = "Detections that each velocity is fitted to"},
+        {.name = "smooth", .type = CN_INTEGER, .minimum = "2", .maximum = "1001",
+         .help = "Fit a parabola to this many detections, in place of the smoother that sets its "
+                 "own strength"},
+        {.name = "kinematics", .type = CN_FLAG, .default_value = "false",
+         .help = "Add smoothed positions and accelerations, with standard errors"},
+        {.name = "remove_drift", .type = CN_FLAG, .default_value = "false",
+         .help = "Take the particles' mean motion out of the smoothed positions, velocities and "
+                 "accelerations, and add it as columns"},
         {.name = "min_length", .type = CN_INTEGER, .default_value = "1", .minimum = "1",
          .help = "Leave out tracks with fewer detections"},
         {0}},

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static bool allocate(cn_detections *detections, cn_tracks *tracks)
+bool cn_tracks_allocate(cn_detections *detections, cn_tracks *tracks)
 {
     *tracks = (cn_tracks){.detections = detections,
                           .members = calloc((size_t)detections->count + 1, sizeof(int32_t)),
@@ -14,7 +14,7 @@ cornu_status cn_tracks_of_links(cn_detections *detections, const int32_t *next, 
                                 cn_tracks *tracks, cn_error *error)
 {
     bool *is_visited = calloc((size_t)detections->count + 1, sizeof *is_visited);
-    if (!allocate(detections, tracks) || !is_visited) {
+    if (!cn_tracks_allocate(detections, tracks) || !is_visited) {
         free(is_visited);
         return cn_out_of_memory(error);
     }

@@ -11,6 +11,9 @@ typedef struct cn_tracks {
     int32_t count;
 } cn_tracks;
 
+/* None yet, with room for all detections. False when memory ran out. */
+bool cn_tracks_allocate(cn_detections *detections, cn_tracks *tracks);
+
 /* In the order that they begin, without those of fewer than `shortest` detections. `next` is as in
  * link.h. Release them also after a failure. */
 cornu_status cn_tracks_of_links(cn_detections *detections, const int32_t *next, double shortest,

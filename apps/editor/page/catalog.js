@@ -21,7 +21,7 @@ export const GROUPS = [
   { title: "Sinks", hue: 345, types: /^(write|show|report|archive)$/ },
   { title: "Filters", hue: 190, types: /^(filter\..*|background)$/ },
   { title: "Cellular networks", hue: 265, types: /^cnn\./ },
-  { title: "Holography", hue: 218, types: /^(holo\..*|track|mark)$/ },
+  { title: "Holography", hue: 218, types: /^(holo\..*|track|motion\..*|mark)$/ },
   { title: "Speckle", hue: 18, types: /^speckle\./ },
   { title: "Similarity", hue: 305, types: /^(compare|match)$/ },
   { title: "Stereo", hue: 70, types: /^stereo\./ },

@@ -1,5 +1,5 @@
 /* global svg, figure, format */
-/* exported barChart, histogramChart, timelineChart, quantile */
+/* exported barChart, histogramChart, timelineChart, quantile, CHART, ticks */
 
 const CHART = { width: 460, height: 250, left: 58, right: 22, top: 12, bottom: 44 };
 

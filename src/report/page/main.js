@@ -1,6 +1,6 @@
 /* global html, section, card, format, lengthUnit, lengthText, colourScale */
 /* global histogramChart, timelineChart, quantile, scene, frameSection, cropSection */
-/* global sizeCards, sizeSection */
+/* global sizeCards, sizeSection, motionSections */
 
 const LISTED = 12; // inputs and skipped frames that are named
 
@@ -146,7 +146,7 @@ function showReport(report) {
     if (view.crops.length) page.append(cropSection(view));
   }
   if (report.rows) page.append(sceneSection(report), distributions(report));
-  page.append(parameterSection(run));
+  page.append(...motionSections(report), parameterSection(run));
   document.body.append(page);
 }
 

@@ -61,6 +61,28 @@
  */
 
 /**
+ * A row of motion summary.
+ * @typedef {object} TrackOutline
+ * @property {number} particle
+ * @property {number[]} frames the first and the last
+ * @property {number} detections
+ * @property {number} path
+ * @property {number} speed
+ * @property {number | null} straightness
+ * @property {number | null} diameter
+ */
+
+/**
+ * As the operations motion give it. Times are in the report's speedPer.
+ * @typedef {object} Motion
+ * @property {number} axes 2 or 3
+ * @property {[number, number, number | null][]} lags time, and mean squares across and along z
+ * @property {{value: number, error: number, intercept: number}} [diffusion] along one axis
+ * @property {{spacing: number, z: number, nodes: number[][]}} [flow] x, y, vx, vy and vorticity
+ * @property {TrackOutline[]} longest
+ */
+
+/**
  * The same as the parameter file beside a result.
  * @typedef {object} Run
  * @property {string} version
@@ -81,6 +103,7 @@
  * @property {"s" | "frame" | null} speedPer null unless the rows are tracks
  * @property {[number[], number[]]} box the volume searched, or else the one that the rows fill
  * @property {Record<Quantity, Histogram | null>} histograms
+ * @property {Motion} [motion] of tracks
  * @property {Point[]} points a sample, if there are many
  * @property {string[]} colours
  * @property {View} [view]
