@@ -6,6 +6,7 @@
 
 /* A range of sites is split by its middle one, until it is this short. */
 enum { LEAF_SITES = 12, MAX_DEPTH = 40 };
+enum { SHARED_SITES = 800 }; /* fewer are not worth waking a thread */
 
 typedef struct range {
     int begin, end;
@@ -48,21 +49,45 @@ static void select_rank(cn_site *sites, int count, int rank, int axis)
     }
 }
 
+/* Gives the place of the middle site. */
+static int split(cn_site *sites, int count)
+{
+    const int axis = longest_axis(sites, count), middle = count / 2;
+    select_rank(sites, count, middle, axis);
+    sites[middle].axis = axis;
+    return middle;
+}
+
 cn_tree cn_tree_build(cn_site *sites, int count)
 {
     range pending[MAX_DEPTH] = {{0, count, 0}};
     for (int depth = 1; depth > 0;) {
         range part = pending[--depth];
         while (part.end - part.begin > LEAF_SITES) {
-            const int length = part.end - part.begin, middle = part.begin + length / 2;
-            const int axis = longest_axis(sites + part.begin, length);
-            select_rank(sites + part.begin, length, length / 2, axis);
-            sites[middle].axis = axis;
+            const int middle = part.begin + split(sites + part.begin, part.end - part.begin);
             pending[depth++] = (range){middle + 1, part.end, 0};
             part.end = middle;
         }
     }
     return (cn_tree){sites, count};
+}
+
+static void build_half(void *argument, size_t half, int worker)
+{
+    (void)worker;
+    const cn_tree *tree = argument;
+    const int middle = tree->count / 2;
+    cn_tree_build(tree->sites + (half ? middle + 1 : 0), half ? tree->count - middle - 1 : middle);
+}
+
+cn_tree cn_tree_build_in_pool(cn_pool *pool, cn_site *sites, int count)
+{
+    if (count < SHARED_SITES)
+        return cn_tree_build(sites, count);
+    cn_tree tree = {sites, count};
+    split(sites, count);
+    cn_pool_run(pool, 2, build_half, &tree);
+    return tree;
 }
 
 cn_tree cn_tree_of_points(cn_site *sites, cn_points points)
@@ -108,11 +133,12 @@ int cn_tree_nearest(const cn_tree *tree, const double at[3], const double scale[
             continue;
         while (part.end - part.begin > LEAF_SITES) {
             const int middle = part.begin + (part.end - part.begin) / 2;
-            const cn_site *split = &tree->sites[middle];
-            const double offset = (at[split->axis] - split->at[split->axis]) * scale[split->axis];
+            const cn_site *parting = &tree->sites[middle];
+            const double offset =
+                (at[parting->axis] - parting->at[parting->axis]) * scale[parting->axis];
             const bool below = offset < 0;
             if (offset * offset < query.limit2) {
-                consider(&query, split);
+                consider(&query, parting);
                 pending[depth++] = (range){below ? middle + 1 : part.begin,
                                            below ? part.end : middle, offset * offset};
             }

@@ -3,6 +3,7 @@
 #define CN_CORE_NEAREST_H
 
 #include "core/points.h"
+#include "core/pool.h"
 
 typedef struct cn_site {
     double at[3];
@@ -22,6 +23,9 @@ typedef struct cn_neighbour {
 
 /* Reorders the sites. */
 cn_tree cn_tree_build(cn_site *sites, int count);
+
+/* The same tree, on two threads. */
+cn_tree cn_tree_build_in_pool(cn_pool *pool, cn_site *sites, int count);
 
 /* The same for points, numbered from 0. `sites` has room for them all. */
 cn_tree cn_tree_of_points(cn_site *sites, cn_points points);

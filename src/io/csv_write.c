@@ -46,18 +46,35 @@ static const char *spelling_of(const cn_column *column, size_t row)
     return is_same ? text : NULL;
 }
 
-static void write_cell(FILE *file, const cn_column *column, size_t row)
+/* Numbers gather here, as a call of fwrite costs as much as printing one. */
+typedef struct block {
+    FILE *file;
+    size_t used;
+    char text[1 << 14];
+} block;
+
+static FILE *drained(block *pending)
 {
-    char text[CN_DECIMAL_SIZE];
+    fwrite(pending->text, 1, pending->used, pending->file);
+    pending->used = 0;
+    return pending->file;
+}
+
+/* It leaves room for the separator. */
+static void write_cell(block *pending, const cn_column *column, size_t row)
+{
+    if (pending->used + CN_DECIMAL_SIZE >= sizeof pending->text)
+        drained(pending);
+    char *text = pending->text + pending->used;
     const char *spelling = spelling_of(column, row);
     if (spelling)
-        fputs(spelling, file);
+        fputs(spelling, drained(pending));
     else if (column->type == CORNU_COLUMN_INTEGER)
-        fwrite(text, 1, cn_print_integer(column->integers[row], text), file);
+        pending->used += cn_print_integer(column->integers[row], text);
     else if (column->type == CORNU_COLUMN_REAL && !isnan(column->reals[row]))
-        fwrite(text, 1, cn_print_real(column->reals[row], text), file);
+        pending->used += cn_print_real(column->reals[row], text);
     else if (column->type == CORNU_COLUMN_TEXT && column->texts[row])
-        write_text(file, column->texts[row]);
+        write_text(drained(pending), column->texts[row]);
 }
 
 void cn_csv_write_header(FILE *file, const cornu_table *table)
@@ -72,13 +89,14 @@ void cn_csv_write_header(FILE *file, const cornu_table *table)
 
 void cn_csv_write_rows(FILE *file, const cornu_table *table)
 {
+    block pending = {file};
     flockfile(file);
     for (size_t row = 0; row < table->rows; row++)
         for (size_t i = 0; i < table->column_count; i++) {
-            write_cell(file, &table->columns[i], row);
-            putc_unlocked(i + 1 < table->column_count ? ',' : '\n', file);
+            write_cell(&pending, &table->columns[i], row);
+            pending.text[pending.used++] = i + 1 < table->column_count ? ',' : '\n';
         }
-    funlockfile(file);
+    funlockfile(drained(&pending));
 }
 
 static cornu_status add_rows(cn_encoding *encoding, const cornu_table *rows, cn_error *error)

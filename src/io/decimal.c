@@ -75,20 +75,35 @@ static bool find_rounded(double value, fixed_point *number)
     return true;
 }
 
+/* The last `count` digits, up to `end`. Gives those before them. Pairs halve the long divisions. */
+static uint64_t put_digits(uint64_t digits, int count, char *end)
+{
+    for (; count >= 2; count -= 2, digits /= 100) {
+        const unsigned pair = (unsigned)(digits % 100);
+        *--end = (char)('0' + pair % 10);
+        *--end = (char)('0' + pair / 10);
+    }
+    if (count > 0)
+        end[-1] = (char)('0' + digits % 10);
+    return count > 0 ? digits / 10 : digits;
+}
+
 static size_t print_fixed(bool is_negative, fixed_point number, char *text)
 {
-    char reversed[CN_DECIMAL_SIZE], *first = reversed + sizeof reversed;
-    for (int place = -number.decimals; number.digits > 0 || place <= 0; place++) {
-        if (place == 0 && number.decimals > 0)
-            *--first = '.';
-        *--first = (char)('0' + number.digits % 10);
-        number.digits /= 10;
-    }
-    if (is_negative)
-        *--first = '-';
-    const size_t length = (size_t)(reversed + sizeof reversed - first);
-    memcpy(text, first, length);
-    return length;
+    int whole = 1;
+    if (number.digits < UINT64_C(1) << DBL_MANT_DIG)
+        while (whole + number.decimals <= MOST_EXACT_POWER &&
+               (double)(int64_t)number.digits >= powers_of_ten[whole + number.decimals])
+            whole++;
+    else
+        while (number.digits >= wide_power(whole + number.decimals))
+            whole++;
+    text[0] = '-';
+    char *point = text + is_negative + whole,
+         *end = point + (number.decimals > 0) + number.decimals;
+    *point = '.';
+    put_digits(put_digits(number.digits, number.decimals, end), whole, point);
+    return (size_t)(end - text);
 }
 
 size_t cn_print_integer(int64_t value, char text[CN_DECIMAL_SIZE])

@@ -6,6 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool is_ascii(const char *bytes, size_t size)
+{
+    unsigned char bits = 0;
+    for (size_t i = 0; i < size; i++)
+        bits |= (unsigned char)bytes[i];
+    return bits < 128;
+}
+
 /* `size` is that of the bytes, and then of the text. No letter grows more than threefold. */
 static cornu_status convert(const char *encoding, const char *bytes, size_t *size, char *text,
                             cn_error *error)
@@ -30,7 +38,11 @@ cornu_status cn_as_utf8(const char **text, size_t *size, char **converted, cn_er
     *converted = malloc(cn_plus(cn_times(*size, 3), 1));
     if (!*converted)
         return cn_out_of_memory(error);
-    cornu_status status = convert(encoding ? encoding : "UTF-8", *text, size, *converted, error);
+    cornu_status status = CORNU_OK;
+    if (!encoding && *size > 0 && is_ascii(*text, *size))
+        memcpy(*converted, *text, *size);
+    else
+        status = convert(encoding ? encoding : "UTF-8", *text, size, *converted, error);
     if (status == CORNU_ERROR_DATA && !encoding)
         status = convert("WINDOWS-1252", *text, size, *converted, error);
     if (status != CORNU_OK) {

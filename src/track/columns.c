@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { DRIFT = CN_QUANTITIES, NAME_SIZE = 32, DROPPED = -1 };
+enum { DRIFT = CN_QUANTITIES, NAME_SIZE = 32, DROPPED = -1, AHEAD = 2 };
 
 /* Each is a column for each axis, named as its prefix, the axis, its suffix and the unit of time.
  */
@@ -126,12 +126,24 @@ static cornu_status copy_column(const filling *self, const cornu_table *table, s
     return CORNU_OK;
 }
 
+/* A track's rows lie far apart, so each cell would wait for memory. */
+static void prefetch_row(const filling *self, int32_t row)
+{
+    for (size_t i = self->copied; i < self->output->column_count; i++)
+        __builtin_prefetch(&self->output->columns[i].reals[row], 1);
+}
+
 static void take_track(void *argument, int32_t track, const cn_kinematics *results)
 {
     const filling *self = argument;
     const int32_t *members = self->tracks->members + self->tracks->firsts[track];
     cn_column *columns = self->output->columns;
-    for (int member = 0; member < cn_track_length(self->tracks, track); member++) {
+    const int count = cn_track_length(self->tracks, track);
+    for (int member = 0; member < count; member++) {
+        if (member + 2 * AHEAD < count)
+            __builtin_prefetch(&self->rows[members[member + 2 * AHEAD]]);
+        if (member + AHEAD < count)
+            prefetch_row(self, self->rows[members[member + AHEAD]]);
         const int32_t row = self->rows[members[member]];
         const int32_t frame = self->tracks->detections->items[members[member]].frame;
         columns[self->copied].integers[row] = track;

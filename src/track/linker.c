@@ -256,7 +256,7 @@ static void guide_fresh_tracks(cn_linker *link)
         for (int axis = 0; axis < 3; axis++)
             link->mean_step[axis] += guide->step[axis] / link->guide_count;
     }
-    link->guide_tree = cn_tree_build(link->guide_sites, link->guide_count);
+    link->guide_tree = cn_tree_build_in_pool(link->pool, link->guide_sites, link->guide_count);
     for_tracks(link, link->first_fresh, link->track_count, take_cues_from_guides);
 }
 
@@ -448,7 +448,7 @@ static void take_targets(cn_linker *link, const cn_detection *found, int count)
         const float usual = (float)link->crowd.error[direction];
         link->worst_error[direction] = CN_CLAMP(link->worst_error[direction], usual, 20 * usual);
     }
-    link->target_tree = cn_tree_build(link->target_sites, count);
+    link->target_tree = cn_tree_build_in_pool(link->pool, link->target_sites, count);
 }
 
 bool cn_linker_extend(cn_linker *linker, const cn_detection *found, int count, cn_link *links)

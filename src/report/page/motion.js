@@ -80,9 +80,10 @@ function displacementSection({ lags, diffusion, axes }, per) {
       .filter((point) => point[1] >= top && point[1] <= height - bottom);
     const line = { points: points.join(" "), fill: "none", stroke: MOTION_COLOURS.line };
     chart.append(svg("polyline", line));
-    const noise = intercept > 0 ? `, and a localisation error of ${lengthText((intercept / 2) ** 0.5, 2)}` : "";
+    const scatter = lengthText((intercept / 2) ** 0.5, 2);
+    const noise = intercept > 0 ? `, and a localisation error of ${scatter} (without blur)` : "";
     const coefficient = `${format(value)} ± ${format(error, 2)} µm²/${per}`;
-    note = `The line is free diffusion with D = ${coefficient}${noise}, if the exposure is short.`;
+    note = `The line is free diffusion with D = ${coefficient}${noise}.`;
   }
   for (const [time, across, along] of moved) {
     /** @type {(square: number, fill: string) => void} */
@@ -124,7 +125,9 @@ function flowSection({ flow, axes }, { colours, speedPer }) {
   const fastest = Math.max(...nodes.map((node) => Math.hypot(node[2], node[3])));
   // Noise in a flow that does not turn stays in the middle of the scale.
   const most = Math.max(...nodes.map((node) => Math.abs(node[4])), fastest / longest);
-  const shade = colourScale(colours, -most, most, "vorticity", (value) => `${format(value, 2)}/${speedPer}`);
+  /** @param {number} value */
+  const rateText = (value) => `${format(value, 2)}/${speedPer}`;
+  const shade = colourScale(colours, -most, most, "vorticity", rateText);
   const side = spacing * scale;
   const arrows = [];
   for (const [atX, atY, vx, vy, vorticity] of nodes) {
@@ -132,15 +135,19 @@ function flowSection({ flow, axes }, { colours, speedPer }) {
     const d = `M${cx - side / 2} ${cy - side / 2}h${side}v${side}h${-side}z`;
     chart.append(svg("path", { d, fill: shade.of(vorticity), "shape-rendering": "crispEdges" }));
     const [u, v] = [vx, vy].map((part) => (0.55 * side * part) / fastest);
-    const barbs = `m${-0.6 * u - 0.35 * v} ${-0.6 * v + 0.35 * u}L${cx + u} ${cy + v}`;
-    arrows.push(`M${cx - u} ${cy - v}L${cx + u} ${cy + v}${barbs}l${-0.6 * u + 0.35 * v} ${-0.6 * v - 0.35 * u}`);
+    const barbs = [0.35, -0.35].map((turn) => `l${-0.6 * u - turn * v} ${-0.6 * v + turn * u}`);
+    for (const line of [`L${cx - u} ${cy - v}`, ...barbs])
+      arrows.push(`M${cx + u} ${cy + v}${line}`);
   }
   const strokes = { d: arrows.join(""), fill: "none", "stroke-linecap": "round" };
   chart.append(svg("path", { ...strokes, stroke: "#fff", "stroke-width": 2.2, opacity: 0.7 }));
   chart.append(svg("path", { ...strokes, stroke: "#111", "stroke-width": 0.9 }));
   const where = axes === 3 ? `In the plane z = ${lengthText(flow.z)}` : "Over the whole recording";
-  const note = `The longest arrow is ${lengthText(fastest)}/${speedPer}. Positive vorticity turns clockwise here. See cornu motion field.`;
-  const charts = html("div", { class: "charts" }, [figure(where, html("div", {}, [chart, shade.legend]))]);
+  const note =
+    `The longest arrow is ${lengthText(fastest)}/${speedPer}. Positive vorticity turns clockwise ` +
+    "here. See cornu motion field.";
+  const picture = html("div", {}, [chart, shade.legend]);
+  const charts = html("div", { class: "charts" }, [figure(where, picture)]);
   return [section("Mean flow", note, [charts])];
 }
 
