@@ -104,3 +104,13 @@ def test_only_the_columns_of_an_earlier_run_are_dropped(cornu, tmp_path):
     assert list(read_table(tmp_path / "first.csv")["drift_x_um"]) == [7, 7]
     again = read_table(cornu("track", "first.csv").stdout)
     assert not {"x_smooth_um", "vx_um_per_s", "track_time_s"} & set(again)
+
+
+@pytest.mark.parametrize("gap", [100, 1000, 900000])
+def test_a_long_gap_spoils_no_velocity(cornu, tmp_path, gap):
+    frames = np.r_[np.arange(40), gap + np.arange(40, 80), 2 * gap + 80]
+    x = np.random.default_rng(4).normal(20 * np.sin(0.15 * frames), 0.02)
+    tracer_flows.save({"frame": frames, "x_um": x, "y_um": 0 * x}, tmp_path / "in.csv")
+    found = read_table(cornu("track", "in.csv", "--gap=1000000", "--gate=50um").stdout)
+    wanted = np.r_[3 * np.cos(0.15 * frames[:-1]), (x[-1] - x[-2]) / (gap + 1)]
+    np.testing.assert_allclose(found["vx_um_per_frame"], wanted, atol=0.1)

@@ -57,7 +57,14 @@ static void find_points(const smoother *self, const cn_strength *strength, int c
         for (int i = 0; i < count; i++)
             room->points[i] = cn_parabola_at(samples, count, i, self->how->window);
     else
-        cn_smooth_track(strength, samples, count, room->information, room->points);
+        for (int first = 0, length = 0; first < count; first += length) {
+            length = cn_stretch_length(samples + first, count - first);
+            if (length == 1)
+                room->points[first] = cn_parabola_at(samples, count, first, 2);
+            else
+                cn_smooth_track(strength, samples + first, length, room->information,
+                                room->points + first);
+        }
 }
 
 static void smooth_direction(const smoother *self, int32_t track, const cn_strength *strength,

@@ -10,7 +10,8 @@
 enum {
     MOST_SAMPLES = 3000,
     LONGEST_PIECE = 100,
-    MOST_PIECES = MOST_SAMPLES / 3,
+    LONGEST_GAP = 50, /* ticks */
+    MOST_PIECES = (MOST_SAMPLES + LONGEST_PIECE) / 3,
     ERROR_SAMPLES = 1024,
     RUNGS = 21, /* factors that a class may have */
     MOST_TRIES = 120,
@@ -80,6 +81,14 @@ void cn_samples_of(const cn_strength *strength, const cn_tracks *tracks, int32_t
     }
 }
 
+int cn_stretch_length(const cn_sample *samples, int count)
+{
+    int length = 1;
+    while (length < count && samples[length].ticks - samples[length - 1].ticks <= LONGEST_GAP)
+        length++;
+    return length;
+}
+
 static double usual_error(const cn_tracks *tracks, int direction)
 {
     double errors[ERROR_SAMPLES];
@@ -90,6 +99,22 @@ static double usual_error(const cn_tracks *tracks, int direction)
         count += !isnan(errors[count]);
     }
     return count ? cn_quantile(errors, count, 0.5) : NAN;
+}
+
+/* Gives the sum of their squared steps. */
+static double add_pieces(study *self, int first, int count)
+{
+    double squares = 0;
+    for (int end = first + count, length = 0; first < end; first += length) {
+        const cn_sample *samples = self->samples + first;
+        length = cn_stretch_length(samples, end - first);
+        for (int i = 1; i < length; i++)
+            squares += pow(samples[i].at[0] - samples[i - 1].at[0], 2) +
+                       pow(samples[i].at[1] - samples[i - 1].at[1], 2);
+        if (length > 2)
+            self->pieces[self->piece_count++] = (piece){first, length, .factor = 1};
+    }
+    return squares;
 }
 
 /* Each stretch has the same chance, wherever it is in the recording. */
@@ -108,10 +133,7 @@ static void choose_pieces(study *self, const cn_tracks *tracks)
                 continue;
             cn_sample *samples = self->samples + used;
             cn_samples_of(self->result, tracks, first, count, samples);
-            for (int i = 1; i < count; i++)
-                squares += pow(samples[i].at[0] - samples[i - 1].at[0], 2) +
-                           pow(samples[i].at[1] - samples[i - 1].at[1], 2);
-            self->pieces[self->piece_count++] = (piece){used, count, .factor = 1};
+            squares += add_pieces(self, used, count);
             used += count;
         }
     self->least_noise = LEAST_NOISE * LEAST_NOISE * squares / CN_MAX(used, 1) + 1e-100;

@@ -26,6 +26,10 @@ bool cn_strength_of(const cn_tracks *tracks, int direction, int least_order, cn_
 void cn_samples_of(const cn_strength *strength, const cn_tracks *tracks, int32_t first, int count,
                    cn_sample *samples);
 
+/* How many of the samples come before the first long gap. The path is smoothed a stretch at a time,
+ * as a polynomial carried across such a gap says nothing and costs all precision. */
+int cn_stretch_length(const cn_sample *samples, int count);
+
 /* cn_spline_smooth with the model of the track's likeliest class, or a rougher one if none fits. */
 void cn_smooth_track(const cn_strength *strength, const cn_sample *samples, int count,
                      cn_information *scratch, cn_path_point *points);

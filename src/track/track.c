@@ -109,6 +109,12 @@ static cornu_status flush(cn_step *step, void *state)
     if (cn_step_value(step, "remove_drift")->number > 0) {
         CN_TRY(cn_drift_remove(&self->tracks, &self->drift, step->error));
         wanted.drift = &self->drift;
+        const double lost = cn_drift_lost_share(&self->drift, self->detections.frame_count);
+        if (lost > 0.2)
+            cn_step_warn(step,
+                         "the drift is the mean of only %.2g tracks a frame, so much of their own "
+                         "motion goes with it",
+                         1 / lost);
     }
     return cn_give_tracks(step, self->table, &self->tracks, &wanted);
 }

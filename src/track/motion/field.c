@@ -9,7 +9,7 @@
 #define MOST_ROWS 2e7
 #define AT(member) offsetof(cn_flow_node, member)
 
-enum { FEWEST_NODES = 100, MOST_NODES = 20000 }; /* that the automatic spacing aims at */
+enum { FEWEST_NODES = 300, MOST_NODES = 20000 }; /* that the automatic spacing aims at */
 
 typedef struct mapper {
     cn_step *step;
@@ -35,7 +35,8 @@ static cornu_status gather_swarms(mapper *self)
     for (int32_t frame = 0, first = 0, end = 0; frame < self->swarm_count; frame++, first = end) {
         while (end < tracers->count && tracers->items[end].frame == frame)
             end++;
-        self->swarms[frame] = cn_swarm_of(tracers->items + first, end - first, self->sites + first);
+        self->swarms[frame] = cn_swarm_of(tracers->items + first, end - first, tracers->variance,
+                                          self->sites + first);
         kept += self->swarms[frame].tree.count;
     }
     if (kept < 0.97 * tracers->count)

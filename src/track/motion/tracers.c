@@ -9,7 +9,8 @@
 
 enum { ERROR_SAMPLES = 1024, WITNESSES = 12 };
 
-/* A stray differs from all witnesses but one by this many times their own usual difference. */
+/* A stray differs from all witnesses but one by this many times their own usual difference, and
+ * by this many times a usual error. */
 #define STRAY_FACTOR 4.0
 
 typedef struct collector {
@@ -26,11 +27,14 @@ static void take_track(void *argument, int32_t track, const cn_kinematics *resul
         cn_tracer *tracer = &self->items[index];
         *tracer =
             (cn_tracer){.group = track, .frame = self->tracks->detections->items[index].frame};
+        bool is_known = true;
         for (int axis = 0; axis < 3; axis++) {
             tracer->at[axis] = results[i].values[CN_POSITION][axis];
             tracer->velocity[axis] = results[i].values[CN_VELOCITY][axis];
             tracer->weight += fmax(pow(results[i].errors[CN_VELOCITY][axis], 2), 0);
+            is_known &= isfinite(tracer->at[axis] + tracer->velocity[axis] + tracer->weight);
         }
+        tracer->weight = is_known ? tracer->weight : -1;
     }
 }
 
@@ -42,6 +46,7 @@ static void weigh(cn_tracers *tracers)
     for (int32_t i = 0; i < tracers->count; i += 1 + tracers->count / ERROR_SAMPLES)
         variances[count++] = tracers->items[i].weight;
     const double usual = count > 0 ? cn_quantile(variances, count, 0.5) : 0;
+    tracers->variance = usual;
     for (int32_t i = 0; i < tracers->count; i++) {
         cn_tracer *tracer = &tracers->items[i];
         tracer->weight = usual > 0 ? fmax(2 * usual / (usual + tracer->weight), 1e-6) : 1;
@@ -144,7 +149,7 @@ static double difference(const cn_tracer *first, const cn_tracer *second)
 }
 
 /* After the normalised median test of Westerweel and Scarano (2005). */
-static bool is_stray(const cn_swarm *swarm, const cn_tracer *tracer)
+static bool is_stray(const cn_swarm *swarm, const cn_tracer *tracer, double variance)
 {
     cn_neighbour near[WITNESSES + 1];
     const cn_tracer *witnesses[WITNESSES + 1];
@@ -162,14 +167,15 @@ static bool is_stray(const cn_swarm *swarm, const cn_tracer *tracer)
     }
     cn_sort(own, count);
     const double rounding = 1e-8 * difference(tracer, &(cn_tracer){0});
-    return own[1] > STRAY_FACTOR * STRAY_FACTOR * cn_quantile(theirs, count, 0.5) + rounding;
+    return own[1] >
+           STRAY_FACTOR * STRAY_FACTOR * fmax(cn_quantile(theirs, count, 0.5), variance) + rounding;
 }
 
-cn_swarm cn_swarm_of(cn_tracer *items, int32_t count, cn_site *sites)
+cn_swarm cn_swarm_of(cn_tracer *items, int32_t count, double variance, cn_site *sites)
 {
     const cn_swarm all = plant(items, count, sites);
     for (int32_t i = 0; i < count; i++)
-        if (is_stray(&all, &items[i]))
+        if (is_stray(&all, &items[i], variance))
             items[i].weight = 0;
     int32_t kept = 0;
     for (int32_t i = 0; i < count; i++)

@@ -19,6 +19,7 @@ typedef struct cn_tracers {
     cn_tracer *items; /* release it with free, also after a failure */
     int32_t count;
     double low[3], high[3]; /* the box that they span */
+    double variance;        /* of a usual velocity, summed over the axes */
     double cell;            /* its side, once they are pooled; else 0 */
 } cn_tracers;
 
@@ -39,8 +40,8 @@ typedef struct cn_swarm {
 } cn_swarm;
 
 /* Drops those whose velocity none around them shares, as wrong links give, and moves the rest up.
- * `sites` has room for `count`. */
-cn_swarm cn_swarm_of(cn_tracer *items, int32_t count, cn_site *sites);
+ * `variance` is the tracers' own, and `sites` has room for `count`. */
+cn_swarm cn_swarm_of(cn_tracer *items, int32_t count, double variance, cn_site *sites);
 
 static inline int cn_swarm_nearest(const cn_swarm *swarm, const double at[3], int most,
                                    cn_neighbour *found)
