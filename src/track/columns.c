@@ -75,7 +75,7 @@ static size_t list_columns(filling *self, const cornu_table *table, const cn_tra
     }
     size_t count = self->copied;
     columns[count++] = (cn_column_spec){"particle", CORNU_COLUMN_INTEGER};
-    const cn_detections *all = self->tracks->detections;
+    const cn_detection_set *all = self->tracks->detections;
     for (int i = 0; i < VECTORS; i++) {
         if (!is_wanted(&vectors[i], wanted))
             continue;
@@ -111,7 +111,7 @@ static void number_rows(filling *self)
 static cornu_status copy_column(const filling *self, const cornu_table *table, size_t index,
                                 cn_error *error)
 {
-    const cn_detections *all = self->tracks->detections;
+    const cn_detection_set *all = self->tracks->detections;
     cn_column *target = &self->output->columns[index];
     const cn_column *source = &table->columns[cornu_table_find(table, target->name)];
     for (int32_t i = 0; i < all->count; i++) {

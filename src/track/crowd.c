@@ -18,13 +18,13 @@ enum { SAMPLES = 1024, NEIGHBOURS = 8 };
 /* The side of a cube over the radius of a ball of the same volume. */
 #define SIDE_OF_BALL 1.612
 
-static const cn_detection *drawn(const cn_detections *all, int index, int samples)
+static const cn_detection *drawn(const cn_detection_set *all, int index, int samples)
 {
     return &all->items[all->count > samples ? cn_random_bits(0, (uint64_t)index) % all->count
                                             : (uint64_t)index];
 }
 
-static void measure_box(const cn_detections *all, cn_crowd *crowd)
+static void measure_box(const cn_detection_set *all, cn_crowd *crowd)
 {
     double values[SAMPLES];
     const int samples = CN_MIN(all->count, SAMPLES);
@@ -44,7 +44,7 @@ static void measure_box(const cn_detections *all, cn_crowd *crowd)
     }
 }
 
-static void sample_diameters(const cn_detections *all, cn_crowd *crowd)
+static void sample_diameters(const cn_detection_set *all, cn_crowd *crowd)
 {
     const int samples = CN_MIN(all->count, CN_CROWD_DIAMETERS);
     for (int i = 0; i < samples; i++) {
@@ -55,7 +55,7 @@ static void sample_diameters(const cn_detections *all, cn_crowd *crowd)
     cn_sort(crowd->diameters, crowd->diameter_count);
 }
 
-cn_crowd cn_crowd_of(const cn_detections *detections)
+cn_crowd cn_crowd_of(const cn_detection_set *detections)
 {
     cn_crowd crowd = {0};
     measure_box(detections, &crowd);

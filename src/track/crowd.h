@@ -18,7 +18,7 @@ typedef struct cn_crowd {
 } cn_crowd;
 
 /* There must be a detection. */
-cn_crowd cn_crowd_of(const cn_detections *detections);
+cn_crowd cn_crowd_of(const cn_detection_set *detections);
 
 /* Makes it one of `count` detections a frame in the same box. */
 void cn_crowd_set_count(cn_crowd *crowd, double count);

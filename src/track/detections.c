@@ -16,7 +16,7 @@ static float if_positive(double value)
     return value > 1e-15 && value < 1e15 ? (float)value : NAN;
 }
 
-static void copy_points(const cornu_table *table, const cn_points *points, cn_detections *all)
+static void copy_points(const cornu_table *table, const cn_points *points, cn_detection_set *all)
 {
     static const char *const names[] = {"x_error", "y_error", "z_error", "diameter_error"};
     const cn_column *columns[CN_COUNT(names)];
@@ -43,7 +43,7 @@ static void copy_points(const cornu_table *table, const cn_points *points, cn_de
     }
 }
 
-static void count_frames(cn_detections *all, double fps)
+static void count_frames(cn_detection_set *all, double fps)
 {
     int64_t stride = 0;
     for (int32_t i = 1; i < all->frame_count && stride != 1; i++)
@@ -62,12 +62,12 @@ static void count_frames(cn_detections *all, double fps)
     all->start = (double)all->frames[0].number / (fps > 0 ? fps : 1);
 }
 
-static double time_of(const cn_detections *all, const cn_column *times, int32_t frame)
+static double time_of(const cn_detection_set *all, const cn_column *times, int32_t frame)
 {
     return cn_column_number(times, (size_t)all->items[all->frames[frame].first].row);
 }
 
-static bool read_clock(cn_detections *all, const cn_column *times)
+static bool read_clock(cn_detection_set *all, const cn_column *times)
 {
     double *intervals = calloc((size_t)all->frame_count + 1, sizeof *intervals);
     if (!intervals)
@@ -93,9 +93,9 @@ static bool read_clock(cn_detections *all, const cn_column *times)
 }
 
 cornu_status cn_detections_read(const cornu_table *table, double fps, const cn_column *times,
-                                cn_detections *detections, cn_error *error)
+                                cn_detection_set *detections, cn_error *error)
 {
-    *detections = (cn_detections){.stalled_frame = -1};
+    *detections = (cn_detection_set){.stalled_frame = -1};
     cn_points points;
     CN_TRY(cn_points_read(table, CN_NEEDS_FRAME, &points, error));
     size_t frames = 1;
@@ -113,14 +113,14 @@ cornu_status cn_detections_read(const cornu_table *table, double fps, const cn_c
     return fps > 0 || !times || read_clock(detections, times) ? CORNU_OK : cn_out_of_memory(error);
 }
 
-void cn_detections_release(cn_detections *detections)
+void cn_detections_release(cn_detection_set *detections)
 {
     free(detections->items);
     free(detections->frames);
-    *detections = (cn_detections){0};
+    *detections = (cn_detection_set){0};
 }
 
-bool cn_clock_is_regular(const cn_detections *detections)
+bool cn_clock_is_regular(const cn_detection_set *detections)
 {
     int32_t regular = 0;
     for (int32_t i = 1; i < detections->frame_count; i++) {
@@ -131,7 +131,7 @@ bool cn_clock_is_regular(const cn_detections *detections)
     return regular >= REGULAR_SHARE * (detections->frame_count - 1);
 }
 
-void cn_clock_make_even(cn_detections *detections)
+void cn_clock_make_even(cn_detection_set *detections)
 {
     const cn_instant last = detections->frames[detections->frame_count - 1].when;
     detections->tick *= last.ticks / (double)last.index;

@@ -4,7 +4,7 @@
 
 cornu_status cn_drift_remove(const cn_tracks *tracks, cn_drift *drift, cn_error *error)
 {
-    cn_detections *all = tracks->detections;
+    cn_detection_set *all = tracks->detections;
     cn_frame_drift *frames = drift->frames = calloc((size_t)all->frame_count + 1, sizeof *frames);
     if (!frames)
         return cn_out_of_memory(error);

@@ -34,7 +34,7 @@ typedef struct side {
 } side;
 
 typedef struct joiner {
-    const cn_detections *all;
+    const cn_detection_set *all;
     const cn_crowd *crowd;
     const cn_link_options *options;
     side sides[SIDES];
@@ -255,7 +255,7 @@ static bool allocate(joiner *self, size_t tracks)
     return has_room;
 }
 
-bool cn_join_tracks(cn_pool *pool, const cn_detections *detections, const cn_crowd *crowd,
+bool cn_join_tracks(cn_pool *pool, const cn_detection_set *detections, const cn_crowd *crowd,
                     const cn_link_options *options, int32_t *next)
 {
     int32_t *previous = malloc((size_t)detections->count * sizeof *previous);

@@ -6,7 +6,7 @@
 #include "track/linker.h"
 
 /* Adds to `next`, which is as in link.h. False when memory ran out or the work was cancelled. */
-bool cn_join_tracks(cn_pool *pool, const cn_detections *detections, const cn_crowd *crowd,
+bool cn_join_tracks(cn_pool *pool, const cn_detection_set *detections, const cn_crowd *crowd,
                     const cn_link_options *options, int32_t *next);
 
 #endif

@@ -22,13 +22,13 @@ enum {
 /* A pass of the linker over the detections that are on no track yet. */
 typedef struct pass {
     cn_pool *pool;
-    const cn_detections *all;
+    const cn_detection_set *all;
     const cn_link_options *options;
     cn_crowd crowd;
     int32_t *members, count; /* places in `all`, rising */
     cn_detection *frame;     /* room for the largest */
     /* For each member: its link, and then the number of its track. */
-    cn_link *links;
+    cn_track_link *links;
     int32_t *tracks;
     /* For each track. */
     float *evidences, *trials;
@@ -60,7 +60,7 @@ static double sum_evidence(pass *self)
 {
     self->track_count = 0;
     for (int32_t i = 0; i < self->count; i++) {
-        const cn_link link = self->links[i];
+        const cn_track_link link = self->links[i];
         const int32_t track = link.previous < 0 ? self->track_count++ : self->tracks[link.previous];
         self->tracks[i] = track;
         self->evidences[track] = link.previous < 0 ? 0 : self->evidences[track] + link.evidence;
@@ -89,12 +89,12 @@ static bool run_pass(pass *self, double gate[CN_DIRECTIONS], double *evidence)
 }
 
 /* A computer's time stamps may be uneven where the camera was not. The links tell which it is. */
-static bool run_first_pass(pass *self, cn_detections *all, cn_link_outcome *outcome)
+static bool run_first_pass(pass *self, cn_detection_set *all, cn_link_outcome *outcome)
 {
     double stated = 0, even = 0;
     if (cn_clock_is_regular(all))
         return run_pass(self, outcome->gate, &stated);
-    cn_detections evened = *all;
+    cn_detection_set evened = *all;
     evened.frames = malloc((size_t)all->frame_count * sizeof *all->frames);
     if (!evened.frames)
         return false;
@@ -158,7 +158,7 @@ static int32_t keep_sound_tracks(pass *self, int32_t *next)
     return kept;
 }
 
-static bool link_kinds(pass *self, cn_detections *all, int32_t *next, cn_link_outcome *outcome)
+static bool link_kinds(pass *self, cn_detection_set *all, int32_t *next, cn_link_outcome *outcome)
 {
     const cn_crowd crowd = self->crowd = cn_crowd_of(all);
     for (int32_t i = 0; i < all->count; i++) {
@@ -186,8 +186,9 @@ static bool link_kinds(pass *self, cn_detections *all, int32_t *next, cn_link_ou
     return cn_join_tracks(self->pool, all, &crowd, self->options, next);
 }
 
-cornu_status cn_link_all(cn_pool *pool, cn_detections *detections, const cn_link_options *options,
-                         int32_t *next, cn_link_outcome *outcome, cn_error *error)
+cornu_status cn_link_all(cn_pool *pool, cn_detection_set *detections,
+                         const cn_link_options *options, int32_t *next, cn_link_outcome *outcome,
+                         cn_error *error)
 {
     const size_t count = (size_t)detections->count;
     int32_t largest = 1;
@@ -198,7 +199,7 @@ cornu_status cn_link_all(cn_pool *pool, cn_detections *detections, const cn_link
                  .options = options,
                  .members = calloc(count, sizeof(int32_t)),
                  .frame = calloc((size_t)largest, sizeof(cn_detection)),
-                 .links = calloc(count, sizeof(cn_link)),
+                 .links = calloc(count, sizeof(cn_track_link)),
                  .tracks = calloc(count, sizeof(int32_t)),
                  .evidences = calloc(count, sizeof(float)),
                  .trials = calloc(count, sizeof(float)),

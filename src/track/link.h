@@ -16,7 +16,8 @@ typedef struct cn_link_outcome {
 
 /* Sets next[i] to the detection that follows detection i on its track, or to -1. There must be a
  * detection. */
-cornu_status cn_link_all(cn_pool *pool, cn_detections *detections, const cn_link_options *options,
-                         int32_t *next, cn_link_outcome *outcome, cn_error *error);
+cornu_status cn_link_all(cn_pool *pool, cn_detection_set *detections,
+                         const cn_link_options *options, int32_t *next, cn_link_outcome *outcome,
+                         cn_error *error);
 
 #endif

@@ -352,10 +352,10 @@ static void learn_sizes(cn_linker *link)
 }
 
 /* Linked tracks move on, and each detection left over starts a track. */
-static void advance(cn_linker *link, cn_link *links)
+static void advance(cn_linker *link, cn_track_link *links)
 {
     for (int target = 0; target < link->target_count; target++)
-        links[target] = (cn_link){.previous = -1};
+        links[target] = (cn_track_link){.previous = -1};
     for (int i = 0; i < link->track_count; i++) {
         const cn_choice *choice = &link->choices[i];
         if (choice->chosen < 0)
@@ -364,8 +364,8 @@ static void advance(cn_linker *link, cn_link *links)
         while (choice->columns[candidate] != choice->chosen)
             candidate++;
         track *open = &link->tracks[i];
-        links[choice->chosen] = (cn_link){open->serial, link->outlooks[i].evidence,
-                                          .is_contested = choice->chosen != best_of(choice)};
+        links[choice->chosen] = (cn_track_link){open->serial, link->outlooks[i].evidence,
+                                                .is_contested = choice->chosen != best_of(choice)};
         open->evidence += links[choice->chosen].evidence;
         const float misfit = CN_MIN(link->outlooks[i].distances2[candidate] / 3, 9.0f);
         open->unrest += 0.25f * (misfit * CN_MAX(open->unrest, 1) / 1.5f - open->unrest);
@@ -451,7 +451,7 @@ static void take_targets(cn_linker *link, const cn_detection *found, int count)
     link->target_tree = cn_tree_build_in_pool(link->pool, link->target_sites, count);
 }
 
-bool cn_linker_extend(cn_linker *linker, const cn_detection *found, int count, cn_link *links)
+bool cn_linker_extend(cn_linker *linker, const cn_detection *found, int count, cn_track_link *links)
 {
     if (count == 0)
         return true;

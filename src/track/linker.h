@@ -15,11 +15,11 @@ typedef struct cn_link_options {
 } cn_link_options;
 
 /* Detections are numbered from 0, in the order that cn_linker_extend was given them. */
-typedef struct cn_link {
+typedef struct cn_track_link {
     int32_t previous;  /* the detection before on the track, or -1 */
     float evidence;    /* see chance.h */
     bool is_contested; /* the track would have gone on to another detection, had that been free */
-} cn_link;
+} cn_track_link;
 
 typedef struct cn_forecast {
     int32_t previous; /* the track's last detection */
@@ -40,7 +40,8 @@ int cn_linker_predict(cn_linker *linker, cn_instant when);
 cn_forecast cn_linker_forecast(const cn_linker *linker, int track);
 
 /* Takes the detections of that frame, and sets a link for each. False when memory ran out. */
-bool cn_linker_extend(cn_linker *linker, const cn_detection *found, int count, cn_link *links);
+bool cn_linker_extend(cn_linker *linker, const cn_detection *found, int count,
+                      cn_track_link *links);
 
 /* Forgets the tracks and keeps what it has learnt, to begin the recording again. */
 void cn_linker_rewind(cn_linker *linker);

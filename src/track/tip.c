@@ -6,8 +6,8 @@
 
 enum { MOST_LAG = 24, MOST_TRIALS = 12, MOST_DETECTIONS = 2 * MOST_LAG + MOST_TRIALS };
 
-cn_extrapolation cn_extrapolate(const cn_detections *detections, const int32_t *inward, int32_t tip,
-                                double ticks)
+cn_extrapolation cn_extrapolate(const cn_detection_set *detections, const int32_t *inward,
+                                int32_t tip, double ticks)
 {
     const double *at[MOST_DETECTIONS];
     double times[MOST_DETECTIONS];

@@ -13,7 +13,7 @@ typedef struct cn_extrapolation {
 /* `inward` leads from each detection to the one further into its track, or is -1. The track either
  * coasts or rests for so many ticks, whichever would have served better along its own last stretch;
  * the errors made there give the scatter. */
-cn_extrapolation cn_extrapolate(const cn_detections *detections, const int32_t *inward, int32_t tip,
-                                double ticks);
+cn_extrapolation cn_extrapolate(const cn_detection_set *detections, const int32_t *inward,
+                                int32_t tip, double ticks);
 
 #endif

@@ -9,7 +9,7 @@ enum { FEW = 20 };
 
 typedef struct tracker {
     cornu_table *table;
-    cn_detections detections;
+    cn_detection_set detections;
     int32_t *next;
     cn_tracks tracks;
     cn_drift drift;
@@ -24,7 +24,7 @@ static cornu_status process(cn_step *step, void *state)
 
 static void warn_of_links(cn_step *step, const tracker *self, const cn_link_outcome *outcome)
 {
-    const cn_detections *all = &self->detections;
+    const cn_detection_set *all = &self->detections;
     int32_t links = 0, endings = 0;
     for (int32_t i = 0; i < all->count; i++) {
         links += self->next[i] >= 0;

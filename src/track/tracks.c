@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-bool cn_tracks_allocate(cn_detections *detections, cn_tracks *tracks)
+bool cn_tracks_allocate(cn_detection_set *detections, cn_tracks *tracks)
 {
     *tracks = (cn_tracks){.detections = detections,
                           .members = calloc((size_t)detections->count + 1, sizeof(int32_t)),
@@ -10,7 +10,7 @@ bool cn_tracks_allocate(cn_detections *detections, cn_tracks *tracks)
     return tracks->members && tracks->firsts;
 }
 
-cornu_status cn_tracks_of_links(cn_detections *detections, const int32_t *next, double shortest,
+cornu_status cn_tracks_of_links(cn_detection_set *detections, const int32_t *next, double shortest,
                                 cn_tracks *tracks, cn_error *error)
 {
     bool *is_visited = calloc((size_t)detections->count + 1, sizeof *is_visited);

@@ -5,18 +5,18 @@
 #include "track/detections.h"
 
 typedef struct cn_tracks {
-    cn_detections *detections;
+    cn_detection_set *detections;
     int32_t *members; /* places among the detections, track after track, each in order of time */
     int32_t *firsts;  /* where each track begins in `members`, and lastly where they end */
     int32_t count;
 } cn_tracks;
 
 /* None yet, with room for all detections. False when memory ran out. */
-bool cn_tracks_allocate(cn_detections *detections, cn_tracks *tracks);
+bool cn_tracks_allocate(cn_detection_set *detections, cn_tracks *tracks);
 
 /* In the order that they begin, without those of fewer than `shortest` detections. `next` is as in
  * link.h. Release them also after a failure. */
-cornu_status cn_tracks_of_links(cn_detections *detections, const int32_t *next, double shortest,
+cornu_status cn_tracks_of_links(cn_detection_set *detections, const int32_t *next, double shortest,
                                 cn_tracks *tracks, cn_error *error);
 void cn_tracks_release(cn_tracks *tracks);
 

@@ -32,7 +32,7 @@ static void forecasts_and_links_follow_particles_on_straight_lines(void **state)
             const cn_forecast forecast = cn_linker_forecast(linker, track);
             assert_true(fabs(forecast.at[0] - found[forecast.previous % PARTICLES].at[0]) < 0.5);
         }
-        cn_link links[PARTICLES];
+        cn_track_link links[PARTICLES];
         assert_true(cn_linker_extend(linker, found, PARTICLES, links));
         for (int i = 0; i < PARTICLES; i++)
             assert_int_equal(links[i].previous, frame > 0 ? (frame - 1) * PARTICLES + i : -1);

@@ -29,7 +29,7 @@ typedef struct pooled {
 static moments measure(const cn_motion *motion, int32_t first, int32_t stop, int32_t end,
                        int direction, int lags)
 {
-    const cn_detections *all = &motion->detections;
+    const cn_detection_set *all = &motion->detections;
     moments sums = {0};
     for (int32_t i = first; i < stop; i++)
         for (int32_t j = i + 1; j < end; j++) {

@@ -26,7 +26,7 @@ typedef struct census {
 /* A regular clock shows frames that were dropped without a gap in their numbers. */
 static double lag_between(const census *self, int32_t from, int32_t to)
 {
-    const cn_detections *all = &self->motion->detections;
+    const cn_detection_set *all = &self->motion->detections;
     const cn_instant *a = &all->frames[all->items[from].frame].when,
                      *b = &all->frames[all->items[to].frame].when;
     return self->is_regular ? fmax(round(b->ticks - a->ticks), 1) : (double)(b->index - a->index);
@@ -59,7 +59,7 @@ static void add_means(sums *all, const sums *own, double weight)
 
 static void add_track(const census *self, const int32_t *members, int32_t count)
 {
-    const cn_detections *all = &self->motion->detections;
+    const cn_detection_set *all = &self->motion->detections;
     for (int32_t i = 0; i < count; i++)
         for (int32_t j = i + 1; j < count; j++) {
             const double lag = lag_between(self, members[i], members[j]);
@@ -83,7 +83,7 @@ static void add_track(const census *self, const int32_t *members, int32_t count)
     }
 }
 
-static cn_lag lag_of(const sums *all, const cn_detections *detections, int lag)
+static cn_lag lag_of(const sums *all, const cn_detection_set *detections, int lag)
 {
     cn_lag row = {.time = detections->tick * all->ticks / all->weight,
                   .frames = lag * detections->stride,

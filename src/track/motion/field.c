@@ -81,7 +81,7 @@ static cornu_status judge_projection(cn_step *step, cn_projection_sums sums)
 
 static cornu_status fill_nodes(mapper *self, const cn_local_model *model)
 {
-    const cn_detections *all = &self->motion->detections;
+    const cn_detection_set *all = &self->motion->detections;
     cn_projection_sums sums = {0};
     for (int32_t frame = 0; frame < self->swarm_count; frame++) {
         cn_flow_node *nodes = self->nodes + (size_t)frame * self->lattice.size;

@@ -19,7 +19,7 @@ static int by_number(const void *first, const void *second)
     return (a->index > b->index) - (a->index < b->index);
 }
 
-static cornu_status list_members(const cn_column *particle, const cn_detections *all,
+static cornu_status list_members(const cn_column *particle, const cn_detection_set *all,
                                  member *members, int32_t *count, cn_error *error)
 {
     for (int32_t i = 0; i < all->count; i++) {
@@ -39,7 +39,7 @@ static cornu_status list_members(const cn_column *particle, const cn_detections 
 static cornu_status group_members(const cn_column *particle, member *members, cn_motion *self,
                                   cn_error *error)
 {
-    const cn_detections *all = &self->detections;
+    const cn_detection_set *all = &self->detections;
     cn_tracks *tracks = &self->tracks;
     int32_t count = 0;
     CN_TRY(list_members(particle, all, members, &count, error));
@@ -82,7 +82,7 @@ static cornu_status remove_stated_drift(const cornu_table *table, cn_motion *sel
     const cn_column *offsets[] = {cn_column_named(table, "drift_x_um"),
                                   cn_column_named(table, "drift_y_um"),
                                   cn_column_named(table, "drift_z_um")};
-    cn_detections *all = &self->detections;
+    cn_detection_set *all = &self->detections;
     self->drift.frames = calloc((size_t)all->frame_count + 1, sizeof *self->drift.frames);
     if (!self->drift.frames)
         return cn_out_of_memory(error);
@@ -107,7 +107,7 @@ cornu_status cn_motion_read(const cornu_table *table, double fps, bool removes_d
                             cn_motion *motion, cn_error *error)
 {
     const cn_column *times = cn_column_named(table, CN_TRACK_TIME_COLUMN);
-    cn_detections *all = &motion->detections;
+    cn_detection_set *all = &motion->detections;
     CN_TRY(cn_detections_read(table, fps, times ? times : cn_column_named(table, "time_s"), all,
                               error));
     CN_TRY(read_tracks(table, motion, error));

@@ -8,7 +8,7 @@
 /* The state of each of them. It starts as zeros, and must not move once it is read. */
 typedef struct cn_motion {
     cornu_table *table;
-    cn_detections detections;
+    cn_detection_set detections;
     cn_tracks tracks; /* in order of their numbers */
     int64_t *numbers; /* in the column particle */
     cn_drift drift;   /* what has been taken from the positions */

@@ -216,11 +216,29 @@ static void find_errors(const equations *fit, const double *picker, cn_local_flo
     }
 }
 
+/* What a fit flattens grows as a power of its radius, so a wider fit shows how much that is. */
+static void add_flattening(const equations *fit, int degree, int wider_count, cn_local_flow *flow)
+{
+    equations wider = {fit->swarm, fit->near, fit->at, wider_count, fit->axes, fit->terms};
+    solve(&wider);
+    double picker[MOST_TERMS];
+    picker_of(&wider, 0, picker);
+    const double ratio = (double)wider_count / fit->count;
+    const double growth = pow(ratio, (degree == 1 ? 2.0 : 4.0) / fit->axes) - 1;
+    for (int axis = 0; axis < 3; axis++) {
+        const double change = dot(picker, wider.sums[axis], wider.terms) - flow->velocity[axis];
+        const double variance = flow->errors[axis] * flow->errors[axis];
+        const double beyond_noise = fmax(change * change - variance * (1 - 1 / ratio), 0);
+        flow->errors[axis] = sqrt(variance + beyond_noise / (growth * growth));
+    }
+}
+
 bool cn_local_flow_at(const cn_swarm *swarm, const cn_local_model *model, double cell,
                       const double at[3], cn_local_flow *flow)
 {
-    cn_neighbour near[CN_MOST_FITTED];
-    const int count = cn_swarm_nearest(swarm, at, model->neighbours, near);
+    cn_neighbour near[CN_MOST_FITTED * 3 / 2];
+    const int wider_count = cn_swarm_nearest(swarm, at, model->neighbours * 3 / 2, near);
+    const int count = CN_MIN(wider_count, model->neighbours);
     const int degree = CN_MIN(model->degree, highest_degree(model->axes, count));
     if (degree == 0 || !is_among_tracers(swarm, near[0], cell))
         return false;
@@ -237,5 +255,7 @@ bool cn_local_flow_at(const cn_swarm *swarm, const cn_local_model *model, double
     for (int axis = 0; axis < 3; axis++)
         flow->velocity[axis] = dot(picker, fit.sums[axis], fit.terms);
     find_errors(&fit, picker, flow);
+    if (wider_count == count * 3 / 2)
+        add_flattening(&fit, degree, wider_count, flow);
     return flow->gain <= MOST_GAIN;
 }

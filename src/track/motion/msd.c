@@ -80,7 +80,7 @@ static cornu_status flush(cn_step *step, void *state)
     if (!motion->table)
         return CORNU_OK;
     CN_TRY(cn_motion_take(step, motion));
-    const cn_detections *all = &motion->detections;
+    const cn_detection_set *all = &motion->detections;
     const double exposure = cn_step_value(step, "exposure")->number;
     if (exposure > 0 && !all->has_clock)
         return cn_fail(step->error, CORNU_ERROR_USAGE,

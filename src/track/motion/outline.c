@@ -21,7 +21,7 @@ static void take_track(void *argument, int32_t track, const cn_kinematics *resul
 {
     const outliner *self = argument;
     const cn_tracks *tracks = &self->motion->tracks;
-    const cn_detections *all = tracks->detections;
+    const cn_detection_set *all = tracks->detections;
     const int32_t *members = tracks->members + tracks->firsts[track];
     const int32_t count = cn_track_length(tracks, track), last = count - 1;
     cn_track_outline outline = {
