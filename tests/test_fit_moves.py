@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
 
-from discs import OPTICS, assert_finds, disc, expose, hologram
+from discs import HEIGHT, OPTICS, WIDTH, assert_finds, disc, expose, hologram
 from support import read_table
 
 CLEAR = 1 - np.exp(0.45j)
@@ -101,6 +101,14 @@ def test_a_blotchy_background_is_no_particle(detect):
     assert_finds(
         detect(expose(light * (1 + 0.02 * blotches / blotches.std()))), truth, 0.3, 6, 0.05
     )
+
+
+def test_a_faint_particle_outlasts_a_beam_that_is_not_flattened(detect):
+    rows, columns = np.mgrid[:HEIGHT, :WIDTH]
+    beam = np.exp(-((rows - 70) ** 2 + (columns - 90) ** 2) / (2 * 80**2))
+    light = beam * hologram([disc(190, 170, 1200, 16, 0.1)])
+    found = read_table(detect(expose(light / 4, 200000)).stdout)
+    assert found["z_um"] == pytest.approx([1200], abs=15)
 
 
 def test_a_particle_in_the_background_leaves_no_negative_row(detect):

@@ -19,6 +19,9 @@ static const double LEAST_POWER = 1e-10;
  * the power at the top of the band counts as noise. */
 static const double SPARSE_FLOOR = 0.2;
 
+/* Unless they change the frame's variance by less than this share: the rest is then not theirs. */
+static const double FAINT_SHARE = 0.05;
+
 /* Fringes of a seventh of the beam over some 50 pixels, and three times the usual deviation. */
 static const double BLOT_VARIANCE = 0.02, BLOT_CONTRAST = 9;
 
@@ -173,6 +176,8 @@ static cornu_status learn_place_weights(cn_residual *residual, cn_error *error)
         lit += residual->has_model ? light[i][1] : 1;
     }
     residual->variance = sum / (double)count;
+    if (!residual->has_model)
+        residual->frame_variance = residual->variance + LEAST_POWER;
     residual->recorded_light = lit / (double)count;
     const cn_sort_key *order = cn_sort_keys(residual->keys, (int)count);
     const int middle = order[count / 2].index, worst = order[count - 1].index;
@@ -234,7 +239,8 @@ static cornu_status learn_weights(cn_residual *residual, cn_error *error)
             power[k] += residual->host[k * SECTORS + sector];
         power[k] = power[k] / SECTORS / limits.width / limits.height + LEAST_POWER;
     }
-    set_weights(power, limits.samples, residual->is_sparse, &residual->host_samples);
+    const bool is_faint = fabs(residual->variance / residual->frame_variance - 1) < FAINT_SHARE;
+    set_weights(power, limits.samples, residual->is_sparse && !is_faint, &residual->host_samples);
     residual->white_variance = mean_between(power, 4 * limits.samples / 5, limits.samples);
     residual->colour = mean_between(power, 0, limits.samples / 3) /
                        mean_between(power, 2 * limits.samples / 3, limits.samples);

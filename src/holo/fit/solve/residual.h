@@ -39,6 +39,7 @@ typedef struct cn_residual {
 
     cn_pupil pupil;
     bool has_model, is_sparse;
+    double frame_variance; /* before anything was subtracted */
     float *host;
     struct cn_sort_key *keys;
 } cn_residual;
