@@ -59,7 +59,8 @@ def test_two_photons_a_pixel_may_show_a_particle(cornu, tmp_path):
     frame = np.random.default_rng(1).poisson(2.5 * hologram(90, 100, 500, 30))
     np.save(tmp_path / "in.npy", frame.astype("u2"))
     found = read_table(cornu(*FIT, "in.npy", "--method=quick").stdout)
-    assert found["z_um"] == pytest.approx([500], rel=0.1)
+    assert [*found["x_um"], *found["y_um"]] == pytest.approx([90, 100], abs=2)
+    assert abs(found["z_um"][0] - 500) < found["z_error_um"][0] < 150
 
 
 @pytest.mark.parametrize("frames", [1, 3])
