@@ -225,12 +225,51 @@ def bacteria(detector: Detector) -> list[Figure]:
     for name in "frame013.png", "frame000.png":
         found = detector.detect(folder / name, *options)
         phantoms += int(np.sum((detector.column("at_edge") == 1) & (found[:, 3] > 5)))
-    matched = count_near(found, read_table(folder / "frame000.reference.csv"), 3, math.inf)
+    rods = read_table(folder / "frame000.reference.csv")
+    near = np.linalg.norm(found[:, None, :2] - rods[:, :2], axis=2) < 3
+    near &= abs(found[:, None, 2] - rods[:, 2]) < 5
+    has_shape = np.isfinite(detector.column("angle_deg"))
+    is_whole = rods[:, 0] > 3  # the frame's edge cuts the other
     return [
-        ("of 12", matched, 11, 12),
+        ("of 12", count_near(found, rods, 3, math.inf), 11, 12),
+        ("once", int(np.sum(near.sum(axis=0) == 1)), 12, 12),
+        ("of 11 with a length", int(np.sum(near[has_shape].any(axis=0) & is_whole)), 11, 11),
         ("detections", len(found), 0, math.inf),
         ("phantoms", phantoms, 0, 0),
     ]
+
+
+def ice(detector: Detector) -> list[Figure]:
+    """A row counts for the object whose centre is within a quarter of its length, and 3 mm in z."""
+    stem = detector.shared / "data/holo/optics/ice"
+    found = detector.detect(stem.with_suffix(".png"), *optics(0.355, 2.96, 14000, 100000))
+    truth = np.genfromtxt(
+        stem.with_suffix(".truth.csv"), None, delimiter=",", names=True, encoding="utf-8"
+    )
+    across = np.hypot(found[:, :1] - truth["x_um"], found[:, 1:2] - truth["y_um"])
+    along = abs(found[:, 2:3] - truth["z_um"])
+    near = (across < np.maximum(truth["longest_um"] / 4, 8)) & (along < 3000)
+    rows = np.where(near, across, np.inf).argmin(axis=0)
+    is_found, is_drop = near.any(axis=0), truth["shape"] == "drop"
+    crystals = np.flatnonzero(is_found & ~is_drop)
+    lengths = detector.column("longest_um")[rows[crystals]] / truth["longest_um"][crystals]
+    return [
+        ("crystals", len(crystals), 12, 12),
+        ("z error (um)", along[rows[crystals], crystals].mean(), 0, 300),
+        ("length error", abs(lengths - 1).mean(), 0, 0.1),
+        ("drops", int(np.sum(is_found & is_drop)), 0.95 * is_drop.sum(), math.inf),
+        ("false", len(found) - len(set(rows[is_found])), 0, 2),
+    ]
+
+
+def plankton(detector: Detector) -> list[Figure]:
+    """The main object is the most significant row. A file's name ends in its owner's depth."""
+    right = 0
+    for image in sorted(detector.recorded("plankton").glob("*.jpg")):
+        found = detector.detect(image, *optics(0.65, 1.4, 300, 8000))
+        z = found[detector.column("significance").argmax(), 2] if len(found) else math.nan
+        right += abs(z / float(image.stem.split("_")[-1]) - 1) <= 0.1
+    return [("of 32 within 10% in z", right, 28, 32)]
 
 
 def large_near(detector: Detector) -> list[Figure]:
@@ -293,6 +332,8 @@ CASES: dict[str, Callable[[Detector], list[Figure]]] = {
     "sphere-h5": partial(sphere_h5, 5, 25),
     "sphere-h5-wide": partial(sphere_h5, 2, 50),
     "bacteria": bacteria,
+    "optics/ice": ice,
+    "plankton": plankton,
     "saturated": saturated,
     "large-near": large_near,
     "outside-range": outside_range,

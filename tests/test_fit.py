@@ -137,25 +137,6 @@ def test_particles_outside_the_volume_are_modelled_and_not_listed(detect, tmp_pa
     assert 0.009 < left.std() < 0.015 < np.std(frame / 10000) / 5
 
 
-SHAPES = {
-    "ellipse": lambda x, y: np.hypot((x + y) / 60, (x - y) / 20) < 0.5,
-    "rod": lambda x, y: (abs(x) < 10) & (abs(y) < 3.5),
-    "square": lambda x, y: np.maximum(abs(x), abs(y)) < 16,
-    "fibre": lambda x, y: (abs(0.8 * x + 0.6 * y) < 60) & (abs(0.6 * x - 0.8 * y) < 4),
-    "cross": lambda x, y: (np.minimum(abs(x), abs(y)) < 5) & (np.maximum(abs(x), abs(y)) < 30),
-    "large ellipse": lambda x, y: np.hypot(x / 130, y / 70) < 0.5,
-}
-
-
-@pytest.mark.parametrize("shape", SHAPES)
-def test_other_shapes_are_listed_once_and_flagged(detect, shape):
-    objects = [disc(*DISCS[0]), (240, 190, 1000, SHAPES[shape])]
-    found = read_table(detect(expose(hologram(objects))).stdout)
-    assert found["not_round"].tolist() == [0, 1]
-    assert np.hypot(found["x_um"][1] - 240, found["y_um"][1] - 190) < 22
-    assert found["goodness"][1] < 0.92
-
-
 def test_a_blurring_lens_is_learnt(detect):
     rng = np.random.default_rng(4)
     places = [(70 + 85 * (i % 4), 70 + 95 * (i // 4), 700 + 60 * i) for i in range(12)]

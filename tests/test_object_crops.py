@@ -45,6 +45,21 @@ def of_discs(sign=1):
     return hologram([((1 - t) * disc(x, y, d, *grid), sign * z) for x, y, z, d, t in DISCS])
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_crop_holds_a_clear_bar_whole(sign):
+    shadow = np.zeros((SIZE, SIZE))
+    shadow[58:66, 44:84] = 1
+    frame = hologram([((1 - 0.8 * np.exp(1j)) * shadow, sign * 700)])
+    z = "300um:1000um" if sign > 0 else "-1000um:-300um"
+    optics = {"wavelength": "632.8nm", "pixel": "2um", "z": z, "device": "cpu"}
+    (crop,) = package.holo.detect(frame, crops=True, **optics).crops
+    amplitude, phase, mask = crop.transpose(2, 0, 1)
+    assert mask.sum() == pytest.approx(320, rel=0.1)
+    assert np.median(amplitude[mask > 0]) == pytest.approx(0.8, abs=0.1)
+    assert np.median(phase[mask > 0]) == pytest.approx(1, abs=0.15)
+    assert np.percentile(abs(amplitude[mask == 0] - 1), 90) < 0.05
+
+
 def grid_of(crop, x, y, pixel=PIXEL):
     """A round object's crop is centred on the nearest pixel."""
     rows, columns = np.indices(crop.shape[:2])

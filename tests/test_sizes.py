@@ -243,7 +243,7 @@ def shaped_rows(count):
     rows[["x_um", "y_um"]] = np.random.default_rng(6).uniform(0, 189, (count, 2))
     masks = rows.index < count // 2
     return rows.assign(
-        model=np.where(masks, "mask", "disc"),
+        angle_deg=np.where(masks, 0, np.nan),
         not_round=masks.astype(int),
         left_um=rows.x_um - np.where(masks, 30, 4.5),
         right_um=rows.x_um + np.where(masks, 50, 4.5),
@@ -259,7 +259,7 @@ def test_masks_are_counted_in_the_volume_that_holds_them_whole(cornu, detected, 
     per_cm3 = 8000 / (10 * 189**2 * 791e-12)
     rows.to_csv(tmp_path / "p.csv", index=False)
     sizes = ("holo", "sizes", "p.csv", GEOMETRIC, f"--parameter-file={detected}/out/p.csv.json")
-    masks = sum(whole.model == "mask")
+    masks = whole.angle_deg.count()
     for shapes, dropped, share in ("unflagged", 0, 1), ("all", 0, 1), ("round", masks, 0.5):
         table = read_table(cornu(*sizes, f"--shapes={shapes}").stdout)
         assert (table["count"][0], table["not_round_count"][0]) == (len(whole) - dropped, dropped)

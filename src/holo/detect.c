@@ -65,11 +65,14 @@ static void move_rows(const cn_step *step, const cornu_table *rows)
 {
     const cn_corner corner = cn_corner_of(&step->metadata);
     const double pixel = cn_step_value(step, "pixel")->number;
-    for (size_t row = 0; row < rows->rows && (corner.x > 0 || corner.y > 0); row++) {
-        double *x = &rows->columns[CN_COLUMN_X].reals[row],
-               *y = &rows->columns[CN_COLUMN_Y].reals[row];
-        *x = (float)(*x + corner.x * pixel);
-        *y = (float)(*y + corner.y * pixel);
+    static const char *const places[] = {"x_um",   "y_um",     "left_um",
+                                         "top_um", "right_um", "bottom_um"};
+    for (size_t i = 0; i < CN_COUNT(places) && (corner.x > 0 || corner.y > 0); i++) {
+        const ptrdiff_t column = cornu_table_find(rows, places[i]);
+        for (size_t row = 0; row < rows->rows && column >= 0; row++) {
+            double *place = &rows->columns[column].reals[row];
+            *place = (float)(*place + (i % 2 == 0 ? corner.x : corner.y) * pixel);
+        }
     }
 }
 
@@ -141,8 +144,9 @@ static const cornu_field parameters[] = {
      .type = CN_CHOICE,
      .choices = "fit|quick|threshold",
      .default_value = "fit",
-     .help = "fit is the most accurate for round particles; quick is its search alone, for "
-             "live use; threshold finds dark objects of any shape"},
+     .help =
+         "fit is the most accurate, and takes any shape; quick is its search for discs alone, for "
+         "live use; threshold is the method of Taylor (2014), for dark objects"},
     CN_DIAMETER_PARAMETER,
     CN_FIT_PARAMETERS("method=fit"),
     {.name = "optics",
@@ -167,12 +171,15 @@ const cornu_descriptor cn_holo_detect = {
         "Give the wavelength, the pixel size and the range of depths; the rest is worked out "
         "from these and from each frame. x runs along a row and y down, from the centre of the "
         "top-left pixel; z runs from the hologram plane towards the light.\n"
-        "The method fit models the hologram as the light of spheres (Lorenz-Mie) and discs, seen "
+        "The method fit models the hologram as the light of spheres (Lorenz-Mie), discs and masks "
+        "of any shape, seen "
         "through the optics' pupil, and chooses between them by the evidence. It adds standard "
         "errors, each particle's strength (1 when opaque) and phase, its significance in "
         "deviations of the noise, a goodness from 0 to 1, the flags at_edge and not_round, and "
         "refractive_index and refractive_index_error, which are empty for a disc and where the "
-        "data do not fix the index. The method quick gives the same columns from one search "
+        "data do not fix the index; then the outline's area, longest and shortest length, "
+        "perimeter, angle and bounding box. The method quick gives the same columns from one "
+        "search "
         "for discs, or up to three in a crowd. Both choose their own planes, and need no step in "
         "z.\n"
         "The method threshold reconstructs the volume, keeps what is darker than a threshold, "

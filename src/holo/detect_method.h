@@ -27,7 +27,7 @@ typedef struct cn_detect_method {
 
 /* Every method's table starts with these columns, and its own follow from CN_COLUMN_OWN. */
 enum { CN_COLUMN_FRAME, CN_COLUMN_X, CN_COLUMN_Y, CN_COLUMN_Z, CN_COLUMN_DIAMETER, CN_COLUMN_OWN };
-enum { CN_MAX_OWN_COLUMNS = 16 };
+enum { CN_MAX_OWN_COLUMNS = 24 };
 
 /* Queues this frame's table, with `frame` filled in. The method fills the rest, with rows in rising
  * order of z, then y, then x. */

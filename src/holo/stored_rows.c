@@ -7,13 +7,23 @@
 static const struct {
     const char *name, *after;
 } added_columns[] = {{"refractive_index", "not_round"},
-                     {"refractive_index_error", "refractive_index"}};
+                     {"refractive_index_error", "refractive_index"},
+                     {"area_um2", "refractive_index_error"},
+                     {"longest_um", "area_um2"},
+                     {"shortest_um", "longest_um"},
+                     {"perimeter_um", "shortest_um"},
+                     {"angle_deg", "perimeter_um"},
+                     {"left_um", "angle_deg"},
+                     {"top_um", "left_um"},
+                     {"right_um", "top_um"},
+                     {"bottom_um", "right_um"}};
 
 cornu_status cn_detect_upgrade_rows(cornu_table *rows, cn_error *error)
 {
-    for (size_t i = 0; i < CN_COUNT(added_columns); i++) {
+    const bool is_fitted = cornu_table_find(rows, "not_round") >= 0;
+    for (size_t i = 0; i < CN_COUNT(added_columns) && is_fitted; i++) {
         const size_t place = (size_t)(cornu_table_find(rows, added_columns[i].after) + 1);
-        if (place == 0 || cornu_table_find(rows, added_columns[i].name) >= 0)
+        if (cornu_table_find(rows, added_columns[i].name) >= 0)
             continue;
         CN_TRY(cn_table_add_column(rows, added_columns[i].name, CORNU_COLUMN_REAL, error));
         const size_t last = rows->column_count - 1;

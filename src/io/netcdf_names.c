@@ -55,7 +55,7 @@ static const struct {
                   {"significance", "signal in standard deviations of the noise", true},
                   {"goodness", "share of the pattern that the model explains", true},
                   {"at_edge", "1 near a face of the volume", true},
-                  {"not_round", "1 where a round particle fits badly", true},
+                  {"not_round", "1 for a mask, and where a round particle fits badly", true},
                   {"refractive_index", "refractive index", true},
                   {"amplitude", "least amplitude", true},
                   {"sharpness", "sharpness of the edge", true}};

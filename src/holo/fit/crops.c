@@ -5,6 +5,7 @@
 #include "holo/fit/settling.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* In radii of the disc that stands for it, how far an object that is not round may reach. */
@@ -91,12 +92,44 @@ static cornu_status draw_light(cn_fit_crops *crops, cn_fit *fit, const cn_partic
 }
 
 /* Sets the cropper's layer `mask`. */
-static void draw_mask(cn_cropper *cropper, const cn_particle *particle)
+static void draw_disc(cn_cropper *cropper, const cn_particle *particle)
 {
     const cn_rectangle box = cn_box_round(particle->x, particle->y, particle->radius + 1);
     cn_cropper_cover(cropper, &cropper->mask, box, 1);
     cn_launch_fit_crop_disc(cropper->step->device, grid_of(box), particle->x, particle->y,
                             particle->radius, window_of(box), cropper->mask.values);
+}
+
+/* Sets both layers. */
+static cornu_status draw_free_form(cn_cropper *cropper, const cn_mask *mask, float handedness,
+                                   cn_error *error)
+{
+    const cn_window window = mask->window;
+    const cn_rectangle box = {window.left, window.top, window.width, window.height};
+    const size_t pixels = cn_window_pixels(window);
+    float *image = malloc(2 * pixels * sizeof *image);
+    if (!image)
+        return cn_out_of_memory(error);
+    for (size_t at = 0; at < pixels; at++) {
+        image[2 * at] = crealf(mask->light[at]);
+        image[2 * at + 1] = handedness * cimagf(mask->light[at]);
+    }
+    cn_cropper_cover(cropper, &cropper->light, box, 2);
+    cn_buffer_write(cropper->step->device, cropper->light.values, 0, image,
+                    2 * pixels * sizeof *image);
+    for (size_t at = 0; at < pixels; at++)
+        image[at] = mask->region[at] == CN_INSIDE;
+    cn_cropper_cover(cropper, &cropper->mask, box, 1);
+    cn_buffer_write(cropper->step->device, cropper->mask.values, 0, image, pixels * sizeof *image);
+    free(image);
+    return CORNU_OK;
+}
+
+static cn_rectangle bounds_of_outline(const cn_silhouette *shape)
+{
+    const int left = (int)floorf(shape->left), top = (int)floorf(shape->top);
+    return (cn_rectangle){left, top, (int)ceilf(shape->right) - left + 1,
+                          (int)ceilf(shape->bottom) - top + 1};
 }
 
 static cornu_status load_residual(cn_cropper *cropper, cn_step *step, cn_fitter *fitter)
@@ -129,12 +162,18 @@ cornu_status cn_fit_crop(cn_fit_crops *crops, cn_step *step, cn_fitter *fitter, 
     const cn_particle *particle = &fit->particles.items[crops->order[rank].index];
     if (row == 0)
         CN_TRY(load_residual(&crops->cropper, step, fitter));
-    CN_TRY(draw_light(crops, fit, particle, step->error));
-    draw_mask(&crops->cropper, particle);
+    const cn_mask *mask = particle->model == CN_MASK ? &fit->masks.items[particle->site] : NULL;
+    if (mask) {
+        CN_TRY(draw_free_form(&crops->cropper, mask, layout->limits.handedness, step->error));
+    } else {
+        CN_TRY(draw_light(crops, fit, particle, step->error));
+        draw_disc(&crops->cropper, particle);
+    }
     return cn_cropper_give(
         &crops->cropper,
         &(cn_crop_subject){.row = row,
-                           .bounds = bounds_of(particle),
+                           .bounds =
+                               mask ? bounds_of_outline(&mask->silhouette) : bounds_of(particle),
                            .z = particle->z * layout->pixel * layout->limits.handedness,
                            .place = cn_fitter_place(fitter, particle)});
 }

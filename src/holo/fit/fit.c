@@ -1,15 +1,12 @@
 #include "holo/fit/fit.h"
 
+#include "core/arithmetic.h"
 #include "holo/fit/objects.h"
 #include "holo/fit/rounds.h"
 #include "holo/fit/select/cost.h"
 #include "holo/fit/settling.h"
 
 #include <math.h>
-#include <string.h>
-
-/* Where a wave of astigmatism turns the phase by under a radian. */
-static const float FIRST_TERM_BAND = 0.4f;
 
 /* In one round, the other particles are most of the noise. So this share of its rows may be false.
  */
@@ -17,6 +14,10 @@ static const double QUICK_FALSE_SHARE = 0.002;
 
 /* What explains less than a quarter of the round pattern at its place is not what made it. */
 static const float WORST_MISFIT = 3;
+
+/* This much of a mask's energy is left even by a good one, and passes for particles that fit badly.
+ */
+static const float MASK_FLAW_SHARE = 5e-4f;
 
 cornu_status cn_fit_create(cn_fit *fit, cn_arena *arena, const cn_fit_setup *setup, cn_error *error)
 {
@@ -28,6 +29,8 @@ cornu_status cn_fit_create(cn_fit *fit, cn_arena *arena, const cn_fit_setup *set
                 calibration->belief.precision[CN_LOG_AMPLITUDE][CN_LOG_AMPLITUDE]);
     calibration->pupil.aperture = (float)(setup->aperture * fit->layout.pixel);
     calibration->pupil.edge = calibration->pupil.aperture / 50;
+    fit->masks.solver = &fit->solver;
+    fit->masks.viewer.arena = arena;
     CN_TRY(cn_solver_create(&fit->solver, arena, &fit->layout, error));
     CN_TRY(cn_particles_reserve(&fit->model, 0, error));
     return cn_selector_create(&fit->selector, &fit->solver, &fit->learner, &fit->model, error);
@@ -35,31 +38,11 @@ cornu_status cn_fit_create(cn_fit *fit, cn_arena *arena, const cn_fit_setup *set
 
 void cn_fit_destroy(cn_fit *fit)
 {
+    cn_masks_destroy(&fit->masks);
     cn_selector_destroy(&fit->selector);
     cn_solver_destroy(&fit->solver);
     cn_particles_free(&fit->particles);
     cn_particles_free(&fit->model);
-}
-
-static void begin(cn_fit *fit)
-{
-    cn_learner *learner = &fit->learner;
-    const cn_calibration *calibration = &fit->calibration;
-    fit->model.count = fit->particles.count = 0;
-    fit->verdict = CN_FIT_SETTLED;
-    fit->chosen_at_variance = fit->learnt_at_variance = INFINITY;
-    fit->needs_revising = fit->has_open_moves = fit->has_tried_illumination =
-        fit->solver.has_rescattered = false;
-    learner->scope = fit->is_calibrated ? CN_LEARN_MEANS : CN_LEARN_APERTURE;
-    learner->setup = &fit->layout.setup;
-    learner->term_band = calibration->particles > 0 ? 1 : FIRST_TERM_BAND;
-    learner->haste = 1;
-    learner->lit_band = 0;
-    memset(learner->last_steps, 0, sizeof learner->last_steps);
-    learner->before = calibration;
-    learner->now = *calibration;
-    learner->population = cn_population_initial();
-    cn_learner_send(learner, &fit->solver);
 }
 
 static void add_common_errors(const cn_population *population, cn_particle *particle)
@@ -81,6 +64,28 @@ static void add_common_errors(const cn_population *population, cn_particle *part
         particle->errors[i] = fmaxf(particle->errors[i], particle->ambiguity[i - CN_Z]);
 }
 
+/* An outline is good to about a third of a pixel, and it draws the focus to itself by up to a 200th
+ * of z. A hologram has twice its mask's energy. */
+static cn_particle particle_of_mask(const cn_fit *fit, int number)
+{
+    const cn_mask *mask = &fit->masks.items[number];
+    const cn_silhouette *shape = &mask->silhouette;
+    const float edge_error = 0.3f;
+    const float energy = 2 * mask->energy / (float)fit->solver.residual.variance;
+    return (cn_particle){.x = shape->x,
+                         .y = shape->y,
+                         .z = mask->z,
+                         .radius = sqrtf(shape->area / (float)CN_PI),
+                         .model = CN_MASK,
+                         .site = number,
+                         .forward = {crealf(mask->mean), cimagf(mask->mean)},
+                         .energy = energy,
+                         .saving = energy,
+                         .misfit = mask->misfit,
+                         .errors = {edge_error, edge_error, hypotf(mask->z_error, mask->z / 200),
+                                    edge_error * shape->perimeter / (2 * shape->area), INFINITY}};
+}
+
 /* A particle is listed if it would be worth its price in a frame that held no others, from the
  * share of the pattern at its place that it explains. */
 static cornu_status list_particles(cn_fit *fit, cn_error *error)
@@ -89,6 +94,10 @@ static cornu_status list_particles(cn_fit *fit, cn_error *error)
     const float price = cn_place_price(&fit->layout, CN_FALSE_ALARMS + false_rows);
     cn_particles *particles = &fit->particles;
     CN_TRY(cn_particles_append(particles, fit->model.items, fit->model.count, error));
+    float mask_flaws = 0;
+    for (int i = 0; i < fit->masks.count; i++)
+        mask_flaws = fmaxf(mask_flaws, MASK_FLAW_SHARE * particle_of_mask(fit, i).saving);
+
     /* Clipped pixels hide their noise, and the beam's level with it. */
     const float clipping = (float)pow(fmax(cn_fit_recorded_share(fit), 0.2), -1.5);
     for (cn_particle *each = particles->items; each < particles->items + particles->count; each++) {
@@ -101,24 +110,49 @@ static cornu_status list_particles(cn_fit *fit, cn_error *error)
             cn_widen_errors_in_blot(&fit->layout, &fit->solver.residual, each);
         const float doubt =
             fit->layout.setup.quick ? 0 : each->saving * each->misfit / (1 + each->misfit);
-        const bool is_doubtful =
-            !(cn_profit(each, price) > doubt) || each->misfit > WORST_MISFIT || cn_adds_light(each);
+        const bool is_doubtful = (!cn_fits_well(each) && each->saving < mask_flaws) ||
+                                 !(cn_profit(each, price) > doubt) || each->misfit > WORST_MISFIT ||
+                                 cn_adds_light(each);
         if (is_doubtful && each->lens_gain == 0)
             each->role = CN_DROPPED;
     }
-    cn_particles_compact(particles);
+    cn_masks_drop_covered(&fit->masks, particles);
     cn_join_clusters(&fit->layout, particles);
+    for (int i = 0; i < fit->masks.count; i++) {
+        const cn_particle listed = particle_of_mask(fit, i);
+        if (!cn_adds_light(&listed))
+            CN_TRY(cn_particles_append(particles, &listed, 1, error));
+    }
     return CORNU_OK;
 }
 
 cornu_status cn_fit_run(cn_fit *fit, const cn_buffer *contrast, const cn_buffer *raw,
                         cn_error *error)
 {
-    begin(fit);
+    cn_masks_keep(&fit->masks, 0);
+    cn_fit_begin(fit);
     cn_residual_load(&fit->solver.residual, contrast, raw);
     CN_TRY(cn_fit_set_model(fit, error));
     CN_TRY(fit->layout.setup.quick ? cn_fit_quick_rounds(fit, error) : cn_fit_rounds(fit, error));
     return list_particles(fit, error);
+}
+
+cn_silhouette cn_fit_silhouette(const cn_fit *fit, const cn_particle *particle)
+{
+    if (particle->model == CN_MASK)
+        return fit->masks.items[particle->site].silhouette;
+    const float radius = particle->radius, half_turn = (float)CN_PI * radius;
+    return (cn_silhouette){.x = particle->x,
+                           .y = particle->y,
+                           .area = half_turn * radius,
+                           .perimeter = 2 * half_turn,
+                           .longest = 2 * radius,
+                           .shortest = 2 * radius,
+                           .angle = NAN,
+                           .left = particle->x - radius,
+                           .top = particle->y - radius,
+                           .right = particle->x + radius,
+                           .bottom = particle->y + radius};
 }
 
 cornu_status cn_fit_residual(cn_fit *fit, cn_buffer *image, cn_error *error)

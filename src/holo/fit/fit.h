@@ -1,4 +1,4 @@
-/* Finds round particles by fitting |1 - pupil * sum of their fields|^2 to a hologram. docs/fit.md
+/* Finds particles by fitting |1 - pupil * sum of their fields|^2 to a hologram. docs/fit.md
  * tells how. model/ gives a particle's light, optics/ what the instrument does to it, solve/ moves
  * the particles that there are, and select/ decides which there are. */
 #ifndef CN_HOLO_FIT_FIT_H
@@ -14,6 +14,9 @@ void cn_fit_destroy(cn_fit *fit);
 /* `contrast` and `raw` are as for cn_residual_load. */
 cornu_status cn_fit_run(cn_fit *fit, const cn_buffer *contrast, const cn_buffer *raw,
                         cn_error *error);
+
+/* After a run: a listed particle's outline. A circle's angle is NaN. */
+cn_silhouette cn_fit_silhouette(const cn_fit *fit, const cn_particle *particle);
 
 /* After a run: the hologram over its beam, less the model, as floats of the frame's size. */
 cornu_status cn_fit_residual(cn_fit *fit, cn_buffer *image, cn_error *error);

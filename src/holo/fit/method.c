@@ -28,7 +28,16 @@ enum {
     AT_EDGE,
     NOT_ROUND,
     INDEX,
-    INDEX_ERROR
+    INDEX_ERROR,
+    AREA,
+    LONGEST,
+    SHORTEST,
+    PERIMETER,
+    ANGLE,
+    LEFT,
+    TOP,
+    RIGHT,
+    BOTTOM
 };
 
 static const cn_column_spec own_columns[] = {
@@ -37,7 +46,12 @@ static const cn_column_spec own_columns[] = {
     {"strength", CORNU_COLUMN_REAL},         {"phase_rad", CORNU_COLUMN_REAL},
     {"significance", CORNU_COLUMN_REAL},     {"goodness", CORNU_COLUMN_REAL},
     {"at_edge", CORNU_COLUMN_INTEGER},       {"not_round", CORNU_COLUMN_INTEGER},
-    {"refractive_index", CORNU_COLUMN_REAL}, {"refractive_index_error", CORNU_COLUMN_REAL}};
+    {"refractive_index", CORNU_COLUMN_REAL}, {"refractive_index_error", CORNU_COLUMN_REAL},
+    {"area_um2", CORNU_COLUMN_REAL},         {"longest_um", CORNU_COLUMN_REAL},
+    {"shortest_um", CORNU_COLUMN_REAL},      {"perimeter_um", CORNU_COLUMN_REAL},
+    {"angle_deg", CORNU_COLUMN_REAL},        {"left_um", CORNU_COLUMN_REAL},
+    {"top_um", CORNU_COLUMN_REAL},           {"right_um", CORNU_COLUMN_REAL},
+    {"bottom_um", CORNU_COLUMN_REAL}};
 
 /* An index with a wider error says nothing of the material. */
 static const double WIDEST_INDEX_ERROR = 0.25;
@@ -82,14 +96,35 @@ static row row_of(const cn_fitter *fitter, const cn_particle *particle)
                  particle->radius * pixel * place.across};
 }
 
-/* Within its own radius, or three standard errors, of a face of the volume. */
+/* If it reaches a face of the volume, or is within three standard errors of one. */
 static bool is_at_edge(const cn_fitter *fitter, const cn_particle *particle)
 {
     for (int axis = CN_X; axis <= CN_Z; axis++)
         if (cn_fitter_inset(fitter, particle, axis) + (axis == CN_Z ? 0 : 0.5) <
-            fmaxf(3 * particle->errors[axis], particle->radius))
+            fmaxf(3 * particle->errors[axis],
+                  particle->model == CN_MASK && axis != CN_Z ? 0 : particle->radius))
             return true;
-    return false;
+    const cn_silhouette shape = cn_fit_silhouette(&fitter->fit, particle);
+    return particle->model == CN_MASK && cn_silhouette_is_cut(&fitter->fit.layout.limits, &shape);
+}
+
+static void write_shape(const cn_fitter *fitter, const cn_particle *particle, cn_column *columns,
+                        int number)
+{
+    const cn_silhouette shape = cn_fit_silhouette(&fitter->fit, particle);
+    const cn_true_place place = cn_fitter_place(fitter, particle);
+    const double pixel = fitter->fit.layout.pixel * place.across;
+    const double values[] = {[AREA] = shape.area * pixel * pixel,
+                             [LONGEST] = shape.longest * pixel,
+                             [SHORTEST] = shape.shortest * pixel,
+                             [PERIMETER] = shape.perimeter * pixel,
+                             [ANGLE] = shape.angle * 180 / CN_PI,
+                             [LEFT] = place.x + (shape.left - shape.x) * pixel,
+                             [TOP] = place.y + (shape.top - shape.y) * pixel,
+                             [RIGHT] = place.x + (shape.right - shape.x) * pixel,
+                             [BOTTOM] = place.y + (shape.bottom - shape.y) * pixel};
+    for (int column = AREA; column <= BOTTOM; column++)
+        columns[column].reals[number] = (float)values[column];
 }
 
 /* Rounded to single precision, which is what the fit has. */
@@ -116,6 +151,7 @@ static void write_row(const cn_fitter *fitter, const cn_particle *particle, cn_c
     const bool has_index = particle->model == CN_SPHERE && index_error < WIDEST_INDEX_ERROR;
     columns[INDEX].reals[number] = has_index ? (float)(fitter->medium * particle->index) : NAN;
     columns[INDEX_ERROR].reals[number] = has_index ? (float)index_error : NAN;
+    write_shape(fitter, particle, columns, number);
 }
 
 /* Nearest first. Only keys are sorted: on a GPU, moving the particles would show in the time. */

@@ -13,6 +13,9 @@ static const float LARGEST_OBJECT = 72, LARGEST_FAINT_OBJECT = 14, FAINT = 0.2f;
 /* Of a particle's energy, in lobes. Whatever leaves a round misfit leaves as much in lobes too. */
 static const float ROUND_OUTLINE = 0.04f;
 
+/* So many particles in a row are more likely a fibre. In a crowd, some meet by chance. */
+enum { SHORTEST_CHAIN = 4, CROWD = 500 };
+
 /* How far apart in size the minima of the cost lie. */
 static const float WRONG_MINIMUM = 0.15f;
 
@@ -28,7 +31,8 @@ bool cn_fits_well(const cn_particle *particle)
 
 bool cn_is_round(const cn_particle *particle)
 {
-    return particle->outline < ROUND_OUTLINE + fminf(particle->misfit, ROUND_OUTLINE) &&
+    return particle->model != CN_MASK &&
+           particle->outline < ROUND_OUTLINE + fminf(particle->misfit, ROUND_OUTLINE) &&
            cn_unexplained(particle) < 1;
 }
 
@@ -102,6 +106,13 @@ static bool in_one_cluster(const cn_layout *layout, const cn_particle *a, const 
            defocus < touching * touching;
 }
 
+bool cn_are_chained(const cn_layout *layout, const cn_particle *a, const cn_particle *b)
+{
+    const float touching = cn_resolved_radius(a) + cn_resolved_radius(b);
+    return cn_squared_distance(a, b) < 2 * touching * touching &&
+           fabsf(a->z - b->z) * layout->limits.wavelength < touching * touching / 2;
+}
+
 /* A cluster is a tree through `site`. */
 static int root_of(const cn_particle *particles, int number)
 {
@@ -110,7 +121,9 @@ static int root_of(const cn_particle *particles, int number)
     return number;
 }
 
-static void link_clusters(const cn_layout *layout, cn_particles *particles)
+static void link_clusters(const cn_layout *layout, cn_particles *particles,
+                          bool (*are_linked)(const cn_layout *, const cn_particle *,
+                                             const cn_particle *))
 {
     cn_particle *items = particles->items;
     const cn_neighbour_map map = cn_map_neighbours(&layout->limits, particles);
@@ -121,7 +134,7 @@ static void link_clusters(const cn_layout *layout, cn_particles *particles)
         const float reach = fmaxf(3 * cn_resolved_radius(host), reach_of_fragment(host));
         const int count = cn_neighbours_below(&map, host, rank, reach);
         for (int i = 0; i < count; i++) {
-            if (!in_one_cluster(layout, host, &items[map.found[i]]))
+            if (!are_linked(layout, host, &items[map.found[i]]))
                 continue;
             const int a = root_of(items, map.order[rank]), b = root_of(items, map.found[i]);
             items[CN_MAX(a, b)].site = CN_MIN(a, b);
@@ -180,9 +193,33 @@ static void join_cluster(cn_particles *particles, int number)
     root->saving = (float)sum.saving;
 }
 
+/* Of the clusters that have been linked, those with at least so many parts. */
+static void flag_linked(cn_particles *particles, int fewest)
+{
+    cn_sort_key *sizes = particles->keys;
+    for (int i = 0; i < particles->count; i++)
+        sizes[i].index = 0;
+    for (int i = 0; i < particles->count; i++)
+        sizes[root_of(particles->items, i)].index++;
+    for (int i = 0; i < particles->count; i++)
+        if (sizes[root_of(particles->items, i)].index >= fewest)
+            particles->items[i].outline = 1;
+}
+
+void cn_flag_clusters(const cn_layout *layout, cn_particles *particles)
+{
+    const bool is_crowd = particles->count > CROWD;
+    link_clusters(layout, particles, cn_are_chained);
+    flag_linked(particles, is_crowd ? 2 * SHORTEST_CHAIN : SHORTEST_CHAIN);
+    if (is_crowd)
+        return;
+    link_clusters(layout, particles, in_one_cluster);
+    flag_linked(particles, 2);
+}
+
 void cn_join_clusters(const cn_layout *layout, cn_particles *particles)
 {
-    link_clusters(layout, particles);
+    link_clusters(layout, particles, in_one_cluster);
     for (int i = 0; i < particles->count; i++)
         if (particles->items[i].site != i && particles->items[i].role != CN_DROPPED)
             join_cluster(particles, root_of(particles->items, i));

@@ -26,4 +26,10 @@ void cn_widen_errors_unless_round(const cn_layout *layout, cn_particle *particle
 void cn_widen_errors_in_blot(const cn_layout *layout, const cn_residual *residual,
                              cn_particle *particle);
 
+/* Whether two particles all but touch in one plane, as those do that stand for a fibre. */
+bool cn_are_chained(const cn_layout *layout, const cn_particle *a, const cn_particle *b);
+
+/* Marks the parts of clusters and of long chains as far from round. It overwrites `site`. */
+void cn_flag_clusters(const cn_layout *layout, cn_particles *particles);
+
 #endif

@@ -4,6 +4,7 @@
 #include "holo/fit/objects.h"
 #include "holo/fit/select/cost.h"
 #include "holo/fit/settling.h"
+#include "holo/fit/shapes.h"
 #include "holo/fit/solve/illumination.h"
 
 #include <math.h>
@@ -161,7 +162,24 @@ static cornu_status add_births(cn_fit *fit, int finest, int *births, cn_error *e
     return cn_fit_set_model(fit, error);
 }
 
-static cornu_status run_rounds(cn_fit *fit, cn_error *error)
+/* Large objects that are not round would pass for hundreds of particles, and teach false optics.
+ * So they are looked for as soon as the round ones are out of the way, and if there are any, the
+ * fit begins again without their light. */
+static cornu_status first_births(cn_fit *fit, int finest, int *births, cn_error *error)
+{
+    CN_TRY(add_births(fit, finest, births, error));
+    if (*births > 0)
+        CN_TRY(cn_fit_settle(fit, CN_ROUGHLY, error));
+    CN_TRY(cn_fit_add_large_masks(fit, error));
+    if (fit->masks.count == 0)
+        return CORNU_OK;
+    cn_fit_begin(fit);
+    CN_TRY(cn_fit_set_model(fit, error));
+    CN_TRY(add_births(fit, finest, births, error));
+    return cn_fit_settle(fit, CN_ROUGHLY, error);
+}
+
+static cornu_status run_rounds(cn_fit *fit, bool is_first, cn_error *error)
 {
     progress before = progress_of(fit);
     fit->searched_at_variance = INFINITY;
@@ -169,12 +187,17 @@ static cornu_status run_rounds(cn_fit *fit, cn_error *error)
         const int finest = finest_level(fit, round);
         const bool is_partial = round == 0 && finest > 0;
         int births, changes;
-        CN_TRY(add_births(fit, finest, &births, error));
+        const bool is_settled = is_first && round == 0;
+        CN_TRY((is_settled ? first_births : add_births)(fit, finest, &births, error));
         if (births == 0 && is_partial)
             continue;
         if (births == 0)
             return CORNU_OK;
-        CN_TRY(cn_fit_settle(fit, CN_ROUGHLY, error));
+        if (!is_settled)
+            CN_TRY(cn_fit_settle(fit, CN_ROUGHLY, error));
+        const int masks = fit->masks.count;
+        if (masks > 0)
+            CN_TRY(cn_fit_renew_masks(fit, error));
         CN_TRY(restart_few(fit, error));
         CN_TRY(choose_materials(fit, round == 0, error));
         const bool has_new_spheres = fit->needs_revising && fit->learner.population.count > 1;
@@ -183,7 +206,14 @@ static cornu_status run_rounds(cn_fit *fit, cn_error *error)
             CN_TRY(cn_fit_settle(fit, CN_ROUGHLY, error));
         CN_TRY(cn_fit_illuminate(fit, error));
         const progress after = progress_of(fit);
-        if (!is_partial && (!has_advanced(before, after) || is_nearly_done(before, after)))
+
+        /* Some of what a mask leaves always passes for new particles. One that is gone leaves all.
+         */
+        const bool must_go_on =
+            is_partial || (fit->masks.count < masks && after.variance > 1.25 * before.variance);
+        const bool is_idle = fit->masks.count > 0 && after.variance > 0.9 * before.variance;
+        if (!must_go_on &&
+            (is_idle || !has_advanced(before, after) || is_nearly_done(before, after)))
             return CORNU_OK;
         before = best_of(before, after);
     }
@@ -234,7 +264,8 @@ static cornu_status add_lenses(cn_fit *fit, cn_error *error)
 {
     const cn_layout *layout = &fit->layout;
     const float largest = 2 * (float)CN_PI * layout->limits.max_radius / layout->limits.wavelength;
-    bool was_born = layout->limits.curvature == 0 && largest < CN_MAX_SIZE_PARAMETER;
+    bool was_born =
+        fit->masks.count == 0 && layout->limits.curvature == 0 && largest < CN_MAX_SIZE_PARAMETER;
     int count = 0;
     for (; was_born && count < MAX_LENSES && may_hide_lens(fit); count += was_born)
         CN_TRY(cn_select_lens(&fit->selector, &was_born, error));
@@ -242,38 +273,35 @@ static cornu_status add_lenses(cn_fit *fit, cn_error *error)
         return CORNU_OK;
     fit->chosen_at_variance = fit->learnt_at_variance = INFINITY;
     CN_TRY(cn_fit_settle(fit, CN_FINELY, error));
-    CN_TRY(run_rounds(fit, error));
+    CN_TRY(run_rounds(fit, false, error));
     return choose_last(fit, error);
 }
 
-static cornu_status judge_outlines(cn_fit *fit, cn_error *error)
+/* The rounds go on if the masks have changed what is left by much. Sets the particles' outlines. */
+static cornu_status add_masks(cn_fit *fit, cn_error *error)
 {
-    cn_solver *solver = &fit->solver;
-    cn_particles *model = &fit->model;
-    cn_solver_measure_model(solver, CN_MAX_LOBES, 1, 1);
-    cn_solver_step(solver, &solver->modelled, 0, model->count);
-    CN_TRY(cn_resident_list_fetch(&solver->modelled, solver->arena->device, model, error));
-    cn_lobes *lobes = (cn_lobes *)model->spare;
-    CN_TRY(cn_solver_lobes(solver, 1, lobes, error));
-    for (int i = 0; i < model->count; i++) {
-        float excess = 0;
-        for (int each = 0; each < CN_MAX_LOBES - 1; each++)
-            excess += lobes[i][each].excess;
-        cn_particle *particle = &model->items[i];
-        particle->outline =
-            fmaxf(excess / particle->energy - cn_layout_undrawn_share(&fit->layout, particle), 0);
+    const double variance = fit->solver.residual.variance;
+    const int before = fit->masks.count;
+    CN_TRY(cn_fit_add_masks(fit, error));
+    if (before + fit->masks.count == 0)
+        return CORNU_OK;
+    if (fabs(log(fit->solver.residual.variance / variance)) > 0.2) {
+        CN_TRY(run_rounds(fit, false, error));
+        CN_TRY(choose_last(fit, error));
+        CN_TRY(cn_fit_add_masks(fit, error));
     }
-    cn_select_deaths(&fit->selector);
-    return CORNU_OK;
+    CN_TRY(cn_fit_settle(fit, CN_FINELY, error));
+    return cn_fit_judge_outlines(fit, error);
 }
 
 cornu_status cn_fit_rounds(cn_fit *fit, cn_error *error)
 {
     const cn_residual *residual = &fit->solver.residual;
     const double variance = residual->variance;
-    CN_TRY(run_rounds(fit, error));
+    CN_TRY(run_rounds(fit, true, error));
     CN_TRY(choose_last(fit, error));
     CN_TRY(add_lenses(fit, error));
+    CN_TRY(add_masks(fit, error));
     fit->explained = variance > 0 ? fmax(1 - residual->variance / variance, 0) : 0;
     if (fit->model.count == CN_MAX_PARTICLES)
         fit->verdict = CN_FIT_UNFINISHED;
@@ -281,7 +309,7 @@ cornu_status cn_fit_rounds(cn_fit *fit, cn_error *error)
         fit->verdict = CN_FIT_UNEXPLAINED;
     if (fit->verdict == CN_FIT_SETTLED && cn_residual_has_blot(residual))
         fit->verdict = CN_FIT_BLOTTED;
-    return fit->model.count > 0 ? judge_outlines(fit, error) : CORNU_OK;
+    return CORNU_OK;
 }
 
 static cornu_status step_once(cn_fit *fit, cn_error *error)

@@ -3,6 +3,7 @@
 #include "holo/fit/solve/illumination.h"
 
 #include <math.h>
+#include <string.h>
 
 /* With fewer particles, one that moves changes what they share. */
 enum { FEWEST_STEADY = 32 };
@@ -25,6 +26,30 @@ typedef struct tolerance {
 static const tolerance TOLERANCES[] = {[CN_ROUGHLY] = {4e-4, 0.3, 2, 1, 10},
                                        [CN_FINELY] = {2e-5, 0.01, 1.1, 1, 10},
                                        [CN_PATIENTLY] = {2e-5, 0.002, 1, 3, 40}};
+
+/* Where a wave of astigmatism turns the phase by under a radian. */
+static const float FIRST_TERM_BAND = 0.4f;
+
+void cn_fit_begin(cn_fit *fit)
+{
+    cn_learner *learner = &fit->learner;
+    const cn_calibration *calibration = &fit->calibration;
+    fit->model.count = fit->particles.count = 0;
+    fit->verdict = CN_FIT_SETTLED;
+    fit->chosen_at_variance = fit->learnt_at_variance = INFINITY;
+    fit->needs_revising = fit->has_open_moves = fit->has_tried_illumination =
+        fit->solver.has_rescattered = false;
+    learner->scope = fit->is_calibrated ? CN_LEARN_MEANS : CN_LEARN_APERTURE;
+    learner->setup = &fit->layout.setup;
+    learner->term_band = calibration->particles > 0 ? 1 : FIRST_TERM_BAND;
+    learner->haste = 1;
+    learner->lit_band = 0;
+    memset(learner->last_steps, 0, sizeof learner->last_steps);
+    learner->before = calibration;
+    learner->now = *calibration;
+    learner->population = cn_population_initial();
+    cn_learner_send(learner, &fit->solver);
+}
 
 double cn_fit_recorded_share(const cn_fit *fit)
 {

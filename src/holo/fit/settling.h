@@ -6,6 +6,9 @@
 
 typedef enum cn_settling { CN_ROUGHLY, CN_FINELY, CN_PATIENTLY } cn_settling;
 
+/* Forgets the particles, and what they have taught. The masks stay. */
+void cn_fit_begin(cn_fit *fit);
+
 /* Subtracts the model's light. */
 cornu_status cn_fit_set_model(cn_fit *fit, cn_error *error);
 

@@ -2,6 +2,7 @@
 #ifndef CN_HOLO_FIT_STATE_H
 #define CN_HOLO_FIT_STATE_H
 
+#include "holo/fit/mask/masks.h"
 #include "holo/fit/select/selector.h"
 
 typedef enum cn_fit_verdict {
@@ -19,6 +20,7 @@ typedef struct cn_fit {
 
     /* Results of a run. The particles include those outside the volume. */
     cn_particles particles;
+    cn_masks masks; /* a listed particle of the model CN_MASK has its number here as `site` */
     cn_fit_verdict verdict;
     double explained;   /* share of the hologram's variance */
     cn_learner learner; /* its `now` is the calibration with this frame added */

@@ -73,7 +73,8 @@ enum cn_fit_parameter {
 };
 enum cn_trait { CN_TRAIT_INDEX, CN_TRAIT_STRENGTH, CN_TRAIT_PHASE, CN_TRAITS };
 
-enum cn_model_kind { CN_DISC, CN_SPHERE };
+/* Masks are fitted apart, and join the others only in the final list. */
+enum cn_model_kind { CN_DISC, CN_SPHERE, CN_MASK };
 
 /* What the particles of one kind are like. */
 typedef struct cn_material {

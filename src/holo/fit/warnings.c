@@ -32,7 +32,8 @@ static savings savings_of(const cn_fitter *fitter)
         sum.nearest = fmin(sum.nearest, distance);
         sum.farthest = fmax(sum.farthest, distance);
         if (cn_fitter_holds_along(fitter, particle, CN_Z))
-            sum.not_round += cn_is_round(particle) ? 0 : particle->saving;
+            sum.not_round +=
+                cn_is_round(particle) || particle->model == CN_MASK ? 0 : particle->saving;
         else if (particle->z * fit->layout.pixel < fit->layout.setup.z_low)
             sum.nearer += particle->saving;
         else
@@ -99,10 +100,11 @@ static const char *likely_cause(const cn_step *step, const cn_fitter *fitter, do
     if (seen.nearer + seen.farther > seen.total / 2)
         return advise_range(step, fitter, seen, text, size);
     if (seen.not_round > seen.total / 2)
-        return "most of what it shows is not round, or is out of focus all over the z range; try "
-               "the method threshold, or a wider range";
-    return "little in it looks like a round particle's fringes; check the wavelength, the pixel, "
-           "the z range, the source distance and the background, or try the method threshold";
+        return "most of what it shows is out of focus all over the z range, or too crowded to "
+               "outline; try "
+               "a wider range";
+    return "little in it looks like a particle's fringes; check the wavelength, the pixel, "
+           "the z range, the source distance and the background";
 }
 
 cornu_status cn_warn_of_verdict(cn_step *step, const cn_fitter *fitter)
@@ -118,8 +120,8 @@ cornu_status cn_warn_of_verdict(cn_step *step, const cn_fitter *fitter)
                                    (float)fit->solver.residual.worst.y};
         const cn_true_place place = cn_fitter_place(fitter, &worst);
         cn_step_warn(step,
-                     "frame %.0f: strong fringes are left near x %s, y %s: something there is not "
-                     "round, lies outside the z range, or was missed; look at the residual",
+                     "frame %.0f: strong fringes are left near x %s, y %s: something there "
+                     "lies outside the frame or the z range, or was missed; look at the residual",
                      step->metadata.frame, round_length(place.x).text, round_length(place.y).text);
     }
     if (fit->verdict != CN_FIT_UNEXPLAINED)
@@ -127,7 +129,7 @@ cornu_status cn_warn_of_verdict(cn_step *step, const cn_fitter *fitter)
     double saturated;
     char text[CN_MESSAGE_SIZE];
     CN_TRY(measure_saturation(step, fitter, &saturated));
-    cn_step_warn(step, "frame %.0f: round particles explain only %.0f%% of this hologram: %s",
+    cn_step_warn(step, "frame %.0f: particles explain only %.0f%% of this hologram: %s",
                  step->metadata.frame, 100 * fit->explained,
                  likely_cause(step, fitter, saturated, text, sizeof text));
     return CORNU_OK;
@@ -141,8 +143,9 @@ bool cn_warn_of_misfits(cn_step *step, const cn_fitter *fitter)
         const cn_particle *particle = &fit->particles.items[i];
         const bool counts = cn_fitter_holds(fitter, particle);
         all += counts ? particle->saving : 0;
-        const bool fits = cn_is_round(particle) && cn_fits_well(particle) &&
-                          !cn_is_impostor(&fit->layout, particle);
+        const bool fits =
+            particle->model == CN_MASK || (cn_is_round(particle) && cn_fits_well(particle) &&
+                                           !cn_is_impostor(&fit->layout, particle));
         ill += counts && !fits ? particle->saving : 0;
     }
     if (fit->layout.setup.quick || fit->verdict != CN_FIT_SETTLED || ill <= all / 2)

@@ -36,7 +36,7 @@ typedef struct focuser {
     cn_sweep *sweep; /* NULL in a diverging beam, where the cone serves */
     cn_cone cone;
     cn_rim rim;
-    cn_outline_finder outline;
+    cn_viewer viewer;
     cn_buffer *cropped, *counted, *field, *band_sums, *column_sums;
 } focuser;
 
@@ -145,7 +145,7 @@ static cornu_status prepare(cn_step *step, void *state)
      * to drown every peak. Focus lies in finer detail. */
     self->whole.planes = (cn_planes){filling_distance(&self->part), 0, 1};
     CN_TRY(cn_contrast_create(step, &self->whole, 0, &self->contrast));
-    self->outline = (cn_outline_finder){&step->arena, &self->whole};
+    self->viewer.arena = &step->arena;
     CN_TRY(cn_rim_create(&step->arena, format.width, format.height, &self->rim, step->error));
 
     const size_t image = (size_t)width * (size_t)height * sizeof(float);
@@ -291,7 +291,7 @@ static cornu_status process(cn_step *step, void *state)
     const cn_smooth *profile =
         self->rim.is_found ? NULL : cn_contrast_profile(self->contrast, step);
     double outline;
-    CN_TRY(cn_find_outline(&self->outline, contrast, profile, &outline, step->error));
+    CN_TRY(cn_find_outline(&self->viewer, &self->whole, contrast, profile, &outline, step->error));
     const cn_focus_verdict verdict =
         cn_judge_focus(self->samples, self->count, outline, self->open_ended, &self->part.optics);
     return give_summary(step, &verdict);
@@ -303,7 +303,7 @@ static void release(void *state)
     cn_sweep_destroy(self->sweep);
     cn_cone_destroy(&self->cone);
     cn_contrast_destroy(self->contrast);
-    cn_outline_finder_free(&self->outline);
+    cn_viewer_free(&self->viewer);
     cn_rim_clear(&self->rim);
     free(self->planes);
     free(self->samples);

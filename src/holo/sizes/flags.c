@@ -3,7 +3,6 @@
 #include "core/points.h"
 
 #include <math.h>
-#include <string.h>
 
 /* The threshold method's ellipse of a small round particle is up to about this long. */
 static const double GREATEST_ASPECT = 1.5;
@@ -17,13 +16,14 @@ static cornu_status find(const cornu_table *table, const char *name, const cn_co
     return CORNU_OK;
 }
 
+/* Among the fit's rows, only a mask has an angle. */
 static cornu_status find_masks(const cornu_table *table, cn_row_flags *flags, cn_error *error)
 {
     static const char *const ends[2][2] = {{"left_um", "right_um"}, {"top_um", "bottom_um"}};
-    const cn_column *model = cn_column_named(table, "model");
-    if (!model || model->type != CORNU_COLUMN_TEXT)
+    const cn_column *angle = cn_column_named(table, "angle_deg");
+    if (!angle || angle->type == CORNU_COLUMN_TEXT || !cn_column_named(table, "not_round"))
         return CORNU_OK;
-    flags->model = model;
+    flags->angle = angle;
     for (int axis = 0; axis < 2; axis++)
         for (int end = 0; end < 2; end++)
             CN_TRY(find(table, ends[axis][end], &flags->box[axis][end], error));
@@ -65,8 +65,7 @@ bool cn_row_is_misshapen(const cn_row_flags *flags, size_t row)
 
 bool cn_row_is_mask(const cn_row_flags *flags, size_t row)
 {
-    const char *model = flags->model ? flags->model->texts[row] : NULL;
-    return model && strcmp(model, "mask") == 0;
+    return flags->angle && isfinite(cn_column_number(flags->angle, row));
 }
 
 cn_extent cn_row_extent(const cn_row_flags *flags, const cn_point *particle)

@@ -16,7 +16,7 @@ typedef enum cn_shape_choice {
 /* The columns that the rule reads; NULL for those that it lacks or does not heed. */
 typedef struct cn_row_flags {
     const cn_column *at_edge, *not_round, *major_axis, *minor_axis;
-    const cn_column *model, *box[2][2]; /* the box's low and high ends along x and y */
+    const cn_column *angle, *box[2][2]; /* the box's low and high ends along x and y */
     bool drops_masks;
 } cn_row_flags;
 

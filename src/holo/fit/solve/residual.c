@@ -289,6 +289,15 @@ bool cn_residual_has_blot(const cn_residual *residual)
                fmax(BLOT_VARIANCE, BLOT_CONTRAST * residual->typical_variance);
 }
 
+const cn_buffer *cn_residual_with_beam(cn_residual *residual)
+{
+    const cn_fit_limits limits = residual->layout->limits;
+    residual->fingerprint = 0;
+    cn_launch_fit_restore_beam(residual->device, pixel_grid(&limits), residual->difference,
+                               residual->beam, residual->whitened, limits);
+    return residual->whitened;
+}
+
 void cn_residual_export(const cn_residual *residual, cn_buffer *image)
 {
     const cn_layout *layout = residual->layout;

@@ -175,6 +175,14 @@ ITEM_KERNEL void fit_subtract(item_id item, GLOBAL const float *intensity,
     residual[at] = value < 0 ? hidden_residual(difference, noise + 1e-9f) : difference;
 }
 
+ITEM_KERNEL void fit_restore_beam(item_id item, GLOBAL const float *residual,
+                                  GLOBAL const float *beam, GLOBAL float *contrast,
+                                  cn_fit_limits limits)
+{
+    const size_t at = (size_t)item.y * limits.width + item.x;
+    contrast[at] = stretched_at(beam, item.x, item.y, limits) * (1 + residual[at]) - 1;
+}
+
 FUNCTION float weight_at(GLOBAL const float *place_weights, int x, int y, cn_fit_limits limits)
 {
     const float across = (float)min(x + 1, limits.width - x),

@@ -72,6 +72,10 @@ cornu_status cn_residual_weigh_for_search(cn_residual *residual, cn_error *error
  * is only light from beside it. */
 bool cn_residual_has_blot(const cn_residual *residual);
 
+/* The hologram's contrast less the model's, with the beam left in, as a shadow bends that. The
+ * model must be set again afterwards. */
+const cn_buffer *cn_residual_with_beam(cn_residual *residual);
+
 /* `difference` at the frame's size. */
 void cn_residual_export(const cn_residual *residual, cn_buffer *image);
 

@@ -75,18 +75,28 @@ cornu_status cn_solver_place(cn_solver *solver, cn_particles *particles, cn_resi
     return CORNU_OK;
 }
 
-static void subtract_model(cn_solver *solver)
+static void add_spectrum(cn_solver *solver, const cn_buffer *spectrum)
+{
+    cn_launch_fit_add_spectrum(solver->arena->device,
+                               (cn_grid){.x = (int)(spectrum->bytes / sizeof(float))},
+                               solver->residual.spectrum, spectrum, 1);
+}
+
+void cn_solver_subtract_model(cn_solver *solver)
 {
     const int count = solver->modelled.count;
+    solver->residual.fingerprint = 0;
     cn_model_shape(&solver->model, &solver->modelled, 0, count);
     if (count > 0)
         cn_patches_project(&solver->patches, solver->residual.spectrum);
     if (count > 0 && solver->has_rescattered)
-        cn_launch_fit_add_spectrum(
-            solver->arena->device,
-            (cn_grid){.x = (int)(solver->rescattered->bytes / sizeof(float))},
-            solver->residual.spectrum, solver->rescattered, 1);
-    cn_residual_subtract(&solver->residual, count);
+        add_spectrum(solver, solver->rescattered);
+    if (count > 0 && solver->has_masks)
+        add_spectrum(solver, solver->masked);
+    else if (solver->has_masks)
+        cn_buffer_copy(solver->arena->device, solver->residual.spectrum, 0, solver->masked, 0,
+                       solver->masked->bytes);
+    cn_residual_subtract(&solver->residual, count + solver->has_masks);
     for (int i = 0; i < solver->shadow_count; i++)
         cn_residual_subtract_edge_wave(&solver->residual, solver->modelled.particles,
                                        solver->shadows[i].index, solver->shadows[i].radius);
@@ -136,7 +146,7 @@ cornu_status cn_solver_set_model(cn_solver *solver, cn_particles *model, cn_erro
     if (solver->residual.fingerprint == wanted) {
         cn_model_shape(&solver->model, &solver->modelled, 0, model->count);
     } else {
-        subtract_model(solver);
+        cn_solver_subtract_model(solver);
         CN_TRY(cn_residual_weigh(&solver->residual, true, error));
         solver->residual.fingerprint = wanted;
     }
@@ -146,7 +156,7 @@ cornu_status cn_solver_set_model(cn_solver *solver, cn_particles *model, cn_erro
 
 cornu_status cn_solver_update_residual(cn_solver *solver, cn_error *error)
 {
-    subtract_model(solver);
+    cn_solver_subtract_model(solver);
     return cn_residual_weigh(&solver->residual, false, error);
 }
 

@@ -23,6 +23,10 @@ typedef struct cn_solver {
     cn_buffer *rescattered;
     bool has_rescattered;
 
+    /* The same for the light of mask/light.h, and the window that it passes through. */
+    cn_buffer *masked, *mask_image;
+    bool has_masks;
+
     /* The modelled particles that are so near the sensor that their shadows are deep. */
     int shadow_count;
     struct {
@@ -49,6 +53,9 @@ void cn_solver_set_materials(cn_solver *solver, const cn_material *materials, in
 /* Places the model, which reorders it, subtracts its light, and learns the noise from what is left.
  * The last two are skipped if nothing has changed. */
 cornu_status cn_solver_set_model(cn_solver *solver, cn_particles *model, cn_error *error);
+
+/* Sets the residual's difference alone, for the model that was placed last. */
+void cn_solver_subtract_model(cn_solver *solver);
 
 /* Subtracts the model's light again after it has moved, with the noise as it was. */
 cornu_status cn_solver_update_residual(cn_solver *solver, cn_error *error);

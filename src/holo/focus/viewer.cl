@@ -1,4 +1,4 @@
-/* See outline.h. Images have the size of a view's grid. */
+/* See viewer.h. Images have the size of a view's grid. */
 #include "holo/focus/view.h"
 #include "image/smooth.clh"
 
@@ -14,10 +14,9 @@ enum { OUTLINE_REACH = 4 };
  * there are `columns` of it. `energy` is the squared contrast, and `detail` the part of it that
  * `light` loses.
  */
-ITEM_KERNEL void outline_view(item_id item, GLOBAL const float *contrast,
-                              GLOBAL const smooth_cell *profile, int columns, int rows,
-                              cn_view view, GLOBAL float *light, GLOBAL float *energy,
-                              GLOBAL float *detail)
+ITEM_KERNEL void viewer_view(item_id item, GLOBAL const float *contrast,
+                             GLOBAL const smooth_cell *profile, int columns, int rows, cn_view view,
+                             GLOBAL float *light, GLOBAL float *energy, GLOBAL float *detail)
 {
     const float middle_x = view.left + ((float)item.x + 0.5f) * view.scale - 0.5f;
     const float middle_y = view.top + ((float)item.y + 0.5f) * view.scale - 0.5f;
@@ -44,9 +43,9 @@ ITEM_KERNEL void outline_view(item_id item, GLOBAL const float *contrast,
     detail[item.y * CN_VIEW_GRID + item.x] = (squares - sum * sum / weights) / weights;
 }
 
-ITEM_KERNEL void outline_amplitude(item_id item, GLOBAL const float *light,
-                                   GLOBAL const smooth_cell *beam, int columns, int rows,
-                                   GLOBAL float *amplitude)
+ITEM_KERNEL void viewer_amplitude(item_id item, GLOBAL const float *light,
+                                  GLOBAL const smooth_cell *beam, int columns, int rows,
+                                  GLOBAL float *amplitude)
 {
     const int at = item.y * CN_VIEW_GRID + item.x;
     const float expected =
@@ -56,8 +55,8 @@ ITEM_KERNEL void outline_amplitude(item_id item, GLOBAL const float *light,
 }
 
 /* The light without the places that hold a strong pattern. */
-ITEM_KERNEL void outline_quiet_light(item_id item, GLOBAL const float *light,
-                                     GLOBAL const float *amplitude, GLOBAL float *quiet)
+ITEM_KERNEL void viewer_quiet_light(item_id item, GLOBAL const float *light,
+                                    GLOBAL const float *amplitude, GLOBAL float *quiet)
 {
     const int at = item.y * CN_VIEW_GRID + item.x;
     const int bottom = is_finite(light[at]) ? min(item.y + 6, CN_VIEW_GRID - 1) : -1;
@@ -73,7 +72,7 @@ ITEM_KERNEL void outline_quiet_light(item_id item, GLOBAL const float *light,
 }
 
 /* Writes sums[depth][x]. */
-ITEM_KERNEL void outline_power_sums(item_id item, GLOBAL const float2 *waves, GLOBAL float *sums)
+ITEM_KERNEL void viewer_power_sums(item_id item, GLOBAL const float2 *waves, GLOBAL float *sums)
 {
     GLOBAL const float2 *column = waves + (size_t)item.y * CN_VIEW_GRID * CN_VIEW_GRID + item.x;
     float sum = 0;
@@ -83,7 +82,7 @@ ITEM_KERNEL void outline_power_sums(item_id item, GLOBAL const float2 *waves, GL
 }
 
 /* 1 where both the mask and the open beam are near. */
-ITEM_KERNEL void outline_mark(item_id item, GLOBAL const float2 *mask, GLOBAL float *marks)
+ITEM_KERNEL void viewer_mark(item_id item, GLOBAL const float2 *mask, GLOBAL float *marks)
 {
     int covered = 0, open = 0;
     for (int y = item.y - OUTLINE_REACH; y <= item.y + OUTLINE_REACH; y++) {
@@ -99,8 +98,8 @@ ITEM_KERNEL void outline_mark(item_id item, GLOBAL const float2 *mask, GLOBAL fl
 }
 
 /* The cube of the field's slope on the outline, as sums[depth][x]. */
-ITEM_KERNEL void outline_slope_sums(item_id item, GLOBAL const float2 *waves,
-                                    GLOBAL const float *marks, GLOBAL float *sums)
+ITEM_KERNEL void viewer_slope_sums(item_id item, GLOBAL const float2 *waves,
+                                   GLOBAL const float *marks, GLOBAL float *sums)
 {
     GLOBAL const float2 *field = waves + (size_t)item.y * CN_VIEW_GRID * CN_VIEW_GRID;
     const int beside = item.x + 1 < CN_VIEW_GRID ? 1 : 0;
