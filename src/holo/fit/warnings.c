@@ -100,9 +100,8 @@ static const char *likely_cause(const cn_step *step, const cn_fitter *fitter, do
     if (seen.nearer + seen.farther > seen.total / 2)
         return advise_range(step, fitter, seen, text, size);
     if (seen.not_round > seen.total / 2)
-        return "most of what it shows is out of focus all over the z range, or too crowded to "
-               "outline; try "
-               "a wider range";
+        return "most of what it shows is not round and has no clear outline, or is out of focus "
+               "all over the z range; try a wider range or, for a large object, flatten none";
     return "little in it looks like a particle's fringes; check the wavelength, the pixel, "
            "the z range, the source distance and the background";
 }
