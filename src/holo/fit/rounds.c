@@ -159,7 +159,8 @@ static cornu_status add_births(cn_fit *fit, int finest, int *births, cn_error *e
                 fit->model.items[i].saving > 2 * fit->selector.place_price;
     if (finest == 0)
         fit->searched_at_variance = 20 * fine > before ? INFINITY : fit->solver.residual.variance;
-    return cn_fit_set_model(fit, error);
+    CN_TRY(cn_fit_set_model(fit, error));
+    return *births > 0 ? cn_fit_settle(fit, CN_ROUGHLY, error) : CORNU_OK;
 }
 
 /* Large objects that are not round would pass for hundreds of particles, and teach false optics.
@@ -168,15 +169,12 @@ static cornu_status add_births(cn_fit *fit, int finest, int *births, cn_error *e
 static cornu_status first_births(cn_fit *fit, int finest, int *births, cn_error *error)
 {
     CN_TRY(add_births(fit, finest, births, error));
-    if (*births > 0)
-        CN_TRY(cn_fit_settle(fit, CN_ROUGHLY, error));
     CN_TRY(cn_fit_add_large_masks(fit, error));
     if (fit->masks.count == 0)
         return CORNU_OK;
     cn_fit_begin(fit);
     CN_TRY(cn_fit_set_model(fit, error));
-    CN_TRY(add_births(fit, finest, births, error));
-    return cn_fit_settle(fit, CN_ROUGHLY, error);
+    return add_births(fit, finest, births, error);
 }
 
 static cornu_status run_rounds(cn_fit *fit, bool is_first, cn_error *error)
@@ -187,14 +185,11 @@ static cornu_status run_rounds(cn_fit *fit, bool is_first, cn_error *error)
         const int finest = finest_level(fit, round);
         const bool is_partial = round == 0 && finest > 0;
         int births, changes;
-        const bool is_settled = is_first && round == 0;
-        CN_TRY((is_settled ? first_births : add_births)(fit, finest, &births, error));
+        CN_TRY((is_first && round == 0 ? first_births : add_births)(fit, finest, &births, error));
         if (births == 0 && is_partial)
             continue;
         if (births == 0)
             return CORNU_OK;
-        if (!is_settled)
-            CN_TRY(cn_fit_settle(fit, CN_ROUGHLY, error));
         const int masks = fit->masks.count;
         if (masks > 0)
             CN_TRY(cn_fit_renew_masks(fit, error));

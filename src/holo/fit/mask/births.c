@@ -41,14 +41,20 @@ static float first_reach(const cn_masks *masks, const cn_mask *mask, float share
     return cn_first_reach(&masks->solver->layout->limits, mask->z, share);
 }
 
+/* As if a mask that is not listed were in the model. */
+static void find_change_with(cn_masks *masks, const cn_mask *mask)
+{
+    cn_mask_shine(masks->solver, mask, 1);
+    cn_masks_find_change(masks->solver);
+    cn_mask_shine(masks->solver, mask, -1);
+}
+
 /* Puts a mask into the model and takes a step with it there. It is left out again if it is then
  * unworthy, leaves too much, or has no focus where one is sought. */
 static cornu_status settle(cn_masks *masks, cn_mask *mask, float reach, float most_misfit,
                            bool *is_kept, cn_error *error)
 {
-    cn_mask_shine(masks->solver, mask, 1);
-    cn_masks_find_change(masks->solver);
-    cn_mask_shine(masks->solver, mask, -1);
+    find_change_with(masks, mask);
     float rise;
     CN_TRY(cn_mask_step(masks, mask, reach, &rise, error));
     *is_kept =
@@ -79,9 +85,7 @@ static cornu_status seek_far(cn_masks *masks, cn_mask *far, bool *is_found, cn_e
  * a weak focus there. So one that is not very sharp gives way to an object that is, elsewhere. */
 static cornu_status focus_shadow(cn_masks *masks, cn_mask *mask, cn_error *error)
 {
-    cn_mask_shine(masks->solver, mask, 1);
-    cn_masks_find_change(masks->solver);
-    cn_mask_shine(masks->solver, mask, -1);
+    find_change_with(masks, mask);
     cn_mask far;
     CN_TRY(cn_mask_copy(mask, &far, error));
     float rise;
@@ -149,14 +153,6 @@ static bool is_seed(const cn_fit_limits *limits, const cn_particle *particle)
            cn_is_in_view(limits, particle) && !cn_adds_light(particle);
 }
 
-static bool is_covered(const cn_masks *masks, const cn_particle *particle)
-{
-    bool covered = false;
-    for (int i = 0; i < masks->count && !covered; i++)
-        covered = cn_mask_covers(masks->solver->layout, &masks->items[i], particle);
-    return covered;
-}
-
 static bool is_smear(const cn_masks *masks, const cn_mask *mask)
 {
     return mask->silhouette.area > 0 && mask->level < FAINT &&
@@ -198,7 +194,7 @@ static cornu_status add_seeds(cn_masks *masks, const cn_particles *suspects, flo
     int patience = PARTICLE_FAILURES;
     for (int i = 0; i < suspects->count && patience > 0 && masks->count < CN_MAX_MASKS; i++) {
         const cn_particle *seed = &suspects->items[i];
-        if (!is_seed(&masks->solver->layout->limits, seed) || is_covered(masks, seed))
+        if (!is_seed(&masks->solver->layout->limits, seed) || cn_masks_cover(masks, seed))
             continue;
         bool is_accepted;
         const cornu_status status =

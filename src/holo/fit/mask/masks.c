@@ -86,7 +86,8 @@ static cornu_status make_room(const cn_fit_limits *limits, cn_mask *mask, cn_err
     const float room = fmaxf(LEAST_ROOM, ROOM_SHARE * shape->longest);
     return cn_mask_move(mask,
                         cn_window_round(limits, shape->left - room, shape->top - room,
-                                        shape->right + room, shape->bottom + room, mask->z),
+                                        shape->right + room, shape->bottom + room,
+                                        (float)mask->window.z),
                         error);
 }
 
@@ -123,9 +124,7 @@ static cornu_status step_from(cn_masks *masks, const cn_mask *old, cn_mask *mask
 
 cornu_status cn_mask_step(cn_masks *masks, cn_mask *mask, float reach, float *rise, cn_error *error)
 {
-    const int plane = mask->window.z;
     CN_TRY(make_room(&masks->solver->layout->limits, mask, error));
-    mask->window.z = plane;
     cn_mask old = {0};
     cornu_status status = reach > 0 ? cn_mask_copy(mask, &old, error) : CORNU_OK;
     if (status == CORNU_OK)
@@ -202,7 +201,7 @@ cornu_status cn_masks_refine(cn_masks *masks, bool refocuses, bool *has_changed,
 
 /* Light that is out of focus by the distance dz lies up to the root of wavelength times dz from the
  * edge. A particle that fits well is taken for itself unless it touches the mask. */
-bool cn_mask_covers(const cn_layout *layout, const cn_mask *mask, const cn_particle *particle)
+static bool covers(const cn_layout *layout, const cn_mask *mask, const cn_particle *particle)
 {
     const float blur = sqrtf(fabsf(particle->z - mask->z) * layout->limits.wavelength);
     const float reach = fminf(particle->radius, LEAST_ROOM / 2);
@@ -215,6 +214,14 @@ bool cn_mask_covers(const cn_layout *layout, const cn_mask *mask, const cn_parti
                            reach + fminf(blur / 2, LEAST_ROOM / 2));
 }
 
+bool cn_masks_cover(const cn_masks *masks, const cn_particle *particle)
+{
+    for (int i = 0; i < masks->count; i++)
+        if (covers(masks->solver->layout, &masks->items[i], particle))
+            return true;
+    return false;
+}
+
 void cn_masks_drop_covered(const cn_masks *masks, cn_particles *particles)
 {
     const cn_layout *layout = masks->solver->layout;
@@ -222,11 +229,10 @@ void cn_masks_drop_covered(const cn_masks *masks, cn_particles *particles)
     cn_sort_key *dropped = particles->keys;
     int count = 0;
     for (int at = 0; at < particles->count; at++)
-        for (int i = 0; i < masks->count && items[at].role != CN_DROPPED; i++)
-            if (cn_mask_covers(layout, &masks->items[i], &items[at])) {
-                items[at].role = CN_DROPPED;
-                dropped[count++].index = at;
-            }
+        if (items[at].role != CN_DROPPED && cn_masks_cover(masks, &items[at])) {
+            items[at].role = CN_DROPPED;
+            dropped[count++].index = at;
+        }
     for (int done = 0; done < count; done++)
         for (int at = 0; at < particles->count; at++)
             if (items[at].role != CN_DROPPED &&

@@ -39,8 +39,8 @@ bool cn_mask_is_worthy(const cn_mask *mask);
 /* Whether it lies where a listed mask of more than this energy does, and would share its light. */
 bool cn_mask_is_double(const cn_masks *masks, const cn_mask *mask, float least_energy);
 
-/* Whether a particle only stands for some of this mask's light. */
-bool cn_mask_covers(const cn_layout *layout, const cn_mask *mask, const cn_particle *particle);
+/* Whether a particle only stands for some of a mask's light. */
+bool cn_masks_cover(const cn_masks *masks, const cn_particle *particle);
 
 /* Drops the particles that any mask covers, and the chains that hang on them. */
 void cn_masks_drop_covered(const cn_masks *masks, cn_particles *particles);
