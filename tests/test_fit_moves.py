@@ -94,6 +94,12 @@ def test_a_faint_cell_among_opaque_discs(detect):
     assert_finds(detect(expose(light, 30000)), truth, across=0.5, along=12, size=0.15)
 
 
+@pytest.mark.parametrize(("diameter", "z"), [(30, 400), (30, 500), (30, 600), (40, 700), (40, 900)])
+def test_a_disc_near_the_sensor_is_not_taken_for_a_larger_and_fainter_one(detect, diameter, z):
+    truth = np.array([[190, 170, z, diameter]])
+    assert_finds(detect(expose(discs(truth)), z="100um:1000um"), truth)
+
+
 def test_a_blotchy_background_is_no_particle(detect):
     truth = np.array([[190, 170, 800, 14]])
     light = discs(truth)

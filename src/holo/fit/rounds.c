@@ -58,14 +58,13 @@ static cornu_status revise(cn_fit *fit, bool may_restart, int *changes, cn_error
 }
 
 /* Among a few particles, one in the wrong minimum would pass for a material of its own. Their
- * weights change too much for a particle to judge its restart, so the whole residual does. */
-static cornu_status restart_few(cn_fit *fit, cn_error *error)
+ * weights change too much for a particle to judge its restart, so the whole residual does. A
+ * restart moves a particle's z by at most this factor. */
+static cornu_status try_restarts(cn_fit *fit, float farthest, cn_error *error)
 {
     cn_particles *model = &fit->model;
     if (model->count >= CN_FEWEST_MEMBERS)
         return CORNU_OK;
-    if (fit->solver.shadow_count > 0)
-        CN_TRY(cn_fit_settle(fit, CN_PATIENTLY, error));
     cn_particle before[CN_FEWEST_MEMBERS];
     const int count = model->count;
     const double variance = fit->solver.residual.variance;
@@ -77,6 +76,9 @@ static cornu_status restart_few(cn_fit *fit, cn_error *error)
     CN_TRY(cn_select_restarts(&fit->selector, true, &changes, error));
     if (changes == 0)
         return CORNU_OK;
+    for (cn_particle *each = model->items; each < model->items + model->count; each++)
+        if (each->former.radius > 0)
+            each->z = fminf(each->z, farthest * each->former.z);
     CN_TRY(cn_fit_set_model(fit, error));
     CN_TRY(cn_fit_settle(fit, CN_PATIENTLY, error));
     for (int i = 0; i < model->count; i++)
@@ -86,6 +88,26 @@ static cornu_status restart_few(cn_fit *fit, cn_error *error)
     model->count = 0;
     CN_TRY(cn_particles_append(model, before, count, error));
     return cn_fit_set_model(fit, error);
+}
+
+/* From about d^2 / 3 wavelengths, the true disc lies only a ninth beyond the false one, and the
+ * first restart leaps over it. */
+static cornu_status restart_few(cn_fit *fit, cn_error *error)
+{
+    cn_particles *model = &fit->model;
+    if (model->count >= CN_FEWEST_MEMBERS)
+        return CORNU_OK;
+    if (fit->solver.shadow_count > 0)
+        CN_TRY(cn_fit_settle(fit, CN_PATIENTLY, error));
+    bool has_fresh = false;
+    for (int i = 0; i < model->count; i++)
+        has_fresh |= !model->items[i].was_restarted;
+    CN_TRY(try_restarts(fit, INFINITY, error));
+    if (!has_fresh || model->count >= CN_FEWEST_MEMBERS)
+        return CORNU_OK;
+    for (int i = 0; i < model->count; i++)
+        model->items[i].was_restarted = false;
+    return try_restarts(fit, 1.11f, error);
 }
 
 typedef struct progress {
