@@ -100,6 +100,11 @@ def test_a_disc_near_the_sensor_is_not_taken_for_a_larger_and_fainter_one(detect
     assert_finds(detect(expose(discs(truth)), z="100um:1000um"), truth)
 
 
+def test_nor_for_one_that_is_only_a_little_fainter(detect):
+    truth = np.array([[190, 170, 990, 56]])
+    assert_finds(detect(expose(discs(truth)), z="100um:1200um"), truth)
+
+
 def test_a_blotchy_background_is_no_particle(detect):
     truth = np.array([[190, 170, 800, 14]])
     light = discs(truth)

@@ -44,8 +44,11 @@ static bool propose_restart(const cn_selector *selector, float common, cn_partic
     const float focus = disc->radius * disc->radius / limits->wavelength;
     const float usual =
         expf(selector->learner->population.materials[CN_DISCS].mean[CN_TRAIT_STRENGTH]);
+
+    /* Among a few particles a restart costs little, and the whole residual judges it. */
+    const float faint = selector->model->count < CN_FEWEST_MEMBERS ? 0.93f : 0.85f;
     if (disc->was_restarted || disc->model != CN_DISC || disc->z > 1.5f * focus ||
-        disc->strength > 0.85f * usual)
+        disc->strength > faint * usual)
         return false;
     const float share = disc->strength / usual;
     const float z = fmaxf(disc->z / fmaxf(share, 0.7f), focus / 2);
