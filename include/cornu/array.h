@@ -71,13 +71,17 @@ CORNU_API cornu_status cornu_array_data(cornu_context *context, cornu_array *arr
  * before its operation's next call, which may use the memory anew. */
 CORNU_API void *cornu_array_cuda_data(const cornu_array *array);
 
+/* What a map's values are, with their unit, such as "flow (1/s)"; NULL where nothing is said. */
+CORNU_API const char *cornu_array_quantity(const cornu_array *array);
+
 /* What is known about the frames; NaN when unknown, and for an unknown name.
  *   frame       number of the first frame in its recording
  *   time_s      time of the first frame       interval_s  time from one frame to the next
  *   exposure_s  exposure                      bit_depth   bits that the sensor fills
  *   pixel_um    width of a pixel              z_um        depth of the first plane
  *   z_step_um   distance between planes       row         of a crop: its row in the frame's table
- *   mosaic      a Bayer filter's order: 1 RGGB, 2 GRBG, 3 GBRG, 4 BGGR, 5 some other or unknown */
+ *   mosaic      a Bayer filter's order: 1 RGGB, 2 GRBG, 3 GBRG, 4 BGGR, 5 some other or unknown
+ *   lossy       1 if the pixels went through lossy compression, such as JPEG or H.264 */
 CORNU_API double cornu_array_get(const cornu_array *array, const char *name);
 CORNU_API cornu_status cornu_array_set(cornu_context *context, cornu_array *array, const char *name,
                                        double value);

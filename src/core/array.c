@@ -34,6 +34,7 @@ static const struct {
     {"z_step_um", offsetof(cn_frame_metadata, z_step_um)},
     {"mosaic", offsetof(cn_frame_metadata, mosaic)},
     {"row", offsetof(cn_frame_metadata, row)},
+    {"lossy", offsetof(cn_frame_metadata, is_lossy)},
 };
 
 const char *cornu_dtype_name(cornu_dtype dtype)
@@ -48,8 +49,8 @@ size_t cn_dtype_size(cornu_dtype dtype)
 
 cn_frame_metadata cn_unknown_metadata(void)
 {
-    return (cn_frame_metadata){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN,
-                               NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    return (cn_frame_metadata){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN,
+                               NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 }
 
 cn_corner cn_corner_of(const cn_frame_metadata *frame)
@@ -60,6 +61,7 @@ cn_corner cn_corner_of(const cn_frame_metadata *frame)
 cn_frame_metadata cn_derived_metadata(cn_frame_metadata source)
 {
     source.mosaic = source.slice = source.has_separate_channels = source.row = NAN;
+    source.frame_variance = source.median_variance = source.median_offset = NAN;
     return source;
 }
 
@@ -181,6 +183,11 @@ static ptrdiff_t find_metadata(const char *name)
         if (strcmp(metadata[i].name, name) == 0)
             return (ptrdiff_t)metadata[i].offset;
     return -1;
+}
+
+const char *cornu_array_quantity(const cornu_array *array)
+{
+    return array->quantity;
 }
 
 double cornu_array_get(const cornu_array *array, const char *name)

@@ -19,6 +19,10 @@ typedef struct cn_frame_metadata {
     /* Of a region of interest: its place in the whole frame, and that frame's size, in pixels. */
     double left, top, whole_width, whole_height;
     double row;
+    double is_lossy; /* 1 if the pixels went through lossy compression */
+    /* Of the median of frames, as means over its pixels: their variance from frame to frame, the
+     * variance that this leaves in the median, and how far their mean lies above the median. */
+    double frame_variance, median_variance, median_offset;
 } cn_frame_metadata;
 
 /* Of a crop, in floats. Undisturbed light has amplitude 1 and phase 0 rad; the mask is 0 or 1. */

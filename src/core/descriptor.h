@@ -19,6 +19,12 @@ typedef struct cn_split {
     size_t period, overlap;
 } cn_split;
 
+/* A value that an earlier release assumed, and that must now be given. */
+typedef struct cn_assumption {
+    const char *cause; /* the parameter that needs it; NULL if nothing is missing */
+    const char *name, *value, *warning;
+} cn_assumption;
+
 struct cornu_descriptor {
     const char *name;    /* "holo.detect", which is the command `cornu holo detect` */
     const char *summary; /* one line */
@@ -47,6 +53,9 @@ struct cornu_descriptor {
     /* Gives rows from a resume file or a part the columns that they would have today. NULL for an
      * operation whose columns are still those of its first release. */
     cornu_status (*upgrade_rows)(cornu_table *rows, cn_error *error);
+
+    /* What a stored flow or parameter file lacks to run as it did. May be NULL. */
+    cn_assumption (*former_assumption)(const cn_step *step);
 
     /* The state starts as zeros. Any callback may be NULL. */
     size_t state_size;

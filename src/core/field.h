@@ -56,6 +56,8 @@ struct cornu_field {
     /* An image port with a crop for each row of the first output, in the rows' order. Crops differ
      * in size, have the metadata `row`, and the channels of cn_crop_channel. */
     bool is_per_row;
+    /* An input whose parameter file the operation wants to see: cn_step_input_provenance. */
+    bool reads_provenance;
 };
 
 typedef struct cn_value {

@@ -20,6 +20,10 @@ typedef struct cn_frame_set {
 void cn_median(const cn_device *device, const cn_frame_set *set, bool steady,
                const cornu_array *dark, double dark_level, cornu_array *median);
 
+/* Sets the metadata of a median of two or more frames that tell its noise, from a sample of its
+ * pixels. `median` is in host memory. */
+void cn_median_noise(const cn_frame_set *set, const cornu_array *median, cn_frame_metadata *noise);
+
 /* Between median.c and median.simd.c. */
 
 /* Batcher's network for 256 values has 3839 exchanges. */

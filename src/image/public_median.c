@@ -60,6 +60,8 @@ cornu_status cornu_median(cornu_context *context, cornu_array *const *frames, si
     const cornu_status status = cn_array_create(CORNU_FLOAT32, frames[0]->shape, median, error);
     if (status == CORNU_OK)
         cn_median(device, &set, is_lit, float_dark, float_dark ? cn_frame_level(dark) : 0, *median);
+    if (status == CORNU_OK && !is_lit && count > 1)
+        cn_median_noise(&set, *median, &(*median)->metadata);
     cornu_array_release(float_dark);
     return status;
 }

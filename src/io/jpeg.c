@@ -59,6 +59,7 @@ static cornu_status decode(j_decompress_ptr jpeg, cn_recording *recording, uint8
     if (channels != 1 && channels != 3)
         return cn_damaged(error, "this JPEG is neither grey nor RGB; save it as one of those");
     if (!pixels) {
+        recording->metadata.is_lossy = 1;
         CN_TRY(cn_set_shape(recording, CORNU_UINT8, width, height, channels, error));
         return cn_require_plausible(recording, width * height, MOST_PIXELS_A_BYTE, error);
     }

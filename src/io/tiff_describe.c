@@ -97,6 +97,7 @@ void cn_describe_imagej(cn_recording *recording, const char *description, double
     metadata->z_um = number_of(description, "cornu_z_um");
     metadata->exposure_s = number_of(description, "cornu_exposure_s");
     metadata->bit_depth = number_of(description, "cornu_bit_depth");
+    metadata->is_lossy = number_of(description, "cornu_lossy");
     metadata->mosaic = cn_positive_or_unknown(
         fmin((double)cn_span_count(value_of(description, "cornu_mosaic")), CN_SOME_MOSAIC));
 }

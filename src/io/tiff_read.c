@@ -301,6 +301,8 @@ static cornu_status describe_planes(cn_recording *recording, stack *self, const 
         recording->metadata.bit_depth = page->coding.bits;
     if (page->has_separate_samples)
         recording->metadata.has_separate_channels = 1;
+    if (page->compression == COMPRESSION_JPEG || page->compression == COMPRESSION_OJPEG)
+        recording->metadata.is_lossy = 1;
     if (page->photometric == PHOTOMETRIC_CFA)
         recording->metadata.mosaic = CN_SOME_MOSAIC;
     if (notes->has_clock_table)

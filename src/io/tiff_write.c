@@ -171,6 +171,7 @@ static void describe(const cn_encoding *encoding, char *description)
     add_key(description, "cornu_exposure_s", metadata->exposure_s);
     add_key(description, "cornu_bit_depth", metadata->bit_depth);
     add_key(description, "cornu_mosaic", metadata->mosaic);
+    add_key(description, "cornu_lossy", metadata->is_lossy);
     add_key(description, "cornu_separate_channels", metadata->has_separate_channels);
     add_key(description, "cornu_clocks", needs_clock_table(encoding) ? 1 : NAN);
     /* A file for each frame keeps the times of the series. */

@@ -1,7 +1,9 @@
 /* Video files, decoded by the program ffmpeg into a pipe. */
 #include "io/video.h"
+#include "io/metadata.h"
 #include "io/process.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,6 +67,36 @@ static cornu_status start(cn_recording *recording, const char *const *arguments,
     return status;
 }
 
+/* x264 and x265 write their settings at the start of the stream, and only those tell. */
+static bool says_lossless(cn_source *source)
+{
+    enum { SEARCHED = 1 << 16 };
+    char *start = calloc(SEARCHED + 1, 1);
+    size_t size = 0;
+    if (start)
+        cn_source_read_some(source, 0, start, SEARCHED, &size, &(cn_error){0});
+    bool found = false;
+    for (size_t at = 0; at < size && !found; at += strlen(start + at) + 1)
+        found = strstr(start + at, "options: ") &&
+                (strstr(start + at, " rc=cqp mbtree=0 qp=0") || strstr(start + at, " lossless "));
+    free(start);
+    return found;
+}
+
+static bool is_lossless(cn_recording *recording, const char *report)
+{
+    static const char *const codecs[] = {"rawvideo", "ffv1", "huffyuv", "ffvhuff",  "utvideo",
+                                         "png",      "apng", "tiff",    "magicyuv", "lagarith",
+                                         "qtrle",    "bmp",  "ljpeg",   "zlib",     "msrle",
+                                         "v210",     "v410", "r210",    "dpx",      "pgm"};
+    const cn_text_span codec = cn_line_value(report, "codec_name", '=');
+    for (size_t i = 0; i < CN_COUNT(codecs); i++)
+        if (cn_span_is(codec, codecs[i]))
+            return true;
+    return (cn_span_is(codec, "h264") || cn_span_is(codec, "hevc")) &&
+           says_lossless(&recording->source);
+}
+
 static cornu_status open_video(cn_recording *recording, cn_error *error)
 {
     video *self = recording->state;
@@ -79,6 +111,7 @@ static cornu_status open_video(cn_recording *recording, cn_error *error)
         "ffprobe", "-v", "error", INPUT_ARGUMENTS(self->container), "-select_streams", "V:0",
         "-show_entries",
         "stream=width,height,pix_fmt,has_b_frames,nb_frames,avg_frame_rate,r_frame_rate,time_base",
+        "-show_entries", "stream=codec_name",
         "-show_entries", "packet=pts,dts,flags",
         "-show_entries", "format=format_name:format_tags=comment,com.android.capture.fps",
         "-of", "default=noprint_wrappers=1", NULL};
@@ -94,8 +127,9 @@ static cornu_status open_video(cn_recording *recording, cn_error *error)
     /* Matroska does not count its frames, so one stands for all that a cut took. */
     if (status == CORNU_OK && has_complained && strstr(complaint.message, "ended prematurely"))
         recording->frames = (ptrdiff_t)self->plan.held + 1;
-    free(report);
     cn_process_stop(&self->process);
+    recording->metadata.is_lossy = is_lossless(recording, report) ? NAN : 1;
+    free(report);
     recording->sequential = true;
     return status;
 }

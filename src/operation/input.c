@@ -1,6 +1,7 @@
 /* An operation's inputs, brought to where its callbacks want them. */
 #include "operation/operation.h"
 
+#include <jansson.h>
 #include <stdlib.h>
 
 static cn_input *input_of(const cn_step *step, int port)
@@ -35,6 +36,12 @@ bool cn_step_input_is_new(const cn_step *step, int port)
 const cornu_table *cn_step_input_table(const cn_step *step, int port)
 {
     return input_of(step, port)->table;
+}
+
+const json_t *cn_step_input_provenance(const cn_step *step, int port)
+{
+    const json_t *entry = json_array_get(((const cornu_operation *)step)->provenances, (size_t)port);
+    return json_is_false(entry) ? NULL : entry;
 }
 
 /* The frames of an input that are in view. A constant input is in view whole. */

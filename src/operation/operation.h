@@ -61,6 +61,7 @@ struct cornu_operation {
     bool is_rejection_heeded;
     cornu_status (*survey)(void *surveyor, size_t count, cn_frames_visitor *visit, void *argument);
     void *surveyor;
+    const struct json_t *provenances; /* a list, with an entry for each input; else NULL */
 };
 
 static inline cornu_operation *cn_step_operation(cn_step *step)

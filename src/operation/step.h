@@ -100,6 +100,10 @@ bool cn_step_input_is_on_device(const cn_step *step, int port);
 cornu_status cn_step_input_host(cn_step *step, int port, const void **pixels);
 const cornu_table *cn_step_input_table(const cn_step *step, int port);
 
+/* Of a port that `reads_provenance`: the parameter file beside its file, or JSON's null if it has
+ * none. NULL if the input is no file. */
+const struct json_t *cn_step_input_provenance(const cn_step *step, int port);
+
 bool cn_step_wants(const cn_step *step, int port);
 
 /* Queues a result on a wanted port, for the callback to fill before it returns: an image through

@@ -271,6 +271,23 @@ static const char *text_of(const cn_job_setting *entry)
     return entry->file_text ? entry->file_text : entry->value;
 }
 
+/* What an earlier release recorded may lack a value that has since become necessary. */
+static cornu_status restore_assumption(cn_settings *settings, cornu_operation *operation)
+{
+    const cornu_descriptor *descriptor = settings->descriptor;
+    const cn_assumption former = descriptor->former_assumption
+                                     ? descriptor->former_assumption(&operation->step)
+                                     : (cn_assumption){0};
+    if (!former.cause || !cn_settings_find(settings, former.cause)->is_restored)
+        return CORNU_OK;
+    cn_job_setting *entry = cn_settings_find(settings, former.name);
+    free(entry->value);
+    entry->value = strdup(former.value);
+    cn_step_warn(&operation->step, "%s", former.warning);
+    return entry->value ? cornu_operation_set(operation, former.name, former.value)
+                        : cn_out_of_memory(operation->step.error);
+}
+
 /* What an earlier run recorded may not apply to this one, and is then left out. */
 static cornu_status judge(cn_settings *settings, cornu_operation *operation)
 {
@@ -278,6 +295,7 @@ static cornu_status judge(cn_settings *settings, cornu_operation *operation)
         if (settings->entries[i].kind == CN_SETTING_PARAMETER)
             CN_TRY(cornu_operation_set(operation, settings->entries[i].field->name,
                                        text_of(&settings->entries[i])));
+    CN_TRY(restore_assumption(settings, operation));
     for (size_t i = 0; i < settings->count; i++) {
         cn_job_setting *entry = &settings->entries[i];
         const char *name = entry->field->name;

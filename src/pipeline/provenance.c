@@ -3,6 +3,7 @@
 #include "io/output.h"
 #include "io/parameter_file.h"
 #include "os/file.h"
+#include "pipeline/feed.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -230,6 +231,33 @@ cornu_status cn_provenance_load(const char *path, json_t **record, cn_error *err
     else
         json_decref(root);
     return status;
+}
+
+static json_t *provenance_of_input(const cn_node *node, int port)
+{
+    if (!node->descriptor->inputs[port].reads_provenance || !cn_node_source(node, port))
+        return json_false();
+    const cn_node *source = node->graph->nodes[node->wires[port].node];
+    const cn_feed *feed = cn_node_source(node, port)->outline.feed;
+    const bool reads = source->kind == &cn_read_node || source->kind == &cn_read_median_node ||
+                       source->kind == &cn_read_table_node;
+    const cn_paths *files = feed ? &feed->sequence.paths : &source->files_read;
+    if (!reads || files->count == 0 || cn_output_is_stream(files->names[0]))
+        return json_false();
+    char *path = cn_path_join(files->names[0], strlen(files->names[0]), ".json");
+    json_t *record = json_null();
+    if (path && cn_file_at(path).kind == CN_REGULAR_FILE)
+        cn_provenance_load(path, &record, &(cn_error){0}); /* other programs write such files too */
+    free(path);
+    return record;
+}
+
+json_t *cn_provenance_of_inputs(const cn_node *node)
+{
+    json_t *list = json_array();
+    for (int port = 0; port < node->input_count; port++)
+        json_array_append_new(list, provenance_of_input(node, port));
+    return list;
 }
 
 cornu_status cn_provenance_read(const char *path, const char *operation, json_t **chosen,

@@ -21,6 +21,10 @@ json_t *cn_parameters_in_use(const cornu_flow *flow);
 /* All of a parameter file, which the caller releases. */
 cornu_status cn_provenance_load(const char *path, json_t **record, cn_error *error);
 
+/* A list with an entry for each input of the node: the parameter file beside the one that it is
+ * read from, null if there is none, or false. NULL when memory ran out. */
+json_t *cn_provenance_of_inputs(const cn_node *node);
+
 /* The file's "chosen", which the caller releases, if it is of this operation. */
 cornu_status cn_provenance_read(const char *path, const char *operation, json_t **chosen,
                                 cn_error *error);

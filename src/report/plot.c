@@ -51,11 +51,13 @@ static void draw_axes(const cn_surface *surface, const axes *frame, const cn_plo
     for (int i = 0; !isnan(cn_scale_tick(frame->x, i)); i++) {
         const double tick = cn_scale_tick(frame->x, i), x = rint(column_of(frame, tick));
         surface->line(surface, x, TOP, x, bottom, 1, grid);
+        surface->line(surface, x, bottom, x, bottom + 5, 1, ink);
         surface->text(surface, x, bottom + 18, CN_TEXT_MIDDLE, cn_tick_label(tick).text, ink);
     }
     for (int i = 0; !isnan(cn_scale_tick(frame->y, i)); i++) {
         const double tick = cn_scale_tick(frame->y, i), y = rint(row_of(frame, tick));
         surface->line(surface, LEFT, y, right, y, 1, grid);
+        surface->line(surface, LEFT - 5, y, LEFT, y, 1, ink);
         surface->text(surface, LEFT - 8, y, CN_TEXT_END, cn_tick_label(tick).text, ink);
     }
     surface->line(surface, LEFT, TOP, LEFT, bottom, 1, ink);
@@ -88,6 +90,14 @@ static void draw_curve(const cn_surface *surface, const axes *frame, const cn_pl
     surface->text(surface, left + 32, middle, CN_TEXT_START, name, ink);
 }
 
+static void draw_mark(const cn_surface *surface, const axes *frame, const cn_plot *plot)
+{
+    const double left = fmax(column_of(frame, plot->mark_start), LEFT), y = TOP + 30;
+    const double right = fmin(column_of(frame, plot->mark_end), LEFT + frame->width);
+    surface->line(surface, left, y, right, y, 4, ink);
+    surface->text(surface, left + 8, y - 16, CN_TEXT_START, plot->mark, ink);
+}
+
 static void draw(const cn_surface *surface, int width, int height, const cn_plot *plot)
 {
     const axes frame = {scale_of(plot->x, plot->rows), scale_of(plot->y, plot->rows),
@@ -95,6 +105,8 @@ static void draw(const cn_surface *surface, int width, int height, const cn_plot
     draw_axes(surface, &frame, plot);
     for (size_t curve = 0; curve < plot->curves; curve++)
         draw_curve(surface, &frame, plot, curve);
+    if (plot->mark)
+        draw_mark(surface, &frame, plot);
 }
 
 void cn_draw_plot(cn_canvas canvas, const cn_plot *plot)

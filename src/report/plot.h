@@ -13,6 +13,8 @@ typedef struct cn_plot {
     const cn_column *names; /* integers; the legend shows each after the column's name */
     size_t rows, curves;
     const char *x_title, *y_title;
+    const char *mark; /* NULL, or the name of a stretch of x, which gets a bar */
+    double mark_start, mark_end;
 } cn_plot;
 
 void cn_draw_plot(cn_canvas canvas, const cn_plot *plot);

@@ -101,7 +101,7 @@ cornu_status cn_areas_from_labels(cn_areas *areas, const float *labels, int widt
     return status;
 }
 
-static void add_values(cn_area *area, const float *values, int count)
+static void add_values(cn_area *area, int plane, const float *values, int count)
 {
     /* Separate sums, so that additions overlap. */
     enum { WAYS = 8 };
@@ -115,21 +115,23 @@ static void add_values(cn_area *area, const float *values, int count)
     for (x = 0; x < count; x++)
         valid += !isnan(values[x]);
     for (int way = 0; way < WAYS; way++)
-        area->mean += sums[way];
+        area->means[plane] += sums[way];
     area->pixels += valid;
 }
 
-void cn_areas_measure(cn_areas *areas, const float *map)
+void cn_areas_measure(cn_areas *areas, const float *map, int plane)
 {
-    for (int i = 0; i < areas->count; i++)
-        areas->items[i] = (cn_area){areas->items[i].number};
+    for (int i = 0; i < areas->count; i++) {
+        areas->items[i].pixels = 0;
+        areas->items[i].means[plane] = 0;
+    }
     for (size_t i = 0; i < areas->stretch_count; i++) {
         const cn_stretch stretch = areas->stretches[i];
-        add_values(&areas->items[stretch.area], map + stretch.first, stretch.length);
+        add_values(&areas->items[stretch.area], plane, map + stretch.first, stretch.length);
     }
     for (int i = 0; i < areas->count; i++) {
         cn_area *area = &areas->items[i];
-        area->mean = area->pixels ? area->mean / (double)area->pixels : NAN;
+        area->means[plane] = area->pixels ? area->means[plane] / (double)area->pixels : NAN;
     }
 }
 

@@ -3,6 +3,7 @@
 #define CN_SPECKLE_AREAS_H
 
 #include "core/rectangle.h"
+#include "speckle/moments_plan.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -16,7 +17,7 @@ typedef struct cn_stretch {
 typedef struct cn_area {
     int64_t number; /* the label, or the rectangle's place in the list from 1 */
     int64_t pixels; /* with a value, in the last map */
-    double mean;
+    double means[CN_MOST_PLANES];
 } cn_area;
 
 /* Starts as zeros. */
@@ -36,8 +37,9 @@ cornu_status cn_areas_from_text(cn_areas *areas, const char *text, cn_rectangle 
 cornu_status cn_areas_from_labels(cn_areas *areas, const float *labels, int width, int height,
                                   cn_error *error);
 
-/* Reads only the pixels from first_pixel to end_pixel. NaN is left out. */
-void cn_areas_measure(cn_areas *areas, const float *map);
+/* Reads only the pixels from first_pixel to end_pixel. NaN is left out, and lies at the same
+ * places in each plane of a map. */
+void cn_areas_measure(cn_areas *areas, const float *map, int plane);
 void cn_areas_clear(cn_areas *areas);
 
 #endif

@@ -1,198 +1,44 @@
-/* speckle.check: judges a set-up from frames of a still target.
- *
- * Two pixels a and b give <(a - b)^2> / 2<ab>. Far apart that is K^2, and nearer it falls with
- * their correlation. Unlike the contrast in a window, it needs no correction for the size of the
- * speckles, and uneven light hardly touches it. */
-#include "image/convert.h"
-#include "speckle/meter.h"
-#include "speckle/survey.cl.h"
+/* speckle.check and speckle.calibrate: what a still target tells of a set-up, with advice. */
+#include "speckle/method.h"
+#include "speckle/target.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-/* From this lag on, pixels count as independent. */
-enum { FAR_LAG = 3 * CN_LAGS / 4, LEAST_SIDE = 2 * CN_LAGS };
 
 #define STEADY_CORRELATION 0.9
 
-typedef struct pair_sums {
-    double differences, products;
-} pair_sums;
+/* Past this share of clipped pixels, beta would rest on guesses. */
+#define MOST_CLIPPED 0.05
 
 typedef struct checker {
-    cn_pattern pattern;
-    cn_image_format format; /* of the pixels that are judged, in the type that they came in */
-    cn_buffer *frame, *copy, *dark, *sums;
-    float *host_sums;
-    double bit_depth, frames, light, peak, peak_count;
-    pair_sums pairs[CN_PAIRINGS];
+    cn_target target;
+    double bit_depth;
 } checker;
-
-static size_t sums_bytes(const checker *self)
-{
-    return (size_t)CN_SURVEY_ROWS * (size_t)self->format.width * sizeof(float);
-}
 
 static cornu_status prepare(cn_step *step, void *state)
 {
     checker *self = state;
-    CN_TRY(cn_pattern_find(&self->pattern, step, true));
-    self->format = self->pattern.used;
-    self->format.dtype = self->pattern.given.dtype;
-    const cn_image_format format = self->format;
-    if (format.width < LEAST_SIDE || format.height < LEAST_SIDE)
-        return cn_fail(step->error, CORNU_ERROR_DATA, "the frame is %dx%d; a check needs %dx%d",
-                       format.width, format.height, LEAST_SIDE, LEAST_SIDE);
-    const size_t bytes = (size_t)format.width * (size_t)format.height * sizeof(float);
     self->bit_depth = step->metadata.bit_depth;
-    self->frame = cn_arena_buffer(&step->arena, bytes);
-    self->copy = cn_arena_buffer(&step->arena, bytes);
-    self->dark = cn_arena_buffer(&step->arena, bytes);
-    self->sums = cn_arena_buffer(&step->arena, sums_bytes(self));
-    cn_buffer_fill(step->device, self->dark, 0, bytes);
-    cn_buffer_fill(step->device, self->sums, 0, sums_bytes(self));
-    self->host_sums = malloc(sums_bytes(self));
-    return self->host_sums ? CORNU_OK : cn_out_of_memory(step->error);
-}
-
-static double row_sum(const checker *self, int row)
-{
-    double sum = 0;
-    for (int x = 0; x < self->format.width; x++)
-        sum += self->host_sums[row * self->format.width + x];
-    return sum;
-}
-
-static void add_frame_sums(checker *self)
-{
-    const int width = self->format.width;
-    self->frames++;
-    self->light += row_sum(self, CN_LIGHT_ROW);
-    for (int x = 0; x < width; x++) {
-        const double peak = self->host_sums[CN_PEAK_ROW * width + x];
-        if (peak > self->peak)
-            self->peak_count = 0;
-        self->peak = fmax(peak, self->peak);
-        if (peak == self->peak)
-            self->peak_count += self->host_sums[CN_PEAK_COUNT_ROW * width + x];
-    }
-    for (int i = 0; i < CN_PAIRINGS; i++) {
-        self->pairs[i].differences += row_sum(self, CN_FIRST_PAIR_ROW + 2 * i);
-        self->pairs[i].products += row_sum(self, CN_FIRST_PAIR_ROW + 2 * i + 1);
-    }
+    return cn_target_start(&self->target, step);
 }
 
 static cornu_status process(cn_step *step, void *state)
 {
-    checker *self = state;
-    cn_device *device = step->device;
-    const int width = self->format.width, height = self->format.height;
-    if (cn_step_input_is_new(step, CN_DARK_PORT))
-        CN_TRY(cn_load_dark(step, &self->pattern, self->dark));
-    const cn_buffer *pixels = NULL;
-    CN_TRY(cn_step_input(step, CN_FRAMES_PORT, &pixels));
-    CN_TRY(cn_pattern_remove(&self->pattern, &pixels, step->error));
-    CN_TRY(cn_convert_to_float(device, pixels, self->pattern.used, self->frame, step->error));
-    cn_launch_survey_levels(device, (cn_grid){width, .grain = 64}, self->frame, self->dark, width,
-                            height, self->sums);
-    if (self->frames > 0)
-        cn_launch_survey_pairs(device, CN_STRETCH_GRID(device, width - CN_LAGS, 1), self->frame,
-                               self->copy, CN_PAIR_IN_TIME, 0, width, height, self->sums);
-    cn_buffer_copy(device, self->copy, 0, self->frame, 0, self->frame->bytes);
-    const cn_grid grid = CN_STRETCH_GRID(device, width - CN_LAGS, CN_LAGS);
-    cn_launch_survey_pairs(device, grid, self->frame, self->copy, CN_PAIRS_ACROSS, 1, width, height,
-                           self->sums);
-    cn_launch_survey_pairs(device, grid, self->frame, self->copy, CN_PAIRS_DOWN, width, width,
-                           height, self->sums);
-    CN_TRY(cn_buffer_read(device, self->sums, 0, self->host_sums, sums_bytes(self), step->error));
-    add_frame_sums(self);
-    return CORNU_OK;
-}
-
-static double far_contrast_squared(const checker *self)
-{
-    pair_sums far = {0};
-    for (int i = 0; i < CN_PAIR_IN_TIME; i++)
-        if (i % CN_LAGS + 1 >= FAR_LAG) {
-            far.differences += self->pairs[i].differences;
-            far.products += self->pairs[i].products;
-        }
-    return far.differences / (2 * far.products);
-}
-
-static double correlation(pair_sums pairs, double square)
-{
-    const double ratio = pairs.differences / (2 * pairs.products);
-    return (square - ratio) / (square * (1 + ratio));
-}
-
-/* The full width at half height, with a Gaussian between the two lags round it. Below one pixel
- * the lags tell nothing. */
-static double speckle_width(const pair_sums *pairs, double square)
-{
-    double before = 1;
-    for (int lag = 1; lag < FAR_LAG; lag++) {
-        const double now = fmax(correlation(pairs[lag - 1], square), 1.0 / 16);
-        if (now < 0.5)
-            return 2 * sqrt((lag - 1) * (lag - 1) +
-                            (2 * lag - 1) * log(2 * before) / log(before / now));
-        before = now;
-    }
-    return 2 * FAR_LAG;
-}
-
-/* Of the matrix of correlations between the places along one side of a window: the sums of its
- * elements, of their squares, and of the squares of its rows' sums. */
-typedef struct side_sums {
-    double elements, squares, rows;
-} side_sums;
-
-static side_sums sum_side(const pair_sums *pairs, double square, int window)
-{
-    side_sums sums = {0};
-    for (int place = 0; place < window; place++) {
-        double row = 0;
-        for (int other = 0; other < window; other++) {
-            const int lag = abs(other - place);
-            const double element = lag == 0        ? 1
-                                   : lag < FAR_LAG ? correlation(pairs[lag - 1], square)
-                                                   : 0;
-            row += element;
-            sums.squares += element * element;
-        }
-        sums.elements += row;
-        sums.rows += row * row;
-    }
-    return sums;
-}
-
-/* The square of a window's mean K, for pixels that are Gaussian, as blurred speckle nearly is. A
- * window misses the variance that its pixels have in common, and the root of a variance with few
- * degrees of freedom (Satterthwaite's) is low on average. The correlation is taken as a product of
- * the two directions. */
-static double window_beta(const checker *self, double beta, int window)
-{
-    const side_sums x = sum_side(self->pairs + CN_PAIRS_ACROSS, beta, window);
-    const side_sums y = sum_side(self->pairs + CN_PAIRS_DOWN, beta, window);
-    const double count = (double)window * window, common = x.elements * y.elements / count;
-    const double seen = count - common;
-    const double freedom =
-        seen * seen / (x.squares * y.squares - 2 * x.rows * y.rows / count + common * common);
-    return beta * seen / (count - 1) * exp(-1 / (2 * freedom));
+    return cn_target_add(&((checker *)state)->target, step);
 }
 
 /* Where the file does not say, the least usual depth that holds the brightest pixel. */
 static double full_scale(const cn_step *step, const checker *self)
 {
+    const cornu_dtype dtype = self->target.intake.pattern.given.dtype;
+    const double peak = self->target.peak;
     if (cn_step_value(step, "saturation")->known)
         return cn_step_value(step, "saturation")->number;
-    if (self->format.dtype >= CORNU_FLOAT32)
+    if (dtype >= CORNU_FLOAT32)
         return NAN;
-    if (self->bit_depth < 8.0 * (double)cn_dtype_size(self->format.dtype) &&
-        self->peak < exp2(self->bit_depth))
+    if (self->bit_depth < 8.0 * (double)cn_dtype_size(dtype) && peak < exp2(self->bit_depth))
         return exp2(self->bit_depth) - 1;
     int bits = 8;
-    while (self->peak >= exp2(bits))
+    while (peak >= exp2(bits))
         bits += 2;
     return exp2(bits) - 1;
 }
@@ -214,7 +60,7 @@ static const char *saturation_advice(double share)
 static const char *level_advice(double share)
 {
     return isnan(share)   ? ""
-           : share < 0.05 ? "Dim: use more light or correct for noise with gain and dark-variance"
+           : share < 0.05 ? "Dim: use more light or let a calibration correct the noise"
            : share > 0.5  ? "Bright speckles have little room: use less light"
                           : "Good";
 }
@@ -237,38 +83,27 @@ static const char *stillness_advice(double likeness)
                : "Good";
 }
 
-static cornu_status flush(cn_step *step, void *state)
+static cornu_status give_findings(cn_step *step, const checker *self, const cn_target_findings *found)
 {
-    const checker *self = state;
-    const double pixels = self->frames * self->format.width * self->format.height;
-    const double beta = far_contrast_squared(self), mean = self->light / pixels;
-    if (!(beta > 0 && mean > 0 && isfinite(beta)))
-        return cn_fail(step->error, CORNU_ERROR_DATA, "the frames show no speckle: they are %s",
-                       !isfinite(mean) ? "not all numbers"
-                       : mean > 0      ? "flat"
-                                       : "black");
-    const double full = full_scale(step, self);
-    /* Cameras that fill the high bits stop a little short of the top. */
-    const double clipped = isnan(full)                  ? NAN
-                           : self->peak >= 0.999 * full ? self->peak_count / pixels
-                                                        : 0;
-    const double across = speckle_width(self->pairs + CN_PAIRS_ACROSS, beta);
-    const double down = speckle_width(self->pairs + CN_PAIRS_DOWN, beta);
-    const double likeness = correlation(self->pairs[CN_PAIR_IN_TIME], beta);
-    const int window = (int)cn_step_value(step, "window")->number;
+    const cn_speckle_calibration *calibration = &found->calibration;
+    const double full = full_scale(step, self), seen = 1 - cn_common_share(calibration, (int)cn_step_value(step, "window")->number);
+    const double clipped = isnan(full) && found->clipped_share == 0 ? NAN : found->clipped_share;
+    const bool knows_dark = found->knows_gain || calibration->dark_variance > 0;
     const struct {
         const char *measure;
         double value;
         const char *advice;
-    } rows[] = {{"speckle_width_px", across, size_advice(across)},
-                {"speckle_height_px", down, size_advice(down)},
+    } rows[] = {{"speckle_width_px", calibration->width_px, size_advice(calibration->width_px)},
+                {"speckle_height_px", calibration->height_px, size_advice(calibration->height_px)},
                 {"full_scale", full, ""},
-                {"mean_intensity", mean, level_advice(mean / full)},
+                {"mean_intensity", found->mean, level_advice(found->mean / full)},
                 {"saturated_share", clipped, saturation_advice(clipped)},
-                {"frame_correlation", likeness, stillness_advice(likeness)},
-                {"beta", beta, beta_advice(beta, likeness)},
-                {"window_beta", window_beta(self, beta, window),
-                 likeness < STEADY_CORRELATION ? "" : "Give this as beta with the same window"}};
+                {"frame_correlation", found->likeness, stillness_advice(found->likeness)},
+                {"beta", calibration->beta, beta_advice(calibration->beta, found->likeness)},
+                {"window_bias", seen, ""},
+                {"gain", found->knows_gain ? calibration->gain : NAN, ""},
+                {"dark_level", calibration->dark_level, ""},
+                {"dark_variance", knows_dark ? calibration->dark_variance : NAN, ""}};
 
     static const cn_column_spec columns[] = {{"measure", CORNU_COLUMN_TEXT},
                                              {"value", CORNU_COLUMN_REAL},
@@ -284,34 +119,90 @@ static cornu_status flush(cn_step *step, void *state)
     return CORNU_OK;
 }
 
+static cornu_status finish_check(cn_step *step, void *state)
+{
+    const checker *self = state;
+    cn_target_findings found;
+    CN_TRY(cn_target_conclude(&self->target, step, &found));
+    return give_findings(step, self, &found);
+}
+
+static cornu_status finish_calibration(cn_step *step, void *state)
+{
+    const checker *self = state;
+    cn_target_findings found;
+    CN_TRY(cn_target_conclude(&self->target, step, &found));
+    const double beta = found.calibration.beta;
+    if (found.clipped_share > MOST_CLIPPED)
+        return cn_fail(step->error, CORNU_ERROR_DATA,
+                       "%.0f%% of the target is clipped; record it again with less light",
+                       100 * found.clipped_share);
+    if (beta > 2)
+        return cn_fail(step->error, CORNU_ERROR_DATA,
+                       "beta comes to %.2g, which no speckle gives; use a plain target, and check "
+                       "the dark frames", beta);
+    if (!cn_step_has_input(step, CN_DARK_PORT))
+        cn_step_warn(step, "dark: without frames taken with the laser off, the camera's black level "
+                           "counts as light; give them, or 0 if it has none");
+    if (!found.knows_gain)
+        cn_step_warn(step, "gain: no two frames in a row show the same speckle, so shot noise stays "
+                           "in the contrast; if the target was not still, beta is too low as well");
+    else if (found.likeness < STEADY_CORRELATION && !cn_step_value(step, "gain")->known)
+        cn_step_warn(step, "the speckle changes between frames; unless the target was moved now and "
+                           "then, it or the laser is not steady, and beta is too low");
+    if (step->file)
+        CN_TRY(cn_speckle_calibration_write(&found.calibration, step->file, step->error));
+    return give_findings(step, self, &found);
+}
+
 static void release(void *state)
 {
-    free(((checker *)state)->host_sums);
+    cn_target_release(&((checker *)state)->target);
 }
 
 // clang-format off
+#define TARGET_PARAMETERS                                                                          \
+    {.name = "window", .type = CN_INTEGER, .default_value = "7", .minimum = "3", .maximum = "1001",\
+     .help = "Side of the window whose bias the table shows"},                                     \
+    {.name = "gain", .type = CN_REAL, .default_value = "auto", .minimum = "0", .maximum = "1e9",   \
+     .help = "Counts per electron; auto measures it between frames of the same speckle"},          \
+    CN_CAMERA_PARAMETERS
+
+#define TARGET_OPERATION                                                                           \
+    .reach = CN_REACH_STREAM,                                                                      \
+    .inputs = (const cornu_field[]){CN_SPECKLE_INPUTS, {0}},                                       \
+    .outputs = (const cornu_field[]){                                                              \
+        {.name = "findings", .type = CN_TABLE, .help = "Measures of the set-up, with advice"},     \
+        {0}},                                                                                      \
+    .state_size = sizeof(checker),                                                                 \
+    .prepare = prepare,                                                                            \
+    .process = process,                                                                            \
+    .release = release
+
 const cornu_descriptor cn_speckle_check = {
     .name = "speckle.check",
     .summary = "Measure speckle size, saturation and beta on a still target",
     .help = "Fill the frame with a plain, still target such as white paper or ceramic, and record "
             "a few frames as for the experiment. Each row has a measure, its value and advice.",
     .example = "cornu speckle check paper.tif --dark dark.tif",
-    .reach = CN_REACH_STREAM,
-    .inputs = (const cornu_field[]){CN_SPECKLE_INPUTS, {0}},
-    .outputs = (const cornu_field[]){
-        {.name = "findings", .type = CN_TABLE, .help = "Measures of the set-up, with advice"},
-        {0}},
+    .parameters = (const cornu_field[]){TARGET_PARAMETERS, {0}},
+    .flush = finish_check,
+    TARGET_OPERATION};
+
+const cornu_descriptor cn_speckle_calibrate = {
+    .name = "speckle.calibrate",
+    .summary = "Measure what turns contrast into true flow, and save it",
+    .help = "Takes frames of a plain, still target such as ceramic, and as dark several frames with "
+            "the laser off. The file holds beta, the size of a speckle, the bias of every window, "
+            "and the camera's gain, black level and dark noise. It serves flow, regions and mesi as "
+            "their calibration, for as long as aperture, magnification and camera settings stay.\n"
+            "The table of `cornu speckle check` goes to standard output.",
+    .example = "cornu speckle calibrate ceramic.tif --dark dark.tif -o setup.json",
     .parameters = (const cornu_field[]){
-        {.name = "window", .type = CN_INTEGER, .default_value = "7", .minimum = "3",
-         .maximum = "1001", .help = "Side of the window that flow will use, for window_beta"},
-        {.name = "saturation", .type = CN_REAL, .default_value = "auto", .minimum = "0",
-         .maximum = "1e30", .help = "The value at which the camera clips; auto goes by the bit "
-         "depth, or else the brightest pixel"},
+        {.name = "output", .type = CN_TEXT, .is_path = true, .is_written = true,
+         .help = "The calibration to write, as SETUP.json"},
+        TARGET_PARAMETERS,
         {0}},
-    .state_size = sizeof(checker),
-    .prepare = prepare,
-    .process = process,
-    .flush = flush,
-    .release = release,
-};
+    .flush = finish_calibration,
+    TARGET_OPERATION};
 // clang-format on

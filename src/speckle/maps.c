@@ -1,5 +1,6 @@
 /* speckle.contrast and speckle.flow: frames to maps. */
 #include "core/arithmetic.h"
+#include "speckle/origins.h"
 #include "speckle/results.cl.h"
 #include "speckle/series.h"
 #include "speckle/warnings.h"
@@ -25,14 +26,14 @@ typedef struct mapper {
 
 static size_t map_bytes(const mapper *self)
 {
-    return (size_t)self->series.width * (size_t)self->series.height * sizeof(float);
+    return cn_meter_map_bytes(&self->series.meter);
 }
 
 static cornu_status prepare_contrast(cn_step *step, void *state)
 {
     mapper *self = state;
     self->quantity = "contrast K";
-    return cn_series_start(&self->series, step);
+    return cn_series_start(&self->series, step, false);
 }
 
 static cornu_status prepare_flow(cn_step *step, void *state)
@@ -40,18 +41,18 @@ static cornu_status prepare_flow(cn_step *step, void *state)
     mapper *self = state;
     CN_TRY(cn_baseline_period(step, &self->period));
     CN_TRY(cn_period_check(step, self->period, BASELINE_PORT));
-    CN_TRY(cn_series_start(&self->series, step));
+    CN_TRY(cn_series_start(&self->series, step, false));
     if (self->period.known || cn_step_has_input(step, BASELINE_PORT))
         self->baseline = cn_arena_buffer(&step->arena, map_bytes(self));
     if (self->period.known)
-        self->period_mean = cn_mean_create(&step->arena, self->series.width, self->series.height);
-    self->quantity = cn_flow_quantity(step, self->baseline != NULL);
+        self->period_mean = cn_mean_create(&step->arena, self->series.meter.width, self->series.meter.height);
+    self->quantity = cn_flow_quantity(&self->series, step, self->baseline != NULL);
     return CORNU_OK;
 }
 
 static cornu_status add_output(cn_step *step, const mapper *self, int count, cornu_array **maps)
 {
-    const cn_image_format format = {CORNU_FLOAT32, count, self->series.height, self->series.width,
+    const cn_image_format format = {CORNU_FLOAT32, count, self->series.meter.height, self->series.meter.width,
                                     1};
     return cn_step_output(step, 0, format, maps);
 }
@@ -61,8 +62,8 @@ static void finish_output(cn_step *step, const mapper *self, cornu_array *maps)
     const cn_series *series = &self->series;
     if (self->baseline)
         cn_launch_divide_by_baseline(
-            step->device, (cn_grid){series->width, series->height, (int)maps->shape[CORNU_FRAMES]},
-            self->baseline, series->width, series->height, maps->buffer);
+            step->device, (cn_grid){series->meter.width, series->meter.height, (int)maps->shape[CORNU_FRAMES]},
+            self->baseline, series->meter.width, series->meter.height, maps->buffer);
     maps->quantity = self->quantity;
     maps->metadata = cn_derived_metadata(series->metadata);
     maps->metadata.frame = series->span.first_frame;
@@ -85,7 +86,7 @@ static cornu_status follow_period(cn_step *step, mapper *self)
     cornu_array *map = NULL;
     CN_TRY(add_output(step, self, 1, &map));
     cn_buffer_copy(step->device, map->buffer, 0, self->baseline, 0, map_bytes(self));
-    cn_mean_take(&self->period_mean, false, self->baseline);
+    cn_mean_take(&self->period_mean, self->baseline);
     self->has_baseline = true;
     finish_output(step, self, map);
     return CORNU_OK;
@@ -100,7 +101,7 @@ static cornu_status warn_of_baseline(cn_step *step, const cn_series *series,
                                      const cn_buffer *ratios)
 {
     cn_glance glance;
-    CN_TRY(cn_glance_at(step, ratios, series->width, series->height, &glance));
+    CN_TRY(cn_glance_at(step, ratios, series->meter.width, series->meter.height, &glance));
     if (fabs(log(glance.geometric_mean)) > log(GREATEST_CHANGE))
         cn_step_warn(step,
                      "baseline: flow is about %.2g times that; is it a flow map, made with the "
@@ -137,6 +138,7 @@ static cornu_status process(cn_step *step, void *state)
     mapper *self = state;
     if (self->baseline && !self->period.known &&
         (!self->has_baseline || cn_step_input_is_new(step, BASELINE_PORT))) {
+        CN_TRY(cn_check_baseline_origin(step, BASELINE_PORT));
         CN_TRY(cn_load_companion(step, BASELINE_PORT, "baseline", self->baseline));
         self->has_baseline = true;
     }
@@ -171,15 +173,18 @@ const cornu_descriptor cn_speckle_contrast = {
     .help = "K is the standard deviation over the mean, in a window of pixels and a run of frames. "
             "A window of 1 with a temporal run is temporal contrast. At the border a window "
             "shrinks to its part inside the frame.\n"
-            "A flat window has K = 0. One without light, or that a mask takes out, is NaN.",
+            "A flat window has K = 0. One without light, or that a mask takes out, is NaN. "
+            "Clipping and glints are repaired only with repair, saturation, dark or a calibration, "
+            "of which only the camera's part is used.",
     .example = "cornu speckle contrast cortex.tif --average all -o contrast.tif\n"
                "cornu speckle contrast frames/ --window 1 --temporal 25 --dark dark.tif -o k.npy",
     .reach = CN_REACH_WINDOW,
     .inputs = (const cornu_field[]){CN_SPECKLE_INPUTS, {0}},
     .outputs = (const cornu_field[]){
         {.name = "contrast", .type = CN_IMAGE, .sized_as = "frames", .help = "Maps of K"},
+        CN_SHIFTS_OUTPUT,
         {0}},
-    .parameters = (const cornu_field[]){CN_SERIES_PARAMETERS, {0}},
+    .parameters = (const cornu_field[]){CN_SERIES_PARAMETERS("false"), {0}},
     .takes_batches = true,
     .state_size = sizeof(mapper),
     .check = cn_series_check,
@@ -194,29 +199,33 @@ const cornu_descriptor cn_speckle_flow = {
     .name = "speckle.flow",
     .summary = "Map blood flow from laser speckle",
     .help = "Solves a model for T/tau, the exposure over the correlation time, from the contrast K "
-            "of `cornu speckle contrast`. It is proportional to flow.\n"
+            "of `cornu speckle contrast`. It is proportional to flow. Without a calibration or "
+            "beta, the result is only an uncalibrated index.\n"
             "Where K squared reaches beta nothing moves, and flow is 0, except by the model "
             "simple, which is beta over K squared. Where K is 0 or NaN, flow is NaN.\n"
             "With a baseline, the maps hold flow over the baseline's. After a baseline period they "
             "start where it ends.",
     .example = "cornu speckle flow cortex.tif --average all -o flow.png\n"
-               "cornu speckle flow run.cine --average 10 --per-second --range 0:40000 -o flow.mp4\n"
+               "cornu speckle flow run.cine --calibration setup.json --register --average 10 "
+               "--per-second -o flow.tif\n"
                "camera | cornu speckle flow - --raw 1920x1440:Mono12 --live --show -o flow.tif",
     .reach = CN_REACH_WINDOW,
     .inputs = (const cornu_field[]){
         CN_SPECKLE_INPUTS,
-        {.name = "baseline", .type = CN_IMAGE, .use = CN_CONSTANT,
+        {.name = "baseline", .type = CN_IMAGE, .use = CN_CONSTANT, .reads_provenance = true,
          .help = "A flow map to divide by, made with the same parameters"},
         {0}},
     .outputs = (const cornu_field[]){
         {.name = "flow", .type = CN_IMAGE, .sized_as = "frames",
-         .help = "Maps of T/tau, 1/tau or relative flow"},
+         .help = "Maps of T/tau, 1/tau, an uncalibrated index or relative flow"},
+        CN_SHIFTS_OUTPUT,
         {0}},
-    .parameters = (const cornu_field[]){CN_SERIES_PARAMETERS, CN_FLOW_PARAMETERS, {0}},
+    .parameters = (const cornu_field[]){CN_SERIES_PARAMETERS("true"), CN_FLOW_PARAMETERS, {0}},
     .takes_batches = true,
     .state_size = sizeof(mapper),
     .check = cn_series_check,
     .split = cn_series_split,
+    .former_assumption = cn_former_beta,
     .prepare = prepare_flow,
     .process = process,
     .flush = flush,

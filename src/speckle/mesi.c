@@ -14,12 +14,13 @@ enum { SEARCHES_PER_DECADE = 2, STEPS = 30, OUTPUTS = 5 };
 
 typedef struct fitter {
     cn_meter meter;
+    cn_registration registration;
     cn_mesi_fit fit;
     int shortest, longest; /* places in the list of exposures */
     size_t repeats, average, frames_taken, maps_given;
     cn_frame_metadata metadata; /* of the first frame in the means */
     cn_mean means[CN_MOST_EXPOSURES];
-    cn_buffer *map, *exposures, *squares, *state, *rival;
+    cn_buffer *moments, *map, *exposures, *squares, *state, *rival;
 } fitter;
 
 static cornu_status check(cn_step *step)
@@ -43,7 +44,7 @@ static cornu_status check(cn_step *step)
 
 static size_t map_bytes(const fitter *self)
 {
-    return (size_t)self->fit.width * (size_t)self->fit.height * sizeof(float);
+    return cn_meter_map_bytes(&self->meter);
 }
 
 static cornu_status prepare(cn_step *step, void *state)
@@ -54,7 +55,11 @@ static cornu_status prepare(cn_step *step, void *state)
     CN_TRY(cn_average_of(step, &self->average));
     CN_TRY(cn_meter_start(&self->meter, step));
     const cn_image_format format = cn_step_format(step, CN_FRAMES_PORT);
-    const cn_value *beta = cn_step_value(step, "beta");
+    const cn_method *method = &self->meter.method;
+    const float beta = (float)method->calibration.beta;
+    /* A calibration has taken the noise out already. */
+    const bool fits_noise = cn_step_value(step, "beta")->known;
+    CN_TRY(cn_registration_start(&self->registration, step, &self->meter, false));
     self->repeats = (size_t)cn_step_value(step, "repeats")->number;
     float seconds[CN_MOST_EXPOSURES], shortest = INFINITY, longest = 0;
     for (int i = 0; i < exposures.count; i++) {
@@ -63,17 +68,18 @@ static cornu_status prepare(cn_step *step, void *state)
         self->longest = seconds[i] > longest ? i : self->longest;
         shortest = fminf(shortest, seconds[i]);
         longest = fmaxf(longest, seconds[i]);
-        self->means[i] = cn_mean_create(&step->arena, format.width, format.height);
+        self->means[i] = cn_mean_create(&step->arena, format.width, self->meter.planes * format.height);
     }
     self->fit = (cn_mesi_fit){format.width,
                               format.height,
                               exposures.count,
                               .least_rate = 0.01f / longest,
                               .greatest_rate = 100 / shortest,
-                              .least_beta = beta->known ? (float)beta->number : 1e-4f,
-                              .greatest_beta = beta->known ? (float)beta->number : 1,
-                              .greatest_noise = beta->known ? CN_UNFITTED : 0};
+                              .least_beta = method->is_calibrated ? beta : 1e-4f,
+                              .greatest_beta = method->is_calibrated ? beta : 1,
+                              .greatest_noise = fits_noise ? CN_UNFITTED : 0};
     self->exposures = cn_arena_upload(&step->arena, seconds, exposures.count * sizeof *seconds);
+    self->moments = cn_arena_buffer(&step->arena, self->meter.planes * map_bytes(self));
     self->map = cn_arena_buffer(&step->arena, map_bytes(self));
     self->squares = cn_arena_buffer(&step->arena, exposures.count * map_bytes(self));
     self->rival = cn_arena_buffer(&step->arena, CN_FIT_PLANES * map_bytes(self));
@@ -107,7 +113,8 @@ static cornu_status take_squares(cn_step *step, fitter *self)
     const bool may_warn = self->maps_given == 0 && self->meter.may_warn;
     cn_glance shortest = {0}, longest = {0};
     for (int i = 0; i < fit.exposures; i++) {
-        cn_mean_take(&self->means[i], false, self->map);
+        cn_mean_take(&self->means[i], self->moments);
+        cn_meter_finish(&self->meter, step->device, self->moments, self->map);
         cn_buffer_copy(step->device, self->squares, i * map_bytes(self), self->map, 0,
                        map_bytes(self));
         if (may_warn && (i == self->shortest || i == self->longest))
@@ -190,8 +197,14 @@ static cornu_status process(cn_step *step, void *state)
     if (exposures_waiting(self) == 0)
         self->metadata = step->metadata;
     const size_t place = (size_t)step->metadata.frame % cycle_length(self);
-    CN_TRY(cn_meter_run(&self->meter, step, 0, 1, CN_CONTRAST_SQUARED, self->map));
-    cn_mean_add(&self->means[place / self->repeats], self->map);
+    const cn_buffer *moments = self->moments;
+    bool is_rejected = false;
+    CN_TRY(cn_meter_admit(&self->meter, step, &is_rejected));
+    if (is_rejected)
+        return CORNU_OK;
+    CN_TRY(cn_meter_run(&self->meter, step, 0, 1, CN_MOMENTS, self->moments));
+    CN_TRY(cn_registration_follow(&self->registration, step, cn_frame_span(step, 0), &moments));
+    cn_mean_add(&self->means[place / self->repeats], moments);
     self->frames_taken++;
     const bool is_due = place + 1 == cycle_length(self) && cycles_waiting(self) >= self->average;
     return is_due && has_every_exposure(self) ? give_maps(step, self) : CORNU_OK;
@@ -222,6 +235,7 @@ static cornu_status split_stream(cn_step *step, cn_split *split)
     size_t average;
     cn_exposures exposures;
     CN_TRY(cn_average_to_split(step, &average));
+    CN_TRY(cn_registration_split(step));
     CN_TRY(cn_exposures_of(step, "exposures", &exposures));
     const size_t repeats = (size_t)cn_step_value(step, "repeats")->number;
     split->period = average * repeats * (size_t)exposures.count;
@@ -229,11 +243,16 @@ static cornu_status split_stream(cn_step *step, cn_split *split)
     return CORNU_OK;
 }
 
+static void release(void *state)
+{
+    cn_registration_release(&((fitter *)state)->registration);
+}
+
 // clang-format off
 const cornu_descriptor cn_speckle_mesi = {
     .name = "speckle.mesi",
     .summary = "Map blood flow from speckle at several exposures",
-    .help = "Fits the multi-exposure model to the mean of K squared at each exposure, pixel by "
+    .help = "Fits the multi-exposure model to K squared at each exposure, pixel by "
             "pixel. Unlike a single exposure, this tells flow from light that scatters off still "
             "tissue. The frames go round the list of exposures, from frame 0.\n"
             "The exposures should reach from below the correlation time tau to well above it. A "
@@ -249,6 +268,7 @@ const cornu_descriptor cn_speckle_mesi = {
         {.name = "noise", .type = CN_IMAGE, .help = "The constant in K squared"},
         {.name = "residual", .type = CN_IMAGE,
          .help = "Root mean square of the relative misfit in K squared"},
+        CN_SHIFTS_OUTPUT,
         {0}},
     .parameters = (const cornu_field[]){
         {.name = "exposures", .type = CN_TEXT, .use = CN_REQUIRED,
@@ -260,9 +280,10 @@ const cornu_descriptor cn_speckle_mesi = {
          .help = "N gives a map for each N rounds of the list, and all gives one map"},
         {.name = "beta", .type = CN_REAL, .default_value = "auto", .minimum = "1e-6",
          .maximum = "2",
-         .help = "K squared of a still target; auto fits it to each pixel, and holds the noise "
-                 "at 0"},
-        CN_CORRECTION_PARAMETERS,
+         .help = "K squared of a still target; auto is the calibration's, or else is fitted to "
+                 "each pixel, and holds the noise at 0"},
+        CN_REGISTER_PARAMETER,
+        CN_CORRECTION_PARAMETERS("true"),
         {0}},
     .state_size = sizeof(fitter),
     .check = check,
@@ -270,5 +291,6 @@ const cornu_descriptor cn_speckle_mesi = {
     .prepare = prepare,
     .process = process,
     .flush = flush,
+    .release = release,
 };
 // clang-format on

@@ -1,27 +1,9 @@
-/* The multi-exposure model (Parthasarathy et al. 2008), fitted to each pixel's K^2. With
- * x = T * rate and A(y) = 2 (e^-y - 1 + y) / y^2,
- *     K^2 = beta (rho^2 A(2x) + 2 rho (1 - rho) A(x) + (1 - rho)^2) + noise.
+/* The model of static_model.clh, plus noise, fitted to each pixel's K^2 at several exposures.
  * Either beta or noise is held: with both free, rates far apart fit to within 0.1%.
  * Residuals are relative, as the error of K^2 is. */
-#include "speckle/branchless.clh"
 #include "speckle/mesi_fit.h"
+#include "speckle/static_model.clh"
 #include "speckle/stretch.clh"
-
-/* A(y) and y A'(y), given e^-y. */
-FUNCTION float2 blur(float y, float fall)
-{
-    const float inverse = fast_dividef(1.0f, y);
-    const float closed = 2 * inverse * (1 - (1 - fall) * inverse);
-    const float series = 1 - y * (1.0f / 3 - y * (1.0f / 12 - y * (1.0f / 60 - y * (1.0f / 360))));
-    const float series_slope = -y * (1.0f / 3 - y * (1.0f / 6 - y * (1.0f / 20 - y * (1.0f / 90))));
-    return make_float2(chosen(y < 0.3f, series, closed),
-                       chosen(y < 0.3f, series_slope, 2 * ((1 - fall) * inverse - closed)));
-}
-
-FUNCTION float clamped(float value, float least, float greatest)
-{
-    return chosen(value > least, chosen(value < greatest, value, greatest), least);
-}
 
 /* Gives the residual at one exposure. The first slope is by the logarithm of the rate. */
 FUNCTION float linearise(const float *trial, float exposure, float square, float *slopes)

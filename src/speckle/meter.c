@@ -1,104 +1,126 @@
 #include "speckle/meter.h"
 
 #include "image/convert.h"
-#include "speckle/warnings.h"
+#include "speckle/moments.cl.h"
+#include "speckle/results.h"
 
 #include <math.h>
+#include <string.h>
 
-static int run_length(const cn_step *step)
+/* The windows' own K^2, with the divisor N and all its noise, for the moments to correct. */
+static const cn_recipe raw_square = {CN_CONTRAST_SQUARED};
+
+static void fill_floats(cn_device *device, cn_buffer *floats, float value, size_t bytes)
 {
-    const cn_value *temporal = cn_step_value(step, "temporal");
-    return temporal->known ? (int)temporal->number : 1;
+    uint32_t word;
+    memcpy(&word, &value, sizeof word);
+    cn_buffer_fill(device, floats, word, bytes);
 }
 
-cornu_status cn_meter_check(cn_step *step)
+static bool measures_static(const cn_meter *meter)
 {
-    const double window = cn_step_value(step, "window")->number;
-    if (fmod(window, 2) == 0)
-        return cn_fail(step->error, CORNU_ERROR_USAGE,
-                       "window: %.0f is even, and has no centre; use an odd size such as %.0f",
-                       window, window + 1);
-    if (window == 1 && run_length(step) == 1)
-        return cn_fail(step->error, CORNU_ERROR_USAGE,
-                       "window: one pixel of one frame has no contrast; use 3 or more%s",
-                       cn_step_value(step, "temporal")->known ? ", or a temporal run" : "");
-    return CORNU_OK;
+    return meter->method.static_share < 0;
 }
 
-/* Less a dark frame, a saturated window is not flat but holds that frame's faint pattern, which
- * would read as enormous flow. So there the camera's full scale is masked unasked. */
-static float masked_level(const cn_step *step, cornu_dtype dtype)
+static cornu_status start_moments(cn_meter *meter, cn_step *step, int width, int height)
 {
-    const cn_value *given = cn_step_value(step, "saturation");
-    if (given->known)
-        return (float)given->number;
-    if (!cn_step_has_input(step, CN_DARK_PORT) || (dtype != CORNU_UINT8 && dtype != CORNU_UINT16))
-        return INFINITY;
-    const double bits = fmin(step->metadata.bit_depth, 8.0 * (double)cn_dtype_size(dtype));
-    return (float)exp2(bits) - 1;
+    const cn_method *method = &meter->method;
+    cn_moments_plan plan = {width, height, method->window / 2, (float)method->run};
+    if (method->from_contrast) {
+        plan.lost_samples = method->recipe.lost_samples;
+    } else {
+        plan.offset = (float)method->calibration.dark_level;
+        plan.least_mean = method->recipe.least_mean;
+        plan.gain = method->recipe.gain;
+        plan.dark_variance = method->recipe.dark_variance;
+        plan.fixed_variance = (float)method->calibration.dark_pattern_variance;
+    }
+    return cn_moments_start(&meter->moments, &step->arena, plan, &method->calibration, step->error);
+}
+
+static cornu_status start_on_contrast(cn_meter *meter, cn_step *step)
+{
+    meter->map = cn_arena_buffer(&step->arena, cn_meter_map_bytes(meter));
+    if (meter->method.averaged != CN_MOMENTS)
+        return CORNU_OK;
+    meter->ones = cn_arena_buffer(&step->arena, cn_meter_map_bytes(meter));
+    fill_floats(step->device, meter->ones, 1, cn_meter_map_bytes(meter));
+    return start_moments(meter, step, meter->width, meter->height);
+}
+
+static cornu_status start_on_frames(cn_meter *meter, cn_step *step)
+{
+    const cn_method *method = &meter->method;
+    const int window = method->window;
+    if (window > meter->width || window > meter->height)
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "window: %dx%d is larger than the frame, which is %dx%d", window, window,
+                       meter->width, meter->height);
+    CN_TRY(cn_speckle_intake_start(&meter->intake, step, method->repairs));
+    const cn_image_format format = meter->intake.format;
+    if (window > format.width || window > format.height)
+        return cn_fail(step->error, CORNU_ERROR_USAGE,
+                       "window: %dx%d is larger than one colour of the mosaic, which is %dx%d",
+                       window, window, format.width, format.height);
+    const bool gives_moments = method->averaged == CN_MOMENTS;
+    const float level = (float)method->calibration.dark_level;
+    /* Moments take a level off the windows' means, which leaves integers their exact sums. */
+    const bool subtracts_level = level != 0 && !gives_moments;
+    const cn_window_plan plan = {format,
+                                 window,
+                                 method->run,
+                                 .has_dark = cn_step_has_input(step, CN_DARK_PORT) || subtracts_level,
+                                 .takes_floats = method->repairs || measures_static(meter),
+                                 .gives_means = gives_moments};
+    const size_t bytes = (size_t)format.width * (size_t)format.height * sizeof(float);
+    meter->windows = cn_windows_create(&step->arena, plan);
+    meter->intake.screen.tiling.black = level;
+    if (subtracts_level)
+        fill_floats(step->device, meter->windows.dark, level, bytes);
+    if (meter->windows.takes_batches)
+        meter->most_frames = meter->intake.screen.capacity > 0 ? meter->intake.screen.capacity
+                                                               : CN_EXACT_MAX_FRAMES;
+    if (gives_moments || method->repairs)
+        meter->map = cn_arena_buffer(&step->arena, bytes);
+    if (measures_static(meter)) {
+        meter->earlier_frame = cn_arena_buffer(&step->arena, bytes);
+        meter->earlier_planes = cn_arena_buffer(&step->arena, 2 * bytes);
+        meter->blended_planes = cn_arena_buffer(&step->arena, 2 * bytes);
+    }
+    return gives_moments ? start_moments(meter, step, format.width, format.height) : CORNU_OK;
 }
 
 cornu_status cn_meter_start(cn_meter *meter, cn_step *step)
 {
     const cn_image_format format = cn_step_format(step, CN_FRAMES_PORT);
-    const double window = cn_step_value(step, "window")->number;
-    if (window > format.width || window > format.height)
-        return cn_fail(step->error, CORNU_ERROR_USAGE,
-                       "window: %.0fx%.0f is larger than the frame, which is %dx%d", window, window,
-                       format.width, format.height);
-    if (format.channels > 2)
-        cn_step_warn(step, "the frames are in colour, and are turned to grey; it is better to pick "
-                           "the laser's channel, such as red");
+    CN_TRY(cn_method_start(step, &meter->method));
+    meter->width = format.width;
+    meter->height = format.height;
+    meter->planes = meter->method.averaged != CN_MOMENTS ? 1
+                    : measures_static(meter)             ? CN_MOST_PLANES
+                                                         : CN_STATIC_PLANE;
+    meter->most_frames = 1;
     meter->may_warn =
         step->device->info.kind == CN_CPU || !cn_step_input_is_on_device(step, CN_FRAMES_PORT);
-    if (meter->may_warn && !cn_step_value(step, "saturation")->known)
-        CN_TRY(cn_warn_of_clipping(step, CN_FRAMES_PORT));
-    CN_TRY(cn_pattern_find(&meter->pattern, step, meter->may_warn));
-    if (window > meter->pattern.used.width || window > meter->pattern.used.height)
-        return cn_fail(step->error, CORNU_ERROR_USAGE,
-                       "window: %.0fx%.0f is larger than one colour of the mosaic, which is %dx%d",
-                       window, window, meter->pattern.used.width, meter->pattern.used.height);
-    const cn_window_plan plan = {meter->pattern.used, (int)window, run_length(step),
-                                 masked_level(step, format.dtype),
-                                 cn_step_has_input(step, CN_DARK_PORT)};
-    meter->windows = cn_windows_create(&step->arena, plan);
-    meter->recipe =
-        (cn_recipe){.result = CN_CONTRAST,
-                    .lost_samples = cn_step_value(step, "divisor")->choice == 0,
-                    .gain = (float)cn_step_value(step, "gain")->number,
-                    .dark_variance = (float)cn_step_value(step, "dark_variance")->number,
-                    .least_mean = (float)cn_step_value(step, "min_intensity")->number,
-                    .inverse_beta = 1,
-                    .flow_scale = 1};
+    CN_TRY(meter->method.from_contrast ? start_on_contrast(meter, step)
+                                       : start_on_frames(meter, step));
     return cn_device_status(step->device, step->error);
 }
 
-cornu_status cn_load_companion(cn_step *step, int port, const char *name, cn_buffer *floats)
+static double known_or_zero(double value)
 {
-    const cn_image_format frame = cn_step_format(step, CN_FRAMES_PORT);
-    const cn_image_format given = cn_step_format(step, port);
-    const bool is_level = port == CN_DARK_PORT && cn_is_level(given);
-    if (!is_level && (given.width != frame.width || given.height != frame.height))
-        return cn_fail(step->error, CORNU_ERROR_DATA, "%s: it is %dx%d, but the frames are %dx%d",
-                       name, given.width, given.height, frame.width, frame.height);
-    if (given.frames != 1)
-        return cn_fail(step->error, CORNU_ERROR_DATA, "%s: it has %d frames; give one image", name,
-                       given.frames);
-    const cn_buffer *pixels = NULL;
-    CN_TRY(cn_step_input(step, port, &pixels));
-    CN_TRY(cn_convert_to_float(step->device, pixels, given, floats, step->error));
-    if (is_level)
-        cn_spread_level(step->device, frame, floats);
-    return CORNU_OK;
+    return isnan(value) ? 0 : value;
 }
 
-cornu_status cn_load_dark(cn_step *step, const cn_pattern *pattern, cn_buffer *floats)
+/* A dark frame takes the sensor's pattern out and puts its own noise in. That counts where the
+ * frames' noise is corrected. A mere level leaves the pattern. */
+static void account_for_dark(cn_meter *meter, const cn_step *step)
 {
-    const bool is_mosaic = pattern->kind == CN_COLOUR_MOSAIC;
-    CN_TRY(cn_load_companion(step, CN_DARK_PORT, "dark", is_mosaic ? pattern->whole : floats));
-    if (is_mosaic)
-        cn_pattern_pick(pattern, floats);
-    return CORNU_OK;
+    const cn_frame_metadata dark = cn_step_metadata(step, CN_DARK_PORT);
+    cn_moments_plan *plan = &meter->moments.plan;
+    plan->offset = (float)known_or_zero(dark.median_offset);
+    if (!cn_is_level(cn_step_format(step, CN_DARK_PORT)))
+        plan->fixed_variance = plan->dark_variance > 0 ? (float)known_or_zero(dark.median_variance) : 0;
 }
 
 static cornu_status refresh_dark(cn_meter *meter, cn_step *step)
@@ -109,27 +131,144 @@ static cornu_status refresh_dark(cn_meter *meter, cn_step *step)
     if (!meter->windows.plan.has_dark)
         return cn_fail(step->error, CORNU_ERROR_USAGE, "dark: it must come before the first frame");
     meter->dark_is_loaded = false;
-    CN_TRY(cn_load_dark(step, &meter->pattern, meter->windows.dark));
+    CN_TRY(cn_load_dark(step, &meter->intake, meter->windows.dark));
+    account_for_dark(meter, step);
     meter->dark_is_loaded = true;
     return CORNU_OK;
 }
 
-cornu_status cn_meter_run(cn_meter *meter, cn_step *step, int first, int frames, int result,
-                          cn_buffer *results)
+static cornu_status take_in(cn_meter *meter, cn_step *step, int first, int frames,
+                            bool *is_rejected)
 {
-    cn_recipe recipe = meter->recipe;
-    recipe.result = result;
-    const cn_buffer *pixels = NULL;
-    cn_device_stage(step->device, "contrast");
+    cn_device_stage(step->device, "screen");
     CN_TRY(refresh_dark(meter, step));
-    CN_TRY(cn_step_input_frames(step, CN_FRAMES_PORT, first, frames, &pixels));
-    CN_TRY(cn_pattern_remove(&meter->pattern, &pixels, step->error));
-    if (meter->pattern.kind != CN_COLOUR_MOSAIC)
-        return cn_windows_run(&meter->windows, pixels, frames, recipe, results, step->error);
-    const bool is_due = cn_windows_are_due(&meter->windows);
-    CN_TRY(cn_windows_run(&meter->windows, pixels, frames, recipe, meter->pattern.results,
-                          step->error));
-    if (is_due)
-        cn_pattern_enlarge(&meter->pattern, results);
+    return cn_speckle_intake_take(&meter->intake, step, first, frames, is_rejected);
+}
+
+cornu_status cn_meter_admit(cn_meter *meter, cn_step *step, bool *is_rejected)
+{
+    meter->is_admitted = *is_rejected = false;
+    if (meter->method.from_contrast || cn_step_format(step, CN_FRAMES_PORT).frames != 1)
+        return CORNU_OK;
+    CN_TRY(take_in(meter, step, 0, 1, is_rejected));
+    meter->is_admitted = !*is_rejected;
     return CORNU_OK;
+}
+
+bool cn_meter_is_due(const cn_meter *meter)
+{
+    return meter->frames_seen + 1 >= (size_t)cn_method_span(&meter->method);
+}
+
+static bool needs_floats(const cn_meter *meter, int frame)
+{
+    return meter->intake.format.dtype == CORNU_FLOAT32 ||
+           cn_screen_verdict(&meter->intake.screen, frame).needs_repair;
+}
+
+/* A batch goes through exact sums whole, and the frames that need repair once more. */
+static cornu_status run_windows(cn_meter *meter, cn_step *step, int frames, cn_recipe recipe,
+                                cn_buffer *maps)
+{
+    const cn_speckle_intake *intake = &meter->intake;
+    if (frames == 1 && needs_floats(meter, 0)) {
+        cn_windows_run_floats(&meter->windows, cn_speckle_intake_floats(intake, 0), recipe, maps);
+        return CORNU_OK;
+    }
+    CN_TRY(cn_windows_run(&meter->windows, intake->pixels, frames, recipe, maps, step->error));
+    const size_t bytes = cn_meter_map_bytes(meter);
+    for (int i = 0; i < frames; i++)
+        if (needs_floats(meter, i)) {
+            cn_windows_run_floats(&meter->windows, cn_speckle_intake_floats(intake, i), recipe,
+                                  meter->map);
+            cn_buffer_copy(step->device, maps, i * bytes, meter->map, 0, bytes);
+        }
+    return CORNU_OK;
+}
+
+/* What stays from one frame to the next is the speckle of static scatterers (Zakharov et al.). */
+static void add_static_plane(cn_meter *meter, cn_device *device, cn_buffer *planes)
+{
+    const int width = meter->intake.format.width, height = meter->intake.format.height;
+    const size_t bytes = (size_t)width * (size_t)height * sizeof(float);
+    const cn_buffer *frame = cn_speckle_intake_floats(&meter->intake, 0);
+    if (meter->frames_seen == 0) {
+        cn_buffer_copy(device, meter->earlier_planes, 0, planes, 0, 2 * bytes);
+    } else {
+        cn_launch_blend_frames(device, (cn_grid){width, height}, frame, width, meter->earlier_frame);
+        cn_windows_run_floats(&meter->windows, meter->earlier_frame, raw_square, meter->map);
+        cn_moments_of(&meter->moments, meter->map, meter->windows.window_means, 2,
+                      meter->blended_planes);
+        cn_launch_share_moments(device, (cn_grid){width, height}, width, height,
+                                meter->blended_planes, meter->earlier_planes, planes);
+    }
+    cn_buffer_copy(device, meter->earlier_frame, 0, frame, 0, bytes);
+}
+
+static cornu_status measure_frames(cn_meter *meter, cn_step *step, int frames, cn_recipe recipe,
+                                   cn_buffer *maps)
+{
+    if (recipe.result != CN_MOMENTS)
+        return run_windows(meter, step, frames, recipe, maps);
+    const bool has_windows = cn_windows_are_due(&meter->windows);
+    CN_TRY(run_windows(meter, step, 1, raw_square, meter->map));
+    if (has_windows)
+        cn_moments_of(&meter->moments, meter->map, meter->windows.window_means, 1, maps);
+    if (measures_static(meter))
+        add_static_plane(meter, step->device, maps);
+    return CORNU_OK;
+}
+
+static cornu_status take_contrast(cn_meter *meter, cn_step *step, int first, cn_recipe recipe,
+                                  cn_buffer *maps)
+{
+    cn_image_format format = cn_step_format(step, CN_FRAMES_PORT);
+    const cn_buffer *pixels = NULL;
+    format.frames = 1;
+    CN_TRY(cn_step_input_frames(step, CN_FRAMES_PORT, first, 1, &pixels));
+    if (recipe.result != CN_MOMENTS) {
+        CN_TRY(cn_convert_to_float(step->device, pixels, format, meter->map, step->error));
+        cn_square_map(step->device, meter->map, meter->width, meter->height, maps);
+        cn_apply_recipe(step->device, recipe, meter->width, meter->height, maps);
+        return CORNU_OK;
+    }
+    CN_TRY(cn_convert_to_float(step->device, pixels, format, maps, step->error));
+    cn_square_map(step->device, maps, meter->width, meter->height, meter->map);
+    cn_moments_of(&meter->moments, meter->map, meter->ones, 1, maps);
+    return CORNU_OK;
+}
+
+cornu_status cn_meter_run(cn_meter *meter, cn_step *step, int first, int frames, int result,
+                          cn_buffer *maps)
+{
+    cn_recipe recipe = meter->method.recipe;
+    recipe.result = result;
+    if (meter->method.from_contrast)
+        return take_contrast(meter, step, first, recipe, maps);
+    if (!meter->is_admitted)
+        CN_TRY(take_in(meter, step, first, frames, &(bool){false}));
+    meter->is_admitted = false;
+    cn_device_stage(step->device, "contrast");
+    const cn_pattern *pattern = &meter->intake.pattern;
+    const bool is_mosaic = pattern->kind == CN_COLOUR_MOSAIC;
+    CN_TRY(measure_frames(meter, step, frames, recipe, is_mosaic ? pattern->results : maps));
+    if (is_mosaic && cn_meter_is_due(meter))
+        cn_pattern_enlarge(pattern, meter->planes, maps);
+    meter->frames_seen += (size_t)frames;
+    return CORNU_OK;
+}
+
+void cn_meter_finish(const cn_meter *meter, cn_device *device, const cn_buffer *averaged,
+                     cn_buffer *map)
+{
+    const cn_method *method = &meter->method;
+    if (method->averaged == CN_MOMENTS) {
+        cn_moments_to_map(device, method->recipe, method->static_share, meter->width, meter->height,
+                          averaged, map);
+    } else if (method->averaged == method->recipe.result) {
+        cn_buffer_copy(device, map, 0, averaged, 0, cn_meter_map_bytes(meter));
+    } else {
+        cn_square_map(device, averaged, meter->width, meter->height, map);
+        cn_apply_recipe(device, method->recipe, meter->width, meter->height, map);
+    }
 }

@@ -1,57 +1,46 @@
-/* Contrast as an operation's parameters ask for it: the window, the corrections and the masks. */
+/* From the frames in view to a map for each, as a method asks: K, flow or moments. */
 #ifndef CN_SPECKLE_METER_H
 #define CN_SPECKLE_METER_H
 
-#include "speckle/pattern.h"
+#include "speckle/intake.h"
+#include "speckle/method.h"
+#include "speckle/moments.h"
 #include "speckle/window/windows.h"
 
-enum { CN_FRAMES_PORT, CN_DARK_PORT, CN_FIRST_OWN_PORT };
-
-// clang-format off
-#define CN_SPECKLE_INPUTS                                                                          \
-    {.name = "frames", .type = CN_IMAGE, .use = CN_REQUIRED, .help = "Raw speckle frames"},        \
-    {.name = "dark", .type = CN_IMAGE, .use = CN_CONSTANT,                                         \
-     .help = "A frame taken with the laser off, to subtract; of several, their median"}
-
-#define CN_WINDOW_PARAMETER                                                                        \
-    {.name = "window", .type = CN_INTEGER, .default_value = "7", .minimum = "1",                   \
-     .help = "Side of the window in pixels, an odd number"}
-
-#define CN_CORRECTION_PARAMETERS                                                                   \
-    {.name = "divisor", .type = CN_CHOICE, .choices = "n-1|n", .default_value = "n-1",             \
-     .help = "What the variance of n samples is divided by"},                                      \
-    {.name = "gain", .type = CN_REAL, .default_value = "0", .minimum = "0", .maximum = "1e9",      \
-     .help = "Counts per electron, to take shot noise out of the contrast"},                       \
-    {.name = "dark_variance", .type = CN_REAL, .default_value = "0", .minimum = "0",               \
-     .maximum = "1e18",                                                                            \
-     .help = "A pixel's variance over dark frames, in counts squared, to take read and "           \
-             "rounding noise out"},                                                                \
-    {.name = "saturation", .type = CN_REAL, .minimum = "0", .maximum = "1e30",                     \
-     .help = "Windows with a raw pixel at or above this level become NaN"},                        \
-    {.name = "min_intensity", .type = CN_REAL, .default_value = "0", .minimum = "0",               \
-     .maximum = "1e30",                                                                            \
-     .help = "Windows whose mean, less the dark frame, is below this level become NaN"}
-// clang-format on
-
 typedef struct cn_meter {
-    cn_pattern pattern;
+    cn_method method;
+    int width, height, planes; /* of the maps of method.averaged */
+    int most_frames;           /* in one run, where the maps are no moments */
+    bool may_warn;             /* false while the caller keeps frames on a GPU: see warnings.h */
+    cn_speckle_intake intake;
     cn_windows windows;
-    cn_recipe recipe; /* as started, it gives K, and would give flow as T/tau with beta = 1 */
-    bool dark_is_loaded;
-    bool may_warn; /* false while the caller keeps frames on a GPU: see warnings.h */
+    cn_moments moments;
+    size_t frames_seen;
+    bool dark_is_loaded, is_admitted;
+    cn_buffer *map, *ones;
+    cn_buffer *earlier_frame, *earlier_planes, *blended_planes; /* for a measured static share */
 } cn_meter;
 
-cornu_status cn_meter_check(cn_step *step);
 cornu_status cn_meter_start(cn_meter *meter, cn_step *step);
 
-/* Takes some of the frames in view, as cn_windows_run does. `result` stands for recipe.result. */
+/* For a lone frame in view, before cn_meter_run: rejects it if it is overexposed. */
+cornu_status cn_meter_admit(cn_meter *meter, cn_step *step, bool *is_rejected);
+
+/* Whether the next frame completes a run, and so has a map. */
+bool cn_meter_is_due(const cn_meter *meter);
+
+/* Takes some of the frames in view. `result` is method.averaged, or unless that is CN_MOMENTS the
+ * recipe's. `maps` may be written even if none is due. */
 cornu_status cn_meter_run(cn_meter *meter, cn_step *step, int first, int frames, int result,
-                          cn_buffer *results);
+                          cn_buffer *maps);
 
-/* Converts an image that goes with the frames, which must be one of their size. */
-cornu_status cn_load_companion(cn_step *step, int port, const char *name, cn_buffer *floats);
+/* From a map of method.averaged, or a mean of such, to the recipe's result. */
+void cn_meter_finish(const cn_meter *meter, cn_device *device, const cn_buffer *averaged,
+                     cn_buffer *map);
 
-/* The dark frame, for the pixels that the pattern leaves. */
-cornu_status cn_load_dark(cn_step *step, const cn_pattern *pattern, cn_buffer *floats);
+static inline size_t cn_meter_map_bytes(const cn_meter *meter)
+{
+    return (size_t)meter->width * (size_t)meter->height * sizeof(float);
+}
 
 #endif

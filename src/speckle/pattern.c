@@ -2,15 +2,20 @@
 
 #include "image/convert.h"
 #include "image/exposure.h"
+#include "speckle/moments_plan.h"
 #include "speckle/pattern.cl.h"
 
 /* Beyond this, the fainter pixels have another noise, and another light. */
 static const float MOST_EVENED_GAIN = 1.25f;
 
-static cornu_status measure(void *exposure, const cornu_array *const *frames, size_t count,
+/* A frame that is unlit or overexposed shows no pattern, so the first that has one counts. */
+static cornu_status measure(void *found, const cornu_array *const *frames, size_t count,
                             cn_error *error)
 {
-    return count > 0 ? cn_exposure_of(frames[0], exposure, error) : CORNU_OK;
+    cn_exposure *exposure = found;
+    for (size_t i = 0; i < count && !exposure->has_pattern; i++)
+        CN_TRY(cn_exposure_of(frames[i], exposure, error));
+    return CORNU_OK;
 }
 
 static cn_buffer *floats_for(cn_step *step, cn_image_format format)
@@ -26,7 +31,7 @@ cornu_status cn_pattern_find(cn_pattern *pattern, cn_step *step, bool may_read)
     *pattern = (cn_pattern){step->device, .given = format, .used = format};
     if (format.channels == 1 && format.dtype != CORNU_COMPLEX64 &&
         (may_read || cn_step_has_recording(step) || step->metadata.mosaic > 0))
-        CN_TRY(cn_step_survey(step, 1, measure, &exposure));
+        CN_TRY(cn_step_survey(step, CN_SURVEYED_FRAMES, measure, &exposure));
     /* A sensor's pattern lies over speckle and noise. With neither, it is the picture: a chart. */
     if (!exposure.has_pattern || exposure.deviation < 1e-6 * exposure.mean)
         return CORNU_OK;
@@ -45,7 +50,9 @@ cornu_status cn_pattern_find(cn_pattern *pattern, cn_step *step, bool may_read)
         pattern->used.width /= 2;
         pattern->used.height /= 2;
         pattern->part = floats_for(step, pattern->used);
-        pattern->results = floats_for(step, pattern->used);
+        cn_image_format planes = pattern->used;
+        planes.height *= CN_MOST_PLANES;
+        pattern->results = floats_for(step, planes);
         cn_step_warn(step, "note: the frames have a colour mosaic, so the windows count only the "
                            "brightest colour's pixels");
     }
@@ -58,10 +65,10 @@ void cn_pattern_pick(const cn_pattern *pattern, cn_buffer *part)
                            pattern->whole, pattern->given.width, pattern->place, part);
 }
 
-void cn_pattern_enlarge(const cn_pattern *pattern, cn_buffer *map)
+void cn_pattern_enlarge(const cn_pattern *pattern, int planes, cn_buffer *map)
 {
     const int width = pattern->given.width, height = pattern->given.height;
-    cn_launch_pattern_enlarge(pattern->device, (cn_grid){width, height}, pattern->results, width,
+    cn_launch_pattern_enlarge(pattern->device, (cn_grid){width, height, planes}, pattern->results, width,
                               height, map);
 }
 

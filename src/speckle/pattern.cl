@@ -13,5 +13,6 @@ ITEM_KERNEL void pattern_enlarge(item_id item, GLOBAL const float *part, int wid
 {
     const int x = item.x / 2 - (item.x / 2 == width / 2),
               y = item.y / 2 - (item.y / 2 == height / 2);
-    whole[(size_t)item.y * width + item.x] = part[(size_t)y * (width / 2) + x];
+    whole[((size_t)item.z * height + item.y) * width + item.x] =
+        part[((size_t)item.z * (height / 2) + y) * (width / 2) + x];
 }

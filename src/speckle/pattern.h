@@ -15,7 +15,7 @@ typedef struct cn_pattern {
     cn_buffer *whole, *part, *results;
 } cn_pattern;
 
-/* From the recording's first frame. Without `may_read`, frames on a GPU are not fetched for it. */
+/* From frames spread over the recording. Without `may_read`, frames on a GPU are not fetched for it. */
 cornu_status cn_pattern_find(cn_pattern *pattern, cn_step *step, bool may_read);
 
 /* Gives one frame in the format `used`. */
@@ -24,6 +24,6 @@ cornu_status cn_pattern_remove(const cn_pattern *pattern, const cn_buffer **pixe
 
 /* Of a colour mosaic: from `whole` to floats of the size `used`, and from `results` to a map. */
 void cn_pattern_pick(const cn_pattern *pattern, cn_buffer *part);
-void cn_pattern_enlarge(const cn_pattern *pattern, cn_buffer *map);
+void cn_pattern_enlarge(const cn_pattern *pattern, int planes, cn_buffer *map);
 
 #endif

@@ -9,7 +9,9 @@ enum {
     CN_FERCHER_BRIERS,
     CN_GAUSSIAN,
     CN_CONTRAST,
-    CN_CONTRAST_SQUARED
+    CN_CONTRAST_SQUARED,
+    CN_WINDOW_MEAN,
+    CN_MOMENTS /* no result of a window, but what moments.h makes of the last two */
 };
 
 typedef struct cn_recipe {

@@ -10,8 +10,14 @@ void cn_apply_recipe(cn_device *device, cn_recipe recipe, int width, int height,
         [CN_FERCHER_BRIERS] = cn_launch_square_to_fercher_briers,
         [CN_GAUSSIAN] = cn_launch_square_to_gaussian,
         [CN_CONTRAST] = cn_launch_square_to_contrast};
-    if (recipe.result != CN_CONTRAST_SQUARED)
+    if (recipe.result <= CN_CONTRAST)
         launches[recipe.result](device, (cn_grid){width, height}, recipe, width, map);
+}
+
+void cn_square_map(cn_device *device, const cn_buffer *map, int width, int height,
+                   cn_buffer *squares)
+{
+    cn_launch_square_map(device, (cn_grid){width, height}, map, width, squares);
 }
 
 cn_mean cn_mean_create(cn_arena *arena, int width, int height)
@@ -36,9 +42,9 @@ void cn_mean_add(cn_mean *mean, const cn_buffer *map)
                           mean->sums, mean->excesses, mean->counts);
 }
 
-void cn_mean_take(cn_mean *mean, bool squared, cn_buffer *map)
+void cn_mean_take(cn_mean *mean, cn_buffer *map)
 {
     cn_launch_take_mean(mean->device, (cn_grid){mean->width, mean->height}, mean->sums,
-                        mean->counts, squared, mean->width, map);
+                        mean->counts, mean->width, map);
     mean->maps = 0;
 }

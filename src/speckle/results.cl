@@ -35,6 +35,12 @@ ITEM_KERNEL void square_to_contrast(item_id item, cn_recipe recipe, int width, G
     convert(item, recipe, CN_CONTRAST, width, map);
 }
 
+ITEM_KERNEL void square_map(item_id item, GLOBAL const float *map, int width, GLOBAL float *squares)
+{
+    const size_t pixel = (size_t)item.y * width + item.x;
+    squares[pixel] = map[pixel] * map[pixel];
+}
+
 /* Kahan's summation, which stays accurate over any number of maps. NaN is left out. */
 ITEM_KERNEL void add_to_mean(item_id item, GLOBAL const float *map, int width, GLOBAL float *sums,
                              GLOBAL float *excesses, GLOBAL int32_t *counts)
@@ -49,11 +55,11 @@ ITEM_KERNEL void add_to_mean(item_id item, GLOBAL const float *map, int width, G
 }
 
 ITEM_KERNEL void take_mean(item_id item, GLOBAL const float *sums, GLOBAL const int32_t *counts,
-                           int squared, int width, GLOBAL float *map)
+                           int width, GLOBAL float *map)
 {
     const size_t pixel = (size_t)item.y * width + item.x;
     const float mean = sums[pixel] / (float)counts[pixel];
-    map[pixel] = counts[pixel] > 0 ? mean * (squared ? mean : 1.0f) : NO_RESULT;
+    map[pixel] = counts[pixel] > 0 ? mean : NO_RESULT;
 }
 
 ITEM_KERNEL void divide_by_baseline(item_id item, GLOBAL const float *baseline, int width,

@@ -8,6 +8,9 @@
 /* Turns a map of K^2 into recipe.result. */
 void cn_apply_recipe(cn_device *device, cn_recipe recipe, int width, int height, cn_buffer *map);
 
+void cn_square_map(cn_device *device, const cn_buffer *map, int width, int height,
+                   cn_buffer *squares);
+
 /* A mean for each pixel, over the maps in which it has a value. */
 typedef struct cn_mean {
     cn_device *device;
@@ -19,7 +22,7 @@ typedef struct cn_mean {
 cn_mean cn_mean_create(cn_arena *arena, int width, int height);
 void cn_mean_add(cn_mean *mean, const cn_buffer *map);
 
-/* Gives the mean of at least one map, or its square, and starts anew. */
-void cn_mean_take(cn_mean *mean, bool squared, cn_buffer *map);
+/* Gives the mean of at least one map, and starts anew. */
+void cn_mean_take(cn_mean *mean, cn_buffer *map);
 
 #endif

@@ -32,7 +32,7 @@ cornu_status cn_series_check(cn_step *step)
     cn_period period;
     CN_TRY(cn_average_of(step, &average));
     CN_TRY(cn_baseline_period(step, &period));
-    return cn_meter_check(step);
+    return cn_method_read(step, &(cn_method){0});
 }
 
 cornu_status cn_average_to_split(const cn_step *step, size_t *average)
@@ -48,6 +48,9 @@ cornu_status cn_series_split(cn_step *step, cn_split *split)
 {
     size_t average;
     cn_period baseline;
+    cn_method method;
+    CN_TRY(cn_method_read(step, &method));
+    CN_TRY(cn_registration_split(step));
     CN_TRY(cn_average_to_split(step, &average));
     CN_TRY(cn_baseline_period(step, &baseline));
     if (baseline.known)
@@ -56,18 +59,13 @@ cornu_status cn_series_split(cn_step *step, cn_split *split)
     if (cn_step_value(step, "per_second")->number != 0 && !cn_step_value(step, "exposure")->known)
         return cn_fail(step->error, CORNU_ERROR_USAGE,
                        "every map needs the first frame's exposure; give the exposure");
-    const size_t run = (size_t)cn_step_value(step, "temporal")->number;
+    const size_t run = (size_t)cn_method_span(&method);
     *split = (cn_split){cn_common_multiple(run, average), run > 1 ? run + average - 2 : 0};
     return CORNU_OK;
 }
 
-static cornu_status choose_flow(cn_series *series, cn_step *step)
+static cornu_status choose_scale(cn_series *series, cn_step *step)
 {
-    cn_recipe *recipe = &series->meter.recipe;
-    recipe->result = cn_step_value(step, "model")->choice;
-    recipe->inverse_beta = (float)(1 / cn_step_value(step, "beta")->number);
-    if (cn_step_value(step, "averaged")->choice == 1)
-        series->averaged = recipe->result;
     const cn_value *given = cn_step_value(step, "exposure");
     if (cn_step_value(step, "per_second")->number == 0)
         return CORNU_OK;
@@ -78,34 +76,54 @@ static cornu_status choose_flow(cn_series *series, cn_step *step)
                        "such as 5ms");
     cn_step_resolve(step, "exposure", (cn_value){.parts = 1, .number = exposure});
     series->follows_exposure = !given->known;
-    recipe->flow_scale = (float)(1 / exposure);
+    series->meter.method.recipe.flow_scale = (float)(1 / exposure);
     return CORNU_OK;
 }
 
-cornu_status cn_series_start(cn_series *series, cn_step *step)
+static size_t span_of(const cn_series *series)
 {
+    return (size_t)cn_method_span(&series->meter.method);
+}
+
+cornu_status cn_series_start(cn_series *series, cn_step *step, bool for_regions)
+{
+    const cn_meter *meter = &series->meter;
     CN_TRY(cn_average_of(step, &series->average));
     CN_TRY(cn_meter_start(&series->meter, step));
-    const cn_window_plan *plan = &series->meter.windows.plan;
-    series->width = series->meter.pattern.given.width;
-    series->height = series->meter.pattern.given.height;
-    series->averaged = CN_CONTRAST;
+    CN_TRY(cn_registration_start(&series->registration, step, meter, for_regions));
+    CN_TRY(choose_scale(series, step));
     series->metadata = step->metadata;
     series->metadata.interval_s = cn_frame_interval(step);
-    if (cn_step_value(step, "model")->known)
-        CN_TRY(choose_flow(series, step));
-    if (series->average > 1 || plan->run > 1)
-        series->map =
-            cn_arena_buffer(&step->arena, (size_t)series->width * series->height * sizeof(float));
+    series->watch.dark = meter->method.calibration.dark_level;
+    series->is_direct = series->average == 1 && meter->method.averaged != CN_MOMENTS &&
+                        !for_regions && !series->registration.device;
+    if (!series->is_direct || span_of(series) > 1)
+        series->map = cn_arena_buffer(&step->arena, meter->planes * cn_meter_map_bytes(meter));
     if (series->average > 1)
-        series->mean = cn_mean_create(&step->arena, series->width, series->height);
-    series->run = calloc((size_t)plan->run, sizeof *series->run);
+        series->mean = cn_mean_create(&step->arena, meter->width, meter->planes * meter->height);
+    series->run = calloc(span_of(series), sizeof *series->run);
     return series->run ? CORNU_OK : cn_out_of_memory(step->error);
 }
 
 void cn_series_release(cn_series *series)
 {
+    cn_registration_release(&series->registration);
     free(series->run);
+}
+
+static void move_cursor(cn_series *series, cn_step *step, int count)
+{
+    series->cursor += count;
+    step->more = series->cursor < cn_step_format(step, CN_FRAMES_PORT).frames;
+}
+
+/* Of the newest run of frames. */
+static cn_time_span run_span(const cn_series *series, size_t newest)
+{
+    cn_time_span span = series->run[(newest + 1) % span_of(series)];
+    span.last_frame = series->run[newest % span_of(series)].last_frame;
+    span.last_s = series->run[newest % span_of(series)].last_s;
+    return span;
 }
 
 static cornu_status take_frames(cn_series *series, cn_step *step, int count, int result,
@@ -117,83 +135,118 @@ static cornu_status take_frames(cn_series *series, cn_step *step, int count, int
                        "exposure: it changes from %gs to %gs, and per-second needs one throughout",
                        series->metadata.exposure_s, step->metadata.exposure_s);
     CN_TRY(cn_meter_run(&series->meter, step, series->cursor, count, result, maps));
-    const size_t run = (size_t)series->meter.windows.plan.run;
-    const cn_time_span newest = cn_frame_span(step, series->cursor);
-    series->run[series->frames_taken % run] = newest;
-    if (series->mean.maps == 0)
-        series->span = series->run[(series->frames_taken + 1) % run];
+    series->run[series->frames_taken % span_of(series)] = cn_frame_span(step, series->cursor);
+    const cn_time_span newest = run_span(series, series->frames_taken);
+    if (series->mean.maps == 0) {
+        series->span = newest;
+        series->farthest = (cn_shift){0};
+    }
     series->span.last_frame = newest.last_frame;
     series->span.last_s = newest.last_s;
     series->frames_taken += (size_t)count;
-    series->cursor += count;
-    step->more = series->cursor < cn_step_format(step, CN_FRAMES_PORT).frames;
+    move_cursor(series, step, count);
+    return CORNU_OK;
+}
+
+/* Counts the frames from the cursor on, up to `most`, that have light. */
+static cornu_status count_lit(cn_series *series, cn_step *step, int most, int *count)
+{
+    const bool looks = series->meter.may_warn && !series->meter.method.from_contrast;
+    for (*count = looks ? 0 : most; *count < most; ++*count) {
+        bool is_unlit = false;
+        CN_TRY(cn_is_unlit(&series->watch, step, series->cursor + *count, &is_unlit));
+        if (is_unlit)
+            break;
+    }
+    return CORNU_OK;
+}
+
+static cornu_status add_frame(cn_series *series, cn_step *step, int *due)
+{
+    const bool completes_run = cn_meter_is_due(&series->meter);
+    CN_TRY(take_frames(series, step, 1, series->meter.method.averaged, series->map));
+    if (!completes_run)
+        return CORNU_OK;
+    series->newest = series->map;
+    CN_TRY(cn_registration_follow(&series->registration, step,
+                                  run_span(series, series->frames_taken - 1), &series->newest));
+    const cn_shift shift = series->registration.shift;
+    if (hypot(shift.x, shift.y) > hypot(series->farthest.x, series->farthest.y))
+        series->farthest = shift;
+    if (series->average > 1)
+        cn_mean_add(&series->mean, series->newest);
+    *due = series->average == 1 || series->mean.maps >= series->average;
     return CORNU_OK;
 }
 
 cornu_status cn_series_advance(cn_series *series, cn_step *step, int most, int *due)
 {
-    const cn_windows *windows = &series->meter.windows;
     const int frames = cn_step_format(step, CN_FRAMES_PORT).frames;
-    bool is_unlit = false;
-    if (step->piece == 0 && series->meter.may_warn)
-        CN_TRY(cn_reject_if_unlit(&series->watch, step, &is_unlit));
     if (step->piece == 0)
-        series->cursor = is_unlit ? frames : 0;
+        series->cursor = 0;
     for (*due = 0; *due == 0 && series->cursor < frames;) {
-        const bool completes_run = cn_windows_are_due(windows);
-        if (completes_run && series->average == 1) {
-            *due = windows->takes_batches ? CN_MIN(most, frames - series->cursor) : 1;
-            break;
-        }
-        CN_TRY(take_frames(series, step, 1, series->averaged, series->map));
-        if (completes_run)
-            cn_mean_add(&series->mean, series->map);
-        *due = series->mean.maps >= series->average;
+        const bool goes_direct = series->is_direct && cn_meter_is_due(&series->meter);
+        const int room = CN_MIN(CN_MIN(most, series->meter.most_frames), frames - series->cursor);
+        int lit = 0;
+        bool is_rejected = false;
+        CN_TRY(count_lit(series, step, goes_direct ? room : 1, &lit));
+        CN_TRY(lit == 0 ? cn_skip_unlit(&series->watch, step, series->cursor)
+                        : cn_meter_admit(&series->meter, step, &is_rejected));
+        if (lit == 0 || is_rejected)
+            move_cursor(series, step, 1);
+        else if (goes_direct)
+            *due = lit;
+        else
+            CN_TRY(add_frame(series, step, due));
     }
     return CORNU_OK;
 }
 
 cornu_status cn_series_end(cn_series *series, cn_step *step, int *due)
 {
-    const size_t run = (size_t)series->meter.windows.plan.run, waiting = series->mean.maps;
+    const size_t run = span_of(series), waiting = series->mean.maps;
     const bool averages_all = series->average == SIZE_MAX;
     *due = averages_all && waiting > 0;
     if (*due == 0 && series->maps_given == 0 && !step->continues_stream)
         return cn_fail(step->error, CORNU_ERROR_DATA,
-                       "%s: too few frames; a map takes %zu, and the input has %zu",
-                       series->frames_taken < run ? "temporal" : "average",
-                       run + (averages_all ? 0 : series->average - 1), series->frames_taken);
+                       "%s: too few frames; a map takes %zu, and the input has %zu%s",
+                       series->frames_taken == 0 ? "frames" : series->frames_taken >= run ? "average" : series->meter.method.run > 1 ? "temporal" : "static_share",
+                       run + (averages_all ? 0 : series->average - 1), series->frames_taken, series->frames_taken == 0 ? " that can be used" : "");
     if (*due == 0 && waiting > 0)
         cn_step_warn(step, "average: the last group has only %zu of %zu, and is left out", waiting,
                      series->average);
     return CORNU_OK;
 }
 
-static cornu_status fill_maps(cn_series *series, cn_step *step, int count, cn_buffer *maps)
+const cn_buffer *cn_series_take_averaged(cn_series *series)
 {
-    const cn_recipe recipe = series->meter.recipe;
+    series->maps_given++;
     if (series->average == 1)
-        return take_frames(series, step, count, recipe.result, maps);
-    const bool needs_model = series->averaged != recipe.result;
-    cn_mean_take(&series->mean, needs_model, maps);
-    if (needs_model)
-        cn_apply_recipe(step->device, recipe, series->width, series->height, maps);
-    return CORNU_OK;
+        return series->newest;
+    cn_mean_take(&series->mean, series->map);
+    return series->map;
 }
 
 cornu_status cn_series_take(cn_series *series, cn_step *step, int count, cn_buffer *maps)
 {
+    const cn_meter *meter = &series->meter;
+    const int result = meter->method.recipe.result;
     const bool is_first = series->maps_given == 0;
-    series->maps_given += (size_t)count;
-    CN_TRY(fill_maps(series, step, count, maps));
-    if (!is_first || !series->meter.may_warn)
-        return CORNU_OK;
-    return cn_warn_of_map(step, maps, series->width, series->height,
-                          series->meter.recipe.result < CN_CONTRAST);
+    if (series->is_direct) {
+        series->maps_given += (size_t)count;
+        CN_TRY(take_frames(series, step, count, result, maps));
+    } else {
+        cn_meter_finish(meter, step->device, cn_series_take_averaged(series), maps);
+    }
+    return is_first && meter->may_warn
+               ? cn_warn_of_map(step, maps, meter->width, meter->height, result < CN_CONTRAST)
+               : CORNU_OK;
 }
 
-const char *cn_flow_quantity(const cn_step *step, bool is_relative)
+const char *cn_flow_quantity(const cn_series *series, const cn_step *step, bool is_relative)
 {
+    if (!series->meter.method.is_calibrated)
+        return is_relative ? "relative flow index (uncalibrated)" : "flow index (uncalibrated)";
     return is_relative                                      ? "relative flow"
            : cn_step_value(step, "per_second")->number != 0 ? "flow (1/s)"
                                                             : "flow (T/tau)";

@@ -1,4 +1,4 @@
-/* Sums down each column of a frame, from which `speckle check` judges a set-up. Kernels share this
+/* Sums down each column of a frame, from which target.h judges a set-up. Kernels share this
  * file with the host. */
 #ifndef CN_SPECKLE_SURVEY_H
 #define CN_SPECKLE_SURVEY_H
@@ -9,8 +9,7 @@ enum { CN_LAGS = 32 };
  * itself in the frame before. */
 enum { CN_PAIRS_ACROSS = 0, CN_PAIRS_DOWN = CN_LAGS, CN_PAIR_IN_TIME = 2 * CN_LAGS, CN_PAIRINGS };
 
-/* Rows of the sums. Two rows for each pairing follow: squared differences, and products. */
-enum { CN_LIGHT_ROW, CN_PEAK_ROW, CN_PEAK_COUNT_ROW, CN_FIRST_PAIR_ROW };
-enum { CN_SURVEY_ROWS = CN_FIRST_PAIR_ROW + 2 * CN_PAIRINGS };
+/* The sums have two rows for each pairing: squared differences, and products. */
+enum { CN_SURVEY_ROWS = 2 * CN_PAIRINGS };
 
 #endif

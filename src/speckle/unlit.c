@@ -2,7 +2,7 @@
 
 #include "image/exposure.h"
 #include "io/samples.h"
-#include "speckle/meter.h"
+#include "speckle/method.h"
 
 #include <math.h>
 
@@ -29,12 +29,24 @@ static double level_of(cornu_dtype dtype, const void *pixels, size_t count)
     return sum / numbers;
 }
 
-static cornu_status level_at(cn_step *step, int port, const void **pixels, double *level)
+static cornu_status frame_at(cn_step *step, int port, int index, cornu_array *frame)
 {
     const cn_image_format format = cn_step_format(step, port);
-    CN_TRY(cn_step_input_host(step, port, pixels));
-    const size_t count = (size_t)format.width * (size_t)format.height * (size_t)format.channels;
-    *level = format.dtype == CORNU_COMPLEX64 ? NAN : level_of(format.dtype, *pixels, count);
+    const void *pixels = NULL;
+    CN_TRY(cn_step_input_host(step, port, &pixels));
+    *frame = (cornu_array){
+        .dtype = format.dtype,
+        .shape = {1, (size_t)format.height, (size_t)format.width, (size_t)format.channels}};
+    frame->data = (char *)pixels + (size_t)index * cn_array_frame_bytes(frame);
+    return CORNU_OK;
+}
+
+cornu_status cn_level_of_input(cn_step *step, int port, int index, double *level)
+{
+    cornu_array frame;
+    CN_TRY(frame_at(step, port, index, &frame));
+    const size_t count = cn_array_frame_bytes(&frame) / cn_dtype_size(frame.dtype);
+    *level = frame.dtype == CORNU_COMPLEX64 ? NAN : level_of(frame.dtype, frame.data, count);
     return CORNU_OK;
 }
 
@@ -54,45 +66,44 @@ static cornu_status find_usual(void *usual, const cornu_array *const *frames, si
     return CORNU_OK;
 }
 
-static cornu_status has_grain(cn_step *step, const void *pixels, bool *found)
-{
-    const cn_image_format format = cn_step_format(step, CN_FRAMES_PORT);
-    const cornu_array frame = {.dtype = format.dtype,
-                               .shape = {1, (size_t)format.height, (size_t)format.width, 1},
-                               .data = (void *)pixels};
-    cn_exposure exposure = {0};
-    if (format.channels == 1)
-        CN_TRY(cn_exposure_of(&frame, &exposure, step->error));
-    *found = exposure.correlation > LEAST_GRAIN;
-    return CORNU_OK;
-}
-
-cornu_status cn_reject_if_unlit(cn_light_watch *watch, cn_step *step, bool *is_unlit)
+cornu_status cn_is_unlit(cn_light_watch *watch, cn_step *step, int index, bool *is_unlit)
 {
     *is_unlit = false;
     const cn_image_format format = cn_step_format(step, CN_FRAMES_PORT);
-    if (format.frames != 1 || format.dtype == CORNU_COMPLEX64)
+    if (format.dtype == CORNU_COMPLEX64)
         return CORNU_OK;
-    const void *pixels = NULL, *dark = NULL;
     double level = 0;
-    CN_TRY(level_at(step, CN_FRAMES_PORT, &pixels, &level));
-    const bool has_dark = cn_step_has_input(step, CN_DARK_PORT);
-    if (has_dark && (!watch->is_started || cn_step_input_is_new(step, CN_DARK_PORT)))
-        CN_TRY(level_at(step, CN_DARK_PORT, &dark, &watch->dark));
+    CN_TRY(cn_level_of_input(step, CN_FRAMES_PORT, index, &level));
+    if (cn_step_has_input(step, CN_DARK_PORT) &&
+        (!watch->is_started || cn_step_input_is_new(step, CN_DARK_PORT)))
+        CN_TRY(cn_level_of_input(step, CN_DARK_PORT, 0, &watch->dark));
     if (!watch->is_started) {
-        watch->usual = level;
-        if (cn_step_has_recording(step))
-            CN_TRY(cn_step_survey(step, CN_SURVEYED_FRAMES, find_usual, &watch->usual));
+        CN_TRY(cn_step_survey(step, CN_SURVEYED_FRAMES, find_usual, &watch->usual));
         watch->is_started = true;
     }
-    const double light = level - watch->dark, usual = watch->usual - watch->dark;
-    if (!(usual > 0 && light < DIM * usual))
+    const double usual = watch->usual - watch->dark;
+    if (!(usual > 0 && level - watch->dark < DIM * usual))
         return CORNU_OK;
-    bool is_speckle = false;
-    CN_TRY(has_grain(step, pixels, &is_speckle));
-    *is_unlit = !is_speckle;
-    if (*is_unlit)
-        cn_step_reject(step, "it is unlit: its mean%s is about %.3g, against the recording's %.3g",
-                       has_dark ? ", less the dark frame," : "", light, usual);
+    cornu_array frame;
+    cn_exposure exposure = {0};
+    CN_TRY(frame_at(step, CN_FRAMES_PORT, index, &frame));
+    if (format.channels == 1)
+        CN_TRY(cn_exposure_of(&frame, &exposure, step->error));
+    *is_unlit = !(exposure.correlation > LEAST_GRAIN);
+    return CORNU_OK;
+}
+
+cornu_status cn_skip_unlit(const cn_light_watch *watch, cn_step *step, int index)
+{
+    double level = 0;
+    CN_TRY(cn_level_of_input(step, CN_FRAMES_PORT, index, &level));
+    cn_error cause;
+    cn_error_set(&cause, "it is unlit: its mean%s is about %.3g, against the recording's %.3g",
+                 watch->dark != 0 ? ", less the dark frame," : "", level - watch->dark,
+                 watch->usual - watch->dark);
+    if (cn_step_format(step, CN_FRAMES_PORT).frames == 1)
+        cn_step_reject(step, "%s", cause.message);
+    else
+        cn_step_warn(step, "frame %.0f skipped: %s", step->metadata.frame + index, cause.message);
     return CORNU_OK;
 }

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAP_ROWS = 16, FRAME_ROWS = 64 };
+enum { MAP_ROWS = 16, FRAME_ROWS = 32 };
 
 #define MOST_CLIPPED 1e-3
 #define MOST_NAN 0.9
@@ -45,32 +45,44 @@ static bool is_full_scale(unsigned level)
     return level == 255 || level == 1023 || level == 4095 || level == 16383 || level >= 65472;
 }
 
-cornu_status cn_warn_of_clipping(cn_step *step, int port)
+/* The greatest value in some rows of a frame, and the share of their pixels that have it. */
+static double share_at_peak(cn_image_format format, const uint8_t *frame, unsigned *peak)
 {
-    const cn_image_format format = cn_step_format(step, port);
     const bool is_narrow = format.dtype == CORNU_UINT8;
-    if (format.channels != 1 || !(is_narrow || format.dtype == CORNU_UINT16))
+    const int rows = CN_MIN(format.height, FRAME_ROWS);
+    unsigned greatest = 0, count = 0;
+    for (int pass = 0; pass < 2 && (pass == 0 || is_full_scale(greatest)); pass++)
+        for (int i = 0; i < rows; i++) {
+            const size_t start = row_start(i, rows, format.width, format.height);
+            const uint16_t *wide = (const void *)frame;
+            for (size_t at = start; at < start + (size_t)format.width; at++) {
+                const unsigned level = is_narrow ? frame[at] : wide[at];
+                count += pass == 1 && level == *peak;
+                greatest = CN_MAX(greatest, level);
+            }
+            *peak = greatest;
+        }
+    return count > 1 ? count / ((double)rows * format.width) : 0;
+}
+
+cornu_status cn_warn_of_clipping(cn_step *step, int first, int frames, bool *has_warned)
+{
+    const cn_image_format format = cn_step_format(step, 0);
+    if (format.channels != 1 || !(format.dtype == CORNU_UINT8 || format.dtype == CORNU_UINT16))
         return CORNU_OK;
     const void *pixels = NULL;
-    CN_TRY(cn_step_input_host(step, port, &pixels));
-    const int rows = CN_MIN(format.height, FRAME_ROWS);
-    unsigned peak = 0;
-    double at_peak = 0;
-    for (int i = 0; i < rows; i++) {
-        const size_t start = row_start(i, rows, format.width, format.height);
-        for (size_t at = start; at < start + (size_t)format.width; at++) {
-            const unsigned level =
-                is_narrow ? ((const uint8_t *)pixels)[at] : ((const uint16_t *)pixels)[at];
-            at_peak = level > peak ? 1 : at_peak + (level == peak);
-            peak = CN_MAX(peak, level);
-        }
+    CN_TRY(cn_step_input_host(step, 0, &pixels));
+    const size_t bytes = (size_t)format.width * (size_t)format.height * cn_dtype_size(format.dtype);
+    for (int i = first; i < first + frames && !*has_warned; i++) {
+        unsigned peak = 0;
+        const double share = share_at_peak(format, (const uint8_t *)pixels + i * bytes, &peak);
+        *has_warned = share > MOST_CLIPPED;
+        if (*has_warned)
+            cn_step_warn(step,
+                         "repair: about %.1f%% of frame %.0f is clipped at %u, where the contrast is "
+                         "too low; give this flag to correct every frame",
+                         100 * share, step->metadata.frame + i, peak);
     }
-    const double share = at_peak / ((double)rows * format.width);
-    if (is_full_scale(peak) && share > MOST_CLIPPED && at_peak > 1)
-        cn_step_warn(step,
-                     "saturation: about %.1f%% of the first frame is clipped at %u, where the "
-                     "contrast is too low; give that level to leave such windows out",
-                     100 * share, peak);
     return CORNU_OK;
 }
 

@@ -1,5 +1,5 @@
-/* Warnings about first frames and first maps that point to a mistake in the set-up or the flags.
- * They copy a few rows to the host, so ask cn_meter.may_warn first. */
+/* Warnings about frames and first maps that point to a mistake in the set-up or the flags.
+ * They copy a few rows to the host, so ask cn_speckle_intake.may_read first. */
 #ifndef CN_SPECKLE_WARNINGS_H
 #define CN_SPECKLE_WARNINGS_H
 
@@ -14,8 +14,8 @@ typedef struct cn_glance {
 cornu_status cn_glance_at(cn_step *step, const cn_buffer *map, int width, int height,
                           cn_glance *glance);
 
-/* Whether the first frame in view is clipped. */
-cornu_status cn_warn_of_clipping(cn_step *step, int port);
+/* Names the first of these frames in view that is clipped. It is for those that are not repaired. */
+cornu_status cn_warn_of_clipping(cn_step *step, int first, int frames, bool *has_warned);
 
 /* Whether a map is empty or, if it holds flow, at rest. */
 cornu_status cn_warn_of_map(cn_step *step, const cn_buffer *map, int width, int height,

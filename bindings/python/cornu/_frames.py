@@ -25,7 +25,9 @@ _CONVERSIONS = {
     "complex128": "complex64",
 }
 # See cornu_array_get.
-METADATA = "frame time_s interval_s exposure_s bit_depth pixel_um z_um z_step_um mosaic row".split()
+METADATA = (
+    "frame time_s interval_s exposure_s bit_depth pixel_um z_um z_step_um mosaic row lossy".split()
+)
 _CONVERTED_AT_ONCE = 16 << 20  # samples
 
 

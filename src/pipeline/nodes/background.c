@@ -86,9 +86,11 @@ static cornu_status take_median(cn_node *node, const cn_frame_set *set, bool is_
                    : cn_fail(node->error, CORNU_ERROR_DATA, "a median needs frames of one size"));
     cn_median(device, set, is_lit, has_dark ? space->dark : NULL, space->dark_level,
               is_in_place ? median->image : space->host);
-    return is_in_place
-               ? CORNU_OK
-               : cn_buffer_pool_upload(&node->pool, device, space->host, median, node->error);
+    if (!is_in_place)
+        CN_TRY(cn_buffer_pool_upload(&node->pool, device, space->host, median, node->error));
+    if (!is_lit)
+        cn_median_noise(set, is_in_place ? median->image : space->host, &median->image->metadata);
+    return CORNU_OK;
 }
 
 /* Frames without light had none to flicker. */

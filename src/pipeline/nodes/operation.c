@@ -5,6 +5,7 @@
 #include "pipeline/feed.h"
 #include "pipeline/learn.h"
 #include "pipeline/origin.h"
+#include "pipeline/provenance.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,7 @@ typedef struct runner {
     size_t frames_made; /* by a generator */
     cn_output *file;    /* that it writes by itself, held back until all files appear */
     cn_origin *origin;
+    json_t *provenances; /* see cn_step_input_provenance */
 } runner;
 
 /* A simulator, or any other operation that takes no stream. It gives a piece in each step. */
@@ -65,6 +67,18 @@ static cornu_status drop_idle_parameters(cn_node *node)
     return CORNU_OK;
 }
 
+/* Or it may lack one that has since become necessary. */
+static cornu_status restore_assumption(cn_node *node)
+{
+    if (!node->descriptor->former_assumption || node->flow->is_command)
+        return CORNU_OK;
+    const cn_assumption former = node->descriptor->former_assumption(&node->operation->step);
+    if (!former.cause || cn_node_override(node, former.cause) || cn_node_is_wired(node, former.name))
+        return CORNU_OK;
+    cn_node_warn(node, "%s", former.warning);
+    return cornu_operation_set(node->operation, former.name, former.value);
+}
+
 static cornu_status check(cn_node *node)
 {
     runner *self = node->state;
@@ -73,6 +87,7 @@ static cornu_status check(cn_node *node)
     if (!self->harvests || !self->rows)
         return cn_out_of_memory(node->error);
     CN_TRY(drop_idle_parameters(node));
+    CN_TRY(restore_assumption(node));
     CN_TRY(declare_files(node));
     bool is_known = true, waits = false;
     for (int i = 0; i < node->wire_count; i++) {
@@ -408,6 +423,8 @@ static cornu_status work(cn_node *node, const cn_pass *pass)
     if (!node->has_state && has_other_format(node))
         cornu_operation_reset(node->operation);
     const size_t origin = cn_node_origin(node, pass);
+    if (!self->provenances)
+        node->operation->provenances = self->provenances = cn_provenance_of_inputs(node);
     CN_TRY(cn_node_learn(node));
     CN_TRY(push_constants(node));
     if (!node->has_state || has_new_frames(node)) {
@@ -491,6 +508,7 @@ static void release(cn_node *node)
     runner *self = node->state;
     for (int port = 0; self->harvests && port < node->output_count; port++)
         cn_buffer_pool_clear(&self->harvests[port].pool);
+    json_decref(self->provenances);
     free(self->harvests);
     free(self->rows);
 }

@@ -31,8 +31,8 @@ typedef struct cn_band_lines {
     float *values;
 } cn_band_lines;
 
-/* Moving the window down a row, and turning the sums into a row of values: K if that is the
- * result, else K^2. */
+/* Moving the window down a row, and turning the sums into a row of values: K or the mean if
+ * that is the result, else K^2. */
 typedef struct cn_band_passes {
     void (*slide)(cn_band_lines lines, cn_strips strips, const uint8_t *entering,
                   const uint8_t *leaving);

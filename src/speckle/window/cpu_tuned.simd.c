@@ -70,6 +70,7 @@ CN_INLINE float window_contrast_squared(cn_recipe recipe, totals window, float c
 CN_INLINE void sum_pairs(cn_band_lines lines, int pairs, int radius, float rows, cn_recipe recipe,
                          int result)
 {
+    recipe.result = result;
     INDEPENDENT_ITEMS
     for (ptrdiff_t i = 0; i < pairs; i++) {
         totals shared = {0};
@@ -92,6 +93,8 @@ static void sum_across(cn_band_lines lines, cn_strips strips, float rows, cn_rec
     for (int radius = 2; radius <= 3; radius++)
         if (radius == strips.radius && recipe.result == CN_CONTRAST)
             sum_pairs(lines, strips.width / 2, radius, rows, recipe, CN_CONTRAST);
+        else if (radius == strips.radius && recipe.result == CN_WINDOW_MEAN)
+            sum_pairs(lines, strips.width / 2, radius, rows, recipe, CN_WINDOW_MEAN);
         else if (radius == strips.radius)
             sum_pairs(lines, strips.width / 2, radius, rows, recipe, CN_CONTRAST_SQUARED);
 }

@@ -34,11 +34,11 @@ FUNCTION float2 merged(const merger *pools, int lane, float count, float size)
 }
 
 ITEM_KERNEL void subtract_dark(item_id item, GLOBAL const float *frame, GLOBAL const float *dark,
-                               float saturation, int width, uint64_t first, GLOBAL float *samples)
+                               int width, uint64_t first, GLOBAL float *samples)
 {
     const size_t pixel = (size_t)item.y * width + item.x;
-    const float value = frame[pixel], light = value - dark[pixel];
-    samples[first + pixel] = (value < saturation) & (fabsf(light) < 3e38f) ? light : NO_RESULT;
+    const float light = frame[pixel] - dark[pixel];
+    samples[first + pixel] = fabsf(light) < 3e38f ? light : NO_RESULT;
 }
 
 ITEM_KERNEL void pool_frames(item_id item, GLOBAL const float *samples, int frames, int width,
@@ -59,46 +59,46 @@ ITEM_KERNEL void pool_frames(item_id item, GLOBAL const float *samples, int fram
     }
 }
 
-/* Whole numbers slide through exact sums. The top bits of `squares` count saturated samples. */
-FUNCTION float2 slide_pixel(size_t pixel, GLOBAL const float *frame, float saturation,
-                            GLOBAL uint16_t *oldest, int frames, GLOBAL uint32_t *sums,
-                            GLOBAL uint64_t *squares)
+/* Whole numbers below 2^17 slide through exact sums. The top bits of `squares` count NaNs, which
+ * the history holds as MISSING. */
+#define MISSING 0x80000000u
+
+FUNCTION float2 slide_pixel(size_t pixel, GLOBAL const float *frame, GLOBAL uint32_t *oldest,
+                            int frames, GLOBAL uint32_t *sums, GLOBAL uint64_t *squares)
 {
-    const uint32_t entering = (uint32_t)(int32_t)frame[pixel], leaving = oldest[pixel];
-    const int32_t clipped = ((float)(int32_t)entering >= saturation ? 1 : 0) -
-                            ((float)(int32_t)leaving >= saturation ? 1 : 0);
+    const bool is_number = frame[pixel] == frame[pixel];
+    const uint32_t entering = (uint32_t)(int32_t)chosen(is_number, frame[pixel] + 0.5f, 0);
+    const uint32_t leaving = oldest[pixel] & ~MISSING;
+    const int32_t missing = (is_number ? 0 : 1) - (int32_t)(oldest[pixel] >> 31);
     const uint32_t sum = sums[pixel] + entering - leaving;
-    const uint64_t square = squares[pixel] + entering * entering - leaving * leaving +
-                            ((uint64_t)(int64_t)clipped << 48);
-    oldest[pixel] = (uint16_t)entering;
+    const uint64_t square = squares[pixel] + (uint64_t)entering * entering -
+                            (uint64_t)leaving * leaving + ((uint64_t)(int64_t)missing << 48);
+    oldest[pixel] = is_number ? entering : MISSING;
     sums[pixel] = sum;
     squares[pixel] = square;
     const float spread = wide_to_float((uint64_t)(uint32_t)frames * square - (uint64_t)sum * sum);
-    return make_float2((int32_t)(square >> 48) ? NO_RESULT : (float)(int32_t)sum, spread);
+    return make_float2(chosen((int32_t)(square >> 48), NO_RESULT, (float)(int32_t)sum), spread);
 }
 
 ITEM_KERNEL void slide_to_pools(item_id item, GLOBAL const float *frame, GLOBAL const float *dark,
-                                float saturation, int width, GLOBAL uint16_t *history,
-                                uint64_t oldest, int frames, GLOBAL uint32_t *sums,
-                                GLOBAL uint64_t *squares, GLOBAL float *means,
-                                GLOBAL float *deviations)
+                                int width, GLOBAL uint32_t *history, uint64_t oldest, int frames,
+                                GLOBAL uint32_t *sums, GLOBAL uint64_t *squares,
+                                GLOBAL float *means, GLOBAL float *deviations)
 {
     const size_t pixel = (size_t)item.y * width + item.x;
-    const float2 run =
-        slide_pixel(pixel, frame, saturation, history + oldest, frames, sums, squares);
+    const float2 run = slide_pixel(pixel, frame, history + oldest, frames, sums, squares);
     means[pixel] = run.x / (float)frames - dark[pixel];
     deviations[pixel] = run.y / (float)frames;
 }
 
 ITEM_KERNEL void slide_to_contrast(item_id item, GLOBAL const float *frame,
-                                   GLOBAL const float *dark, float saturation, int width,
-                                   GLOBAL uint16_t *history, uint64_t oldest, int frames,
-                                   GLOBAL uint32_t *sums, GLOBAL uint64_t *squares,
-                                   cn_recipe recipe, GLOBAL float *results)
+                                   GLOBAL const float *dark, int width, GLOBAL uint32_t *history,
+                                   uint64_t oldest, int frames, GLOBAL uint32_t *sums,
+                                   GLOBAL uint64_t *squares, cn_recipe recipe,
+                                   GLOBAL float *results)
 {
     const size_t pixel = (size_t)item.y * width + item.x;
-    const float2 run =
-        slide_pixel(pixel, frame, saturation, history + oldest, frames, sums, squares);
+    const float2 run = slide_pixel(pixel, frame, history + oldest, frames, sums, squares);
     results[pixel] =
         contrast_squared(recipe, (float)frames, run.x - (float)frames * dark[pixel], run.y);
 }

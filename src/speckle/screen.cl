@@ -1,0 +1,335 @@
+/* See screen.h. The last tile of a row or column moves inwards, so that all are whole. */
+#include "speckle/branchless.clh"
+#include "speckle/tiles.h"
+
+/* Of the frame's peak: pixels clip at slightly different levels. */
+#define AT_PEAK 0.995f
+#define NEAR_PEAK 0.98f
+
+#define NEIGHBOURHOOD 2 /* tiles to each side */
+#define HALO 3          /* pixels round a glint that go with it */
+
+FUNCTION float pixel_at(GLOBAL const uint8_t *pixels, int pixel_bytes, size_t index)
+{
+    return pixel_bytes == 1   ? (float)pixels[index]
+           : pixel_bytes == 2 ? (float)((GLOBAL const uint16_t *)pixels)[index]
+                              : ((GLOBAL const float *)pixels)[index];
+}
+
+FUNCTION size_t tile_index(cn_tiling tiling, int x, int y, int frame)
+{
+    return ((size_t)frame * tiling.rows + y) * tiling.columns + x;
+}
+
+FUNCTION size_t first_pixel(cn_tiling tiling, item_id item)
+{
+    const int top = min(item.y * CN_TILE, tiling.height - CN_TILE);
+    return ((size_t)item.z * tiling.height + top) * tiling.width +
+           min(item.x * CN_TILE, tiling.width - CN_TILE);
+}
+
+/* The value of a gamma distribution from `least` up that is as rare as `score` standard deviations
+ * of a normal one (Wilson and Hilferty). */
+FUNCTION float quantile(float mean, float variance, float least, float score)
+{
+    const float light = fmaxf(mean - least, 1e-30f);
+    const float third = fminf(sqrtf(variance) / light, 3.0f) / 3, root = 1 + third * (score - third);
+    return least + light * root * root * root;
+}
+
+FUNCTION void load_row(GLOBAL const uint8_t *pixels, int pixel_bytes, cn_tiling tiling, size_t first,
+                       float *row)
+{
+#ifdef ON_GPU
+    if (pixel_bytes == 2 && tiling.width % 4 == 0) {
+        UNROLL
+        for (int quad = 0; quad < CN_TILE / 4; quad++) {
+            const uint64_t word = ((GLOBAL const uint64_t *)pixels)[first / 4 + quad];
+            UNROLL
+            for (int i = 0; i < 4; i++) /* a mantissa converts faster than an integer */
+                row[4 * quad + i] =
+                    float_from_bits(((uint32_t)(word >> 16 * i) & 0xffff) | 0x4b000000u) - 0x1p23f;
+        }
+        return;
+    }
+#else
+    (void)tiling;
+#endif
+    for (int x = 0; x < CN_TILE; x++)
+        row[x] = pixel_at(pixels, pixel_bytes, first + x);
+}
+
+/* The CPU keeps sums for each column, so that it can vectorise. */
+#ifdef ON_CPU
+#define WAYS CN_TILE
+#define EACH_COLUMN _Pragma("GCC unroll 1")
+#else
+#define WAYS 2
+#define EACH_COLUMN UNROLL
+#endif
+
+FUNCTION void measure_tile(item_id item, cn_tiling tiling, GLOBAL const uint8_t *pixels,
+                           int pixel_bytes, GLOBAL cn_tile *tiles)
+{
+    const size_t first = first_pixel(tiling, item);
+    const float pivot = pixel_at(pixels, pixel_bytes, first);
+    float sums[WAYS], squares[WAYS], least[WAYS], greatest[WAYS];
+    for (int way = 0; way < WAYS; way++) {
+        sums[way] = squares[way] = 0;
+        least[way] = CN_NO_LEVEL;
+        greatest[way] = -CN_NO_LEVEL;
+    }
+    for (int y = 0; y < CN_TILE; y++) {
+        float row[CN_TILE];
+        load_row(pixels, pixel_bytes, tiling, first + (size_t)y * tiling.width, row);
+        EACH_COLUMN
+        for (int x = 0; x < CN_TILE; x++) {
+            sums[x % WAYS] += row[x] - pivot;
+            squares[x % WAYS] += (row[x] - pivot) * (row[x] - pivot);
+            least[x % WAYS] = fminf(row[x], least[x % WAYS]);
+            greatest[x % WAYS] = fmaxf(row[x], greatest[x % WAYS]);
+        }
+    }
+    UNROLL
+    for (int half_ways = WAYS / 2; half_ways > 0; half_ways /= 2)
+        for (int way = 0; way < half_ways; way++) {
+            sums[way] += sums[way + half_ways];
+            squares[way] += squares[way + half_ways];
+            least[way] = fminf(least[way + half_ways], least[way]);
+            greatest[way] = fmaxf(greatest[way + half_ways], greatest[way]);
+        }
+    const float shift = sums[0] / CN_TILE_PIXELS;
+    const float variance = fabsf(squares[0] / CN_TILE_PIXELS - shift * shift);
+    const cn_tile tile = {pivot + shift, variance, least[0], greatest[0],
+                          quantile(pivot + shift, variance, least[0], 6), 0};
+    tiles[tile_index(tiling, item.x, item.y, item.z)] = tile;
+}
+
+ITEM_KERNEL void screen_tiles_8(item_id item, cn_tiling tiling, GLOBAL const uint8_t *pixels,
+                                GLOBAL cn_tile *tiles)
+{
+    measure_tile(item, tiling, pixels, 1, tiles);
+}
+
+ITEM_KERNEL void screen_tiles_16(item_id item, cn_tiling tiling, GLOBAL const uint8_t *pixels,
+                                 GLOBAL cn_tile *tiles)
+{
+    measure_tile(item, tiling, pixels, 2, tiles);
+}
+
+ITEM_KERNEL void screen_tiles_32(item_id item, cn_tiling tiling, GLOBAL const uint8_t *pixels,
+                                 GLOBAL cn_tile *tiles)
+{
+    measure_tile(item, tiling, pixels, 4, tiles);
+}
+
+/* An item takes the tiles of a column whose rows are `stride` apart. */
+ITEM_KERNEL void screen_peak(item_id item, cn_tiling tiling, int stride, GLOBAL const cn_tile *tiles,
+                             GLOBAL uint32_t *findings)
+{
+    float peak = 0;
+    for (int y = item.y; y < tiling.rows; y += stride) {
+        const float greatest = tiles[tile_index(tiling, item.x, y, item.z)].greatest;
+        peak = greatest > peak && greatest < CN_NO_LEVEL ? greatest : peak;
+    }
+    atomic_max_u32(findings + item.z * CN_FINDINGS + CN_PEAK_BITS, float_bits(peak));
+}
+
+ITEM_KERNEL void screen_count(item_id item, cn_tiling tiling, GLOBAL const uint8_t *pixels,
+                              GLOBAL cn_tile *tiles, GLOBAL uint32_t *findings)
+{
+    GLOBAL uint32_t *found = findings + item.z * CN_FINDINGS;
+    GLOBAL cn_tile *tile = tiles + tile_index(tiling, item.x, item.y, item.z);
+    const float peak = float_from_bits(found[CN_PEAK_BITS]);
+    const float top = tiling.saturation > 0 ? tiling.saturation : AT_PEAK * peak;
+    const float below = tiling.saturation > 0 ? top : NEAR_PEAK * peak;
+    if (!(peak > 0 && tile->greatest >= below))
+        return;
+    const size_t first = first_pixel(tiling, item);
+    uint32_t at_top = 0, from_below = 0;
+    for (int y = 0; y < CN_TILE; y++) {
+        float row[CN_TILE];
+        load_row(pixels, tiling.pixel_bytes, tiling, first + (size_t)y * tiling.width, row);
+        EACH_COLUMN
+        for (int x = 0; x < CN_TILE; x++) {
+            at_top += row[x] >= top;
+            from_below += row[x] >= below;
+        }
+    }
+    tile->clipped = (float)at_top;
+    atomic_add_u32(found + CN_AT_PEAK, at_top);
+    if (tile->least < 0.9f * peak) {
+        atomic_add_u32(found + CN_PILED, at_top);
+        atomic_add_u32(found + CN_NEAR_PEAK, from_below - at_top);
+    }
+}
+
+/* A frame is clipped if it reaches the top of 8, 10, 12, 14 or 16 bits, where cameras that fill
+ * the high bits stop a little short, or if its values pile up at their peak. */
+FUNCTION float clip_level(cn_tiling tiling, GLOBAL const uint32_t *found)
+{
+    if (tiling.saturation > 0)
+        return tiling.saturation;
+    const float peak = float_from_bits(found[CN_PEAK_BITS]);
+    const bool is_full_scale = peak == 255 || peak == 1023 || peak == 4095 || peak == 16383 ||
+                               (peak >= 65280 && peak <= 65535);
+    const bool is_piled = found[CN_PILED] >= 16 && found[CN_NEAR_PEAK] > 0 &&
+                          found[CN_PILED] > found[CN_NEAR_PEAK];
+    return (is_full_scale && found[CN_AT_PEAK] >= 3) || is_piled ? AT_PEAK * peak : CN_NO_LEVEL;
+}
+
+/* Whether a tile's peak is out of the reach of over three quarters of its neighbours. */
+FUNCTION bool stands_out(cn_tiling tiling, GLOBAL const cn_tile *tiles, item_id item, float peak)
+{
+    const int left = max(item.x - NEIGHBOURHOOD, 0), top = max(item.y - NEIGHBOURHOOD, 0);
+    const int right = min(item.x + NEIGHBOURHOOD, tiling.columns - 1);
+    const int bottom = min(item.y + NEIGHBOURHOOD, tiling.rows - 1);
+    const int enough = max((right - left + 1) * (bottom - top + 1) / 4, 5);
+    int reaching = 0, others = 0;
+    for (int y = top; y <= bottom && reaching < enough; y++)
+        for (int x = left; x <= right; x++) {
+            const bool reaches = !(tiles[tile_index(tiling, x, y, item.z)].reach < peak);
+            reaching += reaches;
+            others += !reaches;
+        }
+    return reaching < enough && others > reaching;
+}
+
+/* The mean of the tiles round one, without those that a glint or clipping has spoilt: their
+ * variance is far above the harmonic mean. Its variance is 0 if none is left. */
+FUNCTION cn_tile surroundings(cn_tiling tiling, GLOBAL const cn_tile *tiles, item_id item,
+                              float level)
+{
+    cn_tile mean = {0, 0, 0, 0, 0, 0};
+    float count = 0, most = CN_NO_LEVEL;
+    for (int pass = 0; pass < 2; pass++) {
+        cn_tile sum = {0, 0, 0, 0, 0, 0};
+        float inverses = 0;
+        count = 0;
+        for (int y = max(item.y - NEIGHBOURHOOD, 0);
+             y <= min(item.y + NEIGHBOURHOOD, tiling.rows - 1); y++)
+            for (int x = max(item.x - NEIGHBOURHOOD, 0);
+                 x <= min(item.x + NEIGHBOURHOOD, tiling.columns - 1); x++) {
+                const cn_tile other = tiles[tile_index(tiling, x, y, item.z)];
+                const bool is_lost = level < CN_NO_LEVEL && 4 * other.clipped > CN_TILE_PIXELS;
+                if (is_lost || !(other.variance > 0 && other.variance < most))
+                    continue;
+                count++;
+                inverses += 1 / other.variance;
+                sum.mean += other.mean;
+                sum.variance += other.variance;
+                sum.least += other.least;
+                sum.clipped += other.clipped;
+            }
+        if (count == 0)
+            return sum;
+        most = 5 * count / inverses;
+        mean = sum;
+    }
+    mean.mean /= count;
+    mean.variance /= count;
+    mean.least /= count;
+    mean.clipped /= count;
+    return mean;
+}
+
+/* The value that gives clipped pixels the variance that they had. Their mean excess is that of a
+ * gamma distribution's tail, and makes the measured variance good in turn. */
+FUNCTION float stand_in(cn_tile around, float level, float black)
+{
+    const float share = around.clipped / CN_TILE_PIXELS, top = level - black;
+    float mean = around.mean - black, variance = around.variance, excess = 0;
+    for (int i = 0; i < 3; i++) {
+        const float scale = variance / mean, shape = fmaxf(mean / scale, 1.0f);
+        const float gap = top / scale - shape + 3;
+        excess = scale * (1 + 2 * (shape - 1) / (gap + sqrtf(gap * gap + 7 * (shape - 1))));
+        mean = around.mean - black + share * excess;
+        variance = around.variance + share * excess * (2 * (top - mean) + 1.8f * excess);
+    }
+    const float above = top - mean + excess;
+    const float value = black + mean + sqrtf(above * above + 0.8f * excess * excess);
+    return value > level && value < 2 * level ? value : level;
+}
+
+ITEM_KERNEL void screen_judge(item_id item, cn_tiling tiling, GLOBAL const cn_tile *tiles,
+                              GLOBAL cn_remedy *remedies, GLOBAL uint32_t *findings)
+{
+    GLOBAL uint32_t *found = findings + item.z * CN_FINDINGS;
+    const size_t index = tile_index(tiling, item.x, item.y, item.z);
+    const cn_tile tile = tiles[index];
+    const float level = clip_level(tiling, found);
+    const float clipped = level < CN_NO_LEVEL ? tile.clipped : 0;
+    const bool is_lost = 4 * clipped > CN_TILE_PIXELS;
+    const bool is_odd = stands_out(tiling, tiles, item, tile.greatest);
+    cn_remedy remedy = {CN_NO_LEVEL, 0};
+    if (clipped > 0 || is_odd) {
+        const cn_tile around = surroundings(tiling, tiles, item, level);
+        const bool is_known = around.variance > 0;
+        /* Many clipped pixels together are less likely to be speckle than one. */
+        const float usual = is_known ? quantile(around.mean, around.variance, around.least,
+                                                clipped >= 10 ? 3.3f : 4.7f)
+                                     : level;
+        if (is_lost || is_odd || usual < level)
+            remedy.glint = fminf(usual, level);
+        else
+            remedy.stand_in = is_known ? stand_in(around, level, tiling.black) : level;
+    }
+    remedies[index] = remedy;
+    if (remedy.glint < CN_NO_LEVEL || clipped >= 3)
+        atomic_add_u32(found + CN_BLEMISHED, 1);
+    if (clipped > 0)
+        atomic_add_u32(found + CN_CLIPPED, (uint32_t)clipped);
+    if (is_lost)
+        atomic_add_u32(found + CN_LOST_TILES, 1);
+}
+
+FUNCTION void copy_pixel(item_id item, cn_tiling tiling, GLOBAL const uint8_t *pixels,
+                         int pixel_bytes, int frame, GLOBAL float *floats)
+{
+    const size_t pixel = (size_t)item.y * tiling.width + item.x;
+    floats[pixel] =
+        pixel_at(pixels, pixel_bytes, (size_t)frame * tiling.height * tiling.width + pixel);
+}
+
+ITEM_KERNEL void screen_copy(item_id item, cn_tiling tiling, GLOBAL const uint8_t *pixels, int frame,
+                             GLOBAL float *floats)
+{
+    if (tiling.pixel_bytes == 2)
+        copy_pixel(item, tiling, pixels, 2, frame, floats);
+    else
+        copy_pixel(item, tiling, pixels, tiling.pixel_bytes, frame, floats);
+}
+
+/* A bit for each of the CN_TILE pixels from (left, y) on that lie within HALO of a glint. */
+FUNCTION uint32_t near_glint(cn_tiling tiling, GLOBAL const uint8_t *pixels, size_t first, int left,
+                             int y, float glint)
+{
+    uint32_t bits = 0;
+    for (int row = max(y - HALO, 0); row <= min(y + HALO, tiling.height - 1); row++)
+        for (int x = max(left - HALO, 0); x < min(left + CN_TILE + HALO, tiling.width); x++)
+            if (pixel_at(pixels, tiling.pixel_bytes, first + (size_t)row * tiling.width + x) >= glint)
+                bits |= ((2u << 2 * HALO) - 1) << (x - left + HALO);
+    return bits >> 2 * HALO;
+}
+
+/* An item is one row of a tile. A glint's rim may lie in the next tile. */
+ITEM_KERNEL void screen_repair(item_id item, cn_tiling tiling, GLOBAL const uint8_t *pixels,
+                               int frame, GLOBAL const cn_remedy *remedies,
+                               GLOBAL const uint32_t *findings, GLOBAL float *floats)
+{
+    const int row = item.y / CN_TILE, left = item.x * CN_TILE;
+    float glint = CN_NO_LEVEL;
+    for (int y = max(row - 1, 0); y <= min(row + 1, tiling.rows - 1); y++)
+        for (int x = max(item.x - 1, 0); x <= min(item.x + 1, tiling.columns - 1); x++)
+            glint = fminf(remedies[tile_index(tiling, x, y, frame)].glint, glint);
+    const float value = remedies[tile_index(tiling, item.x, row, frame)].stand_in;
+    if (glint == CN_NO_LEVEL && value == 0)
+        return;
+    const size_t first = (size_t)frame * tiling.height * tiling.width;
+    const uint32_t lost =
+        glint < CN_NO_LEVEL ? near_glint(tiling, pixels, first, left, item.y, glint) : 0;
+    const float level = value > 0 ? clip_level(tiling, findings + frame * CN_FINDINGS) : CN_NO_LEVEL;
+    GLOBAL float *target = floats + (size_t)item.y * tiling.width + left;
+    for (int x = 0; x < min(CN_TILE, tiling.width - left); x++)
+        target[x] = lost >> x & 1 ? NO_RESULT : target[x] >= level ? value : target[x];
+}
