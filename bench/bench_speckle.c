@@ -1,7 +1,7 @@
 /* Times speckle maps of a batch of 16-bit frames:
  *   bench_speckle DEVICE FILE FRAMES [CASE]...
- * The batch goes round the file's frames. A case is OPERATION:WINDOW:CONTEXTS, where 0 contexts
- * keep frames and maps on the device, and more share the batch from host to host.
+ * The batch goes round the file's frames. A case is OPERATION:WINDOW:CONTEXTS[:NAME=VALUE]..., where
+ * 0 contexts keep frames and maps on the device, and more share the batch from host to host.
  *
  * It prints milliseconds, a line each: a copy on the device that moves as many bytes as a case, the
  * download of the maps, the upload of the frames, then the cases. FILE.npy gets their last maps. */
@@ -166,7 +166,8 @@ static void open_worker(worker *self, const char *device)
 static void run_case(char *text, const char *device, cornu_writer *writer)
 {
     const char *name = strsep(&text, ":"), *window = strsep(&text, ":");
-    const int contexts = text ? (int)strtol(text, NULL, 10) % (MOST_CONTEXTS + 1) : 0;
+    const char *number = strsep(&text, ":");
+    const int contexts = number ? (int)strtol(number, NULL, 10) % (MOST_CONTEXTS + 1) : 0;
     int count = contexts > 0 ? contexts : 1;
     const size_t frames = batch->shape[CORNU_FRAMES];
     for (int i = 0; i < count; i++) {
@@ -178,6 +179,11 @@ static void run_case(char *text, const char *device, cornu_writer *writer)
         self->downloads = contexts > 0;
         self->frames =
             contexts > 0 ? frames_of(self, batch, first, end - first) : cn_array_retain(resident);
+    }
+    while (text) {
+        const char *parameter = strsep(&text, "="), *value = strsep(&text, ":");
+        for (worker *self = workers; self < workers + count; self++)
+            check(self, cornu_operation_set(self->operation, parameter, value));
     }
     print_time(map_batch, &count);
 

@@ -16,6 +16,7 @@ from library import BUILD, devices, median_ms
 
 WIDTH, HEIGHT, DISTINCT_FRAMES = 1920, 1440, 2
 OTHER_WINDOWS = [5, 9, 15, 31, 63]
+SHIFTS = [(0, 0), (2.5, -1.5), (6, -4.5), (9.5, -8), (12, -11)]
 
 Frames = NDArray[np.uint16]
 Map = NDArray[Any]
@@ -55,16 +56,57 @@ def check(name: str, result: Map, frame: Frames, window: int, tolerance: float) 
         raise SystemExit(f"{name} is wrong by {error:.1e}")
 
 
-def time_cornu(device: str, frames: Frames, count: int, cases: list[str]) -> dict[str, float]:
+def run_cases(
+    device: str, frames: Frames, count: int, cases: list[str]
+) -> tuple[dict[str, float], Map]:
+    """Their times, and the last map of each."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "frames.npy")
         np.save(path, frames)
         command = [str(BUILD / "bench/bench_speckle"), device, str(path), str(count)]
         printed = subprocess.check_output(command + [f"speckle.{case}" for case in cases])
-        for case, result in zip(cases, np.load(f"{path}.npy"), strict=True):
-            last = frames[(count - 1) % len(frames)]
-            check(f"{case} on {device}", result, last, int(case.split(":")[1]), 1e-6)
-    return dict(zip(["copy", "down", "up", *cases], map(float, printed.split()), strict=True))
+        times = zip(["copy", "down", "up", *cases], map(float, printed.split()), strict=True)
+        return dict(times), np.load(f"{path}.npy")
+
+
+def time_cornu(device: str, frames: Frames, count: int, cases: list[str]) -> dict[str, float]:
+    times, results = run_cases(device, frames, count, cases)
+    for case, result in zip(cases, results, strict=True):
+        last = frames[(count - 1) % len(frames)]
+        check(f"{case} on {device}", result, last, int(case.split(":")[1]), 1e-6)
+    return times
+
+
+def vessels(right: float, down: float) -> NDArray[np.bool_]:
+    """A net of winding vessels 16 pixels wide."""
+    y, x = np.ogrid[:HEIGHT, :WIDTH]
+    u, v = x - right, y - down
+    net: NDArray[np.bool_] = ((u + 40 * np.sin(v / 90)) % 310 < 16) | (
+        (v + 30 * np.sin(u / 130)) % 270 < 16
+    )
+    return net
+
+
+def time_registered(device: str, count: int, place: int) -> None:
+    """Calibrated flow of a subject that sways by some pixels from frame to frame."""
+    random = np.random.default_rng(1)
+    shapes = (np.where(vessels(*shift), 100.0, 10.0) for shift in SHIFTS)
+    frames = np.array([random.gamma(shape, 6000 / shape) for shape in shapes]).astype(np.uint16)
+    clipped = np.minimum(frames, 10500)
+    still, moving = f"flow:7:{place}:beta=1", f"flow:7:{place}:beta=1:register=true"
+    count = max(count - count % len(SHIFTS), len(SHIFTS))
+    times, results = run_cases(device, frames, count, [still, moving])
+    fixed, followed = (np.nanmedian(result[vessels(0, 0)]) for result in results)
+    if not followed > 3 * fixed:
+        raise SystemExit(f"registered flow on {device} has not followed the vessels")
+    repaired, _ = run_cases(device, clipped, count, [moving])
+    named = {
+        "calibrated flow": times[still],
+        "registered flow": times[moving],
+        "the same, 2% clipped": repaired[moving],
+    }
+    for name, time_ms in named.items():
+        show(name, time_ms, lambda time: f"{1e3 * count / time:.0f} frames/s")
 
 
 def time_opencv(frames: Frames, count: int) -> float | None:
@@ -131,6 +173,7 @@ def compare(device: str, frames: Frames, count: int, with_peers: bool) -> None:
     for case in own[1:]:
         name, window, _ = case.split(":")
         show(f"{name} {window}x{window}", times[case], lambda time: f"{time / base:.2f} x the time")
+    time_registered(device, count, place)
     if transfers:
         show("download of the maps", times["down"], lambda _: f"upload {times['up']:.2f} ms")
     for case in transfers:

@@ -55,4 +55,7 @@ def assert_same_table(table, expected):
     names = [name for name in expected if name.strip()]
     assert [name for name in table if name.strip()] == names
     for name in names:
-        np.testing.assert_allclose(table[name], expected[name], 1e-5, 1e-5, err_msg=name)
+        if expected[name].dtype.kind == "U":
+            assert list(table[name]) == list(expected[name])
+        else:
+            np.testing.assert_allclose(table[name], expected[name], 1e-5, 1e-5, err_msg=name)

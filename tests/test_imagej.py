@@ -26,6 +26,7 @@ DETECT = ["holo", "detect", "holograms.tif", *OPTICS, "--z", "2mm:6mm", "--backg
 TEMPLATE = (
     '{"A": [[0, 0, 0], [0, 2, 0], [0, 0, 0]], "B": [[0, 0, 0], [0, 4, 0], [0, 0, 0]], "z": 0}'
 )
+NAMES = ["artery", "vein", "both"]
 CHECKS = [
     "everyDeviceLeavesJavaWhole",
     "failures",
@@ -119,10 +120,13 @@ def test_calibrated_values_are_used(saved):
 
 
 def test_speckle_flow_equals_the_commands(saved, command, home):
-    flow = command("speckle", "flow", "speckle.tif", "--window", 5, "--average", 3, "--per-second")
+    flow = command(*"speckle flow speckle.tif --window 5 --average 3 --beta 1 --per-second".split())
     assert np.array_equal(saved("flow.tif"), flow)
     assert metadata(home / "flow.tif")["finterval"] == pytest.approx(0.03)
     assert "window = 5\n" in metadata(home / "flow.tif")["Info"]
+    assert metadata(home / "flow.tif")["vunit"] == "flow (1/s)"
+    with tifffile.TiffFile(home / "flow.tif") as file:
+        assert list(file.pages[0].colormap[:, -1] >> 8) == [253, 231, 37], "viridis ends in yellow"
 
     oval = saved("flow-oval.tif")
     inside = np.isfinite(oval)
@@ -135,6 +139,15 @@ def test_a_selection_crops_the_input_or_is_a_region(saved, command, home):
     assert np.array_equal(saved("contrast-cropped.tif"), command("speckle", "contrast", "part.npy"))
     region = ["speckle.tif", "--rectangles", "10,6,30,20"]
     assert_same_table(saved("courses.csv"), command("speckle", "regions", *region, frames=False))
+
+
+def test_the_roi_managers_regions_may_overlap_and_are_plotted(saved, command, home):
+    boxes = ["--rectangles", "4,6,20,20;34,6,20,20;4,6,40,20", "--summary", "wanted.csv"]
+    wanted = command("speckle", "regions", "speckle.tif", *boxes, frames=False)
+    assert_same_table(saved("managed.csv"), {**wanted, "name": np.array(NAMES * 6)})
+    summary = {**read_table(home / "wanted.csv"), "name": np.array(NAMES)}
+    assert_same_table(saved("managed-summary.csv"), summary)
+    np.testing.assert_allclose(saved("plotted.csv")["flow"], wanted["flow"][::3], rtol=1e-4)
 
 
 def test_detection_equals_the_commands(saved, command):

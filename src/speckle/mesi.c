@@ -7,10 +7,13 @@
 #include <math.h>
 #include <string.h>
 
-enum { SEARCHES_PER_DECADE = 2, STEPS = 30, OUTPUTS = 5 };
+enum { SEARCHES_PER_DECADE = 2, STEPS = 26, LAST_STEPS = 6, OUTPUTS = 5 };
 
 /* K^2 at the longest exposure over that at the shortest. Above this, tau is not enclosed. */
 #define HIGHEST_RATIO 0.8
+
+/* In variances of a residual: what static light must explain to be believed. */
+#define STATIC_EVIDENCE 6.0
 
 typedef struct fitter {
     cn_meter meter;
@@ -20,7 +23,7 @@ typedef struct fitter {
     size_t repeats, average, frames_taken, maps_given;
     cn_frame_metadata metadata; /* of the first frame in the means */
     cn_mean means[CN_MOST_EXPOSURES];
-    cn_buffer *moments, *map, *exposures, *squares, *state, *rival;
+    cn_buffer *moments, *map, *exposures, *squares, *scales, *state, *rival;
 } fitter;
 
 static cornu_status check(cn_step *step)
@@ -82,12 +85,19 @@ static cornu_status prepare(cn_step *step, void *state)
     self->moments = cn_arena_buffer(&step->arena, self->meter.planes * map_bytes(self));
     self->map = cn_arena_buffer(&step->arena, map_bytes(self));
     self->squares = cn_arena_buffer(&step->arena, exposures.count * map_bytes(self));
+    self->scales = cn_arena_buffer(&step->arena, exposures.count * map_bytes(self));
     self->rival = cn_arena_buffer(&step->arena, CN_FIT_PLANES * map_bytes(self));
     self->state = cn_arena_buffer(&step->arena, CN_FIT_PLANES * map_bytes(self));
     return CORNU_OK;
 }
 
-static void descend(cn_device *device, const fitter *self, float rho, cn_buffer *state)
+static void descend(cn_device *device, const fitter *self, cn_mesi_fit fit, int steps, cn_buffer *state)
+{
+    for (int i = 0; i < steps; i++)
+        cn_launch_mesi_step(device, CN_STRETCH_GRID(device, fit.width, fit.height), fit, self->squares, self->scales, self->exposures, state);
+}
+
+static void search(cn_device *device, const fitter *self, float rho, cn_buffer *state)
 {
     const cn_mesi_fit fit = self->fit;
     const float unfitted = CN_UNFITTED;
@@ -99,11 +109,9 @@ static void descend(cn_device *device, const fitter *self, float rho, cn_buffer 
     const double decades = log10((double)fit.greatest_rate / fit.least_rate) - 2;
     for (int i = 0; i <= (int)(SEARCHES_PER_DECADE * decades); i++) {
         const double rate = fit.least_rate * pow(10, 1 + (double)i / SEARCHES_PER_DECADE);
-        cn_launch_mesi_search(device, grid, fit, self->squares, self->exposures, (float)rate, rho,
+        cn_launch_mesi_search(device, grid, fit, self->squares, self->scales, self->exposures, (float)rate, rho,
                               state);
     }
-    for (int i = 0; i < STEPS; i++)
-        cn_launch_mesi_step(device, grid, fit, self->squares, self->exposures, state);
 }
 
 /* A wrong list still fits, as still tissue, so the misfit would not show it. */
@@ -130,14 +138,31 @@ static cornu_status take_squares(cn_step *step, fitter *self)
 }
 
 /* The cost often has two minima: one near rho = 1, and one with less moving light that is faster.
- */
+ * And as rho cannot pass 1, noise alone would lower it and raise the rate, so it must earn that. */
 static void run_fit(cn_device *device, fitter *self)
 {
     const cn_mesi_fit fit = self->fit;
-    descend(device, self, 1, self->state);
-    descend(device, self, 0.3f, self->rival);
-    cn_launch_mesi_keep_better(device, (cn_grid){fit.width, fit.height}, fit, self->rival,
-                               self->state);
+    const cn_grid grid = {fit.width, fit.height};
+    cn_buffer_copy(device, self->scales, 0, self->squares, 0, fit.exposures * map_bytes(self));
+    search(device, self, 1, self->state);
+    descend(device, self, fit, STEPS, self->state);
+    search(device, self, 0.3f, self->rival);
+    descend(device, self, fit, STEPS, self->rival);
+    cn_launch_mesi_keep_better(device, grid, fit, 1, self->rival, self->state);
+
+    cn_launch_mesi_rescale(device, (cn_grid){fit.width, fit.height, fit.exposures}, fit,
+                           self->exposures, self->state, self->scales);
+    cn_launch_mesi_restart(device, grid, fit, self->state);
+    descend(device, self, fit, LAST_STEPS, self->state);
+
+    const int unknowns = fit.least_beta < fit.greatest_beta || fit.greatest_noise > 0 ? 3 : 2;
+    if (fit.exposures <= unknowns)
+        return;
+    cn_mesi_fit all_moving = fit;
+    all_moving.least_rho = 1;
+    search(device, self, 1, self->rival);
+    descend(device, self, all_moving, LAST_STEPS, self->rival);
+    cn_launch_mesi_keep_better(device, grid, fit, (float)(1 + STATIC_EVIDENCE / (fit.exposures - unknowns)), self->rival, self->state);
 }
 
 static size_t cycle_length(const fitter *self)

@@ -1,22 +1,22 @@
 /* The model of static_model.clh, plus noise, fitted to each pixel's K^2 at several exposures.
  * Either beta or noise is held: with both free, rates far apart fit to within 0.1%.
- * Residuals are relative, as the error of K^2 is. */
+ * Residuals are relative, as the error of K^2 is: to `scales`, which has a plane for each exposure. */
 #include "speckle/mesi_fit.h"
 #include "speckle/static_model.clh"
 #include "speckle/stretch.clh"
 
 /* Gives the residual at one exposure. The first slope is by the logarithm of the rate. */
-FUNCTION float linearise(const float *trial, float exposure, float square, float *slopes)
+FUNCTION float linearise(const float *trial, float exposure, float square, float scale, float *slopes)
 {
     const float x = exposure * trial[CN_RATE], fall = decay(x);
     const float2 own = blur(2 * x, fall * fall), cross = blur(x, fall);
-    const float weight = fast_dividef(1.0f, square), rho = trial[CN_RHO], rest = 1 - rho;
+    const float weight = fast_dividef(1.0f, scale), rho = trial[CN_RHO], rest = 1 - rho;
     const float shape = rho * (rho * own.x + 2 * rest * cross.x) + rest * rest;
     slopes[CN_RATE] = weight * trial[CN_BETA] * rho * (rho * own.y + 2 * rest * cross.y);
     slopes[CN_RHO] = weight * trial[CN_BETA] * 2 * (rho * own.x + (rest - rho) * cross.x - rest);
     slopes[CN_BETA] = weight * shape;
     slopes[CN_NOISE] = weight;
-    return 1 - weight * (trial[CN_BETA] * shape + trial[CN_NOISE]);
+    return weight * (square - (trial[CN_BETA] * shape + trial[CN_NOISE]));
 }
 
 /* The normal equations of each pixel at its trial values; of the matrix, the lower triangle. */
@@ -40,10 +40,10 @@ FUNCTION void clear_equations(equations *sums, int lanes)
 
 /* For the unknowns from `first` on. */
 FUNCTION void add_exposure(equations *sums, int lane, int first, const float *trial, float exposure,
-                           float square)
+                           float square, float scale)
 {
     float slopes[CN_UNKNOWNS];
-    const float residual = linearise(trial, exposure, square, slopes);
+    const float residual = linearise(trial, exposure, square, scale, slopes);
     sums->cost[lane] += residual * residual;
     UNROLL
     for (int i = first; i < CN_UNKNOWNS; i++) {
@@ -75,8 +75,8 @@ FUNCTION void keep_candidate(cn_mesi_fit fit, const equations *sums, int lane, f
 }
 
 /* Tries one rate and rho, which leave the model linear in the rest, and keeps the best. */
-ITEM_KERNEL void mesi_search(item_id item, cn_mesi_fit fit, GLOBAL const float *squares,
-                             GLOBAL const float *exposures, float rate, float rho,
+ITEM_KERNEL void mesi_search(item_id item, cn_mesi_fit fit, GLOBAL const float *squares, GLOBAL const float *scales,
+ GLOBAL const float *exposures, float rate, float rho,
                              GLOBAL float *state)
 {
     const int x = item.x * STRETCH, lanes = lanes_from(x, fit.width);
@@ -87,7 +87,7 @@ ITEM_KERNEL void mesi_search(item_id item, cn_mesi_fit fit, GLOBAL const float *
     for (int n = 0; n < fit.exposures; n++)
         LANES_BETWEEN (0, lanes) {
             add_exposure(&sums, lane, CN_BETA, trial, exposures[n],
-                         squares[n * plane + pixel + lane]);
+                         squares[n * plane + pixel + lane], scales[n * plane + pixel + lane]);
         }
     LANES_BETWEEN (0, lanes) {
         keep_candidate(fit, &sums, lane, rate, rho, state + pixel + lane, plane);
@@ -133,7 +133,7 @@ FUNCTION void take_step(cn_mesi_fit fit, const equations *sums, int lane, GLOBAL
     const float change = chosen(cost < best, 0.2f, chosen(cost == best, 1.0f, 10.0f));
     const float damping =
         chosen(best >= CN_UNFITTED, 1e-3f, clamped(own[CN_DAMPING * plane] * change, 1e-6f, 1e6f));
-    const float least[] = {fit.least_rate, 0, fit.least_beta, 0};
+    const float least[] = {fit.least_rate, fit.least_rho, fit.least_beta, 0};
     const float greatest[] = {fit.greatest_rate, 1, fit.greatest_beta, fit.greatest_noise};
     float trial[CN_UNKNOWNS], matrix[CN_UNKNOWNS][CN_UNKNOWNS], step[CN_UNKNOWNS];
     read_trial(own, plane, trial);
@@ -162,8 +162,8 @@ FUNCTION void take_step(cn_mesi_fit fit, const equations *sums, int lane, GLOBAL
 }
 
 /* One step of Levenberg and Marquardt's method. */
-ITEM_KERNEL void mesi_step(item_id item, cn_mesi_fit fit, GLOBAL const float *squares,
-                           GLOBAL const float *exposures, GLOBAL float *state)
+ITEM_KERNEL void mesi_step(item_id item, cn_mesi_fit fit, GLOBAL const float *squares, GLOBAL const float *scales,
+ GLOBAL const float *exposures, GLOBAL float *state)
 {
     const int x = item.x * STRETCH, lanes = lanes_from(x, fit.width);
     const size_t plane = (size_t)fit.width * fit.height, pixel = (size_t)item.y * fit.width + x;
@@ -173,19 +173,44 @@ ITEM_KERNEL void mesi_step(item_id item, cn_mesi_fit fit, GLOBAL const float *sq
         LANES_BETWEEN (0, lanes) {
             float trial[CN_UNKNOWNS];
             read_trial(state + pixel + lane, plane, trial);
-            add_exposure(&sums, lane, 0, trial, exposures[n], squares[n * plane + pixel + lane]);
+            add_exposure(&sums, lane, 0, trial, exposures[n], squares[n * plane + pixel + lane], scales[n * plane + pixel + lane]);
         }
     LANES_BETWEEN (0, lanes) {
         take_step(fit, &sums, lane, state + pixel + lane, plane);
     }
 }
 
-ITEM_KERNEL void mesi_keep_better(item_id item, cn_mesi_fit fit, GLOBAL const float *rival,
+/* Relative to the measured values, a low one would count for more than a high one, and raise the
+ * rate. So the scales become the model's values; item.z is the exposure. */
+ITEM_KERNEL void mesi_rescale(item_id item, cn_mesi_fit fit, GLOBAL const float *exposures,
+                              GLOBAL const float *state, GLOBAL float *scales)
+{
+    const size_t plane = (size_t)fit.width * fit.height, pixel = (size_t)item.y * fit.width + item.x;
+    float best[CN_UNKNOWNS], slopes[CN_UNKNOWNS];
+    UNROLL
+    for (int i = 0; i < CN_UNKNOWNS; i++)
+        best[i] = state[i * plane + pixel];
+    const float model = -linearise(best, exposures[item.z], 0, 1, slopes);
+    scales[item.z * plane + pixel] = chosen(state[CN_COST * plane + pixel] < CN_UNFITTED, model, NO_RESULT);
+}
+
+/* The next step then starts from the best values, and forgets their cost. */
+ITEM_KERNEL void mesi_restart(item_id item, cn_mesi_fit fit, GLOBAL float *state)
+{
+    const size_t plane = (size_t)fit.width * fit.height, pixel = (size_t)item.y * fit.width + item.x;
+    UNROLL
+    for (int i = 0; i < CN_UNKNOWNS; i++)
+        state[(CN_UNKNOWNS + i) * plane + pixel] = state[i * plane + pixel];
+    state[CN_COST * plane + pixel] = CN_UNFITTED;
+}
+
+/* The rival may cost `allowance` times as much. */
+ITEM_KERNEL void mesi_keep_better(item_id item, cn_mesi_fit fit, float allowance, GLOBAL const float *rival,
                                   GLOBAL float *state)
 {
     const size_t plane = (size_t)fit.width * fit.height,
                  pixel = (size_t)item.y * fit.width + item.x;
-    const bool is_better = rival[CN_COST * plane + pixel] < state[CN_COST * plane + pixel];
+    const bool is_better = rival[CN_COST * plane + pixel] < allowance * state[CN_COST * plane + pixel];
     UNROLL
     for (int i = 0; i <= CN_COST; i++) {
         const float offered = rival[i * plane + pixel], kept = state[i * plane + pixel];

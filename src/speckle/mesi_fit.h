@@ -21,6 +21,7 @@ enum {
 typedef struct cn_mesi_fit {
     int width, height, exposures;
     float least_rate, greatest_rate;
+    float least_rho;
     float least_beta, greatest_beta; /* equal where beta is given */
     float greatest_noise;            /* 0 where it is not */
 } cn_mesi_fit;

@@ -312,6 +312,29 @@ static void find_camera(const cn_target *self, const cn_step *step, cn_target_fi
     findings->knows_gain = given->known || sums->count > 0;
 }
 
+/* The pixels that are like a pixel. The rings of a round pupil add a fifth to what its axes show. */
+static double speckle_area(const cn_target *self, double square, double beta)
+{
+    double area = 1.2;
+    for (int axis = CN_PAIRS_ACROSS; axis <= CN_PAIRS_DOWN; axis += CN_LAGS) {
+        double length = 1;
+        for (int i = 0; i < FAR_LAG && covariance(self->pairs[axis + i], square) > 0.02 * beta; i++)
+            length += 2 * covariance(self->pairs[axis + i], square) / beta;
+        area *= length;
+    }
+    return area;
+}
+
+/* The smooth beam holds a little of the speckle, so dividing by it lowers 1 + K^2 by this share. It
+ * follows, to second order, from the Gaussian's weight at a pixel and at its far partner. */
+static double loss_to_beam(const cn_target *self, double square, double beta)
+{
+    const double sigma = self->smooth.sigma, lag = (FAR_LAG + CN_LAGS) / 2.0;
+    const double far = exp(-lag * lag / (2 * sigma * sigma));
+    return beta * speckle_area(self, square, beta) / (2 * CN_PI * sigma * sigma) *
+           (1.5 - 2 * far + sqrt(far) / 2);
+}
+
 cornu_status cn_target_conclude(const cn_target *self, cn_step *step, cn_target_findings *findings)
 {
     const double square = far_contrast_squared(self->pairs), mean = self->light_sum / self->count;
@@ -328,18 +351,19 @@ cornu_status cn_target_conclude(const cn_target *self, cn_step *step, cn_target_
     const double dark_noise = calibration->dark_variance + fmax(self->dark_metadata.median_variance, 0);
     const double noise =
         (calibration->gain * self->inverse_beam + dark_noise * self->inverse_square_beam) / self->lit;
-    const double beta = calibration->beta = square - noise;
+    const double beta = square - noise;
     if (!(beta > 1e-4))
         return cn_fail(step->error, CORNU_ERROR_DATA,
                        "the frames show no speckle: their contrast is the camera's noise");
     calibration->width_px = speckle_width(self->pairs + CN_PAIRS_ACROSS, square, beta);
     calibration->height_px = speckle_width(self->pairs + CN_PAIRS_DOWN, square, beta);
     findings->likeness = covariance(self->pairs[CN_PAIR_IN_TIME], square) / beta;
+    calibration->beta = beta + (1 + beta) * loss_to_beam(self, square, beta);
     for (int i = 0; i < CN_CALIBRATED_WINDOWS; i++) {
         /* A window's variance and squared mean add up to the mean square, 1 + beta + noise. */
         const double share = self->variances[i] / (self->variances[i] + self->squares[i]);
-        const double seen = share * (1 + square) - noise * (1 - 1.0 / ((2 * i + 3) * (2 * i + 3)));
-        calibration->seen[i] = seen > 0 ? fmin(seen / beta, 1) : 1;
+        const double seen = share * (1 + calibration->beta + noise) - noise * (1 - 1.0 / ((2 * i + 3) * (2 * i + 3)));
+        calibration->seen[i] = seen > 0 ? fmin(seen / calibration->beta, 1) : 1;
     }
     return CORNU_OK;
 }

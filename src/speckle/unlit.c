@@ -12,6 +12,9 @@ enum { SAMPLES = 256 };
 /* Of the recording's light. */
 static const double DIM = 1.0 / 3;
 
+/* Of the pixels, at the frame's greatest value. */
+static const double OVEREXPOSED = 0.1;
+
 /* Five standard errors of the correlation between neighbours, which only noise leaves at 0. */
 static const double LEAST_GRAIN = 0.1;
 
@@ -50,16 +53,21 @@ cornu_status cn_level_of_input(cn_step *step, int port, int index, double *level
     return CORNU_OK;
 }
 
-/* The brightest may be a flash, unless it is the first: then the laser went off early. */
+/* The brightest may be a flash, unless it is the first: then the laser went off early. Overexposed
+ * frames are no measure for the others. */
 static cornu_status find_usual(void *usual, const cornu_array *const *frames, size_t count,
                                cn_error *error)
 {
-    (void)error;
     double brightest = -INFINITY, second = -INFINITY;
     for (size_t i = 0; i < count; i++) {
+        cn_exposure exposure = {0};
+        if (frames[i]->shape[CORNU_CHANNELS] == 1)
+            CN_TRY(cn_exposure_of(frames[i], &exposure, error));
+        if (exposure.top_share > OVEREXPOSED)
+            continue;
         const size_t samples = cn_array_frame_bytes(frames[i]) / cn_dtype_size(frames[i]->dtype);
         const double level = level_of(frames[i]->dtype, frames[i]->data, samples);
-        second = fmax(second, i == 0 ? level : fmin(brightest, level));
+        second = fmax(second, isinf(brightest) ? level : fmin(brightest, level));
         brightest = fmax(brightest, level);
     }
     *(double *)usual = second;

@@ -49,10 +49,10 @@ run("Close All");
 
 open(folder + "speckle.tif");
 window = 5;
-run("Cornu Speckle Flow...", "window=&window average=3 per_second");
+run("Cornu Speckle Flow...", "window=&window average=3 beta=1 per_second");
 keep("flow");
 makeOval(10, 6, 30, 20);
-run("Cornu Speckle Flow...", "window=5 average=3 per_second");
+run("Cornu Speckle Flow...", "window=5 average=3 beta=1 per_second");
 keep("flow-oval");
 makeRectangle(10, 6, 30, 20);
 run("Cornu Speckle Contrast...", "selection=crop");
@@ -60,6 +60,22 @@ keep("contrast-cropped");
 run("Cornu Speckle Regions...", "title=[My courses]");
 keepTable("My courses", "courses");
 close("My courses");
+names = newArray("artery", "vein", "both");
+for (i = 0; i < names.length; i++) {
+    makeRectangle(4 + 30 * (i % 2), 6, 20 + 20 * (i == 2), 20);
+    Roi.setName(names[i]);
+    roiManager("add");
+}
+run("Cornu Speckle Regions...", "plot summary title=Managed");
+keepTable("Managed", "managed");
+keepTable("Summary", "managed-summary");
+close("Managed");
+close("Summary");
+roiManager("reset");
+selectImage("speckle-plot");
+Plot.getValues(times, flows);
+File.saveString("flow\n" + String.join(flows, "\n") + "\n", folder + "plotted.csv");
+close();
 close();
 
 run("TIFF Virtual Stack...", "open=[" + folder + "holograms.tif]");

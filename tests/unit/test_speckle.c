@@ -13,6 +13,7 @@ typedef struct scene {
     cn_window_plan plan;
     cn_recipe recipe;
     float *values, *dark;
+    float missing; /* values from here up come as NaN, as after a repair */
 } scene;
 
 /* Noise over the type's whole range, a patch that barely varies at its top, one that is flat there,
@@ -39,7 +40,7 @@ static double defined_contrast(const scene *given, int last_frame, int x, int y)
         for (int row = CN_MAX(y - radius, 0); row <= CN_MIN(y + radius, height - 1); row++)
             for (int at = CN_MAX(x - radius, 0); at <= CN_MIN(x + radius, width - 1); at++) {
                 const double value = given->values[(frame * height + row) * width + at];
-                if (value >= plan->saturation)
+                if (value >= given->missing)
                     return NAN;
                 const double light = value - given->dark[row * width + at], step = light - mean;
                 mean += step / ++count;
@@ -69,6 +70,19 @@ static cn_buffer *upload_frames(cn_arena *arena, const scene *given, int first, 
     return buffer;
 }
 
+static cn_buffer *upload_repaired(cn_arena *arena, const scene *given, int frame)
+{
+    const size_t pixels = (size_t)given->plan.format.width * given->plan.format.height;
+    float *values = malloc(pixels * sizeof *values);
+    for (size_t i = 0; i < pixels; i++) {
+        const float value = given->values[frame * pixels + i];
+        values[i] = value >= given->missing ? NAN : value;
+    }
+    cn_buffer *buffer = cn_arena_upload(arena, values, pixels * sizeof *values);
+    free(values);
+    return buffer;
+}
+
 static void compare_map(const scene *given, int frame, const float *got, double tolerance)
 {
     const cn_image_format format = given->plan.format;
@@ -89,7 +103,7 @@ static void compare(cn_arena *arena, cn_window_plan plan, cn_recipe recipe, doub
     const cn_image_format format = plan.format;
     const int pixels = format.width * format.height;
     scene given = {plan, recipe, calloc((size_t)format.frames * pixels, sizeof(float)),
-                   calloc(pixels, sizeof(float))};
+                   calloc(pixels, sizeof(float)), plan.takes_floats ? 254 : INFINITY};
     uint64_t seed = 5;
     for (int i = 0; i < format.frames * pixels; i++)
         given.values[i] =
@@ -106,6 +120,9 @@ static void compare(cn_arena *arena, cn_window_plan plan, cn_recipe recipe, doub
         cn_buffer *results = cn_arena_buffer(arena, bytes);
         cn_buffer_fill(arena->device, results, 0xbf800000u, bytes); /* -1, as NaN is a result */
         assert_true(cn_windows_are_due(&windows) == (first + 1 >= plan.run));
+        if (plan.takes_floats)
+            cn_windows_run_floats(&windows, upload_repaired(arena, &given, first), recipe, results);
+        else
         assert_ok(cn_windows_run(&windows, upload_frames(arena, &given, first, batch), batch,
                                  recipe, results, &test_error));
         float *got = download(results, bytes);
@@ -119,7 +136,7 @@ static void compare(cn_arena *arena, cn_window_plan plan, cn_recipe recipe, doub
 
 static cn_window_plan plan_for(cornu_dtype dtype, int width, int height, int window, int run)
 {
-    return (cn_window_plan){{dtype, run + 1 + (run > 1), height, width, 1}, window, run, INFINITY};
+    return (cn_window_plan){{dtype, run + 1 + (run > 1), height, width, 1}, window, run};
 }
 
 DEVICE_TEST(integers_are_summed_exactly)
@@ -173,7 +190,7 @@ DEVICE_TEST(corrections_and_masks_apply_on_every_path)
     for (size_t i = 0; i < CN_COUNT(shapes); i++) {
         cn_window_plan plan = plan_for(CORNU_UINT8, 45, 17, shapes[i][0], shapes[i][1]);
         plan.has_dark = true;
-        plan.saturation = 254;
+        plan.takes_floats = true;
         compare(arena, plan, recipe, 1e-3);
     }
 }
@@ -233,7 +250,7 @@ DEVICE_TEST(a_long_mean_does_not_drift)
     cn_mean mean = cn_mean_create(arena, 3, 1);
     for (int i = 0; i < (small_cases_only() ? 10 : 1000); i++)
         cn_mean_add(&mean, buffers[i % 2]);
-    cn_mean_take(&mean, false, buffers[0]);
+    cn_mean_take(&mean, buffers[0]);
     float *got = download(buffers[0], sizeof maps[0]);
     assert_true(fabsf(got[0] - 0.1f) < 2e-8f && fabsf(got[1] - 3) < 5e-7f && isnan(got[2]));
     free(got);

@@ -78,11 +78,13 @@ final class Form {
             help +=
                 ". median takes it from the stack itself, and median:N from the N nearest frames";
         }
+        boolean takesManager = port.name.equals("labels") && ManagerRegions.exist();
+        if (takesManager) titles.add(ManagerRegions.TITLE);
         titles.addAll(
             port.isTable() ? TableWindows.titles() : Arrays.asList(WindowManager.getImageTitles()));
         boolean isMain = port.isTable() && port.isRequired() && port == descriptor.inputs.get(0);
         Option option =
-            new Option(port.name, Option.Kind.WINDOW, isMain ? TableWindows.RESULTS : NONE, help);
+            new Option(port.name, Option.Kind.WINDOW, isMain ? TableWindows.RESULTS : takesManager ? ManagerRegions.TITLE : NONE, help);
         option.isRequired = port.isRequired();
         return option.among(titles);
     }

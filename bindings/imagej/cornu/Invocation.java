@@ -23,6 +23,8 @@ final class Invocation implements AutoCloseable {
     private StackFrames source;
     /** The part of the reference image that the operation sees. */
     private Rectangle referenceWindow = new Rectangle();
+    /** Null unless the ROI Manager gives the labels. */
+    private ManagerRegions regions;
 
     Invocation(Descriptor descriptor, ImagePlus image, Map<String, String> values) {
         this.descriptor = descriptor;
@@ -42,9 +44,14 @@ final class Invocation implements AutoCloseable {
         for (Field port : descriptor.inputs)
             if (port != descriptor.framesInput()) connect(port, values.get(port.name));
         for (Field port : descriptor.outputs)
-            if (port != descriptor.mainOutput() && is(port.name, "true"))
+            if (port != descriptor.mainOutput() && is(port.name, "true") && !isPlot(port))
                 operation.request(port.name);
         operation.check();
+    }
+
+    /** ImageJ draws it from the main table. */
+    private boolean isPlot(Field port) {
+        return port.name.equals("plot") && descriptor.mainOutput().name.equals("courses");
     }
 
     private boolean isLibraryDefault(String name) {
@@ -97,7 +104,10 @@ final class Invocation implements AutoCloseable {
     }
 
     private void connect(Field port, String title) {
-        if (port.name.equals("labels") && title.equals(Form.NONE) && selectionIsRegion()) {
+        if (port.name.equals("labels") && title.equals(ManagerRegions.TITLE)) {
+            if (values.getOrDefault("rectangles", "").isEmpty())
+                regions = new ManagerRegions(image, source.window);
+        } else if (port.name.equals("labels") && title.equals(Form.NONE) && selectionIsRegion()) {
             operation.inputFrames(port.name, frames(selection.asLabels(), StackFrames.Extent.ALL));
         } else if (title.equals(Form.NONE)) {
             if (port.isRequired())
@@ -136,9 +146,22 @@ final class Invocation implements AutoCloseable {
                 + " needs one series of frames; split the hyperstack, or give slices=current");
     }
 
+    private Results compute() {
+        if (regions == null) return operation.run(Invocation::showProgress);
+        List<Results> runs = new ArrayList<>();
+        for (ImagePlus layer : regions.layers) {
+            operation.inputFrames("labels", frames(layer, StackFrames.Extent.ALL));
+            runs.add(operation.run(Invocation::showProgress));
+        }
+        return regions.join(runs);
+    }
+
     /** Nothing is shown or changed until all has been worked out. */
     void run() {
-        Results results = operation.run(Invocation::showProgress);
+        Results results = compute();
+        Field baseline = descriptor.input("baseline");
+        if (baseline != null && !baseline.isTable() && !is(baseline.name, Form.NONE))
+            Baselines.check(WindowManager.getImage(values.get(baseline.name)), results.parameters);
         if (results.images.isEmpty() && results.tables.isEmpty())
             throw new CornuException("there are no results");
         List<String> warnings = new ArrayList<>(results.warnings);
@@ -150,6 +173,8 @@ final class Invocation implements AutoCloseable {
         // The main output comes last, so that its window is the active one.
         for (int i = descriptor.outputs.size() - 1; i >= 0; i--) {
             Field port = descriptor.outputs.get(i);
+            if (isPlot(port) && is(port.name, "true"))
+                CoursePlot.of(results.table(), WindowManager.makeUniqueName(image.getShortTitle() + "-plot")).show();
             if (results.images.containsKey(port.name)) showImage(port, results);
             if (results.tables.containsKey(port.name)) showTable(port, results.table(port.name));
         }

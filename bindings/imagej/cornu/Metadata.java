@@ -9,11 +9,14 @@ final class Metadata {
                         PIXEL = "pixel_um", Z = "z_um", Z_STEP = "z_step_um";
 
     private final Map<String, Double> known = new HashMap<>();
+    /** What a map holds, with its unit; else null. */
+    String quantity;
 
     static Metadata ofArray(long array) {
         Metadata metadata = new Metadata();
         for (String name : new String[] {INTERVAL, EXPOSURE, BIT_DEPTH, PIXEL, Z, Z_STEP})
             metadata.set(name, Native.arrayGet(array, Native.bytes(name)));
+        metadata.quantity = Native.text(Native.arrayQuantity(array));
         return metadata;
     }
 

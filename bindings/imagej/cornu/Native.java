@@ -127,6 +127,7 @@ final class Native {
     /** A direct buffer over the array's own memory. It must not outlive the array. */
     static native ByteBuffer arrayFrame(long context, long array, int frame, int bytes);
     static native double arrayGet(long array, byte[] name);
+    static native byte[] arrayQuantity(long array);
     static native void arraySet(long context, long array, byte[] name, double value);
 
     static native long tableCreate(long context);

@@ -63,6 +63,8 @@ final class ResultImage {
             new ContrastEnhancer().stretchHistogram(image.getProcessor(), SATURATED);
         if (image.getNChannels() > 1) image = new CompositeImage(image, IJ.GRAYSCALE);
         Calibrations.write(planes.metadata, isOnInputGrid() ? source.image : null, image);
+        if (planes.metadata.quantity != null && image.getBitDepth() == 32 && channels() == 1)
+            ColourScale.apply(image, planes.metadata.quantity);
         image.getCalibration().xOrigin -= area.x;
         image.getCalibration().yOrigin -= area.y;
         return image;

@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -73,15 +74,40 @@ public final class Table {
     }
 
     void keepRows(IntPredicate wanted) {
-        int[] kept = IntStream.range(0, rows).filter(wanted).toArray();
-        rows = kept.length;
-        for (Column column : columns.values())
-            for (int row = 0; row < rows; row++) {
-                if (column.type == Type.TEXT)
-                    column.texts[row] = column.texts[kept[row]];
-                else
-                    column.numbers[row] = column.numbers[kept[row]];
-            }
+        arrange(IntStream.range(0, rows).filter(wanted).toArray());
+    }
+
+    /** Rows with equal numbers keep their order. */
+    void sortBy(String name) {
+        double[] keys = numbers(name);
+        arrange(IntStream.range(0, rows)
+                    .boxed()
+                    .sorted(Comparator.comparingDouble(row -> keys[row]))
+                    .mapToInt(row -> row)
+                    .toArray());
+    }
+
+    private void arrange(int[] order) {
+        rows = order.length;
+        for (Column column : columns.values()) {
+            if (column.type == Type.TEXT)
+                column.texts = Arrays.stream(order).mapToObj(i -> column.texts[i]).toArray(String[]::new);
+            else
+                column.numbers = Arrays.stream(order).mapToDouble(i -> column.numbers[i]).toArray();
+        }
+    }
+
+    /** The other table has the same columns. */
+    void append(Table other) {
+        int first = rows;
+        rows += other.rows;
+        other.columns.forEach((name, added) -> {
+            Column column = column(name, added.type);
+            if (added.type == Type.TEXT)
+                System.arraycopy(added.texts, 0, column.texts, first, other.rows);
+            else
+                System.arraycopy(added.numbers, 0, column.numbers, first, other.rows);
+        });
     }
 
     /** Appends the rows of a native table, and releases it. */

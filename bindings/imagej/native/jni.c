@@ -113,6 +113,11 @@ static jdouble array_get(CALLER, jlong array, jbyteArray name)
     return value;
 }
 
+static jbyteArray array_quantity(CALLER, jlong array)
+{
+    return to_java(env, cornu_array_quantity(pointer(array)));
+}
+
 static void array_set(CALLER, jlong context, jlong array, jbyteArray name, jdouble value)
 {
     char *text = borrow(env, name);
@@ -203,6 +208,7 @@ static const JNINativeMethod methods[] = {
     {"arrayExtent", "(JI)I", array_extent},
     {"arrayFrame", "(JJII)Ljava/nio/ByteBuffer;", array_frame},
     {"arrayGet", "(J[B)D", array_get},
+    {"arrayQuantity", "(J)[B", array_quantity},
     {"arraySet", "(JJ[BD)V", array_set},
     {"tableCreate", "(J)J", table_create},
     {"tableRelease", "(J)V", table_release},
