@@ -37,7 +37,7 @@ cornu mark "$folder/hologram.png" --particles "$folder/particles.csv" --pixel 0.
 
 printf '\n5. Simulate laser speckle on a vessel, and map its blood flow.\n'
 cornu speckle simulate --tau 1ms --vessel-tau 100us -o "$folder/speckle.tif"
-cornu speckle flow "$folder/speckle.tif" --average all --per-second -o "$folder/flow.png"
+cornu speckle flow "$folder/speckle.tif" --average all --beta 1 --per-second -o "$folder/flow.png"
 
 printf '\nLook at %s and %s, and open %s in a browser.\n' \
     "$folder/marked.png" "$folder/flow.png" "$folder/report.html"

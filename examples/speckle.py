@@ -11,7 +11,8 @@ import cornu
 frames = cornu.speckle.simulate(
     tau="500us", vessel_tau="50us", exposure="5ms", count=10, size=(160, 120)
 )
-flow = cornu.speckle.flow(frames, window=7, average="all", per_second=True, exposure="5ms")[0]
+# Simulated speckle has a beta of 1. For a camera, give calibration="setup.json" in its place.
+flow = cornu.speckle.flow(frames, average="all", beta=1, per_second=True, exposure="5ms")[0]
 
 tissue, vessel = np.nanmedian(flow), np.nanpercentile(flow, 95)
 print(f"Flow, as 1/tau: {tissue:.0f}/s in the tissue and {vessel:.0f}/s in the vessel")

@@ -13,11 +13,16 @@ MODELS = {
 }
 
 
-def contrast(frames, window, lost=1):
-    """Of all the frames together, in windows that shrink at the border."""
+def samples(frames, window):
+    """Frame, row, column, and the window's two axes. Places outside the frame are NaN."""
     radius = window // 2
     padded = np.pad(frames.astype("f8"), [(0, 0), *[(radius, radius)] * 2], constant_values=np.nan)
-    views = np.lib.stride_tricks.sliding_window_view(padded, (window, window), (1, 2))
+    return np.lib.stride_tricks.sliding_window_view(padded, (window, window), (1, 2))
+
+
+def contrast(frames, window, lost=1):
+    """Of all the frames together, in windows that shrink at the border."""
+    views = samples(frames, window)
     return np.nanstd(views, (0, 3, 4), ddof=lost) / np.nanmean(views, (0, 3, 4))
 
 

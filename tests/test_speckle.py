@@ -93,14 +93,31 @@ def test_a_run_is_one_cuboid(maps, frames, dtype):
     np.testing.assert_allclose(got, wanted, rtol=2e-6)
 
 
-def test_means_are_of_contrast_unless_told_otherwise(maps, frames, device, tmp_path):
+def test_an_index_takes_means_of_contrast_unless_told_otherwise(maps, frames, device, tmp_path):
     groups = np.array([speckles.contrast(frame[None], 7) for frame in frames[:8]]).reshape(2, 4, -1)
-    got = maps("flow", frames, "--average 4 --beta 0.64", device).reshape(2, -1)
-    np.testing.assert_allclose(got, speckles.flow(groups.mean(1) / 0.8), rtol=2e-6)
+    got = maps("flow", frames, "--average 4", device).reshape(2, -1)
+    np.testing.assert_allclose(got, speckles.flow(groups.mean(1)), rtol=2e-6)
     recorded = json.loads((tmp_path / "out.npy.json").read_text())["parameters"]
     assert (recorded["divisor"], recorded["averaged"]) == ("n-1", "contrast")
-    got = maps("flow", frames, "--average 4 --averaged flow --per-second --exposure 5ms", device)
-    np.testing.assert_allclose(got.reshape(2, -1), speckles.flow(groups).mean(1) / 0.005, rtol=2e-6)
+    assert recorded["beta"] == "uncalibrated"
+    flags = "--average 4 --averaged flow --beta 0.64 --per-second --exposure 5ms"
+    wanted = speckles.flow(groups / 0.8).mean(1) / 0.005
+    np.testing.assert_allclose(maps("flow", frames, flags, device).reshape(2, -1), wanted, 2e-6)
+
+
+@pytest.mark.parametrize(("dtype", "window", "run"), [("u2", 7, 1), ("u2", 1, 4), ("f4", 3, 4)])
+def test_with_beta_means_are_of_moments(maps, frames, device, dtype, window, run):
+    flags = f"--window {window} --temporal {run} --average all --beta 0.8 --gain 2 --dark 50"
+    got = maps("flow", frames.astype(dtype), flags, device)[0]
+    runs = [speckles.samples(frames[i : i + run] - 50.0, window) for i in range(10 - run)]
+    axes = (0, 3, 4)
+    means, variances = (np.array([f(r, axes) for r in runs]) for f in (np.nanmean, np.nanvar))
+    count = np.isfinite(runs[0]).sum(axes)
+    variance = variances.mean(0) * count / (count - 1)
+    square = (means**2).mean(0) - variance / count
+    contrast = np.sqrt((variance - 2 * means.mean(0)).clip(1e-9) / square / 0.8)
+    clear = contrast > 0.05
+    np.testing.assert_allclose(got[clear], speckles.flow(contrast)[clear], rtol=2e-5)
 
 
 def test_a_dark_frame_is_subtracted(maps, frames, device, tmp_path):
@@ -116,7 +133,7 @@ def test_saturated_regions_are_masked_under_a_dark_frame(maps, frames, device, t
     np.save(tmp_path / "dark.npy", np.random.default_rng(2).uniform(90, 110, frame.shape))
     got = maps("flow", frame, "--dark dark.npy", device)[0]
     assert np.isnan(got[:10, :10]).all()
-    assert np.isfinite(got[10:]).all()
+    assert np.isfinite(got[16:]).all() and np.isfinite(got[:, 16:]).all()
 
 
 def test_black_flat_saturated_and_dim_regions_have_their_values(maps, frames, device):
@@ -125,13 +142,15 @@ def test_black_flat_saturated_and_dim_regions_have_their_values(maps, frames, de
     frame[0, 12:19, :7] //= 20
     frame[0, 15, 30] = 65535
     black, flat, saturated, dim, hot = (0, 3, 3), (0, 3, 10), (0, 3, 17), (0, 15, 3), (0, 15, 30)
-    contrast, flow = maps("contrast", frame, "", device), maps("flow", frame, "", device)
+    contrast, flow = maps("contrast", frame, "", device), maps("flow", frame, "--no-repair", device)
     assert np.isnan(contrast[black]) and contrast[flat] == contrast[saturated] == 0
     assert np.isnan([flow[black], flow[flat], flow[saturated]]).all()
     assert contrast[hot] > 1 and flow[hot] == 0 and flow[dim] > 0
-    masked = maps("contrast", frame, "--saturation 65535 --min-intensity 100", device)
-    assert np.isnan([masked[black], masked[saturated], masked[dim], masked[0, 12, 27]]).all()
-    assert masked[flat] == 0 and masked[0, 11, 26] == pytest.approx(contrast[0, 11, 26])
+    masked = maps("contrast", frame, "--min-intensity 100", device)
+    assert np.isnan([masked[black], masked[dim]]).all() and masked[flat] == 0
+    repaired = maps("contrast", frame, "--saturation 65535", device)
+    assert np.isnan([repaired[saturated], repaired[hot], repaired[0, 12, 27]]).all()
+    assert repaired[0, 19, 26] == pytest.approx(contrast[0, 19, 26])
 
 
 def test_maps_relate_to_a_baseline(maps, frames, device, tmp_path):
@@ -158,7 +177,15 @@ def test_threads_do_not_change_a_bit(maps):
         ("--temporal 10", 1, "too few frames; a map takes 10, and the input has 9"),
         ("--temporal 5 --average 6", 1, "too few frames; a map takes 10"),
         ("--average some", 2, "neither all nor a number"),
-        ("--per-second", 2, "exposure: per-second needs it"),
+        ("--per-second --beta 1", 2, "exposure: per-second needs it"),
+        ("--per-second --exposure 5ms", 2, "only an index"),
+        ("--static-share 0.2", 2, "needs a calibration, or beta"),
+        ("--beta 1 --static-share 20%", 2, "neither auto nor a share"),
+        ("--beta 1 --static-share auto --temporal 3", 2, "does not see static speckle"),
+        ("--register", 2, "the frame is 36x23"),
+        ("--shifts s.csv", 2, "only where register"),
+        ("--from-contrast", 1, "whole numbers, not K"),
+        ("--calibration {}", 1, "not a file that `cornu speckle calibrate` wrote"),
         ("--baseline-period 0s:1s", 2, "has no times"),
         ("--baseline-frames 5", 2, "not a period"),
         ("--baseline-frames 0:9", 1, "no map comes after the period"),

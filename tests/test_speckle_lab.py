@@ -18,7 +18,7 @@ def speckle(cornu):
 @pytest.mark.parametrize("tau_us", [25, 250, 2500])
 def test_flow_recovers_tau(speckle, tmp_path, tau_us, device):
     speckle(f"simulate --tau {tau_us}us --size 64x64 --count 6 --device {device} -o in.tif")
-    speckle(f"flow in.tif --average all --per-second --device {device} -o flow.npy")
+    speckle(f"flow in.tif --average all --beta 1 --per-second --device {device} -o flow.npy")
     found_us = 1e6 / np.median(np.load(tmp_path / "flow.npy"))
     print(f"flow: {found_us / tau_us - 1:+.1%}")
     assert found_us == pytest.approx(tau_us, rel=0.05)
@@ -38,13 +38,13 @@ def test_mesi_recovers_tau_under_still_tissue(speckle, tmp_path, tau_us):
 
 @pytest.mark.parametrize(("beta", "noise"), [("auto", 0), ("0.4", 0.002)])
 def test_mesi_inverts_its_model(speckle, tmp_path, device, beta, noise):
-    """Each 3x3 tile has exactly the model's contrast."""
+    """Each 3x3 tile has exactly the moments that nine independent pixels give on average."""
     tau, rho = np.meshgrid(np.geomspace(2e-5, 2e-3, 9), [0.5, 0.7, 0.9, 1])
     x = np.array([10e-6, 30e-6, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2])[:, None, None] / tau
     blur = speckles.MODELS["bandyopadhyay"]
     squares = 0.4 * (rho**2 * blur(x) + 2 * rho * (1 - rho) * blur(x / 2) + (1 - rho) ** 2) + noise
     tile = np.array([[1, -1, 1], [-1, 0, -1], [1, -1, 1]])
-    frames = (1 + np.kron(np.sqrt(squares), tile)).astype("f4")
+    frames = (1 + np.kron(np.sqrt(squares / (1 + squares / 9)), tile)).astype("f4")
     frames[3, :3, :3] = 0
     np.save(tmp_path / "in.npy", frames.repeat(2, 0))
     flags = f"--exposures {EXPOSURES} --repeats 2 --window 3 --beta {beta} --device {device}"
@@ -67,7 +67,7 @@ def test_mesi_needs_enough_exposures_and_frames(speckle):
 
 def test_the_noise_correction_undoes_the_camera(speckle):
     speckle("simulate --tau 100us --size 64x64 --level 0.05 --gain 2 --read-noise 8 -o in.tif")
-    flags = "regions in.tif --average all --per-second"
+    flags = "regions in.tif --average all --beta 1 --per-second"
     noisy = read_table(speckle(flags).stdout)["flow_per_s"][0]
     clean = read_table(speckle(f"{flags} --gain 2 --dark-variance 64.08").stdout)["flow_per_s"][0]
     assert noisy < 7000 and clean == pytest.approx(10000, rel=0.05)
@@ -87,34 +87,35 @@ def test_check_measures_a_still_target(speckle, device):
         [3, 3], abs=0.1
     )
     assert (values["full_scale"], values["saturated_share"]) == (4095, 0)
-    assert all(text == "" or text.startswith(("Good", "Give")) for text in advice.values())
+    assert all(text == "" or text.startswith("Good") for text in advice.values())
 
 
 @pytest.mark.parametrize(("size", "window"), [(2, 7), (3, 5), (4, 7)])
-def test_flow_with_the_checked_beta_recovers_tau_of_large_speckles(speckle, size, window):
-    """At T/tau = 25. The manual says how it errs at shorter exposures."""
+def test_flow_with_the_calibration_recovers_tau_of_large_speckles(speckle, size, window):
     scene = f"--speckle-size {size} --beta 0.6 --level 0.05 --size 256x256"
     speckle(f"simulate {scene} --rho 0 --tau 1s --count 1 -o still.tif")
     speckle(f"simulate {scene} --tau 200us --count 2 --seed 1 -o in.tif")
-    values, _ = findings(speckle(f"check still.tif --window {window}"))
-    flags = f"--window {window} --beta {values['window_beta']} --average all --per-second"
+    speckle("calibrate still.tif -o setup.json")
+    flags = f"--window {window} --calibration setup.json --average all --per-second"
     flow = read_table(speckle(f"regions in.tif {flags}").stdout)["flow_per_s"][0]
     print(f"speckles of {size}, window {window}: {flow / 5000 - 1:+.1%}")
     assert flow == pytest.approx(5000, rel=0.05)
 
 
-def test_likely_mistakes_get_a_warning(speckle, device):
+def test_likely_mistakes_get_a_warning(speckle, tmp_path, device):
+    np.save(tmp_path / "foreign.npy", np.full((48, 48), 2000, "f4"))
     exposures = "50us,500us,2ms,10ms"
     speckle("simulate --size 48x48 --count 4 -o in.tif")
-    speckle("simulate --size 48x48 --count 1 --level 0.6 -o bright.tif")
+    speckle("simulate --size 48x48 --count 1 --level 0.5 -o bright.tif")
     speckle(f"simulate --size 24x24 --count 3 --level 0.05 --exposure {exposures} -o mesi.tif")
     warnings = {
-        "flow in.tif --average all --per-second -o rest.tif": None,
-        "flow in.tif --baseline rest.tif --per-second -o o.tif": None,
-        "flow in.tif --baseline rest.tif -o o.tif": "baseline: flow is about 0.00",
+        "flow in.tif --average all -o rest.tif": None,
+        "flow in.tif --baseline rest.tif -o o.tif": None,
+        "flow in.tif --baseline foreign.npy -o o.tif": "baseline: flow is about 0.00",
         "flow in.tif --beta 0.02 -o o.tif": "beta is too low",
         "flow in.tif --gain 500 -o o.tif": "first map is NaN",
         "flow bright.tif -o o.tif": "clipped at 4095",
+        "contrast bright.tif -o o.tif": "clipped at 4095",
         "regions in.tif --baseline-period 0s:30s": "no map comes after the period",
         f"mesi mesi.tif --exposures {exposures} -o o.tif": None,
         "mesi mesi.tif --exposures 10ms,2ms,500us,50us -o o.tif": "check the list",
@@ -127,9 +128,9 @@ def test_likely_mistakes_get_a_warning(speckle, device):
 
 
 def test_check_advises_on_a_poor_set_up(speckle, tmp_path):
-    speckle("simulate --tau 1ms --level 0.6 --bits 8 --size 80x80 --count 3 -o a.npy")
+    speckle("simulate --tau 1ms --level 0.4 --bits 8 --size 80x80 --count 3 -o a.npy")
     values, advice = findings(speckle("check a.npy"))
-    assert values["saturated_share"] == pytest.approx((np.load(tmp_path / "a.npy") == 255).mean())
+    assert values["saturated_share"] == pytest.approx((np.load(tmp_path / "a.npy") >= 254).mean())
     assert "less light" in advice["saturated_share"]
     assert "aperture" in advice["speckle_width_px"] and "steady" in advice["frame_correlation"]
 

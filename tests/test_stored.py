@@ -106,7 +106,8 @@ def test_a_stereo_profile(cornu):
 
 @pytest.mark.parametrize("flow", sorted(path.name for path in STORED.glob("examples/*.json")))
 def test_the_example_flows(cornu, tmp_path, flow):
-    assert cornu("run", f"examples/{flow}").stderr == ""
+    warnings = cornu("run", f"examples/{flow}").stderr.splitlines()
+    assert ["beta is taken to be 1" in line for line in warnings] == [True] * ("speckle" in flow)
     nodes = json.loads((STORED / "examples" / flow).read_text())["nodes"].values()
     written = [node["parameters"]["path"] for node in nodes if node["type"] == "write"]
     assert written and all((tmp_path / "examples" / name).stat().st_size for name in written)
@@ -118,7 +119,9 @@ def test_the_example_flows(cornu, tmp_path, flow):
 )
 def test_the_python_examples(script, printed):
     environment = {**os.environ, "PYTHONPATH": str(ROOT / "bindings/python")}
-    words = [sys.executable, f"examples/{script}"]
+    # The upgrade step of CHANGELOG.md.
+    text = (STORED / "examples" / script).read_text().replace("per_second=", "beta=1, per_second=")
+    words = [sys.executable, "-c", text]
     assert re.search(printed, subprocess.check_output(words, env=environment, text=True))
 
 

@@ -41,6 +41,7 @@ def look(cornu, tmp_path):
 
     def look_at(name, status=0):
         flags = ["--channel=grey", "--window=3", "--rectangles=4,4,8,8", "--device=cpu"]
+        flags.append("--allow-lossy")
         cornu("speckle", "regions", name, *flags, "-o", "out.csv", status=status)
         table = read_table(tmp_path / "out.csv")
         skipped = json.loads((tmp_path / "out.csv.json").read_text())["skipped"]

@@ -23,7 +23,7 @@ typedef struct fitter {
     size_t repeats, average, frames_taken, maps_given;
     cn_frame_metadata metadata; /* of the first frame in the means */
     cn_mean means[CN_MOST_EXPOSURES];
-    cn_buffer *moments, *map, *exposures, *squares, *scales, *state, *rival;
+    cn_buffer *moments, *map, *exposures, *squares, *floors, *scales, *state, *rival;
 } fitter;
 
 static cornu_status check(cn_step *step)
@@ -86,6 +86,7 @@ static cornu_status prepare(cn_step *step, void *state)
     self->map = cn_arena_buffer(&step->arena, map_bytes(self));
     self->squares = cn_arena_buffer(&step->arena, exposures.count * map_bytes(self));
     self->scales = cn_arena_buffer(&step->arena, exposures.count * map_bytes(self));
+    self->floors = cn_arena_buffer(&step->arena, exposures.count * map_bytes(self));
     self->rival = cn_arena_buffer(&step->arena, CN_FIT_PLANES * map_bytes(self));
     self->state = cn_arena_buffer(&step->arena, CN_FIT_PLANES * map_bytes(self));
     return CORNU_OK;
@@ -119,12 +120,14 @@ static cornu_status take_squares(cn_step *step, fitter *self)
 {
     const cn_mesi_fit fit = self->fit;
     const bool may_warn = self->maps_given == 0 && self->meter.may_warn;
+    const cn_recipe recipe = self->meter.method.recipe;
     cn_glance shortest = {0}, longest = {0};
     for (int i = 0; i < fit.exposures; i++) {
         cn_mean_take(&self->means[i], self->moments);
         cn_meter_finish(&self->meter, step->device, self->moments, self->map);
         cn_buffer_copy(step->device, self->squares, i * map_bytes(self), self->map, 0,
                        map_bytes(self));
+        cn_launch_mesi_scale(step->device, (cn_grid){fit.width, fit.height}, fit, recipe.gain, recipe.dark_variance, self->moments, i, self->squares, self->floors, self->scales);
         if (may_warn && (i == self->shortest || i == self->longest))
             CN_TRY(cn_glance_at(step, self->map, fit.width, fit.height,
                                 i == self->shortest ? &shortest : &longest));
@@ -143,7 +146,6 @@ static void run_fit(cn_device *device, fitter *self)
 {
     const cn_mesi_fit fit = self->fit;
     const cn_grid grid = {fit.width, fit.height};
-    cn_buffer_copy(device, self->scales, 0, self->squares, 0, fit.exposures * map_bytes(self));
     search(device, self, 1, self->state);
     descend(device, self, fit, STEPS, self->state);
     search(device, self, 0.3f, self->rival);
@@ -151,7 +153,7 @@ static void run_fit(cn_device *device, fitter *self)
     cn_launch_mesi_keep_better(device, grid, fit, 1, self->rival, self->state);
 
     cn_launch_mesi_rescale(device, (cn_grid){fit.width, fit.height, fit.exposures}, fit,
-                           self->exposures, self->state, self->scales);
+                           self->exposures, self->state, self->floors, self->scales);
     cn_launch_mesi_restart(device, grid, fit, self->state);
     descend(device, self, fit, LAST_STEPS, self->state);
 

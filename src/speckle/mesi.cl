@@ -2,6 +2,7 @@
  * Either beta or noise is held: with both free, rates far apart fit to within 0.1%.
  * Residuals are relative, as the error of K^2 is: to `scales`, which has a plane for each exposure. */
 #include "speckle/mesi_fit.h"
+#include "speckle/moments_plan.h"
 #include "speckle/static_model.clh"
 #include "speckle/stretch.clh"
 
@@ -180,10 +181,22 @@ ITEM_KERNEL void mesi_step(item_id item, cn_mesi_fit fit, GLOBAL const float *sq
     }
 }
 
+/* The error of K^2 grows with the camera's noise that was taken out of it, the floor. */
+ITEM_KERNEL void mesi_scale(item_id item, cn_mesi_fit fit, float gain, float dark_variance,
+                            GLOBAL const float *moments, int exposure, GLOBAL const float *squares,
+                            GLOBAL float *floors, GLOBAL float *scales)
+{
+    const size_t plane = (size_t)fit.width * fit.height, pixel = (size_t)item.y * fit.width + item.x;
+    const float square = moments[CN_SQUARE_PLANE * plane + pixel];
+    const float noise = (gain * sqrtf(fabsf(square)) + dark_variance) / square;
+    floors[exposure * plane + pixel] = noise;
+    scales[exposure * plane + pixel] = squares[exposure * plane + pixel] + noise;
+}
+
 /* Relative to the measured values, a low one would count for more than a high one, and raise the
  * rate. So the scales become the model's values; item.z is the exposure. */
 ITEM_KERNEL void mesi_rescale(item_id item, cn_mesi_fit fit, GLOBAL const float *exposures,
-                              GLOBAL const float *state, GLOBAL float *scales)
+                              GLOBAL const float *state, GLOBAL const float *floors, GLOBAL float *scales)
 {
     const size_t plane = (size_t)fit.width * fit.height, pixel = (size_t)item.y * fit.width + item.x;
     float best[CN_UNKNOWNS], slopes[CN_UNKNOWNS];
@@ -191,7 +204,7 @@ ITEM_KERNEL void mesi_rescale(item_id item, cn_mesi_fit fit, GLOBAL const float 
     for (int i = 0; i < CN_UNKNOWNS; i++)
         best[i] = state[i * plane + pixel];
     const float model = -linearise(best, exposures[item.z], 0, 1, slopes);
-    scales[item.z * plane + pixel] = chosen(state[CN_COST * plane + pixel] < CN_UNFITTED, model, NO_RESULT);
+    scales[item.z * plane + pixel] = chosen(state[CN_COST * plane + pixel] < CN_UNFITTED, model + floors[item.z * plane + pixel], NO_RESULT);
 }
 
 /* The next step then starts from the best values, and forgets their cost. */

@@ -37,7 +37,7 @@ void cn_motion_watch_release(cn_motion_watch *watch)
     free(watch->changes);
 }
 
-/* At a place in pixels; NaN outside the bins. */
+/* K^2 at a place in pixels; NaN outside the bins. */
 static double square_at(const float *bins, const cn_binned_maps *maps, double x, double y)
 {
     const double u = (x + 0.5) / maps->bin - 0.5, v = (y + 0.5) / maps->bin - 0.5;
@@ -45,8 +45,9 @@ static double square_at(const float *bins, const cn_binned_maps *maps, double x,
         return NAN;
     const float *top = bins + (size_t)v * (size_t)maps->width + (size_t)u, *bottom = top + maps->width;
     const double across = u - (int)u, below = v - (int)v;
-    return (1 - below) * ((1 - across) * top[0] * top[0] + across * top[1] * top[1]) +
-           below * ((1 - across) * bottom[0] * bottom[0] + across * bottom[1] * bottom[1]);
+    const double root = (1 - below) * (top[0] + across * (top[1] - top[0])) +
+                        below * (bottom[0] + across * (bottom[1] - bottom[0]));
+    return root * root * root * root;
 }
 
 static void sum_changes(cn_motion_watch *watch, const cn_registration *registration,

@@ -4,7 +4,7 @@
 #include "speckle/recipe.h"
 #include "speckle/stretch.clh"
 
-/* Whatever the maps hold, the bins hold about K, whose noise is the most even. */
+/* Whatever the maps hold, the bins hold about the root of K, whose noise is nearly even. */
 FUNCTION void bin_to_contrast(item_id item, cn_binning binning, int bin, GLOBAL const float *planes,
                               GLOBAL float *bins)
 {
@@ -27,7 +27,7 @@ FUNCTION void bin_to_contrast(item_id item, cn_binning binning, int bin, GLOBAL 
                            ((item.x + 1) * bin + binning.margin <= binning.map_width) &
                            ((item.y + 1) * bin + binning.margin <= binning.map_height);
     bins[(size_t)item.y * binning.width + item.x] =
-        chosen(is_inside & (square == square), sqrtf(fminf(fmaxf(square, 0.0f), 2.0f)), NO_RESULT);
+        chosen(is_inside & (square == square), sqrtf(sqrtf(fminf(fmaxf(square, 0.0f), 2.0f))), NO_RESULT);
 }
 
 ITEM_KERNEL void bin_maps_by_2(item_id item, cn_binning binning, GLOBAL const float *planes,

@@ -6,8 +6,12 @@
 #define AT_PEAK 0.995f
 #define NEAR_PEAK 0.98f
 
+/* Of the light at the clip level: the band below it whose pixels count as bright. */
+#define BAND 0.1f
+
 #define NEIGHBOURHOOD 2 /* tiles to each side */
-#define HALO 3          /* pixels round a glint that go with it */
+#define HALO 6          /* pixels round a glint that go with it */
+#define HOT_PIXELS 2    /* so few are no glint, and have no halo */
 
 FUNCTION float pixel_at(GLOBAL const uint8_t *pixels, int pixel_bytes, size_t index)
 {
@@ -101,7 +105,7 @@ FUNCTION void measure_tile(item_id item, cn_tiling tiling, GLOBAL const uint8_t 
     const float shift = sums[0] / CN_TILE_PIXELS;
     const float variance = fabsf(squares[0] / CN_TILE_PIXELS - shift * shift);
     const cn_tile tile = {pivot + shift, variance, least[0], greatest[0],
-                          quantile(pivot + shift, variance, least[0], 6), 0};
+                          quantile(pivot + shift, variance, least[0], 6), 0, 0};
     tiles[tile_index(tiling, item.x, item.y, item.z)] = tile;
 }
 
@@ -143,10 +147,11 @@ ITEM_KERNEL void screen_count(item_id item, cn_tiling tiling, GLOBAL const uint8
     const float peak = float_from_bits(found[CN_PEAK_BITS]);
     const float top = tiling.saturation > 0 ? tiling.saturation : AT_PEAK * peak;
     const float below = tiling.saturation > 0 ? top : NEAR_PEAK * peak;
-    if (!(peak > 0 && tile->greatest >= below))
+    const float bright = top - BAND * (top - tiling.black);
+    if (!(peak > 0 && tile->greatest >= fminf(bright, below)))
         return;
     const size_t first = first_pixel(tiling, item);
-    uint32_t at_top = 0, from_below = 0;
+    uint32_t at_top = 0, from_below = 0, from_bright = 0;
     for (int y = 0; y < CN_TILE; y++) {
         float row[CN_TILE];
         load_row(pixels, tiling.pixel_bytes, tiling, first + (size_t)y * tiling.width, row);
@@ -154,9 +159,13 @@ ITEM_KERNEL void screen_count(item_id item, cn_tiling tiling, GLOBAL const uint8
         for (int x = 0; x < CN_TILE; x++) {
             at_top += row[x] >= top;
             from_below += row[x] >= below;
+            from_bright += row[x] >= bright;
         }
     }
     tile->clipped = (float)at_top;
+    tile->bright = (float)(from_bright - at_top);
+    if (from_below == 0)
+        return;
     atomic_add_u32(found + CN_AT_PEAK, at_top);
     if (tile->least < 0.9f * peak) {
         atomic_add_u32(found + CN_PILED, at_top);
@@ -200,10 +209,10 @@ FUNCTION bool stands_out(cn_tiling tiling, GLOBAL const cn_tile *tiles, item_id 
 FUNCTION cn_tile surroundings(cn_tiling tiling, GLOBAL const cn_tile *tiles, item_id item,
                               float level)
 {
-    cn_tile mean = {0, 0, 0, 0, 0, 0};
+    cn_tile mean = {0, 0, 0, 0, 0, 0, 0};
     float count = 0, most = CN_NO_LEVEL;
     for (int pass = 0; pass < 2; pass++) {
-        cn_tile sum = {0, 0, 0, 0, 0, 0};
+        cn_tile sum = {0, 0, 0, 0, 0, 0, 0};
         float inverses = 0;
         count = 0;
         for (int y = max(item.y - NEIGHBOURHOOD, 0);
@@ -212,7 +221,7 @@ FUNCTION cn_tile surroundings(cn_tiling tiling, GLOBAL const cn_tile *tiles, ite
                  x <= min(item.x + NEIGHBOURHOOD, tiling.columns - 1); x++) {
                 const cn_tile other = tiles[tile_index(tiling, x, y, item.z)];
                 const bool is_lost = level < CN_NO_LEVEL && 4 * other.clipped > CN_TILE_PIXELS;
-                if (is_lost || !(other.variance > 0 && other.variance < most))
+                if (is_lost || (x == item.x && y == item.y) || !(other.variance > 0 && other.variance < most))
                     continue;
                 count++;
                 inverses += 1 / other.variance;
@@ -220,6 +229,7 @@ FUNCTION cn_tile surroundings(cn_tiling tiling, GLOBAL const cn_tile *tiles, ite
                 sum.variance += other.variance;
                 sum.least += other.least;
                 sum.clipped += other.clipped;
+                sum.bright += other.bright;
             }
         if (count == 0)
             return sum;
@@ -230,24 +240,38 @@ FUNCTION cn_tile surroundings(cn_tiling tiling, GLOBAL const cn_tile *tiles, ite
     mean.variance /= count;
     mean.least /= count;
     mean.clipped /= count;
+    mean.bright /= count;
     return mean;
 }
 
-/* The value that gives clipped pixels the variance that they had. Their mean excess is that of a
- * gamma distribution's tail, and makes the measured variance good in turn. */
+/* The mean excess over `level` of a gamma distribution, from its continued fraction. */
+FUNCTION float gamma_excess(float mean, float variance, float level)
+{
+    const float scale = variance / mean, more = fmaxf(mean / scale - 1, 0.0f);
+    const float gap = level / scale - more + 2;
+    return scale * (1 + 2 * more / (gap + sqrtf(gap * gap + 7 * more)));
+}
+
+/* The value that gives clipped pixels the variance that they had. Speckle of high contrast has a
+ * longer tail than a gamma distribution, so there the ratio of bright to clipped pixels corrects
+ * their mean excess; a share of a pixel at the gamma's ratio steadies it. */
 FUNCTION float stand_in(cn_tile around, float level, float black)
 {
-    const float share = around.clipped / CN_TILE_PIXELS, top = level - black;
+    const float share = around.clipped / CN_TILE_PIXELS, top = level - black, band = BAND * top;
     float mean = around.mean - black, variance = around.variance, excess = 0;
     for (int i = 0; i < 3; i++) {
-        const float scale = variance / mean, shape = fmaxf(mean / scale, 1.0f);
-        const float gap = top / scale - shape + 3;
-        excess = scale * (1 + 2 * (shape - 1) / (gap + sqrtf(gap * gap + 7 * (shape - 1))));
+        excess = gamma_excess(mean, variance, top);
         mean = around.mean - black + share * excess;
-        variance = around.variance + share * excess * (2 * (top - mean) + 1.8f * excess);
+        variance = around.variance + share * excess * (2 * (top - mean) + 2 * excess);
     }
-    const float above = top - mean + excess;
-    const float value = black + mean + sqrtf(above * above + 0.8f * excess * excess);
+    const float fall = band / gamma_excess(mean, variance, top - band / 2 - excess);
+    if (fall < 1.5f) {
+        const float steadying = 0.2f;
+        const float ratio = (around.bright + steadying * (expf(fall) - 1)) / (around.clipped + steadying);
+        excess *= fminf(fmaxf(fall / logf(1 + ratio), 0.5f), 2.0f);
+    }
+    const float above = top - mean + excess, spread = fminf(0.8f + 0.4f * sqrtf(variance) / mean, 1.0f);
+    const float value = black + mean + sqrtf(above * above + spread * excess * excess);
     return value > level && value < 2 * level ? value : level;
 }
 
@@ -265,11 +289,10 @@ ITEM_KERNEL void screen_judge(item_id item, cn_tiling tiling, GLOBAL const cn_ti
     if (clipped > 0 || is_odd) {
         const cn_tile around = surroundings(tiling, tiles, item, level);
         const bool is_known = around.variance > 0;
+        const float usual = is_known ? quantile(around.mean, around.variance, around.least, 4.7f) : level;
         /* Many clipped pixels together are less likely to be speckle than one. */
-        const float usual = is_known ? quantile(around.mean, around.variance, around.least,
-                                                clipped >= 10 ? 3.3f : 4.7f)
-                                     : level;
-        if (is_lost || is_odd || usual < level)
+        const float score = clipped >= 10 ? 3.3f : clipped >= 3 ? 4.4f : 4.7f;
+        if (is_lost || is_odd || (is_known && quantile(around.mean, around.variance, around.least, score) < level))
             remedy.glint = fminf(usual, level);
         else
             remedy.stand_in = is_known ? stand_in(around, level, tiling.black) : level;
@@ -304,12 +327,16 @@ ITEM_KERNEL void screen_copy(item_id item, cn_tiling tiling, GLOBAL const uint8_
 FUNCTION uint32_t near_glint(cn_tiling tiling, GLOBAL const uint8_t *pixels, size_t first, int left,
                              int y, float glint)
 {
-    uint32_t bits = 0;
+    uint64_t near = 0, own = 0;
+    int count = 0;
     for (int row = max(y - HALO, 0); row <= min(y + HALO, tiling.height - 1); row++)
         for (int x = max(left - HALO, 0); x < min(left + CN_TILE + HALO, tiling.width); x++)
-            if (pixel_at(pixels, tiling.pixel_bytes, first + (size_t)row * tiling.width + x) >= glint)
-                bits |= ((2u << 2 * HALO) - 1) << (x - left + HALO);
-    return bits >> 2 * HALO;
+            if (pixel_at(pixels, tiling.pixel_bytes, first + (size_t)row * tiling.width + x) >= glint) {
+                near |= (((uint64_t)2 << 2 * HALO) - 1) << (x - left + HALO);
+                own |= (uint64_t)(row == y) << (x - left + 2 * HALO);
+                count++;
+            }
+    return (uint32_t)((count > HOT_PIXELS ? near : own) >> 2 * HALO);
 }
 
 /* An item is one row of a tile. A glint's rim may lie in the next tile. */

@@ -15,6 +15,7 @@ typedef struct cn_tile {
     float mean, variance, least, greatest;
     float reach;   /* what speckle like this tile's next to never exceeds */
     float clipped; /* pixels at the top of the frame's values */
+    float bright;  /* and those just below, which tell how the speckle's tail falls */
 } cn_tile;
 
 typedef struct cn_remedy {
