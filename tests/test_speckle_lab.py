@@ -106,7 +106,7 @@ def test_likely_mistakes_get_a_warning(speckle, tmp_path, device):
     np.save(tmp_path / "foreign.npy", np.full((48, 48), 2000, "f4"))
     exposures = "50us,500us,2ms,10ms"
     speckle("simulate --size 48x48 --count 4 -o in.tif")
-    speckle("simulate --size 48x48 --count 1 --level 0.5 -o bright.tif")
+    speckle("simulate --size 48x48 --count 1 --level 0.6 -o bright.tif")
     speckle(f"simulate --size 24x24 --count 3 --level 0.05 --exposure {exposures} -o mesi.tif")
     warnings = {
         "flow in.tif --average all -o rest.tif": None,

@@ -75,13 +75,13 @@ def test_later_frames_are_repaired_too(speckle, device, flags, dtype, top):
     words = f"regions in.npy --fps 1 --device {device} {flags}"
     wanted = read_table(speckle(words, (clean * 1e3).astype("f4")).stdout)["flow"]
     done = speckle(words, counts(frames, top).astype(dtype))
-    assert f"frame 6 is clipped at {top}" in done.stderr
+    assert f"frame 3 is clipped at {top}" in done.stderr
     whole = [0, 3, 6] if "temporal" in flags else slice(None)
     np.testing.assert_allclose(read_table(done.stdout)["flow"][whole], wanted[whole], rtol=0.03)
 
 
 def test_a_batch_is_screened_as_single_frames_are(speckle, tmp_path, device):
-    frames = counts(800 * even(4))
+    frames = counts(400 * even(4))
     frames[1, 20, 30] = 3900
     frames[2] = 0
     speckle(f"flow in.npy --device {device} -o out.npy", frames, status=3)

@@ -157,8 +157,9 @@ static void run_fit(cn_device *device, fitter *self)
     cn_launch_mesi_restart(device, grid, fit, self->state);
     descend(device, self, fit, LAST_STEPS, self->state);
 
-    const int unknowns = fit.least_beta < fit.greatest_beta || fit.greatest_noise > 0 ? 3 : 2;
-    if (fit.exposures <= unknowns)
+    /* A fitted noise would stand in for the static light. */
+    const int unknowns = fit.least_beta < fit.greatest_beta ? 3 : 2;
+    if (fit.exposures <= unknowns || fit.greatest_noise > 0)
         return;
     cn_mesi_fit all_moving = fit;
     all_moving.least_rho = 1;
