@@ -6,11 +6,11 @@
 enum { CN_PAIRS, CN_SUM_A, CN_SUM_B, CN_SUM_AA, CN_SUM_BB, CN_SUM_AB, CN_CORRELATION_SUMS };
 
 /* The shifts of a square grid, row by row, at which two binned maps are compared. */
-typedef struct cn_search {
+typedef struct cn_shift_grid {
     int width, height;
     int left, top, side; /* the first shift, and how many lie along each axis */
     int band_rows, bands;
-} cn_search;
+} cn_shift_grid;
 
 typedef struct cn_binning {
     int map_width, map_height;

@@ -38,23 +38,23 @@ cornu_status cn_speckle_intake_start(cn_speckle_intake *intake, cn_step *step, b
     return CORNU_OK;
 }
 
-static bool judge_clipping(cn_speckle_intake *intake, cn_step *step, int index, cn_verdict verdict)
+static bool judge_clipping(cn_speckle_intake *intake, cn_step *step, int index, cn_blemishes blemishes)
 {
-    const double percent = 100 * verdict.clipped_share, frame = step->metadata.frame + index;
-    if (verdict.lost_share > MOST_LOST && cn_step_format(step, CN_FRAMES_PORT).frames == 1) {
+    const double percent = 100 * blemishes.clipped_share, frame = step->metadata.frame + index;
+    if (blemishes.lost_share > MOST_LOST && cn_step_format(step, CN_FRAMES_PORT).frames == 1) {
         cn_step_reject(step, "it is overexposed: %.0f%% of it is clipped at %.0f", percent,
-                       verdict.peak);
+                       blemishes.peak);
         return true;
     }
-    if (verdict.lost_share > MOST_LOST) {
+    if (blemishes.lost_share > MOST_LOST) {
         cn_step_warn(step, "frame %.0f is overexposed, and gives NaN: %.0f%% of it is clipped at %.0f",
-                     frame, percent, verdict.peak);
+                     frame, percent, blemishes.peak);
     } else if (!intake->has_warned &&
-               (verdict.lost_share > NOTABLE_LOST || verdict.clipped_share > NOTABLE_CLIPPED)) {
+               (blemishes.lost_share > NOTABLE_LOST || blemishes.clipped_share > NOTABLE_CLIPPED)) {
         cn_step_warn(step,
                      "saturation: %.1f%% of frame %.0f is clipped at %.0f; in every frame, clipped "
                      "speckles are restored and overexposed areas are NaN, but less light is better",
-                     percent, frame, verdict.peak);
+                     percent, frame, blemishes.peak);
         intake->has_warned = true;
     }
     return false;
@@ -80,13 +80,13 @@ cornu_status cn_speckle_intake_take(cn_speckle_intake *intake, cn_step *step, in
                    : CORNU_OK;
     CN_TRY(cn_screen_run(&intake->screen, intake->pixels, frames, step->error));
     for (int i = 0; i < frames; i++)
-        *is_rejected = judge_clipping(intake, step, first + i, cn_screen_verdict(&intake->screen, i));
+        *is_rejected = judge_clipping(intake, step, first + i, cn_screen_blemishes(&intake->screen, i));
     return CORNU_OK;
 }
 
 const cn_buffer *cn_speckle_intake_floats(const cn_speckle_intake *intake, int frame)
 {
-    if (intake->format.dtype == CORNU_FLOAT32 && !cn_screen_verdict(&intake->screen, frame).needs_repair)
+    if (intake->format.dtype == CORNU_FLOAT32 && !cn_screen_blemishes(&intake->screen, frame).needs_repair)
         return intake->pixels;
     cn_screen_repair(&intake->screen, intake->pixels, frame, intake->repaired);
     return intake->repaired;

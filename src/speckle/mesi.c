@@ -12,8 +12,10 @@ enum { SEARCHES_PER_DECADE = 2, STEPS = 26, LAST_STEPS = 6, OUTPUTS = 5 };
 /* K^2 at the longest exposure over that at the shortest. Above this, tau is not enclosed. */
 #define HIGHEST_RATIO 0.8
 
-/* In variances of a residual: what static light must explain to be believed. */
-#define STATIC_EVIDENCE 6.0
+/* In variances of a residual: what static light must explain to be believed, on average over the
+ * windows within a reach. Chance explains 0.5. */
+#define STATIC_EVIDENCE 1.2
+#define STATIC_REACH 2
 
 typedef struct fitter {
     cn_meter meter;
@@ -140,6 +142,13 @@ static cornu_status take_squares(cn_step *step, fitter *self)
     return CORNU_OK;
 }
 
+static void keep_better(cn_device *device, const fitter *self, int reach, double allowance)
+{
+    const cn_grid grid = {self->fit.width, self->fit.height};
+    cn_launch_mesi_compare(device, grid, self->fit, reach, self->meter.method.window, (float)allowance, self->rival, self->state, self->map);
+    cn_launch_mesi_keep_chosen(device, grid, self->fit, self->map, self->rival, self->state);
+}
+
 /* The cost often has two minima: one near rho = 1, and one with less moving light that is faster.
  * And as rho cannot pass 1, noise alone would lower it and raise the rate, so it must earn that. */
 static void run_fit(cn_device *device, fitter *self)
@@ -150,7 +159,7 @@ static void run_fit(cn_device *device, fitter *self)
     descend(device, self, fit, STEPS, self->state);
     search(device, self, 0.3f, self->rival);
     descend(device, self, fit, STEPS, self->rival);
-    cn_launch_mesi_keep_better(device, grid, fit, 1, self->rival, self->state);
+    keep_better(device, self, 0, 1);
 
     cn_launch_mesi_rescale(device, (cn_grid){fit.width, fit.height, fit.exposures}, fit,
                            self->exposures, self->state, self->floors, self->scales);
@@ -165,7 +174,7 @@ static void run_fit(cn_device *device, fitter *self)
     all_moving.least_rho = 1;
     search(device, self, 1, self->rival);
     descend(device, self, all_moving, LAST_STEPS, self->rival);
-    cn_launch_mesi_keep_better(device, grid, fit, (float)(1 + STATIC_EVIDENCE / (fit.exposures - unknowns)), self->rival, self->state);
+    keep_better(device, self, STATIC_REACH, 1 + STATIC_EVIDENCE / (fit.exposures - unknowns));
 }
 
 static size_t cycle_length(const fitter *self)

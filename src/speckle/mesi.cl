@@ -217,13 +217,30 @@ ITEM_KERNEL void mesi_restart(item_id item, cn_mesi_fit fit, GLOBAL float *state
     state[CN_COST * plane + pixel] = CN_UNFITTED;
 }
 
-/* The rival may cost `allowance` times as much. */
-ITEM_KERNEL void mesi_keep_better(item_id item, cn_mesi_fit fit, float allowance, GLOBAL const float *rival,
-                                  GLOBAL float *state)
+/* Gives 1 where the rival costs less than `allowance` times as much, summed over a grid of pixels
+ * `spacing` apart that has `reach` of them to each side. */
+ITEM_KERNEL void mesi_compare(item_id item, cn_mesi_fit fit, int reach, int spacing, float allowance,
+                              GLOBAL const float *rival, GLOBAL const float *state,
+                              GLOBAL float *choices)
 {
-    const size_t plane = (size_t)fit.width * fit.height,
-                 pixel = (size_t)item.y * fit.width + item.x;
-    const bool is_better = rival[CN_COST * plane + pixel] < allowance * state[CN_COST * plane + pixel];
+    const size_t costs = (size_t)CN_COST * fit.width * fit.height;
+    float lead = 0;
+    for (int row = -reach; row <= reach; row++)
+        for (int column = -reach; column <= reach; column++) {
+            const int x = min(max(item.x + column * spacing, 0), fit.width - 1);
+            const int y = min(max(item.y + row * spacing, 0), fit.height - 1);
+            const float kept = state[costs + (size_t)y * fit.width + x];
+            const float offered = rival[costs + (size_t)y * fit.width + x];
+            lead += chosen(fminf(kept, offered) < CN_UNFITTED, allowance * kept - offered, 0);
+        }
+    choices[(size_t)item.y * fit.width + item.x] = chosen(lead > 0, 1, 0);
+}
+
+ITEM_KERNEL void mesi_keep_chosen(item_id item, cn_mesi_fit fit, GLOBAL const float *choices,
+                                  GLOBAL const float *rival, GLOBAL float *state)
+{
+    const size_t plane = (size_t)fit.width * fit.height, pixel = (size_t)item.y * fit.width + item.x;
+    const bool is_better = choices[pixel] > 0;
     UNROLL
     for (int i = 0; i <= CN_COST; i++) {
         const float offered = rival[i * plane + pixel], kept = state[i * plane + pixel];

@@ -163,7 +163,7 @@ bool cn_meter_is_due(const cn_meter *meter)
 static bool needs_floats(const cn_meter *meter, int frame)
 {
     return meter->intake.format.dtype == CORNU_FLOAT32 ||
-           cn_screen_verdict(&meter->intake.screen, frame).needs_repair;
+           cn_screen_blemishes(&meter->intake.screen, frame).needs_repair;
 }
 
 /* A batch goes through exact sums whole, and the frames that need repair once more. */

@@ -2,7 +2,6 @@
 
 #include "core/text.h"
 #include "operation/operation.h"
-#include "speckle/method.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -133,7 +132,7 @@ cornu_status cn_check_baseline_origin(cn_step *step, int port)
         return cn_fail(step->error, CORNU_ERROR_DATA, "baseline: it holds relative flow itself");
     CN_TRY(compare_settings(step, origin));
     /* A flow does not list its wires, and contrast maps and calibrations bring their own dark. */
-    const bool has_dark = cn_step_has_input(step, CN_DARK_PORT);
+    const bool has_dark = cn_step_has_input(step, cn_field_find(descriptor->inputs, "dark"));
     const bool can_tell = !*origin.prefix && !cn_origin_has(origin, "calibration") &&
                           strcmp(cn_origin_text(origin, "from_contrast", ""), "true") != 0 &&
                           strcmp(cornu_operation_get(cn_step_operation(step), "from_contrast"), "true") != 0;

@@ -46,21 +46,21 @@ static cn_binned_maps create_bins(cn_arena *arena, int width, int height, int bi
     return maps;
 }
 
-static cn_search search_of(const cn_registration *self, const cn_binned_maps *maps, int x, int y,
+static cn_shift_grid search_of(const cn_registration *self, const cn_binned_maps *maps, int x, int y,
                            int reach)
 {
     const bool is_banded = self->device->info.kind != CN_CPU && maps == &self->fine;
     const int rows = is_banded ? GPU_BAND_ROWS : maps->height;
-    return (cn_search){maps->width,   maps->height, x - reach, y - reach,
+    return (cn_shift_grid){maps->width,   maps->height, x - reach, y - reach,
                        2 * reach + 1, rows,         CN_DIVIDE_UP(maps->height, rows)};
 }
 
-static size_t sum_count(cn_search search)
+static size_t sum_count(cn_shift_grid search)
 {
     return (size_t)search.side * (size_t)search.side * CN_CORRELATION_SUMS;
 }
 
-static size_t column_count(cn_search search)
+static size_t column_count(cn_shift_grid search)
 {
     return sum_count(search) * (size_t)search.bands * (size_t)search.width;
 }
@@ -88,8 +88,8 @@ cornu_status cn_registration_start(cn_registration *self, cn_step *step, const c
                               CN_MIN(fine.width, fine.height) / 8);
     self->coarse = create_bins(&step->arena, fine.width / factor, fine.height / factor, bin * factor);
     self->coarse_reach = CN_MIN(self->coarse.width, self->coarse.height) / 4;
-    const cn_search near = search_of(self, &self->fine, 0, 0, NEAR);
-    const cn_search far = search_of(self, &self->coarse, 0, 0, self->coarse_reach);
+    const cn_shift_grid near = search_of(self, &self->fine, 0, 0, NEAR);
+    const cn_shift_grid far = search_of(self, &self->coarse, 0, 0, self->coarse_reach);
     const size_t bytes = CN_MAX(sum_count(near) * WAYS, sum_count(far)) * sizeof(float);
     self->columns =
         cn_arena_buffer(&step->arena, CN_MAX(column_count(near), column_count(far)) * sizeof(float));
@@ -111,12 +111,12 @@ typedef struct match {
     double error; /* the standard error of a correlation of noise */
 } match;
 
-static int ways_of(cn_search search)
+static int ways_of(cn_shift_grid search)
 {
     return search.bands > 1 ? WAYS : 1;
 }
 
-static cornu_status correlate(cn_registration *self, const cn_binned_maps *maps, cn_search search,
+static cornu_status correlate(cn_registration *self, const cn_binned_maps *maps, cn_shift_grid search,
                               cn_error *error)
 {
     cn_device *device = self->device;
@@ -132,7 +132,7 @@ static cornu_status correlate(cn_registration *self, const cn_binned_maps *maps,
 }
 
 /* Of the last search. Where the maps hardly overlap or are flat, the correlation is 0. */
-static match match_at(const cn_registration *self, const cn_binned_maps *maps, cn_search search,
+static match match_at(const cn_registration *self, const cn_binned_maps *maps, cn_shift_grid search,
                       int column, int row)
 {
     const int ways = ways_of(search);
@@ -157,7 +157,7 @@ static double noise_of(match found)
 }
 
 /* The further a shift is from (x, y), the more of them chance could favour. */
-static match best_match(const cn_registration *self, const cn_binned_maps *maps, cn_search search,
+static match best_match(const cn_registration *self, const cn_binned_maps *maps, cn_shift_grid search,
                         double x, double y)
 {
     match best = {0};
@@ -177,7 +177,7 @@ static match best_match(const cn_registration *self, const cn_binned_maps *maps,
 
 /* The top of the quadric through a match and its neighbours. Noise is added to the curvature, so
  * that a direction in which the subject looks the same gets no shift. */
-static match between_bins(const cn_registration *self, cn_search search, match found)
+static match between_bins(const cn_registration *self, cn_shift_grid search, match found)
 {
     double at[3][3];
     for (int y = 0; y < 3; y++)
@@ -203,7 +203,7 @@ static cornu_status climb(cn_registration *self, cn_shift start, match *found, c
     *found = (match){x, y};
     for (int i = 0; i < MOST_STEPS; i++) {
         const match centre = *found;
-        const cn_search search = search_of(self, &self->fine, (int)centre.x, (int)centre.y, NEAR);
+        const cn_shift_grid search = search_of(self, &self->fine, (int)centre.x, (int)centre.y, NEAR);
         CN_TRY(correlate(self, &self->fine, search, error));
         *found = best_match(self, &self->fine, search, x, y);
         if (fabs(found->x - centre.x) < NEAR && fabs(found->y - centre.y) < NEAR) {
@@ -225,7 +225,7 @@ static cornu_status look_further(cn_registration *self, match *found, cn_error *
 {
     const cn_binned_maps *coarse = &self->coarse;
     const double x = self->shift.x / coarse->bin, y = self->shift.y / coarse->bin;
-    const cn_search search = search_of(self, coarse, (int)round(x), (int)round(y), self->coarse_reach);
+    const cn_shift_grid search = search_of(self, coarse, (int)round(x), (int)round(y), self->coarse_reach);
     coarsen(self, self->fine.newest, coarse->newest);
     coarsen(self, self->fine.reference, coarse->reference);
     CN_TRY(correlate(self, coarse, search, error));

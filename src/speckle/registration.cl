@@ -57,7 +57,7 @@ ITEM_KERNEL void coarsen_bins(item_id item, GLOBAL const float *fine, int fine_w
 }
 
 /* Sums down a band of each column; item.y is the shift and item.z the band. */
-ITEM_KERNEL void correlate_columns(item_id item, cn_search search, GLOBAL const float *reference,
+ITEM_KERNEL void correlate_columns(item_id item, cn_shift_grid search, GLOBAL const float *reference,
                                    GLOBAL const float *bins, GLOBAL float *columns)
 {
     const int x = item.x * STRETCH, lanes = lanes_from(x, search.width);

@@ -46,15 +46,15 @@ cornu_status cn_screen_run(cn_screen *screen, const cn_buffer *pixels, int frame
     return cn_buffer_read(device, screen->findings, 0, screen->found, bytes, error);
 }
 
-cn_verdict cn_screen_verdict(const cn_screen *screen, int frame)
+cn_blemishes cn_screen_blemishes(const cn_screen *screen, int frame)
 {
     if (screen->capacity == 0)
-        return (cn_verdict){0};
+        return (cn_blemishes){0};
     const uint32_t *found = screen->found[frame];
     const double tiles = (double)screen->tiling.columns * screen->tiling.rows;
     float peak;
     memcpy(&peak, &found[CN_PEAK_BITS], sizeof peak);
-    return (cn_verdict){found[CN_BLEMISHED] > 0, peak, found[CN_CLIPPED] / (tiles * CN_TILE_PIXELS),
+    return (cn_blemishes){found[CN_BLEMISHED] > 0, peak, found[CN_CLIPPED] / (tiles * CN_TILE_PIXELS),
                         found[CN_LOST_TILES] / tiles};
 }
 
@@ -63,7 +63,7 @@ void cn_screen_repair(const cn_screen *screen, const cn_buffer *pixels, int fram
     const cn_tiling tiling = screen->tiling;
     cn_launch_screen_copy(screen->device, (cn_grid){tiling.width, tiling.height}, tiling, pixels,
                           frame, floats);
-    if (cn_screen_verdict(screen, frame).needs_repair)
+    if (cn_screen_blemishes(screen, frame).needs_repair)
         cn_launch_screen_repair(screen->device, (cn_grid){tiling.columns, tiling.height, .grain = 2048},
                                 tiling, pixels, frame, screen->remedies, screen->findings, floats);
 }

@@ -20,10 +20,10 @@ typedef struct cn_screen {
     uint32_t found[CN_MOST_SCREENED][CN_FINDINGS];
 } cn_screen;
 
-typedef struct cn_verdict {
+typedef struct cn_blemishes {
     bool needs_repair;
     double peak, clipped_share, lost_share;
-} cn_verdict;
+} cn_blemishes;
 
 /* For up to format.frames frames at a time, of uint8, uint16 or float32. `saturation` may be 0. */
 void cn_screen_start(cn_screen *screen, cn_arena *arena, cn_image_format format, double saturation);
@@ -32,7 +32,7 @@ void cn_screen_start(cn_screen *screen, cn_arena *arena, cn_image_format format,
 cornu_status cn_screen_run(cn_screen *screen, const cn_buffer *pixels, int frames, cn_error *error);
 
 /* These two are about one of the frames of the last run. */
-cn_verdict cn_screen_verdict(const cn_screen *screen, int frame);
+cn_blemishes cn_screen_blemishes(const cn_screen *screen, int frame);
 void cn_screen_repair(const cn_screen *screen, const cn_buffer *pixels, int frame,
                       cn_buffer *floats);
 

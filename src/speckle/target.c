@@ -256,18 +256,18 @@ cornu_status cn_target_add(cn_target *self, cn_step *step)
     CN_TRY(cn_speckle_intake_take(&self->intake, step, 0, 1, &is_rejected));
     if (is_rejected)
         return CORNU_OK;
-    const cn_verdict verdict = cn_screen_verdict(&self->intake.screen, 0);
+    const cn_blemishes blemishes = cn_screen_blemishes(&self->intake.screen, 0);
     cn_pair_sums pairs[CN_PAIRINGS];
     CN_TRY(divide_by_beam(self, step));
     CN_TRY(pair_pixels(self, step, pairs));
     const double square = far_contrast_squared(pairs);
     if (self->count > 0 && covariance(pairs[CN_PAIR_IN_TIME], square) > SAME_SPECKLE * square)
-        add_noise(self, verdict.clipped_share > 0 ? 0.9 * (verdict.peak - self->dark_level) : INFINITY);
+        add_noise(self, blemishes.clipped_share > 0 ? 0.9 * (blemishes.peak - self->dark_level) : INFINITY);
     add_windows(self);
     self->count++;
     self->light_sum += mean_of_numbers(self->frames[0], pixel_count(self));
-    self->peak = fmax(self->peak, verdict.peak);
-    self->clipped_share += verdict.clipped_share;
+    self->peak = fmax(self->peak, blemishes.peak);
+    self->clipped_share += blemishes.clipped_share;
     return CORNU_OK;
 }
 
