@@ -48,7 +48,7 @@ def check(name: str, result: Map, frame: Frames, window: int, tolerance: float) 
     wanted, radius = exact_contrast(frame, window), window // 2
     got = result[radius : 200 - radius, radius:-radius].astype("f8")
     if "flow" in name:
-        x = np.maximum(got, 1e-4)
+        x = np.maximum(got, 1e-6)
         got = np.where(got > 0, np.sqrt((np.expm1(-2 * x) + 2 * x) / (2 * x * x)), 1)
         wanted = np.minimum(wanted, 1)
     error = np.abs(got / wanted - 1).max()

@@ -124,7 +124,7 @@ def test_speckle_flow_equals_the_commands(saved, command, home):
     assert np.array_equal(saved("flow.tif"), flow)
     assert metadata(home / "flow.tif")["finterval"] == pytest.approx(0.03)
     assert "window = 5\n" in metadata(home / "flow.tif")["Info"]
-    assert metadata(home / "flow.tif")["vunit"] == "flow (1/s)"
+    assert "quantity = flow (1/s)\n" in metadata(home / "flow.tif")["Info"]
     with tifffile.TiffFile(home / "flow.tif") as file:
         assert list(file.pages[0].colormap[:, -1] >> 8) == [253, 231, 37], "viridis ends in yellow"
 

@@ -93,6 +93,7 @@ cornu_status cn_registration_start(cn_registration *self, cn_step *step, const c
     const size_t bytes = CN_MAX(sum_count(near) * WAYS, sum_count(far)) * sizeof(float);
     self->columns =
         cn_arena_buffer(&step->arena, CN_MAX(column_count(near), column_count(far)) * sizeof(float));
+    self->aligned = cn_arena_buffer(&step->arena, (size_t)fine.width * fine.height * sizeof(float));
     self->sums = cn_arena_buffer(&step->arena, bytes);
     if (registers(step))
         self->moved = cn_arena_buffer(&step->arena, meter->planes * cn_meter_map_bytes(meter));
@@ -272,6 +273,15 @@ static cornu_status give_row(const cn_registration *self, cn_step *step, cn_time
     return CORNU_OK;
 }
 
+static void move_back(const cn_registration *self, const cn_buffer *planes, cn_grid size, int bin,
+                      cn_buffer *moved)
+{
+    cn_grid grid = CN_STRETCH_GRID(self->device, size.x, size.y);
+    grid.z = size.z;
+    cn_launch_shift_planes(self->device, grid, planes, size.x, size.y, (float)(self->shift.x / bin),
+                           (float)(self->shift.y / bin), moved);
+}
+
 cornu_status cn_registration_follow(cn_registration *self, cn_step *step, cn_time_span span,
                                     const cn_buffer **map)
 {
@@ -287,11 +297,11 @@ cornu_status cn_registration_follow(cn_registration *self, cn_step *step, cn_tim
     else
         CN_TRY(find_shift(self, step->error));
     const bool is_settled = self->maps_in_reference == REFERENCE_MAPS;
-    if (!is_settled)
-        cn_launch_add_to_reference(self->device, bins, fine->newest, fine->width, fine->height,
-                                   (float)(self->shift.x / fine->bin),
-                                   (float)(self->shift.y / fine->bin),
+    if (!is_settled) {
+        move_back(self, fine->newest, bins, fine->bin, self->aligned);
+        cn_launch_add_to_reference(self->device, bins, self->aligned, fine->width,
                                    1.0f / (float)++self->maps_in_reference, fine->reference);
+    }
     if (!self->moved)
         return CORNU_OK;
     if (isnan(self->correlation) && is_settled && !self->has_warned) {
@@ -302,8 +312,7 @@ cornu_status cn_registration_follow(cn_registration *self, cn_step *step, cn_tim
         self->has_warned = true;
     }
     const int width = self->binning.map_width, height = self->binning.map_height;
-    cn_launch_shift_planes(self->device, (cn_grid){width, height, self->planes}, *map, width, height,
-                           (float)self->shift.x, (float)self->shift.y, self->moved);
+    move_back(self, *map, (cn_grid){width, height, self->planes}, 1, self->moved);
     *map = self->moved;
     return give_row(self, step, span);
 }

@@ -104,36 +104,37 @@ ITEM_KERNEL void sum_correlations(item_id item, GLOBAL const float *columns, int
     sums[item.y * ways + item.x] = sum;
 }
 
-/* Bilinear, at (item.x + right, item.y + down); NaN outside. A whole shift copies the values. */
-FUNCTION float shifted(item_id item, GLOBAL const float *map, int width, int height, float right,
-                       float down)
-{
-    const int whole_x = (int)floorf(right), whole_y = (int)floorf(down);
-    const float across = right - (float)whole_x, below = down - (float)whole_y;
-    const int x = item.x + whole_x, y = item.y + whole_y;
-    const int next_x = x + (across > 0), next_y = y + (below > 0);
-    const int left = min(max(x, 0), width - 1), far = min(max(next_x, 0), width - 1);
-    GLOBAL const float *top = map + (size_t)min(max(y, 0), height - 1) * width;
-    GLOBAL const float *bottom = map + (size_t)min(max(next_y, 0), height - 1) * width;
-    const float upper = top[left] + across * (top[far] - top[left]);
-    const float lower = bottom[left] + across * (bottom[far] - bottom[left]);
-    return chosen((x >= 0) & (y >= 0) & (next_x < width) & (next_y < height),
-                  upper + below * (lower - upper), NO_RESULT);
-}
-
+/* Bilinear, from `right` and `down` further on; NaN outside. A whole shift copies the values. */
 ITEM_KERNEL void shift_planes(item_id item, GLOBAL const float *planes, int width, int height,
                               float right, float down, GLOBAL float *moved)
 {
-    const size_t plane = (size_t)item.z * height * width;
-    moved[plane + (size_t)item.y * width + item.x] =
-        shifted(item, planes + plane, width, height, right, down);
+    const int x = item.x * STRETCH, lanes = lanes_from(x, width);
+    const int left = x + (int)floorf(right), top = item.y + (int)floorf(down);
+    const float across = right - floorf(right), below = down - floorf(down);
+    const int next = across > 0, next_row = below > 0;
+    const bool has_rows = top >= 0 && top + next_row < height;
+    const int first = has_rows ? min(max(-left, 0), lanes) : lanes;
+    const int end = max(min(lanes, width - next - left), first);
+    const int64_t upper = ((int64_t)item.z * height + top) * width + left;
+    const int64_t lower = upper + (int64_t)next_row * width;
+    GLOBAL float *target = moved + ((size_t)item.z * height + item.y) * width + x;
+    LANES_BETWEEN (0, first) {
+        target[lane] = NO_RESULT;
+    }
+    LANES_BETWEEN (first, end) {
+        const float a = planes[upper + lane], b = planes[lower + lane];
+        const float high = a + across * (planes[upper + next + lane] - a);
+        target[lane] = high + below * (b + across * (planes[lower + next + lane] - b) - high);
+    }
+    LANES_BETWEEN (end, lanes) {
+        target[lane] = NO_RESULT;
+    }
 }
 
-ITEM_KERNEL void add_to_reference(item_id item, GLOBAL const float *bins, int width, int height,
-                                  float right, float down, float weight, GLOBAL float *reference)
+ITEM_KERNEL void add_to_reference(item_id item, GLOBAL const float *bins, int width, float weight, GLOBAL float *reference)
 {
     const size_t place = (size_t)item.y * width + item.x;
-    const float value = shifted(item, bins, width, height, right, down), mean = reference[place];
+    const float value = bins[place], mean = reference[place];
     reference[place] =
         chosen(mean == mean, chosen(value == value, mean + weight * (value - mean), mean), value);
 }

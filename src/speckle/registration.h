@@ -37,7 +37,7 @@ typedef struct cn_registration {
     int planes, coarse_reach;
     double grain; /* the distance over which a map's noise is alike, in pixels */
     cn_binned_maps fine, coarse;
-    cn_buffer *columns, *sums;
+    cn_buffer *columns, *sums, *aligned;
     cn_buffer *moved; /* NULL where the maps are only watched */
     float *host_sums;
     int maps_in_reference;

@@ -236,6 +236,7 @@ cornu_status cn_series_take(cn_series *series, cn_step *step, int count, cn_buff
         series->maps_given += (size_t)count;
         CN_TRY(take_frames(series, step, count, result, maps));
     } else {
+        cn_device_stage(step->device, "model");
         cn_meter_finish(meter, step->device, cn_series_take_averaged(series), maps);
     }
     return is_first && meter->may_warn

@@ -205,7 +205,8 @@ final class Invocation implements AutoCloseable {
                 image != null ? image.getShortTitle() + "-" + what : port.name);
         }
         ImagePlus shown = result.toImage(title);
-        shown.setProperty("Info", provenance(results));
+        String quantity = results.images.get(port.name).metadata.quantity;
+        shown.setProperty("Info", provenance(results) + (quantity == null ? "" : "quantity = " + quantity + "\n"));
         shown.show();
     }
 
