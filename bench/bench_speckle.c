@@ -1,7 +1,7 @@
 /* Times speckle maps of a batch of 16-bit frames:
  *   bench_speckle DEVICE FILE FRAMES [CASE]...
- * The batch goes round the file's frames. A case is OPERATION:WINDOW:CONTEXTS[:NAME=VALUE]..., where
- * 0 contexts keep frames and maps on the device, and more share the batch from host to host.
+ * The batch goes round the file's frames. A case is OPERATION:WINDOW:CONTEXTS[:NAME=VALUE]...,
+ * where 0 contexts keep frames and maps on the device, and more share the batch from host to host.
  *
  * It prints milliseconds, a line each: a copy on the device that moves as many bytes as a case, the
  * download of the maps, the upload of the frames, then the cases. FILE.npy gets their last maps. */

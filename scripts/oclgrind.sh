@@ -59,6 +59,10 @@ check() {
 check_commands() {
     set -- --wavelength 632.8nm --pixel 2um --device opencl
     cornu=$build/cornu
+    "$cornu" speckle simulate --size 40x36 --count 3 --level 0.6 --tau 1ms --vessel-tau 100us \
+        --device cpu -o "$work/speckle.npy"
+    check "$cornu" speckle flow "$work/speckle.npy" --window 3 --beta 1 --static-share auto \
+        --register --device opencl -o "$work/flow.npy"
     check "$cornu" holo simulate "$@" --z 100um --size 6x4 --count 1 --particle-index 1.4 \
         --na 0.1 -o "$work/sphere.png"
     check "$cornu" holo simulate "$@" --z 100um --size 12x10 --count 1 --source-distance 200um \

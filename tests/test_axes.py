@@ -243,7 +243,9 @@ def test_conversion_keeps_uneven_times_and_exposures(cornu, times, tmp_path):
     for name in ("b.tif", "f?.tif"):
         table = support.read_table(cornu("speckle", "regions", name, "--window", 3).stdout)
         assert table["time_s"].tolist() == plane["DeltaT"]
-        done = cornu("speckle", "regions", name, "--window", 3, "--beta=1", "--per-second", status=1)
+        done = cornu(
+            "speckle", "regions", name, "--window", 3, "--beta=1", "--per-second", status=1
+        )
         assert "changes from 0.001s to 0.002s" in done.stderr
     with tifffile.TiffFile(tmp_path / "b.tif") as file:
         copied = {"description": file.pages[0].description, "metadata": None}

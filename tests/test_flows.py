@@ -153,7 +153,9 @@ def test_the_speckle_flow_is_a_running_mean_of_its_commands(example, cornu, tmp_
     example("speckle-flow", "save.path=mean.npy", "save.colormap=none")
     scene = "--tau 2ms --vessel-tau 400us --exposure 2ms --count 24 --device cpu -o raw.npy"
     cornu("speckle", "simulate", *scene.split())
-    cornu(*"speckle flow raw.npy --exposure 2ms --beta 1 --per-second --device cpu -o maps.npy".split())
+    cornu(
+        *"speckle flow raw.npy --exposure 2ms --beta 1 --per-second --device cpu -o maps.npy".split()
+    )
     maps = np.load(tmp_path / "maps.npy")
     mean = maps[0]
     for one, found in zip(maps, np.load(tmp_path / "mean.npy"), strict=True):

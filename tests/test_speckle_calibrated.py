@@ -32,7 +32,9 @@ def calibration(sim, tmp_path_factory):
     @functools.cache
     def make(size, camera):
         folder = tmp_path_factory.mktemp("calibration")
-        np.save(folder / "still.npy", sim.camera(sim.light(0, size).repeat(2, 0), **CAMERAS[camera]))
+        np.save(
+            folder / "still.npy", sim.camera(sim.light(0, size).repeat(2, 0), **CAMERAS[camera])
+        )
         np.save(folder / "dark.npy", sim.camera(np.zeros((32, SIDE, SIDE)), **CAMERAS[camera]))
         words = "speckle calibrate still.npy --dark dark.npy --device cpu -o setup.json"
         run_cornu(*words.split(), cwd=folder)
@@ -54,7 +56,9 @@ def flow(cornu, tmp_path):
 def record(sim, x, size, camera, count):
     """Long exposures are slow to simulate, so their frames are used again, moved."""
     light, random = sim.light(x, size), np.random.default_rng(1)
-    moved = [np.roll(light[i % len(light)], random.integers(SIDE, size=2), (0, 1)) for i in range(count)]
+    moved = [
+        np.roll(light[i % len(light)], random.integers(SIDE, size=2), (0, 1)) for i in range(count)
+    ]
     return sim.camera(np.array(moved), seed=int(10 * x), **CAMERAS[camera])
 
 

@@ -43,7 +43,9 @@ def test_a_calibration_finds_the_camera_and_removes_it(speckle, tmp_path, device
     black = 100.4 + random.normal(0, 1.5, ROWS.shape)
 
     def camera(signal):
-        return counts(0.5 * random.poisson(signal / 0.5) + black + random.normal(0, 2, signal.shape))
+        return counts(
+            0.5 * random.poisson(signal / 0.5) + black + random.normal(0, 2, signal.shape)
+        )
 
     np.save(tmp_path / "dark.npy", camera(np.zeros((9, *ROWS.shape))))
     words = f"calibrate in.npy --dark dark.npy --device {device} -o setup.json"
@@ -54,7 +56,9 @@ def test_a_calibration_finds_the_camera_and_removes_it(speckle, tmp_path, device
     assert setup["dark_level"] == pytest.approx(100.4, abs=0.05)
     np.save(tmp_path / "in.npy", camera(25 * even(30, 60.0)))
     for flags in ("", "--dark dark.npy", "--window 1 --temporal 10"):
-        done = speckle(f"regions in.npy --calibration setup.json --average all {flags} --device {device}")
+        done = speckle(
+            f"regions in.npy --calibration setup.json --average all {flags} --device {device}"
+        )
         table = read_table(done.stdout)
         assert table["contrast"][0] ** 2 == pytest.approx(1 / 60, rel=0.03), flags
         assert table["flow_unit"][0] == "T/tau"
@@ -63,7 +67,9 @@ def test_a_calibration_finds_the_camera_and_removes_it(speckle, tmp_path, device
         (tmp_path / "bad.json").write_text(json.dumps({**setup, **change}))
         done = speckle("regions in.npy --calibration bad.json", status=1)
         assert "bad.json" in done.stderr and message in done.stderr
-    assert "not both" in speckle("regions in.npy --calibration setup.json --beta 1", status=2).stderr
+    assert (
+        "not both" in speckle("regions in.npy --calibration setup.json --beta 1", status=2).stderr
+    )
 
 
 @pytest.mark.parametrize("flags", ["", "--beta 1", "--beta 1 --window 3 --temporal 3"])
@@ -109,7 +115,9 @@ def vessels(shifts, rows=ROWS, columns=COLUMNS):
 
 def test_a_drifting_vessel_is_named_and_registered(speckle, tmp_path, device):
     shifts = np.linspace([0, 0], [10, -4], 24)
-    words = f"regions in.npy --rectangles 36,14,9,40;75,14,25,30 --fps 1 --average 8 --device {device}"
+    words = (
+        f"regions in.npy --rectangles 36,14,9,40;75,14,25,30 --fps 1 --average 8 --device {device}"
+    )
     done = speckle(f"{words} --beta 1", vessels(shifts))
     assert "region 1 by" in done.stderr and "region 2" not in done.stderr
     assert read_table(done.stdout)["flow"][-2] < 30
@@ -129,7 +137,9 @@ def test_a_jump_is_followed_and_maps_are_moved_back(speckle, tmp_path, device):
     frames = vessels(shifts, *np.indices((160, 700)))
     speckle(f"flow in.npy --register --shifts s.csv --device {device} -o out.npy", frames)
     table, maps = read_table(tmp_path / "s.csv"), np.load(tmp_path / "out.npy")
-    np.testing.assert_allclose(np.transpose([table["shift_x_px"], table["shift_y_px"]]), shifts, atol=1)
+    np.testing.assert_allclose(
+        np.transpose([table["shift_x_px"], table["shift_y_px"]]), shifts, atol=1
+    )
     assert np.median(maps[:, 100:130, 37:44], (1, 2)) == pytest.approx([100] * 4, rel=0.25)
     assert np.isnan(maps[2, :26]).all() and np.isnan(maps[2, :, -32:]).all()
 

@@ -37,8 +37,9 @@ struct cornu_array {
     size_t shape[CORNU_AXES];
     ptrdiff_t strides[CORNU_AXES];
     cn_frame_metadata metadata;
-    const char *quantity; /* a constant that labels a colour bar, such as "flow (1/s)"; or NULL */
-    char *drawing;        /* of a plot: the same picture as SVG, which the array owns; else NULL */
+    const char *quantity;  /* a constant that labels a colour bar, such as "flow (1/s)"; or NULL */
+    char own_quantity[40]; /* what that points to in an array that may outlive its job */
+    char *drawing;         /* of a plot: the same picture as SVG, which the array owns; else NULL */
 
     /* Host memory. Where there is a buffer too, it is current only after cn_array_host. */
     void *data;

@@ -16,8 +16,9 @@ void cn_median_noise(const cn_frame_set *set, const cornu_array *median, cn_fram
     for (size_t pixel = 0; pixel < pixels; pixel += stride) {
         double sum = 0, squares = 0;
         for (size_t i = 0; i < set->count; i++) {
-            const double value = cn_sample_value(set->frames[i]->dtype, set->frames[i]->data, pixel) -
-                                 ((const float *)median->data)[pixel];
+            const double value =
+                cn_sample_value(set->frames[i]->dtype, set->frames[i]->data, pixel) -
+                ((const float *)median->data)[pixel];
             sum += value;
             squares += value * value;
         }

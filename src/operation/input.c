@@ -40,7 +40,8 @@ const cornu_table *cn_step_input_table(const cn_step *step, int port)
 
 const json_t *cn_step_input_provenance(const cn_step *step, int port)
 {
-    const json_t *entry = json_array_get(((const cornu_operation *)step)->provenances, (size_t)port);
+    const json_t *entry =
+        json_array_get(((const cornu_operation *)step)->provenances, (size_t)port);
     return json_is_false(entry) ? NULL : entry;
 }
 

@@ -68,7 +68,7 @@ void cn_draw_ring(cn_canvas canvas, double x, double y, double radius, double th
 void cn_draw_text(cn_canvas canvas, int left, int top, int scale, const char *text,
                   cn_colour colour)
 {
-    static const char known[] = "0123456789-+.emnuzabcdfghilorstvwKT()/";
+    static const char known[] = "0123456789-+.emnuzabcdfghilorstvwKT()/x";
     /* Five bits for each row, with the highest on the left. */
     static const uint8_t glyphs[sizeof known - 1][CN_GLYPH_HEIGHT] = {
         {14, 17, 17, 17, 17, 17, 14}, {4, 12, 4, 4, 4, 4, 14},      {14, 17, 1, 2, 4, 8, 31},
@@ -83,7 +83,7 @@ void cn_draw_text(cn_canvas canvas, int left, int top, int scale, const char *te
         {0, 0, 14, 17, 17, 17, 14},   {0, 0, 22, 25, 16, 16, 16},   {0, 0, 15, 16, 14, 1, 30},
         {8, 8, 30, 8, 8, 9, 6},       {0, 0, 17, 17, 17, 10, 4},    {0, 0, 17, 17, 21, 21, 10},
         {17, 18, 20, 24, 20, 18, 17}, {31, 4, 4, 4, 4, 4, 4},       {2, 4, 8, 8, 8, 4, 2},
-        {8, 4, 2, 2, 2, 4, 8},        {1, 1, 2, 4, 8, 16, 16}};
+        {8, 4, 2, 2, 2, 4, 8},        {1, 1, 2, 4, 8, 16, 16},      {0, 0, 17, 10, 4, 10, 17}};
     for (; *text; text++, left += CN_GLYPH_WIDTH * scale) {
         const char *found = strchr(known, *text);
         for (int row = 0; found && row < CN_GLYPH_HEIGHT; row++)

@@ -84,7 +84,13 @@ static void draw_bar(const cn_painter *painter, cn_canvas canvas, int map_width,
     const cn_colour ink = {255, 255, 255};
     const int size = text_scale_for(canvas.height), line = CN_GLYPH_HEIGHT * size;
     const int left = map_width + line, top = 4 * line, length = canvas.height - top - 2 * line;
-    cn_draw_text(canvas, left, line, size, title ? title : "", ink);
+    /* A long title has its brackets on a second line. */
+    const char *rest = title && strlen(title) > PANEL_LETTERS ? strchr(title, '(') : NULL;
+    cn_label first;
+    cn_format(first.text, sizeof first.text, "%.*s", rest ? (int)(rest - title) : -1,
+              title ? title : "");
+    cn_draw_text(canvas, left, rest ? line / 2 : line, size, first.text, ink);
+    cn_draw_text(canvas, left, 2 * line, size, rest ? rest : "", ink);
     for (int y = 0; y <= length; y++)
         cn_draw_box(canvas, left, top + y, 2 * line, 1,
                     painter->shades[(length - y) * (CN_SHADES - 1) / length]);

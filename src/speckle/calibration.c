@@ -46,8 +46,9 @@ static cornu_status read_values(const json_t *root, cn_speckle_calibration *cali
         const json_t *entry = json_object_get(root, numbers[i].name);
         const double value = json_is_number(entry) ? json_number_value(entry) : NAN;
         if (!(value >= numbers[i].least && value <= numbers[i].greatest))
-            return cn_fail(error, CORNU_ERROR_DATA, "calibration: %s must be a number from %g to %g",
-                           numbers[i].name, numbers[i].least, numbers[i].greatest);
+            return cn_fail(error, CORNU_ERROR_DATA,
+                           "calibration: %s must be a number from %g to %g", numbers[i].name,
+                           numbers[i].least, numbers[i].greatest);
         memcpy((char *)calibration + numbers[i].offset, &value, sizeof value);
     }
     for (int i = 0; i < CN_CALIBRATED_WINDOWS; i++) {
@@ -109,6 +110,7 @@ static double alike_pixels(const cn_speckle_calibration *calibration, int odd_si
 
 double cn_common_share(const cn_speckle_calibration *calibration, int side)
 {
-    const double alike = alike_pixels(calibration, (side - 1) | 1) + alike_pixels(calibration, side | 1);
+    const double alike =
+        alike_pixels(calibration, (side - 1) | 1) + alike_pixels(calibration, side | 1);
     return alike / 2 / ((double)side * side);
 }

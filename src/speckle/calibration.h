@@ -8,13 +8,14 @@
 enum { CN_CALIBRATED_WINDOWS = 15, CN_WIDEST_CALIBRATED = 2 * CN_CALIBRATED_WINDOWS + 1 };
 
 typedef struct cn_speckle_calibration {
-    double beta;                     /* K^2 of a still target, in a window without bounds */
-    double width_px, height_px;      /* of a speckle, at half height */
-    double gain;                     /* counts per electron */
-    double dark_level;               /* counts */
-    double dark_variance;            /* counts squared, from frame to frame */
-    double dark_pattern_variance;    /* counts squared, from pixel to pixel */
-    double seen[CN_CALIBRATED_WINDOWS]; /* the share of the variance within a window; 0 if unknown */
+    double beta;                  /* K^2 of a still target, in a window without bounds */
+    double width_px, height_px;   /* of a speckle, at half height */
+    double gain;                  /* counts per electron */
+    double dark_level;            /* counts */
+    double dark_variance;         /* counts squared, from frame to frame */
+    double dark_pattern_variance; /* counts squared, from pixel to pixel */
+    double
+        seen[CN_CALIBRATED_WINDOWS]; /* the share of the variance within a window; 0 if unknown */
 } cn_speckle_calibration;
 
 /* The text of a calibration file. Errors start with "calibration:". */

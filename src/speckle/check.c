@@ -83,10 +83,13 @@ static const char *stillness_advice(double likeness)
                : "Good";
 }
 
-static cornu_status give_findings(cn_step *step, const checker *self, const cn_target_findings *found)
+static cornu_status give_findings(cn_step *step, const checker *self,
+                                  const cn_target_findings *found)
 {
     const cn_speckle_calibration *calibration = &found->calibration;
-    const double full = full_scale(step, self), seen = 1 - cn_common_share(calibration, (int)cn_step_value(step, "window")->number);
+    const double full = full_scale(step, self),
+                 seen =
+                     1 - cn_common_share(calibration, (int)cn_step_value(step, "window")->number);
     const double clipped = isnan(full) && found->clipped_share == 0 ? NAN : found->clipped_share;
     const bool knows_dark = found->knows_gain || calibration->dark_variance > 0;
     const struct {
@@ -140,16 +143,20 @@ static cornu_status finish_calibration(cn_step *step, void *state)
     if (beta > 2)
         return cn_fail(step->error, CORNU_ERROR_DATA,
                        "beta comes to %.2g, which no speckle gives; use a plain target, and check "
-                       "the dark frames", beta);
+                       "the dark frames",
+                       beta);
     if (!cn_step_has_input(step, CN_DARK_PORT))
-        cn_step_warn(step, "dark: without frames taken with the laser off, the camera's black level "
-                           "counts as light; give them, or 0 if it has none");
+        cn_step_warn(step,
+                     "dark: without frames taken with the laser off, the camera's black level "
+                     "counts as light; give them, or 0 if it has none");
     if (!found.knows_gain)
-        cn_step_warn(step, "gain: no two frames in a row show the same speckle, so shot noise stays "
-                           "in the contrast; if the target was not still, beta is too low as well");
+        cn_step_warn(step,
+                     "gain: no two frames in a row show the same speckle, so shot noise stays "
+                     "in the contrast; if the target was not still, beta is too low as well");
     else if (found.likeness < STEADY_CORRELATION && !cn_step_value(step, "gain")->known)
-        cn_step_warn(step, "the speckle changes between frames; unless the target was moved now and "
-                           "then, it or the laser is not steady, and beta is too low");
+        cn_step_warn(step,
+                     "the speckle changes between frames; unless the target was moved now and "
+                     "then, it or the laser is not steady, and beta is too low");
     if (step->file)
         CN_TRY(cn_speckle_calibration_write(&found.calibration, step->file, step->error));
     return give_findings(step, self, &found);

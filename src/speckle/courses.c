@@ -7,8 +7,8 @@
 
 enum { FEWEST_BEATS = 3, SHORTEST_BEAT = 3, LONGEST_BEAT = 2000, MOST_PAIRS = 20000 };
 
-/* Of the mean difference at shorter lags. Noise and trends leave it at 1 or above. */
-#define BEAT_DIP 0.5
+/* In standard errors of a mean square difference: how far a beat must make it fall again. */
+#define BEAT_DIP 8
 
 /* No heart is slower. A longer period is a stimulus that repeats, or vasomotion. */
 #define LONGEST_BEAT_S 3.0
@@ -39,7 +39,7 @@ static cn_course_summary extremes(cn_course course, size_t first, size_t end)
 
 static double mean_square_difference(cn_course course, size_t lag)
 {
-    /* Half a beat of a step in flow would outweigh many beats, so each difference is relative. */
+    /* Differences are relative, so that the beats at low flow count as well. */
     double sum = 0, count = 0;
     for (size_t i = 0; i + lag < course.count; i += 1 + course.count / MOST_PAIRS) {
         const double one = flow_at(course, i), other = flow_at(course, i + lag);
@@ -50,20 +50,25 @@ static double mean_square_difference(cn_course course, size_t lag)
     return sum / count;
 }
 
-/* In maps: the first lag at which the course clearly repeats (de Cheveigne and Kawahara's YIN). */
+/* In maps: the first lag at which the course clearly repeats. Noise and trends make the differences
+ * level off or grow with the lag, and only a beat makes them fall again. */
 static double beat_length(cn_course course, double interval_s)
 {
-    const double longest = fmin(fmin(LONGEST_BEAT_S / interval_s, LONGEST_BEAT),
-                                (double)course.count / FEWEST_BEATS);
-    double before = 0, now = mean_square_difference(course, 1), total = 0;
-    for (size_t lag = 1; (double)lag <= longest; lag++) {
-        const double next = mean_square_difference(course, lag + 1);
-        total += now;
-        if (lag >= SHORTEST_BEAT && now < BEAT_DIP * total / (double)lag && now < before &&
-            now <= next)
+    double differences[LONGEST_BEAT + LONGEST_BEAT / 4 + 2] = {0}, greatest = 0;
+    const size_t longest = (size_t)fmin(fmin(LONGEST_BEAT_S / fabs(interval_s), LONGEST_BEAT),
+                                        (double)course.count / FEWEST_BEATS);
+    for (size_t lag = 1; lag <= longest + longest / 4 + 1; lag++)
+        differences[lag] = mean_square_difference(course, lag);
+    const double dip = fmin(1 + BEAT_DIP / sqrt(fmin((double)course.count, MOST_PAIRS)), 2);
+    for (size_t lag = 1; lag <= longest; lag++) {
+        const double before = differences[lag - 1], now = differences[lag],
+                     next = differences[lag + 1];
+        bool is_beat = lag >= SHORTEST_BEAT && greatest > dip * now && now < before;
+        for (size_t other = lag + 1; is_beat && other <= lag + lag / 4 + 1; other++)
+            is_beat = now <= differences[other];
+        if (is_beat)
             return (double)lag + (before - next) / (2 * (before - 2 * now + next));
-        before = now;
-        now = next;
+        greatest = fmax(greatest, now);
     }
     return NAN;
 }
@@ -79,8 +84,9 @@ cornu_status cn_summarise_course(cn_course course, cn_course_summary *summary, c
     *summary = extremes(course, 0, course.count);
     if (course.count < (size_t)FEWEST_BEATS * SHORTEST_BEAT)
         return CORNU_OK;
-    const double interval_s = (course.times_s[(course.count - 1) * course.stride] - course.times_s[0]) /
-                              (double)(course.count - 1);
+    const double interval_s =
+        (course.times_s[(course.count - 1) * course.stride] - course.times_s[0]) /
+        (double)(course.count - 1);
     const double beat = beat_length(course, interval_s);
     if (isnan(beat))
         return CORNU_OK;

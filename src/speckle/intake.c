@@ -22,7 +22,8 @@ cornu_status cn_speckle_intake_start(cn_speckle_intake *intake, cn_step *step, b
         step->device->info.kind == CN_CPU || !cn_step_input_is_on_device(step, CN_FRAMES_PORT);
     CN_TRY(cn_pattern_find(&intake->pattern, step, intake->may_read));
     intake->format = intake->pattern.used;
-    const size_t bytes = (size_t)intake->format.width * (size_t)intake->format.height * sizeof(float);
+    const size_t bytes =
+        (size_t)intake->format.width * (size_t)intake->format.height * sizeof(float);
     const bool is_integer = given.dtype == CORNU_UINT8 || given.dtype == CORNU_UINT16;
     if (intake->pattern.kind == CN_NO_PATTERN &&
         (given.channels > 1 || !(is_integer || given.dtype == CORNU_FLOAT32))) {
@@ -38,7 +39,8 @@ cornu_status cn_speckle_intake_start(cn_speckle_intake *intake, cn_step *step, b
     return CORNU_OK;
 }
 
-static bool judge_clipping(cn_speckle_intake *intake, cn_step *step, int index, cn_blemishes blemishes)
+static bool judge_clipping(cn_speckle_intake *intake, cn_step *step, int index,
+                           cn_blemishes blemishes)
 {
     const double percent = 100 * blemishes.clipped_share, frame = step->metadata.frame + index;
     if (blemishes.lost_share > MOST_LOST && cn_step_format(step, CN_FRAMES_PORT).frames == 1) {
@@ -47,14 +49,16 @@ static bool judge_clipping(cn_speckle_intake *intake, cn_step *step, int index, 
         return true;
     }
     if (blemishes.lost_share > MOST_LOST) {
-        cn_step_warn(step, "frame %.0f is overexposed, and gives NaN: %.0f%% of it is clipped at %.0f",
+        cn_step_warn(step,
+                     "frame %.0f is overexposed, and gives NaN: %.0f%% of it is clipped at %.0f",
                      frame, percent, blemishes.peak);
     } else if (!intake->has_warned &&
                (blemishes.lost_share > NOTABLE_LOST || blemishes.clipped_share > NOTABLE_CLIPPED)) {
-        cn_step_warn(step,
-                     "saturation: %.1f%% of frame %.0f is clipped at %.0f; in every frame, clipped "
-                     "speckles are restored and overexposed areas are NaN, but less light is better",
-                     percent, frame, blemishes.peak);
+        cn_step_warn(
+            step,
+            "saturation: %.1f%% of frame %.0f is clipped at %.0f; in every frame, clipped "
+            "speckles are restored and overexposed areas are NaN, but less light is better",
+            percent, frame, blemishes.peak);
         intake->has_warned = true;
     }
     return false;
@@ -80,13 +84,15 @@ cornu_status cn_speckle_intake_take(cn_speckle_intake *intake, cn_step *step, in
                    : CORNU_OK;
     CN_TRY(cn_screen_run(&intake->screen, intake->pixels, frames, step->error));
     for (int i = 0; i < frames; i++)
-        *is_rejected = judge_clipping(intake, step, first + i, cn_screen_blemishes(&intake->screen, i));
+        *is_rejected =
+            judge_clipping(intake, step, first + i, cn_screen_blemishes(&intake->screen, i));
     return CORNU_OK;
 }
 
 const cn_buffer *cn_speckle_intake_floats(const cn_speckle_intake *intake, int frame)
 {
-    if (intake->format.dtype == CORNU_FLOAT32 && !cn_screen_blemishes(&intake->screen, frame).needs_repair)
+    if (intake->format.dtype == CORNU_FLOAT32 &&
+        !cn_screen_blemishes(&intake->screen, frame).needs_repair)
         return intake->pixels;
     cn_screen_repair(&intake->screen, intake->pixels, frame, intake->repaired);
     return intake->repaired;

@@ -45,15 +45,16 @@ static cornu_status prepare_flow(cn_step *step, void *state)
     if (self->period.known || cn_step_has_input(step, BASELINE_PORT))
         self->baseline = cn_arena_buffer(&step->arena, map_bytes(self));
     if (self->period.known)
-        self->period_mean = cn_mean_create(&step->arena, self->series.meter.width, self->series.meter.height);
+        self->period_mean =
+            cn_mean_create(&step->arena, self->series.meter.width, self->series.meter.height);
     self->quantity = cn_flow_quantity(&self->series, step, self->baseline != NULL);
     return CORNU_OK;
 }
 
 static cornu_status add_output(cn_step *step, const mapper *self, int count, cornu_array **maps)
 {
-    const cn_image_format format = {CORNU_FLOAT32, count, self->series.meter.height, self->series.meter.width,
-                                    1};
+    const cn_image_format format = {CORNU_FLOAT32, count, self->series.meter.height,
+                                    self->series.meter.width, 1};
     return cn_step_output(step, 0, format, maps);
 }
 
@@ -62,7 +63,8 @@ static void finish_output(cn_step *step, const mapper *self, cornu_array *maps)
     const cn_series *series = &self->series;
     if (self->baseline)
         cn_launch_divide_by_baseline(
-            step->device, (cn_grid){series->meter.width, series->meter.height, (int)maps->shape[CORNU_FRAMES]},
+            step->device,
+            (cn_grid){series->meter.width, series->meter.height, (int)maps->shape[CORNU_FRAMES]},
             self->baseline, series->meter.width, series->meter.height, maps->buffer);
     maps->quantity = self->quantity;
     maps->metadata = cn_derived_metadata(series->metadata);

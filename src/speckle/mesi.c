@@ -73,7 +73,8 @@ static cornu_status prepare(cn_step *step, void *state)
         self->longest = seconds[i] > longest ? i : self->longest;
         shortest = fminf(shortest, seconds[i]);
         longest = fmaxf(longest, seconds[i]);
-        self->means[i] = cn_mean_create(&step->arena, format.width, self->meter.planes * format.height);
+        self->means[i] =
+            cn_mean_create(&step->arena, format.width, self->meter.planes * format.height);
     }
     self->fit = (cn_mesi_fit){format.width,
                               format.height,
@@ -94,10 +95,12 @@ static cornu_status prepare(cn_step *step, void *state)
     return CORNU_OK;
 }
 
-static void descend(cn_device *device, const fitter *self, cn_mesi_fit fit, int steps, cn_buffer *state)
+static void descend(cn_device *device, const fitter *self, cn_mesi_fit fit, int steps,
+                    cn_buffer *state)
 {
     for (int i = 0; i < steps; i++)
-        cn_launch_mesi_step(device, CN_STRETCH_GRID(device, fit.width, fit.height), fit, self->squares, self->scales, self->exposures, state);
+        cn_launch_mesi_step(device, CN_STRETCH_GRID(device, fit.width, fit.height), fit,
+                            self->squares, self->scales, self->exposures, state);
 }
 
 static void search(cn_device *device, const fitter *self, float rho, cn_buffer *state)
@@ -112,8 +115,8 @@ static void search(cn_device *device, const fitter *self, float rho, cn_buffer *
     const double decades = log10((double)fit.greatest_rate / fit.least_rate) - 2;
     for (int i = 0; i <= (int)(SEARCHES_PER_DECADE * decades); i++) {
         const double rate = fit.least_rate * pow(10, 1 + (double)i / SEARCHES_PER_DECADE);
-        cn_launch_mesi_search(device, grid, fit, self->squares, self->scales, self->exposures, (float)rate, rho,
-                              state);
+        cn_launch_mesi_search(device, grid, fit, self->squares, self->scales, self->exposures,
+                              (float)rate, rho, state);
     }
 }
 
@@ -129,7 +132,9 @@ static cornu_status take_squares(cn_step *step, fitter *self)
         cn_meter_finish(&self->meter, step->device, self->moments, self->map);
         cn_buffer_copy(step->device, self->squares, i * map_bytes(self), self->map, 0,
                        map_bytes(self));
-        cn_launch_mesi_scale(step->device, (cn_grid){fit.width, fit.height}, fit, recipe.gain, recipe.dark_variance, self->moments, i, self->squares, self->floors, self->scales);
+        cn_launch_mesi_scale(step->device, (cn_grid){fit.width, fit.height}, fit, recipe.gain,
+                             recipe.dark_variance, self->moments, i, self->squares, self->floors,
+                             self->scales);
         if (may_warn && (i == self->shortest || i == self->longest))
             CN_TRY(cn_glance_at(step, self->map, fit.width, fit.height,
                                 i == self->shortest ? &shortest : &longest));
@@ -145,7 +150,8 @@ static cornu_status take_squares(cn_step *step, fitter *self)
 static void keep_better(cn_device *device, const fitter *self, int reach, double allowance)
 {
     const cn_grid grid = {self->fit.width, self->fit.height};
-    cn_launch_mesi_compare(device, grid, self->fit, reach, self->meter.method.window, (float)allowance, self->rival, self->state, self->map);
+    cn_launch_mesi_compare(device, grid, self->fit, reach, self->meter.method.window,
+                           (float)allowance, self->rival, self->state, self->map);
     cn_launch_mesi_keep_chosen(device, grid, self->fit, self->map, self->rival, self->state);
 }
 

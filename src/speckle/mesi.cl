@@ -1,13 +1,15 @@
 /* The model of static_model.clh, plus noise, fitted to each pixel's K^2 at several exposures.
  * Either beta or noise is held: with both free, rates far apart fit to within 0.1%.
- * Residuals are relative, as the error of K^2 is: to `scales`, which has a plane for each exposure. */
+ * Residuals are relative, as the error of K^2 is: to `scales`, which has a plane for each exposure.
+ */
 #include "speckle/mesi_fit.h"
 #include "speckle/moments_plan.h"
 #include "speckle/static_model.clh"
 #include "speckle/stretch.clh"
 
 /* Gives the residual at one exposure. The first slope is by the logarithm of the rate. */
-FUNCTION float linearise(const float *trial, float exposure, float square, float scale, float *slopes)
+FUNCTION float linearise(const float *trial, float exposure, float square, float scale,
+                         float *slopes)
 {
     const float x = exposure * trial[CN_RATE], fall = decay(x);
     const float2 own = blur(2 * x, fall * fall), cross = blur(x, fall);
@@ -76,9 +78,9 @@ FUNCTION void keep_candidate(cn_mesi_fit fit, const equations *sums, int lane, f
 }
 
 /* Tries one rate and rho, which leave the model linear in the rest, and keeps the best. */
-ITEM_KERNEL void mesi_search(item_id item, cn_mesi_fit fit, GLOBAL const float *squares, GLOBAL const float *scales,
- GLOBAL const float *exposures, float rate, float rho,
-                             GLOBAL float *state)
+ITEM_KERNEL void mesi_search(item_id item, cn_mesi_fit fit, GLOBAL const float *squares,
+                             GLOBAL const float *scales, GLOBAL const float *exposures, float rate,
+                             float rho, GLOBAL float *state)
 {
     const int x = item.x * STRETCH, lanes = lanes_from(x, fit.width);
     const size_t plane = (size_t)fit.width * fit.height, pixel = (size_t)item.y * fit.width + x;
@@ -163,8 +165,9 @@ FUNCTION void take_step(cn_mesi_fit fit, const equations *sums, int lane, GLOBAL
 }
 
 /* One step of Levenberg and Marquardt's method. */
-ITEM_KERNEL void mesi_step(item_id item, cn_mesi_fit fit, GLOBAL const float *squares, GLOBAL const float *scales,
- GLOBAL const float *exposures, GLOBAL float *state)
+ITEM_KERNEL void mesi_step(item_id item, cn_mesi_fit fit, GLOBAL const float *squares,
+                           GLOBAL const float *scales, GLOBAL const float *exposures,
+                           GLOBAL float *state)
 {
     const int x = item.x * STRETCH, lanes = lanes_from(x, fit.width);
     const size_t plane = (size_t)fit.width * fit.height, pixel = (size_t)item.y * fit.width + x;
@@ -174,7 +177,8 @@ ITEM_KERNEL void mesi_step(item_id item, cn_mesi_fit fit, GLOBAL const float *sq
         LANES_BETWEEN (0, lanes) {
             float trial[CN_UNKNOWNS];
             read_trial(state + pixel + lane, plane, trial);
-            add_exposure(&sums, lane, 0, trial, exposures[n], squares[n * plane + pixel + lane], scales[n * plane + pixel + lane]);
+            add_exposure(&sums, lane, 0, trial, exposures[n], squares[n * plane + pixel + lane],
+                         scales[n * plane + pixel + lane]);
         }
     LANES_BETWEEN (0, lanes) {
         take_step(fit, &sums, lane, state + pixel + lane, plane);
@@ -186,7 +190,8 @@ ITEM_KERNEL void mesi_scale(item_id item, cn_mesi_fit fit, float gain, float dar
                             GLOBAL const float *moments, int exposure, GLOBAL const float *squares,
                             GLOBAL float *floors, GLOBAL float *scales)
 {
-    const size_t plane = (size_t)fit.width * fit.height, pixel = (size_t)item.y * fit.width + item.x;
+    const size_t plane = (size_t)fit.width * fit.height,
+                 pixel = (size_t)item.y * fit.width + item.x;
     const float square = moments[CN_SQUARE_PLANE * plane + pixel];
     const float noise = (gain * sqrtf(fabsf(square)) + dark_variance) / square;
     floors[exposure * plane + pixel] = noise;
@@ -196,21 +201,25 @@ ITEM_KERNEL void mesi_scale(item_id item, cn_mesi_fit fit, float gain, float dar
 /* Relative to the measured values, a low one would count for more than a high one, and raise the
  * rate. So the scales become the model's values; item.z is the exposure. */
 ITEM_KERNEL void mesi_rescale(item_id item, cn_mesi_fit fit, GLOBAL const float *exposures,
-                              GLOBAL const float *state, GLOBAL const float *floors, GLOBAL float *scales)
+                              GLOBAL const float *state, GLOBAL const float *floors,
+                              GLOBAL float *scales)
 {
-    const size_t plane = (size_t)fit.width * fit.height, pixel = (size_t)item.y * fit.width + item.x;
+    const size_t plane = (size_t)fit.width * fit.height,
+                 pixel = (size_t)item.y * fit.width + item.x;
     float best[CN_UNKNOWNS], slopes[CN_UNKNOWNS];
     UNROLL
     for (int i = 0; i < CN_UNKNOWNS; i++)
         best[i] = state[i * plane + pixel];
     const float model = -linearise(best, exposures[item.z], 0, 1, slopes);
-    scales[item.z * plane + pixel] = chosen(state[CN_COST * plane + pixel] < CN_UNFITTED, model + floors[item.z * plane + pixel], NO_RESULT);
+    scales[item.z * plane + pixel] = chosen(state[CN_COST * plane + pixel] < CN_UNFITTED,
+                                            model + floors[item.z * plane + pixel], NO_RESULT);
 }
 
 /* The next step then starts from the best values, and forgets their cost. */
 ITEM_KERNEL void mesi_restart(item_id item, cn_mesi_fit fit, GLOBAL float *state)
 {
-    const size_t plane = (size_t)fit.width * fit.height, pixel = (size_t)item.y * fit.width + item.x;
+    const size_t plane = (size_t)fit.width * fit.height,
+                 pixel = (size_t)item.y * fit.width + item.x;
     UNROLL
     for (int i = 0; i < CN_UNKNOWNS; i++)
         state[(CN_UNKNOWNS + i) * plane + pixel] = state[i * plane + pixel];
@@ -219,8 +228,8 @@ ITEM_KERNEL void mesi_restart(item_id item, cn_mesi_fit fit, GLOBAL float *state
 
 /* Gives 1 where the rival costs less than `allowance` times as much, summed over a grid of pixels
  * `spacing` apart that has `reach` of them to each side. */
-ITEM_KERNEL void mesi_compare(item_id item, cn_mesi_fit fit, int reach, int spacing, float allowance,
-                              GLOBAL const float *rival, GLOBAL const float *state,
+ITEM_KERNEL void mesi_compare(item_id item, cn_mesi_fit fit, int reach, int spacing,
+                              float allowance, GLOBAL const float *rival, GLOBAL const float *state,
                               GLOBAL float *choices)
 {
     const size_t costs = (size_t)CN_COST * fit.width * fit.height;
@@ -239,7 +248,8 @@ ITEM_KERNEL void mesi_compare(item_id item, cn_mesi_fit fit, int reach, int spac
 ITEM_KERNEL void mesi_keep_chosen(item_id item, cn_mesi_fit fit, GLOBAL const float *choices,
                                   GLOBAL const float *rival, GLOBAL float *state)
 {
-    const size_t plane = (size_t)fit.width * fit.height, pixel = (size_t)item.y * fit.width + item.x;
+    const size_t plane = (size_t)fit.width * fit.height,
+                 pixel = (size_t)item.y * fit.width + item.x;
     const bool is_better = choices[pixel] > 0;
     UNROLL
     for (int i = 0; i <= CN_COST; i++) {

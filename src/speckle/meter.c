@@ -69,7 +69,8 @@ static cornu_status start_on_frames(cn_meter *meter, cn_step *step)
     const cn_window_plan plan = {format,
                                  window,
                                  method->run,
-                                 .has_dark = cn_step_has_input(step, CN_DARK_PORT) || subtracts_level,
+                                 .has_dark =
+                                     cn_step_has_input(step, CN_DARK_PORT) || subtracts_level,
                                  .takes_floats = method->repairs || measures_static(meter),
                                  .gives_means = gives_moments};
     const size_t bytes = (size_t)format.width * (size_t)format.height * sizeof(float);
@@ -78,8 +79,8 @@ static cornu_status start_on_frames(cn_meter *meter, cn_step *step)
     if (subtracts_level)
         fill_floats(step->device, meter->windows.dark, level, bytes);
     if (meter->windows.takes_batches)
-        meter->most_frames = meter->intake.screen.capacity > 0 ? meter->intake.screen.capacity
-                                                               : CN_EXACT_MAX_FRAMES;
+        meter->most_frames =
+            meter->intake.screen.capacity > 0 ? meter->intake.screen.capacity : CN_EXACT_MAX_FRAMES;
     if (gives_moments || method->repairs)
         meter->map = cn_arena_buffer(&step->arena, bytes);
     if (measures_static(meter)) {
@@ -120,7 +121,8 @@ static void account_for_dark(cn_meter *meter, const cn_step *step)
     cn_moments_plan *plan = &meter->moments.plan;
     plan->offset = (float)known_or_zero(dark.median_offset);
     if (!cn_is_level(cn_step_format(step, CN_DARK_PORT)))
-        plan->fixed_variance = plan->dark_variance > 0 ? (float)known_or_zero(dark.median_variance) : 0;
+        plan->fixed_variance =
+            plan->dark_variance > 0 ? (float)known_or_zero(dark.median_variance) : 0;
 }
 
 static cornu_status refresh_dark(cn_meter *meter, cn_step *step)
@@ -195,7 +197,8 @@ static void add_static_plane(cn_meter *meter, cn_device *device, cn_buffer *plan
     if (meter->frames_seen == 0) {
         cn_buffer_copy(device, meter->earlier_planes, 0, planes, 0, 2 * bytes);
     } else {
-        cn_launch_blend_frames(device, (cn_grid){width, height}, frame, width, meter->earlier_frame);
+        cn_launch_blend_frames(device, (cn_grid){width, height}, frame, width,
+                               meter->earlier_frame);
         cn_windows_run_floats(&meter->windows, meter->earlier_frame, raw_square, meter->map);
         cn_moments_of(&meter->moments, meter->map, meter->windows.window_means, 2,
                       meter->blended_planes);

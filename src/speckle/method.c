@@ -62,15 +62,17 @@ static cornu_status choose_averaged(const cn_step *step, cn_method *method)
     const cn_value *given = cn_step_value(step, "averaged"), *model = cn_step_value(step, "model");
     const bool is_mesi = cn_step_value(step, "exposures")->known;
     const bool has_usual_divisor = cn_step_value(step, "divisor")->choice == 0;
-    const bool suits_moments = is_mesi || (model->known && method->is_calibrated &&
-                                           (has_usual_divisor || has_file(step)));
+    const bool suits_moments =
+        is_mesi || (model->known && method->is_calibrated && (has_usual_divisor || has_file(step)));
     const int choice = given->known    ? given->choice
                        : suits_moments ? MEAN_OF_MOMENTS
                                        : MEAN_OF_CONTRAST;
     if (model->known && has_file(step) && choice != MEAN_OF_MOMENTS)
         return cn_fail(step->error, CORNU_ERROR_USAGE,
                        "averaged: a calibration corrects the means of moments only");
-    method->recipe.result = is_mesi ? CN_CONTRAST_SQUARED : model->known ? model->choice : CN_CONTRAST;
+    method->recipe.result = is_mesi        ? CN_CONTRAST_SQUARED
+                            : model->known ? model->choice
+                                           : CN_CONTRAST;
     method->averaged = choice == MEAN_OF_MOMENTS    ? CN_MOMENTS
                        : choice == MEAN_OF_CONTRAST ? CN_CONTRAST
                                                     : method->recipe.result;
@@ -149,8 +151,9 @@ static cornu_status adopt_contrast_maps(cn_step *step, cn_method *method)
                        "from_contrast: maps have no intensities; give dark, gain, dark_variance, "
                        "saturation and min_intensity to `cornu speckle contrast`");
     if (cn_step_format(step, CN_FRAMES_PORT).dtype < CORNU_FLOAT32)
-        return cn_fail(step->error, CORNU_ERROR_DATA,
-                       "from_contrast: the maps hold whole numbers, not K; save them as .tif or .npy");
+        return cn_fail(
+            step->error, CORNU_ERROR_DATA,
+            "from_contrast: the maps hold whole numbers, not K; save them as .tif or .npy");
     if (maps.parameters) {
         method->window = (int)fmin(fmax(cn_origin_number(maps, "window", method->window), 1), 1e6);
         method->run = (int)fmin(fmax(cn_origin_number(maps, "temporal", method->run), 1), 1e6);
@@ -160,11 +163,13 @@ static cornu_status adopt_contrast_maps(cn_step *step, cn_method *method)
     cn_speckle_calibration *calibration = &method->calibration;
     if ((calibration->gain > 0 || calibration->dark_level != 0) &&
         !(cn_origin_number(maps, "gain", 0) > 0) && !cn_origin_has(maps, "calibration"))
-        cn_step_warn(step, "calibration: the camera's noise and dark level stay in maps of contrast, "
-                           "unless `cornu speckle contrast` was given the calibration too");
+        cn_step_warn(step,
+                     "calibration: the camera's noise and dark level stay in maps of contrast, "
+                     "unless `cornu speckle contrast` was given the calibration too");
     if (method->is_calibrated && strcmp(cn_origin_text(maps, "average", "1"), "1") != 0)
-        cn_step_warn(step, "from_contrast: the maps are means of K, which are too low where a window "
-                           "holds few speckles; save single maps, and average here");
+        cn_step_warn(step,
+                     "from_contrast: the maps are means of K, which are too low where a window "
+                     "holds few speckles; save single maps, and average here");
     calibration->gain = cn_origin_number(maps, "gain", 0);
     calibration->dark_variance = cn_origin_number(maps, "dark_variance", 0);
     method->repairs = false;
@@ -214,7 +219,8 @@ cornu_status cn_refuse_lossy(const cn_step *step)
 
 cn_assumption cn_former_beta(const cn_step *step)
 {
-    if (number_or(step, "per_second", 0) == 0 || has_file(step) || cn_step_value(step, "beta")->known)
+    if (number_or(step, "per_second", 0) == 0 || has_file(step) ||
+        cn_step_value(step, "beta")->known)
         return (cn_assumption){0};
     return (cn_assumption){"per_second", "beta", "1",
                            "per_second needs a calibration or beta; beta is taken to be 1, as it "

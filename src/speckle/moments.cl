@@ -9,8 +9,9 @@ ITEM_KERNEL void window_moments(item_id item, cn_moments_plan plan, GLOBAL const
 {
     const size_t plane = (size_t)plan.width * plan.height;
     const size_t pixel = (size_t)item.y * plan.width + item.x;
-    const float of_pixels = fast_dividef(1.0f, (float)places_inside(item.x, plan.radius, plan.width) *
-                                                   (float)places_inside(item.y, plan.radius, plan.height));
+    const float of_pixels =
+        fast_dividef(1.0f, (float)places_inside(item.x, plan.radius, plan.width) *
+                               (float)places_inside(item.y, plan.radius, plan.height));
     const float of_frames = fast_dividef(1.0f, plan.run), of_samples = of_pixels * of_frames;
     const float common = roots[item.x] * roots[plan.width + item.y] * of_frames;
     const float mean = means[pixel], light = mean - plan.offset;

@@ -1,8 +1,8 @@
 /* Unbiased moments of the light, which may be averaged over time and over regions.
  *
  * If the samples of a window have the share c of the speckle's variance S in common, then their
- * variance V (divisor N) and their mean M expect <V> = (1 - c) S and <M^2> = Q + c S, where Q is the
- * square of the true mean. The camera's noise adds to both. Each window's V and M give S and Q,
+ * variance V (divisor N) and their mean M expect <V> = (1 - c) S and <M^2> = Q + c S, where Q is
+ * the square of the true mean. The camera's noise adds to both. Each window's V and M give S and Q,
  * nothing is cut off at 0, and K^2 = <S> / <Q> comes last. Frames count as independent. */
 #ifndef CN_SPECKLE_MOMENTS_H
 #define CN_SPECKLE_MOMENTS_H

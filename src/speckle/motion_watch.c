@@ -43,7 +43,8 @@ static double square_at(const float *bins, const cn_binned_maps *maps, double x,
     const double u = (x + 0.5) / maps->bin - 0.5, v = (y + 0.5) / maps->bin - 0.5;
     if (!(u >= 0 && v >= 0 && u < maps->width - 1 && v < maps->height - 1))
         return NAN;
-    const float *top = bins + (size_t)v * (size_t)maps->width + (size_t)u, *bottom = top + maps->width;
+    const float *top = bins + (size_t)v * (size_t)maps->width + (size_t)u,
+                *bottom = top + maps->width;
     const double across = u - (int)u, below = v - (int)v;
     const double root = (1 - below) * (top[0] + across * (top[1] - top[0])) +
                         below * (bottom[0] + across * (bottom[1] - bottom[0]));
@@ -86,17 +87,19 @@ cornu_status cn_motion_watch_judge(cn_motion_watch *watch, cn_step *step,
     sum_changes(watch, registration, areas, shift);
     for (int i = 0; i < areas->count && watch->warnings < MOST_WARNINGS; i++) {
         area_change *change = &watch->changes[i];
-        const double windows = fmax(change->pixels / (registration->grain * registration->grain), 1);
+        const double windows =
+            fmax(change->pixels / (registration->grain * registration->grain), 1);
         const double chance = CHANCE_CHANGE / sqrt(windows * registration->maps_in_reference);
         const double ratio = change->before / change->after;
         if (!(fabs(log(ratio)) > fmax(MOST_CHANGE, chance)))
             continue;
         change->is_named = true;
-        cn_step_warn(step,
-                     "motion: by frame %.0f the subject has moved by %.1f, %.1f pixels, which changes "
-                     "the flow of region %d by about %+.0f%%; give register to correct it%s",
-                     frame, shift.x, shift.y, (int)areas->items[i].number, 100 * (ratio - 1),
-                     ++watch->warnings == MOST_WARNINGS ? ". No more regions are named" : "");
+        cn_step_warn(
+            step,
+            "motion: by frame %.0f the subject has moved by %.1f, %.1f pixels, which changes "
+            "the flow of region %d by about %+.0f%%; give register to correct it%s",
+            frame, shift.x, shift.y, (int)areas->items[i].number, 100 * (ratio - 1),
+            ++watch->warnings == MOST_WARNINGS ? ". No more regions are named" : "");
     }
     return CORNU_OK;
 }

@@ -57,7 +57,8 @@ cn_origin_file cn_origin_file_of(const cn_step *step, int port, const char *oper
 const char *cn_origin_text(cn_origin_file origin, const char *name, const char *otherwise)
 {
     char key[2 * sizeof origin.prefix];
-    const char *text = text_in(origin.parameters, cn_format(key, sizeof key, "%s%s", origin.prefix, name));
+    const char *text =
+        text_in(origin.parameters, cn_format(key, sizeof key, "%s%s", origin.prefix, name));
     return *text && strcmp(text, "none") != 0 ? text : otherwise;
 }
 
@@ -80,8 +81,8 @@ static bool agree(const cornu_field *field, const char *one, const char *other)
     cn_value values[2];
     cn_error unused;
     for (int i = 0; i < 2; i++)
-        if (cn_value_parse(field, strcmp(texts[i], CN_UNCALIBRATED) == 0 ? "1" : texts[i], &values[i],
-                           &unused) != CORNU_OK)
+        if (cn_value_parse(field, strcmp(texts[i], CN_UNCALIBRATED) == 0 ? "1" : texts[i],
+                           &values[i], &unused) != CORNU_OK)
             return false;
     if (field->type == CN_TEXT)
         return strcasecmp(one, other) == 0;
@@ -92,8 +93,8 @@ static bool agree(const cornu_field *field, const char *one, const char *other)
 
 static cornu_status compare_settings(cn_step *step, cn_origin_file origin)
 {
-    static const char *const names[] = {"window",   "temporal", "model",         "beta",
-                                        "averaged", "divisor",  "dark_variance", "gain",
+    static const char *const names[] = {"window",     "temporal", "model",         "beta",
+                                        "averaged",   "divisor",  "dark_variance", "gain",
                                         "per_second", "exposure", "static_share"};
     const cornu_operation *operation = cn_step_operation(step);
     const cornu_field *fields = operation->descriptor->parameters;
@@ -102,7 +103,8 @@ static cornu_status compare_settings(cn_step *step, cn_origin_file origin)
         const char *usual = field->default_value ? field->default_value : "0";
         const char *own = cornu_operation_get(operation, names[i]);
         const char *theirs = cn_origin_text(origin, names[i], usual);
-        if (cornu_operation_applies(operation, names[i]) && !agree(field, own ? own : usual, theirs))
+        if (cornu_operation_applies(operation, names[i]) &&
+            !agree(field, own ? own : usual, theirs))
             return cn_fail(step->error, CORNU_ERROR_DATA,
                            "baseline: it was made with %s %s, and this run has %s; make it again "
                            "with the same settings",
@@ -118,12 +120,13 @@ cornu_status cn_check_baseline_origin(cn_step *step, int port)
     const cn_origin_file origin = cn_origin_file_of(step, port, descriptor->name);
     const char *maker = text_in(root, "operation");
     if (!origin.parameters && strncmp(maker, "speckle.", strlen("speckle.")) == 0)
-        return cn_fail(step->error, CORNU_ERROR_DATA, "baseline: it was made by %s, not by %s", maker,
-                       descriptor->name);
+        return cn_fail(step->error, CORNU_ERROR_DATA, "baseline: it was made by %s, not by %s",
+                       maker, descriptor->name);
     if (!origin.parameters) {
         if (root)
-            cn_step_warn(step, "baseline: no parameter file beside it tells how it was made, so see "
-                               "to it that the settings were the same");
+            cn_step_warn(step,
+                         "baseline: no parameter file beside it tells how it was made, so see "
+                         "to it that the settings were the same");
         return CORNU_OK;
     }
     if (descriptor->inputs[port].type == CN_IMAGE &&
@@ -133,9 +136,10 @@ cornu_status cn_check_baseline_origin(cn_step *step, int port)
     CN_TRY(compare_settings(step, origin));
     /* A flow does not list its wires, and contrast maps and calibrations bring their own dark. */
     const bool has_dark = cn_step_has_input(step, cn_field_find(descriptor->inputs, "dark"));
-    const bool can_tell = !*origin.prefix && !cn_origin_has(origin, "calibration") &&
-                          strcmp(cn_origin_text(origin, "from_contrast", ""), "true") != 0 &&
-                          strcmp(cornu_operation_get(cn_step_operation(step), "from_contrast"), "true") != 0;
+    const bool can_tell =
+        !*origin.prefix && !cn_origin_has(origin, "calibration") &&
+        strcmp(cn_origin_text(origin, "from_contrast", ""), "true") != 0 &&
+        strcmp(cornu_operation_get(cn_step_operation(step), "from_contrast"), "true") != 0;
     if (can_tell && cn_origin_has(origin, "dark") != has_dark)
         return cn_fail(step->error, CORNU_ERROR_DATA,
                        "baseline: it was made %s a dark frame, unlike this run",

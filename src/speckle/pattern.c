@@ -68,8 +68,8 @@ void cn_pattern_pick(const cn_pattern *pattern, cn_buffer *part)
 void cn_pattern_enlarge(const cn_pattern *pattern, int planes, cn_buffer *map)
 {
     const int width = pattern->given.width, height = pattern->given.height;
-    cn_launch_pattern_enlarge(pattern->device, (cn_grid){width, height, planes}, pattern->results, width,
-                              height, map);
+    cn_launch_pattern_enlarge(pattern->device, (cn_grid){width, height, planes}, pattern->results,
+                              width, height, map);
 }
 
 cornu_status cn_pattern_remove(const cn_pattern *pattern, const cn_buffer **pixels, cn_error *error)

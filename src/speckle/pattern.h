@@ -15,7 +15,8 @@ typedef struct cn_pattern {
     cn_buffer *whole, *part, *results;
 } cn_pattern;
 
-/* From frames spread over the recording. Without `may_read`, frames on a GPU are not fetched for it. */
+/* From frames spread over the recording. Without `may_read`, frames on a GPU are not fetched for
+ * it. */
 cornu_status cn_pattern_find(cn_pattern *pattern, cn_step *step, bool may_read);
 
 /* Gives one frame in the format `used`. */

@@ -28,7 +28,7 @@ typedef struct follower {
     cornu_table *rows; /* with all COLUMNS: those held for the baseline, the plot or the summary */
     size_t rows_given;
     size_t rows_in_period; /* and before it */
-    double period_end_s; /* without a period, the start of the first map */
+    double period_end_s;   /* without a period, the start of the first map */
     const char *unit;
 } follower;
 
@@ -97,7 +97,9 @@ static cornu_status start_table(cn_step *step, follower *self)
         {"relative_flow", CORNU_COLUMN_REAL},
         {"static_share", CORNU_COLUMN_REAL}};
     CN_TRY(cn_table_create(columns, COLUMNS, &self->rows, step->error));
-    self->unit = !self->series.meter.method.is_calibrated ? "uncalibrated index" : per_second ? "1/s" : "T/tau";
+    self->unit = !self->series.meter.method.is_calibrated ? "uncalibrated index"
+                 : per_second                             ? "1/s"
+                                                          : "T/tau";
     if (self->period.known || cn_step_has_input(step, BASELINE_PORT)) {
         self->baselines = calloc((size_t)self->areas.count, sizeof *self->baselines);
         if (!self->baselines)
@@ -123,7 +125,8 @@ static cornu_status prepare(cn_step *step, void *state)
     if (!self->host_map)
         return cn_out_of_memory(step->error);
     CN_TRY(find_areas(step, self, bytes));
-    CN_TRY(cn_motion_watch_start(&self->watch, &self->series.registration, &self->areas, step->error));
+    CN_TRY(
+        cn_motion_watch_start(&self->watch, &self->series.registration, &self->areas, step->error));
     return start_table(step, self);
 }
 
@@ -136,7 +139,8 @@ static cornu_status measure_areas(cn_step *step, follower *self)
         const size_t start =
             plane * cn_meter_map_bytes(&series->meter) + areas->first_pixel * sizeof(float);
         CN_TRY(cn_buffer_read(step->device, map, start, self->host_map + areas->first_pixel,
-                              (areas->end_pixel - areas->first_pixel) * sizeof(float), step->error));
+                              (areas->end_pixel - areas->first_pixel) * sizeof(float),
+                              step->error));
         cn_areas_measure(areas, self->host_map, plane);
     }
     return cn_motion_watch_judge(&self->watch, step, &series->registration, areas, series->farthest,
@@ -173,11 +177,13 @@ static void warn_of_first_rows(cn_step *step, const follower *self)
         still += flows[i] == 0;
     }
     if (empty == self->areas.count)
-        cn_step_warn(step, "no region of the first map has a flow: the frames are black or flat, or "
-                           "the dark frame, the masks or the noise correction take everything");
+        cn_step_warn(step,
+                     "no region of the first map has a flow: the frames are black or flat, or "
+                     "the dark frame, the masks or the noise correction take everything");
     else if (still == self->areas.count)
-        cn_step_warn(step, "beta: K squared reaches it in every region of the first map, so flow is "
-                           "0; either nothing moves or beta is too low");
+        cn_step_warn(step,
+                     "beta: K squared reaches it in every region of the first map, so flow is "
+                     "0; either nothing moves or beta is too low");
 }
 
 static cornu_status measure_map(cn_step *step, follower *self)
@@ -260,13 +266,17 @@ static cornu_status give_rows(cn_step *step, follower *self)
 /* Of what follows the baseline period. */
 static cornu_status give_summary(cn_step *step, const follower *self)
 {
-    const cn_column_spec specs[] = {
-        {"region", CORNU_COLUMN_INTEGER},        {"baseline", CORNU_COLUMN_REAL},
-        {"mean", CORNU_COLUMN_REAL},             {"minimum", CORNU_COLUMN_REAL},
-        {"peak", CORNU_COLUMN_REAL},             {"relative_minimum", CORNU_COLUMN_REAL},
-        {"relative_peak", CORNU_COLUMN_REAL},    {"time_to_peak_s", CORNU_COLUMN_REAL},
-        {"pulsatility", CORNU_COLUMN_REAL},      {"pulse_hz", CORNU_COLUMN_REAL},
-        unit_column};
+    const cn_column_spec specs[] = {{"region", CORNU_COLUMN_INTEGER},
+                                    {"baseline", CORNU_COLUMN_REAL},
+                                    {"mean", CORNU_COLUMN_REAL},
+                                    {"minimum", CORNU_COLUMN_REAL},
+                                    {"peak", CORNU_COLUMN_REAL},
+                                    {"relative_minimum", CORNU_COLUMN_REAL},
+                                    {"relative_peak", CORNU_COLUMN_REAL},
+                                    {"time_to_peak_s", CORNU_COLUMN_REAL},
+                                    {"pulsatility", CORNU_COLUMN_REAL},
+                                    {"pulse_hz", CORNU_COLUMN_REAL},
+                                    unit_column};
     const size_t areas = (size_t)self->areas.count;
     const size_t first = self->rows_in_period < self->rows->rows ? self->rows_in_period : 0;
     const cn_column *columns = self->rows->columns;
@@ -315,7 +325,9 @@ static cornu_status give_plot(cn_step *step, const follower *self)
                           .curves = (size_t)self->areas.count,
                           .x_title = has_times ? "time (s)" : "frame",
                           .y_title = cn_flow_quantity(&self->series, step, self->baselines != NULL),
- .mark = marks_period && interval > 0 ? "baseline" : NULL, .mark_start = self->period.begin * interval, .mark_end = self->period.end * interval};
+                          .mark = marks_period && interval > 0 ? "baseline" : NULL,
+                          .mark_start = self->period.begin * interval,
+                          .mark_end = self->period.end * interval};
     const cn_image_format format = {CORNU_UINT8, 1, CN_PLOT_HEIGHT, CN_PLOT_WIDTH, 3};
     const size_t bytes = sizeof(cn_colour) * CN_PLOT_WIDTH * CN_PLOT_HEIGHT;
     cornu_array *image = NULL;

@@ -8,11 +8,11 @@
 #include <stdlib.h>
 
 enum {
-    LEAST_SIDE = 32,      /* pixels */
+    LEAST_SIDE = 32, /* pixels */
     WIDEST_BINNED_BY_2 = 640,
-    COARSE_SIDE = 64,     /* bins, at most */
+    COARSE_SIDE = 64, /* bins, at most */
     REFERENCE_MAPS = 16,
-    NEAR = 2,             /* bins to each side that one step of the climb looks */
+    NEAR = 2, /* bins to each side that one step of the climb looks */
     NEAR_SIDE = 2 * NEAR + 1,
     MOST_STEPS = 12,
     WAYS = 64,
@@ -32,9 +32,9 @@ static bool registers(const cn_step *step)
 
 cornu_status cn_registration_split(const cn_step *step)
 {
-    return registers(step) ? cn_fail(step->error, CORNU_ERROR_USAGE,
-                                     "register aligns every map with the first")
-                           : CORNU_OK;
+    return registers(step)
+               ? cn_fail(step->error, CORNU_ERROR_USAGE, "register aligns every map with the first")
+               : CORNU_OK;
 }
 
 static cn_binned_maps create_bins(cn_arena *arena, int width, int height, int bin)
@@ -46,13 +46,18 @@ static cn_binned_maps create_bins(cn_arena *arena, int width, int height, int bi
     return maps;
 }
 
-static cn_shift_grid search_of(const cn_registration *self, const cn_binned_maps *maps, int x, int y,
-                           int reach)
+static cn_shift_grid search_of(const cn_registration *self, const cn_binned_maps *maps, int x,
+                               int y, int reach)
 {
     const bool is_banded = self->device->info.kind != CN_CPU && maps == &self->fine;
     const int rows = is_banded ? GPU_BAND_ROWS : maps->height;
-    return (cn_shift_grid){maps->width,   maps->height, x - reach, y - reach,
-                       2 * reach + 1, rows,         CN_DIVIDE_UP(maps->height, rows)};
+    return (cn_shift_grid){maps->width,
+                           maps->height,
+                           x - reach,
+                           y - reach,
+                           2 * reach + 1,
+                           rows,
+                           CN_DIVIDE_UP(maps->height, rows)};
 }
 
 static size_t sum_count(cn_shift_grid search)
@@ -81,18 +86,20 @@ cornu_status cn_registration_start(cn_registration *self, cn_step *step, const c
     self->device = step->device;
     self->planes = meter->planes;
     self->grain = CN_MAX(spacing * window, bin) + 2;
-    self->binning = (cn_binning){width, height, width / bin, spacing * (window / 2),
-                                 meter->method.averaged};
-    const cn_binned_maps fine = self->fine = create_bins(&step->arena, width / bin, height / bin, bin);
+    self->binning =
+        (cn_binning){width, height, width / bin, spacing * (window / 2), meter->method.averaged};
+    const cn_binned_maps fine = self->fine =
+        create_bins(&step->arena, width / bin, height / bin, bin);
     const int factor = CN_MIN(CN_DIVIDE_UP(CN_MAX(fine.width, fine.height), COARSE_SIDE),
                               CN_MIN(fine.width, fine.height) / 8);
-    self->coarse = create_bins(&step->arena, fine.width / factor, fine.height / factor, bin * factor);
+    self->coarse =
+        create_bins(&step->arena, fine.width / factor, fine.height / factor, bin * factor);
     self->coarse_reach = CN_MIN(self->coarse.width, self->coarse.height) / 4;
     const cn_shift_grid near = search_of(self, &self->fine, 0, 0, NEAR);
     const cn_shift_grid far = search_of(self, &self->coarse, 0, 0, self->coarse_reach);
     const size_t bytes = CN_MAX(sum_count(near) * WAYS, sum_count(far)) * sizeof(float);
-    self->columns =
-        cn_arena_buffer(&step->arena, CN_MAX(column_count(near), column_count(far)) * sizeof(float));
+    self->columns = cn_arena_buffer(&step->arena,
+                                    CN_MAX(column_count(near), column_count(far)) * sizeof(float));
     self->aligned = cn_arena_buffer(&step->arena, (size_t)fine.width * fine.height * sizeof(float));
     self->sums = cn_arena_buffer(&step->arena, bytes);
     if (registers(step))
@@ -117,8 +124,8 @@ static int ways_of(cn_shift_grid search)
     return search.bands > 1 ? WAYS : 1;
 }
 
-static cornu_status correlate(cn_registration *self, const cn_binned_maps *maps, cn_shift_grid search,
-                              cn_error *error)
+static cornu_status correlate(cn_registration *self, const cn_binned_maps *maps,
+                              cn_shift_grid search, cn_error *error)
 {
     cn_device *device = self->device;
     const int ways = ways_of(search);
@@ -158,8 +165,8 @@ static double noise_of(match found)
 }
 
 /* The further a shift is from (x, y), the more of them chance could favour. */
-static match best_match(const cn_registration *self, const cn_binned_maps *maps, cn_shift_grid search,
-                        double x, double y)
+static match best_match(const cn_registration *self, const cn_binned_maps *maps,
+                        cn_shift_grid search, double x, double y)
 {
     match best = {0};
     double best_score = -INFINITY;
@@ -204,7 +211,8 @@ static cornu_status climb(cn_registration *self, cn_shift start, match *found, c
     *found = (match){x, y};
     for (int i = 0; i < MOST_STEPS; i++) {
         const match centre = *found;
-        const cn_shift_grid search = search_of(self, &self->fine, (int)centre.x, (int)centre.y, NEAR);
+        const cn_shift_grid search =
+            search_of(self, &self->fine, (int)centre.x, (int)centre.y, NEAR);
         CN_TRY(correlate(self, &self->fine, search, error));
         *found = best_match(self, &self->fine, search, x, y);
         if (fabs(found->x - centre.x) < NEAR && fabs(found->y - centre.y) < NEAR) {
@@ -226,7 +234,8 @@ static cornu_status look_further(cn_registration *self, match *found, cn_error *
 {
     const cn_binned_maps *coarse = &self->coarse;
     const double x = self->shift.x / coarse->bin, y = self->shift.y / coarse->bin;
-    const cn_shift_grid search = search_of(self, coarse, (int)round(x), (int)round(y), self->coarse_reach);
+    const cn_shift_grid search =
+        search_of(self, coarse, (int)round(x), (int)round(y), self->coarse_reach);
     coarsen(self, self->fine.newest, coarse->newest);
     coarsen(self, self->fine.reference, coarse->reference);
     CN_TRY(correlate(self, coarse, search, error));
@@ -305,10 +314,11 @@ cornu_status cn_registration_follow(cn_registration *self, cn_step *step, cn_tim
     if (!self->moved)
         return CORNU_OK;
     if (isnan(self->correlation) && is_settled && !self->has_warned) {
-        cn_step_warn(step,
-                     "register: frame %.0f shows too little of the first maps' pattern; such frames "
-                     "keep the shift before them, and have no correlation in the shifts",
-                     span.first_frame);
+        cn_step_warn(
+            step,
+            "register: frame %.0f shows too little of the first maps' pattern; such frames "
+            "keep the shift before them, and have no correlation in the shifts",
+            span.first_frame);
         self->has_warned = true;
     }
     const int width = self->binning.map_width, height = self->binning.map_height;

@@ -26,8 +26,8 @@ FUNCTION void bin_to_contrast(item_id item, cn_binning binning, int bin, GLOBAL 
     const bool is_inside = (min(item.x, item.y) * bin >= binning.margin) &
                            ((item.x + 1) * bin + binning.margin <= binning.map_width) &
                            ((item.y + 1) * bin + binning.margin <= binning.map_height);
-    bins[(size_t)item.y * binning.width + item.x] =
-        chosen(is_inside & (square == square), sqrtf(sqrtf(fminf(fmaxf(square, 0.0f), 2.0f))), NO_RESULT);
+    bins[(size_t)item.y * binning.width + item.x] = chosen(
+        is_inside & (square == square), sqrtf(sqrtf(fminf(fmaxf(square, 0.0f), 2.0f))), NO_RESULT);
 }
 
 ITEM_KERNEL void bin_maps_by_2(item_id item, cn_binning binning, GLOBAL const float *planes,
@@ -57,8 +57,9 @@ ITEM_KERNEL void coarsen_bins(item_id item, GLOBAL const float *fine, int fine_w
 }
 
 /* Sums down a band of each column; item.y is the shift and item.z the band. */
-ITEM_KERNEL void correlate_columns(item_id item, cn_shift_grid search, GLOBAL const float *reference,
-                                   GLOBAL const float *bins, GLOBAL float *columns)
+ITEM_KERNEL void correlate_columns(item_id item, cn_shift_grid search,
+                                   GLOBAL const float *reference, GLOBAL const float *bins,
+                                   GLOBAL float *columns)
 {
     const int x = item.x * STRETCH, lanes = lanes_from(x, search.width);
     const int right = search.left + item.y % search.side, down = search.top + item.y / search.side;
@@ -71,7 +72,8 @@ ITEM_KERNEL void correlate_columns(item_id item, cn_shift_grid search, GLOBAL co
             sums[i][lane] = 0;
         }
     for (int y = max(item.z * search.band_rows, -down); y < bottom; y++) {
-        const int64_t own = (int64_t)y * search.width + x, other = own + down * search.width + right;
+        const int64_t own = (int64_t)y * search.width + x,
+                      other = own + down * search.width + right;
         LANES_BETWEEN (first, end) {
             const float product = reference[own + lane] * bins[other + lane];
             const bool counts = product == product;
@@ -131,7 +133,8 @@ ITEM_KERNEL void shift_planes(item_id item, GLOBAL const float *planes, int widt
     }
 }
 
-ITEM_KERNEL void add_to_reference(item_id item, GLOBAL const float *bins, int width, float weight, GLOBAL float *reference)
+ITEM_KERNEL void add_to_reference(item_id item, GLOBAL const float *bins, int width, float weight,
+                                  GLOBAL float *reference)
 {
     const size_t place = (size_t)item.y * width + item.x;
     const float value = bins[place], mean = reference[place];

@@ -35,14 +35,15 @@ cornu_status cn_screen_run(cn_screen *screen, const cn_buffer *pixels, int frame
     const cn_grid tiles = {tiling.columns, tiling.rows, frames, .grain = 512};
     const size_t bytes = (size_t)frames * sizeof *screen->found;
     cn_buffer_fill(device, screen->findings, 0, bytes);
-    (tiling.pixel_bytes == 1   ? cn_launch_screen_tiles_8
-     : tiling.pixel_bytes == 2 ? cn_launch_screen_tiles_16
-                               : cn_launch_screen_tiles_32)(device, tiles, tiling, pixels,
-                                                            screen->tiles);
+    (tiling.pixel_bytes == 1 ? cn_launch_screen_tiles_8
+     : tiling.pixel_bytes == 2
+         ? cn_launch_screen_tiles_16
+         : cn_launch_screen_tiles_32)(device, tiles, tiling, pixels, screen->tiles);
     cn_launch_screen_peak(device, (cn_grid){tiling.columns, PEAK_ITEMS, frames}, tiling, PEAK_ITEMS,
                           screen->tiles, screen->findings);
     cn_launch_screen_count(device, tiles, tiling, pixels, screen->tiles, screen->findings);
-    cn_launch_screen_judge(device, tiles, tiling, screen->tiles, screen->remedies, screen->findings);
+    cn_launch_screen_judge(device, tiles, tiling, screen->tiles, screen->remedies,
+                           screen->findings);
     return cn_buffer_read(device, screen->findings, 0, screen->found, bytes, error);
 }
 
@@ -54,16 +55,19 @@ cn_blemishes cn_screen_blemishes(const cn_screen *screen, int frame)
     const double tiles = (double)screen->tiling.columns * screen->tiling.rows;
     float peak;
     memcpy(&peak, &found[CN_PEAK_BITS], sizeof peak);
-    return (cn_blemishes){found[CN_BLEMISHED] > 0, peak, found[CN_CLIPPED] / (tiles * CN_TILE_PIXELS),
-                        found[CN_LOST_TILES] / tiles};
+    return (cn_blemishes){found[CN_BLEMISHED] > 0, peak,
+                          found[CN_CLIPPED] / (tiles * CN_TILE_PIXELS),
+                          found[CN_LOST_TILES] / tiles};
 }
 
-void cn_screen_repair(const cn_screen *screen, const cn_buffer *pixels, int frame, cn_buffer *floats)
+void cn_screen_repair(const cn_screen *screen, const cn_buffer *pixels, int frame,
+                      cn_buffer *floats)
 {
     const cn_tiling tiling = screen->tiling;
     cn_launch_screen_copy(screen->device, (cn_grid){tiling.width, tiling.height}, tiling, pixels,
                           frame, floats);
     if (cn_screen_blemishes(screen, frame).needs_repair)
-        cn_launch_screen_repair(screen->device, (cn_grid){tiling.columns, tiling.height, .grain = 2048},
-                                tiling, pixels, frame, screen->remedies, screen->findings, floats);
+        cn_launch_screen_repair(screen->device,
+                                (cn_grid){tiling.columns, tiling.height, .grain = 2048}, tiling,
+                                pixels, frame, screen->remedies, screen->findings, floats);
 }

@@ -37,12 +37,13 @@ FUNCTION size_t first_pixel(cn_tiling tiling, item_id item)
 FUNCTION float quantile(float mean, float variance, float least, float score)
 {
     const float light = fmaxf(mean - least, 1e-30f);
-    const float third = fminf(sqrtf(variance) / light, 3.0f) / 3, root = 1 + third * (score - third);
+    const float third = fminf(sqrtf(variance) / light, 3.0f) / 3,
+                root = 1 + third * (score - third);
     return least + light * root * root * root;
 }
 
-FUNCTION void load_row(GLOBAL const uint8_t *pixels, int pixel_bytes, cn_tiling tiling, size_t first,
-                       float *row)
+FUNCTION void load_row(GLOBAL const uint8_t *pixels, int pixel_bytes, cn_tiling tiling,
+                       size_t first, float *row)
 {
 #ifdef ON_GPU
     if (pixel_bytes == 2 && tiling.width % 4 == 0) {
@@ -104,8 +105,13 @@ FUNCTION void measure_tile(item_id item, cn_tiling tiling, GLOBAL const uint8_t 
         }
     const float shift = sums[0] / CN_TILE_PIXELS;
     const float variance = fabsf(squares[0] / CN_TILE_PIXELS - shift * shift);
-    const cn_tile tile = {pivot + shift, variance, least[0], greatest[0],
-                          quantile(pivot + shift, variance, least[0], 6), 0, 0};
+    const cn_tile tile = {pivot + shift,
+                          variance,
+                          least[0],
+                          greatest[0],
+                          quantile(pivot + shift, variance, least[0], 6),
+                          0,
+                          0};
     tiles[tile_index(tiling, item.x, item.y, item.z)] = tile;
 }
 
@@ -128,8 +134,8 @@ ITEM_KERNEL void screen_tiles_32(item_id item, cn_tiling tiling, GLOBAL const ui
 }
 
 /* An item takes the tiles of a column whose rows are `stride` apart. */
-ITEM_KERNEL void screen_peak(item_id item, cn_tiling tiling, int stride, GLOBAL const cn_tile *tiles,
-                             GLOBAL uint32_t *findings)
+ITEM_KERNEL void screen_peak(item_id item, cn_tiling tiling, int stride,
+                             GLOBAL const cn_tile *tiles, GLOBAL uint32_t *findings)
 {
     float peak = 0;
     for (int y = item.y; y < tiling.rows; y += stride) {
@@ -182,8 +188,8 @@ FUNCTION float clip_level(cn_tiling tiling, GLOBAL const uint32_t *found)
     const float peak = float_from_bits(found[CN_PEAK_BITS]);
     const bool is_full_scale = peak == 255 || peak == 1023 || peak == 4095 || peak == 16383 ||
                                (peak >= 65280 && peak <= 65535);
-    const bool is_piled = found[CN_PILED] >= 16 && found[CN_NEAR_PEAK] > 0 &&
-                          found[CN_PILED] > found[CN_NEAR_PEAK];
+    const bool is_piled =
+        found[CN_PILED] >= 16 && found[CN_NEAR_PEAK] > 0 && found[CN_PILED] > found[CN_NEAR_PEAK];
     return (is_full_scale && found[CN_AT_PEAK] >= 3) || is_piled ? AT_PEAK * peak : CN_NO_LEVEL;
 }
 
@@ -221,7 +227,8 @@ FUNCTION cn_tile surroundings(cn_tiling tiling, GLOBAL const cn_tile *tiles, ite
                  x <= min(item.x + NEIGHBOURHOOD, tiling.columns - 1); x++) {
                 const cn_tile other = tiles[tile_index(tiling, x, y, item.z)];
                 const bool is_lost = level < CN_NO_LEVEL && 4 * other.clipped > CN_TILE_PIXELS;
-                if (is_lost || (x == item.x && y == item.y) || !(other.variance > 0 && other.variance < most))
+                if (is_lost || (x == item.x && y == item.y) ||
+                    !(other.variance > 0 && other.variance < most))
                     continue;
                 count++;
                 inverses += 1 / other.variance;
@@ -267,10 +274,12 @@ FUNCTION float stand_in(cn_tile around, float level, float black)
     const float fall = band / gamma_excess(mean, variance, top - band / 2 - excess);
     if (fall < 1.5f) {
         const float steadying = 0.2f;
-        const float ratio = (around.bright + steadying * (expf(fall) - 1)) / (around.clipped + steadying);
+        const float ratio =
+            (around.bright + steadying * (expf(fall) - 1)) / (around.clipped + steadying);
         excess *= fminf(fmaxf(fall / logf(1 + ratio), 0.5f), 2.0f);
     }
-    const float above = top - mean + excess, spread = fminf(0.8f + 0.4f * sqrtf(variance) / mean, 1.0f);
+    const float above = top - mean + excess,
+                spread = fminf(0.8f + 0.4f * sqrtf(variance) / mean, 1.0f);
     const float value = black + mean + sqrtf(above * above + spread * excess * excess);
     return value > level && value < 2 * level ? value : level;
 }
@@ -289,10 +298,12 @@ ITEM_KERNEL void screen_judge(item_id item, cn_tiling tiling, GLOBAL const cn_ti
     if (clipped > 0 || is_odd) {
         const cn_tile around = surroundings(tiling, tiles, item, level);
         const bool is_known = around.variance > 0;
-        const float usual = is_known ? quantile(around.mean, around.variance, around.least, 4.7f) : level;
+        const float usual =
+            is_known ? quantile(around.mean, around.variance, around.least, 4.7f) : level;
         /* Many clipped pixels together are less likely to be speckle than one. */
         const float score = clipped >= 10 ? 3.3f : clipped >= 3 ? 4.4f : 4.7f;
-        if (is_lost || is_odd || (is_known && quantile(around.mean, around.variance, around.least, score) < level))
+        if (is_lost || is_odd ||
+            (is_known && quantile(around.mean, around.variance, around.least, score) < level))
             remedy.glint = fminf(usual, level);
         else
             remedy.stand_in = is_known ? stand_in(around, level, tiling.black) : level;
@@ -314,8 +325,8 @@ FUNCTION void copy_pixel(item_id item, cn_tiling tiling, GLOBAL const uint8_t *p
         pixel_at(pixels, pixel_bytes, (size_t)frame * tiling.height * tiling.width + pixel);
 }
 
-ITEM_KERNEL void screen_copy(item_id item, cn_tiling tiling, GLOBAL const uint8_t *pixels, int frame,
-                             GLOBAL float *floats)
+ITEM_KERNEL void screen_copy(item_id item, cn_tiling tiling, GLOBAL const uint8_t *pixels,
+                             int frame, GLOBAL float *floats)
 {
     if (tiling.pixel_bytes == 2)
         copy_pixel(item, tiling, pixels, 2, frame, floats);
@@ -331,7 +342,8 @@ FUNCTION uint32_t near_glint(cn_tiling tiling, GLOBAL const uint8_t *pixels, siz
     int count = 0;
     for (int row = max(y - HALO, 0); row <= min(y + HALO, tiling.height - 1); row++)
         for (int x = max(left - HALO, 0); x < min(left + CN_TILE + HALO, tiling.width); x++)
-            if (pixel_at(pixels, tiling.pixel_bytes, first + (size_t)row * tiling.width + x) >= glint) {
+            if (pixel_at(pixels, tiling.pixel_bytes, first + (size_t)row * tiling.width + x) >=
+                glint) {
                 near |= (((uint64_t)2 << 2 * HALO) - 1) << (x - left + HALO);
                 own |= (uint64_t)(row == y) << (x - left + 2 * HALO);
                 count++;
@@ -355,7 +367,8 @@ ITEM_KERNEL void screen_repair(item_id item, cn_tiling tiling, GLOBAL const uint
     const size_t first = (size_t)frame * tiling.height * tiling.width;
     const uint32_t lost =
         glint < CN_NO_LEVEL ? near_glint(tiling, pixels, first, left, item.y, glint) : 0;
-    const float level = value > 0 ? clip_level(tiling, findings + frame * CN_FINDINGS) : CN_NO_LEVEL;
+    const float level =
+        value > 0 ? clip_level(tiling, findings + frame * CN_FINDINGS) : CN_NO_LEVEL;
     GLOBAL float *target = floats + (size_t)item.y * tiling.width + left;
     for (int x = 0; x < min(CN_TILE, tiling.width - left); x++)
         target[x] = lost >> x & 1 ? NO_RESULT : target[x] >= level ? value : target[x];

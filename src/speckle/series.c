@@ -210,8 +210,12 @@ cornu_status cn_series_end(cn_series *series, cn_step *step, int *due)
     if (*due == 0 && series->maps_given == 0 && !step->continues_stream)
         return cn_fail(step->error, CORNU_ERROR_DATA,
                        "%s: too few frames; a map takes %zu, and the input has %zu%s",
-                       series->frames_taken == 0 ? "frames" : series->frames_taken >= run ? "average" : series->meter.method.run > 1 ? "temporal" : "static_share",
-                       run + (averages_all ? 0 : series->average - 1), series->frames_taken, series->frames_taken == 0 ? " that can be used" : "");
+                       series->frames_taken == 0      ? "frames"
+                       : series->frames_taken >= run  ? "average"
+                       : series->meter.method.run > 1 ? "temporal"
+                                                      : "static_share",
+                       run + (averages_all ? 0 : series->average - 1), series->frames_taken,
+                       series->frames_taken == 0 ? " that can be used" : "");
     if (*due == 0 && waiting > 0)
         cn_step_warn(step, "average: the last group has only %zu of %zu, and is left out", waiting,
                      series->average);
@@ -247,7 +251,7 @@ cornu_status cn_series_take(cn_series *series, cn_step *step, int count, cn_buff
 const char *cn_flow_quantity(const cn_series *series, const cn_step *step, bool is_relative)
 {
     if (!series->meter.method.is_calibrated)
-        return is_relative ? "relative flow index (uncalibrated)" : "flow index (uncalibrated)";
+        return is_relative ? "relative flow (uncalibrated)" : "flow index (uncalibrated)";
     return is_relative                                      ? "relative flow"
            : cn_step_value(step, "per_second")->number != 0 ? "flow (1/s)"
                                                             : "flow (T/tau)";

@@ -51,17 +51,17 @@ typedef struct cn_series {
     cn_meter meter; /* its recipe says what the maps hold */
     cn_registration registration;
     size_t average;             /* SIZE_MAX for all */
-    bool is_direct; /* frames go straight to the maps, in batches */
+    bool is_direct;             /* frames go straight to the maps, in batches */
     cn_frame_metadata metadata; /* of the first frame */
     bool follows_exposure;      /* that of the recording */
 
     cn_light_watch watch;
     int cursor; /* among the frames in view */
     size_t frames_taken, maps_given;
-    cn_time_span *run; /* a ring */
-    cn_time_span span; /* of the first of the maps last taken */
-    cn_shift farthest; /* among the frames of those maps */
-    cn_buffer *map; /* of method.averaged, with all its planes */
+    cn_time_span *run;       /* a ring */
+    cn_time_span span;       /* of the first of the maps last taken */
+    cn_shift farthest;       /* among the frames of those maps */
+    cn_buffer *map;          /* of method.averaged, with all its planes */
     const cn_buffer *newest; /* that, once it is registered */
     cn_mean mean;
 } cn_series;

@@ -1,5 +1,5 @@
-/* See target.h. Sums run down columns. The last CN_LAGS rows and columns serve only as partners, so that all
- * pairings have the same number of pairs. */
+/* See target.h. Sums run down columns. The last CN_LAGS rows and columns serve only as partners, so
+ * that all pairings have the same number of pairs. */
 #include "image/smooth.clh"
 #include "speckle/branchless.clh"
 #include "speckle/stretch.clh"
@@ -13,9 +13,9 @@ ITEM_KERNEL void survey_light(item_id item, GLOBAL const float *frame, GLOBAL co
     light[pixel] = chosen(is_finite(value), value, NO_RESULT);
 }
 
-ITEM_KERNEL void survey_even(item_id item, GLOBAL const float *light, GLOBAL const smooth_cell *cells,
-                             int columns, int rows, float least, int width, int height,
-                             GLOBAL float *even)
+ITEM_KERNEL void survey_even(item_id item, GLOBAL const float *light,
+                             GLOBAL const smooth_cell *cells, int columns, int rows, float least,
+                             int width, int height, GLOBAL float *even)
 {
     const size_t pixel = (size_t)item.y * width + item.x;
     const float beam = smooth_at(cells, columns, rows, item.x, item.y, width, height);

@@ -62,8 +62,8 @@ cornu_status cn_target_start(cn_target *self, cn_step *step)
     self->frames[1] = malloc(bytes);
     self->host_even = malloc(bytes);
     self->totals = calloc(((size_t)width + 1) * ((size_t)height + 1), 3 * sizeof(double));
-    return self->host_sums && self->cells && self->frames[0] && self->frames[1] && self->host_even &&
-                   self->totals
+    return self->host_sums && self->cells && self->frames[0] && self->frames[1] &&
+                   self->host_even && self->totals
                ? CORNU_OK
                : cn_out_of_memory(step->error);
 }
@@ -106,8 +106,8 @@ static cornu_status divide_by_beam(cn_target *self, cn_step *step)
     cn_launch_survey_light(device, grid, cn_speckle_intake_floats(&self->intake, 0), self->dark,
                            isnan(offset) ? 0 : (float)offset, grid.x, self->light);
     cn_smooth_run(smooth, self->light);
-    CN_TRY(cn_buffer_read(device, smooth->cells, 0, self->cells, 2 * cell_count(self) * sizeof(float),
-                          step->error));
+    CN_TRY(cn_buffer_read(device, smooth->cells, 0, self->cells,
+                          2 * cell_count(self) * sizeof(float), step->error));
     float peak = 0;
     for (size_t i = 0; i < cell_count(self); i++)
         peak = fmaxf(peak, self->cells[2 * i]);
@@ -140,8 +140,8 @@ static cornu_status pair_pixels(cn_target *self, cn_step *step, cn_pair_sums *pa
     const cn_grid grid = CN_STRETCH_GRID(device, width - CN_LAGS, CN_LAGS);
     cn_launch_survey_pairs(device, grid, self->even, self->copy, CN_PAIRS_ACROSS, 1, width, height,
                            self->sums);
-    cn_launch_survey_pairs(device, grid, self->even, self->copy, CN_PAIRS_DOWN, width, width, height,
-                           self->sums);
+    cn_launch_survey_pairs(device, grid, self->even, self->copy, CN_PAIRS_DOWN, width, width,
+                           height, self->sums);
     CN_TRY(cn_buffer_read(device, self->sums, 0, self->host_sums, sums_bytes(self), step->error));
     for (int i = 0; i < CN_PAIRINGS; i++) {
         const float *row = self->host_sums + (size_t)2 * i * width;
@@ -230,7 +230,9 @@ static void add_windows(cn_target *self)
                 const double *bottom = top + side * pitch;
                 double means[TABLES];
                 for (int i = 0; i < TABLES; i++)
-                    means[i] = (bottom[TABLES * side + i] - bottom[i] - top[TABLES * side + i] + top[i]) / count;
+                    means[i] =
+                        (bottom[TABLES * side + i] - bottom[i] - top[TABLES * side + i] + top[i]) /
+                        count;
                 const double square = means[VALUES] * means[VALUES];
                 self->variances[index] += means[MISSING] > 0 ? 0 : means[SQUARES] - square;
                 self->squares[index] += means[MISSING] > 0 ? 0 : square;
@@ -262,7 +264,8 @@ cornu_status cn_target_add(cn_target *self, cn_step *step)
     CN_TRY(pair_pixels(self, step, pairs));
     const double square = far_contrast_squared(pairs);
     if (self->count > 0 && covariance(pairs[CN_PAIR_IN_TIME], square) > SAME_SPECKLE * square)
-        add_noise(self, blemishes.clipped_share > 0 ? 0.9 * (blemishes.peak - self->dark_level) : INFINITY);
+        add_noise(self, blemishes.clipped_share > 0 ? 0.9 * (blemishes.peak - self->dark_level)
+                                                    : INFINITY);
     add_windows(self);
     self->count++;
     self->light_sum += mean_of_numbers(self->frames[0], pixel_count(self));
@@ -312,7 +315,8 @@ static void find_camera(const cn_target *self, const cn_step *step, cn_target_fi
     findings->knows_gain = given->known || sums->count > 0;
 }
 
-/* The pixels that are like a pixel. The rings of a round pupil add a fifth to what its axes show. */
+/* The pixels that are like a pixel. The rings of a round pupil add a fifth to what its axes show.
+ */
 static double speckle_area(const cn_target *self, double square, double beta)
 {
     double area = 1.2;
@@ -348,9 +352,11 @@ cornu_status cn_target_conclude(const cn_target *self, cn_step *step, cn_target_
         .mean = mean, .peak = self->peak, .clipped_share = self->clipped_share / self->count};
     cn_speckle_calibration *calibration = &findings->calibration;
     find_camera(self, step, findings);
-    const double dark_noise = calibration->dark_variance + fmax(self->dark_metadata.median_variance, 0);
+    const double dark_noise =
+        calibration->dark_variance + fmax(self->dark_metadata.median_variance, 0);
     const double noise =
-        (calibration->gain * self->inverse_beam + dark_noise * self->inverse_square_beam) / self->lit;
+        (calibration->gain * self->inverse_beam + dark_noise * self->inverse_square_beam) /
+        self->lit;
     const double beta = square - noise;
     if (!(beta > 1e-4))
         return cn_fail(step->error, CORNU_ERROR_DATA,
@@ -362,7 +368,8 @@ cornu_status cn_target_conclude(const cn_target *self, cn_step *step, cn_target_
     for (int i = 0; i < CN_CALIBRATED_WINDOWS; i++) {
         /* A window's variance and squared mean add up to the mean square, 1 + beta + noise. */
         const double share = self->variances[i] / (self->variances[i] + self->squares[i]);
-        const double seen = share * (1 + calibration->beta + noise) - noise * (1 - 1.0 / ((2 * i + 3) * (2 * i + 3)));
+        const double seen = share * (1 + calibration->beta + noise) -
+                            noise * (1 - 1.0 / ((2 * i + 3) * (2 * i + 3)));
         calibration->seen[i] = seen > 0 ? fmin(seen / calibration->beta, 1) : 1;
     }
     return CORNU_OK;

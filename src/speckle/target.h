@@ -32,7 +32,8 @@ typedef struct cn_target {
     float *host_even;
     double *totals; /* tables of sums from the top left corner */
 
-    double count, light_sum, peak, clipped_share; /* the shares and the light are sums over frames */
+    double count, light_sum, peak,
+        clipped_share; /* the shares and the light are sums over frames */
     double lit, inverse_beam, inverse_square_beam; /* sums over lit pixels */
     cn_pair_sums pairs[CN_PAIRINGS];
     cn_noise_sums noise;
@@ -50,7 +51,8 @@ typedef struct cn_target_findings {
 
 cornu_status cn_target_start(cn_target *target, cn_step *step);
 cornu_status cn_target_add(cn_target *target, cn_step *step);
-cornu_status cn_target_conclude(const cn_target *target, cn_step *step, cn_target_findings *findings);
+cornu_status cn_target_conclude(const cn_target *target, cn_step *step,
+                                cn_target_findings *findings);
 void cn_target_release(cn_target *target);
 
 #endif

@@ -78,10 +78,11 @@ cornu_status cn_warn_of_clipping(cn_step *step, int first, int frames, bool *has
         const double share = share_at_peak(format, (const uint8_t *)pixels + i * bytes, &peak);
         *has_warned = share > MOST_CLIPPED;
         if (*has_warned)
-            cn_step_warn(step,
-                         "repair: about %.1f%% of frame %.0f is clipped at %u, where the contrast is "
-                         "too low; give this flag to correct every frame",
-                         100 * share, step->metadata.frame + i, peak);
+            cn_step_warn(
+                step,
+                "repair: about %.1f%% of frame %.0f is clipped at %u, where the contrast is "
+                "too low; give this flag to correct every frame",
+                100 * share, step->metadata.frame + i, peak);
     }
     return CORNU_OK;
 }

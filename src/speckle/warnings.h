@@ -14,7 +14,8 @@ typedef struct cn_glance {
 cornu_status cn_glance_at(cn_step *step, const cn_buffer *map, int width, int height,
                           cn_glance *glance);
 
-/* Names the first of these frames in view that is clipped. It is for those that are not repaired. */
+/* Names the first of these frames in view that is clipped. It is for those that are not repaired.
+ */
 cornu_status cn_warn_of_clipping(cn_step *step, int first, int frames, bool *has_warned);
 
 /* Whether a map is empty or, if it holds flow, at rest. */

@@ -123,8 +123,8 @@ static void compare(cn_arena *arena, cn_window_plan plan, cn_recipe recipe, doub
         if (plan.takes_floats)
             cn_windows_run_floats(&windows, upload_repaired(arena, &given, first), recipe, results);
         else
-        assert_ok(cn_windows_run(&windows, upload_frames(arena, &given, first, batch), batch,
-                                 recipe, results, &test_error));
+            assert_ok(cn_windows_run(&windows, upload_frames(arena, &given, first, batch), batch,
+                                     recipe, results, &test_error));
         float *got = download(results, bytes);
         for (int i = 0; i < batch && first + 1 >= plan.run; i++)
             compare_map(&given, first + i, got + (size_t)i * pixels, tolerance);

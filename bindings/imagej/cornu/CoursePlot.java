@@ -21,8 +21,9 @@ final class CoursePlot {
         String unit = courses.texts("flow_unit")[0];
         double[] regions = courses.numbers("region");
         double[] xs = courses.numbers(hasTimes ? "time_s" : "frame");
-        double[] ys = courses.numbers(
-            isRelative ? "relative_flow" : courses.hasNumbers("flow") ? "flow" : "flow_per_s");
+        double[] ys = courses.numbers(isRelative ? "relative_flow"
+                : courses.hasNumbers("flow")     ? "flow"
+                                                 : "flow_per_s");
         String[] names = courses.columns.containsKey("name") ? courses.texts("name") : null;
         Plot plot = new Plot(title, hasTimes ? "time (s)" : "frame",
             !isRelative                           ? "flow (" + unit + ")"

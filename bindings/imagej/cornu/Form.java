@@ -83,8 +83,11 @@ final class Form {
         titles.addAll(
             port.isTable() ? TableWindows.titles() : Arrays.asList(WindowManager.getImageTitles()));
         boolean isMain = port.isTable() && port.isRequired() && port == descriptor.inputs.get(0);
-        Option option =
-            new Option(port.name, Option.Kind.WINDOW, isMain ? TableWindows.RESULTS : takesManager ? ManagerRegions.TITLE : NONE, help);
+        Option option = new Option(port.name, Option.Kind.WINDOW,
+            isMain             ? TableWindows.RESULTS
+                : takesManager ? ManagerRegions.TITLE
+                               : NONE,
+            help);
         option.isRequired = port.isRequired();
         return option.among(titles);
     }

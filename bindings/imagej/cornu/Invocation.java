@@ -174,7 +174,10 @@ final class Invocation implements AutoCloseable {
         for (int i = descriptor.outputs.size() - 1; i >= 0; i--) {
             Field port = descriptor.outputs.get(i);
             if (isPlot(port) && is(port.name, "true"))
-                CoursePlot.of(results.table(), WindowManager.makeUniqueName(image.getShortTitle() + "-plot")).show();
+                CoursePlot
+                    .of(results.table(),
+                        WindowManager.makeUniqueName(image.getShortTitle() + "-plot"))
+                    .show();
             if (results.images.containsKey(port.name)) showImage(port, results);
             if (results.tables.containsKey(port.name)) showTable(port, results.table(port.name));
         }
@@ -206,7 +209,8 @@ final class Invocation implements AutoCloseable {
         }
         ImagePlus shown = result.toImage(title);
         String quantity = results.images.get(port.name).metadata.quantity;
-        shown.setProperty("Info", provenance(results) + (quantity == null ? "" : "quantity = " + quantity + "\n"));
+        shown.setProperty("Info",
+            provenance(results) + (quantity == null ? "" : "quantity = " + quantity + "\n"));
         shown.show();
     }
 

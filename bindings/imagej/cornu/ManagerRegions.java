@@ -33,8 +33,9 @@ final class ManagerRegions {
         for (Roi roi : manager.getRoisAsArray()) {
             String name = manager.getName(names.size());
             names.add(name);
-            Point[] pixels =
-                Arrays.stream(roi.getContainedPoints()).filter(window::contains).toArray(Point[]::new);
+            Point[] pixels = Arrays.stream(roi.getContainedPoints())
+                                 .filter(window::contains)
+                                 .toArray(Point[] ::new);
             if (pixels.length == 0)
                 throw new CornuException("labels: the region " + name + " lies outside the image");
             ImagePlus layer = layerWithRoom(pixels, image);

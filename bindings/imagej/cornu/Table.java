@@ -91,7 +91,8 @@ public final class Table {
         rows = order.length;
         for (Column column : columns.values()) {
             if (column.type == Type.TEXT)
-                column.texts = Arrays.stream(order).mapToObj(i -> column.texts[i]).toArray(String[]::new);
+                column.texts =
+                    Arrays.stream(order).mapToObj(i -> column.texts[i]).toArray(String[] ::new);
             else
                 column.numbers = Arrays.stream(order).mapToDouble(i -> column.numbers[i]).toArray();
         }

@@ -73,7 +73,8 @@ static cornu_status restore_assumption(cn_node *node)
     if (!node->descriptor->former_assumption || node->flow->is_command)
         return CORNU_OK;
     const cn_assumption former = node->descriptor->former_assumption(&node->operation->step);
-    if (!former.cause || cn_node_override(node, former.cause) || cn_node_is_wired(node, former.name))
+    if (!former.cause || cn_node_override(node, former.cause) ||
+        cn_node_is_wired(node, former.name))
         return CORNU_OK;
     cn_node_warn(node, "%s", former.warning);
     return cornu_operation_set(node->operation, former.name, former.value);

@@ -177,8 +177,9 @@ static cornu_status hand_over(cn_node *node, const cn_datum *datum)
         CN_TRY(tabulate(node, self, datum));
     CN_TRY(cn_datum_detach(&copy, datum->scalar ? &(cn_datum){.table = self->row} : datum,
                            node->error));
-    if (copy.image)
-        copy.image->quantity = NULL;
+    if (copy.image && copy.image->quantity)
+        copy.image->quantity = cn_format(copy.image->own_quantity, sizeof copy.image->own_quantity,
+                                         "%s", datum->image->quantity);
     return cn_monitor_deliver(
         node->flow->monitor,
         (cn_delivery){node->binding->port, copy.image, copy.table, datum->step}, node->error);

@@ -60,23 +60,23 @@ bool cn_windows_are_due(const cn_windows *windows)
 }
 
 /* Leaves each pixel's pool over the run, or K^2 where that is the whole window. */
-static void pool_in_time(const cn_windows *self, const cn_buffer *frame, cn_recipe recipe, cn_buffer *results)
+static void pool_in_time(const cn_windows *self, const cn_buffer *frame, cn_recipe recipe,
+                         cn_buffer *results)
 {
     const cn_window_plan *plan = &self->plan;
     const int width = plan->format.width, height = plan->format.height;
     const cn_grid grid = {width, height};
     const uint64_t oldest = self->frames_seen % (size_t)plan->run * (size_t)width * (size_t)height;
     if (!self->means) {
-        cn_launch_slide_to_contrast(self->device, grid, frame, self->dark,
-                                    width, self->history, oldest, plan->run, self->sums,
-                                    self->squares, recipe, results);
+        cn_launch_slide_to_contrast(self->device, grid, frame, self->dark, width, self->history,
+                                    oldest, plan->run, self->sums, self->squares, recipe, results);
     } else if (slides(plan)) {
-        cn_launch_slide_to_pools(self->device, grid, frame, self->dark,
-                                 width, self->history, oldest, plan->run, self->sums, self->squares,
-                                 self->means, self->deviations);
+        cn_launch_slide_to_pools(self->device, grid, frame, self->dark, width, self->history,
+                                 oldest, plan->run, self->sums, self->squares, self->means,
+                                 self->deviations);
     } else {
-        cn_launch_subtract_dark(self->device, grid, frame, self->dark,
-                                width, oldest, plan->run > 1 ? self->history : self->means);
+        cn_launch_subtract_dark(self->device, grid, frame, self->dark, width, oldest,
+                                plan->run > 1 ? self->history : self->means);
         if (plan->run > 1 && cn_windows_are_due(self))
             cn_launch_pool_frames(self->device, CN_STRETCH_GRID(self->device, width, height),
                                   self->history, plan->run, width, height, self->means,

@@ -20,7 +20,7 @@ typedef struct cn_windows {
     cn_device *device;
     cn_window_plan plan;
     bool takes_batches;
-    cn_buffer *dark; /* floats, for the caller to fill if the plan has a dark frame */
+    cn_buffer *dark;         /* floats, for the caller to fill if the plan has a dark frame */
     cn_buffer *window_means; /* of the last frame, if the plan gives them */
 
     size_t frames_seen;
