@@ -154,7 +154,9 @@ def test_the_speckle_flow_is_a_running_mean_of_its_commands(example, cornu, tmp_
     scene = "--tau 2ms --vessel-tau 400us --exposure 2ms --count 24 --device cpu -o raw.npy"
     cornu("speckle", "simulate", *scene.split())
     cornu(
-        *"speckle flow raw.npy --exposure 2ms --beta 1 --per-second --device cpu -o maps.npy".split()
+        *"speckle flow raw.npy --exposure 2ms --beta 1 --per-second --device cpu".split(),
+        "-o",
+        "maps.npy",
     )
     maps = np.load(tmp_path / "maps.npy")
     mean = maps[0]

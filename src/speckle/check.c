@@ -199,10 +199,11 @@ const cornu_descriptor cn_speckle_check = {
 const cornu_descriptor cn_speckle_calibrate = {
     .name = "speckle.calibrate",
     .summary = "Measure what turns contrast into true flow, and save it",
-    .help = "Takes frames of a plain, still target such as ceramic, and as dark several frames with "
-            "the laser off. The file holds beta, the size of a speckle, the bias of every window, "
-            "and the camera's gain, black level and dark noise. It serves flow, regions and mesi as "
-            "their calibration, for as long as aperture, magnification and camera settings stay.\n"
+    .help = "Takes frames of a plain, still target such as ceramic, and as dark several frames "
+            "with the laser off. The file holds beta, the size of a speckle, the bias of every "
+            "window, and the camera's gain, black level and dark noise. It serves flow, regions "
+            "and mesi as their calibration, for as long as aperture, magnification and camera "
+            "settings stay.\n"
             "The table of `cornu speckle check` goes to standard output.",
     .example = "cornu speckle calibrate ceramic.tif --dark dark.tif -o setup.json",
     .parameters = (const cornu_field[]){

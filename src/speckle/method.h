@@ -20,7 +20,8 @@ enum { CN_FRAMES_PORT, CN_DARK_PORT, CN_FIRST_OWN_PORT };
 
 #define CN_CAMERA_PARAMETERS                                                                       \
     {.name = "saturation", .type = CN_REAL, .default_value = "auto", .minimum = "0",               \
-     .maximum = "1e30", .help = "The value at which the camera clips; auto finds it in each frame"},\
+     .maximum = "1e30",                                                                            \
+     .help = "The value at which the camera clips; auto finds it in each frame"},                  \
     {.name = "allow_lossy", .type = CN_FLAG, .default_value = "false",                             \
      .help = "Measure even frames from lossy video or JPEG, which has lowered their contrast"}
 

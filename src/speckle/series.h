@@ -16,7 +16,7 @@
      .maximum = "4096", .help = "Frames in the window, as a run that slides by one frame"},        \
     {.name = "average", .type = CN_TEXT, .default_value = "1",                                     \
      .help = "N gives the mean of each N maps in turn, and all gives one mean"},                   \
-    CN_REGISTER_PARAMETER, \
+    CN_REGISTER_PARAMETER,                                                                         \
     CN_CORRECTION_PARAMETERS(repairs),                                                             \
     {.name = "fps", .type = CN_REAL, .minimum = "1e-6", .maximum = "1e9",                          \
      .help = "Frames per second, in place of the recording's own times"}
@@ -24,24 +24,24 @@
 #define CN_FLOW_PARAMETERS                                                                         \
     {.name = "model", .type = CN_CHOICE, .choices = "bandyopadhyay|simple|fercher-briers|gaussian",\
      .default_value = "bandyopadhyay", .help = "How contrast relates to T/tau"},                   \
-    {.name = "beta", .type = CN_REAL, .default_value = "auto", .minimum = "1e-6", .maximum = "2", \
-     .help = "K squared of a still target; auto is the calibration's, and without one flow is " \
-             "an uncalibrated index"}, \
-    {.name = "static_share", .type = CN_TEXT, \
-     .help = "The share of the light that static tissue scatters, to correct for; auto measures " \
-             "it between each frame and the one before"}, \
-    {.name = "from_contrast", .type = CN_FLAG, .default_value = "false", \
-     .help = "The frames are maps of K, of this window and run; files of `cornu speckle " \
-             "contrast` need none of these flags"},             \
+    {.name = "beta", .type = CN_REAL, .default_value = "auto", .minimum = "1e-6", .maximum = "2",  \
+     .help = "K squared of a still target; auto is the calibration's, and without one flow is "    \
+             "an uncalibrated index"},                                                             \
+    {.name = "static_share", .type = CN_TEXT,                                                      \
+     .help = "The share of the light that static tissue scatters, to correct for; auto measures "  \
+             "it between each frame and the one before"},                                          \
+    {.name = "from_contrast", .type = CN_FLAG, .default_value = "false",                           \
+     .help = "The frames are maps of K, of this window and run; files of `cornu speckle "          \
+             "contrast` need none of these flags"},                                                \
     {.name = "per_second", .type = CN_FLAG, .default_value = "false",                              \
-     .help = "Give 1/tau in 1/s, not T/tau; it needs a calibration or beta"},                                                      \
+     .help = "Give 1/tau in 1/s, not T/tau; it needs a calibration or beta"},                      \
     {.name = "exposure", .type = CN_TIME, .default_value = "auto", .minimum = "1e-9s",             \
      .maximum = "100s", .help = "The exposure T; auto is the recording's",                         \
      .applies = "per_second=true"},                                                                \
-    {.name = "averaged", .type = CN_CHOICE, .choices = "moments|contrast|flow",                            \
-     .default_value = "auto", \
+    {.name = "averaged", .type = CN_CHOICE, .choices = "moments|contrast|flow",                    \
+     .default_value = "auto",                                                                      \
      .help = "What means are taken of; auto is moments, which are unbiased, where beta is known, " \
-             "and else contrast"}, \
+             "and else contrast"},                                                                 \
     {.name = "baseline_period", .type = CN_TEXT,                                                   \
      .help = "Relate flow to its mean over this time, such as 0s:30s"},                            \
     {.name = "baseline_frames", .type = CN_TEXT, .help = "The same in frames, such as 0:100"}
