@@ -46,7 +46,7 @@ FUNCTION void sum_across(cn_recipe recipe, cn_strips strips, int x, int y,
         const uint32_t whole_sum = sum + sums[right] - sums[left];
         const uint64_t whole_square = square + squares[right] - squares[left];
         const int count = rows * places_inside(x + i, strips.radius, strips.width);
-        values[i] = exact_contrast_squared(recipe, count, whole_sum, whole_square);
+        values[i] = exact_contrast_squared(recipe, false, count, whole_sum, whole_square);
         /* An end that leaves its quad takes the total of that quad along. */
         if (((last + i) & 3) == 3) {
             sum += sums[right];

@@ -55,12 +55,13 @@ FUNCTION void sum_across(const uint64_t *own, LOCAL const uint64_t *shared, uint
 }
 
 FUNCTION void store_windows(const uint64_t *windows, const int *counts, cn_recipe recipe,
-                            GLOBAL float *target)
+                            bool is_plain, GLOBAL float *target)
 {
     float values[4];
     UNROLL
     for (int i = 0; i < 4; i++)
-        values[i] = exact_contrast_squared(recipe, counts[i], (uint32_t)(windows[i] >> SQUARE_BITS),
+        values[i] = exact_contrast_squared(recipe, is_plain, counts[i],
+                                           (uint32_t)(windows[i] >> SQUARE_BITS),
                                            windows[i] & (((uint64_t)1 << SQUARE_BITS) - 1));
     finish_quad(recipe, values);
     store_quad(target, values);
@@ -68,8 +69,8 @@ FUNCTION void store_windows(const uint64_t *windows, const int *counts, cn_recip
 
 /* `held` is a ring of the window's rows, so that a row is read once. */
 FUNCTION void walk_band(GLOBAL const uint8_t *pixels, int pixel_bytes, cn_strips strips,
-                        cn_recipe recipe, LOCAL uint64_t *shared, LOCAL uint64_t *held,
-                        GLOBAL float *results)
+                        cn_recipe recipe, bool is_plain, LOCAL uint64_t *shared,
+                        LOCAL uint64_t *held, GLOBAL float *results)
 {
     const int x = 4 * (GROUP_X * CN_PACKED_STRIP + LOCAL_ID - CN_PACKED_MARGIN);
     const bool inside = x >= 0 && x < strips.width;
@@ -121,7 +122,7 @@ FUNCTION void walk_band(GLOBAL const uint8_t *pixels, int pixel_bytes, cn_strips
             BARRIER();
             if (has_results) {
                 sum_across(own, shared + set, windows);
-                store_windows(windows, counts, recipe, target);
+                store_windows(windows, counts, recipe, is_plain, target);
             }
         }
     }
@@ -132,15 +133,16 @@ FUNCTION void map_strip(GLOBAL const uint8_t *pixels, int pixel_bytes, cn_strips
                         GLOBAL float *results)
 {
 #if defined ON_CUDA || defined ON_NVIDIA /* the usual results get loops without a branch */
-    if (recipe.result == CN_CONTRAST)
-        walk_band(pixels, pixel_bytes, strips, with_result(recipe, CN_CONTRAST), shared, held,
+    const bool is_plain = recipe.gain == 0 && recipe.dark_variance == 0 && recipe.least_mean == 0;
+    if (is_plain && recipe.result == CN_CONTRAST)
+        walk_band(pixels, pixel_bytes, strips, with_result(recipe, CN_CONTRAST), true, shared, held,
                   results);
-    else if (recipe.result == CN_BANDYOPADHYAY)
-        walk_band(pixels, pixel_bytes, strips, with_result(recipe, CN_BANDYOPADHYAY), shared, held,
-                  results);
+    else if (is_plain && recipe.result == CN_BANDYOPADHYAY)
+        walk_band(pixels, pixel_bytes, strips, with_result(recipe, CN_BANDYOPADHYAY), true, shared,
+                  held, results);
     else
 #endif
-        walk_band(pixels, pixel_bytes, strips, recipe, shared, held, results);
+        walk_band(pixels, pixel_bytes, strips, recipe, false, shared, held, results);
 }
 
 GROUP_KERNEL_RESIDENT(CN_PACKED_GROUP, RESIDENT)
