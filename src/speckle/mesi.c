@@ -12,10 +12,10 @@ enum { SEARCHES_PER_DECADE = 2, STEPS = 26, LAST_STEPS = 6, OUTPUTS = 5 };
 /* K^2 at the longest exposure over that at the shortest. Above this, tau is not enclosed. */
 #define HIGHEST_RATIO 0.8
 
-/* In variances of a residual: what static light must explain to be believed, on average over the
+/* In variances of a residual: what an unknown must explain to be believed, on average over the
  * windows within a reach. Chance explains 0.5. */
-#define STATIC_EVIDENCE 1.2
-#define STATIC_REACH 2
+#define LEAST_EVIDENCE 1.2
+#define EVIDENCE_REACH 2
 
 typedef struct fitter {
     cn_meter meter;
@@ -103,9 +103,9 @@ static void descend(cn_device *device, const fitter *self, cn_mesi_fit fit, int 
                             self->squares, self->scales, self->exposures, state);
 }
 
-static void search(cn_device *device, const fitter *self, float rho, cn_buffer *state)
+static void search(cn_device *device, const fitter *self, cn_mesi_fit fit, float rho,
+                   cn_buffer *state)
 {
-    const cn_mesi_fit fit = self->fit;
     const float unfitted = CN_UNFITTED;
     uint32_t word;
     memcpy(&word, &unfitted, sizeof word);
@@ -156,14 +156,15 @@ static void keep_better(cn_device *device, const fitter *self, int reach, double
 }
 
 /* The cost often has two minima: one near rho = 1, and one with less moving light that is faster.
- * And as rho cannot pass 1, noise alone would lower it and raise the rate, so it must earn that. */
+ * And as rho cannot pass 1, noise alone would lower it and raise the rate, so it must earn that.
+ * A fitted noise would stand in for static light, so there the noise must earn its place. */
 static void run_fit(cn_device *device, fitter *self)
 {
     const cn_mesi_fit fit = self->fit;
     const cn_grid grid = {fit.width, fit.height};
-    search(device, self, 1, self->state);
+    search(device, self, fit, 1, self->state);
     descend(device, self, fit, STEPS, self->state);
-    search(device, self, 0.3f, self->rival);
+    search(device, self, fit, 0.3f, self->rival);
     descend(device, self, fit, STEPS, self->rival);
     keep_better(device, self, 0, 1);
 
@@ -172,15 +173,16 @@ static void run_fit(cn_device *device, fitter *self)
     cn_launch_mesi_restart(device, grid, fit, self->state);
     descend(device, self, fit, LAST_STEPS, self->state);
 
-    /* A fitted noise would stand in for the static light. */
-    const int unknowns = fit.least_beta < fit.greatest_beta ? 3 : 2;
-    if (fit.exposures <= unknowns || fit.greatest_noise > 0)
+    const bool fits_noise = fit.greatest_noise > 0;
+    const int unknowns = fit.least_beta < fit.greatest_beta || fits_noise ? 3 : 2;
+    if (fit.exposures <= unknowns)
         return;
-    cn_mesi_fit all_moving = fit;
-    all_moving.least_rho = 1;
-    search(device, self, 1, self->rival);
-    descend(device, self, all_moving, LAST_STEPS, self->rival);
-    keep_better(device, self, STATIC_REACH, 1 + STATIC_EVIDENCE / (fit.exposures - unknowns));
+    cn_mesi_fit simpler = fit;
+    simpler.greatest_noise = 0;
+    simpler.least_rho = fits_noise ? 0 : 1;
+    search(device, self, simpler, fits_noise ? 0.7f : 1, self->rival);
+    descend(device, self, simpler, fits_noise ? STEPS : LAST_STEPS, self->rival);
+    keep_better(device, self, EVIDENCE_REACH, 1 + LEAST_EVIDENCE / (fit.exposures - unknowns));
 }
 
 static size_t cycle_length(const fitter *self)

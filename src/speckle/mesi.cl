@@ -227,7 +227,8 @@ ITEM_KERNEL void mesi_restart(item_id item, cn_mesi_fit fit, GLOBAL float *state
 }
 
 /* Gives 1 where the rival costs less than `allowance` times as much, summed over a grid of pixels
- * `spacing` apart that has `reach` of them to each side. */
+ * `spacing` apart that has `reach` of them to each side. A pixel whose own fit is far better keeps
+ * it. */
 ITEM_KERNEL void mesi_compare(item_id item, cn_mesi_fit fit, int reach, int spacing,
                               float allowance, GLOBAL const float *rival, GLOBAL const float *state,
                               GLOBAL float *choices)
@@ -242,7 +243,9 @@ ITEM_KERNEL void mesi_compare(item_id item, cn_mesi_fit fit, int reach, int spac
             const float offered = rival[costs + (size_t)y * fit.width + x];
             lead += chosen(fminf(kept, offered) < CN_UNFITTED, allowance * kept - offered, 0);
         }
-    choices[(size_t)item.y * fit.width + item.x] = chosen(lead > 0, 1, 0);
+    const size_t pixel = (size_t)item.y * fit.width + item.x;
+    const bool is_tenable = rival[costs + pixel] < 100 * state[costs + pixel];
+    choices[pixel] = chosen((lead > 0) & is_tenable, 1, 0);
 }
 
 ITEM_KERNEL void mesi_keep_chosen(item_id item, cn_mesi_fit fit, GLOBAL const float *choices,
