@@ -15,6 +15,8 @@ file(GLOB editor_sources CONFIGURE_DEPENDS apps/editor/*.c)
 list(FILTER editor_sources EXCLUDE REGEX "/absent\\.c$")
 file(GLOB editor_page CONFIGURE_DEPENDS apps/editor/page/*.html apps/editor/page/*.css
      apps/editor/page/*.js apps/editor/page/*.svg)
+list(APPEND editor_page ${PROJECT_SOURCE_DIR}/src/report/page/numbers.js
+     ${PROJECT_SOURCE_DIR}/src/report/page/space.js)
 file(GLOB editor_example CONFIGURE_DEPENDS examples/*.json)
 
 set(editor_assets "")

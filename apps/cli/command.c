@@ -49,6 +49,8 @@ static const flag flow_flags[] = {
 
 static const flag edit_flags[] = {
     {"port", OPTIONS, "The port on 127.0.0.1. Default: any free one", .placeholder = "N"},
+    {"cache", OPTIONS, "The most memory for results that are kept. Default: 1GB",
+     .placeholder = "BYTES"},
     {"no-browser", OPTIONS, "Only print the address", .is_switch = true},
     {"device", OPTIONS, "auto, cpu, cuda[:N] or opencl[:N]. Default: $CORNU_DEVICE, else auto",
      .placeholder = "DEVICE"},

@@ -3,8 +3,19 @@
 #include "console.h"
 
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* A mistake in it is one of usage, so it is found now. */
+static cornu_status set_budget(invocation *call, const char *budget)
+{
+    cornu_cache *trial = NULL;
+    const cornu_status status = cornu_cache_create(call->context, budget, &trial);
+    cornu_cache_release(trial);
+    snprintf(call->editor.cache, sizeof call->editor.cache, "%s", budget);
+    return status;
+}
 
 int set_edit_flag(invocation *call, const char *name, const char *value)
 {
@@ -20,7 +31,9 @@ int set_edit_flag(invocation *call, const char *name, const char *value)
         call->editor.port = (unsigned)port;
         return EXIT_DONE;
     }
-    const cornu_status status = cornu_context_set(call->context, name, value);
+    const cornu_status status = strcmp(name, "cache") == 0
+                                    ? set_budget(call, value)
+                                    : cornu_context_set(call->context, name, value);
     return status == CORNU_OK ? EXIT_DONE : report_failure(status, call->context, &call->flags);
 }
 

@@ -9,6 +9,12 @@
 #include <limits.h>
 #include <stdatomic.h>
 
+/* A flow whose results the page shows. */
+typedef struct shown_flow {
+    cornu_flow *flow;
+    json_t *request; /* that it was last loaded for */
+} shown_flow;
+
 typedef struct editor {
     char root[PATH_MAX];
     char first_file[PATH_MAX]; /* relative to the root, or "" */
@@ -17,8 +23,9 @@ typedef struct editor {
     /* Held by whoever uses the members of this paragraph. */
     cn_mutex lock;
     cornu_context *context;
-    cornu_flow *preview;
-    json_t *previewed; /* the request that the preview was last loaded for */
+    cornu_cache *cache; /* of both previews and of runs */
+    shown_flow preview; /* of the flow as it is being edited */
+    shown_flow aside;   /* of a part of it at another step, for the particle inspector */
 
     atomic_size_t task, task_to_stop; /* the page's numbers for its requests */
     atomic_size_t steps_done, steps_in_all;

@@ -67,11 +67,16 @@ const char *launch_editor(cornu_context *context, const char *file, const editor
         return cornu_context_error(context);
     /* The page shows them on their nodes. */
     cornu_context_on_warning(context, NULL, NULL);
+    if (cornu_cache_create(context, *options->cache ? options->cache : NULL, &self.cache))
+        return cornu_context_error(context);
 
     server serving;
     cn_begin_serving();
-    if (!server_start(&serving, &self, options->port))
-        return because("cannot listen on port %u: %s", options->port, strerror(errno));
+    if (!server_start(&serving, &self, options->port)) {
+        reason = because("cannot listen on port %u: %s", options->port, strerror(errno));
+        cornu_cache_release(self.cache);
+        return reason;
+    }
     fputs("The editor runs at this address until you press Ctrl-C:\n", stderr);
     printf("http://127.0.0.1:%u/%s/\n", serving.port, serving.guard.token);
     fflush(stdout);
@@ -81,5 +86,6 @@ const char *launch_editor(cornu_context *context, const char *file, const editor
     self.is_closing = true;
     server_stop(&serving);
     preview_close(&self);
+    cornu_cache_release(self.cache);
     return NULL;
 }

@@ -8,6 +8,7 @@
 typedef struct editor_options {
     unsigned port; /* 0 for any */
     bool is_without_browser;
+    char cache[64]; /* its budget; empty for the usual one */
 } editor_options;
 
 /* Serves the current folder, and prints the page's address. `file` may be NULL. Gives NULL, or why

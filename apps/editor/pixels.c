@@ -142,7 +142,7 @@ static json_t *thumbnail_json(const plane_view *view)
     return thumbnail;
 }
 
-json_t *image_json(cornu_context *context, cornu_array *array)
+json_t *image_json(cornu_context *context, cornu_array *array, bool has_thumbnail)
 {
     static const char *const names[] = {"frame", "time_s", "pixel_um", "z_um", "z_step_um"};
     json_t *metadata = json_object(), *sizes = json_array();
@@ -152,14 +152,29 @@ json_t *image_json(cornu_context *context, cornu_array *array)
     for (size_t axis = 0; axis < CORNU_AXES; axis++)
         json_array_append_new(sizes, json_integer((json_int_t)shape[axis]));
     plane_view view;
-    const bool has_view =
-        shape[CORNU_FRAMES] && view_plane(context, array, shape[CORNU_FRAMES] / 2, &view);
+    const bool has_view = has_thumbnail && shape[CORNU_FRAMES] &&
+                          view_plane(context, array, shape[CORNU_FRAMES] / 2, &view);
     return json_pack("{sssssososo?}", "type", "image", "dtype",
                      cornu_dtype_name(cornu_array_dtype(array)), "shape", sizes, "metadata",
                      metadata, "thumbnail", has_view ? thumbnail_json(&view) : NULL);
 }
 
-reply plane_reply(cornu_context *context, cornu_array *array, size_t plane)
+/* `shape` becomes the view's. False unless the window lies within it. */
+static bool narrow(plane_view *view, const json_t *window, size_t shape[CORNU_AXES])
+{
+    const size_t left = count_in(window, "left"), top = count_in(window, "top");
+    memcpy(shape, view->shape, CORNU_AXES * sizeof *shape);
+    shape[CORNU_WIDTH] = count_in(window, "width");
+    shape[CORNU_HEIGHT] = count_in(window, "height");
+    if (left >= view->shape[CORNU_WIDTH] || shape[CORNU_WIDTH] > view->shape[CORNU_WIDTH] - left ||
+        top >= view->shape[CORNU_HEIGHT] || shape[CORNU_HEIGHT] > view->shape[CORNU_HEIGHT] - top)
+        return false;
+    view->first = sample_at(view, top, left, 0);
+    view->shape = shape;
+    return true;
+}
+
+reply plane_reply(cornu_context *context, cornu_array *array, size_t plane, const json_t *window)
 {
     static const size_t sizes[] = {[CORNU_UINT8] = 1,   [CORNU_UINT16] = 2,  [CORNU_UINT32] = 4,
                                    [CORNU_INT8] = 1,    [CORNU_INT16] = 2,   [CORNU_INT32] = 4,
@@ -169,6 +184,9 @@ reply plane_reply(cornu_context *context, cornu_array *array, size_t plane)
         return reply_error(HTTP_NOT_FOUND, "there is no plane %zu", plane);
     if (!view_plane(context, array, plane, &view))
         return reply_error(HTTP_FAILED, "%s", cornu_context_error(context));
+    size_t narrowed[CORNU_AXES];
+    if (window && !narrow(&view, window, narrowed))
+        return reply_error(HTTP_BAD_REQUEST, "the window does not lie within the image");
     const size_t *shape = view.shape, size = sizes[view.dtype];
     const size_t row = shape[CORNU_WIDTH] * shape[CORNU_CHANNELS] * size;
     const bool has_dense_rows =

@@ -8,49 +8,67 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROWS_ON_A_NODE = 500, MOST_ROWS = 50000 };
+enum { ROWS_ON_A_NODE = 500 };
+
+static void close_flow(shown_flow *shown)
+{
+    cornu_flow_release(shown->flow);
+    json_decref(shown->request);
+    *shown = (shown_flow){0};
+}
 
 void preview_close(editor *self)
 {
-    cornu_flow_release(self->preview);
-    json_decref(self->previewed);
-    self->preview = NULL;
-    self->previewed = NULL;
+    close_flow(&self->preview);
+    close_flow(&self->aside);
 }
 
-static bool is_as_previewed(const editor *self, const json_t *request, const char *key)
+/* The preview that a request means. */
+typedef struct subject {
+    cornu_context *context;
+    shown_flow *shown;
+    bool is_aside;
+} subject;
+
+static subject subject_of(editor *self, const json_t *request)
 {
-    return json_equal(json_object_get(self->previewed, key), json_object_get(request, key));
+    const bool is_aside = json_is_true(json_object_get(request, "aside"));
+    return (subject){self->context, is_aside ? &self->aside : &self->preview, is_aside};
 }
 
-static json_t *output_json(editor *self, const char *name)
+static bool is_as_previewed(const subject *self, const json_t *request, const char *key)
+{
+    return json_equal(json_object_get(self->shown->request, key), json_object_get(request, key));
+}
+
+static json_t *output_json(const subject *self, const char *name)
 {
     cornu_array *image = NULL;
     cornu_table *table = NULL;
     json_t *output = NULL;
     const char *value = NULL;
-    if (cornu_flow_image(self->preview, name, &image) == CORNU_OK && image)
-        output = image_json(self->context, image);
-    else if (cornu_flow_table(self->preview, name, &table) == CORNU_OK && table)
+    if (cornu_flow_image(self->shown->flow, name, &image) == CORNU_OK && image)
+        output = image_json(self->context, image, !self->is_aside);
+    else if (cornu_flow_table(self->shown->flow, name, &table) == CORNU_OK && table)
         output = table_json(table, 0, ROWS_ON_A_NODE);
-    else if ((value = cornu_flow_value(self->preview, name)))
+    else if ((value = cornu_flow_value(self->shown->flow, name)))
         output = json_pack("{ssso}", "type", "scalar", "text", text_json(value));
     cornu_array_release(image);
     cornu_table_release(table);
     return output;
 }
 
-static json_t *value_json(editor *self, const char *name)
+static json_t *value_json(const subject *self, const char *name)
 {
-    const char *value = cornu_flow_value(self->preview, name);
+    const char *value = cornu_flow_value(self->shown->flow, name);
     return value ? text_json(value) : NULL;
 }
 
 /* What `describe` gives for each of a node's fields, under the field's name. */
-static json_t *by_field(editor *self, const char *node, cornu_role role,
-                        json_t *(*describe)(editor *, const char *))
+static json_t *by_field(const subject *self, const char *node, cornu_role role,
+                        json_t *(*describe)(const subject *, const char *))
 {
-    const cornu_descriptor *descriptor = cornu_flow_descriptor(self->preview, node);
+    const cornu_descriptor *descriptor = cornu_flow_descriptor(self->shown->flow, node);
     json_t *described = json_object();
     const cornu_field *field = NULL;
     for (size_t i = 0; descriptor && (field = cornu_descriptor_field(descriptor, role, i)); i++) {
@@ -77,10 +95,10 @@ static bool is_directly_in(const char *scope, const char *node)
     return strncmp(node, scope, strlen(scope)) == 0 && !strchr(node + strlen(scope), '/');
 }
 
-static void add_details(editor *self, json_t *node, const json_t *known)
+static void add_details(const subject *self, json_t *node, const json_t *known)
 {
     const char *name = text_in(node, "node");
-    const cornu_descriptor *descriptor = cornu_flow_descriptor(self->preview, name);
+    const cornu_descriptor *descriptor = cornu_flow_descriptor(self->shown->flow, name);
     if (descriptor && !is_listed_type(descriptor))
         json_object_set_new(node, "descriptor", descriptor_json(descriptor));
     json_object_set_new(node, "values", by_field(self, name, CORNU_PARAMETER, value_json));
@@ -88,10 +106,10 @@ static void add_details(editor *self, json_t *node, const json_t *known)
         json_object_set_new(node, "outputs", by_field(self, name, CORNU_OUTPUT, output_json));
 }
 
-static reply describe_preview(editor *self, const json_t *request, bool is_fresh)
+static reply describe_preview(const subject *self, const json_t *request, bool is_fresh)
 {
     cornu_table *table = NULL;
-    if (cornu_flow_nodes(self->preview, &table) != CORNU_OK)
+    if (cornu_flow_nodes(self->shown->flow, &table) != CORNU_OK)
         return failure_reply(self->context);
     json_t *nodes = json_array();
     for (size_t row = 0; row < cornu_table_rows(table); row++) {
@@ -101,24 +119,32 @@ static reply describe_preview(editor *self, const json_t *request, bool is_fresh
         json_array_append_new(nodes, node);
     }
     cornu_table_release(table);
-    const cornu_flow *flow = self->preview;
+    const cornu_flow *flow = self->shown->flow;
     return reply_json(json_pack("{sbsososbso}", "fresh", is_fresh, "done",
                                 number_json(cornu_flow_get(flow, "done")), "total",
                                 number_json(cornu_flow_get(flow, "total")), "ended",
                                 cornu_flow_get(flow, "ended") == 1, "nodes", nodes));
 }
 
-static cornu_status load(editor *self, const json_t *request)
+static cornu_status load(const subject *self, const json_t *request)
 {
-    if (is_as_previewed(self, request, "text"))
+    static const char *const lists[] = {"watch", "spare"};
+    bool is_loaded = is_as_previewed(self, request, "text");
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        is_loaded &=
+            strcmp(text_in(self->shown->request, lists[i]), text_in(request, lists[i])) == 0;
+    if (is_loaded)
         return CORNU_OK;
     const bool is_live = json_is_true(json_object_get(request, "live"));
-    cornu_status status = cornu_flow_set(self->preview, "live", is_live ? "true" : "false");
+    cornu_status status = cornu_flow_set(self->shown->flow, "live", is_live ? "true" : "false");
+    for (size_t i = 0; status == CORNU_OK && i < sizeof lists / sizeof *lists; i++)
+        status = cornu_flow_set(self->shown->flow, lists[i],
+                                *text_in(request, lists[i]) ? text_in(request, lists[i]) : NULL);
     if (status == CORNU_OK)
-        status = cornu_flow_load(self->preview, text_in(request, "text"));
+        status = cornu_flow_load(self->shown->flow, text_in(request, "text"));
     if (status == CORNU_OK) {
-        json_decref(self->previewed);
-        self->previewed = json_deep_copy(request);
+        json_decref(self->shown->request);
+        self->shown->request = json_deep_copy(request);
     }
     return status;
 }
@@ -128,57 +154,64 @@ static int watch(const cornu_flow *flow, void *self)
     return editor_note_progress(self, cornu_flow_get(flow, "done"), cornu_flow_get(flow, "total"));
 }
 
+static bool open_flow(editor *self, shown_flow *shown, const json_t *request, reply *refusal)
+{
+    close_flow(shown);
+    shown->flow = editor_create_preview(self, self->context, text_in(request, "path"), refusal);
+    if (!shown->flow)
+        return false;
+    cornu_flow_on_progress(shown->flow, watch, self);
+    cornu_flow_use_cache(shown->flow, self->cache);
+    return true;
+}
+
 reply preview_update(editor *self, const json_t *request)
 {
-    const bool is_fresh = !is_as_previewed(self, request, "page") ||
-                          !is_as_previewed(self, request, "path") ||
-                          !is_as_previewed(self, request, "live");
-    if (is_fresh) {
-        reply refusal;
-        preview_close(self);
-        self->preview =
-            editor_create_preview(self, self->context, text_in(request, "path"), &refusal);
-        if (!self->preview)
-            return refusal;
-        cornu_flow_on_progress(self->preview, watch, self);
-    }
-    cornu_status status = load(self, request);
+    const subject meant = subject_of(self, request);
+    const bool is_fresh = !is_as_previewed(&meant, request, "page") ||
+                          !is_as_previewed(&meant, request, "path") ||
+                          !is_as_previewed(&meant, request, "live");
+    reply refusal;
+    if (is_fresh && !open_flow(self, meant.shown, request, &refusal))
+        return refusal;
+    cornu_status status = load(&meant, request);
     if (status == CORNU_OK)
-        status = cornu_flow_seek(self->preview, count_in(request, "step"));
+        status = cornu_flow_seek(meant.shown->flow, count_in(request, "step"));
     if (status == CORNU_OK)
-        return describe_preview(self, request, is_fresh);
+        return describe_preview(&meant, request, is_fresh);
     if (status == CORNU_ERROR_STOPPED)
         return reply_json(json_pack("{sbsb}", "fresh", is_fresh, "stopped", true));
     return failure_reply(self->context);
 }
 
-static reply no_result(const editor *self, const json_t *request)
+static reply no_result(const subject *meant, const json_t *request)
 {
-    if (!is_as_previewed(self, request, "page"))
+    if (!is_as_previewed(meant, request, "page"))
         return reply_error(HTTP_CONFLICT, "another tab has used the preview since");
     return reply_error(HTTP_NOT_FOUND, "%s has no such result", text_in(request, "output"));
 }
 
 reply preview_plane(editor *self, const json_t *request)
 {
+    const subject meant = subject_of(self, request);
     cornu_array *image = NULL;
-    if (!is_as_previewed(self, request, "page") ||
-        cornu_flow_image(self->preview, text_in(request, "output"), &image) != CORNU_OK || !image)
-        return no_result(self, request);
-    const reply answer = plane_reply(self->context, image, count_in(request, "plane"));
+    if (!is_as_previewed(&meant, request, "page") ||
+        cornu_flow_image(meant.shown->flow, text_in(request, "output"), &image) || !image)
+        return no_result(&meant, request);
+    const reply answer = plane_reply(self->context, image, count_in(request, "plane"),
+                                     json_object_get(request, "window"));
     cornu_array_release(image);
     return answer;
 }
 
-reply preview_rows(editor *self, const json_t *request)
+reply preview_columns(editor *self, const json_t *request)
 {
+    const subject meant = subject_of(self, request);
     cornu_table *table = NULL;
-    if (!is_as_previewed(self, request, "page") ||
-        cornu_flow_table(self->preview, text_in(request, "output"), &table) != CORNU_OK || !table)
-        return no_result(self, request);
-    const size_t count = count_in(request, "count");
-    json_t *rows =
-        table_json(table, count_in(request, "first"), count < MOST_ROWS ? count : MOST_ROWS);
+    if (!is_as_previewed(&meant, request, "page") ||
+        cornu_flow_table(meant.shown->flow, text_in(request, "output"), &table) || !table)
+        return no_result(&meant, request);
+    const reply answer = columns_reply(table);
     cornu_table_release(table);
-    return reply_json(rows);
+    return answer;
 }

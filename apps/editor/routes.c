@@ -89,7 +89,7 @@ static const struct {
     {"stop", stop},
     {"preview", preview_update, true},
     {"plane", preview_plane, true},
-    {"rows", preview_rows, true},
+    {"columns", preview_columns, true},
     {"run", run_to_end, true},
 };
 

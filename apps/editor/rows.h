@@ -9,6 +9,11 @@
 /* {type: "table", count, columns, rows}, with up to `most` rows from `first` on. */
 json_t *table_json(const cornu_table *table, size_t first, size_t most);
 
+/* The first rows of a long table, or all: the length of a header as a double, that header, which is
+ * {count, columns: [{name, whole, texts}]}, and from the next multiple of 8 bytes on, the doubles
+ * of each column without `texts`. */
+reply columns_reply(const cornu_table *table);
+
 /* One row, as {column: cell}. */
 json_t *record_json(const cornu_table *table, size_t row);
 

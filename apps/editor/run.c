@@ -36,6 +36,7 @@ static cornu_status run_job(watcher *run, const char *folder, const char *text)
     if (status != CORNU_OK)
         return status;
     editor_note_progress(run->editor, 0, 0);
+    cornu_job_use_cache(run->job, run->editor->cache);
     cornu_job_on_progress(run->job, watch, run);
     return cornu_job_run(run->job);
 }

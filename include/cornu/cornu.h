@@ -3,6 +3,7 @@
 #define CORNU_CORNU_H
 
 #include <cornu/array.h>
+#include <cornu/cache.h>
 #include <cornu/context.h>
 #include <cornu/flow.h>
 #include <cornu/io.h>

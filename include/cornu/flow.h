@@ -33,6 +33,9 @@ CORNU_API void cornu_flow_release(cornu_flow *flow);
  *   live     whether pipes, webcams, windows and replays of traces may be opened. Default: true,
  *            but not in a preview
  *   steps    the most steps to take, in place of the flow's own number
+ *   watch    of a preview: outputs to make though they have no wire, as NODE.OUTPUT with spaces
+ *            between them
+ *   spare    the same, but only for a cache, and only when their nodes compute anyway
  *   NODE.PARAMETER  replaces the flow's value or wire. A path is relative to the current folder */
 CORNU_API cornu_status cornu_flow_set(cornu_flow *flow, const char *name, const char *value);
 
@@ -80,7 +83,8 @@ CORNU_API double cornu_flow_get(const cornu_flow *flow, const char *name);
  *   error    empty unless the fault is this node's own
  *   warning  its latest
  *   runs     how often it has run; it differs whenever the results may
- *   time_ms  of its latest run. Outside previews, a GPU's work may count to a later node */
+ *   time_ms  of its latest run. Outside previews, a GPU's work may count to a later node
+ *   computed how many of its runs were not served by a cache */
 CORNU_API cornu_status cornu_flow_nodes(cornu_flow *flow, cornu_table **nodes);
 
 /* The node's descriptor, which for a subflow has that subflow's ports; NULL if there is none. Valid
@@ -88,7 +92,8 @@ CORNU_API cornu_status cornu_flow_nodes(cornu_flow *flow, cornu_table **nodes);
 CORNU_API const cornu_descriptor *cornu_flow_descriptor(const cornu_flow *flow, const char *node);
 
 /* An output's latest result; NULL if it has none, or one of another kind. The planes of one frame
- * are one array. An optional output is made only if it is wired. The caller releases the result. */
+ * are one array. An optional output is made only if it is wired or watched. The caller releases
+ * the result. */
 CORNU_API cornu_status cornu_flow_image(cornu_flow *flow, const char *output, cornu_array **image);
 CORNU_API cornu_status cornu_flow_table(cornu_flow *flow, const char *output, cornu_table **table);
 

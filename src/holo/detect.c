@@ -136,6 +136,10 @@ static const cornu_field outputs[] = {
      .type = CN_IMAGE,
      .is_per_row = true,
      .help = "Each row's object in focus: amplitude, phase and mask"},
+    {.name = "model",
+     .type = CN_IMAGE,
+     .applies = "method=fit|quick",
+     .help = "The hologram that the fitted particles would give, as a share of the beam"},
     {0}};
 
 static const cornu_field parameters[] = {

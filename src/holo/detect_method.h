@@ -5,7 +5,7 @@
 
 #include "holo/optics.h"
 
-enum { CN_PARTICLES_PORT, CN_RESIDUAL_PORT, CN_CROPS_PORT };
+enum { CN_PARTICLES_PORT, CN_RESIDUAL_PORT, CN_CROPS_PORT, CN_MODEL_PORT };
 
 /* The state starts as zeros. */
 typedef struct cn_detect_method {

@@ -104,6 +104,8 @@ cornu_status cn_buffer_pool_take(cn_buffer_pool *pool, cn_device *device, cornu_
     target->image = cn_array_retain(*place);
     target->image->shape[CORNU_FRAMES] = shape[CORNU_FRAMES];
     target->image->data_is_current = false;
+    free(target->image->drawing);
+    target->image->drawing = NULL;
     return CORNU_OK;
 }
 
@@ -114,6 +116,9 @@ cornu_status cn_buffer_pool_upload(cn_buffer_pool *pool, cn_device *device, corn
     CN_TRY(cn_buffer_pool_take(pool, device, frames->dtype, frames->shape, target, error));
     target->image->metadata = frames->metadata;
     target->image->quantity = frames->quantity;
+    target->image->drawing = frames->drawing ? strdup(frames->drawing) : NULL;
+    if (frames->drawing && !target->image->drawing)
+        return cn_out_of_memory(error);
     const size_t bytes = cn_image_bytes(frames);
     void *packed = NULL;
     if (!cn_array_is_dense(frames)) {

@@ -1,6 +1,10 @@
 /* cornu_flow: its options, loading and running. results.c tells what came of it. */
 #include "pipeline/graph.h"
 
+#include "pipeline/cache.h"
+#include "pipeline/lineage.h"
+#include "pipeline/recall.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +16,8 @@ static const cornu_field option_fields[] = {{.name = "folder", .type = CN_TEXT},
                                             {.name = "preview", .type = CN_FLAG},
                                             {.name = "live", .type = CN_FLAG},
                                             {.name = "steps", .type = CN_INTEGER, .minimum = "1"},
+                                            {.name = "watch", .type = CN_TEXT},
+                                            {.name = "spare", .type = CN_TEXT},
                                             {0}};
 
 cornu_status cornu_flow_create(cornu_context *context, cornu_flow **flow)
@@ -50,6 +56,7 @@ void cornu_flow_release(cornu_flow *flow)
     json_decref(flow->skipped);
     json_decref(flow->used);
     free(flow->note.damage);
+    cornu_cache_release(flow->cache);
     cornu_context_release(flow->context);
     free(flow);
 }
@@ -77,11 +84,19 @@ void cornu_flow_on_progress(cornu_flow *flow, cornu_flow_handler handler, void *
     flow->progress_data = user_data;
 }
 
+void cornu_flow_use_cache(cornu_flow *flow, cornu_cache *cache)
+{
+    if (!flow->cache)
+        flow->cache = cn_cache_retain(cache);
+}
+
 static void take_warning(const char *message, void *argument)
 {
     static const char note[] = "note: ";
     const cornu_flow *flow = argument;
     cn_node *node = flow->node_at_work;
+    if (node)
+        cn_recall_record_warning(node, message);
     if (!node || (node->warning && strcmp(node->warning, message) == 0))
         return;
     /* What a window says of its first frames is the first worker's to say. */
@@ -157,7 +172,11 @@ static cornu_status build(cornu_flow *flow, json_t *document, const char *file)
     CN_TRY(find_bounds(flow, &flow->bounds));
     if (!flow->folder || !flow->text || (file && !flow->file))
         return cn_out_of_memory(&flow->context->error);
-    return cn_graph_build(flow, document, flow->folder, &flow->graph);
+    CN_TRY(cn_graph_build(flow, document, flow->folder, &flow->graph));
+    if (flow->is_preview)
+        cn_graph_watch(flow->graph, option(flow, "watch").text,
+                       flow->cache ? option(flow, "spare").text : NULL);
+    return CORNU_OK;
 }
 
 static bool can_reuse(const cornu_flow *flow, const cornu_flow *before)
@@ -227,6 +246,8 @@ cornu_status cn_flow_load(cornu_flow *flow, json_t *document, const char *file)
     cn_flow_catch_warnings(flow);
     cn_graph_check(flow->graph);
     cn_flow_release_warnings(flow);
+    if (flow->cache)
+        cn_flow_trace_lineages(flow);
     return flow->original ? recall_failure(flow) : cn_flow_recheck_files(flow);
 }
 
@@ -247,6 +268,7 @@ cornu_status cn_flow_replicate(const cornu_flow *flow, cornu_context *context, s
     made->is_command = flow->is_command;
     made->original = flow;
     made->worker = worker;
+    cornu_flow_use_cache(made, flow->cache);
     if (json_object_update(made->options, flow->options) != 0 ||
         json_object_update(made->overrides, flow->overrides) != 0)
         return cn_out_of_memory(&context->error);

@@ -33,6 +33,9 @@ const char *cn_node_override(const cn_node *node, const char *parameter);
 /* Resolves the wires that each node's definition names, and finds the order. */
 cornu_status cn_graph_wire(cn_graph *graph, cn_error *error);
 
+/* Has operations make the outputs in these lists, which may be NULL: see cornu_flow_set. */
+void cn_graph_watch(cn_graph *graph, const char *watched, const char *spare);
+
 /* Trades each node that no change can reach for its old self, with its results. */
 void cn_graph_reuse(cn_graph *graph, cn_graph *old);
 
@@ -54,6 +57,10 @@ cornu_status cn_outlines_agree(const char *name, cn_outline outline, const char 
 /* Gives a subflow's node the descriptor that has the ports of its inside. */
 cornu_status cn_subflow_describe(cn_node *node);
 cornu_status cn_input_node_push(cn_node *node, cornu_array *frames);
+
+/* For results that an operation's node has from elsewhere: before a pass, and for each piece. */
+void cn_operation_node_begin(cn_node *node);
+cornu_status cn_operation_node_keep(cn_node *node, int port, const cn_datum *piece);
 
 /* Takes those nodes in the scope that have not had this pass through it. */
 cornu_status cn_graph_anticipate(cn_graph *graph, size_t step, cn_scope scope);

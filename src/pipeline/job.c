@@ -2,6 +2,7 @@
 #include "pipeline/run.h"
 
 #include "core/threads.h"
+#include "pipeline/cache.h"
 #include "pipeline/feed.h"
 
 #include <math.h>
@@ -91,6 +92,12 @@ void cornu_job_release(cornu_job *job)
         free(job->texts[i]);
     cornu_context_release(job->context);
     free(job);
+}
+
+void cornu_job_use_cache(cornu_job *job, cornu_cache *cache)
+{
+    if (!job->run.cache)
+        job->run.cache = cn_cache_retain(cache);
 }
 
 const cornu_field *cornu_job_option(const cornu_job *job, size_t index)

@@ -3,6 +3,7 @@
 #include "os/file.h"
 #include "pipeline/graph.h"
 #include "pipeline/nodes/background.h"
+#include "pipeline/recall.h"
 
 #include <stdlib.h>
 
@@ -89,15 +90,25 @@ static cornu_status run_learner(cn_node *node, const char *name, const cn_sample
     return is_whole || status != CORNU_OK ? status : cn_out_of_memory(node->error);
 }
 
-static cornu_status learn_parameter(cn_node *node, const cornu_field *field, cn_feed *feed)
+/* As run_learner. The text stays NULL for a single frame. */
+static cornu_status learn_text(cn_node *node, const cornu_field *field, cn_feed *feed, char **text)
 {
     cn_samples samples = {0};
-    char *text = NULL;
+    const double began = cn_seconds();
     cornu_status status = cn_feed_sample(feed, node, MOST_SAMPLES, &samples);
     const bool is_one_frame = samples.set.count == 1 && !samples.damage.message[0];
     if (status == CORNU_OK && !is_one_frame)
-        status = run_learner(node, field->learnt_by, &samples, &text);
+        status = run_learner(node, field->learnt_by, &samples, text);
     cn_samples_clear(&samples);
+    if (status == CORNU_OK && *text)
+        cn_recall_keep_learnt(node, field->name, *text, cn_seconds() - began);
+    return status;
+}
+
+static cornu_status learn_parameter(cn_node *node, const cornu_field *field, cn_feed *feed)
+{
+    char *text = cn_recall_learnt(node, field->name);
+    cornu_status status = text ? CORNU_OK : learn_text(node, field, feed, &text);
     if (status == CORNU_OK && text && *text)
         status = cornu_operation_set(node->operation, field->name, text);
     free(text);

@@ -1,15 +1,18 @@
 #include "pipeline/node.h"
 
 #include "core/arithmetic.h"
+#include "pipeline/recall.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static const cn_node_kind *const kinds[] = {
-    &cn_read_node,   &cn_read_table_node, &cn_webcam_node, &cn_background_node, &cn_constant_node,
-    &cn_fill_node,   &cn_counter_node,    &cn_write_node,  &cn_show_node,       &cn_report_node,
-    &cn_delay_node,  &cn_switch_node,     &cn_reduce_node, &cn_calculate_node,  &cn_subflow_node,
-    &cn_repeat_node, &cn_input_node,      &cn_output_node, &cn_archive_node};
+    &cn_read_node,     &cn_read_table_node, &cn_webcam_node,  &cn_background_node,
+    &cn_constant_node, &cn_fill_node,       &cn_counter_node, &cn_write_node,
+    &cn_show_node,     &cn_report_node,     &cn_delay_node,   &cn_switch_node,
+    &cn_reduce_node,   &cn_calculate_node,  &cn_subflow_node, &cn_repeat_node,
+    &cn_input_node,    &cn_output_node,     &cn_archive_node, &cn_filter_rows_node,
+    &cn_plot_node};
 
 cornu_status cn_flow_poll(const cornu_flow *flow)
 {
@@ -241,6 +244,7 @@ void cn_node_drop_results(cn_node *node)
 
 void cn_node_rewind(cn_node *node)
 {
+    cn_recall_end(node);
     if (node->state && node->kind->rewind)
         node->kind->rewind(node);
     for (int i = 0; node->inside && i < node->inside->count; i++)
@@ -255,6 +259,7 @@ void cn_node_release(cn_node *node)
 {
     if (!node)
         return;
+    cn_recall_end(node);
     if (node->state && node->kind->rewind)
         node->kind->rewind(node);
     cn_node_drop_results(node);

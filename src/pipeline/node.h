@@ -38,7 +38,8 @@ typedef struct cn_outline {
 typedef struct cn_port {
     cn_outline outline;
     cn_datum datum;
-    bool streams; /* its pieces go to the sinks as they come, and it holds no value */
+    bool streams;  /* its pieces go to the sinks as they come, and it holds no value */
+    bool is_spare; /* it is made only for the cache, and holds no value */
 } cn_port;
 
 /* Where it comes from, within the same graph. `node` is -1 where there is no wire. */
@@ -67,6 +68,13 @@ typedef enum cn_scope {
     CN_PARALLEL_NODES,
     CN_SERIAL_NODES
 } cn_scope;
+
+/* See lineage.h. The hashes are 0 where results cannot be had again. */
+typedef struct cn_lineage {
+    uint64_t own, whole;
+    bool has_history; /* it has state, or follows a node that has */
+    size_t mark;      /* from the last walk that met it */
+} cn_lineage;
 
 /* Any callback may be NULL. */
 typedef struct cn_node_kind {
@@ -129,6 +137,11 @@ struct cn_node {
     bool looks_past_steps; /* its first wire leads to a recording, and brings no values */
     bool has_learnt;
 
+    /* With a cache. */
+    cn_lineage lineage;
+    struct cn_recall *recall;
+    size_t faltered_at; /* the last time that it failed, or rejected a frame */
+
     /* When steps are divided among workers. */
     cn_scope zone;
     bool is_muted; /* while a worker other than the first sees its own first frames */
@@ -143,7 +156,7 @@ struct cn_node {
     cornu_status fault;
     bool is_faulty_as_built, is_kept;
     char *fault_text, *warning;
-    size_t warnings, runs;
+    size_t warnings, runs, computed;
     bool has_lost_results, has_run;
     double seconds;
 };
@@ -160,6 +173,8 @@ struct cornu_flow {
     cornu_flow_handler on_progress;
     void *progress_data;
     json_t *options, *overrides; /* texts by name, for the next load */
+    struct cornu_cache *cache;   /* or NULL */
+    size_t marks;                /* given out by walks of lineages */
 
     /* What a job sets before the load. It owns them. */
     cn_monitor *monitor;
@@ -182,6 +197,7 @@ struct cornu_flow {
     cn_graph *graph;
 
     size_t done;
+    size_t goal_time; /* of the pass that the call at work leads to */
     bool has_ended;
     bool has_written;     /* a sink has had a piece, if only an empty one */
     cornu_status failure; /* outside previews, it stands until a rewind */
@@ -201,7 +217,7 @@ extern const cn_node_kind cn_operation_node, cn_read_node, cn_read_median_node, 
     cn_webcam_node, cn_background_node, cn_constant_node, cn_fill_node, cn_counter_node,
     cn_write_node, cn_show_node, cn_report_node, cn_archive_node, cn_delay_node, cn_switch_node,
     cn_reduce_node, cn_calculate_node, cn_subflow_node, cn_repeat_node, cn_input_node,
-    cn_output_node, cn_result_node;
+    cn_output_node, cn_result_node, cn_filter_rows_node, cn_plot_node;
 
 /* CORNU_ERROR_STOPPED if the job has halted, or the caller's handler asks for it. */
 cornu_status cn_flow_poll(const cornu_flow *flow);

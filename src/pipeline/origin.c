@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "os/file.h"
+#include "pipeline/cache.h"
 #include "pipeline/feed.h"
 #include "pipeline/graph.h"
 #include "pipeline/learn.h"
@@ -96,8 +97,10 @@ static cornu_status create_flow(const cn_node *node, cornu_flow **flow)
     context->device = cn_device_retain(device);
     cornu_context_on_warning(context, drop_warning, NULL);
     cornu_status status = cornu_flow_create(context, flow);
-    if (status == CORNU_OK)
+    if (status == CORNU_OK) {
+        cornu_flow_use_cache(*flow, node->flow->cache);
         status = cornu_flow_set(*flow, "preview", "true");
+    }
     if (status == CORNU_OK)
         status = cornu_flow_set(*flow, "root", node->flow->bounds.root);
     cn_pass_on(status, context, node->error);

@@ -1,6 +1,8 @@
 /* Takes the nodes of a graph through one step, in order. */
 #include "pipeline/graph.h"
 
+#include "pipeline/recall.h"
+
 /* In a preview, a failure stays with its node. Elsewhere the innermost node is named. */
 cornu_status cn_node_settle(cn_node *node, cornu_status status)
 {
@@ -82,19 +84,35 @@ static cornu_status take_scalars(cn_node *node)
     return CORNU_OK;
 }
 
-static cornu_status work(cn_node *node, const cn_pass *pass)
+static cornu_status compute(cn_node *node, const cn_pass *pass)
 {
-    cn_node_forgive(node);
-    CN_TRY(cn_flow_poll(node->flow));
-    CN_TRY(take_scalars(node));
     const double began = cn_seconds();
-    node->has_run = false;
     cornu_status status = node->kind->run(node, pass);
     cn_device *device = node->flow->context->device;
     if (status == CORNU_OK && device && node->flow->is_preview && node->has_run)
         status = cn_device_finish(device, node->error);
+    if (status != CORNU_ERROR_STOPPED &&
+        (status != CORNU_OK || node->operation->rejection.message[0]))
+        node->faltered_at = pass->time;
+    cn_recall_conclude(node, pass, status);
     if (node->has_run && status != CORNU_ERROR_STOPPED) {
         node->seconds = cn_seconds() - began;
+        node->computed++;
+    }
+    return status;
+}
+
+static cornu_status work(cn_node *node, const cn_pass *pass, bool needs_inputs)
+{
+    cn_node_forgive(node);
+    CN_TRY(cn_flow_poll(node->flow));
+    if (needs_inputs)
+        CN_TRY(take_scalars(node));
+    node->has_run = false;
+    const cornu_status status = needs_inputs && !cn_recall_find(node, pass)
+                                    ? compute(node, pass)
+                                    : cn_recall_give(node, pass);
+    if (node->has_run && status != CORNU_ERROR_STOPPED) {
         node->runs++;
         node->has_lost_results = false;
     }
@@ -140,7 +158,10 @@ static bool ends_after_rejection(const cn_node *node, const cn_pass *pass)
 
 static cornu_status visit(cn_node *node, const cn_pass *pass)
 {
-    if (follows_damage(node, pass) && !takes_header(node)) {
+    if (!is_disabled(node) && cn_recall_is_ready(node, pass)) {
+        node->flow->node_at_work = node;
+        CN_TRY(cn_node_settle(node, work(node, pass, false)));
+    } else if (follows_damage(node, pass) && !takes_header(node)) {
         node->skipped_at = pass->time;
     } else if (!is_disabled(node)) {
         const int empty = empty_wire(
@@ -148,8 +169,8 @@ static cornu_status visit(cn_node *node, const cn_pass *pass)
         node->flow->node_at_work = node;
         if (empty >= 0)
             wait_for(node, empty);
-        CN_TRY(
-            cn_node_settle(node, empty < 0 && has_work(node, pass) ? work(node, pass) : CORNU_OK));
+        CN_TRY(cn_node_settle(node, empty < 0 && has_work(node, pass) ? work(node, pass, true)
+                                                                      : CORNU_OK));
     }
     node->runs += node->has_lost_results;
     node->has_lost_results = false;

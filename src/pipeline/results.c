@@ -28,6 +28,7 @@ static cornu_status describe_nodes(const cn_graph *graph, cornu_table *table, cn
                 cn_table_set_text(table, column, row, texts[column] ? texts[column] : "", error));
         table->columns[CN_COUNT(texts)].integers[row] = (int64_t)node->runs;
         table->columns[CN_COUNT(texts) + 1].reals[row] = 1e3 * node->seconds;
+        table->columns[CN_COUNT(texts) + 2].integers[row] = (int64_t)node->computed;
     }
     return CORNU_OK;
 }
@@ -35,9 +36,10 @@ static cornu_status describe_nodes(const cn_graph *graph, cornu_table *table, cn
 cornu_status cornu_flow_nodes(cornu_flow *flow, cornu_table **nodes)
 {
     static const cn_column_spec columns[] = {
-        {"node", CORNU_COLUMN_TEXT},    {"type", CORNU_COLUMN_TEXT},
-        {"error", CORNU_COLUMN_TEXT},   {"warning", CORNU_COLUMN_TEXT},
-        {"runs", CORNU_COLUMN_INTEGER}, {"time_ms", CORNU_COLUMN_REAL}};
+        {"node", CORNU_COLUMN_TEXT},       {"type", CORNU_COLUMN_TEXT},
+        {"error", CORNU_COLUMN_TEXT},      {"warning", CORNU_COLUMN_TEXT},
+        {"runs", CORNU_COLUMN_INTEGER},    {"time_ms", CORNU_COLUMN_REAL},
+        {"computed", CORNU_COLUMN_INTEGER}};
     cn_error *error = &flow->context->error;
     CN_TRY(cn_table_create(columns, CN_COUNT(columns), nodes, error));
     return cn_table_keep_if_ok(describe_nodes(flow->graph, *nodes, error), nodes);

@@ -8,13 +8,23 @@ static cn_node *old_self(const cn_graph *old, const cn_node *node)
     return cn_graph_find(old, node->path, strlen(node->path));
 }
 
+/* With a cache, starting anew costs little, and spares the work on an output that nobody wants. */
+static bool serves_output(const cn_node *node, const cn_node *old, int port)
+{
+    const bool wants = node->operation->outputs[port].wanted,
+               has = old->operation->outputs[port].wanted;
+    return node->flow->cache
+               ? wants == has && node->outputs[port].is_spare == old->outputs[port].is_spare
+               : has || !wants;
+}
+
 static bool are_alike(const cn_node *node, const cn_node *old)
 {
     if (!old || node->fault != CORNU_OK || old->is_faulty_as_built ||
         !json_equal(node->definition, old->definition) || node->output_count != old->output_count)
         return false;
     for (int port = 0; port < node->output_count && node->kind == &cn_operation_node; port++)
-        if (node->operation->outputs[port].wanted && !old->operation->outputs[port].wanted)
+        if (!serves_output(node, old, port))
             return false;
     if (node->inside && node->inside->count != old->inside->count)
         return false;
@@ -55,6 +65,7 @@ void cn_graph_reuse(cn_graph *graph, cn_graph *old)
     for (cn_node *node = NULL; (node = cn_graph_next(graph, node));) {
         const cn_node *before = old_self(old, node);
         node->runs = before ? before->runs : 0;
+        node->computed = before ? before->computed : 0;
         node->has_lost_results = before != NULL;
         node->is_kept = node->graph == graph && are_alike(node, before);
     }

@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "io/output.h"
+#include "pipeline/cache.h"
 #include "pipeline/command.h"
 #include "pipeline/graph.h"
 #include "pipeline/identity.h"
@@ -45,6 +46,7 @@ static cornu_status load(cn_run *run, const char *only)
 {
     cornu_flow *flow = run->flow;
     flow->monitor = run->monitor;
+    cornu_flow_use_cache(flow, run->cache);
     CN_TRY(configure(run, flow->context));
     CN_TRY(cn_settings_restore(run->settings, error_of(run)));
     flow->config = cn_settings_option(run->settings, "config").text;
@@ -342,6 +344,7 @@ void cn_run_clear(cn_run *run)
     json_decref(run->flow ? run->flow->heading : NULL);
     cornu_flow_release(run->flow);
     cn_bindings_release(bindings);
+    cornu_cache_release(run->cache);
     cn_devices_clear(&run->devices);
     cn_paths_clear(&run->merger.quantities);
     free(run->division.crossings);

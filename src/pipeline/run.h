@@ -15,7 +15,8 @@ typedef struct cn_run {
     cn_settings *settings;
     cn_monitor *monitor;
     const cornu_context *caller;
-    cn_error error; /* of any call that fails */
+    cn_error error;            /* of any call that fails */
+    struct cornu_cache *cache; /* or NULL; the run has a reference */
 
     cornu_flow *flow; /* NULL until it is checked */
     cn_division division;

@@ -1,9 +1,10 @@
 /* The least work that brings every node to a step. A node with state must see each step on the way,
- * and so must all that feed it. The others go straight there. */
+ * and so must all that feed it, unless a cache has its results. The others go straight there. */
 #include "pipeline/graph.h"
 
 #include "core/arithmetic.h"
 #include "pipeline/feed.h"
+#include "pipeline/recall.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,16 +37,18 @@ static bool has_overshot(const cn_node *node, const cn_pass *goal)
 }
 
 /* The node is to give its result of each step after `from`; it still holds that of its last. */
-static void require(cn_node *node, size_t from)
+static void require(cn_node *node, size_t from, const cn_pass *goal)
 {
     if (from >= node->needed_from)
         return;
     if (node->time > from + 1)
         cn_node_rewind(node);
     node->needed_from = node->goes_stepwise ? CN_MIN(from, node->time) : from;
+    if (cn_recall_foresee(node, from + 1, goal))
+        return;
     for (int i = 0; i < node->wire_count; i++)
         if (node->wires[i].node >= 0)
-            require(node->graph->nodes[node->wires[i].node], node->needed_from);
+            require(node->graph->nodes[node->wires[i].node], node->needed_from, goal);
 }
 
 /* Rewinds what must be, and gives the time of the next pass; 0 if all nodes are there. */
@@ -54,7 +57,7 @@ static size_t plan(const cn_graph *graph, const cn_pass *goal)
     for (int i = 0; i < graph->count; i++) {
         graph->nodes[i]->needed_from = NOT_NEEDED;
         graph->nodes[i]->goes_stepwise = graph->nodes[i]->has_state;
-        if (has_overshot(graph->nodes[i], goal))
+        if (has_overshot(graph->nodes[i], goal) || cn_recall_falls_short(graph->nodes[i], goal))
             cn_node_rewind(graph->nodes[i]);
     }
     /* A delay also needs the step before, which a stop may have kept its source from. */
@@ -64,7 +67,7 @@ static size_t plan(const cn_graph *graph, const cn_pass *goal)
     for (int i = 0; i < graph->count; i++) {
         cn_node *node = graph->nodes[i];
         if (node->has_state && !node->is_faulty_as_built && node->time < goal->time)
-            require(node, node->time);
+            require(node, node->time, goal);
     }
     size_t next = 0;
     for (int i = 0; i < graph->count; i++) {
@@ -172,6 +175,7 @@ cornu_status cn_flow_reach(cornu_flow *flow, size_t steps, bool ends)
     /* A source may meet its end in any pass, and so move the goal. */
     for (;;) {
         const cn_pass goal = goal_of(flow, steps, ends);
+        flow->goal_time = goal.time;
         const size_t time = plan(graph, &goal);
         if (time == 0) {
             const bool concludes = goal.is_flush && !flow->has_ended;

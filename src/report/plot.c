@@ -1,78 +1,22 @@
 #include "report/plot.h"
 
+#include "core/points.h"
 #include "os/file.h"
-#include "report/scale.h"
-#include "report/surface.h"
+#include "report/plot_axes.h"
 
 #include <math.h>
 
-enum { LEFT = 120, RIGHT = 210, TOP = 50, BOTTOM = 70, LEGEND_LINE = 24, MOST_DOTS = 60 };
+enum { MOST_DOTS = 60 };
 
-static const cn_colour ink = {30, 30, 30}, grid = {225, 225, 225};
-
-/* After Okabe and Ito, whose colours the colour-blind can tell apart. */
-static const cn_colour pens[] = {{0, 114, 178}, {213, 94, 0},   {0, 158, 115}, {204, 121, 167},
-                                 {230, 159, 0}, {86, 180, 233}, {0, 0, 0},     {140, 140, 140}};
-
-typedef struct axes {
-    cn_scale x, y;
-    int width, height;
-} axes;
-
-static double value_at(const cn_column *column, size_t row)
-{
-    return column->type == CORNU_COLUMN_INTEGER ? (double)column->integers[row]
-                                                : column->reals[row];
-}
-
-static cn_scale scale_of(const cn_column *column, size_t rows)
-{
-    double least = INFINITY, greatest = -INFINITY;
-    for (size_t row = 0; row < rows; row++) {
-        least = fmin(least, value_at(column, row));
-        greatest = fmax(greatest, value_at(column, row));
-    }
-    return cn_scale_around(least, greatest);
-}
-
-static double column_of(const axes *frame, double x)
-{
-    return LEFT + frame->width * cn_scale_share(frame->x, x);
-}
-
-static double row_of(const axes *frame, double y)
-{
-    return TOP + frame->height * (1 - cn_scale_share(frame->y, y));
-}
-
-static void draw_axes(const cn_surface *surface, const axes *frame, const cn_plot *plot)
-{
-    const int right = LEFT + frame->width, bottom = TOP + frame->height;
-    for (int i = 0; !isnan(cn_scale_tick(frame->x, i)); i++) {
-        const double tick = cn_scale_tick(frame->x, i), x = rint(column_of(frame, tick));
-        surface->line(surface, x, TOP, x, bottom, 1, grid);
-        surface->text(surface, x, bottom + 18, CN_TEXT_MIDDLE, cn_tick_label(tick).text, ink);
-    }
-    for (int i = 0; !isnan(cn_scale_tick(frame->y, i)); i++) {
-        const double tick = cn_scale_tick(frame->y, i), y = rint(row_of(frame, tick));
-        surface->line(surface, LEFT, y, right, y, 1, grid);
-        surface->text(surface, LEFT - 8, y, CN_TEXT_END, cn_tick_label(tick).text, ink);
-    }
-    surface->line(surface, LEFT, TOP, LEFT, bottom, 1, ink);
-    surface->line(surface, LEFT, bottom, right, bottom, 1, ink);
-    surface->text(surface, (LEFT + right) / 2.0, bottom + 48, CN_TEXT_MIDDLE, plot->x_title, ink);
-    surface->text(surface, LEFT, TOP - 24, CN_TEXT_START, plot->y_title, ink);
-}
-
-static void draw_curve(const cn_surface *surface, const axes *frame, const cn_plot *plot,
+static void draw_curve(const cn_surface *surface, const cn_plot_axes *frame, const cn_plot *plot,
                        size_t curve)
 {
-    const cn_colour colour = pens[curve % CN_COUNT(pens)];
+    const cn_colour colour = cn_curve_colour(curve);
     const bool has_dots = plot->rows / plot->curves <= MOST_DOTS;
     double last_x = NAN, last_y = NAN;
     for (size_t row = curve; row < plot->rows; row += plot->curves) {
-        const double x = column_of(frame, value_at(plot->x, row));
-        const double y = row_of(frame, value_at(plot->y, row));
+        const double x = cn_plot_across(frame, cn_column_number(plot->x, row));
+        const double y = cn_plot_down(frame, cn_column_number(plot->y, row));
         const bool is_joined = isfinite(x + y + last_x + last_y);
         if (is_joined)
             surface->line(surface, last_x, last_y, x, y, 2, colour);
@@ -81,18 +25,16 @@ static void draw_curve(const cn_surface *surface, const axes *frame, const cn_pl
         last_x = x;
         last_y = y;
     }
-    char name[64];
-    const int left = LEFT + frame->width + 16, middle = TOP + 7 + (int)curve * LEGEND_LINE;
-    cn_format(name, sizeof name, "%s %.0f", plot->names->name, value_at(plot->names, curve));
-    surface->line(surface, left, middle, left + 22, middle, 4, colour);
-    surface->text(surface, left + 32, middle, CN_TEXT_START, name, ink);
+    cn_draw_curve_name(surface, frame, curve, plot->names->name,
+                       cn_column_number(plot->names, curve));
 }
 
 static void draw(const cn_surface *surface, int width, int height, const cn_plot *plot)
 {
-    const axes frame = {scale_of(plot->x, plot->rows), scale_of(plot->y, plot->rows),
-                        width - LEFT - RIGHT, height - TOP - BOTTOM};
-    draw_axes(surface, &frame, plot);
+    const cn_plot_axes frame =
+        cn_plot_axes_of(cn_column_scale(plot->x, plot->rows), cn_column_scale(plot->y, plot->rows),
+                        width, height, true);
+    cn_draw_axes(surface, &frame, plot->x_title, plot->y_title);
     for (size_t curve = 0; curve < plot->curves; curve++)
         draw_curve(surface, &frame, plot, curve);
 }

@@ -19,6 +19,7 @@ export const catalog = {
 export const GROUPS = [
   { title: "Sources", hue: 150, types: /^(read.*|webcam|constant|fill|counter|.*\.simulate)$/ },
   { title: "Sinks", hue: 345, types: /^(write|show|report|archive)$/ },
+  { title: "Tables", hue: 120, types: /^(filter_rows|plot)$/ },
   { title: "Filters", hue: 190, types: /^(filter\..*|background)$/ },
   { title: "Cellular networks", hue: 265, types: /^cnn\./ },
   { title: "Holography", hue: 218, types: /^(holo\..*|track|motion\..*|mark)$/ },

@@ -14,6 +14,7 @@ const ICONS = {
   panels: "M2 3h12v10H2zM5.5 3v10M10.5 3v10",
   pause: "M5.5 3.5v9M10.5 3.5v9",
   play: "M5 3l8 5-8 5z",
+  picture: "M8 2.5v8M4.5 7L8 10.5 11.5 7M3 13.5h10",
   redo: "M10 3l3 3-3 3M13 6H6.5a3.5 3.5 0 000 7H9",
   reset: "M3 3v3.5h3.5M3.3 6.5A5 5 0 113.5 10.5",
   rewind: "M12 3.5L6 8l6 4.5zM3.5 3.5v9",

@@ -1,104 +1,174 @@
 // Rows of a table as rings and trails on the image that they were found in.
+import { PAINTS } from "./colours.js";
+import { linksOf, numbersOf } from "./columns.js";
 import { member } from "./graph.js";
+import { drawFocus, drawMarks, opacityOf } from "./marks.js";
 import { descriptorOf, feederOf } from "./ports.js";
 import { resultOf, stateOf } from "./preview.js";
 import { shown } from "./store.js";
 import { micrometres } from "./units.js";
 
-/** @typedef {{output: End, image: ImageResult, pixel: number | null}} Backdrop */
+/**
+ * Lengths are in µm. `corner` is that of a region of interest, in pixels, and `source` the distance
+ * of a point source or 0.
+ * @typedef {{pixel: number | null, corner: Point, source: number}} Optics
+ * @typedef {{output: End, image: ImageResult, optics: Optics}} Backdrop
+ */
+/**
+ * In the image's pixels. Only the rows of its own frame are present.
+ * @typedef {{xs: Float32Array, ys: Float32Array, radii: Float32Array, isPresent: Uint8Array,
+ *   links?: Int32Array}} Spots
+ */
 
-/** @param {TableResult} table */
+/** More would only hide the image. */
+const MOST_RINGS = 5000;
+
+/** @param {Table} table */
 export function hasPositions(table) {
-  return ["um", "px"].some((unit) =>
-    ["x", "y"].every((axis) => table.columns.includes(`${axis}_${unit}`)),
+  return ["um", "px"].some(
+    (unit) => numbersOf(table, `x_${unit}`) && numbersOf(table, `y_${unit}`),
   );
 }
 
 /**
- * The images of a node and of those before it, nearest first, each with its pixel size in µm.
+ * What feeds a node, its main input first.
+ * @param {string} node
+ */
+function feedersOf(node) {
+  const declared = descriptorOf(node).inputs.map((port) => port.name);
+  const ports = new Set([...declared, ...Object.keys(shown().nodes[node].inputs || {})]);
+  return [...ports].flatMap((port) => feederOf({ node, port }) || []);
+}
+
+/**
+ * A node and all before it, nearest first.
+ * @param {string} name
+ */
+export function lineOf(name) {
+  const nodes = new Set([name]);
+  for (const node of nodes) for (const output of feedersOf(node)) nodes.add(output.node);
+  return [...nodes];
+}
+
+/**
+ * The value in use at the nearest of these nodes that has one, or "".
+ * @param {string[]} nodes
+ * @param {string} parameter
+ */
+export function valueAmong(nodes, parameter) {
+  const states = nodes.map(stateOf);
+  return states.map((state) => state && member(state.values, parameter)).find(Boolean) || "";
+}
+
+/**
+ * @param {string[]} nodes
+ * @returns {Optics}
+ */
+export function opticsAmong(nodes) {
+  const [left, top] = valueAmong(nodes, "roi").split(",").map(Number);
+  return {
+    pixel: micrometres(valueAmong(nodes, "pixel")),
+    corner: [left || 0, top || 0],
+    source: micrometres(valueAmong(nodes, "source_distance")) || 0,
+  };
+}
+
+/**
+ * The images that lead to a node, and its own, nearest first.
  * @param {string} name
  * @returns {Backdrop[]}
  */
 export function backdropsOf(name) {
-  /** @type {{output: End, image: ImageResult}[]} */
+  const nodes = lineOf(name);
+  const optics = opticsAmong(nodes);
+  /** @type {Backdrop[]} */
   const found = [];
-  /** @type {number | null} */
-  let pixel = null;
-  const nodes = new Set([name]);
-  for (const node of nodes) {
-    const state = stateOf(node);
-    pixel = pixel || micrometres((state && member(state.values, "pixel")) || "");
-    const inputs = Object.keys(shown().nodes[node].inputs || {});
-    const fed = inputs.flatMap((port) => feederOf({ node, port }) || []);
+  for (const node of nodes.filter((each) => shown().nodes[each].type !== "plot")) {
     const own = descriptorOf(node).outputs.map((port) => ({ node, port: port.name }));
-    for (const output of [...fed, ...own]) {
-      nodes.add(output.node);
+    for (const output of [...feedersOf(node), ...own]) {
       const image = resultOf(output);
       if (image && image.type === "image" && !found.some((each) => each.image === image))
-        found.push({ output, image });
+        found.push({ output, image, optics });
     }
   }
-  return found.map((each) => ({ ...each, pixel: each.image.metadata.pixel_um || pixel }));
+  return found;
 }
 
 /**
- * Each row's place and radius in pixels; none if the size of a pixel is needed and unknown.
- * @param {TableResult} table
- * @param {Backdrop} backdrop
+ * Gives the place of a point in an image's pixels, which count from its corner, and the pixels for
+ * each µm there. A diverging beam magnifies a hologram about its middle, and reconstructs it so.
+ * @param {ImageResult} image
+ * @param {Optics} optics
  */
-export function spotsOf(table, backdrop) {
-  const unit = table.columns.includes("x_px") ? "px" : "um";
-  const pixel = unit === "px" ? 1 : backdrop.pixel;
-  if (!pixel) return [];
+export function locator({ shape: [, height, width], metadata }, { pixel, corner, source }) {
+  const sensor = pixel || metadata.pixel_um || NaN;
+  const own = metadata.pixel_um || sensor;
+  const middle = [(width - 1) / 2, (height - 1) / 2];
+  const isHologram = metadata.z_um === null && !(own < sensor);
+  /** @type {(x: number, y: number, z: number) => number[]} */
+  return (x, y, z) => {
+    if (!source) return [x / own - corner[0] + 0.5, y / own - corner[1] + 0.5, 1 / own];
+    const scale = isHologram ? source / (source - z) / sensor : 1 / own;
+    const [across, down] = [x, y].map((at, i) => (at - (corner[i] + middle[i]) * sensor) * scale);
+    return [middle[0] + across + 0.5, middle[1] + down + 0.5, scale];
+  };
+}
+
+/**
+ * Null if the size of a pixel is needed and unknown.
+ * @param {Table} table
+ * @param {Backdrop} backdrop
+ * @returns {Spots | null}
+ */
+export function spotsOf(table, { image, optics }) {
+  const unit = numbersOf(table, "x_px") ? "px" : "um";
   const [x, y, z, diameter, frame, track] = [
     ...["x", "y", "z", "diameter"].map((name) => `${name}_${unit}`),
     "frame",
     "particle",
-  ].map((name) => table.columns.indexOf(name));
-  const isOneFrame = table.rows.every((row) => row[frame] === table.rows[0][frame]);
-  /** @param {Cell} cell */
-  const number = (cell) => (typeof cell === "number" ? cell : NaN);
-  return table.rows.map((row) => ({
-    // The origin is the centre of the first pixel.
-    x: number(row[x]) / pixel + 0.5,
-    y: number(row[y]) / pixel + 0.5,
-    z: number(row[z]),
-    radius: number(row[diameter]) / pixel / 2 || 0,
-    track: number(row[track]),
-    isPresent: isOneFrame || row[frame] === backdrop.image.metadata.frame,
-  }));
+  ].map((name) => numbersOf(table, name));
+  if (!x || !y || (unit === "um" && !optics.pixel && !image.metadata.pixel_um)) return null;
+  const locate =
+    unit === "um"
+      ? locator(image, optics)
+      : locator({ ...image, metadata: {} }, { ...optics, pixel: 1, source: 0 });
+  const [xs, ys, radii] = [0, 1, 2].map(() => new Float32Array(table.count));
+  const isPresent = new Uint8Array(table.count).fill(1);
+  const hasFrames = frame && frame.some((each) => each !== frame[0]);
+  for (let row = 0; row < table.count; row++) {
+    const [across, down, scale] = locate(x[row], y[row], z ? z[row] : 0);
+    [xs[row], ys[row], radii[row]] = [across, down, (diameter && (diameter[row] * scale) / 2) || 0];
+    if (frame && hasFrames && frame[row] !== image.metadata.frame) isPresent[row] = 0;
+  }
+  return { xs, ys, radii, isPresent, links: track && linksOf(track) };
 }
 
 /**
- * The colour runs from blue at the least z to red at the greatest, as in `cornu mark`.
+ * Rows of other frames show as dots.
  * @param {CanvasRenderingContext2D} pen
- * @param {ReturnType<typeof spotsOf>} spots
+ * @param {Spots} spots
  * @param {{x: number, y: number, scale: number}} view from pixels to the canvas
- * @param {number} marked the row to stress
+ * @param {import("./colours.js").Colouring} colouring
+ * @param {import("./marks.js").Choice | null} choice
  */
-export function drawSpots(pen, spots, view, marked = -1) {
-  const low = spots.reduce((least, spot) => (spot.z < least ? spot.z : least), Infinity);
-  const high = spots.reduce((most, spot) => (spot.z > most ? spot.z : most), -Infinity);
-  /** @type {Map<number, Point>} */
-  const lastSeen = new Map();
-  spots.forEach((spot, row) => {
-    const x = view.x + spot.x * view.scale;
-    const y = view.y + spot.y * view.scale;
-    const hue = 210 * (1 - ((spot.z - low) / (high - low) || 0));
-    pen.strokeStyle = row === marked ? "#fff" : `hsl(${hue} 100% 58%)`;
-    pen.lineWidth = row === marked ? 4 : 2;
+export function drawSpots(pen, spots, view, { shades }, choice) {
+  const xs = spots.xs.map((x) => view.x + x * view.scale);
+  const ys = spots.ys.map((y) => view.y + y * view.scale);
+  const marks = { xs, ys, links: spots.links, shades, radius: 1 };
+  /** @param {number} row */
+  const radiusOf = (row) => spots.radii[row] * view.scale + 5;
+  const present = spots.isPresent.reduce((sum, each) => sum + each, 0);
+  if (present < xs.length || present > MOST_RINGS) drawMarks(pen, marks, choice);
+  pen.lineWidth = 1.5;
+  for (let row = 0; present <= MOST_RINGS && row < xs.length; row++) {
+    if (!spots.isPresent[row]) continue;
+    pen.globalAlpha = opacityOf(choice, row);
+    pen.strokeStyle = PAINTS[shades[row]];
     pen.beginPath();
-    const before = lastSeen.get(spot.track);
-    if (before) {
-      pen.moveTo(...before);
-      pen.lineTo(x, y);
-    }
-    if (spot.track >= 0) lastSeen.set(spot.track, [x, y]);
-    if (spot.isPresent || row === marked) {
-      const radius = spot.radius * view.scale + 7;
-      pen.moveTo(x + radius, y);
-      pen.arc(x, y, radius, 0, 2 * Math.PI);
-    }
+    pen.arc(xs[row], ys[row], Math.abs(radiusOf(row)), 0, 2 * Math.PI);
     pen.stroke();
-  });
+  }
+  pen.globalAlpha = 1;
+  if (choice) drawFocus(pen, marks, choice.focus, "#fff", Math.abs(radiusOf(choice.focus)) + 3);
+  return marks;
 }

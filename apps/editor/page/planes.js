@@ -28,12 +28,14 @@ export const COLOUR_MAPS = {
 /**
  * @param {End} output
  * @param {ImageResult} image
- * @param {number} plane
+ * @param {{plane?: number, aside?: boolean,
+ *   window?: {left: number, top: number, width: number, height: number}}} choice
  * @returns {Promise<Plane>}
  */
-export async function fetchPlane(output, image, plane) {
-  const bytes = await (await fetchResult("plane", output, { plane })).arrayBuffer();
-  const [, height, width, channels] = image.shape;
+export async function fetchPlane(output, image, choice) {
+  const bytes = await (await fetchResult("plane", output, choice)).arrayBuffer();
+  const [, wholeHeight, wholeWidth, channels] = image.shape;
+  const { width, height } = choice.window || { width: wholeWidth, height: wholeHeight };
   const complex = image.dtype === "complex64";
   const cells = holdsCells(output, image);
   return { width, height, channels, complex, cells, values: new ARRAYS[image.dtype](bytes) };

@@ -26,6 +26,7 @@ let isLive = false;
 let isWanted = false;
 let lastText = "";
 let patience = 0;
+let watched = "";
 
 /** The flow without what cannot change a result. */
 function essence() {
@@ -44,6 +45,19 @@ function essence() {
 function withWaiting(state) {
   const warning = state.error.replace(/not opened here$/, "opened once you play");
   return warning === state.error ? state : { ...state, error: "", warning, waits: true };
+}
+
+/**
+ * What the particle inspector shows is kept from each fit, so that a click costs no second one.
+ * @param {Flow} flow
+ * @param {string} scope
+ * @returns {string[]}
+ */
+function spareOutputs(flow, scope) {
+  return Object.entries(flow.nodes).flatMap(([name, node]) => {
+    if (node.flow) return spareOutputs(node.flow, `${scope}${name}/`);
+    return node.type === "holo.detect" ? [`${scope}${name}.model`, `${scope}${name}.residual`] : [];
+  });
 }
 
 /** @param {NodeState[]} states */
@@ -67,6 +81,8 @@ async function request() {
     task,
     path: store.path,
     live: isLive,
+    watch: watched,
+    spare: spareOutputs(store.flow, "").join(" "),
     scope: wholeName(""),
     known: Object.fromEntries(held.map((state) => [state.node, state.runs])),
   });
@@ -144,6 +160,19 @@ export function goTo(step) {
   update();
 }
 
+/** @param {End | null} output on the board, to be made though it may have no wire */
+export function watch(output) {
+  const name = output ? `${wholeName(output.node)}.${output.port}` : "";
+  if (name === watched) return;
+  watched = name;
+  update();
+}
+
+/** It changes whenever the preview starts anew. */
+export function pageNumber() {
+  return page;
+}
+
 export function hasWaitingNodes() {
   return [...preview.nodes.values()].some((state) => state.waits);
 }
@@ -186,7 +215,7 @@ export function resultOf(output) {
 }
 
 /**
- * @param {"plane" | "rows"} route
+ * @param {"plane" | "columns"} route
  * @param {End} output on the board
  * @param {object} choice
  */

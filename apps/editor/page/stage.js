@@ -1,17 +1,21 @@
 // The viewer's picture: zoom, contrast, pixel values and particles.
 import { Camera } from "./camera.js";
-import { button, html, icon, penOf } from "./elements.js";
+import { chosen } from "./chosen.js";
+import { drawLegend, drawScale, LEGEND } from "./colours.js";
+import { button, html, icon } from "./elements.js";
 import { cellText } from "./format.js";
+import { Pane, savePicture } from "./pane.js";
 import { drawSpots } from "./particles.js";
 import { COLOUR_MAPS, extremesOf, pictureOf, pixelTexts } from "./planes.js";
 
 /** From this zoom on, each pixel has room for its value. */
 const READABLE_SCALE = 44;
+/** The longer side of a whole image that is saved, as it is drawn. */
+const SAVED_SIDE = 600;
 
-export class Stage {
+export class Stage extends Pane {
   constructor() {
-    this.canvas = html("canvas");
-    this.frame = html("div", { class: "stage" }, this.canvas);
+    super("picture");
     /** @type {Camera} */
     this.camera = new Camera(this.frame, [0.01, 128], () => {
       this.isFitted = false;
@@ -22,37 +26,45 @@ export class Stage {
     this.plane = null;
     this.showsCells = false;
     this.picture = html("canvas");
-    /** @type {Parameters<typeof drawSpots>[1]} */
-    this.spots = [];
-    this.marked = -1;
+    /** @type {Point} the values at the ends of the colours */
+    this.range = [0, 1];
+    /** @type {{spots: import("./particles.js").Spots,
+     *   colouring: import("./colours.js").Colouring} | null} */
+    this.overlay = null;
     /** @type {number | null} in µm */
     this.pixel = null;
     /** @type {Point | null} in the frame */
     this.pointer = null;
 
     this.readout = html("output", { class: "readout" });
+    this.frame.append(this.readout);
     this.percent = button("Actual size", () => this.camera.zoom(1 / this.camera.scale));
     this.limits = ["Least", "Greatest"].map((end) => html("input", { title: `${end} value` }));
     const maps = Object.keys(COLOUR_MAPS).map((name) => new Option(name));
     this.colours = html("select", { title: "Colours" }, ...maps);
     this.bar = html("span", { class: "bar" });
-    const tools = [this.limits[0], this.bar, this.limits[1], this.colours, this.percent];
     const fit = button("Fit (F)", () => this.fit(), icon("fit"));
-    const footer = html("footer", {}, this.readout, ...tools, fit);
-    this.element = html("div", { class: "scene" }, this.frame, footer);
-    footer.addEventListener("change", () => this.paint());
-    this.frame.addEventListener("pointerdown", (press) => this.camera.pan(press));
+    this.tools.append(this.limits[0], this.bar, this.limits[1], this.colours, this.percent, fit);
+    this.tools.addEventListener("change", () => this.colour());
+    this.frame.addEventListener("pointerdown", (press) => press.shiftKey || this.camera.pan(press));
     this.frame.addEventListener("pointermove", (event) => {
       this.pointer = this.camera.inFrame(event);
       this.showReadout();
     });
-    new ResizeObserver(() => (this.isFitted ? this.fit() : this.draw())).observe(this.frame);
+    this.frame.addEventListener("pointerleave", () => {
+      this.pointer = null;
+      this.showReadout();
+    });
+  }
+
+  resized() {
+    if (this.isFitted) this.fit();
+    this.draw();
   }
 
   /** Forgets what was chosen for the last image. */
   clear() {
-    this.plane = null;
-    this.marked = -1;
+    this.plane = this.overlay = null;
     for (const limit of this.limits) limit.value = "";
     this.draw();
   }
@@ -63,17 +75,27 @@ export class Stage {
     this.plane = plane;
     if (plane.cells !== this.showsCells) this.colours.value = plane.cells ? "Inverted" : "Grey";
     this.showsCells = plane.cells;
-    this.paint();
+    this.colour();
     if (!old || old.width !== plane.width || old.height !== plane.height) this.fit();
   }
 
   fit() {
-    if (!this.plane || !this.frame.clientWidth) return;
-    this.camera.fit({ left: 0, top: 0, right: this.plane.width, bottom: this.plane.height }, 16);
+    if (this.plane && this.frame.clientWidth)
+      this.camera.fit({ left: 0, top: 0, right: this.plane.width, bottom: this.plane.height }, 8);
     this.isFitted = true;
   }
 
-  paint() {
+  /** Close up, it moves to the inspected particle if that is out of sight. */
+  reveal() {
+    if (!this.overlay || this.isFitted || chosen.focus < 0) return;
+    const { xs, ys } = this.overlay.spots;
+    const [low, high] = [this.camera.under([0, 0]), this.camera.under(this.size())];
+    /** @type {Point} */
+    const place = [xs[chosen.focus], ys[chosen.focus]];
+    if (place.some((at, axis) => at < low[axis] || at > high[axis])) this.camera.aim(place);
+  }
+
+  colour() {
     if (!this.plane) return;
     const extremes = extremesOf(this.plane);
     const [low, high] = this.limits.map((limit, i) => {
@@ -83,24 +105,60 @@ export class Stage {
     const colours = COLOUR_MAPS[this.colours.value];
     this.colours.disabled = this.plane.channels >= 3;
     this.bar.style.background = `linear-gradient(to right, ${colours})`;
-    this.picture = pictureOf(this.plane, [low, high], colours);
+    this.range = [low, high];
+    this.picture = pictureOf(this.plane, this.range, colours);
     this.draw();
   }
 
-  draw() {
-    const { x, y, scale } = this.camera;
-    this.canvas.width = this.frame.clientWidth * devicePixelRatio;
-    this.canvas.height = this.frame.clientHeight * devicePixelRatio;
-    this.percent.textContent = `${Math.round(100 * scale)}%`;
+  /**
+   * @param {CanvasRenderingContext2D} pen
+   * @param {Point} size
+   * @param {boolean} isForFile
+   * @param {{x: number, y: number, scale: number}} view
+   */
+  paint(pen, [width, height], isForFile, view = this.camera) {
+    const { plane, overlay } = this;
+    this.percent.textContent = `${Math.round(100 * this.camera.scale)}%`;
     this.showReadout();
-    if (!this.plane) return;
-    const pen = penOf(this.canvas);
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    pen.imageSmoothingEnabled = scale < 1;
+    this.marks = null;
+    if (!plane) return;
+    pen.imageSmoothingEnabled = view.scale * pen.getTransform().a < 1;
     pen.imageSmoothingQuality = "high";
-    pen.drawImage(this.picture, x, y, this.plane.width * scale, this.plane.height * scale);
-    if (scale >= READABLE_SCALE) this.writeValues(pen, this.plane);
-    drawSpots(pen, this.spots, this.camera, this.marked);
+    pen.drawImage(
+      this.picture,
+      view.x,
+      view.y,
+      plane.width * view.scale,
+      plane.height * view.scale,
+    );
+    if (view === this.camera && view.scale >= READABLE_SCALE) this.writeValues(pen, plane);
+    const top = height - LEGEND.height - 4;
+    if (overlay) {
+      this.marks = drawSpots(pen, overlay.spots, view, overlay.colouring, chosen);
+      drawLegend(pen, [4, top], overlay.colouring);
+    }
+    if (!isForFile || plane.channels >= 3) return;
+    const ends = this.range.map((end) => cellText(end, 4));
+    const paints = COLOUR_MAPS[this.colours.value];
+    drawScale(pen, [width - LEGEND.width - 4, top], { title: "value", ends, paints });
+  }
+
+  /** @param {number} row */
+  radiusOf(row) {
+    return this.overlay ? this.overlay.spots.radii[row] * this.camera.scale : 0;
+  }
+
+  /** Fitted, the whole image with all its pixels; else what is in sight. */
+  save() {
+    if (!this.plane) return;
+    const { width, height } = this.plane;
+    const scale = SAVED_SIDE / Math.max(width, height);
+    /** @type {Point} */
+    const size = this.isFitted ? [width * scale, height * scale] : this.size();
+    const view = this.isFitted ? { x: 0, y: 0, scale } : this.camera;
+    const ratio = this.isFitted ? Math.ceil(1.5 * scale) / scale : 2;
+    savePicture(this.name, size, (pen) => this.paint(pen, size, true, view), ratio);
+    this.draw();
   }
 
   /**

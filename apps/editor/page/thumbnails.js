@@ -1,5 +1,7 @@
 // A result in small, for its node.
 import { holdsCells } from "./cells.js";
+import { colouringOf } from "./colours.js";
+import { tableOf } from "./columns.js";
 import { html, penOf } from "./elements.js";
 import { cellText } from "./format.js";
 import { backdropsOf, drawSpots, hasPositions, spotsOf } from "./particles.js";
@@ -38,19 +40,19 @@ function canvasOf({ width, height, channels, base64 }, grey = (level) => level) 
 /**
  * Null unless all rows are at hand and have an image to lie on.
  * @param {string} name
- * @param {TableResult} table
+ * @param {TableResult} result
  */
-function markedImage(name, table) {
-  const isWhole = hasPositions(table) && table.rows.length === table.count;
-  const [backdrop] = isWhole ? backdropsOf(name) : [];
+function markedImage(name, result) {
+  const table = tableOf(result);
+  const [backdrop] = hasPositions(table) && table.count === result.count ? backdropsOf(name) : [];
   if (!backdrop || !backdrop.image.thumbnail) return null;
   const spots = spotsOf(table, backdrop);
-  if (spots.length < table.count) return null;
+  if (!spots) return null;
   const [, height, width] = backdrop.image.shape;
   const scale = SIDE / Math.max(width, height);
   const canvas = html("canvas", { width: width * scale, height: height * scale });
   penOf(canvas).drawImage(canvasOf(backdrop.image.thumbnail), 0, 0, canvas.width, canvas.height);
-  drawSpots(penOf(canvas), spots, { x: 0, y: 0, scale });
+  drawSpots(penOf(canvas), spots, { x: 0, y: 0, scale }, colouringOf(table, "z_um"), null);
   return canvas;
 }
 

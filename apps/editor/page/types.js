@@ -45,6 +45,11 @@
  */
 /** @typedef {string | number | null} Cell */
 /** @typedef {{type: "table", count: number, columns: string[], rows: Cell[][]}} TableResult */
+/**
+ * `numbers` is empty where there are `texts`, and has NaN for an empty cell.
+ * @typedef {{name: string, whole: boolean, numbers: Float64Array, texts?: string[]}} Column
+ */
+/** @typedef {{count: number, columns: Column[]}} Table */
 /** @typedef {ImageResult | TableResult | {type: "scalar", text: string}} Result */
 
 /**
@@ -54,6 +59,7 @@
  * @property {string} warning
  * @property {boolean} [waits] until the user plays or steps
  * @property {number} runs
+ * @property {number} computed those of its runs that the cache did not serve
  * @property {number | null} time_ms
  * @property {Descriptor} [descriptor] where it is not the type's
  * @property {Record<string, string>} [values] the parameters in use

@@ -1,23 +1,40 @@
 // The large view of one node's results. It covers the board, so the form and time stay at hand.
+import { computeAside, fetchAside, stopAside } from "./aside.js";
+import { chosen, onChoice } from "./chosen.js";
+import { fetchTable, numbersOf } from "./columns.js";
 import { button, html, icon, part } from "./elements.js";
+import { Explorer } from "./explorer.js";
 import { cellText, sizeText, spoken } from "./format.js";
 import { member, sourceOf } from "./graph.js";
-import { backdropsOf, hasPositions, spotsOf } from "./particles.js";
+import { backdropsOf, hasPositions, lineOf, spotsOf } from "./particles.js";
 import { fetchPlane } from "./planes.js";
 import { descriptorOf } from "./ports.js";
-import { afterEachUpdate, fetchResult, resultOf } from "./preview.js";
+import { afterEachUpdate, goTo, pageNumber, preview, resultOf, stateOf, watch } from "./preview.js";
 import { messageOf } from "./server.js";
-import { PAGE_ROWS, Sheet } from "./sheet.js";
 import { Stage } from "./stage.js";
 import { listen, select, shown } from "./store.js";
 
-const MOST_SPOTS = 50000;
+const PLANE_MS = 80;
 
 /** @type {End | null} */
 let subject = null;
 let isOutdated = false;
 /** @type {Promise<void> | null} */
 let loading = null;
+let isLoadingAside = false;
+/** What the panes hold, so that nothing is fetched twice. */
+const held = {
+  /** @type {Result | undefined} */
+  table: undefined,
+  /** @type {Result | undefined} */
+  image: undefined,
+  plane: -1,
+  /** @type {import("./particles.js").Backdrop | undefined} at the preview's own step */
+  backdrop: undefined,
+  /** @type {ImageResult | undefined} the image on the stage, which may be of another step */
+  staged: undefined,
+};
+let playing = 0;
 
 const title = html("h2");
 const tabs = html("div", { class: "tabs" });
@@ -26,14 +43,26 @@ const backdrops = html("select", { title: "The image under the particles" });
 const message = html("p", { class: "message" });
 const depth = html("input", { type: "range", min: 0, max: 0, value: 0, "aria-label": "Plane" });
 const depthText = html("output");
-const depthBar = html("div", { class: "depth" }, depth, depthText);
+const play = button(
+  "Play through the planes",
+  () => playPlanes(!playing),
+  icon("play"),
+  icon("pause"),
+);
+const depthBar = html("div", { class: "depth" }, play, depth, depthText);
 const stage = new Stage();
-const sheet = new Sheet(refresh, (row) => {
-  const spot = stage.spots[row];
-  stage.marked = row;
-  if (spot && !stage.isFitted && isFinite(spot.x + spot.y)) stage.camera.aim([spot.x, spot.y]);
-  else stage.draw();
-});
+const explorer = new Explorer(stage.element, refresh, view);
+
+/** @param {boolean} plays */
+function playPlanes(plays) {
+  clearInterval(playing);
+  const next = () => {
+    if (!loading) depth.value = `${(depth.valueAsNumber + 1) % (Number(depth.max) + 1)}`;
+    refresh();
+  };
+  playing = plays ? setInterval(next, PLANE_MS) : 0;
+  play.setAttribute("aria-pressed", `${plays}`);
+}
 
 /**
  * @param {End} output
@@ -47,62 +76,120 @@ async function showImage(output, image, pixel) {
     depth.max = `${planes - 1}`;
     depth.value = `${planes >> 1}`;
   }
-  const index = depth.valueAsNumber;
-  const plane = await fetchPlane(output, image, index);
-  const where = z === null ? "" : `z ${cellText(z + index * (step || 0))} µm · `;
-  depthText.textContent = `${where}plane ${index + 1} of ${planes}`;
-  depthBar.hidden = planes < 2;
-  stage.element.hidden = false;
+  const plane = depth.valueAsNumber;
+  if (held.image === image && held.plane === plane) return;
   stage.pixel = pixel;
+  stage.show(await fetchPlane(output, image, { plane }));
+  Object.assign(held, { image, plane, staged: image });
+  const where = z === null ? "" : `z ${cellText(z + plane * (step || 0))} µm · `;
+  depthText.textContent = `${where}plane ${plane + 1} of ${planes}`;
+}
+
+function showSpots() {
+  const { backdrop, staged: image } = held;
+  const spots = backdrop && image && spotsOf(chosen.table, { ...backdrop, image });
+  stage.overlay = spots ? { spots, colouring: explorer.colouring } : null;
+  stage.draw();
+  const frame = image && backdrop ? image.metadata.frame : null;
+  if (held.table && held.table.type === "table")
+    metadata.textContent = sizeText(held.table) + (frame === null ? "" : `, on frame ${frame}`);
+}
+
+/**
+ * Moves the picture to the inspected particle's frame, and tells whether it had to.
+ * @param {string} node
+ */
+async function followFocus(node) {
+  const { backdrop, staged } = held;
+  const frame = (numbersOf(chosen.table, "frame") || [])[chosen.focus];
+  if (!backdrop || !staged || stage.element.hidden || !(frame >= 0)) return false;
+  if (staged.metadata.frame === null || staged.metadata.frame === frame) return false;
+  const [image] = await computeAside([backdrop.output], node, frame);
+  const plane = await fetchAside(backdrop.output, image, { plane: held.plane });
+  if (held.staged !== staged) return true;
+  if (image.metadata.frame !== frame) return false;
+  Object.assign(held, { staged: image });
   stage.show(plane);
+  showSpots();
+  return true;
+}
+
+/** Beside the preview, which does not wait for it. */
+async function loadAside() {
+  if (isLoadingAside) return;
+  isLoadingAside = true;
+  const { closeup } = explorer;
+  for (let hasWorked = true; hasWorked && subject && held.table && !preview.isPlaying; ) {
+    closeup.element.setAttribute("aria-busy", "true");
+    hasWorked = await followFocus(subject.node).catch(() => false);
+    if (!closeup.element.hidden) hasWorked = (await closeup.load()) || hasWorked;
+  }
+  closeup.element.setAttribute("aria-busy", "false");
+  isLoadingAside = false;
 }
 
 /**
  * @param {End} output
- * @param {TableResult} table
+ * @param {TableResult} result
  */
-async function showTable(output, table) {
-  /**
-   * @param {number} first
-   * @param {number} count
-   * @returns {Promise<TableResult>}
-   */
-  const rows = async (first, count) =>
-    Math.min(first + count, table.count) <= table.rows.length
-      ? { ...table, rows: table.rows.slice(first, first + count) }
-      : (await fetchResult("rows", output, { first, count })).json();
-  if (sheet.first >= table.count || sheet.first < 0) sheet.first = 0;
-  const images = hasPositions(table) ? backdropsOf(output.node) : [];
+async function showTable(output, result) {
+  if (held.table !== result) {
+    const table = await fetchTable(output);
+    if (output !== subject) return;
+    stage.overlay = null;
+    explorer.show(table, result.count);
+    Object.assign(held, { table: result });
+  }
+  const images = hasPositions(chosen.table) ? backdropsOf(output.node) : [];
   const names = images.map((each) => sourceOf(each.output));
   if (`${names}` !== `${[...backdrops.options].map((option) => option.value)}`)
     backdrops.replaceChildren(...names.map((name) => new Option(`on ${name}`, name)));
   const backdrop = images[backdrops.selectedIndex];
-  backdrops.hidden = !backdrop;
-  sheet.show(await rows(sheet.first, PAGE_ROWS));
-  if (!backdrop) return;
-  stage.spots = spotsOf(await rows(0, MOST_SPOTS), backdrop);
-  if (stage.spots.length < table.count) metadata.append(`, ${stage.spots.length} drawn`);
-  await showImage(backdrop.output, backdrop.image, backdrop.pixel);
+  Object.assign(held, { backdrop });
+  backdrops.hidden = images.length < 2;
+  explorer.arrange(true, Boolean(backdrop));
+  const nodes = lineOf(output.node).map((name) => shown().nodes[name]);
+  const causes = nodes.slice(nodes.findIndex((node) => node.type === "holo.detect"));
+  const version = [pageNumber(), causes.map((node) => [node.inputs, node.parameters])];
+  explorer.closeup.show(output.node, JSON.stringify(version));
+  if (backdrop) {
+    const { image, optics } = backdrop;
+    await showImage(backdrop.output, image, image.metadata.pixel_um || optics.pixel);
+  }
+  showSpots();
+  loadAside();
+}
+
+/** @param {End} output */
+function explainAbsence(output) {
+  const failed = lineOf(output.node).flatMap((name) => {
+    const state = stateOf(name);
+    return state && state.error ? `${name}: ${state.error}` : [];
+  });
+  const { total } = preview;
+  if (failed.length) return [failed[0]];
+  if (preview.hasEnded || !total) return ["No result at this step."];
+  return ["No result at this step. ", button("Go to the last step", () => goTo(total))];
 }
 
 /** @param {End} output */
 async function load(output) {
   const result = resultOf(output);
-  const hasSize = result && result.type !== "scalar";
-  const [first] = descriptorOf(output.node).outputs;
-  const none = first && first.name === output.port ? "" : " Some outputs are made only if wired.";
   title.textContent = shown().nodes[output.node].label || output.node;
-  metadata.textContent = hasSize ? sizeText(result) : "";
-  message.textContent = result ? "" : `No result at this step.${none}`;
-  if (result && result.type === "scalar") message.textContent = result.text;
-  sheet.element.hidden = !result || result.type !== "table";
-  backdrops.hidden = backdrops.hidden || sheet.element.hidden;
-  if (result && result.type === "image") {
-    stage.spots = [];
-    return showImage(output, result, result.metadata.pixel_um);
+  const absence = preview.isBusy ? ["Computing…"] : explainAbsence(output);
+  message.replaceChildren(...(!result ? absence : result.type === "scalar" ? [result.text] : []));
+  if (result && result.type === "table") {
+    await showTable(output, result);
+  } else {
+    const image = result && result.type === "image" ? result : undefined;
+    held.table = held.backdrop = undefined;
+    metadata.textContent = image ? sizeText(image) : "";
+    backdrops.hidden = true;
+    stage.overlay = null;
+    explorer.arrange(false, Boolean(image));
+    if (image) await showImage(output, image, image.metadata.pixel_um);
   }
-  if (result && result.type === "table") await showTable(output, result);
-  if (backdrops.hidden) stage.element.hidden = depthBar.hidden = true;
+  depthBar.hidden = stage.element.hidden || depth.max === "0";
 }
 
 /** Loads one state at a time, and ends with the latest. */
@@ -120,26 +207,32 @@ function refresh() {
 
 /**
  * @param {string} node
- * @param {string} [port] by default the first
+ * @param {string} [port] by default the first, or of a plot its rows, where they can be selected
  */
 export function view(node, port) {
   const names = descriptorOf(node).outputs.map((output) => output.name);
   if (!names.length) return;
-  subject = { node, port: port || names[0] };
+  subject = { node, port: port || (shown().nodes[node].type === "plot" ? "rows" : names[0]) };
   const buttons = names.map((name) => button(spoken(name), () => view(node, name)));
   buttons[names.indexOf(subject.port)].setAttribute("aria-pressed", "true");
   tabs.replaceChildren(...(names.length > 1 ? buttons : []));
   part("viewer").hidden = false;
-  sheet.first = 0;
-  sheet.marked = -1;
+  held.table = held.image = held.staged = undefined;
+  playPlanes(false);
   stage.clear();
+  explorer.start(subject);
+  explorer.arrange(false, false);
   select([node]);
+  watch(subject.port === names[0] ? null : subject);
   refresh();
 }
 
 export function closeViewer() {
   subject = null;
   part("viewer").hidden = true;
+  playPlanes(false);
+  stopAside();
+  watch(null);
 }
 
 export function isViewing() {
@@ -152,11 +245,15 @@ export function fitViewer() {
 
 export function startViewer() {
   const close = button("Close (Esc)", closeViewer, icon("close"));
-  const header = html("header", {}, title, tabs, metadata, backdrops, close);
-  part("viewer").append(header, message, stage.element, depthBar, sheet.element);
+  const header = html("header", {}, title, tabs, metadata, backdrops, explorer.tools, close);
+  play.classList.add("play");
+  part("viewer").append(header, message, explorer.element, depthBar);
   depth.addEventListener("input", refresh);
   backdrops.addEventListener("change", refresh);
+  onChoice(() => stage.reveal());
   afterEachUpdate(refresh);
   listen(["scope"], closeViewer);
+  listen(["flow"], stopAside);
   listen(["flow"], () => subject && !member(shown().nodes, subject.node) && closeViewer());
+  listen(["transport"], () => preview.isBusy || refresh());
 }

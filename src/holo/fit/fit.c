@@ -161,3 +161,10 @@ cornu_status cn_fit_residual(cn_fit *fit, cn_buffer *image, cn_error *error)
     cn_residual_export(&fit->solver.residual, image);
     return cn_device_status(fit->solver.arena->device, error);
 }
+
+cornu_status cn_fit_hologram(cn_fit *fit, cn_buffer *image, cn_error *error)
+{
+    CN_TRY(cn_fit_set_model(fit, error));
+    cn_residual_export_model(&fit->solver.residual, image);
+    return cn_device_status(fit->solver.arena->device, error);
+}

@@ -21,4 +21,7 @@ cn_silhouette cn_fit_silhouette(const cn_fit *fit, const cn_particle *particle);
 /* After a run: the hologram over its beam, less the model, as floats of the frame's size. */
 cornu_status cn_fit_residual(cn_fit *fit, cn_buffer *image, cn_error *error);
 
+/* Likewise the model alone, which is 1 where the beam is undisturbed. */
+cornu_status cn_fit_hologram(cn_fit *fit, cn_buffer *image, cn_error *error);
+
 #endif

@@ -172,12 +172,23 @@ static cornu_status write_table(cn_step *step, const cn_fitter *fitter, cn_fit_c
     return CORNU_OK;
 }
 
+static cornu_status give_image(cn_step *step, cn_fit *fit, int port)
+{
+    if (!cn_step_wants(step, port))
+        return CORNU_OK;
+    const cn_image_format format = cn_step_format(step, CN_HOLOGRAM_PORT);
+    cornu_array *image;
+    CN_TRY(cn_step_output(
+        step, port, (cn_image_format){CORNU_FLOAT32, 1, format.height, format.width, 1}, &image));
+    return (port == CN_MODEL_PORT ? cn_fit_hologram : cn_fit_residual)(fit, image->buffer,
+                                                                       step->error);
+}
+
 static cornu_status process(cn_step *step, const cn_buffer *contrast, const cn_buffer *recorded,
                             void *argument)
 {
     method_state *state = argument;
     cn_fitter *fitter = &state->fitter;
-    const cn_image_format format = cn_step_format(step, CN_HOLOGRAM_PORT);
     CN_TRY(cn_fitter_run(fitter, step, contrast, recorded));
     CN_TRY(cn_warn_of_verdict(step, fitter));
     if (!state->has_warned_of_misfits)
@@ -185,13 +196,8 @@ static cornu_status process(cn_step *step, const cn_buffer *contrast, const cn_b
     if (!state->has_warned_of_index)
         state->has_warned_of_index = cn_warn_of_open_index(step, fitter);
     CN_TRY(write_table(step, fitter, &state->crops));
-    if (!cn_step_wants(step, CN_RESIDUAL_PORT))
-        return CORNU_OK;
-    cornu_array *image;
-    CN_TRY(cn_step_output(step, CN_RESIDUAL_PORT,
-                          (cn_image_format){CORNU_FLOAT32, 1, format.height, format.width, 1},
-                          &image));
-    return cn_fit_residual(&fitter->fit, image->buffer, step->error);
+    CN_TRY(give_image(step, &fitter->fit, CN_RESIDUAL_PORT));
+    return give_image(step, &fitter->fit, CN_MODEL_PORT);
 }
 
 static cornu_status crop(cn_step *step, size_t number, void *argument)

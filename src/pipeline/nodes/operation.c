@@ -5,6 +5,7 @@
 #include "pipeline/feed.h"
 #include "pipeline/learn.h"
 #include "pipeline/origin.h"
+#include "pipeline/recall.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -217,12 +218,10 @@ static cornu_status label_rows(cn_node *node, cornu_table *rows)
     return CORNU_OK;
 }
 
-static cornu_status keep_piece(cn_node *node, int port, const cn_datum *piece)
+cornu_status cn_operation_node_keep(cn_node *node, int port, const cn_datum *piece)
 {
     harvest *crop = &((runner *)node->state)->harvests[port];
     cn_datum *whole = &node->outputs[port].datum;
-    if (piece->table)
-        CN_TRY(label_rows(node, piece->table));
     cn_node_publish(node, port, piece->step);
     if (node->outputs[port].streams)
         return cn_node_stream(node, port, piece);
@@ -234,6 +233,14 @@ static cornu_status keep_piece(cn_node *node, int port, const cn_datum *piece)
                              : join_tables(node, crop, whole, piece->table));
     crop->pieces++;
     return CORNU_OK;
+}
+
+static cornu_status keep_piece(cn_node *node, int port, const cn_datum *piece)
+{
+    if (piece->table)
+        CN_TRY(label_rows(node, piece->table));
+    cn_recall_record(node, port, piece);
+    return node->outputs[port].is_spare ? CORNU_OK : cn_operation_node_keep(node, port, piece);
 }
 
 static bool is_rejected(const cn_node *node)
@@ -386,11 +393,20 @@ static bool has_unfit_crop(const cn_node *node)
            !node->has_state && !node->operation->state;
 }
 
+void cn_operation_node_begin(cn_node *node)
+{
+    const runner *self = node->state;
+    for (int port = 0; port < node->output_count; port++)
+        self->harvests[port].pieces = 0;
+    /* Letting go of the last results first lets the operation fill the same memory again. */
+    if (!node->has_state)
+        cn_node_drop_results(node);
+}
+
 static cornu_status work(cn_node *node, const cn_pass *pass)
 {
     runner *self = node->state;
-    for (int port = 0; port < node->output_count; port++)
-        self->harvests[port].pieces = 0;
+    cn_operation_node_begin(node);
     if (node->files_written.count > 0 && !node->operation->state) {
         cn_output_release(self->file);
         CN_TRY(cn_output_open(node->files_written.names[0], &self->file, node->error));
@@ -402,9 +418,6 @@ static cornu_status work(cn_node *node, const cn_pass *pass)
     }
     if (is_generator(node))
         return generate(node, pass);
-    /* Letting go of the last results first lets the operation fill the same memory again. */
-    if (!node->has_state)
-        cn_node_drop_results(node);
     if (!node->has_state && has_other_format(node))
         cornu_operation_reset(node->operation);
     const size_t origin = cn_node_origin(node, pass);

@@ -19,9 +19,22 @@ typedef struct reporter {
     cn_crop_folder *folder;
 } reporter;
 
+/* The wire that brings the table, from before any filters. */
+static cn_wire first_wire(const cn_node *node)
+{
+    cn_wire wire = node->wires[0];
+    /* Wires are inferred before cycles are cut. */
+    for (int turn = 0; turn < node->graph->count; turn++) {
+        const cn_node *source = node->graph->nodes[wire.node];
+        if (source->kind == &cn_filter_rows_node && source->wires[0].node >= 0)
+            wire = source->wires[0];
+    }
+    return wire;
+}
+
 static cn_node *subject_of(const cn_node *node)
 {
-    return node->graph->nodes[node->wires[0].node];
+    return node->graph->nodes[first_wire(node).node];
 }
 
 /* The name, in the subject and in its report, of one of this node's further inputs. */
@@ -61,11 +74,13 @@ static cornu_status check(cn_node *node)
     node->has_state = !node->flow->is_preview;
     if (subject_of(node)->fault != CORNU_OK)
         return CORNU_OK;
-    if (!report || node->wires[0].port != 0)
+    if (!report || first_wire(node).port != 0)
         return cn_fail(node->error, CORNU_ERROR_USAGE, "table: there is no report of '%s'",
                        subject_of(node)->name);
     if (!path && !crops)
         return cn_fail(node->error, CORNU_ERROR_USAGE, "give it a path, or a folder for crops");
+    if (crops && first_wire(node).node != node->wires[0].node)
+        return cn_fail(node->error, CORNU_ERROR_USAGE, "crops: they cannot follow a filter");
     if (crops && cn_node_crop_port(subject_of(node)) < 0)
         return cn_fail(node->error, CORNU_ERROR_USAGE, "crops: %s gives none",
                        subject_of(node)->type);
@@ -196,7 +211,8 @@ const cn_node_kind cn_report_node = {
     .descriptor = &(const cornu_descriptor){
         .name = "report",
         .summary = "Write one page with pictures, a 3D view and histograms",
-        .help = "Wire it to the table of an operation whose command has --report.",
+        .help = "Wire it to the table of an operation whose command has --report, straight "
+                "or through filter_rows.",
         .reach = CN_REACH_STREAM,
         .inputs = (const cornu_field[]){
             {.name = "table", .type = CN_TABLE, .use = CN_REQUIRED, .help = "The results"},

@@ -1,30 +1,9 @@
-/* global svg, figure, format */
-/* exported barChart, histogramChart, timelineChart, quantile, CHART, ticks */
+/* global svg, figure, format, roundStep, ticks */
+/* exported barChart, histogramChart, timelineChart, quantile, CHART */
 
 const CHART = { width: 460, height: 250, left: 58, right: 22, top: 12, bottom: 44 };
 
 /** @typedef {{from: number, to: number, height: number, error?: number}} Bar */
-
-/**
- * The least of 1, 2 or 5 times a power of ten that reaches the value.
- * @param {number} value
- */
-function roundStep(value) {
-  const power = 10 ** Math.floor(Math.log10(value));
-  return power * ([1, 2, 5].find((factor) => factor * power >= value * 0.999999) || 10);
-}
-
-/**
- * @param {number} low
- * @param {number} high
- * @param {number} finest
- */
-function ticks(low, high, finest) {
-  const step = roundStep(Math.max((high - low) / 7, finest));
-  const first = Math.ceil(low / step - 1e-6);
-  const count = Math.floor(high / step + 1e-6) - first + 1;
-  return Array.from({ length: count }, (_, i) => (first + i) * step + 0);
-}
 
 /**
  * Joins each `factor` bins, with edges at multiples of the new width.

@@ -1,9 +1,8 @@
 /* exported html, svg, section, figure, card, checkbox */
-/* exported format, lengthUnit, lengthText, colourScale */
+/* exported colourScale */
 // Building blocks. All text goes in as text nodes, never as markup.
 
 /** @typedef {Record<string, string | number>} Attributes */
-/** @typedef {{name: string, size: number}} Unit */
 
 /**
  * @template {Element} E
@@ -73,39 +72,6 @@ function checkbox(label, checked, changed) {
   input.checked = checked;
   input.addEventListener("change", () => changed(input.checked));
   return html("label", {}, [input, label]);
-}
-
-/**
- * Whole digits are never rounded away.
- * @param {number} value
- */
-function format(value, digits = 3) {
-  const size = Math.abs(value);
-  if (size >= 1e10 || (size > 0 && size < 1e-4)) return value.toExponential(digits - 1);
-  const whole = size >= 10 ** digits;
-  return value.toLocaleString(
-    "en",
-    whole ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: digits },
-  );
-}
-
-/**
- * @param {number} largest in µm
- * @returns {Unit}
- */
-function lengthUnit(largest) {
-  if (largest >= 2e6) return { name: "m", size: 1e6 };
-  return largest >= 2000 ? { name: "mm", size: 1000 } : { name: "µm", size: 1 };
-}
-
-/**
- * @param {number} length in µm
- * @param {number} digits
- * @param {number[]} peers lengths that stand beside it, and so share its unit
- */
-function lengthText(length, digits = 3, peers = []) {
-  const unit = lengthUnit(Math.max(...[length, ...peers].map(Math.abs)));
-  return `${format(length / unit.size, digits)} ${unit.name}`;
 }
 
 /**

@@ -306,3 +306,12 @@ void cn_residual_export(const cn_residual *residual, cn_buffer *image)
                         residual->difference, image, layout->setup.width, layout->limits.width,
                         layout->limits.height, layout->binning);
 }
+
+void cn_residual_export_model(const cn_residual *residual, cn_buffer *image)
+{
+    const cn_layout *layout = residual->layout;
+    cn_launch_fit_unbin_model(residual->device,
+                              (cn_grid){.x = layout->setup.width, .y = layout->setup.height},
+                              residual->field, image, layout->setup.width, layout->limits.width,
+                              layout->limits.height, layout->binning);
+}

@@ -267,6 +267,15 @@ ITEM_KERNEL void fit_unbin(item_id item, GLOBAL const float *residual, GLOBAL fl
     image[(size_t)item.y * frame_width + item.x] = residual[(size_t)y * width + x];
 }
 
+ITEM_KERNEL void fit_unbin_model(item_id item, GLOBAL const float2 *field, GLOBAL float *image,
+                                 int frame_width, int width, int height, int binning)
+{
+    const int x = min(item.x / binning, width - 1), y = min(item.y / binning, height - 1);
+    const size_t at = (size_t)y * width + x;
+    image[(size_t)item.y * frame_width + item.x] =
+        field[at].x * field[at].x + field[at].y * field[at].y;
+}
+
 /* The wave from a particle's edge is partly too fine for the pixels, so the model's field lacks it.
  * Its intensity is still recorded, and in a deep shadow it is most of the light. At the distance s
  * from a straight edge it is wavelength z / (2 pi s)^2, by stationary phase. The grid is the square

@@ -79,4 +79,7 @@ const cn_buffer *cn_residual_with_beam(cn_residual *residual);
 /* `difference` at the frame's size. */
 void cn_residual_export(const cn_residual *residual, cn_buffer *image);
 
+/* Likewise the intensity that was subtracted. */
+void cn_residual_export_model(const cn_residual *residual, cn_buffer *image);
+
 #endif

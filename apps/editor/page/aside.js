@@ -1,0 +1,95 @@
+// A second preview, of a part of the flow at one frame. Tracks come at the end of a recording, so
+// the first cannot go back to a particle's frame without losing them. The two share the cache.
+import { copyOf, endOf, member } from "./graph.js";
+import { lineOf, valueAmong } from "./particles.js";
+import { fetchPlane } from "./planes.js";
+import { pageNumber } from "./preview.js";
+import { ask, freshNumber } from "./server.js";
+import { store, wholeName } from "./store.js";
+
+/** The request that is under way, or 0. */
+let task = 0;
+
+/**
+ * A copy with only what the named nodes need.
+ * @param {Flow} flow
+ * @param {string[]} scope the subflows that lead to them
+ * @param {string[]} names
+ * @param {Record<string, FlowNode>} added goes beside them
+ * @returns {Flow}
+ */
+function excerpt(flow, [outer, ...inner], names, added) {
+  const nodes = { ...flow.nodes, ...(outer ? {} : added) };
+  const subflow = outer && nodes[outer].flow;
+  if (subflow) {
+    // The wires that arrive at a subflow need its inputs.
+    const part = excerpt(subflow, inner, names, added).nodes;
+    const inputs = Object.entries(subflow.nodes).filter(([, node]) => node.type === "input");
+    nodes[outer] = { ...nodes[outer], flow: { nodes: { ...Object.fromEntries(inputs), ...part } } };
+  }
+  const kept = new Set(outer ? [outer] : names);
+  for (const name of kept)
+    for (const source of Object.values(nodes[name].inputs || {}))
+      if (member(nodes, endOf(source).node)) kept.add(endOf(source).node);
+  const entries = Object.entries(nodes).filter(([name]) => kept.has(name));
+  return copyOf({ ...flow, nodes: Object.fromEntries(entries) });
+}
+
+/**
+ * @param {string} node
+ * @param {number} frame its number in the recording
+ */
+function stepOf(node, frame) {
+  const sources = lineOf(node).filter((name) => valueAmong([name], "path"));
+  const [first, , stride] = valueAmong(sources, "frames").split(":").map(Number);
+  return 1 + Math.max(Math.round((frame - (first || 0)) / (stride || 1)), 0);
+}
+
+/**
+ * Computes outputs on the board, or of added nodes, for one frame. Each can be fetched until the
+ * next call.
+ * @param {End[]} outputs
+ * @param {string} node whose recording has the frame
+ * @param {number} frame
+ * @param {Record<string, FlowNode>} added
+ * @returns {Promise<ImageResult[]>}
+ */
+export async function computeAside(outputs, node, frame, added = {}) {
+  const names = outputs.map((output) => output.node);
+  const request = {
+    aside: true,
+    page: pageNumber(),
+    task: (task = freshNumber()),
+    path: store.path,
+    live: false,
+    text: JSON.stringify(excerpt(store.flow, store.scope, names, added)),
+    watch: outputs.map((output) => `${wholeName(output.node)}.${output.port}`).join(" "),
+    step: stepOf(node, frame),
+    scope: wholeName(""),
+  };
+  /** @type {{nodes?: NodeState[]}} */
+  const { nodes } = await ask("preview", request).finally(() => (task = 0));
+  if (!nodes) throw new Error("It was stopped");
+  return outputs.map(({ node: name, port }) => {
+    const state = nodes.find((each) => each.node === wholeName(name));
+    const result = state && member(state.outputs, port);
+    const failed = nodes.find((each) => each.error);
+    if (!result || result.type !== "image")
+      throw new Error(failed ? failed.error : `Frame ${frame} gives no ${port}`);
+    return result;
+  });
+}
+
+/**
+ * @param {End} output
+ * @param {ImageResult} image
+ * @param {Parameters<typeof fetchPlane>[2]} choice
+ */
+export function fetchAside(output, image, choice) {
+  return fetchPlane(output, image, { ...choice, aside: true });
+}
+
+/** An edit must not wait for it. */
+export function stopAside() {
+  if (task) ask("stop", { task }).catch(() => undefined);
+}
