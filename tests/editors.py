@@ -16,7 +16,7 @@ def flow_text(**nodes):
     return json.dumps({"cornu_flow": 1, "nodes": nodes})
 
 
-def node(kind, inputs=None, **parameters):
+def node(kind, inputs=None, /, **parameters):
     return {"type": kind, "inputs": inputs or {}, "parameters": parameters}
 
 

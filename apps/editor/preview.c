@@ -26,6 +26,7 @@ void preview_close(editor *self)
 /* The preview that a request means. */
 typedef struct subject {
     cornu_context *context;
+    cornu_cache *cache;
     shown_flow *shown;
     bool is_aside;
 } subject;
@@ -33,7 +34,8 @@ typedef struct subject {
 static subject subject_of(editor *self, const json_t *request)
 {
     const bool is_aside = json_is_true(json_object_get(request, "aside"));
-    return (subject){self->context, is_aside ? &self->aside : &self->preview, is_aside};
+    return (subject){self->context, self->cache, is_aside ? &self->aside : &self->preview,
+                     is_aside};
 }
 
 static bool is_as_previewed(const subject *self, const json_t *request, const char *key)
@@ -120,10 +122,11 @@ static reply describe_preview(const subject *self, const json_t *request, bool i
     }
     cornu_table_release(table);
     const cornu_flow *flow = self->shown->flow;
-    return reply_json(json_pack("{sbsososbso}", "fresh", is_fresh, "done",
+    return reply_json(json_pack("{sbsososbsfso}", "fresh", is_fresh, "done",
                                 number_json(cornu_flow_get(flow, "done")), "total",
                                 number_json(cornu_flow_get(flow, "total")), "ended",
-                                cornu_flow_get(flow, "ended") == 1, "nodes", nodes));
+                                cornu_flow_get(flow, "ended") == 1, "kept_bytes",
+                                cornu_cache_get(self->cache, "bytes"), "nodes", nodes));
 }
 
 static cornu_status load(const subject *self, const json_t *request)

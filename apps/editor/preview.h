@@ -8,8 +8,8 @@
 #include "editor.h"
 
 /* {page, path, text, live, watch, spare, step, scope, known} gives {fresh, done, total, ended,
- * nodes}. Outputs come for the nodes directly in `scope`, unless `known` holds their number of
- * runs. cornu_flow_set explains `watch` and `spare`. */
+ * kept_bytes, nodes}. Outputs come for the nodes directly in `scope`, unless `known` holds their
+ * number of runs. cornu_flow_set explains `watch` and `spare`. */
 reply preview_update(editor *self, const json_t *request);
 
 /* {page, output, plane, window} gives that plane's values. */

@@ -52,13 +52,17 @@ reply run_to_end(editor *self, const json_t *request)
     json_t *warnings = json_array();
     cornu_context_on_warning(self->context, keep_warning, warnings);
     watcher run = {self};
+    const double computed = cornu_cache_get(self->cache, "computed"),
+                 recalled = cornu_cache_get(self->cache, "recalled");
     const cornu_status status = run_job(&run, folder, text_in(request, "text"));
     if (status == CORNU_OK || status == CORNU_ERROR_STOPPED)
         answer = reply_json(
-            json_pack("{sosososbsbsO}", "done", number_json(cornu_job_get(run.job, "done")), "rate",
-                      number_json(cornu_job_get(run.job, "rate")), "skipped",
+            json_pack("{sosososbsbsOsfsf}", "done", number_json(cornu_job_get(run.job, "done")),
+                      "rate", number_json(cornu_job_get(run.job, "rate")), "skipped",
                       number_json(cornu_job_get(run.job, "skipped")), "stopped", run.has_stopped,
-                      "ended", status == CORNU_OK, "warnings", warnings));
+                      "ended", status == CORNU_OK, "warnings", warnings, "computed",
+                      cornu_cache_get(self->cache, "computed") - computed, "recalled",
+                      cornu_cache_get(self->cache, "recalled") - recalled));
     else
         answer = failure_reply(self->context);
     cornu_job_release(run.job);

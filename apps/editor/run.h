@@ -4,7 +4,8 @@
 
 #include "editor.h"
 
-/* {path, text} gives {done, rate, skipped, stopped, ended, warnings}. A stop drops the files,
+/* {path, text} gives {done, rate, skipped, stopped, ended, warnings}, and how often operations
+ * `computed` and were `recalled` from the cache. A stop drops the files,
  * unless a source is live and so has no other end. */
 reply run_to_end(editor *self, const json_t *request);
 

@@ -20,7 +20,8 @@ CORNU_API void cornu_cache_release(cornu_cache *cache);
 
 /* NaN for an unknown name.
  *   bytes     held now
- *   computed  how often an operation had to work, in all flows that use it */
+ *   computed  how often an operation had to work, in all flows that use it
+ *   recalled  how often it was spared that */
 CORNU_API double cornu_cache_get(cornu_cache *cache, const char *name);
 
 /* Call these once, before the first load or the check. */

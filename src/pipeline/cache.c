@@ -14,7 +14,7 @@ enum { BUCKETS = 1 << 16, ALLOCATION_BYTES = 32 };
 
 struct cornu_cache {
     atomic_int references;
-    atomic_size_t computed;
+    atomic_size_t computed, recalled;
     size_t budget;
 
     cn_mutex lock; /* of all that follows */
@@ -134,6 +134,7 @@ double cornu_cache_get(cornu_cache *cache, const char *name)
     cn_unlock(&cache->lock);
     return strcmp(name, "bytes") == 0      ? (double)bytes
            : strcmp(name, "computed") == 0 ? (double)cache->computed
+           : strcmp(name, "recalled") == 0 ? (double)cache->recalled
                                            : NAN;
 }
 
@@ -142,9 +143,9 @@ size_t cn_cache_largest(const cornu_cache *cache)
     return cache->budget / 4;
 }
 
-void cn_cache_count_work(cornu_cache *cache)
+void cn_cache_count(cornu_cache *cache, bool is_recalled)
 {
-    cache->computed++;
+    ++*(is_recalled ? &cache->recalled : &cache->computed);
 }
 
 static cn_kept **place_of(cornu_cache *cache, uint64_t key)

@@ -39,7 +39,7 @@ cornu_cache *cn_cache_retain(cornu_cache *cache);
 
 /* The most bytes that one cn_kept may have. */
 size_t cn_cache_largest(const cornu_cache *cache);
-void cn_cache_count_work(cornu_cache *cache);
+void cn_cache_count(cornu_cache *cache, bool is_recalled);
 
 /* Takes the reference. Of two under one key, the one that covers more passes stays. */
 void cn_cache_put(cornu_cache *cache, uint64_t key, cn_kept *kept);

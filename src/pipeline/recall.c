@@ -223,6 +223,7 @@ static cornu_status play_notes(cn_node *node, const char *text)
     node->length = (size_t)json_integer_value(json_object_get(notes, "length"));
     node->seconds = json_real_value(json_object_get(notes, "seconds"));
     node->has_run = true;
+    cn_cache_count(node->flow->cache, true);
     json_decref(notes);
     return CORNU_OK;
 }
@@ -333,7 +334,7 @@ void cn_recall_conclude(cn_node *node, const cn_pass *pass, cornu_status status)
 {
     struct cn_recall *self = node->recall;
     if (node->kind == &cn_operation_node && node->flow->cache && node->has_run)
-        cn_cache_count_work(node->flow->cache);
+        cn_cache_count(node->flow->cache, false);
     if (!self || self->mode != RECORDS)
         return;
     if (status != CORNU_OK || cn_lineage_is_tainted(node, pass)) {

@@ -16,6 +16,8 @@ export const preview = {
   hasEnded: false,
   isPlaying: false,
   isBusy: false,
+  /** In the server's cache. */
+  keptBytes: 0,
   /** Why the results are out of date, if they are. */
   fault: "",
 };
@@ -91,7 +93,7 @@ async function request() {
 
 /**
  * @param {{fresh: boolean, stopped?: boolean, done: number, total: number | null, ended: boolean,
- *   nodes: NodeState[]}} answer
+ *   kept_bytes: number, nodes: NodeState[]}} answer
  * @param {number} step that was asked for
  */
 function takeAnswer(answer, step) {
@@ -102,6 +104,7 @@ function takeAnswer(answer, step) {
   }
   takeStates(answer.nodes);
   Object.assign(preview, { total: answer.total, hasEnded: answer.ended, fault: "" });
+  preview.keptBytes = answer.kept_bytes;
   if (preview.step !== step) return;
   if (answer.ended || answer.done < step) preview.isPlaying = false;
   if (answer.ended) preview.step = Math.max(answer.done, 1);

@@ -12,6 +12,8 @@ import { COLOUR_MAPS, extremesOf, pictureOf, pixelTexts } from "./planes.js";
 const READABLE_SCALE = 44;
 /** The longer side of a whole image that is saved, as it is drawn. */
 const SAVED_SIDE = 600;
+/** Below a whole image, so that the legends hide none of it. */
+const STRIP = LEGEND.height + 4;
 
 export class Stage extends Pane {
   constructor() {
@@ -25,6 +27,7 @@ export class Stage extends Pane {
     /** @type {Plane | null} */
     this.plane = null;
     this.showsCells = false;
+    this.hasLegend = false;
     this.picture = html("canvas");
     /** @type {Point} the values at the ends of the colours */
     this.range = [0, 1];
@@ -80,9 +83,20 @@ export class Stage extends Pane {
   }
 
   fit() {
-    if (this.plane && this.frame.clientWidth)
-      this.camera.fit({ left: 0, top: 0, right: this.plane.width, bottom: this.plane.height }, 8);
+    const { plane, frame, camera } = this;
+    if (plane && frame.clientWidth) {
+      const room = frame.clientHeight - (this.hasLegend ? STRIP : 0);
+      const scale = Math.min((frame.clientWidth - 16) / plane.width, (room - 16) / plane.height);
+      camera.aim([plane.width / 2, plane.height / 2], [frame.clientWidth / 2, room / 2 + 4], scale);
+    }
     this.isFitted = true;
+  }
+
+  /** @param {Stage["overlay"]} overlay */
+  mark(overlay) {
+    this.overlay = overlay;
+    this.hasLegend = Boolean(overlay && overlay.colouring.name);
+    this.resized();
   }
 
   /** Close up, it moves to the inspected particle if that is out of sight. */
@@ -122,6 +136,8 @@ export class Stage extends Pane {
     this.showReadout();
     this.marks = null;
     if (!plane) return;
+    pen.fillStyle = "#0e1117";
+    if (isForFile) pen.fillRect(0, 0, width, height);
     pen.imageSmoothingEnabled = view.scale * pen.getTransform().a < 1;
     pen.imageSmoothingQuality = "high";
     pen.drawImage(
@@ -154,7 +170,12 @@ export class Stage extends Pane {
     const { width, height } = this.plane;
     const scale = SAVED_SIDE / Math.max(width, height);
     /** @type {Point} */
-    const size = this.isFitted ? [width * scale, height * scale] : this.size();
+    const whole = [width * scale, height * scale];
+    if (this.hasLegend || this.plane.channels < 3) {
+      whole[0] = Math.max(whole[0], 2 * LEGEND.width + 8);
+      whole[1] += STRIP + 4;
+    }
+    const size = this.isFitted ? whole : this.size();
     const view = this.isFitted ? { x: 0, y: 0, scale } : this.camera;
     const ratio = this.isFitted ? Math.ceil(1.5 * scale) / scale : 2;
     savePicture(this.name, size, (pen) => this.paint(pen, size, true, view), ratio);

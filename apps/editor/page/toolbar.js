@@ -17,13 +17,14 @@ let task = 0;
 
 /**
  * @param {{done: number, rate: number | null, skipped: number, ended: boolean,
- *   warnings: string[]}} outcome
+ *   warnings: string[], computed: number, recalled: number}} outcome
  */
-function report({ done, rate, skipped, ended, warnings }) {
+function report({ done, rate, skipped, ended, warnings, computed, recalled }) {
   if (!ended) return notify("Stopped. No file was written.", "warning");
-  const sinks = allNodes(store.flow).filter((node) => node.type === "write");
+  const sinks = allNodes(store.flow).filter((node) => /^(write|report|archive)$/.test(node.type));
   const paths = sinks.flatMap((node) => member(node.parameters, "path") || []);
   const lines = [`Ran ${counted(done, "step")}${rate ? `, ${cellText(rate, 3)} per second` : ""}.`];
+  if (recalled) lines.push(`${recalled} of ${recalled + computed} results were at hand.`);
   if (skipped) lines.push(`Skipped ${counted(skipped, "damaged frame")}.`);
   if (paths.length) lines.push(`Results: ${paths.join(", ")}`);
   if (!sinks.length) lines.push("Add a node “write” to keep the results.");

@@ -25,12 +25,13 @@ export function startTransport() {
   const slider = html("input", { type: "range", min: 1, "aria-label": "Step" });
   const count = html("output");
   const status = html("span", { class: "status" });
+  const kept = html("small", { class: "kept", title: "Results that need not be computed again" });
   const busy = button("Stop computing", stopComputing, html("i", { class: "spinner" }), "Stop");
   play.classList.add("play");
   busy.classList.add("busy");
   slider.addEventListener("input", () => goTo(slider.valueAsNumber));
   const rewind = button("Rewind, and read the files again", () => restart(), icon("rewind"));
-  part("transport").append(rewind, play, step, end, slider, count, status, busy);
+  part("transport").append(rewind, play, step, end, slider, count, status, busy, kept);
   listen(["transport", "results"], () => {
     play.setAttribute("aria-pressed", `${preview.isPlaying}`);
     step.disabled = preview.hasEnded && !hasWaitingNodes();
@@ -40,6 +41,8 @@ export function startTransport() {
     slider.disabled = slider.max === "1";
     count.textContent = `Step ${preview.step}${preview.total ? ` of ${preview.total}` : ""}`;
     status.textContent = status.title = summary();
+    const megabytes = Math.round(preview.keptBytes / 1e6);
+    kept.textContent = megabytes ? `${megabytes} MB kept` : "";
     busy.hidden = !preview.isBusy || preview.isPlaying;
     document.body.setAttribute("aria-busy", `${preview.isBusy}`);
   });

@@ -88,8 +88,7 @@ async function showImage(output, image, pixel) {
 function showSpots() {
   const { backdrop, staged: image } = held;
   const spots = backdrop && image && spotsOf(chosen.table, { ...backdrop, image });
-  stage.overlay = spots ? { spots, colouring: explorer.colouring } : null;
-  stage.draw();
+  stage.mark(spots ? { spots, colouring: explorer.colouring } : null);
   const frame = image && backdrop ? image.metadata.frame : null;
   if (held.table && held.table.type === "table")
     metadata.textContent = sizeText(held.table) + (frame === null ? "" : `, on frame ${frame}`);
@@ -185,7 +184,7 @@ async function load(output) {
     held.table = held.backdrop = undefined;
     metadata.textContent = image ? sizeText(image) : "";
     backdrops.hidden = true;
-    stage.overlay = null;
+    stage.mark(null);
     explorer.arrange(false, Boolean(image));
     if (image) await showImage(output, image, image.metadata.pixel_um);
   }

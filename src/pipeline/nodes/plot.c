@@ -169,7 +169,6 @@ const cn_node_kind cn_plot_node = {
              .applies = "kind=histogram", .help = "The width of a bar, in the column's unit"},
             {0}}},
     .state_size = sizeof(plotter),
-    .has_fixed_parameters = true,
     .runs_always = true,
     .check = check,
     .run = run,

@@ -85,11 +85,11 @@ function drawBox(pen, box, project) {
     pen.save();
     pen.translate((from[0] + to[0]) / 2, (from[1] + to[1]) / 2);
     pen.rotate(angle);
-    pen.fillText(
-      `${name}: ${forwards ? ends.join(" → ") : ends.reverse().join(" ← ")}`,
-      0,
-      4 + 14 * side,
-    );
+    const whole = `${name}: ${forwards ? ends.join(" → ") : ends.reverse().join(" ← ")}`;
+    const span = `${name}, ${lengthText(box[1][axis] - box[0][axis], 2)}`;
+    const short = forwards ? `${span} →` : `← ${span}`;
+    const fits = pen.measureText(whole).width < 1.15 * Math.hypot(dx, dy);
+    pen.fillText(fits ? whole : short, 0, 4 + 14 * side);
     pen.restore();
   });
 }
