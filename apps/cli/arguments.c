@@ -111,7 +111,8 @@ static int add_input(invocation *call, const char *word)
 {
     if (call->flow_file)
         return complain(EXIT_USAGE, "unexpected '%s': give one flow%s", word,
-                        call->job ? ", and files with --set" : "");
+                        call->job ? ", and files with --set"
+                                  : " or recording, and put a pattern in quotes");
     if (call->command.kind == RUN_FLOW || call->command.kind == EDIT_FLOW)
         call->flow_file = word;
     if (call->command.kind == EDIT_FLOW)

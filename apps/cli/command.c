@@ -35,8 +35,11 @@ static const command own_commands[] = {
      .kind = EDIT_FLOW,
      .summary = "Build a flow in the browser, with a live result on every node",
      .help = "Serves the editor on 127.0.0.1 until Ctrl-C, prints its address and opens it. The "
-             "editor reaches only the current folder and those below it.",
-     .example = "cornu edit\ncornu edit edges.json --port 8765 --no-browser"},
+             "editor reaches only the current folder and those below it.\n"
+             "Given a recording (a file, a folder or a pattern in quotes), it asks for the optics "
+             "and builds a flow that finds the particles. If the recording lies elsewhere, the "
+             "editor works in its folder instead.",
+     .example = "cornu edit\ncornu edit holograms/\ncornu edit edges.json --port 8765 --no-browser"},
 };
 
 // clang-format off

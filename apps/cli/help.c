@@ -152,7 +152,7 @@ static void print_usage(const command *chosen, const flag_list *flags)
     if (chosen->kind == RUN_FLOW)
         fputs(" FLOW.json", stdout);
     else if (chosen->kind == EDIT_FLOW)
-        fputs(" [FLOW.json]", stdout);
+        fputs(" [FLOW.json | RECORDING]", stdout);
     else if (input || (!descriptor && chosen->kind != LIST_DEVICES))
         fputs(field_is(input, "type", "table") ? " TABLE.csv" : " INPUT...", stdout);
     for (size_t i = 0; i < flags->count; i++)

@@ -6,7 +6,8 @@
 
 #include <cornu/cornu.h>
 
-/* {name, summary, help, inputs, outputs, parameters}; each field with the keys that apply. */
+/* {name, summary, help, inputs, outputs, parameters, reach, origin}; each field with the keys that
+ * apply. */
 json_t *descriptor_json(const cornu_descriptor *descriptor);
 
 /* A descriptor for each type of node. */

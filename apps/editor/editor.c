@@ -7,6 +7,18 @@
 #include <stdio.h>
 #include <string.h>
 
+cornu_context *editor_side_context(reply *refusal)
+{
+    cornu_context *context = cornu_context_create();
+    if (!context) {
+        *refusal = reply_error(HTTP_FAILED, "out of host memory");
+        return NULL;
+    }
+    cornu_context_set(context, "device", "cpu");
+    cornu_context_on_warning(context, NULL, NULL);
+    return context;
+}
+
 bool editor_folder_of(const editor *self, const char *path, char folder[PATH_MAX], reply *refusal)
 {
     char real[PATH_MAX];

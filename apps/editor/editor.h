@@ -12,6 +12,7 @@
 typedef struct editor {
     char root[PATH_MAX];
     char first_file[PATH_MAX]; /* relative to the root, or "" */
+    char recording[PATH_MAX];  /* likewise: what the page first builds a flow for */
     const char *device, *device_name;
 
     /* Held by whoever uses the members of this paragraph. */
@@ -24,6 +25,10 @@ typedef struct editor {
     atomic_size_t steps_done, steps_in_all;
     atomic_bool is_closing;
 } editor;
+
+/* For work that must not wait for the device. NULL, with the answer in `refusal`, when memory ran
+ * out. */
+cornu_context *editor_side_context(reply *refusal);
 
 /* Where the paths in the flow at `path` start; empty for the root. False, with the answer in
  * `refusal`, if it lies outside. */

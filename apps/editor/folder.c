@@ -1,8 +1,8 @@
 #include "folder.h"
 
-#include "os/file.h"
 #include "os/folder.h"
 #include "os/system.h"
+#include "turns.h"
 
 #include <errno.h>
 #include <stdint.h>
@@ -11,7 +11,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_LISTED = 20000, STAMP_SIZE = 96 };
+enum { MOST_LISTED = 20000 };
 
 /* What cornu_flow_load_file opens. */
 enum { MOST_FLOW_BYTES = 1 << 20 };
@@ -108,7 +108,7 @@ reply folder_list(const char *root, const json_t *request)
     return reply_json(listing);
 }
 
-static const char *stamp_of(const cn_file_status *metadata, char stamp[STAMP_SIZE])
+const char *folder_stamp(const cn_file_status *metadata, char stamp[STAMP_SIZE])
 {
     snprintf(stamp, STAMP_SIZE, "%jx-%jx-%jx-%x", (uintmax_t)metadata->number,
              (uintmax_t)metadata->size, (uintmax_t)metadata->modified.seconds,
@@ -134,7 +134,7 @@ reply folder_read(const char *root, const json_t *request, cornu_context *contex
         return failure_reply(context);
     return reply_json(json_pack("{sososs}", "path", text_json(path), "text",
                                 text_json(cornu_flow_text(flow)), "stamp",
-                                stamp_of(&metadata, stamp)));
+                                folder_stamp(&metadata, stamp)));
 }
 
 /* `old` is the file that is replaced, or NULL. Gives 0 or an errno. */
@@ -161,42 +161,54 @@ static int write_whole(const char *real, const char *text, const cn_file_status 
     return cause;
 }
 
-static bool is_json_name(const char *path)
+bool folder_is_json_name(const char *path)
 {
     const char *dot = strrchr(path, '.');
     return dot && strcasecmp(dot, ".json") == 0;
 }
 
-reply folder_save(const char *root, const json_t *request, cornu_context *context, cornu_flow *flow)
+static reply replace_if_known(const char *root, const json_t *request, const char *real,
+                              const char *text)
 {
     const char *path = text_in(request, "path");
-    char real[PATH_MAX], stamp[STAMP_SIZE];
-    int cause = folder_resolve(root, path, real);
-    if (cause)
-        return folder_refusal(path, cause);
-    if (!is_json_name(real))
-        return reply_error(HTTP_BAD_REQUEST, "%s: a flow's name must end in .json", path);
-    if (cornu_flow_load(flow, text_in(request, "text")) != CORNU_OK)
-        return failure_reply(context);
-    if (strlen(cornu_flow_text(flow)) > MOST_FLOW_BYTES)
-        return reply_error(HTTP_TOO_LARGE, "%s: a flow may have 1 MB; move parts to subflow files",
-                           path);
+    char stamp[STAMP_SIZE];
     cn_file_status metadata = cn_file_at(real);
     const bool exists = metadata.kind != CN_NO_FILE;
     if (exists && metadata.kind != CN_REGULAR_FILE)
         return reply_error(HTTP_BAD_REQUEST, "%s: it is not a file", path);
     const char *known = text_in(request, "stamp");
     if (exists && !json_is_true(json_object_get(request, "replace")) &&
-        strcmp(stamp_of(&metadata, stamp), known) != 0)
+        strcmp(folder_stamp(&metadata, stamp), known) != 0)
         return reply_error(HTTP_CONFLICT,
                            *known ? "%s has changed since it was opened" : "%s already exists",
                            path);
     if (exists && !cn_file_is_writable(real))
         return folder_refusal(path, errno);
-    cause = write_whole(real, cornu_flow_text(flow), exists ? &metadata : NULL);
+    const int cause = write_whole(real, text, exists ? &metadata : NULL);
     metadata = cn_file_at(real);
     if (cause || metadata.kind == CN_NO_FILE)
         return folder_refusal(path, cause ? cause : errno);
     return reply_json(json_pack("{soss}", "path", text_json(folder_relative(root, real)), "stamp",
-                                stamp_of(&metadata, stamp)));
+                                folder_stamp(&metadata, stamp)));
+}
+
+reply folder_save(const char *root, const json_t *request, cornu_context *context, cornu_flow *flow)
+{
+    const char *path = text_in(request, "path");
+    char real[PATH_MAX];
+    const int cause = folder_resolve(root, path, real);
+    if (cause)
+        return folder_refusal(path, cause);
+    if (!folder_is_json_name(real))
+        return reply_error(HTTP_BAD_REQUEST, "%s: a flow's name must end in .json", path);
+    if (cornu_flow_load(flow, text_in(request, "text")) != CORNU_OK)
+        return failure_reply(context);
+    if (strlen(cornu_flow_text(flow)) > MOST_FLOW_BYTES)
+        return reply_error(HTTP_TOO_LARGE, "%s: a flow may have 1 MB; move parts to subflow files",
+                           path);
+    turn mine;
+    turn_take(&mine, real);
+    const reply answer = replace_if_known(root, request, real, cornu_flow_text(flow));
+    turn_end(&mine);
+    return answer;
 }

@@ -3,9 +3,12 @@
 #ifndef EDITOR_FOLDER_H
 #define EDITOR_FOLDER_H
 
+#include "os/file.h"
 #include "reply.h"
 
 #include <limits.h>
+
+enum { STAMP_SIZE = 96 };
 
 /* The real path of a file or folder, which need not exist if its parent does. Gives 0, EXDEV if it
  * lies outside the root, or another errno. */
@@ -17,12 +20,17 @@ reply folder_refusal(const char *path, int cause);
 /* A real path as seen from the root; "" for the root itself. */
 const char *folder_relative(const char *root, const char *real);
 
+/* A text that changes whenever the file does. */
+const char *folder_stamp(const cn_file_status *metadata, char stamp[STAMP_SIZE]);
+
+bool folder_is_json_name(const char *path);
+
 /* {path} gives {path, folders, files}. */
 reply folder_list(const char *root, const json_t *request);
 
 /* These two pass the text through `flow`, which refuses what is no flow and lays out the rest. */
 
-/* {path} gives {path, text, stamp}. The stamp changes whenever the file does. */
+/* {path} gives {path, text, stamp}. */
 reply folder_read(const char *root, const json_t *request, cornu_context *context,
                   cornu_flow *flow);
 

@@ -1,5 +1,6 @@
 #include "launch.h"
 
+#include "argument.h"
 #include "folder.h"
 #include "os/child.h"
 #include "os/file.h"
@@ -24,20 +25,20 @@ CN_PRINTF(1, 2) static const char *because(const char *format, ...)
     return reason;
 }
 
-/* A file that does not exist yet is made by the first save. */
-static const char *find_first_file(editor *self, const char *file)
+static const char *take_argument(editor *self, const char *file)
 {
-    char real[PATH_MAX];
-    int cause = folder_resolve(self->root, file, real);
+    const int cause = argument_take(self, file);
     if (cause == EXDEV)
         return because("%s: the editor keeps to the folder it is started in; go to a folder that "
                        "holds this flow and its data",
                        file);
-    if (!cause && cn_file_at(real).kind == CN_FOLDER)
-        cause = EISDIR;
     if (cause)
-        return because("%s: %s", file, strerror(cause));
-    snprintf(self->first_file, sizeof self->first_file, "%s", folder_relative(self->root, real));
+        return because("%s: %s%s", file, strerror(cause),
+                       cause == ENOENT && !folder_is_json_name(file)
+                           ? "; the name of a new flow ends in .json"
+                           : "");
+    if (*self->recording)
+        fprintf(stderr, "The editor reaches the folder %s\n", self->root);
     return NULL;
 }
 
@@ -60,7 +61,7 @@ const char *launch_editor(cornu_context *context, const char *file, const editor
     editor self = {.context = context, .lock = CN_MUTEX};
     if (!cn_real_path(".", self.root))
         return because("the current folder: %s", strerror(errno));
-    reason = file ? find_first_file(&self, file) : NULL;
+    reason = file ? take_argument(&self, file) : NULL;
     if (reason)
         return reason;
     if (cornu_context_device(context, &self.device, &self.device_name) != CORNU_OK)

@@ -10,8 +10,8 @@ typedef struct editor_options {
     bool is_without_browser;
 } editor_options;
 
-/* Serves the current folder, and prints the page's address. `file` may be NULL. Gives NULL, or why
- * it cannot. */
+/* Serves the current folder, and prints the page's address. `file` is a flow, a recording or NULL.
+ * Gives NULL, or why it cannot. */
 const char *launch_editor(cornu_context *context, const char *file, const editor_options *options);
 
 #endif

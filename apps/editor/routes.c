@@ -3,41 +3,37 @@
 #include "assets.h"
 #include "catalog.h"
 #include "folder.h"
+#include "overwrite.h"
 #include "preview.h"
+#include "probe.h"
 #include "run.h"
 
 #include <string.h>
 
-/* For work that must not wait for the device. NULL when memory ran out. */
-static cornu_context *side_context(void)
-{
-    cornu_context *context = cornu_context_create();
-    if (context)
-        cornu_context_set(context, "device", "cpu");
-    return context;
-}
-
 static reply start(editor *self, const json_t *request)
 {
     (void)request;
-    cornu_context *context = side_context();
-    json_t *templates = context ? templates_json(context) : NULL;
+    reply refusal;
+    cornu_context *context = editor_side_context(&refusal);
+    if (!context)
+        return refusal;
+    json_t *templates = templates_json(context);
     cornu_context_release(context);
-    return reply_json(json_pack("{sosososososososo}", "version", text_json(cornu_version()),
+    return reply_json(json_pack("{sososososososososo}", "version", text_json(cornu_version()),
                                 "folder", text_json(self->root), "file",
                                 text_json(self->first_file), "device", text_json(self->device),
                                 "device_name", text_json(self->device_name), "types", types_json(),
-                                "templates", templates, "examples", examples_json()));
+                                "templates", templates, "examples", examples_json(), "recording", text_json(self->recording)));
 }
 
 static reply with_side_flow(editor *self, const json_t *request,
                             reply (*use)(const char *, const json_t *, cornu_context *,
                                          cornu_flow *))
 {
-    cornu_context *context = side_context();
-    if (!context)
-        return reply_error(HTTP_FAILED, "out of host memory");
     reply answer;
+    cornu_context *context = editor_side_context(&answer);
+    if (!context)
+        return answer;
     cornu_flow *flow = editor_create_preview(self, context, text_in(request, "path"), &answer);
     if (flow)
         answer = use(self->root, request, context, flow);
@@ -76,6 +72,12 @@ static reply stop(editor *self, const json_t *request)
     return reply_json(json_object());
 }
 
+static reply run(editor *self, const json_t *request)
+{
+    const reply conflict = overwrite_screen(self, request);
+    return conflict.status ? conflict : run_to_end(self, request);
+}
+
 static const struct {
     const char *name;
     reply (*serve)(editor *self, const json_t *request);
@@ -85,12 +87,14 @@ static const struct {
     {"list", list_folder},
     {"read", read_file},
     {"save", save},
+    {"replaced", overwrite_list},
+    {"probe", probe_flow, true},
     {"progress", progress},
     {"stop", stop},
     {"preview", preview_update, true},
     {"plane", preview_plane, true},
     {"rows", preview_rows, true},
-    {"run", run_to_end, true},
+    {"run", run, true},
 };
 
 reply serve_route(editor *self, const char *route, const json_t *request)

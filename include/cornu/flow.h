@@ -83,6 +83,12 @@ CORNU_API double cornu_flow_get(const cornu_flow *flow, const char *name);
  *   time_ms  of its latest run. Outside previews, a GPU's work may count to a later node */
 CORNU_API cornu_status cornu_flow_nodes(cornu_flow *flow, cornu_table **nodes);
 
+/* A row for each existing file that the flow would replace, so that a program can ask first. Use
+ * it after a load that is no preview, even one that failed. The caller releases the table. Columns:
+ *   path  as a node names it, with the flow's folder
+ *   file  the same, or one file of that numbered series */
+CORNU_API cornu_status cornu_flow_replaced(cornu_flow *flow, cornu_table **files);
+
 /* The node's descriptor, which for a subflow has that subflow's ports; NULL if there is none. Valid
  * until the next load. */
 CORNU_API const cornu_descriptor *cornu_flow_descriptor(const cornu_flow *flow, const char *node);

@@ -12,6 +12,9 @@ cn_listing *cn_listing_open(const char *folder);
 const char *cn_listing_next(cn_listing *listing);
 void cn_listing_close(cn_listing *listing);
 
+/* Makes it the current folder of the whole program, which a library must not do. */
+bool cn_folder_enter(const char *path);
+
 /* A private one is its owner's alone. */
 bool cn_folder_create(const char *path, bool is_private);
 

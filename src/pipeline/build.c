@@ -3,6 +3,7 @@
 
 #include "io/parameter_file.h"
 #include "os/file.h"
+#include "pipeline/references.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -381,6 +382,8 @@ cornu_status cn_graph_build(cornu_flow *flow, json_t *document, const char *fold
     cornu_status status = build_graph(&outermost, document, NULL, graph);
     if (status == CORNU_OK)
         status = check_overrides(flow, *graph, cn_context_error(flow->context));
+    if (status == CORNU_OK)
+        status = cn_graph_note_references(*graph, cn_context_error(flow->context));
     if (status != CORNU_OK) {
         cn_graph_release(*graph);
         *graph = NULL;

@@ -1,11 +1,14 @@
 // Draws the flow or subflow: cards, wires, and the trail back out.
 import { Camera } from "./camera.js";
 import { Card } from "./card.js";
+import { groupOf, typeNamed } from "./catalog.js";
 import { button, html, icon, part, svg } from "./elements.js";
-import { freeName, member, newNode, sourceOf, wiresOf } from "./graph.js";
+import { freeName, member, newNode, setWire, sourceOf, wiresOf } from "./graph.js";
+import { noteBoxes } from "./notes.js";
 import { cargoOf, spelledOut } from "./ports.js";
 import { preview } from "./preview.js";
 import { pathOf } from "./curves.js";
+import { OPTICS } from "./recording.js";
 import { edit, enter, listen, select, shown, store } from "./store.js";
 
 const GRID = 10;
@@ -74,7 +77,7 @@ function draw() {
 }
 
 export function fit() {
-  const boxes = [...cards.values()].map((card) => card.box());
+  const boxes = [...[...cards.values()].map((card) => card.box()), ...noteBoxes()];
   if (!boxes.length) return camera.aim([0, 0], [60, 60], 1);
   const all = {
     left: Math.min(...boxes.map((box) => box.left)),
@@ -86,15 +89,25 @@ export function fit() {
 }
 
 /**
- * @param {string} type
+ * A node of holography takes the optics from the constants that are named after them.
+ * @param {{type: string, parameters?: Record<string, Value>}} offer
  * @param {Point} at
+ * @param {object} [gesture]
  */
-export function addNode(type, at) {
+export function addNode({ type, parameters }, at, gesture) {
   const last = type.replace(/.*\./, "");
   const vague = ["run", "list", "simulate", "flow"].includes(last);
   const name = freeName(vague ? type.replace(".", "_") : last, Object.keys(shown().nodes));
-  edit((flow) => (flow.nodes[name] = newNode(type, onGrid(at))));
+  const fields = groupOf(type) === groupOf("holo.detect") ? typeNamed(type).parameters : [];
+  edit((flow) => {
+    flow.nodes[name] = { ...newNode(type, onGrid(at)), ...(parameters && { parameters }) };
+    for (const { name: port } of fields.filter((field) => OPTICS.includes(field.name))) {
+      const given = member(flow.nodes, port);
+      if (given && given.type === "constant") setWire(flow, { node: name, port }, port);
+    }
+  }, gesture);
   select([name]);
+  return name;
 }
 
 function showScope() {

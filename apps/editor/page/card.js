@@ -6,6 +6,7 @@ import { member } from "./graph.js";
 import { cargoOf, descriptorOf, feederOf, inputsOf, outputsOf } from "./ports.js";
 import { preview, resultOf, stateOf } from "./preview.js";
 import { shown, store, wholeName } from "./store.js";
+import { isOwn, simulatedTime } from "./templates.js";
 import { thumbnailOf } from "./thumbnails.js";
 
 // These agree with board.css.
@@ -50,7 +51,7 @@ function portElement(port, side, cargo, isWired) {
 function subtitleOf(node) {
   const keys = ["template", "path", "file", "operation", "operator", "statistic"];
   const telling = keys.map((key) => member(node.parameters, key)).find(Boolean);
-  return telling ? `${node.type} · ${telling}` : node.type;
+  return telling ? `${node.type} · ${isOwn(`${telling}`) ? "own template" : telling}` : node.type;
 }
 
 export class Card {
@@ -123,6 +124,9 @@ export class Card {
     const result = resultOf(output);
     const hasTime = state && state.time_ms !== null && result;
     this.time.textContent = hasTime ? timeText(Number(state.time_ms)) : "";
+    const simulated = shown().nodes[this.name].type === "cnn.run" && simulatedTime(state);
+    this.time.title = simulated ? simulated.full : "";
+    if (hasTime && simulated && simulated.short) this.time.prepend(`${simulated.short} in `);
     this.trouble.textContent = error || troubleOf(this.name, "warning");
     this.element.classList.toggle("failed", Boolean(error));
     this.picture.hidden = !first || (Boolean(error) && !result);

@@ -5,6 +5,7 @@ export const catalog = {
   version: "",
   folder: "",
   file: "",
+  recording: "",
   device: "",
   device_name: "",
   /** @type {Descriptor[]} */

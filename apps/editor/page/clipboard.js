@@ -15,15 +15,16 @@ function selectedPart() {
 /**
  * The nodes keep their places if these are in view, but never lie right on others.
  * @param {Flow} added
+ * @param {Point} [at] where the first goes instead
  */
-function insert(added) {
+function insert(added, at) {
   const nodes = Object.values(placeNodes(added).nodes);
   if (!nodes.length) return;
   const first = nodes[0].at || [0, 0];
   const middle = camera.under(camera.middle());
   const corner = camera.under([0, 0]);
   const isInView = [0, 1].every((i) => Math.abs(first[i] - middle[i]) < middle[i] - corner[i]);
-  let place = isInView ? first : onGrid(middle);
+  let place = isInView && !at ? first : onGrid(at || middle);
   const taken = Object.values(shown().nodes).map((node) => `${node.at}`);
   while (taken.includes(`${place}`)) place = [place[0] + OFFSET, place[1] + OFFSET];
   for (const node of nodes) {
@@ -43,18 +44,43 @@ export function removeSelection() {
   edit((flow) => (wire ? setWire(flow, wire, undefined) : removeNodes(flow, selection)));
 }
 
+/**
+ * @param {string} text
+ * @param {Point} [at]
+ */
+function insertText(text, at) {
+  try {
+    insert(parseFlow(text), at);
+  } catch (failure) {
+    notify("The clipboard holds no nodes.", "warning");
+  }
+}
+
+/** A menu may be denied the clipboard, and then pastes what this page copied last. */
+let copied = "";
+
+function copiedText() {
+  copied = JSON.stringify(selectedPart(), null, 2);
+  return copied;
+}
+
+export function copy() {
+  navigator.clipboard.writeText(copiedText()).catch(() => undefined);
+}
+
+/** @param {Point} at */
+export async function paste(at) {
+  insertText(await navigator.clipboard.readText().catch(() => copied), at);
+}
+
 /** @param {ClipboardEvent} event */
 export function onClipboard(event) {
   if (!event.clipboardData) return;
   if (event.type === "paste") {
-    try {
-      insert(parseFlow(event.clipboardData.getData("text/plain")));
-    } catch (failure) {
-      notify("The clipboard holds no nodes.", "warning");
-    }
+    insertText(event.clipboardData.getData("text/plain"));
   } else if (store.selection.length && !`${getSelection()}`) {
     event.preventDefault();
-    event.clipboardData.setData("text/plain", JSON.stringify(selectedPart(), null, 2));
+    event.clipboardData.setData("text/plain", copiedText());
     if (event.type === "cut") removeSelection();
   }
 }

@@ -37,25 +37,42 @@ export function present(dialog) {
 }
 
 /**
+ * Presents a dialog under a button or at a point, until something outside it is pressed.
+ * @param {HTMLDialogElement} dialog
  * @param {HTMLElement | Point} place
- * @param {{title: string, note?: string, act: () => unknown}[]} choices
  */
-export function menu(place, choices) {
-  const dialog = html("dialog", { class: "menu" });
-  choices.forEach(({ title, note }, index) => {
-    const face = [html("b", {}, title), html("small", {}, note || "")];
-    dialog.append(button(title, () => dialog.close(`${index}`), ...face));
-  });
+export function popUp(dialog, place) {
   dialog.addEventListener("pointerdown", (event) => {
     const box = dialog.getBoundingClientRect();
-    const isInside = event.x > box.left && event.x < box.right && event.y > box.top;
+    const isInside = event.x >= box.left && event.x < box.right && event.y >= box.top;
     if (!around(event.target, "button") && !(isInside && event.y < box.bottom)) dialog.close();
   });
-  present(dialog).then((index) => index && choices[+index].act());
+  dialog.addEventListener("contextmenu", (event) => event.preventDefault());
+  const closed = present(dialog);
   const anchor = place instanceof HTMLElement ? place.getBoundingClientRect() : null;
   const [x, y] = anchor ? [anchor.left, anchor.bottom + 4] : /** @type {Point} */ (place);
   dialog.style.left = `${Math.min(x, innerWidth - dialog.offsetWidth - 8)}px`;
   dialog.style.top = `${Math.min(y, innerHeight - dialog.offsetHeight - 8)}px`;
+  return closed;
+}
+
+/**
+ * @param {HTMLElement | Point} place
+ * @param {{title: string, note?: string, keys?: string, act: () => unknown}[]} choices
+ */
+export function menu(place, choices) {
+  const buttons = choices.map(({ title, note, keys }, index) => {
+    const hint = keys ? html("kbd", {}, keys) : html("small", {}, note || "");
+    return button(title, () => dialog.close(`${index}`), html("b", {}, title), hint);
+  });
+  /** @type {HTMLDialogElement} */
+  const dialog = html("dialog", { class: "menu" }, ...buttons);
+  dialog.addEventListener("keydown", (event) => {
+    const move = Number(event.key === "ArrowDown") - Number(event.key === "ArrowUp");
+    const current = buttons.findIndex((each) => each === document.activeElement);
+    if (move) buttons[(current + move + buttons.length) % buttons.length].focus();
+  });
+  popUp(dialog, place).then((index) => index && choices[+index].act());
 }
 
 /**

@@ -7,7 +7,7 @@ const KEPT_MOMENTS = 30;
 const DELAY_MS = 200;
 
 function key() {
-  return JSON.stringify(["cornu-draft-1", catalog.folder, catalog.file]);
+  return JSON.stringify(["cornu-draft-1", catalog.folder, catalog.file || catalog.recording]);
 }
 
 let hasDraftInBrowser = false;

@@ -1,12 +1,13 @@
 // The control for each type of parameter.
+import { followMethod } from "./applies.js";
 import { browse } from "./browse.js";
 import { button, html, icon } from "./elements.js";
 import { cellText } from "./format.js";
 import { member, setParameter } from "./graph.js";
 import { folderOf, seenFrom } from "./paths.js";
 import { stateOf } from "./preview.js";
-import { edit, shown, store } from "./store.js";
-import { isNumber, QUANTITIES, splitUnit } from "./units.js";
+import { edit, shown, store, wholeName } from "./store.js";
+import { isNumber, joinUnit, QUANTITIES, splitUnit } from "./units.js";
 
 /** One parameter of a node on the board. */
 export class Setting {
@@ -31,6 +32,11 @@ export class Setting {
     return (state && member(state.values, this.field.name)) || "";
   }
 
+  /** Where a path in it starts. */
+  folder() {
+    return folderOf(store.path);
+  }
+
   /** What holds while there is no text. */
   defaultValue() {
     const declared = this.field.default || "";
@@ -45,7 +51,9 @@ export class Setting {
     const kept = value === "" ? undefined : value;
     edit((flow) => {
       const node = member(flow.nodes, this.node);
-      if (node) setParameter(node, this.field.name, kept);
+      if (!node) return;
+      setParameter(node, this.field.name, kept);
+      followMethod(node, wholeName(this.node), this.field.name);
     }, gesture);
   }
 }
@@ -61,10 +69,15 @@ export function bound(element, read, write) {
   /** @type {string | null} */
   let last = null;
   element.spellcheck = false;
-  element.addEventListener("change", () => write(element.value));
   const show = () => {
     if (read() !== last) element.value = last = read();
   };
+  element.addEventListener("change", () => {
+    write(element.value);
+    // What was typed may have gone to other boxes, or have been refused.
+    last = null;
+    if (element.isConnected) show();
+  });
   return { element, show };
 }
 
@@ -133,12 +146,13 @@ function quantityBoxes(setting, { units, usual, parts }) {
   const unit = html("select", { class: "unit", "aria-label": `Unit of ${name}` }, ...options);
   unit.value = name === "wavelength" ? "nm" : usual;
   const write = () => {
-    const texts = boxes.map(({ element }) => element.value.trim());
-    const joined = texts.map((text) => (isNumber(text) ? text + unit.value : text)).join(":");
-    setting.set(joined.replace(/:+$/, ""));
+    const texts = boxes.map(({ element }) => element.value);
+    setting.set(joinUnit(texts, unit.value));
   };
   const boxes = parts.map((title, index) => {
-    const read = () => splitUnit(setting.text(), units).numbers[index] || "";
+    // The last box shows all that is left, so that nothing is saved unseen.
+    const end = index + 1 < parts.length ? index + 1 : undefined;
+    const read = () => splitUnit(setting.text(), units).numbers.slice(index, end).join(":");
     return bound(html("input", { name: index ? `${name}-${title}` : name }), read, write);
   });
   unit.addEventListener("change", write);
@@ -146,7 +160,7 @@ function quantityBoxes(setting, { units, usual, parts }) {
   const show = () => {
     const usualValue = splitUnit(setting.text() ? "" : setting.defaultValue(), units);
     const shownUnit = splitUnit(setting.text(), units).unit || usualValue.unit;
-    if (shownUnit && shownUnit !== last) unit.value = last = shownUnit;
+    if (shownUnit && (setting.text() || shownUnit !== last)) unit.value = last = shownUnit;
     boxes.forEach((box, index) => {
       const number = usualValue.numbers[index];
       const hint = parts[index] || (use === "required" ? "required" : "");
@@ -184,7 +198,7 @@ function checkBox(setting) {
 /** @param {Setting} setting */
 export function fileButton(setting) {
   const choose = async () => {
-    const folder = folderOf(store.path);
+    const folder = setting.folder();
     const path = await browse({ title: "Choose a file", verb: "Choose", folder });
     if (path) setting.set(seenFrom(folder, path));
   };

@@ -6,6 +6,7 @@ import { allNodes, copyOf, member, parseFlow, setEntry } from "./graph.js";
 import { placeNodes } from "./layout.js";
 import { folderOf, joined, nameOf, seenFrom } from "./paths.js";
 import { ask, CONFLICT, hasStatus, messageOf, NOT_FOUND } from "./server.js";
+import { setUp } from "./setup.js";
 import { announce, enter, isChanged, open, shown, store } from "./store.js";
 
 function openBlank(path = "") {
@@ -41,7 +42,7 @@ function moveFlow(flow, from, to) {
     for (const field of typeNamed(node.type).parameters) {
       const value = member(node.parameters, field.name);
       if (typeof value !== "string" || value === "-" || value === "") continue;
-      if (field.path || (field.file && /^[^\n]*[./][^\n]*$/.test(value)))
+      if (field.path || (field.file && /[./]/.test(value) && !/[\n{]/.test(value)))
         setEntry(node, "parameters", field.name, seenFrom(to, joined(from, value)));
     }
   return flow;
@@ -51,7 +52,7 @@ function moveFlow(flow, from, to) {
  * @param {string} path
  * @returns {Promise<boolean>} whether it was saved
  */
-async function saveTo(path, replace = false) {
+async function write(path, replace = false) {
   /** @param {Flow} flow */
   const moved = (flow) => moveFlow(flow, folderOf(store.path), folderOf(path));
   const text = JSON.stringify(moved(copyOf(store.flow)));
@@ -67,9 +68,22 @@ async function saveTo(path, replace = false) {
     return true;
   } catch (failure) {
     if (!hasStatus(failure, CONFLICT)) complain(failure);
-    else if (await question(`${messageOf(failure)}.`, ["Replace"])) return saveTo(path, true);
+    else if (await question(`${messageOf(failure)}.`, ["Replace"])) return write(path, true);
     return false;
   }
+}
+
+/** @type {Promise<unknown>} */
+let lastSave = Promise.resolve();
+
+/**
+ * A save waits for the one before it, whose stamp it needs.
+ * @param {string} path
+ */
+function saveTo(path) {
+  const saved = lastSave.then(() => write(path));
+  lastSave = saved;
+  return saved;
 }
 
 export async function saveAs() {
@@ -101,6 +115,11 @@ export async function chooseAndOpen() {
   const folder = folderOf(store.path);
   const path = await browse({ title: "Open a flow", verb: "Open", folder, flowsOnly: true });
   if (path && (await mayLeave())) await openFile(path).catch(complain);
+}
+
+export async function chooseRecording() {
+  const path = await browse({ title: "Open a recording", verb: "Open", folder: "" });
+  if (path && (await mayLeave())) await setUp(path).catch(complain);
 }
 
 /**

@@ -2,6 +2,7 @@
 import { camera, cards, onGrid } from "./board.js";
 import { around, follow, html, part } from "./elements.js";
 import { openInside } from "./files.js";
+import { findNode } from "./finder.js";
 import { holdsFlow } from "./graph.js";
 import { edit, select, shown, store } from "./store.js";
 import { view } from "./viewer.js";
@@ -59,12 +60,13 @@ function selectInBox(press) {
 
 /** @param {PointerEvent} press */
 function onPress(press) {
-  if (press.button > 1) return;
+  if (press.button > 1 || around(press.target, ".note textarea")) return;
   const [card, port, wire] = [".card", ".port", ".wire"].map((kind) => around(press.target, kind));
   // What is being typed must reach its node before the selection changes.
   if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
   const node = card ? `${card.dataset.node}` : "";
   if (press.button === 1) camera.pan(press);
+  else if (around(press.target, ".note")) select([]);
   else if (port) pullWire(press, { node, port: `${port.dataset.port}` }, port.matches(".out"));
   else if (card) moveCards(press, node);
   else if (wire) select([], { node: `${wire.dataset.to}`, port: `${wire.dataset.port}` });
@@ -75,7 +77,7 @@ function onPress(press) {
 /** @param {MouseEvent} event */
 function onDoubleClick(event) {
   const card = around(event.target, ".card");
-  if (!card) return;
+  if (!card) return event.target === part("board") && findNode(event);
   const name = `${card.dataset.node}`;
   if (holdsFlow(shown().nodes[name]) && !around(event.target, ".picture")) openInside(name);
   else view(name);

@@ -183,6 +183,50 @@ export function allNodes(flow) {
   ]);
 }
 
+/**
+ * These nodes and all that feed them.
+ * @param {Flow} flow
+ * @param {string[]} names
+ * @param {boolean} loops whether to go on through the value of a delay
+ */
+export function ancestorsOf(flow, names, loops = true) {
+  const found = new Set(names);
+  for (const name of found) {
+    const { type, inputs = {} } = flow.nodes[name];
+    for (const [port, source] of Object.entries(inputs)) {
+      const isDelayed = type === "delay" && port === "value";
+      const { node } = endOf(source);
+      if ((loops || !isDelayed) && member(flow.nodes, node)) found.add(node);
+    }
+  }
+  return found;
+}
+
+/**
+ * Any program may have filled the key `editor`, so only what has the form of a note counts.
+ * @param {Flow} flow
+ * @returns {Note[]}
+ */
+export function notesOf({ editor }) {
+  const notes = editor && Array.isArray(editor.notes) ? editor.notes : [];
+  return notes.filter((note) => note && typeof note.text === "string" && isPlace(note.at));
+}
+
+/**
+ * @param {Flow} flow
+ * @param {Note[]} notes
+ */
+export function setNotes(flow, notes) {
+  flow.editor = { ...flow.editor, notes };
+  if (!notes.length) delete flow.editor.notes;
+  if (!Object.keys(flow.editor).length) delete flow.editor;
+}
+
+/** @param {unknown} value */
+function isPlace(value) {
+  return Array.isArray(value) && value.length === 2 && value.every(Number.isFinite);
+}
+
 /** @param {unknown} value */
 function isRecord(value) {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -212,7 +256,7 @@ export function parseFlow(text) {
         [node.type, node.label || ""].every((each) => typeof each === "string") &&
         [node.inputs || {}, node.parameters || {}].every(isRecord) &&
         Object.values(node.inputs || {}).every((source) => typeof source === "string") &&
-        (!node.at || (node.at.length === 2 && Array.from(node.at).every(Number.isFinite)));
+        (!node.at || isPlace(node.at));
       if (!isSound) throw new Error(`${name}: its type, label, place or wires are malformed`);
       if (node.parameters) node.parameters = withUnderscores(node.parameters);
       if (node.inputs && !holdsFlow(node)) node.inputs = withUnderscores(node.inputs);

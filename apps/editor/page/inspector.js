@@ -9,7 +9,8 @@ import { openInside } from "./files.js";
 import { counted } from "./format.js";
 import { inputRows, parameterRows, row } from "./form.js";
 import { allNodes, holdsFlow, member, renameNode, renamePort } from "./graph.js";
-import { placeNodes } from "./layout.js";
+import { group } from "./grouping.js";
+import { arrange } from "./layout.js";
 import { descriptorOf } from "./ports.js";
 import { edit, flowAt, listen, select, shown, store } from "./store.js";
 import { view } from "./viewer.js";
@@ -20,6 +21,7 @@ const HINTS = [
   ["Look closer", "Double-click a picture"],
   ["Pan, zoom, fit", "Drag, wheel, F"],
   ["Select several", "Shift and drag"],
+  ["More", "Right button"],
   ["Play, step", "Space, full stop"],
 ];
 
@@ -113,13 +115,6 @@ function nodeForm(name) {
   ];
 }
 
-function arrange() {
-  edit((flow) => {
-    for (const node of Object.values(flow.nodes)) delete node.at;
-    placeNodes(flow);
-  });
-}
-
 function flowForm() {
   /** @param {Flow} flow */
   const itself = (flow) => flow;
@@ -131,7 +126,7 @@ function flowForm() {
   const hints = HINTS.flatMap(([what, how]) => [html("dt", {}, what), html("dd", {}, how)]);
   return [
     { element: heading, show: showSize },
-    fixed(html("div", { class: "actions" }, button("Arrange in columns", arrange))),
+    fixed(html("div", { class: "actions" }, button("Arrange in columns", () => edit(arrange)))),
     row("title", keyBox("input", "title", itself)),
     row("note", keyBox("textarea", "note", itself)),
     ...(store.scope.length ? [] : [row("steps", steps, "The most steps to take")]),
@@ -146,7 +141,7 @@ function form() {
   if (selection.length === 1) return nodeForm(selection[0]);
   if (!selection.length && !wire) return flowForm();
   const title = wire ? `Wire to ${wire.node}.${wire.port}` : counted(selection.length, "node");
-  const actions = wire ? [] : [button("Duplicate", duplicate)];
+  const actions = wire ? [] : [button("Group", group), button("Duplicate", duplicate)];
   return [
     fixed(html("header", {}, html("h2", {}, title))),
     fixed(html("div", { class: "actions" }, ...actions, button("Delete", removeSelection))),

@@ -3,6 +3,8 @@ import { fit } from "./board.js";
 import { duplicate, onClipboard, removeSelection } from "./clipboard.js";
 import { around } from "./elements.js";
 import { chooseAndOpen, save, saveAs } from "./files.js";
+import { group, ungroup } from "./grouping.js";
+import { addNote } from "./notes.js";
 import { search } from "./palette.js";
 import { playOrPause, stepOn } from "./preview.js";
 import { enter, redo, select, shown, store, undo } from "./store.js";
@@ -17,11 +19,17 @@ function escape() {
 /** @type {Record<string, (() => unknown) | undefined>} These work while typing too. */
 const EVERYWHERE = { "ctrl+s": save, "ctrl+shift+s": saveAs, "ctrl+o": chooseAndOpen };
 
+/** @type {Record<string, (() => unknown) | undefined>} A box keeps these for what is half typed. */
+const HISTORY = { "ctrl+z": undo, "ctrl+shift+z": redo, "ctrl+y": redo };
+
+/** @type {EventTarget | null} the box whose text has not reached the flow yet */
+let halfTyped = null;
+
 /** @type {Record<string, (() => unknown) | undefined>} */
 const ON_THE_BOARD = {
-  "ctrl+z": undo,
-  "ctrl+shift+z": redo,
-  "ctrl+y": redo,
+  "ctrl+g": group,
+  "ctrl+shift+g": ungroup,
+  n: () => isViewing() || addNote(),
   "ctrl+a": () => select(Object.keys(shown().nodes)),
   "ctrl+d": duplicate,
   delete: removeSelection,
@@ -49,7 +57,8 @@ function onKey(event) {
   if (focused && (EVERYWHERE[key] || key === "escape")) focused.blur();
   const isPressable = focused && !focused.matches("[type=range]");
   const isForControl = isTyping(event) || (isPressable && (key === "enter" || key === " "));
-  const act = EVERYWHERE[key] || (isForControl ? undefined : ON_THE_BOARD[key]);
+  const inHistory = event.target === halfTyped ? undefined : HISTORY[key];
+  const act = EVERYWHERE[key] || inHistory || (isForControl ? undefined : ON_THE_BOARD[key]);
   if (!act) return;
   event.preventDefault();
   act();
@@ -66,6 +75,8 @@ function releaseFocus(event) {
 
 export function startKeys() {
   addEventListener("keydown", onKey);
+  addEventListener("input", (event) => (halfTyped = isTyping(event) ? event.target : null));
+  for (const type of ["change", "focusout"]) addEventListener(type, () => (halfTyped = null));
   for (const type of /** @type {const} */ (["copy", "cut", "paste"]))
     document.addEventListener(type, (event) => isTyping(event) || onClipboard(event));
   // Before the button acts, or a dialog that it opens would hand the focus back.

@@ -1,7 +1,7 @@
 // Places for nodes: columns from the sources on the left to the sinks on the right.
 import { member, wiresOf } from "./graph.js";
 
-const COLUMN = 260;
+export const COLUMN = 260;
 const ROW = 280;
 
 /**
@@ -49,4 +49,13 @@ export function placeNodes(flow) {
     nodes[index].at = [column * COLUMN, top + row * ROW];
   });
   return flow;
+}
+
+/**
+ * Places all nodes anew.
+ * @param {Flow} flow
+ */
+export function arrange(flow) {
+  for (const node of Object.values(flow.nodes)) delete node.at;
+  placeNodes(flow);
 }

@@ -1,13 +1,84 @@
-// A cellular network's template: the library's list, and the weights as matrices.
+// The form of a cellular network's template: the library's list, and the weights as matrices.
 import { templates } from "./catalog.js";
+import { notify } from "./dialogs.js";
 import { button, html } from "./elements.js";
 import { bound, fileButton, Setting } from "./fields.js";
+import { member } from "./graph.js";
+import { stateOf } from "./preview.js";
+import {
+  BLANK_TEMPLATE,
+  isOwn,
+  ownText,
+  simulatedTime,
+  templateNamed,
+  templateOf,
+} from "./templates.js";
+import { isNumber } from "./units.js";
 
-/** @param {string} name */
-function templateNamed(name) {
-  return templates().find((each) =>
-    `${each.name} ${each.other_names}`.toLowerCase().split(" ").includes(name.toLowerCase() || " "),
-  );
+/** @type {Record<string, string>} the key in a template for each row of the form */
+const KEYS = {
+  feedback: "A",
+  control: "B",
+  ...Object.fromEntries(["z", "input", "initial", "boundary", "time", "dt"].map((k) => [k, k])),
+};
+const SIDES = [3, 5];
+const OWN = "{own}";
+
+/** @param {string} node */
+function templateSetting(node) {
+  return new Setting(node, { name: "template", type: "text" });
+}
+
+/**
+ * The text of a file comes from the server.
+ * @param {string} node
+ */
+function templateIn(node) {
+  const setting = templateSetting(node);
+  const isFile = !isOwn(setting.text()) && /[\n{]/.test(setting.inUse());
+  return templateOf(isFile && !templateNamed(setting.text()) ? setting.inUse() : setting.text());
+}
+
+/** A parameter of cnn.run. If the template is the node's own, what belongs to it is kept there. */
+export class TemplatePart extends Setting {
+  isInTemplate() {
+    return Boolean(member(KEYS, this.field.name)) && isOwn(templateSetting(this.node).text());
+  }
+
+  text() {
+    const value = this.isInTemplate() ? templateIn(this.node)[KEYS[this.field.name]] : undefined;
+    return super.text() || (value === undefined ? "" : `${value}`);
+  }
+
+  /**
+   * @param {Value} value
+   * @param {object} gesture
+   */
+  set(value, gesture = {}) {
+    if (!this.isInTemplate()) return super.set(value, gesture);
+    const key = KEYS[this.field.name];
+    const none = key === "A" || key === "B" ? 0 : undefined;
+    const kept = value === "" || value === "auto" ? none : value;
+    templateSetting(this.node).set(ownText({ ...templateIn(this.node), [key]: kept }), gesture);
+    super.set("", gesture);
+  }
+}
+
+/**
+ * The node's template as it stands, with what was typed over it, as the text of an own one.
+ * @param {string} node
+ */
+function ownCopy(node) {
+  const template = templateIn(node);
+  for (const [name, key] of Object.entries(KEYS)) {
+    const setting = new Setting(node, { name, type: "text" });
+    const typed = setting.text().replace(/^auto$/, "");
+    // Only the server reads these from a file of another format.
+    const used = ["z", "boundary"].includes(key) && !(key in template) ? setting.inUse() : "";
+    template[key] = typed || used.replace(/^auto$/, "") || template[key];
+    if (typed && key === "B") template.input = "image";
+  }
+  return template.A === undefined && template.B === undefined ? BLANK_TEMPLATE : ownText(template);
 }
 
 /**
@@ -15,29 +86,39 @@ function templateNamed(name) {
  * @returns {Control}
  */
 export function templateList(setting) {
-  const own = new Option();
+  const other = new Option();
   const listed = templates()
     .sort((a, b) => a.name.localeCompare(b.name))
     .map(({ name, description }) => html("option", { value: name, title: description }, name));
-  const list = html("select", { name: setting.field.name }, own, ...listed);
+  const options = [other, new Option("Own template", OWN), ...listed];
+  const list = html("select", { name: setting.field.name }, ...options);
   const description = html("small");
+  const time = html("small", { class: "simulated" });
   list.addEventListener("change", () => {
+    const [gesture, text] = [{}, list.value === OWN ? ownCopy(setting.node) : list.value];
     // Weights that were changed for one template make no sense for the next.
-    const [gesture, name] = [{}, list.value];
-    for (const weights of ["feedback", "control", "z"])
-      new Setting(setting.node, { name: weights, type: "text" }).set("", gesture);
-    setting.set(name, gesture);
+    for (const name of isOwn(text) ? Object.keys(KEYS) : ["feedback", "control", "z"])
+      new Setting(setting.node, { name, type: "text" }).set("", gesture);
+    setting.set(text, gesture);
   });
   const show = () => {
-    const known = templateNamed(setting.text());
-    own.hidden = Boolean(known);
-    own.value = known ? "" : setting.text();
-    own.text = own.value || "Choose a template";
-    list.value = known ? known.name : own.value;
+    const [known, own] = [templateNamed(setting.text()), isOwn(setting.text())];
+    other.hidden = Boolean(known) || own;
+    other.value = other.hidden ? "" : setting.text();
+    other.text = other.value || "Choose a template";
+    list.value = known ? known.name : own ? OWN : other.value;
     description.textContent = known ? known.description : "";
+    time.textContent = simulatedTime(stateOf(setting.node)).full;
   };
   const choice = html("div", { class: "pair" }, list, fileButton(setting));
-  return { element: html("div", {}, choice, description), show };
+  return { element: html("div", {}, choice, description, time), show };
+}
+
+/** @param {string} text */
+function weightsIn(text) {
+  /** @type {string[]} */
+  const weights = text.match(/[^\s,;[\]]+/g) || [];
+  return { weights, isSquare: [1, ...SIDES].includes(Math.sqrt(weights.length)) };
 }
 
 /**
@@ -57,16 +138,21 @@ function resized(weights, side) {
 }
 
 /**
- * Nine or 25 weights; blanks where they are in a file, which only the server reads.
+ * A square of weights; blanks where they are not known.
  * @param {Setting} setting
  */
 function weightsOf(setting) {
-  const name = new Setting(setting.node, { name: "template", type: "text" }).text();
-  const known = templateNamed(name);
-  const own = setting.text() === "auto" ? "" : setting.text();
-  const weights = (own || (known ? known[setting.field.name] : "")).match(/[^\s,;[\]]+/g) || [];
-  if (![1, 9, 25].includes(weights.length)) return new Array(9).fill("");
-  return resized(weights, weights.length === 25 ? 5 : 3);
+  const template = templateIn(setting.node);
+  const isKnown = "A" in template || "B" in template;
+  const listed = isKnown ? `${template[KEYS[setting.field.name]] || 0}` : "";
+  const { weights, isSquare } = weightsIn(setting.text().replace(/^auto$/, "") || listed);
+  if (!isSquare) return new Array(9).fill("");
+  return resized(weights, Math.max(Math.sqrt(weights.length), 3));
+}
+
+/** @param {string[]} weights */
+function nextSide(weights) {
+  return SIDES[(SIDES.indexOf(Math.sqrt(weights.length)) + 1) % SIDES.length];
 }
 
 /**
@@ -83,7 +169,7 @@ export function matrixEditor(setting) {
   };
   const resize = button("Change the size", () => {
     const weights = weightsOf(setting);
-    write(resized(weights, weights.length === 9 ? 5 : 3));
+    write(resized(weights, nextSide(weights)));
   });
   /** @param {number} index */
   const cellAt = (index) =>
@@ -92,7 +178,11 @@ export function matrixEditor(setting) {
       () => weightsOf(setting)[index],
       (typed) => {
         const weight = typed.trim().replace(",", ".");
-        write(weightsOf(setting).map((old, i) => (i === index ? weight : old)));
+        const pasted = weightsIn(typed);
+        if (!weight || isNumber(weight))
+          write(weightsOf(setting).map((old, i) => (i === index ? weight : old)));
+        else if (pasted.isSquare && pasted.weights.every(isNumber)) write(pasted.weights);
+        else notify("Type one weight, or paste a whole matrix.", "warning");
       },
     );
   /** @type {ReturnType<typeof cellAt>[]} */
@@ -103,7 +193,7 @@ export function matrixEditor(setting) {
       cells = weights.map((_, index) => cellAt(index));
       grid.style.setProperty("--side", `${Math.sqrt(weights.length)}`);
       grid.replaceChildren(...cells.map((cell) => cell.element));
-      resize.textContent = weights.length === 9 ? "5×5" : "3×3";
+      resize.textContent = `${nextSide(weights)}×${nextSide(weights)}`;
     }
     const largest = Math.max(...weights.map((weight) => Math.abs(+weight) || 0));
     cells.forEach(({ element, show: showCell }, index) => {

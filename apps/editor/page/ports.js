@@ -1,6 +1,7 @@
 // The ports that a node on the board shows, and which of them fit together.
+import { applies } from "./applies.js";
 import { typeNamed } from "./catalog.js";
-import { endOf, member, sourceOf, wiresOf } from "./graph.js";
+import { endOf, holdsFlow, member, sourceOf, wiresOf } from "./graph.js";
 import { resultOf, stateOf } from "./preview.js";
 import { shown } from "./store.js";
 
@@ -27,13 +28,34 @@ function withStrays(ports, wired) {
 
 /** @param {string} name */
 export function inputsOf(name) {
-  const { type, inputs: wires } = shown().nodes[name];
+  const node = shown().nodes[name];
+  const { type, inputs: wires } = node;
   const { inputs, parameters } = descriptorOf(name);
   const fed = parameters
     .filter((each) => !inputs.some((port) => port.name === each.name))
     .filter((each) => member(wires, each.name) || OFTEN_WIRED.test(`${type}.${each.name}`))
     .map((each) => ({ ...each, type: "scalar" }));
-  return withStrays([...inputs, ...fed], Object.keys(wires || {}));
+  const used = inputs.filter((port) => member(wires, port.name) || applies(node, port));
+  return withStrays([...used, ...fed], Object.keys(wires || {}));
+}
+
+/** @param {End} input */
+export function typeOfInput(input) {
+  const port = inputsOf(input.node).find((each) => each.name === input.port);
+  return port ? port.type : "scalar";
+}
+
+/**
+ * The ports that a new node of this type has.
+ * @param {string} type
+ * @returns {{inputs: Field[], outputs: Field[]}}
+ */
+export function portsOfType(type) {
+  const { inputs, outputs, parameters } = typeNamed(type);
+  if (holdsFlow({ type }))
+    return { inputs: [{ name: "image", type: "any" }], outputs: [{ name: "result", type: "any" }] };
+  const fed = parameters.filter((each) => OFTEN_WIRED.test(`${type}.${each.name}`));
+  return { inputs: [...inputs, ...fed.map((each) => ({ ...each, type: "scalar" }))], outputs };
 }
 
 /**
@@ -42,8 +64,11 @@ export function inputsOf(name) {
  */
 export function outputsOf(name, wires = wiresOf(shown())) {
   const named = wires.filter(({ from }) => from.node === name && from.port);
+  /** @param {Field} port */
+  const isShown = (port) =>
+    applies(shown().nodes[name], port) || named.some(({ from }) => from.port === port.name);
   return withStrays(
-    descriptorOf(name).outputs,
+    descriptorOf(name).outputs.filter(isShown),
     named.map(({ from }) => from.port),
   );
 }

@@ -33,7 +33,9 @@ function essence() {
   for (const node of allNodes(flow)) {
     delete node.at;
     delete node.label;
+    if (node.flow) delete node.flow.editor;
   }
+  delete flow.editor;
   return JSON.stringify(flow);
 }
 

@@ -2,9 +2,10 @@
 import { catalog } from "./catalog.js";
 import { complain, menu, notify } from "./dialogs.js";
 import { button, html, icon, part } from "./elements.js";
-import { chooseAndOpen, examples, newFlow, save, saveAs } from "./files.js";
+import { chooseAndOpen, chooseRecording, examples, newFlow, save, saveAs } from "./files.js";
 import { cellText, counted } from "./format.js";
 import { allNodes, member } from "./graph.js";
+import { leaveToReplace, noteWritten } from "./overwrite.js";
 import { nameOf } from "./paths.js";
 import { interrupt, preview, restart } from "./preview.js";
 import { ask, freshNumber } from "./server.js";
@@ -31,8 +32,21 @@ function report({ done, rate, skipped, ended, warnings }) {
 }
 
 /** @param {HTMLButtonElement} pressed */
-function runOrStop(pressed) {
+async function runOrStop(pressed) {
   if (task) return ask("stop", { task }).catch(complain);
+  const flow = { path: store.path, text: JSON.stringify(store.flow) };
+  pressed.disabled = true;
+  const replace = await leaveToReplace(flow).catch(complain);
+  pressed.disabled = false;
+  if (replace) startRun(pressed, flow, replace);
+}
+
+/**
+ * @param {HTMLButtonElement} pressed
+ * @param {{path: string, text: string}} flow
+ * @param {Record<string, number>} replace
+ */
+function startRun(pressed, flow, replace) {
   task = freshNumber();
   const face = [...pressed.childNodes];
   const label = html("span", {}, "Stop");
@@ -43,7 +57,7 @@ function runOrStop(pressed) {
   }, POLL_MS);
   preview.isPlaying = false;
   interrupt();
-  const request = { task, path: store.path, text: JSON.stringify(store.flow) };
+  const request = { task, ...flow, replace };
   const finish = () => {
     clearInterval(poll);
     pressed.replaceChildren(...face);
@@ -51,7 +65,10 @@ function runOrStop(pressed) {
     // The run has closed the preview, to have its memory and its camera.
     restart(preview.step);
   };
-  ask("run", request).then(report, complain).finally(finish);
+  ask("run", request)
+    .then((outcome) => noteWritten(flow, replace).then(() => report(outcome)))
+    .catch(complain)
+    .finally(finish);
 }
 
 export function startToolbar() {
@@ -64,6 +81,7 @@ export function startToolbar() {
     html("h1", { title: catalog.version }, html("img", { src: "logo.svg", alt: "" }), "Cornu"),
     button("New", newFlow),
     button("Open (Ctrl+O)", chooseAndOpen, "Open"),
+    button("Build a flow for a recording", chooseRecording, "Recording"),
     button("Save (Ctrl+S)", save, "Save"),
     button("Save as", saveAs),
     button("Examples", (pressed) => menu(pressed, examples()), "Examples", icon("down")),

@@ -20,17 +20,21 @@
  * @property {string} [note]
  * @property {number} [steps]
  * @property {Record<string, FlowNode>} nodes
+ * @property {{notes?: unknown}} [editor]
  */
+
+/** @typedef {{at: Point, text: string}} Note */
 
 /**
  * A port or a parameter, with the keys of cornu_field_get.
  * @typedef {{name: string, type: string, help?: string, use?: string, default?: string,
- *   minimum?: string, maximum?: string, choices?: string, path?: string, file?: string}} Field
+ *   minimum?: string, maximum?: string, choices?: string, path?: string, file?: string,
+ *   applies?: string}} Field
  */
 
 /**
  * @typedef {{name: string, summary: string, help: string | null, inputs: Field[],
- *   outputs: Field[], parameters: Field[]}} Descriptor
+ *   outputs: Field[], parameters: Field[], reach?: string, origin?: string | null}} Descriptor
  */
 
 /**

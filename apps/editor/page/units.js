@@ -19,19 +19,42 @@ export function isNumber(text) {
 }
 
 /**
- * The numbers of a value or range, all in its first unit. What has no such form stays as it is.
+ * The numbers of a value or range, all in its first unit. A bare number takes the next unit, and
+ * what has no such form stays as it is.
  * @param {string} text
  * @param {Units} units
  */
 export function splitUnit(text, units) {
-  let unit = "";
-  const numbers = text.split(":").map((piece) => {
-    const [, number = "", own = ""] = /^(.*?)\s*([a-z]*)$/i.exec(piece.replace(/[µμ]/, "u")) || [];
-    if (!isNumber(number) || !Object.keys(units).includes(own)) return piece;
-    unit = unit || own;
-    return own === unit ? number : `${+((+number * units[own]) / units[unit]).toPrecision(15)}`;
+  const pieces = text.split(":").map((piece) => {
+    const plain = piece.trim().replace(/[µμ]/, "u");
+    const [, number = "", own = ""] = /^(.*?)\s*([a-z]*)$/i.exec(plain) || [];
+    return { piece, number, own, isKnown: isNumber(number) && Object.keys(units).includes(own) };
+  });
+  const { own: unit = "" } = pieces.find((each) => each.isKnown) || {};
+  const numbers = pieces.map(({ piece, number }, index) => {
+    const next = pieces.slice(index).find((each) => each.own);
+    if (!isNumber(number) || !next || !next.isKnown) return piece;
+    const size = (+number * units[next.own]) / units[unit];
+    return next.own === unit ? number : `${+size.toPrecision(15)}`;
   });
   return { numbers, unit };
+}
+
+/**
+ * The value that a row of boxes stands for. A range in one of them is the whole value.
+ * @param {string[]} texts
+ * @param {string} unit for numbers that have none
+ */
+export function joinUnit(texts, unit) {
+  const range = texts.find((text) => text.includes(":"));
+  const pieces = (range ? range.split(":") : texts).map((piece) => piece.trim());
+  /** @param {string} piece */
+  const isBare = (piece) => isNumber(piece.replace(",", "."));
+  /** @type {(piece: string, index: number) => boolean} */
+  const needsUnit = (piece, index) =>
+    isBare(piece) && (!range || pieces.slice(index).every((each) => !each || isBare(each)));
+  const whole = pieces.map((piece, index) => (needsUnit(piece, index) ? piece + unit : piece));
+  return whole.join(":").replace(/:+$/, "");
 }
 
 /** @param {string} length */

@@ -1,18 +1,14 @@
 // Pulling a wire from one port to another.
+import { applies } from "./applies.js";
 import { camera, cards } from "./board.js";
 import { curve } from "./curves.js";
 import { menu, notify } from "./dialogs.js";
 import { around, follow, part, svg } from "./elements.js";
+import { findNode } from "./finder.js";
 import { spoken } from "./format.js";
 import { setWire } from "./graph.js";
-import { cargoOf, descriptorOf, feederOf, fits, inputsOf, shortSource } from "./ports.js";
-import { edit } from "./store.js";
-
-/** @param {End} input */
-function typeOfInput(input) {
-  const port = inputsOf(input.node).find((each) => each.name === input.port);
-  return port ? port.type : "scalar";
-}
+import { cargoOf, descriptorOf, feederOf, fits, shortSource, typeOfInput } from "./ports.js";
+import { edit, shown } from "./store.js";
 
 /**
  * @param {End} output
@@ -36,7 +32,9 @@ function connectToCard(output, node, drop, gesture) {
   const cargo = cargoOf(output);
   const { inputs, parameters } = descriptorOf(node);
   const fitting = inputs.filter((port) => fits(cargo, port.type));
-  const choices = [...fitting, ...(cargo === "scalar" ? parameters : [])].map((field) => ({
+  const fields = [...fitting, ...(cargo === "scalar" ? parameters : [])];
+  const used = fields.filter((field) => applies(shown().nodes[node], field));
+  const choices = used.map((field) => ({
     title: spoken(field.name),
     port: field.name,
     act: () => connect(output, { node, port: field.name }, gesture),
@@ -67,7 +65,8 @@ function dropWire(held, isOutput, drop, gesture) {
 }
 
 /**
- * Pulling at an input that has a wire takes that wire off.
+ * Pulling at an input that has a wire takes that wire off. A new wire that is dropped on the bare
+ * board asks for a node to end at.
  * @param {PointerEvent} press
  * @param {End} pressed
  * @param {boolean} isPressedOutput
@@ -95,6 +94,10 @@ export function pullWire(press, pressed, isPressedOutput) {
   follow(press, stretch, (event, hasMoved) => {
     loose.remove();
     delete part("board").dataset.seeks;
-    if (hasMoved && cards.has(held.node)) dropWire(held, isOutput, event, press);
+    if (!hasMoved || !cards.has(held.node) || event.type !== "pointerup") return;
+    const target = document.elementFromPoint(event.clientX, event.clientY);
+    if (around(target, ".card")) dropWire(held, isOutput, event, press);
+    else if (around(target, "#board") && !feeder)
+      findNode(event, isOutput ? { from: held } : { to: held });
   });
 }

@@ -28,6 +28,11 @@ void cn_listing_close(cn_listing *listing)
         closedir((DIR *)listing);
 }
 
+bool cn_folder_enter(const char *path)
+{
+    return chdir(path) == 0;
+}
+
 bool cn_folder_create(const char *path, bool is_private)
 {
     return mkdir(path, is_private ? 0700 : 0777) == 0;

@@ -47,6 +47,11 @@ void cn_listing_close(cn_listing *listing)
 }
 
 /* Who may use it comes from the folder above. */
+bool cn_folder_enter(const char *path)
+{
+    return cn_succeeded(SetCurrentDirectoryW(cn_wide_path(path).text));
+}
+
 bool cn_folder_create(const char *path, bool is_private)
 {
     (void)is_private;

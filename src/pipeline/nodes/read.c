@@ -5,6 +5,7 @@
 #include "io/numbered.h"
 #include "io/table_pieces.h"
 #include "pipeline/nodes/background.h"
+#include "pipeline/references.h"
 
 #include <string.h>
 
@@ -84,10 +85,12 @@ static cn_read_purpose purpose_of(const cn_node *node)
 static cornu_status find_frames(cn_node *node, cn_sequence *sequence)
 {
     const cn_binding *binding = node->binding;
-    if (!binding)
-        return cn_place_expand(&node->flow->bounds, cn_node_value(node, "path")->text,
+    if (!binding) {
+        CN_TRY(cn_place_expand(&node->flow->bounds, cn_node_value(node, "path")->text,
                                node->folder_length, sequence->options.raw != NULL, &sequence->paths,
-                               node->error);
+                               node->error));
+        return cn_node_drop_references(node, &sequence->paths);
+    }
     for (size_t i = 0; i < binding->paths.count; i++)
         CN_TRY(cn_paths_add(&sequence->paths, binding->paths.names[i], node->error));
     const char *chosen = cn_read_options_chosen(&sequence->options);
@@ -175,11 +178,24 @@ static cornu_status check_median(cn_node *node)
     return CORNU_OK;
 }
 
-/* The recording's own damaged frames are named when their turn comes; a command's file has none. */
+static bool is_also_read_as_frames(const cn_node *node)
+{
+    for (const cn_node *other = NULL; (other = cn_graph_next(node->flow->graph, other));)
+        for (size_t i = 0; other->kind == &cn_read_node && i < other->files_read.count; i++)
+            if (cn_path_same(other->files_read.names[i], node->files_read.names[0]))
+                return true;
+    return false;
+}
+
+/* The recording's own damaged frames are named when their turn comes; a command's file has none.
+ * One or two frames serve too, unless they would be divided by themselves. */
 static cornu_status give_median(cn_node *node, const cn_pass *pass)
 {
     (void)pass;
-    return cn_give_median(node, node->state, node->binding != NULL);
+    cn_feed *feed = node->state;
+    return cn_give_median(node, feed,
+                          node->binding || (feed->sequence.frames < CN_MEDIAN_FEWEST &&
+                                            !is_also_read_as_frames(node)));
 }
 
 static void rewind_reader(cn_node *node)
