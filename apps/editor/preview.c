@@ -52,7 +52,7 @@ static json_t *output_json(const subject *self, const char *name)
     if (cornu_flow_image(self->shown->flow, name, &image) == CORNU_OK && image)
         output = image_json(self->context, image, !self->is_aside);
     else if (cornu_flow_table(self->shown->flow, name, &table) == CORNU_OK && table)
-        output = table_json(table, 0, ROWS_ON_A_NODE);
+        output = table_json(table, ROWS_ON_A_NODE);
     else if ((value = cornu_flow_value(self->shown->flow, name)))
         output = json_pack("{ssso}", "type", "scalar", "text", text_json(value));
     cornu_array_release(image);
@@ -143,6 +143,9 @@ static cornu_status load(const subject *self, const json_t *request)
     for (size_t i = 0; status == CORNU_OK && i < sizeof lists / sizeof *lists; i++)
         status = cornu_flow_set(self->shown->flow, lists[i],
                                 *text_in(request, lists[i]) ? text_in(request, lists[i]) : NULL);
+    if (status == CORNU_OK)
+        status =
+            cornu_flow_set(self->shown->flow, "only_watched", self->is_aside ? "true" : "false");
     if (status == CORNU_OK)
         status = cornu_flow_load(self->shown->flow, text_in(request, "text"));
     if (status == CORNU_OK) {

@@ -1,7 +1,8 @@
 /* The flow as it is being edited. It writes nothing. The caller holds the editor's lock.
  *
  * Each request names its `page`, a number that the page draws for every flow it opens. Only the
- * page that came last has results. With `aside`, a request means a second preview. */
+ * page that came last has results. With `aside`, a request means a second preview, which
+ * runs only what is watched. */
 #ifndef EDITOR_PREVIEW_H
 #define EDITOR_PREVIEW_H
 

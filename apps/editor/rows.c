@@ -20,12 +20,12 @@ static json_t *cell_json(const cornu_table *table, size_t column, size_t row)
     }
 }
 
-json_t *table_json(const cornu_table *table, size_t first, size_t most)
+json_t *table_json(const cornu_table *table, size_t most)
 {
     json_t *columns = json_array(), *rows = json_array();
     for (size_t column = 0; column < cornu_table_columns(table); column++)
         json_array_append_new(columns, text_json(cornu_table_column_name(table, column)));
-    for (size_t row = first; row < cornu_table_rows(table) && row - first < most; row++) {
+    for (size_t row = 0; row < cornu_table_rows(table) && row < most; row++) {
         json_t *cells = json_array();
         for (size_t column = 0; column < cornu_table_columns(table); column++)
             json_array_append_new(cells, cell_json(table, column, row));

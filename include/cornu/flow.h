@@ -36,6 +36,7 @@ CORNU_API void cornu_flow_release(cornu_flow *flow);
  *   watch    of a preview: outputs to make though they have no wire, as NODE.OUTPUT with spaces
  *            between them
  *   spare    the same, but only for a cache, and only when their nodes compute anyway
+ *   only_watched  true: only the nodes that lead to a watched output run
  *   NODE.PARAMETER  replaces the flow's value or wire. A path is relative to the current folder */
 CORNU_API cornu_status cornu_flow_set(cornu_flow *flow, const char *name, const char *value);
 
@@ -86,6 +87,12 @@ CORNU_API double cornu_flow_get(const cornu_flow *flow, const char *name);
  *   time_ms  of its latest run. Outside previews, a GPU's work may count to a later node
  *   computed how many of its runs were not served by a cache */
 CORNU_API cornu_status cornu_flow_nodes(cornu_flow *flow, cornu_table **nodes);
+
+/* A row for each existing file that the flow would replace, so that a program can ask first. Use
+ * it after a load that is no preview, even one that failed. The caller releases the table. Columns:
+ *   path  as a node names it, with the flow's folder
+ *   file  the same, or one file of that numbered series */
+CORNU_API cornu_status cornu_flow_replaced(cornu_flow *flow, cornu_table **files);
 
 /* The node's descriptor, which for a subflow has that subflow's ports; NULL if there is none. Valid
  * until the next load. */

@@ -18,6 +18,7 @@ static const cornu_field option_fields[] = {{.name = "folder", .type = CN_TEXT},
                                             {.name = "steps", .type = CN_INTEGER, .minimum = "1"},
                                             {.name = "watch", .type = CN_TEXT},
                                             {.name = "spare", .type = CN_TEXT},
+                                            {.name = "only_watched", .type = CN_FLAG},
                                             {0}};
 
 cornu_status cornu_flow_create(cornu_context *context, cornu_flow **flow)
@@ -241,6 +242,8 @@ cornu_status cn_flow_load(cornu_flow *flow, json_t *document, const char *file)
     else
         flow->done = 0;
     unload(&before);
+    const bool is_narrowed = flow->is_preview && option(flow, "only_watched").number != 0;
+    cn_graph_keep_to(flow->graph, is_narrowed ? option(flow, "watch").text : NULL);
     flow->has_ended = false;
     start_over(flow);
     cn_flow_catch_warnings(flow);

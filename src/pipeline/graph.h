@@ -36,6 +36,9 @@ cornu_status cn_graph_wire(cn_graph *graph, cn_error *error);
 /* Has operations make the outputs in these lists, which may be NULL: see cornu_flow_set. */
 void cn_graph_watch(cn_graph *graph, const char *watched, const char *spare);
 
+/* Leaves all nodes idle that no watched output needs; without a list, none. */
+void cn_graph_keep_to(cn_graph *graph, const char *watched);
+
 /* Trades each node that no change can reach for its old self, with its results. */
 void cn_graph_reuse(cn_graph *graph, cn_graph *old);
 

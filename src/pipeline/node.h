@@ -152,6 +152,7 @@ struct cn_node {
     /* The schedule's: the time after which all its results are needed, and whether it may jump. */
     size_t needed_from;
     bool goes_stepwise;
+    bool is_idle; /* nothing that is watched needs it, and only that is asked for */
 
     cornu_status fault;
     bool is_faulty_as_built, is_kept;

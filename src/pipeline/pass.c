@@ -34,7 +34,7 @@ static bool is_disabled(const cn_node *node)
 
 static bool is_due(const cn_node *node, size_t time, cn_scope scope)
 {
-    return node->time < time &&
+    return node->time < time && !node->is_idle &&
            (scope == CN_NEEDED_NODES ? node->needed_from < time
                                      : scope == CN_ALL_NODES || scope == node->zone);
 }

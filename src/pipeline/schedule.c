@@ -66,7 +66,8 @@ static size_t plan(const cn_graph *graph, const cn_pass *goal)
             graph->nodes[graph->nodes[i]->wires[0].node]->goes_stepwise = true;
     for (int i = 0; i < graph->count; i++) {
         cn_node *node = graph->nodes[i];
-        if (node->has_state && !node->is_faulty_as_built && node->time < goal->time)
+        if (node->has_state && !node->is_faulty_as_built && !node->is_idle &&
+            node->time < goal->time)
             require(node, node->time, goal);
     }
     size_t next = 0;
@@ -74,7 +75,7 @@ static size_t plan(const cn_graph *graph, const cn_pass *goal)
         const cn_node *node = graph->nodes[i];
         const bool goes_stepwise = node->goes_stepwise && node->needed_from != NOT_NEEDED;
         const size_t own = goes_stepwise ? node->time + 1 : goal->time;
-        if (node->time < goal->time && (next == 0 || own < next))
+        if (node->time < goal->time && !node->is_idle && (next == 0 || own < next))
             next = own;
     }
     return next;

@@ -1,4 +1,4 @@
-/* A preview's options `watch` and `spare`: outputs that are made though they have no wire. */
+/* A preview's options `watch`, `spare` and `only_watched`: which outputs are made. */
 #include "pipeline/graph.h"
 
 #include <string.h>
@@ -36,4 +36,26 @@ void cn_graph_watch(cn_graph *graph, const char *watched, const char *spare)
                 !*wanted && is_listed(spare, node, output) && surely_applies(node, output);
             *wanted |= node->outputs[port].is_spare;
         }
+}
+
+static void wake(cn_node *node)
+{
+    while (node->graph->owner)
+        node = node->graph->owner;
+    if (!node->is_idle)
+        return;
+    node->is_idle = false;
+    for (int i = 0; i < node->wire_count; i++)
+        if (node->wires[i].node >= 0)
+            wake(node->graph->nodes[node->wires[i].node]);
+}
+
+void cn_graph_keep_to(cn_graph *graph, const char *watched)
+{
+    for (int i = 0; i < graph->count; i++)
+        graph->nodes[i]->is_idle = watched != NULL;
+    for (cn_node *node = NULL; (node = cn_graph_next(graph, node));)
+        for (int port = 0; port < node->output_count; port++)
+            if (is_listed(watched, node, &node->descriptor->outputs[port]))
+                wake(node);
 }

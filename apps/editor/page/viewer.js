@@ -8,7 +8,7 @@ import { cellText, sizeText, spoken } from "./format.js";
 import { member, sourceOf } from "./graph.js";
 import { backdropsOf, hasPositions, lineOf, spotsOf } from "./particles.js";
 import { fetchPlane } from "./planes.js";
-import { descriptorOf } from "./ports.js";
+import { outputsOf } from "./ports.js";
 import { afterEachUpdate, goTo, pageNumber, preview, resultOf, stateOf, watch } from "./preview.js";
 import { messageOf } from "./server.js";
 import { Stage } from "./stage.js";
@@ -209,7 +209,7 @@ function refresh() {
  * @param {string} [port] by default the first, or of a plot its rows, where they can be selected
  */
 export function view(node, port) {
-  const names = descriptorOf(node).outputs.map((output) => output.name);
+  const names = outputsOf(node).map((output) => output.name);
   if (!names.length) return;
   subject = { node, port: port || (shown().nodes[node].type === "plot" ? "rows" : names[0]) };
   const buttons = names.map((name) => button(spoken(name), () => view(node, name)));
