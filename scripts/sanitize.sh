@@ -20,4 +20,5 @@ ctest --test-dir "$build" --output-on-failure --no-tests=error -j "$(nproc)"
 /usr/bin/python3 -m pytest tests/test_command_line.py tests/test_stream.py tests/test_resume.py \
     tests/test_cameras.py tests/test_axes.py tests/test_hdf5.py tests/test_damaged_files.py \
     tests/test_tables.py tests/test_crops.py tests/test_flow_nodes.py tests/test_flow_errors.py \
-    tests/test_engine.py tests/test_editor_server.py tests/test_fit_masks.py
+    tests/test_engine.py tests/test_editor_server.py tests/test_cache.py \
+    tests/test_table_nodes.py tests/test_fit_masks.py

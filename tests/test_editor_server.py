@@ -170,6 +170,33 @@ def test_an_edit_runs_only_what_it_reaches(editor):
     editor.ask("plane", 409, page=2, output="frames.image")
 
 
+def test_tables_windows_and_the_second_preview_are_guarded(editor, folder):
+    (folder / "in.csv").write_text("n,x,name\n1,,é\n2,0.5,b\n")
+    text = flow_text(frames=node("read", path="in.npy"), rows=node("read_table", path="in.csv"))
+    before, aside = contents(folder), {"aside": True, "watch": "rows.table frames.image"}
+    editor.ask("columns", 409, page=1, output="rows", aside=True)
+    editor.preview(text, **aside)
+    table = editor.ask("columns", page=1, output="rows", aside=True)
+    cells = np.frombuffer(table)
+    assert json.loads(table[8 : 8 + int(cells[0])])["columns"][2]["texts"] == ["é", "b"]
+    assert np.array_equal(cells[-4:], [1, 2, np.nan, 0.5], equal_nan=True)
+    editor.ask("columns", 409, page=1, output="rows")
+    for output in ("frames", "../lab2/in.npy", ""):
+        editor.ask("columns", 404, page=1, output=output, aside=True)
+    for window in ({"left": 8}, {"top": 1, "height": 6}, {"left": 1, "width": 2**63 - 1}):
+        editor.ask("plane", 400, page=1, output="frames", aside=True, window=window)
+    body = json.dumps({"page": 1, "output": "rows", "aside": True})
+    assert editor.request("POST", "/columns", body).status == 403
+    for header in ({"Host": "other.test"}, {"Origin": "http://other.test"}):
+        assert editor.request("POST", editor.base + "columns", body, **header).status == 403
+    assert editor.request("POST", editor.base + "columns", Content_Length=str(5 << 20)).status == 413
+    editor.ask("preview", 403, path="door/flow.json", text=text, **aside)
+    beyond = flow_text(frames=node("read", path="door/in.npy"))
+    assert "outside" in editor.preview(beyond, **aside)["frames"]["error"]
+    editor.preview(COPY, step=9, **aside)
+    assert contents(folder) == before
+
+
 def test_results_reach_the_page_from_every_device(cornu, folder, device):
     cornu("filter", "sobel", folder / "in.npy", "--device", device, "-o", folder / "direct.npy")
     edges = node("filter.sobel", {"image": "frames"})
