@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -110,7 +111,7 @@ def test_the_page_reaches_no_file_outside(editor, folder):
     before = contents(outside)
     paths = ["../lab2/flow.json", "sub/../../lab2/new.json", f"{outside}/flow.json"]
     for path in [*paths, "door/flow.json", "door/no/new.json", "link.json", "loose.json"]:
-        for route in ("list", "read", "save", "preview", "run"):
+        for route in ("list", "read", "save", "preview", "run", "probe", "replaced"):
             answer = editor.ask(route, 403, path=path, text=COPY, replace=True)
             assert "outside" in answer["error"]
     assert sorted(editor.ask("list", path="sub/..")["files"]) == ["edge.tem", "flow.json", "in.npy"]
@@ -134,9 +135,11 @@ def test_a_flow_reaches_no_file_outside(editor, folder):
         text = flow_text(frames=frames, culprit=culprit)
         assert "outside" in editor.preview(text)["culprit"]["error"]
         assert "outside" in editor.ask("run", 400, text=text)["error"]
+        assert "outside" in editor.ask("probe", 400, text=text, output="culprit")["error"]
     for path in ("../lab2/out.npy", "door/out.npy", "door/%d.png", "sub/link.npy"):
         text = flow_text(frames=frames, out=node("write", {"data": "frames"}, path=path))
         assert "outside" in editor.ask("run", 400, text=text)["error"]
+        assert editor.ask("replaced", text=text)["files"] == {}
     assert contents(outside) == before
 
 
@@ -191,6 +194,92 @@ def test_a_save_replaces_the_file_whole_and_never_unasked(editor, folder):
     assert (target.stat().st_mode & 0o777, set(folder.iterdir())) == (0o640, names)
     assert "changed" in editor.ask("save", 409, path="flow.json", text=COPY, stamp=stamp)["error"]
     assert ".json" in editor.ask("save", 400, path="in.npy", text=COPY, replace=True)["error"]
+
+
+@pytest.mark.parametrize("route", ["probe", "replaced"])
+def test_routes_that_only_look_are_guarded_and_write_nothing(editor, folder, route):
+    before, body = contents(folder), json.dumps({"text": COPY, "output": "frames", "samples": 9**9})
+    assert editor.request("POST", editor.base + route, body).status == 200
+    assert editor.request("POST", "/" + route, body).status == 403
+    for header in ({"Host": "other.test"}, {"Origin": "http://other.test"}):
+        assert editor.request("POST", editor.base + route, body, **header).status == 403
+    assert editor.request("POST", editor.base + route, Content_Length=str(5 << 20)).status == 413
+    assert editor.request("POST", editor.base + route, "{").status == 400
+    assert contents(folder) == before
+
+
+@pytest.mark.parametrize("name", ["flow.json", "new.json"])
+def test_of_saves_at_one_moment_one_succeeds(editor, folder, name):
+    def save(server, title):
+        text = json.dumps({"cornu_flow": 1, "title": title, "nodes": {}})
+        body = json.dumps({"path": name, "text": text, "stamp": stamp})
+        start.wait()
+        return server.request("POST", server.base + "save", body).status
+
+    names, start = {*folder.iterdir(), folder / name}, threading.Barrier(4)
+    with Editor(folder) as other, ThreadPoolExecutor(4) as pool:
+        for _ in range(20):
+            (folder / "new.json").unlink(missing_ok=True)
+            stamp = editor.ask("read", path=name)["stamp"] if name == "flow.json" else ""
+            statuses = list(pool.map(save, [editor, other] * 2, "abcd"))
+            assert sorted(statuses) == [200, 409, 409, 409]
+            assert json.loads((folder / name).read_text())["title"] == "abcd"[statuses.index(200)]
+    assert set(folder.iterdir()) == names
+
+
+@pytest.mark.parametrize(
+    ("sink", "victim"),
+    [
+        (node("write", {"data": "frames"}, path="out.npy"), "out.npy"),
+        (node("write", {"data": "frames"}, path="out.npy"), "out.npy.json"),
+        (node("write", {"data": "frames"}, path="f%02d.png"), "f00.png"),
+        (node("subflow", file="sub/inner.json"), "sub/out.npy"),
+        (node("report", {"table": "found"}, path="page.html"), "page.html"),
+        (node("archive", {"table": "found"}, path="all.zip"), "all.zip"),
+        (node("stereo.profile", trace="in.npy", output="mine.json"), "mine.json"),
+    ],
+)
+def test_a_run_replaces_no_file_unasked(editor, folder, sink, victim):
+    (folder / "sub/inner.json").write_text(COPY.replace("in.npy", "../in.npy"))
+    optics = {"wavelength": "1um", "pixel": "2um", "z": "1mm:2mm"}
+    found = node("holo.detect", {"hologram": "frames"}, **optics)
+    text = flow_text(frames=node("read", path="in.npy"), found=found, sink=sink)
+    (folder / victim).write_text("mine")
+    agreed = editor.ask("replaced", text=text)["files"]
+    assert len(agreed) == 1
+    (folder / victim).write_text("changed since")
+    before = contents(folder)
+    for replace in (None, agreed):
+        assert "exists" in editor.ask("run", 409, text=text, replace=replace)["error"]
+    assert contents(folder) == before
+
+
+def test_a_background_among_the_frames_is_none_of_them(editor, folder):
+    (folder / "run").mkdir()
+    for level, name in enumerate(["a", "b", "c", "bg", "dark"], 1):
+        np.save(folder / f"run/{name}.npy", np.full((8, 8), level, np.uint8))
+
+    def total(path, **references):
+        nodes = {key: node("read", path=each, median=True) for key, each in references.items()}
+        taker = node("holo.focus", {"hologram": "frames", **{key: key for key in nodes}})
+        text = flow_text(frames=node("read", path=path), taker=taker, **nodes)
+        answer = editor.ask("preview", page=1, step=1, text=text)
+        assert [state["node"] for state in answer["nodes"] if state["error"]] == ["taker"]
+        return answer["total"]
+
+    assert total("run") == 5
+    assert total("run", background="run/bg.npy") == 4
+    assert total("run/*.npy", background="sub/../run/bg.npy", dark="run/dark.npy") == 3
+    assert total("run", background="run/", dark="run/dark.npy") == 4
+
+
+def test_a_recording_elsewhere_brings_the_editor_to_its_folder(cornu, folder):
+    with Editor(folder, "../lab2/in.npy") as editor:
+        start = editor.ask("start")
+        assert (start["folder"], start["recording"]) == (str(folder.with_name("lab2")), "in.npy")
+        editor.ask("list", 403, path="../lab")
+    for name in ("absent.tif", "*.tif"):
+        assert "No such file" in cornu("edit", "--no-browser", name, cwd=folder, status=1).stderr
 
 
 def test_what_is_no_flow_gets_a_clear_error(editor, folder):

@@ -59,6 +59,6 @@ export async function suggestRange(flow, names, request) {
   const { to } = found.reduce((most, each) => (each.high > most.high ? each : most));
   const wider = found.some((each) => each.wider) ? " More may lie beyond it." : "";
   const frames = counted(results.length, "frame");
-  const account = `z is ${from} to ${to}, which holds what comes into focus in ${frames}.${wider}`;
+  const account = `Focusing ${frames} gave z from ${from} to ${to}.${wider}`;
   return { z: `${from}:${to}`, account };
 }

@@ -57,9 +57,10 @@ export async function sortFiles(path) {
     return pattern || (first && joined(folder, first));
   };
   const isMixed = isFolder && frames.length > 0 && frames.length < pictures.length;
-  const apart = frames.length > 1 ? patternFor(folder, frames, files) : joined(folder, frames[0]);
+  const apart = () =>
+    frames.length > 1 ? patternFor(folder, frames, files) : joined(folder, frames[0]);
   return {
-    frames: (isMixed && apart) || path,
+    frames: (isMixed && apart()) || path,
     background: find((name) => BACKGROUND.test(name) && !DARK.test(name)),
     dark: find((name) => DARK.test(name)),
   };

@@ -1,11 +1,12 @@
 // The questions that turn a recording into a ready flow.
-import { typeNamed } from "./catalog.js";
+import { catalog, typeNamed } from "./catalog.js";
 import { complain, notify, present } from "./dialogs.js";
 import { button, html } from "./elements.js";
 import { controlFor, Setting } from "./fields.js";
 import { suggestRange } from "./focusing.js";
 import { row } from "./form.js";
 import { counted, sizeText } from "./format.js";
+import { setNotes } from "./graph.js";
 import { resultOf } from "./preview.js";
 import { addResults, detectionFlow, sortFiles } from "./recording.js";
 import { ask, freshNumber, messageOf } from "./server.js";
@@ -24,7 +25,7 @@ const QUESTIONS = [
   ["index", "Index of the medium", ""],
   ["source_distance", "Distance of a point source", "plane wave"],
   ["z", "Range of z; leave it empty to find it", ""],
-  ["method", "Method", ""],
+  ["method", "Method; fit is the most accurate", ""],
 ];
 
 /** A parameter of the flow that is still to be made. */
@@ -78,7 +79,10 @@ async function readyFlow(answers, recording, task) {
   const { particles } = flow.nodes;
   if (range) particles.parameters = { ...particles.parameters, z: range.z };
   addResults(flow, recording, total !== 1);
-  return { flow, account: range ? range.account : "" };
+  const advice = "The method quick gives a first look; choose fit for the most accurate results.";
+  const lines = [range && range.account, answers.method === "quick" && advice].filter(Boolean);
+  if (lines.length) setNotes(flow, [{ at: [300, 480], text: lines.join("\n\n") }]);
+  return { flow, account: lines.join("\n") };
 }
 
 /** Whether the viewer is to open on the first particles; anything that the user does ends that. */
@@ -97,6 +101,8 @@ function openNew(flow, name) {
 /** @param {string} recording a file, a folder or a pattern, from the editor's folder */
 export async function setUp(recording) {
   const answers = await sortFiles(recording);
+  // On a CPU, the fit may take minutes to learn the optics before it shows anything.
+  if (catalog.device === "cpu") answers.method = "quick";
   const task = freshNumber();
   const found = html("p", { class: "found" });
   const trouble = html("p", { class: "trouble failed" });

@@ -19,6 +19,14 @@ export function isNumber(text) {
 }
 
 /**
+ * A number without a unit, whose decimal mark may be a comma.
+ * @param {string} text
+ */
+function isBare(text) {
+  return isNumber(text.replace(",", "."));
+}
+
+/**
  * The numbers of a value or range, all in its first unit. A bare number takes the next unit, and
  * what has no such form stays as it is.
  * @param {string} text
@@ -28,14 +36,15 @@ export function splitUnit(text, units) {
   const pieces = text.split(":").map((piece) => {
     const plain = piece.trim().replace(/[µμ]/, "u");
     const [, number = "", own = ""] = /^(.*?)\s*([a-z]*)$/i.exec(plain) || [];
-    return { piece, number, own, isKnown: isNumber(number) && Object.keys(units).includes(own) };
+    return { piece, number, own, isKnown: isBare(number) && Object.keys(units).includes(own) };
   });
   const { own: unit = "" } = pieces.find((each) => each.isKnown) || {};
   const numbers = pieces.map(({ piece, number }, index) => {
     const next = pieces.slice(index).find((each) => each.own);
-    if (!isNumber(number) || !next || !next.isKnown) return piece;
+    if (!isBare(number) || !next || !next.isKnown) return piece;
+    if (next.own === unit) return number;
     const size = (+number * units[next.own]) / units[unit];
-    return next.own === unit ? number : `${+size.toPrecision(15)}`;
+    return isNumber(number) ? `${+size.toPrecision(15)}` : number + next.own;
   });
   return { numbers, unit };
 }
@@ -48,8 +57,6 @@ export function splitUnit(text, units) {
 export function joinUnit(texts, unit) {
   const range = texts.find((text) => text.includes(":"));
   const pieces = (range ? range.split(":") : texts).map((piece) => piece.trim());
-  /** @param {string} piece */
-  const isBare = (piece) => isNumber(piece.replace(",", "."));
   /** @type {(piece: string, index: number) => boolean} */
   const needsUnit = (piece, index) =>
     isBare(piece) && (!range || pieces.slice(index).every((each) => !each || isBare(each)));
