@@ -148,6 +148,7 @@ def test_menus_searches_and_notes(page, shapes):
         nodes = saved(page, shapes)
         page.load()
         assert page.until(lambda: values(page, ".note textarea")) == ["<b>50% of\nthe light</b>"]
+        settle(page)
         choose(page, ".note header", "Delete")
         assert not page.each(".note")
     assert len(json.loads(shapes.read_text())["editor"]["notes"]) == 1

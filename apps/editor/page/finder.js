@@ -96,7 +96,7 @@ export function findNode(pointer, ends = {}) {
     event.preventDefault();
   });
   show();
-  popUp(dialog, [pointer.clientX, pointer.clientY]).then(
+  return popUp(dialog, [pointer.clientX, pointer.clientY]).then(
     (index) => index && addBetween(found[+index], at, ends),
   );
 }

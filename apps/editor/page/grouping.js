@@ -123,7 +123,9 @@ function enclose(flow, names, name) {
     const known = ports.get(sourceOf(source));
     // A port hides the subflow's parameter of the same name.
     const taken = [...Object.keys(inside.nodes), "enable", "file"];
-    const port = known || freeName(enters ? to.port : source.port, taken);
+    const wanted = enters ? to.port : source.port;
+    const apart = `${wanted}_${enters ? "in" : "out"}`;
+    const port = known || freeName(taken.includes(wanted) ? apart : wanted, taken);
     const type = enters ? "input" : "output";
     const row = Object.values(inside.nodes).filter((node) => node.type === type).length;
     /** @type {Point} */

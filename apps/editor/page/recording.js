@@ -90,7 +90,7 @@ export function detectionFlow(answers) {
   const top = 240 * Object.keys(nodes).length;
   OPTICS.filter((name) => answers[name]).forEach((name, row) => {
     const value = `${answers[name]}`;
-    nodes[name] = { type: "constant", at: [0, top + 130 * row], parameters: { value } };
+    nodes[name] = { type: "constant", at: [0, top + 150 * row], parameters: { value } };
     inputs[name] = name;
   });
   const parameters = { ...(z ? { z } : {}), ...(method ? { method } : {}) };

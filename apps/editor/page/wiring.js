@@ -92,12 +92,12 @@ export function pullWire(press, pressed, isPressedOutput) {
     line.setAttribute("d", isOutput ? curve(socket, pointer) : curve(pointer, socket));
   };
   follow(press, stretch, (event, hasMoved) => {
-    loose.remove();
     delete part("board").dataset.seeks;
-    if (!hasMoved || !cards.has(held.node) || event.type !== "pointerup") return;
-    const target = document.elementFromPoint(event.clientX, event.clientY);
-    if (around(target, ".card")) dropWire(held, isOutput, event, press);
-    else if (around(target, "#board") && !feeder)
-      findNode(event, isOutput ? { from: held } : { to: held });
+    const isDropped = hasMoved && cards.has(held.node) && event.type === "pointerup";
+    const target = isDropped ? document.elementFromPoint(event.clientX, event.clientY) : null;
+    if (around(target, "#board") && !around(target, ".card") && !feeder)
+      return findNode(event, isOutput ? { from: held } : { to: held }).then(() => loose.remove());
+    loose.remove();
+    if (isDropped) dropWire(held, isOutput, event, press);
   });
 }
