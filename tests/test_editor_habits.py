@@ -222,6 +222,10 @@ def test_templates_are_found_copied_and_typed(page, cornu, shapes):
             page.fill(f'[name="{name}"]', text)
         has_text(page, ".simulated", "Simulated 2 τ, in 8 steps of 0.25 τ")
         has_text(page, card("cnn_run"), "own template")
+        page.click("#inspector summary")
+        text = values(page, '[name="template-text"]')[0]
+        page.fill('[name="template-text"]', text.replace('"white"', '"periodic"'), then="Tab")
+        assert values(page, '[name="boundary"]') == ["periodic"]
         page.press("Ctrl+Shift+s")
         page.fill("dialog input", "flows/own.json")
         has_text(page, "#notices", "Saved")

@@ -7,6 +7,8 @@ import { member } from "./graph.js";
 import { stateOf } from "./preview.js";
 import {
   BLANK_TEMPLATE,
+  furtherParts,
+  holderOf,
   isOwn,
   ownText,
   simulatedTime,
@@ -15,13 +17,15 @@ import {
 } from "./templates.js";
 import { isNumber } from "./units.js";
 
+/** @typedef {import("./templates.js").Template} Template */
+
 /** @type {Record<string, string>} the key in a template for each row of the form */
 const KEYS = {
   feedback: "A",
   control: "B",
   ...Object.fromEntries(["z", "input", "initial", "boundary", "time", "dt"].map((k) => [k, k])),
 };
-const SIDES = [3, 5];
+const SIDES = [3, 5, 7];
 const OWN = "{own}";
 
 /** @param {string} node */
@@ -39,15 +43,29 @@ function templateIn(node) {
   return templateOf(isFile && !templateNamed(setting.text()) ? setting.inUse() : setting.text());
 }
 
+/**
+ * The part of the node's template that has this key: its chosen layer, or all of it.
+ * @param {string} node
+ * @param {Template} template
+ * @param {string} key
+ */
+function partOf(node, template, key) {
+  return holderOf(template, key, +new Setting(node, { name: "layer", type: "text" }).text());
+}
+
 /** A parameter of cnn.run. If the template is the node's own, what belongs to it is kept there. */
 export class TemplatePart extends Setting {
   isInTemplate() {
-    return Boolean(member(KEYS, this.field.name)) && isOwn(templateSetting(this.node).text());
+    const text = templateSetting(this.node).text();
+    const isSound = isOwn(text) && Object.keys(templateOf(text)).length > 0;
+    return isSound && Boolean(member(KEYS, this.field.name));
   }
 
   text() {
-    const value = this.isInTemplate() ? templateIn(this.node)[KEYS[this.field.name]] : undefined;
-    return super.text() || (value === undefined ? "" : `${value}`);
+    if (super.text() || !this.isInTemplate()) return super.text();
+    const key = KEYS[this.field.name];
+    const value = partOf(this.node, templateIn(this.node), key)[key];
+    return value === undefined ? "" : `${value}`;
   }
 
   /**
@@ -56,10 +74,10 @@ export class TemplatePart extends Setting {
    */
   set(value, gesture = {}) {
     if (!this.isInTemplate()) return super.set(value, gesture);
-    const key = KEYS[this.field.name];
+    const [key, template] = [KEYS[this.field.name], templateIn(this.node)];
     const none = key === "A" || key === "B" ? 0 : undefined;
-    const kept = value === "" || value === "auto" ? none : value;
-    templateSetting(this.node).set(ownText({ ...templateIn(this.node), [key]: kept }), gesture);
+    partOf(this.node, template, key)[key] = value === "" || value === "auto" ? none : value;
+    templateSetting(this.node).set(ownText(template), gesture);
     super.set("", gesture);
   }
 }
@@ -70,15 +88,41 @@ export class TemplatePart extends Setting {
  */
 function ownCopy(node) {
   const template = templateIn(node);
+  if (!Object.keys(template).length) return BLANK_TEMPLATE;
   for (const [name, key] of Object.entries(KEYS)) {
     const setting = new Setting(node, { name, type: "text" });
+    const part = partOf(node, template, key);
     const typed = setting.text().replace(/^auto$/, "");
     // Only the server reads these from a file of another format.
-    const used = ["z", "boundary"].includes(key) && !(key in template) ? setting.inUse() : "";
-    template[key] = typed || used.replace(/^auto$/, "") || template[key];
+    const used = ["z", "boundary"].includes(key) && !(key in part) ? setting.inUse() : "";
+    part[key] = typed || used.replace(/^auto$/, "") || part[key];
     if (typed && key === "B") template.input = "image";
   }
-  return template.A === undefined && template.B === undefined ? BLANK_TEMPLATE : ownText(template);
+  return ownText(template);
+}
+
+/**
+ * All of an own template, a key on each line, for what the form has no row for.
+ * @param {string} node
+ * @returns {Control}
+ */
+function templateText(node) {
+  const setting = templateSetting(node);
+  const read = () => {
+    const lines = Object.entries(isOwn(setting.text()) ? templateOf(setting.text()) : {}).map(
+      ([key, value]) => `  ${JSON.stringify(key)}: ${JSON.stringify(value)}`,
+    );
+    return lines.length ? `{\n${lines.join(",\n")}\n}` : setting.text();
+  };
+  const box = bound(html("textarea", { name: "template-text" }), read, (text) =>
+    setting.set(text.trim()),
+  );
+  const element = html("details", {}, html("summary", {}, "As text"), box.element);
+  const show = () => {
+    element.hidden = !isOwn(setting.text());
+    box.show();
+  };
+  return { element, show };
 }
 
 /**
@@ -93,7 +137,9 @@ export function templateList(setting) {
   const options = [other, new Option("Own template", OWN), ...listed];
   const list = html("select", { name: setting.field.name }, ...options);
   const description = html("small");
+  const further = html("small");
   const time = html("small", { class: "simulated" });
+  const whole = templateText(setting.node);
   list.addEventListener("change", () => {
     const [gesture, text] = [{}, list.value === OWN ? ownCopy(setting.node) : list.value];
     // Weights that were changed for one template make no sense for the next.
@@ -108,10 +154,13 @@ export function templateList(setting) {
     other.text = other.value || "Choose a template";
     list.value = known ? known.name : own ? OWN : other.value;
     description.textContent = known ? known.description : "";
+    const parts = furtherParts(templateIn(setting.node));
+    further.textContent = parts && `It has ${parts}.${own ? "" : " Own template shows them."}`;
+    whole.show();
     time.textContent = simulatedTime(stateOf(setting.node)).full;
   };
   const choice = html("div", { class: "pair" }, list, fileButton(setting));
-  return { element: html("div", {}, choice, description, time), show };
+  return { element: html("div", {}, choice, description, further, time, whole.element), show };
 }
 
 /** @param {string} text */
@@ -143,8 +192,9 @@ function resized(weights, side) {
  */
 function weightsOf(setting) {
   const template = templateIn(setting.node);
-  const isKnown = "A" in template || "B" in template;
-  const listed = isKnown ? `${template[KEYS[setting.field.name]] || 0}` : "";
+  const key = KEYS[setting.field.name];
+  const isKnown = Object.keys(template).length > 0;
+  const listed = isKnown ? `${partOf(setting.node, template, key)[key] || 0}` : "";
   const { weights, isSquare } = weightsIn(setting.text().replace(/^auto$/, "") || listed);
   if (!isSquare) return new Array(9).fill("");
   return resized(weights, Math.max(Math.sqrt(weights.length), 3));

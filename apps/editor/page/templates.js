@@ -3,12 +3,15 @@
 import { templates } from "./catalog.js";
 import { cellText, counted } from "./format.js";
 
-/** @typedef {Record<string, unknown>} Template with the keys of such a file */
+/** @typedef {Record<string, any>} Template with the keys of such a file */
 
-const HEADING = { format: "cornu-template", format_version: 1 };
+/** The keys that each layer has for itself. */
+const OF_A_LAYER = ["A", "B", "z", "initial"];
+const PLAIN_WORD = /^([-+.\d].*|[abcz]|feedback|control|current|neighbou?rhood|boundary|)$/i;
+const BOUNDARY_WORD = /^(constant|zero-?flux|periodic|white|black)$/i;
 
 /** It passes the image on, so that there is something to see from the start. */
-export const BLANK_TEMPLATE = JSON.stringify({ ...HEADING, A: 0, B: 1, z: 0 });
+export const BLANK_TEMPLATE = ownText({ A: 0, B: 1, z: 0 });
 
 /** @param {string} text of the parameter `template` */
 export function isOwn(text) {
@@ -23,18 +26,34 @@ export function templateNamed(name) {
 }
 
 /**
- * The weights of a file of Candy or CNNSim. The server has judged it, and runs it.
+ * The weights of a file of Candy or CNNSim, if it has one linear layer. They are only shown: the
+ * server reads the file for itself.
  * @param {string} text
  * @returns {Template}
  */
 function weightsInFile(text) {
   const words = ` ${text.replace(/[%#].*/g, "").replace(/[\s:;,=[\]]+/g, " ")} `;
+  if (!words.split(" ").every((word) => PLAIN_WORD.test(word) || BOUNDARY_WORD.test(word)))
+    return {};
   /** @param {string} keywords */
   const after = (keywords) => {
     const block = new RegExp(` (?:${keywords})((?: [-+.\\d][-+.\\de]*)+)`, "i").exec(words);
     return block ? block[1].trim() : "0";
   };
   return { A: after("FEEDBACK|A"), B: after("CONTROL|B") };
+}
+
+/**
+ * The part of a template that has this key.
+ * @param {Template} template
+ * @param {string} key
+ * @param {number} layer from 1; 0 for the one that gives the result
+ * @returns {Template}
+ */
+export function holderOf(template, key, layer = 0) {
+  const { layers, output_layer: given } = template;
+  if (!Array.isArray(layers) || !OF_A_LAYER.includes(key)) return template;
+  return Object(layers[(layer || given || layers.length) - 1]);
 }
 
 /**
@@ -45,7 +64,11 @@ export function templateOf(text) {
   const known = templateNamed(text);
   if (known) {
     const { feedback: A, control: B, z, input, initial, boundary, dt_tau, time_tau } = known;
-    return { A, B, z, input, initial, boundary, dt: dt_tau, time: time_tau };
+    const template = { input, boundary, dt: dt_tau, time: time_tau };
+    Object.assign(template, JSON.parse(known.more || "{}"));
+    const rows = (/** @type {string} */ matrix) => matrix.replace(/[[\]]/g, "");
+    Object.assign(holderOf(template, "A"), { A: rows(A), B: rows(B), z, initial });
+    return template;
   }
   try {
     return isOwn(text) ? JSON.parse(text) : text.includes("\n") ? weightsInFile(text) : {};
@@ -56,7 +79,22 @@ export function templateOf(text) {
 
 /** @param {Template} template */
 export function ownText(template) {
-  return JSON.stringify({ ...HEADING, ...template });
+  const version = template.terms || template.layers ? 2 : 1;
+  return JSON.stringify({ format: "cornu-template", format_version: version, ...template });
+}
+
+/**
+ * What a template has beyond the matrices A and B of one layer, in words; or "".
+ * @param {Template} template
+ */
+export function furtherParts(template) {
+  const layers = Array.isArray(template.layers) ? template.layers : [template];
+  const terms = layers.flatMap((layer) => Object(layer).terms || []).length;
+  const parts = [
+    layers.length > 1 && counted(layers.length, "layer"),
+    terms && `${counted(terms, "term")} beyond A and B`,
+  ];
+  return parts.filter(Boolean).join(" and ");
 }
 
 /**
