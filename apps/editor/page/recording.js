@@ -57,9 +57,10 @@ export async function sortFiles(path) {
     return pattern || (first && joined(folder, first));
   };
   const isMixed = isFolder && frames.length > 0 && frames.length < pictures.length;
-  const apart = frames.length > 1 ? patternFor(folder, frames, files) : joined(folder, frames[0]);
+  const apart = () =>
+    frames.length > 1 ? patternFor(folder, frames, files) : joined(folder, frames[0]);
   return {
-    frames: (isMixed && apart) || path,
+    frames: (isMixed && apart()) || path,
     background: find((name) => BACKGROUND.test(name) && !DARK.test(name)),
     dark: find((name) => DARK.test(name)),
   };
@@ -89,7 +90,7 @@ export function detectionFlow(answers) {
   const top = 240 * Object.keys(nodes).length;
   OPTICS.filter((name) => answers[name]).forEach((name, row) => {
     const value = `${answers[name]}`;
-    nodes[name] = { type: "constant", at: [0, top + 130 * row], parameters: { value } };
+    nodes[name] = { type: "constant", at: [0, top + 150 * row], parameters: { value } };
     inputs[name] = name;
   });
   const parameters = { ...(z ? { z } : {}), ...(method ? { method } : {}) };
