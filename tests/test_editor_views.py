@@ -66,11 +66,12 @@ def computed(page):
     return {state["node"]: state["computed"] for state in page.evaluate(script)}
 
 
-def add_after(page, name, output, words):
+def add_after(page, name, output, words, place):
     """Through the search that a dropped wire opens."""
     before = len(names(page))
+    page.each("#notices", "e.replaceChildren()")
     page.press("f")
-    page.drag(port(name, "out", output), (900, 720))
+    page.drag(port(name, "out", output), place)
     page.fill(".finder input", words)
     page.until(lambda: len(names(page)) > before)
     settle(page)
@@ -84,7 +85,6 @@ def test_from_recorded_droplets_to_a_particle_filtered_tracks_and_a_plot(page, s
     with Editor(tmp_path, "droplets") as editor:
         page.load(editor.url)
         has_text(page, ".setup .found", "3 frames")
-        page.choose('[name="method"]', "quick")
         page.fill('[name="wavelength"]', "632.8", then="Tab")
         page.fill('[name="pixel"]', "10")
         has_text(page, ".sheet", "z_um")
@@ -109,7 +109,7 @@ def test_from_recorded_droplets_to_a_particle_filtered_tracks_and_a_plot(page, s
 
         page.press("Escape")
         page.click('[title="Go to the end"]')
-        add_after(page, "tracks", "tracks", "filter rows")
+        add_after(page, "tracks", "tracks", "filter rows", (820, 500))
         page.choose('[name="by"]', "track")
         page.fill('[name="where"]', "detections == 3 and diameter_um > 70")
         settle(page)
@@ -130,7 +130,7 @@ def test_from_recorded_droplets_to_a_particle_filtered_tracks_and_a_plot(page, s
         page.click('[title="Keep this plot as a node"]')
         page.until(lambda: page.each('[name="y"]', "e.value") == ["vy_um_per_frame"])
         page.press("Escape")
-        add_after(page, "plot", "picture", "write")
+        add_after(page, "plot", "picture", "write", (700, 70))
         page.fill('[name="path"]', "speeds.svg")
         page.click("#toolbar .primary")
         has_text(page, "#notices", "7 of 7 results were at hand")
