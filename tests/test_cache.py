@@ -95,7 +95,8 @@ def test_a_changed_or_rejected_frame_gives_no_stale_result(cornu, frames, tmp_pa
             assert run(editor, tracking())["skipped"] == 1
             written = take_files(tmp_path)
             assert written == as_the_command_writes(cornu, tmp_path, tracking(), status=3)
-            editor.preview(tracking(), step=FRAMES, page=page)
+            assert editor.preview(tracking(), step=FRAMES, page=page)["tracks"]["outputs"]
+        assert editor.preview(tracking(), step=FRAMES, page=4)["tracks"]["computed"] == 0
 
 
 def test_a_detector_in_a_subflow_is_kept_too(frames, tmp_path):

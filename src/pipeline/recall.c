@@ -34,6 +34,9 @@ typedef struct moment {
     size_t step, is_flush;
 } moment;
 
+/* Those of a node with state. The second is for previews alone: see cn_lineage_is_tainted. */
+static const moment WHOLE_STREAM = {0, false}, TAINTED_STREAM = {0, true};
+
 static bool is_served(const cn_node *node)
 {
     if (!node->flow->cache || node->kind != &cn_operation_node || !node->lineage.whole ||
@@ -151,8 +154,9 @@ static bool covers(const cn_node *node, const cn_pass *goal)
 /* For a node with state, before its first pass. Without a goal, it cannot play. */
 static void decide(cn_node *node, const cn_pass *goal)
 {
-    const bool is_kept = fetch_tracks(node, (moment){0});
-    if (!is_kept || !goal || !covers(node, goal))
+    if (goal && node->flow->is_preview && fetch_tracks(node, TAINTED_STREAM) && covers(node, goal))
+        node->faltered_at = goal->time;
+    else if (!fetch_tracks(node, WHOLE_STREAM) || !goal || !covers(node, goal))
         start_recording(node);
 }
 
@@ -337,10 +341,13 @@ void cn_recall_conclude(cn_node *node, const cn_pass *pass, cornu_status status)
         cn_cache_count(node->flow->cache, false);
     if (!self || self->mode != RECORDS)
         return;
-    if (status != CORNU_OK || cn_lineage_is_tainted(node, pass)) {
+    const bool is_tainted = cn_lineage_is_tainted(node, pass);
+    if (status != CORNU_OK || (is_tainted && !(node->has_state && node->flow->is_preview))) {
         drop_tracks(node);
         return;
     }
+    if (is_tainted)
+        self->key = key_of(node, TAINTED_STREAM);
     const double seconds = cn_seconds() - self->began_s;
     if (node->has_run)
         record_notes(node, seconds);
@@ -367,7 +374,7 @@ void cn_recall_end(cn_node *node)
 
 static uint64_t learnt_key(const cn_node *node, const char *parameter)
 {
-    return cn_hash(key_of(node, (moment){0}), parameter, strlen(parameter) + 1);
+    return cn_hash(key_of(node, WHOLE_STREAM), parameter, strlen(parameter) + 1);
 }
 
 char *cn_recall_learnt(cn_node *node, const char *parameter)

@@ -238,12 +238,12 @@ static int stop_at_random(const cornu_flow *flow, void *seed)
     return random_uniform(seed) < 0.05;
 }
 
-static void any_way_to_a_step_gives_the_same_results(void **state)
+static void go_any_way(cornu_cache *cache)
 {
-    (void)state;
     uint64_t seed = 7;
     int values[3] = {0}, stops = 0;
     cornu_flow *flow = create("true");
+    cornu_flow_use_cache(flow, cache);
     cornu_flow_on_progress(flow, stop_at_random, &seed);
     for (int round = 0; round < (small_cases_only() ? 50 : 1000); round++) {
         if (round == 0 || random_uniform(&seed) < 0.4) {
@@ -261,6 +261,17 @@ static void any_way_to_a_step_gives_the_same_results(void **state)
     }
     assert_true(stops > 0);
     cornu_flow_release(flow);
+}
+
+static void any_way_to_a_step_gives_the_same_results(void **state)
+{
+    (void)state;
+    go_any_way(NULL);
+    cornu_cache *cache = NULL;
+    assert_done(cornu_cache_create(context, "200kB", &cache));
+    go_any_way(cache);
+    assert_true(cornu_cache_get(cache, "recalled") > 0);
+    cornu_cache_release(cache);
 }
 
 static int stop_within_planes(const cornu_flow *flow, void *calls_left)
@@ -429,6 +440,46 @@ DEVICE_TEST(pushed_frames_stay_on_the_device_in_reused_memory)
     context = usual;
 }
 
+/* Each worker has a replica of the flow, and all of them and the preview share one cache. */
+static void workers_share_a_cache_with_a_preview(void **state)
+{
+    (void)state;
+    cornu_cache *cache = NULL;
+    cornu_flow *flow = create("true");
+    assert_done(cornu_cache_create(context, NULL, &cache));
+    cornu_flow_use_cache(flow, cache);
+    assert_done(load(flow, "'frames': {'type': 'read', 'parameters': {'path': 'frames.npy'}},"
+                           "'first': {'type': 'read',"
+                           "          'parameters': {'path': 'frames.npy', 'frames': '0:1'}},"
+                           "'rows': {'type': 'compare',"
+                           "         'inputs': {'image': 'frames', 'reference': 'first'}},"
+                           "'out': {'type': 'write', 'inputs': {'data': 'rows'},"
+                           "        'parameters': {'path': 'cached.csv'}}"));
+    assert_done(cornu_flow_seek(flow, 2));
+    cornu_job *job = NULL;
+    assert_done(cornu_job_create_flow(context, &job));
+    cornu_job_use_cache(job, cache);
+    assert_done(cornu_job_set(job, "text", cornu_flow_text(flow)));
+    assert_done(cornu_job_set(job, "device", "cpu,cpu"));
+    assert_done(cornu_job_run(job));
+    cornu_job_release(job);
+    assert_true(cornu_cache_get(cache, "recalled") == 1);
+    cornu_table *written = NULL, *shown = NULL;
+    assert_done(cornu_table_read(context, "cached.csv", NULL, &written));
+    assert_int_equal(cornu_table_rows(written), FRAMES);
+    for (size_t step = FRAMES; step > 0; step--) {
+        assert_done(cornu_flow_seek(flow, step));
+        assert_done(cornu_flow_table(flow, "rows", &shown));
+        const size_t frame = (size_t)cornu_table_find(shown, "frame");
+        assert_int_equal(*(const int64_t *)cornu_table_column_data(shown, frame), step - 1);
+        cornu_table_release(shown);
+    }
+    assert_true(cornu_cache_get(cache, "computed") == FRAMES);
+    cornu_table_release(written);
+    cornu_cache_release(cache);
+    cornu_flow_release(flow);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -439,6 +490,7 @@ int main(void)
         cmocka_unit_test(any_way_to_a_step_gives_the_same_results),
         cmocka_unit_test(a_stop_between_pieces_loses_no_earlier_step),
         cmocka_unit_test(a_run_goes_on_after_a_stop),
+        cmocka_unit_test(workers_share_a_cache_with_a_preview),
         cmocka_unit_test(nothing_outside_the_root_is_touched),
         cmocka_unit_test(pushed_frames_stay_on_the_device_in_reused_memory),
     };

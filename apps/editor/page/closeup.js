@@ -187,6 +187,7 @@ export class Closeup {
     );
     this.title.textContent = focus < 0 ? "" : `Row ${focus + 1}`;
     this.images.hidden = !this.particle;
+    this.canvases[1].hidden = !detector || !hasModel(detector);
     const key = JSON.stringify([this.particle, version]);
     if (!this.particle)
       this.note.textContent =
@@ -218,7 +219,6 @@ export class Closeup {
     if (!particle || note.textContent) return false;
     const place = [0, this.slider.valueAsNumber].find((each) => !lights.has(each));
     if (place === undefined && (tiles[1].length || !hasModel(particle.detector))) return false;
-    this.canvases[1].hidden = !hasModel(particle.detector);
     try {
       if (place === undefined) tiles[1] = fitTiles(await fitOf(particle));
       else lights.set(place, await refocus(particle, this.depthAt(place)));

@@ -2,6 +2,7 @@
 import { computeAside, fetchAside } from "./aside.js";
 import { freeName } from "./graph.js";
 import { lineOf, locator, opticsAmong, valueAmong } from "./particles.js";
+import { givesModel } from "./preview.js";
 import { shown } from "./store.js";
 import { micrometres } from "./units.js";
 
@@ -30,7 +31,7 @@ export function detectorOf(name) {
 
 /** @param {string} detector */
 export function hasModel(detector) {
-  return valueAmong([detector], "method").toLowerCase() !== "threshold";
+  return givesModel(shown().nodes[detector]);
 }
 
 /**

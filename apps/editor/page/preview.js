@@ -52,6 +52,16 @@ function withWaiting(state) {
 }
 
 /**
+ * Whether it fits each frame by itself, and so can show one frame's model.
+ * @param {FlowNode} node
+ */
+export function givesModel({ type, parameters, inputs }) {
+  const [method, follow] = ["method", "follow"].map((name) => `${member(parameters, name)}`);
+  const follows = /^(true|yes|on|1)$/i.test(follow) || member(inputs, "follow");
+  return type === "holo.detect" && !/^threshold$/i.test(method) && !follows;
+}
+
+/**
  * What the particle inspector shows is kept from each fit, so that a click costs no second one.
  * @param {Flow} flow
  * @param {string} scope
@@ -60,7 +70,7 @@ function withWaiting(state) {
 function spareOutputs(flow, scope) {
   return Object.entries(flow.nodes).flatMap(([name, node]) => {
     if (node.flow) return spareOutputs(node.flow, `${scope}${name}/`);
-    return node.type === "holo.detect" ? [`${scope}${name}.model`, `${scope}${name}.residual`] : [];
+    return givesModel(node) ? [`${scope}${name}.model`, `${scope}${name}.residual`] : [];
   });
 }
 
