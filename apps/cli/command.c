@@ -39,7 +39,8 @@ static const command own_commands[] = {
              "Given a recording (a file, a folder or a pattern in quotes), it asks for the optics "
              "and builds a flow that finds the particles. If the recording lies elsewhere, the "
              "editor works in its folder instead.",
-     .example = "cornu edit\ncornu edit holograms/\ncornu edit edges.json --port 8765 --no-browser"},
+     .example =
+         "cornu edit\ncornu edit holograms/\ncornu edit edges.json --port 8765 --no-browser"},
 };
 
 // clang-format off

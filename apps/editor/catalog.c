@@ -6,8 +6,8 @@
 
 static json_t *fields_json(const cornu_descriptor *descriptor, cornu_role role)
 {
-    static const char *const keys[] = {"name",    "help",    "type",    "use",  "default",
-                                       "minimum", "maximum", "choices", "path", "file", "applies"};
+    static const char *const keys[] = {"name",    "help",    "type", "use",  "default", "minimum",
+                                       "maximum", "choices", "path", "file", "applies"};
     json_t *fields = json_array();
     const cornu_field *field = NULL;
     for (size_t i = 0; (field = cornu_descriptor_field(descriptor, role, i)); i++) {
@@ -22,12 +22,14 @@ static json_t *fields_json(const cornu_descriptor *descriptor, cornu_role role)
 
 json_t *descriptor_json(const cornu_descriptor *descriptor)
 {
-    return json_pack("{ss ss? ss? so so so ss ss?}", "name", cornu_descriptor_get(descriptor, "name"),
-                     "summary", cornu_descriptor_get(descriptor, "summary"), "help",
-                     cornu_descriptor_get(descriptor, "help"), "inputs",
-                     fields_json(descriptor, CORNU_INPUT), "outputs",
-                     fields_json(descriptor, CORNU_OUTPUT), "parameters",
-                     fields_json(descriptor, CORNU_PARAMETER), "reach", cornu_descriptor_get(descriptor, "reach"), "origin", cornu_descriptor_get(descriptor, "origin"));
+    return json_pack(
+        "{ss ss? ss? so so so ss ss?}", "name", cornu_descriptor_get(descriptor, "name"), "summary",
+        cornu_descriptor_get(descriptor, "summary"), "help",
+        cornu_descriptor_get(descriptor, "help"), "inputs", fields_json(descriptor, CORNU_INPUT),
+        "outputs", fields_json(descriptor, CORNU_OUTPUT), "parameters",
+        fields_json(descriptor, CORNU_PARAMETER), "reach",
+        cornu_descriptor_get(descriptor, "reach"), "origin",
+        cornu_descriptor_get(descriptor, "origin"));
 }
 
 json_t *types_json(void)

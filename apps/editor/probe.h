@@ -6,7 +6,8 @@
 #include "editor.h"
 
 /* {path, text, output, samples} gives {total, results}: that output's image or table at so many
- * steps, spread from the first to the last. A node's error is the request's if no step has a result. */
+ * steps, spread from the first to the last. A node's error is the request's if no step has a
+ * result. */
 reply probe_flow(editor *self, const json_t *request);
 
 #endif

@@ -23,7 +23,8 @@ static reply start(editor *self, const json_t *request)
                                 "folder", text_json(self->root), "file",
                                 text_json(self->first_file), "device", text_json(self->device),
                                 "device_name", text_json(self->device_name), "types", types_json(),
-                                "templates", templates, "examples", examples_json(), "recording", text_json(self->recording)));
+                                "templates", templates, "examples", examples_json(), "recording",
+                                text_json(self->recording)));
 }
 
 static reply with_side_flow(editor *self, const json_t *request,

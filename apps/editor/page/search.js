@@ -11,7 +11,7 @@ import { BLANK_TEMPLATE } from "./templates.js";
  * @property {Record<string, Value>} [parameters]
  */
 
-/** A word may lose so many letters of its ending: "holes" finds "hole", and "erode" "erosion". */
+/** A word that finds nothing may lose so many letters, so that "erode" finds "erosion". */
 const MOST_CUT = 3;
 
 /**
@@ -53,9 +53,10 @@ function spaced(text) {
  */
 export function findOffers(query, suits = () => true) {
   const typed = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const singular = typed.map((word) => word.replace(/(...)s$/, "$1"));
   const all = offers(typed.length > 0).filter(suits);
   for (let cut = 0; cut <= MOST_CUT; cut++) {
-    const words = typed.map((word) => word.slice(0, Math.max(word.length - cut, 3)));
+    const words = singular.map((word) => word.slice(0, Math.max(word.length - cut, 3)));
     /** @param {string} text */
     const hasAll = (text) => words.every((word) => spaced(text).includes(` ${word}`));
     /** @param {Offer} offer */
