@@ -39,7 +39,9 @@ def take_files(folder):
     for name in files:
         (folder / name).unlink()
     return {
-        name: {**json.loads(text), "flow_file": None, "options": None} if name.endswith(".json") else text
+        name: {**json.loads(text), "flow_file": None, "options": None}
+        if name.endswith(".json")
+        else text
         for name, text in files.items()
     }
 
@@ -114,11 +116,20 @@ def test_a_detector_in_a_subflow_is_kept_too(frames, tmp_path):
         editor.preview(text(2), step=FRAMES)
         nested = editor.preview(text(0), step=FRAMES)
         assert nested["found/found"]["computed"] == FRAMES
-        assert nested["tracks"]["outputs"] == editor.preview(tracking(0), step=FRAMES)["tracks"]["outputs"]
+        assert (
+            nested["tracks"]["outputs"]
+            == editor.preview(tracking(0), step=FRAMES)["tracks"]["outputs"]
+        )
 
 
 def test_past_the_budget_images_go_before_tables(cornu, frames, tmp_path):
-    request = {"page": 1, "path": "", "live": False, "step": FRAMES, "spare": "found.residual found.model"}
+    request = {
+        "page": 1,
+        "path": "",
+        "live": False,
+        "step": FRAMES,
+        "spare": "found.residual found.model",
+    }
     with Editor(tmp_path, "--cache=250kB") as editor:
         assert 100e3 < editor.ask("preview", text=tracking(), **request)["kept_bytes"] <= 250e3
         assert editor.preview(tracking(0), **request)["found"]["computed"] == FRAMES
@@ -146,7 +157,10 @@ def test_any_edits_and_seeks_give_what_they_give_without_a_cache(frames, tmp_pat
             for _ in range(40):
                 changed = dice.randrange(len(choices))
                 settings[changed] = dice.choice(choices[changed])
-                request = {"step": dice.choice([1, 2, 3, 4, 9, 9]), "page": 1 + (dice.random() < 0.1)}
+                request = {
+                    "step": dice.choice([1, 2, 3, 4, 9, 9]),
+                    "page": 1 + (dice.random() < 0.1),
+                }
                 found, wanted = (each.preview(text(*settings), **request) for each in (kept, plain))
                 assert not any(counts(wanted, "error").values())
                 assert counts(found, "outputs") == counts(wanted, "outputs")
@@ -167,4 +181,6 @@ def test_a_watched_output_is_made_and_the_model_fits(frames, tmp_path):
         assert np.abs(plane("model") + plane("residual") - data).max() < 0.05
         assert plane("residual").std() < 0.3 * data.std()
         window = {"left": 90, "top": 2, "width": 6, "height": 3}
-        assert np.array_equal(plane("model", window=window), plane("model").reshape(96, 96)[2:5, 90:].ravel())
+        assert np.array_equal(
+            plane("model", window=window), plane("model").reshape(96, 96)[2:5, 90:].ravel()
+        )

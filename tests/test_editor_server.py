@@ -192,7 +192,9 @@ def test_tables_windows_and_the_second_preview_are_guarded(editor, folder):
     assert editor.request("POST", "/columns", body).status == 403
     for header in ({"Host": "other.test"}, {"Origin": "http://other.test"}):
         assert editor.request("POST", editor.base + "columns", body, **header).status == 403
-    assert editor.request("POST", editor.base + "columns", Content_Length=str(5 << 20)).status == 413
+    assert (
+        editor.request("POST", editor.base + "columns", Content_Length=str(5 << 20)).status == 413
+    )
     editor.ask("preview", 403, path="door/flow.json", text=text, **aside)
     beyond = flow_text(frames=node("read", path="door/in.npy"))
     assert "outside" in editor.preview(beyond, **aside)["frames"]["error"]

@@ -169,7 +169,9 @@ def test_all_views_share_one_selection_and_follow_it_to_its_frame(page, tmp_path
         assert (2 * (16 + column), 2 * (8 + row)) == pytest.approx(position(3), abs=4)
         sharp = pixels(page, '[aria-label="Refocused"]')[90:100, 74:84, 0].mean()
         page.drag(".through input", '.through [title="Back to the focus"]')
-        page.until(lambda: pixels(page, '[aria-label="Refocused"]')[90:100, 74:84, 0].mean() > sharp + 30)
+        page.until(
+            lambda: pixels(page, '[aria-label="Refocused"]')[90:100, 74:84, 0].mean() > sharp + 30
+        )
 
         for place in (ring, bar, dot):
             page.click(".sheet tbody tr:first-child td:first-child")
@@ -189,7 +191,15 @@ def test_all_views_share_one_selection_and_follow_it_to_its_frame(page, tmp_path
 
 def test_an_output_without_a_wire_is_computed_when_it_is_opened(page, cornu, tmp_path):
     np.save(tmp_path / "in.npy", recording(1))
-    cornu("holo", "focus", "in.npy", *holograms.OPTICS, "--z=100um:700um", "--curve=curve.csv", "--device=cpu")
+    cornu(
+        "holo",
+        "focus",
+        "in.npy",
+        *holograms.OPTICS,
+        "--z=100um:700um",
+        "--curve=curve.csv",
+        "--device=cpu",
+    )
     curve = read_table(tmp_path / "curve.csv")
     np.save(tmp_path / "bar.npy", np.pad(np.zeros((4, 20), np.uint8), 6, constant_values=255))
     (tmp_path / "flow.json").write_text(
@@ -209,7 +219,9 @@ def test_an_output_without_a_wire_is_computed_when_it_is_opened(page, cornu, tmp
         page.until(lambda: page.each(lists, "e.value") == ["line", "z_um", "sharpness"])
         for _ in range(2):
             page.click('.sheet [data-name="sharpness"]')
-        assert float(cells(page, "z_um")[0]) == pytest.approx(curve["z_um"][curve["sharpness"].argmax()])
+        assert float(cells(page, "z_um")[0]) == pytest.approx(
+            curve["z_um"][curve["sharpness"].argmax()]
+        )
         page.press("Escape")
         page.click(card("cells", ".picture"), times=2)
         page.click('.tabs [title="snapshots"]')
@@ -237,7 +249,9 @@ def test_a_long_table_sorts_scrolls_and_turns_without_stalling(page, tmp_path):
     sizes = dice.permutation(100_000)
     rows = np.column_stack([frames, *places.reshape(-1, 3).T, sizes, particles])
     head = f"frame,x_um,y_um,z_um,diameter_um,particle,{markup}"
-    np.savetxt(tmp_path / "in.csv", rows, f"%d,%.1f,%.1f,%.1f,%d,%d,{markup}", header=head, comments="")
+    np.savetxt(
+        tmp_path / "in.csv", rows, f"%d,%.1f,%.1f,%.1f,%d,%d,{markup}", header=head, comments=""
+    )
     (tmp_path / "flow.json").write_text(flow_text(rows=node("read_table", path="in.csv")))
     with Editor(tmp_path, "flow.json") as editor:
         page.load(editor.url)

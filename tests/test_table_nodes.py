@@ -96,7 +96,9 @@ def test_a_histogram_counts_the_rows_of_all_frames(cornu, tmp_path):
     heights = np.array([float(bar.get("height")) for bar in root.iter(f"{SVG}rect")][1:])
     assert 9 * heights / heights.sum() == pytest.approx(np.histogram(places, [50, 100, 150])[0])
     assert {"x (µm)", "count"} < {text.text for text in root.iter(f"{SVG}text")}
-    data = re.search(r'type="application/json">(.*?)</script>', (tmp_path / "right.html").read_text())
+    data = re.search(
+        r'type="application/json">(.*?)</script>', (tmp_path / "right.html").read_text()
+    )
     assert json.loads(data[1])["rows"] == 9
 
 

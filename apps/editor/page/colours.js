@@ -99,6 +99,6 @@ export function drawLegend(pen, corner, { name, low, high, isClipped }, inks) {
   const digits = Math.min(3 + Math.max(Math.log10(Math.abs(high) / (high - low)) | 0, 0), 9);
   const signs = isClipped ? ["≤ ", "≥ "] : ["", ""];
   const ends = [low, high].map((end, i) => signs[i] + format(end, digits));
-  if (name)
+  if (name && high > low)
     drawScale(pen, corner, { title: titleOf(name), ends, paints: PAINTS.slice(0, SHADES) }, inks);
 }

@@ -63,7 +63,11 @@ export function focusReach({ detector, z, size }) {
  * @returns {Promise<Crop>}
  */
 async function cut(output, image, particle, side) {
-  const locate = locator(image, opticsAmong(lineOf(particle.detector)));
+  const locate = locator(
+    image,
+    opticsAmong(lineOf(particle.detector)),
+    output.node === particle.detector,
+  );
   const [x, y, scale] = locate(particle.x, particle.y, particle.z);
   const [, height, width] = image.shape;
   const pixels = Math.min(
@@ -112,9 +116,7 @@ export async function fitOf(particle) {
   const zone = Math.sqrt(wavelengthOf(detector) * Math.abs(z) * (source ? 1 - z / source : 1));
   const side = 2 * size + 6 * zone;
   const [model, residual] = await Promise.all(
-    outputs.map((output, i) =>
-      cut(output, { ...images[i], metadata: { z_um: null } }, particle, side),
-    ),
+    outputs.map((output, i) => cut(output, images[i], particle, side)),
   );
   const values = Float32Array.from(
     model.plane.values,

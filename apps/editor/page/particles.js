@@ -99,18 +99,25 @@ export function backdropsOf(name) {
  * each µm there. A diverging beam magnifies a hologram about its middle, and reconstructs it so.
  * @param {ImageResult} image
  * @param {Optics} optics
+ * @param {boolean} isResampled as the fit's images are, by the angle from the source
  */
-export function locator({ shape: [, height, width], metadata }, { pixel, corner, source }) {
+export function locator(image, { pixel, corner, source }, isResampled = false) {
+  const {
+    shape: [, height, width],
+    metadata,
+  } = image;
   const sensor = pixel || metadata.pixel_um || NaN;
   const own = metadata.pixel_um || sensor;
   const middle = [(width - 1) / 2, (height - 1) / 2];
-  const isHologram = metadata.z_um === null && !(own < sensor);
+  const isHologram = isResampled || (metadata.z_um === null && !(own < sensor));
   /** @type {(x: number, y: number, z: number) => number[]} */
   return (x, y, z) => {
     if (!source) return [x / own - corner[0] + 0.5, y / own - corner[1] + 0.5, 1 / own];
     const scale = isHologram ? source / (source - z) / sensor : 1 / own;
     const [across, down] = [x, y].map((at, i) => (at - (corner[i] + middle[i]) * sensor) * scale);
-    return [middle[0] + across + 0.5, middle[1] + down + 0.5, scale];
+    const tangent = (Math.hypot(across, down) * sensor) / source;
+    const shrink = isResampled ? 2 / (1 + Math.hypot(1, tangent)) : 1;
+    return [middle[0] + shrink * across + 0.5, middle[1] + shrink * down + 0.5, scale];
   };
 }
 
