@@ -14,6 +14,10 @@ mkdir -p "$build/no-drivers"
 export OCL_ICD_VENDORS="$build/no-drivers" CORNU_DEVICE=cpu CORNU_TEST_DEVICES=cpu
 # A finding must not pass for the exit code 1 that a test of bad input expects.
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+# Fontconfig, which letters the plots, never frees its configuration.
+echo 'leak:libfontconfig' >"$build/leaks"
+LSAN_OPTIONS="suppressions=$(realpath "$build/leaks"):print_suppressions=0"
+export LSAN_OPTIONS
 export CORNU_TEST_SMALL=1 CORNU_BUILD="$build"
 
 ctest --test-dir "$build" --output-on-failure --no-tests=error -j "$(nproc)"

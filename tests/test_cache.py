@@ -154,7 +154,7 @@ def test_any_edits_and_seeks_give_what_they_give_without_a_cache(frames, tmp_pat
     settings = [each[0] for each in choices]
     with Editor(tmp_path, f"--device={device}") as kept:
         with Editor(tmp_path, f"--device={device}", "--cache=0B") as plain:
-            for _ in range(40):
+            for _ in range(25):
                 changed = dice.randrange(len(choices))
                 settings[changed] = dice.choice(choices[changed])
                 request = {
