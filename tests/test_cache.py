@@ -152,18 +152,18 @@ def test_any_edits_and_seeks_give_what_they_give_without_a_cache(frames, tmp_pat
 
     choices, dice = [(0, 1), (0, 2), (1, 2), (4, 9)], random.Random(1)
     settings = [each[0] for each in choices]
-    with Editor(tmp_path, f"--device={device}") as kept:
-        with Editor(tmp_path, f"--device={device}", "--cache=0B") as plain:
-            for _ in range(25):
-                changed = dice.randrange(len(choices))
-                settings[changed] = dice.choice(choices[changed])
-                request = {
-                    "step": dice.choice([1, 2, 3, 4, 9, 9]),
-                    "page": 1 + (dice.random() < 0.1),
-                }
-                found, wanted = (each.preview(text(*settings), **request) for each in (kept, plain))
-                assert not any(counts(wanted, "error").values())
-                assert counts(found, "outputs") == counts(wanted, "outputs")
+    option = f"--device={device}"
+    with Editor(tmp_path, option) as kept, Editor(tmp_path, option, "--cache=0B") as plain:
+        for _ in range(25):
+            changed = dice.randrange(len(choices))
+            settings[changed] = dice.choice(choices[changed])
+            request = {
+                "step": dice.choice([1, 2, 3, 4, 9, 9]),
+                "page": 1 + (dice.random() < 0.1),
+            }
+            found, wanted = (each.preview(text(*settings), **request) for each in (kept, plain))
+            assert not any(counts(wanted, "error").values())
+            assert counts(found, "outputs") == counts(wanted, "outputs")
     assert sum(counts(found).values()) < sum(counts(wanted).values())
 
 

@@ -51,7 +51,7 @@ def inspected(page):
     """Its values, once its images are there."""
     page.until(lambda: page.each(".closeup dt") and pixels(page, '[aria-label="Fit"]').any())
     page.until(lambda: page.each('.closeup[aria-busy="false"]', "1"))
-    return dict(zip(page.each(".closeup dt"), page.each(".closeup dd")))
+    return dict(zip(page.each(".closeup dt"), page.each(".closeup dd"), strict=True))
 
 
 def save(page, name, folder):
@@ -123,6 +123,7 @@ def test_from_recorded_droplets_to_a_particle_filtered_tracks_and_a_plot(page, s
 
         page.click(card("filter_rows", ".picture"), times=2)
         has_text(page, ".sheet", "vy_um_per_frame")
+        drawn(page)
         shown = page.each(".sheet output")[0]
         page.choose('[title="Kind of plot"]', "scatter")
         page.choose('[title="Upwards"]', "vy_um_per_frame")

@@ -61,11 +61,11 @@ reply columns_reply(const cornu_table *table)
     const size_t rows = cornu_table_rows(table) < most ? cornu_table_rows(table) : most;
     char *header = columns_header(table, rows);
     const size_t length = header ? strlen(header) : 0;
-    size_t used = 1 + (length + sizeof(double) - 1) / sizeof(double);
+    size_t used = 2 + length / sizeof(double);
     double *body = header ? calloc(used + columns * rows, sizeof *body) : NULL;
     if (body) {
         body[0] = (double)length;
-        memcpy(body + 1, header, length);
+        memcpy(body + 1, header, length + 1);
     }
     free(header);
     for (size_t column = 0; body && column < columns; column++) {

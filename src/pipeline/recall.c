@@ -31,7 +31,8 @@ struct cn_recall {
 /* The step that the inputs stem from. That after the last holds results of the flush, which a
  * longer recording's step of the same number does not. */
 typedef struct moment {
-    size_t step, is_flush;
+    size_t step;
+    bool is_flush;
 } moment;
 
 /* Those of a node with state. The second is for previews alone: see cn_lineage_is_tainted. */
@@ -79,10 +80,10 @@ static uint64_t key_of(const cn_node *node, moment when)
     cn_device *device = NULL;
     if (cn_node_device(node, &device) != CORNU_OK)
         return 0;
-    const uint64_t parts[] = {node->lineage.whole, when.step, when.is_flush,
-                              (uint64_t)node->flow->context->options.simd_level};
-    const char *name = device->info.identifier;
-    return cn_hash(cn_hash(CN_HASH_START, parts, sizeof parts), name, strlen(name));
+    char text[128];
+    cn_format(text, sizeof text, "%zu %d %d %s", when.step, when.is_flush,
+              node->flow->context->options.simd_level, device->info.identifier);
+    return cn_hash(node->lineage.whole, text, strlen(text) + 1);
 }
 
 static uint64_t track_key(uint64_t key, int port)

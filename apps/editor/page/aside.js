@@ -7,6 +7,9 @@ import { pageNumber } from "./preview.js";
 import { ask, freshNumber } from "./server.js";
 import { store, wholeName } from "./store.js";
 
+/** What a call throws when an edit has cut it short. */
+export const STOPPED = new Error("stopped");
+
 /** The request that is under way, or 0. */
 let task = 0;
 
@@ -49,7 +52,7 @@ export async function computeAside(outputs, node, frame, added = {}) {
   };
   /** @type {{nodes?: NodeState[]}} */
   const { nodes } = await ask("preview", request).finally(() => (task = 0));
-  if (!nodes) throw new Error("It was stopped");
+  if (!nodes) throw STOPPED;
   return outputs.map(({ node: name, port }) => {
     const state = nodes.find((each) => each.node === wholeName(name));
     const result = state && member(state.outputs, port);

@@ -1,5 +1,6 @@
 /* global format, lengthText, roundStep */
 // The particle inspector: one row's images and values.
+import { STOPPED } from "./aside.js";
 import { chosen } from "./chosen.js";
 import { cellAt, numbersOf, quantityOf } from "./columns.js";
 import { detectorOf, fitOf, focusReach, hasModel, refocus } from "./crops.js";
@@ -223,6 +224,7 @@ export class Closeup {
       if (place === undefined) tiles[1] = fitTiles(await fitOf(particle));
       else lights.set(place, await refocus(particle, this.depthAt(place)));
     } catch (failure) {
+      if (failure === STOPPED) return false;
       if (key === this.key) note.textContent = messageOf(failure);
     }
     this.showLight();

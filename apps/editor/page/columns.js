@@ -24,7 +24,7 @@ export async function fetchTable(output) {
   const cells = new Float64Array(bytes);
   /** @type {Table} */
   const table = JSON.parse(new TextDecoder().decode(new Uint8Array(bytes, 8, cells[0])));
-  let used = 1 + Math.ceil(cells[0] / 8);
+  let used = 2 + Math.floor(cells[0] / 8);
   for (const column of table.columns)
     column.numbers = cells.subarray(used, (used += column.texts ? 0 : table.count));
   return table;

@@ -22,6 +22,7 @@ let isOutdated = false;
 /** @type {Promise<void> | null} */
 let loading = null;
 let isLoadingAside = false;
+let asideRequests = 0;
 /** What the panes hold, so that nothing is fetched twice. */
 const held = {
   /** @type {Result | undefined} */
@@ -115,13 +116,16 @@ async function followFocus(node) {
 
 /** Beside the preview, which does not wait for it. */
 async function loadAside() {
+  asideRequests++;
   if (isLoadingAside) return;
   isLoadingAside = true;
   const { closeup } = explorer;
   for (let hasWorked = true; hasWorked && subject && held.table && !preview.isPlaying; ) {
     closeup.element.setAttribute("aria-busy", "true");
-    hasWorked = await followFocus(subject.node).catch(() => false);
-    if (!closeup.element.hidden) hasWorked = (await closeup.load()) || hasWorked;
+    const asked = asideRequests;
+    const hasMoved = await followFocus(subject.node).catch(() => false);
+    const hasLoaded = !closeup.element.hidden && (await closeup.load());
+    hasWorked = hasMoved || hasLoaded || asked < asideRequests;
   }
   closeup.element.setAttribute("aria-busy", "false");
   isLoadingAside = false;
@@ -254,5 +258,5 @@ export function startViewer() {
   listen(["scope"], closeViewer);
   listen(["flow"], stopAside);
   listen(["flow"], () => subject && !member(shown().nodes, subject.node) && closeViewer());
-  listen(["transport"], () => preview.isBusy || refresh());
+  listen(["transport", "flow"], () => preview.isBusy || refresh());
 }

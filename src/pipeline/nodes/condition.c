@@ -169,8 +169,8 @@ static cornu_status compare(const reader *self, operand left, int orders, operan
                        is_text(left.column ? &left : &right) ? "text; put the value in quotes"
                                                              : "numbers, not text");
     for (size_t row = 0; row < self->rows; row++) {
-        const double a = is_text(&left) ? strcmp(text_at(&left, row), text_at(&right, row))
-                                        : number_at(&left, row);
+        const int order = is_text(&left) ? strcmp(text_at(&left, row), text_at(&right, row)) : 0;
+        const double a = is_text(&left) ? order : number_at(&left, row);
         const double b = is_text(&left) ? 0 : number_at(&right, row);
         holds[row] &= (orders & ((a < b) * LESS | (a == b) * EQUAL | (a > b) * GREATER)) != 0;
     }
