@@ -47,6 +47,15 @@ def cells(page, column):
     return page.each(f".sheet td:nth-child({place})")
 
 
+def sort_falling(page, column):
+    """Two clicks at one place, as a hand would make them."""
+    title = f'.sheet [data-name="{column}"]'
+    page.place(title)
+    drawn(page)
+    page.click(title, times=2)
+    assert page.each(title, "e.ariaSort") == ["descending"]
+
+
 def inspected(page):
     """Its values, once its images are there."""
     page.until(lambda: page.each(".closeup dt") and pixels(page, '[aria-label="Fit"]').any())
@@ -88,9 +97,7 @@ def test_from_recorded_droplets_to_a_particle_filtered_tracks_and_a_plot(page, s
         page.fill('[name="wavelength"]', "632.8", then="Tab")
         page.fill('[name="pixel"]', "10")
         has_text(page, ".sheet", "z_um")
-        for _ in range(2):
-            page.click('.sheet [data-name="significance"]')
-        drawn(page)
+        sort_falling(page, "significance")
         page.click(".sheet tbody tr:first-child td:first-child")
         values = inspected(page)
         known = read_table(source / "frame001.reference.csv")
@@ -218,8 +225,7 @@ def test_an_output_without_a_wire_is_computed_when_it_is_opened(page, cornu, tmp
         page.click('.tabs [title="curve"]')
         lists = pane("plot", "select")
         page.until(lambda: page.each(lists, "e.value") == ["line", "z_um", "sharpness"])
-        for _ in range(2):
-            page.click('.sheet [data-name="sharpness"]')
+        sort_falling(page, "sharpness")
         assert float(cells(page, "z_um")[0]) == pytest.approx(
             curve["z_um"][curve["sharpness"].argmax()]
         )

@@ -1,6 +1,6 @@
 // The viewer's table. Only the rows in sight are elements, so its length does not matter.
 import { choose, chosen, onChoice, toggle } from "./chosen.js";
-import { cellAt } from "./columns.js";
+import { cellAt, rangeOf } from "./columns.js";
 import { around, html } from "./elements.js";
 import { cellText, counted } from "./format.js";
 import { onceAFrame, saveButton, savePicture } from "./pane.js";
@@ -40,6 +40,18 @@ function orderOf(count, column, sign) {
   return rows;
 }
 
+/**
+ * The longest of a sample of its cells, so that no column moves as the rows in sight change.
+ * @param {Column} column
+ * @param {number} count
+ */
+function lettersOf(column, count) {
+  const stride = Math.ceil(count / 500);
+  const cells = [...rangeOf(column.numbers)].map((end) => cellText(end));
+  for (let row = 0; row < count; row += stride) cells.push(cellText(cellAt(column, row)));
+  return Math.max(...cells.map((text) => text.length));
+}
+
 export class Sheet {
   constructor() {
     this.order = new Uint32Array(0);
@@ -75,27 +87,33 @@ export class Sheet {
   /** @param {number} total */
   show(total) {
     const { count, columns } = chosen.table;
-    const { name, sign } = this.sorting;
     this.total = total;
-    this.order = orderOf(
-      count,
-      columns.find((column) => column.name === name),
-      sign,
-    );
     this.room.style.height = `${(count + 1) * ROW_HEIGHT}px`;
     const titles = columns.map((column) => {
-      const kind = column.texts ? "string" : column.whole ? "whole" : "real";
+      const kind = column.texts ? "string" : "";
       const title = html(
         "th",
         { class: kind, title: "Sort", "data-name": column.name },
         column.name,
       );
-      if (column.name === name)
-        title.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+      title.style.minWidth = `calc(${lettersOf(column, count)}ch + 14px)`;
       return title;
     });
     this.head.replaceChildren(...titles);
-    this.draw();
+    this.arrange();
+  }
+
+  arrange() {
+    const { count, columns } = chosen.table;
+    const { name, sign } = this.sorting;
+    const sorted = columns.find((column) => column.name === name);
+    this.order = orderOf(count, sorted, sign);
+    for (const title of this.head.cells)
+      title.setAttribute(
+        "aria-sort",
+        title.dataset.name !== name ? "none" : sign > 0 ? "ascending" : "descending",
+      );
+    this.fill();
   }
 
   /** @param {HTMLElement | null} title rising, then falling, then as the table came */
@@ -104,8 +122,8 @@ export class Sheet {
     const [name, before] = [`${title.dataset.name}`, this.sorting];
     const isAgain = name === before.name;
     this.sorting = { name: isAgain && before.sign < 0 ? "" : name, sign: isAgain ? -1 : 1 };
-    this.show(this.total);
     this.scroller.scrollTop = 0;
+    this.arrange();
   }
 
   /** The places in the order of the rows in sight. */
