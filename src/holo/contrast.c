@@ -1,9 +1,9 @@
 #include "holo/contrast.h"
 
 #include "core/arithmetic.h"
+#include "holo/beam.h"
 #include "holo/contrast.cl.h"
 #include "image/convert.h"
-#include "image/smooth.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,7 +15,7 @@ struct cn_contrast {
     bool flatten;
     cn_buffer *image;
     const cn_buffer *recorded;
-    cn_smooth beam;
+    cn_beam beam;
 
     /* Each is made when its input first comes. The background is held less the dark frame. */
     cn_buffer *dark, *background;
@@ -49,7 +49,7 @@ static void take_buffers_for_constants(cn_contrast *contrast, cn_step *step)
     if (cn_step_has_input(step, CN_BACKGROUND_PORT) && !contrast->background) {
         contrast->background = cn_arena_buffer(&step->arena, image_bytes(contrast));
         contrast->background_beam =
-            cn_smooth_create(&step->arena, contrast->width, contrast->height, contrast->beam.sigma);
+            cn_smooth_create(&step->arena, contrast->width, contrast->height, contrast->beam.profile.sigma);
     }
 }
 
@@ -76,7 +76,7 @@ cornu_status cn_contrast_create(cn_step *step, const cn_geometry *geometry, doub
     made->height = geometry->height;
     made->flatten = cn_step_value(step, "flatten")->choice == FLATTEN_AUTO;
     made->image = cn_arena_buffer(&step->arena, image_bytes(made));
-    made->beam = cn_smooth_create(&step->arena, made->width, made->height,
+    made->beam = cn_beam_create(&step->arena, made->width, made->height,
                                   fmax(beam_sigma(geometry), least_sigma));
     take_buffers_for_constants(made, step);
     CN_TRY(
@@ -172,11 +172,13 @@ static cornu_status load_hologram(cn_contrast *contrast, cn_step *step)
 
 static void divide(cn_contrast *contrast, cn_step *step)
 {
-    cn_smooth_run(&contrast->beam, contrast->image);
-
     const int width = contrast->width, height = contrast->height;
     const cn_grid pixels = {.x = width, .y = height};
-    const cn_smooth *beam = &contrast->beam;
+    const cn_smooth *beam = &contrast->beam.profile;
+    if (cn_contrast_profile(contrast, step))
+        cn_beam_find(&contrast->beam, contrast->image);
+    else
+        cn_smooth_pool(beam, contrast->image, beam->cells);
     if (cn_step_has_input(step, CN_BACKGROUND_PORT))
         cn_launch_contrast_by_background(
             step->device, pixels, contrast->image, width, height, beam->mean, contrast->background,
@@ -222,7 +224,7 @@ const cn_buffer *cn_contrast_recorded(const cn_contrast *contrast)
 const cn_smooth *cn_contrast_profile(const cn_contrast *contrast, const cn_step *step)
 {
     const bool was_used = contrast->flatten && !cn_step_has_input(step, CN_BACKGROUND_PORT);
-    return was_used ? &contrast->beam : NULL;
+    return was_used ? &contrast->beam.profile : NULL;
 }
 
 const cn_exposure *cn_contrast_exposure(const cn_contrast *contrast, int port)

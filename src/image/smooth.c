@@ -29,25 +29,34 @@ cn_smooth cn_smooth_create(cn_arena *arena, int width, int height, double sigma)
                        .half_smoothed = cn_arena_buffer(arena, row_bytes * rows)};
 }
 
-void cn_smooth_run(const cn_smooth *smooth, const cn_buffer *image)
+void cn_smooth_pool(const cn_smooth *smooth, const cn_buffer *image, cn_buffer *means)
 {
     cn_device *device = smooth->device;
     const int columns = smooth->columns, rows = smooth->rows;
-    const cn_grid cells = {.x = columns, .y = rows};
-
     cn_launch_smooth_strips(device, (cn_grid){.x = columns, .y = smooth->height}, image,
                             smooth->width, columns, smooth->strips);
-    cn_launch_smooth_cells(device, cells, smooth->strips, smooth->height, columns, rows,
-                           smooth->cells);
+    cn_launch_smooth_cells(device, (cn_grid){.x = columns, .y = rows}, smooth->strips,
+                           smooth->height, columns, rows, means);
 
     cn_buffer *row_means = smooth->strips;
-    cn_launch_smooth_row_means(device, (cn_grid){.x = rows}, smooth->cells, columns, row_means);
+    cn_launch_smooth_row_means(device, (cn_grid){.x = rows}, means, columns, row_means);
     cn_launch_smooth_mean(device, (cn_grid){.x = 1}, row_means, rows, smooth->mean);
+}
 
+void cn_smooth_blur(const cn_smooth *smooth, const cn_buffer *means)
+{
+    cn_device *device = smooth->device;
+    const int columns = smooth->columns, rows = smooth->rows;
     const float sigma_x = smooth->sigma * (float)columns / (float)smooth->width;
     const float sigma_y = smooth->sigma * (float)rows / (float)smooth->height;
-    cn_launch_smooth_along_rows(device, cells, smooth->cells, columns, rows, sigma_x,
-                                smooth->half_smoothed);
+    cn_launch_smooth_along_rows(device, (cn_grid){.x = columns, .y = rows}, means, columns, rows,
+                                sigma_x, smooth->half_smoothed);
     cn_launch_smooth_along_rows(device, (cn_grid){.x = rows, .y = columns}, smooth->half_smoothed,
                                 rows, columns, sigma_y, smooth->cells);
+}
+
+void cn_smooth_run(const cn_smooth *smooth, const cn_buffer *image)
+{
+    cn_smooth_pool(smooth, image, smooth->cells);
+    cn_smooth_blur(smooth, smooth->cells);
 }

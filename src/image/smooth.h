@@ -25,4 +25,8 @@ cn_smooth cn_smooth_create(cn_arena *arena, int width, int height, double sigma)
 /* `image` is height x width floats. */
 void cn_smooth_run(const cn_smooth *smooth, const cn_buffer *image);
 
+/* Its two halves. `means` is laid out as `cells`, and may be that. The first sets `mean` too. */
+void cn_smooth_pool(const cn_smooth *smooth, const cn_buffer *image, cn_buffer *means);
+void cn_smooth_blur(const cn_smooth *smooth, const cn_buffer *means);
+
 #endif

@@ -137,10 +137,19 @@ cornu_status cn_fit_run(cn_fit *fit, const cn_buffer *contrast, const cn_buffer 
     return list_particles(fit, error);
 }
 
+bool cn_fit_is_round(const cn_fit *fit, const cn_particle *particle)
+{
+    return particle->model == CN_MASK ? cn_mask_is_round(&fit->masks.items[particle->site])
+                                      : cn_is_round(particle);
+}
+
 cn_silhouette cn_fit_silhouette(const cn_fit *fit, const cn_particle *particle)
 {
-    if (particle->model == CN_MASK)
-        return fit->masks.items[particle->site].silhouette;
+    if (particle->model == CN_MASK) {
+        cn_silhouette shape = fit->masks.items[particle->site].silhouette;
+        shape.angle = cn_fit_is_round(fit, particle) ? NAN : shape.angle;
+        return shape;
+    }
     const float radius = particle->radius, half_turn = (float)CN_PI * radius;
     return (cn_silhouette){.x = particle->x,
                            .y = particle->y,

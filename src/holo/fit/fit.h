@@ -15,6 +15,9 @@ void cn_fit_destroy(cn_fit *fit);
 cornu_status cn_fit_run(cn_fit *fit, const cn_buffer *contrast, const cn_buffer *raw,
                         cn_error *error);
 
+/* After a run: whether a listed particle is round, as a mask too large for a disc may be. */
+bool cn_fit_is_round(const cn_fit *fit, const cn_particle *particle);
+
 /* After a run: a listed particle's outline. A circle's angle is NaN. */
 cn_silhouette cn_fit_silhouette(const cn_fit *fit, const cn_particle *particle);
 

@@ -146,7 +146,7 @@ static void write_row(const cn_fitter *fitter, const cn_particle *particle, cn_c
     columns[SIGNIFICANCE].reals[number] = sqrtf(particle->saving);
     columns[GOODNESS].reals[number] = 1 / (1 + cn_unexplained(particle));
     columns[AT_EDGE].integers[number] = is_at_edge(fitter, particle);
-    columns[NOT_ROUND].integers[number] = !cn_is_round(particle);
+    columns[NOT_ROUND].integers[number] = !cn_fit_is_round(&fitter->fit, particle);
     const double index_error = fitter->medium * particle->errors[CN_INDEX];
     const bool has_index = particle->model == CN_SPHERE && index_error < WIDEST_INDEX_ERROR;
     columns[INDEX].reals[number] = has_index ? (float)(fitter->medium * particle->index) : NAN;

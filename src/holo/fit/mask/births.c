@@ -58,7 +58,7 @@ static cornu_status settle(cn_masks *masks, cn_mask *mask, float reach, float mo
     float rise;
     CN_TRY(cn_mask_step(masks, mask, reach, &rise, error));
     *is_kept =
-        cn_mask_is_worthy(mask) && mask->misfit < most_misfit && (reach == 0 || rise > LEAST_RISE);
+        cn_mask_is_worthy(masks, mask) && mask->misfit < most_misfit && (reach == 0 || rise > LEAST_RISE);
     if (*is_kept)
         cn_mask_shine(masks->solver, mask, 1);
     return CORNU_OK;
@@ -107,7 +107,7 @@ static cornu_status grow_shadow(cn_masks *masks, cn_mask *mask, bool *is_accepte
 {
     CN_TRY(focus_shadow(masks, mask, error));
     const bool is_large = mask->silhouette.longest > LEAST_THICK;
-    if (cn_mask_is_worthy(mask) && (mask->is_flat || is_large) &&
+    if (cn_mask_is_worthy(masks, mask) && (mask->is_flat || is_large) &&
         !cn_mask_is_double(masks, mask, 0))
         CN_TRY(settle(masks, mask, 0, is_large ? INFINITY : SHORT_MISFIT, is_accepted, error));
     cn_solver_subtract_model(masks->solver);
@@ -177,7 +177,7 @@ static cornu_status grow_from(cn_masks *masks, const cn_particle *seed, float le
     cn_mask_mark_disc(mask, seed->x, seed->y, radius);
     float rise;
     CN_TRY(cn_mask_step(masks, mask, first_reach(masks, mask, PARTICLE_SHARE), &rise, error));
-    if (is_smear(masks, mask) || !cn_mask_is_promising(mask) || rise < LEAST_RISE ||
+    if (is_smear(masks, mask) || !cn_mask_is_promising(masks, mask) || rise < LEAST_RISE ||
         mask->silhouette.longest < least_length || cn_mask_is_double(masks, mask, 0))
         return CORNU_OK;
     CN_TRY(settle(masks, mask, first_reach(masks, mask, PARTICLE_SHARE) / 3, SEED_MISFIT,

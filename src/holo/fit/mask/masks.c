@@ -53,7 +53,7 @@ void cn_masks_keep(cn_masks *masks, int count)
 }
 
 /* A polygon of many sides is nearly round by its light, but not by its outline. A sphere at the
- * frame's edge is the reverse. */
+ * frame's edge is the reverse. An opaque ring is round by both, and yet no disc. */
 static bool is_round(const cn_mask *mask, float asymmetry)
 {
     const cn_silhouette *shape = &mask->silhouette;
@@ -61,7 +61,21 @@ static bool is_round(const cn_mask *mask, float asymmetry)
     const float circle = (float)CN_PI / 4 * shape->longest * shape->shortest;
     if (excess < 0.5f && shape->area > 0.93f * circle)
         return true;
+    if (cn_mask_is_opaque(mask) && !cn_mask_is_near(mask, CN_MARGIN, shape->x, shape->y, 1))
+        return false;
     return mask->asymmetry < asymmetry && excess < 1.2f + 15 * mask->noise / mask->level;
+}
+
+bool cn_mask_is_round(const cn_mask *mask)
+{
+    return is_round(mask, LEAST_ASYMMETRY);
+}
+
+/* Discs and spheres have a greatest radius. */
+static bool is_particle(const cn_masks *masks, const cn_mask *mask, float asymmetry)
+{
+    const float radius = masks->solver->layout->limits.max_radius;
+    return mask->silhouette.area < (float)CN_PI * radius * radius && is_round(mask, asymmetry);
 }
 
 static bool stands_out(const cn_mask *mask)
@@ -70,14 +84,14 @@ static bool stands_out(const cn_mask *mask)
            mask->misfit < WORST_MISFIT && cabsf(mask->mean) > LEAST_MEAN * mask->level;
 }
 
-bool cn_mask_is_promising(const cn_mask *mask)
+bool cn_mask_is_promising(const cn_masks *masks, const cn_mask *mask)
 {
-    return stands_out(mask) && !is_round(mask, -INFINITY);
+    return stands_out(mask) && !is_particle(masks, mask, -INFINITY);
 }
 
-bool cn_mask_is_worthy(const cn_mask *mask)
+bool cn_mask_is_worthy(const cn_masks *masks, const cn_mask *mask)
 {
-    return stands_out(mask) && !is_round(mask, LEAST_ASYMMETRY);
+    return stands_out(mask) && !is_particle(masks, mask, LEAST_ASYMMETRY);
 }
 
 static cornu_status make_room(const cn_fit_limits *limits, cn_mask *mask, cn_error *error)
@@ -184,7 +198,7 @@ cornu_status cn_masks_refine(cn_masks *masks, bool refocuses, bool *has_changed,
         *has_changed |= mask->silhouette.area > 1.15f * area;
     }
     for (cn_mask *mask = masks->items; mask < masks->items + masks->count; mask++)
-        if (!stands_out(mask) || is_round(mask, LEAST_ASYMMETRY / 2) ||
+        if (!stands_out(mask) || is_particle(masks, mask, LEAST_ASYMMETRY / 2) ||
             cn_mask_is_double(masks, mask, mask->energy))
             mask->silhouette.area = 0;
     int kept = 0;
@@ -199,14 +213,31 @@ cornu_status cn_masks_refine(cn_masks *masks, bool refocuses, bool *has_changed,
     return CORNU_OK;
 }
 
+/* Whether an opaque mask hides the whole circle round a particle. */
+static bool hides(const cn_mask *mask, const cn_particle *particle, float radius)
+{
+    enum { POINTS = 8 };
+    bool is_hidden = cn_mask_is_opaque(mask);
+    for (int i = 0; i < POINTS && is_hidden; i++) {
+        const float angle = 2 * (float)CN_PI * (float)i / POINTS;
+        is_hidden = cn_mask_is_near(mask, CN_INSIDE, particle->x + radius * cosf(angle),
+                                    particle->y + radius * sinf(angle), 0);
+    }
+    return is_hidden;
+}
+
 /* Light that is out of focus by the distance dz lies up to the root of wavelength times dz from the
- * edge. A particle that fits well is taken for itself unless it touches the mask. */
+ * edge. A particle that fits well is taken for itself unless it touches the mask, or lies in
+ * its shadow, where no light could show it. */
 static bool covers(const cn_layout *layout, const cn_mask *mask, const cn_particle *particle)
 {
     const float blur = sqrtf(fabsf(particle->z - mask->z) * layout->limits.wavelength);
     const float reach = fminf(particle->radius, LEAST_ROOM / 2);
     const float half_width = mask->silhouette.area / mask->silhouette.perimeter * 2;
-    if (cn_fits_well(particle) && cn_is_round(particle))
+    const bool is_sound = cn_fits_well(particle) && cn_is_round(particle);
+    if ((particle->z < mask->z || !is_sound) && hides(mask, particle, reach + blur / 2))
+        return true;
+    if (is_sound)
         return blur < 4 + (mask->is_flat ? 1 : half_width / 2) &&
                cn_mask_is_near(mask, CN_INSIDE, particle->x, particle->y, reach + 1);
     return blur < 10 + (mask->is_flat ? 8 : mask->silhouette.longest / 2) &&

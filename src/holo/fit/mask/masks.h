@@ -22,7 +22,7 @@ void cn_masks_destroy(cn_masks *masks);
 void cn_masks_keep(cn_masks *masks, int count);
 
 /* Takes one step with every mask, and drops those that then no longer stand out, or are plainly
- * round. The model must be placed. *has_changed says whether one has gone, or grown much. */
+ * particles. The model must be placed. *has_changed says whether one has gone, or grown much. */
 cornu_status cn_masks_refine(cn_masks *masks, bool refocuses, bool *has_changed, cn_error *error);
 
 /* One step of a mask towards the change of light.h, with a search for its focus within `reach`, if
@@ -30,11 +30,13 @@ cornu_status cn_masks_refine(cn_masks *masks, bool refocuses, bool *has_changed,
 cornu_status cn_mask_step(cn_masks *masks, cn_mask *mask, float reach, float *rise,
                           cn_error *error);
 
-/* Whether it stands out from the noise, and its outline is no circle. */
-bool cn_mask_is_promising(const cn_mask *mask);
+bool cn_mask_is_round(const cn_mask *mask);
+
+/* Whether it stands out from the noise, and its outline is no circle that a particle could fill. */
+bool cn_mask_is_promising(const cn_masks *masks, const cn_mask *mask);
 
 /* And whether it is far enough from round for the noise. */
-bool cn_mask_is_worthy(const cn_mask *mask);
+bool cn_mask_is_worthy(const cn_masks *masks, const cn_mask *mask);
 
 /* Whether it lies where a listed mask of more than this energy does, and would share its light. */
 bool cn_mask_is_double(const cn_masks *masks, const cn_mask *mask, float least_energy);

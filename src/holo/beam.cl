@@ -1,0 +1,69 @@
+/* See beam.h. Images have a value for each cell of the profile. */
+#include "image/smooth.clh"
+
+/* Shares of the light on both sides. A shadow is dark in its own cell, and large enough to dent the
+ * smoothed light, which the fringes of a crowd are not. */
+#define DARK 0.7f
+#define DENTED 0.92f
+
+/* In cells. A shadow's blurred edge and brightest fringe lie within this of its dark part. */
+enum { PENUMBRA = 2 };
+
+/* The lesser of the greatest values before and after a place in a line. */
+FUNCTION float lower_bank(GLOBAL const smooth_cell *line, int stride, int length, int place)
+{
+    float before = 0, after = 0;
+    for (int i = 0; i < length; i++) {
+        const float value = line[i * stride].value;
+        before = i <= place ? fmaxf(before, value) : before;
+        after = i >= place ? fmaxf(after, value) : after;
+    }
+    return fminf(before, after);
+}
+
+ITEM_KERNEL void beam_find_dark(item_id item, GLOBAL const smooth_cell *means,
+                                GLOBAL const smooth_cell *smooth, int columns, int rows,
+                                GLOBAL int32_t *is_dark)
+{
+    const int at = item.y * columns + item.x;
+    const float bank = fmaxf(lower_bank(smooth + item.y * columns, 1, columns, item.x),
+                             lower_bank(smooth + item.x, columns, rows, item.y));
+    is_dark[at] =
+        means[at].count > 0 && means[at].value < DARK * bank && smooth[at].value < DENTED * bank;
+}
+
+ITEM_KERNEL void beam_find_shaded(item_id item, GLOBAL const int32_t *is_dark, int columns,
+                                  int rows, GLOBAL int32_t *is_shaded)
+{
+    int32_t any = 0;
+    for (int y = max(item.y - PENUMBRA, 0); y <= min(item.y + PENUMBRA, rows - 1); y++)
+        for (int x = max(item.x - PENUMBRA, 0); x <= min(item.x + PENUMBRA, columns - 1); x++)
+            any |= is_dark[y * columns + x];
+    is_shaded[item.y * columns + item.x] = any;
+}
+
+/* A shaded cell takes the nearest open cell in each of eight directions, by the inverse of its
+ * distance. That is linear between opposite ones. */
+ITEM_KERNEL void beam_bridge(item_id item, GLOBAL const smooth_cell *means,
+                             GLOBAL const int32_t *is_shaded, int columns, int rows,
+                             GLOBAL smooth_cell *bridged)
+{
+    const int at = item.y * columns + item.x;
+    float sum = 0, weights = 0;
+    for (int direction = 0; direction < 9 && is_shaded[at]; direction++) {
+        const int across = direction % 3 - 1, down = direction / 3 - 1;
+        int x = item.x + across, y = item.y + down;
+        for (int steps = 1; direction != 4 && x >= 0 && x < columns && y >= 0 && y < rows;
+             steps++, x += across, y += down) {
+            const smooth_cell open = means[y * columns + x];
+            if (is_shaded[y * columns + x] || open.count == 0)
+                continue;
+            const float weight = 1.0f / (float)(steps * (across * across + down * down));
+            sum += weight * open.value;
+            weights += weight;
+            break;
+        }
+    }
+    const smooth_cell cell = {weights > 0 ? sum / weights : means[at].value, means[at].count};
+    bridged[at] = cell;
+}
