@@ -122,3 +122,24 @@ def test_a_fibre_that_crosses_the_frame(detect):
     assert found["z_um"][0] == pytest.approx(900, rel=0.03)
     assert found["longest_um"][0] > 400
     assert found["angle_deg"][0] == pytest.approx(np.degrees(0.3), abs=1)
+
+
+# The shadow, its depth, its area and greatest caliper, and whether it is round.
+LARGE = {
+    "disc": (ellipse(150, 150), 6000, 17671, 150, True),
+    "far ellipse": (ellipse(190, 120), 7000, 17907, 190, False),
+    "grey": (ellipse(190, 120, 0.3), 2500, 17907, 190, False),
+    "ring": (lambda x, y: abs(np.hypot(x, y) - 42) < 8, 2500, 4222, 100, False),
+}
+
+
+@pytest.mark.parametrize("name", LARGE)
+def test_a_large_object_is_whole_and_at_its_depth(cornu, detect, name):
+    shadow, z, area, longest, is_round = LARGE[name]
+    found = detect(hologram([(200, 170, z, shadow)]), z="1mm:9mm")
+    assert found["not_round"].tolist() == [int(not is_round)]
+    assert found["z_um"][0] == pytest.approx(z, rel=0.015)
+    assert found["area_um2"][0] == pytest.approx(area, rel=0.04)
+    assert found["longest_um"][0] == pytest.approx(longest, rel=0.03)
+    focus = read_table(cornu("holo", "focus", "frame.npy", *OPTICS, "--device=cpu").stdout)
+    assert focus["z_um"][0] == pytest.approx(z, rel=0.03)

@@ -56,10 +56,10 @@ static void compare(const cn_retrieval *self, int count)
                                 self->height, self->amplitude);
 }
 
-static void update_masks(const cn_retrieval *self, int count, float threshold)
+static void update_masks(const cn_retrieval *self, int count, bool absorbs, float threshold)
 {
     cn_launch_retrieval_step(self->device, (cn_grid){.x = self->width * self->height * count},
-                             self->waves, self->masks, self->power);
+                             self->waves, self->masks, self->power, absorbs);
     cn_launch_retrieval_smooth_rows(self->device, (cn_grid){self->width, self->height * count},
                                     self->power, self->width, self->half_smoothed);
     cn_launch_retrieval_shrink(self->device, grid_of(self, count), self->half_smoothed, self->width,
@@ -76,7 +76,7 @@ void cn_retrieval_run(const cn_retrieval *retrieval, const cn_retrieval_plan *pl
     for (int step = 0; step < plan->steps; step++) {
         const float fallen = fminf((float)step / (FALLING_SHARE * (float)plan->steps), 1);
         propagate(retrieval, plan->wavelength, count, BACK);
-        update_masks(retrieval, count,
+        update_masks(retrieval, count, plan->absorbs,
                      plan->first_threshold *
                          powf(plan->last_threshold / plan->first_threshold, fallen));
         propagate(retrieval, plan->wavelength, count, TO_SENSOR);

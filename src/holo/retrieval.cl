@@ -48,10 +48,11 @@ ITEM_KERNEL void retrieval_compare(item_id item, GLOBAL float2 *waves, int width
 }
 
 ITEM_KERNEL void retrieval_step(item_id item, GLOBAL const float2 *changes, GLOBAL float2 *masks,
-                                GLOBAL float *power)
+                                GLOBAL float *power, int absorbs)
 {
-    const float re = 1 + masks[item.x].x + GAIN * changes[item.x].x;
-    const float im = masks[item.x].y + GAIN * changes[item.x].y;
+    const float moved = 1 + masks[item.x].x + GAIN * changes[item.x].x;
+    const float re = absorbs ? fmaxf(moved, 0.0f) : moved;
+    const float im = absorbs ? 0.0f : masks[item.x].y + GAIN * changes[item.x].y;
     const float passive = 1 / sqrtf(fmaxf(re * re + im * im, 1.0f));
     const float2 mask = make_float2(passive * re - 1, passive * im);
     masks[item.x] = mask;

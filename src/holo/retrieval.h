@@ -26,6 +26,7 @@ typedef struct cn_retrieval_plan {
     float wavelength;
     float first_threshold, last_threshold;
     int steps;
+    bool absorbs; /* the objects delay no light, which leaves far fewer masks to choose from */
 } cn_retrieval_plan;
 
 /* Destroy it also after a failure. */

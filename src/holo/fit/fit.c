@@ -16,8 +16,8 @@ static const double QUICK_FALSE_SHARE = 0.002;
 static const float WORST_MISFIT = 3;
 
 /* This much of a mask's energy is left even by a good one, and passes for particles that fit badly.
- */
-static const float MASK_FLAW_SHARE = 5e-4f;
+ * Within its first fringe, a tenth as much may even pass for one that fits well. */
+static const float MASK_FLAW_SHARE = 5e-4f, NEAR_FLAW_SHARE = 5e-5f;
 
 cornu_status cn_fit_create(cn_fit *fit, cn_arena *arena, const cn_fit_setup *setup, cn_error *error)
 {
@@ -86,6 +86,21 @@ static cn_particle particle_of_mask(const cn_fit *fit, int number)
                                     edge_error * shape->perimeter / (2 * shape->area), INFINITY}};
 }
 
+static bool is_flaw_of_mask(const cn_fit *fit, const cn_particle *particle)
+{
+    for (int i = 0; i < fit->masks.count; i++) {
+        const cn_mask *mask = &fit->masks.items[i];
+        const float share = particle->saving / particle_of_mask(fit, i).saving;
+        const float fringe = sqrtf(mask->z * fit->layout.limits.wavelength);
+        if (share < MASK_FLAW_SHARE && !cn_fits_well(particle))
+            return true;
+        if (share < NEAR_FLAW_SHARE &&
+            cn_mask_is_near(mask, CN_MARGIN, particle->x, particle->y, fringe))
+            return true;
+    }
+    return false;
+}
+
 /* A particle is listed if it would be worth its price in a frame that held no others, from the
  * share of the pattern at its place that it explains. */
 static cornu_status list_particles(cn_fit *fit, cn_error *error)
@@ -94,9 +109,6 @@ static cornu_status list_particles(cn_fit *fit, cn_error *error)
     const float price = cn_place_price(&fit->layout, CN_FALSE_ALARMS + false_rows);
     cn_particles *particles = &fit->particles;
     CN_TRY(cn_particles_append(particles, fit->model.items, fit->model.count, error));
-    float mask_flaws = 0;
-    for (int i = 0; i < fit->masks.count; i++)
-        mask_flaws = fmaxf(mask_flaws, MASK_FLAW_SHARE * particle_of_mask(fit, i).saving);
 
     /* Clipped pixels hide their noise, and the beam's level with it. */
     const float clipping = (float)pow(fmax(cn_fit_recorded_share(fit), 0.2), -1.5);
@@ -110,9 +122,9 @@ static cornu_status list_particles(cn_fit *fit, cn_error *error)
             cn_widen_errors_in_blot(&fit->layout, &fit->solver.residual, each);
         const float doubt =
             fit->layout.setup.quick ? 0 : each->saving * each->misfit / (1 + each->misfit);
-        const bool is_doubtful = (!cn_fits_well(each) && each->saving < mask_flaws) ||
+        const bool is_doubtful = is_flaw_of_mask(fit, each) ||
                                  !(cn_profit(each, price) > doubt) || each->misfit > WORST_MISFIT ||
-                                 cn_adds_light(each);
+                                 cn_adds_light(each) || cn_is_smear(&fit->layout.limits, each);
         if (is_doubtful && each->lens_gain == 0)
             each->role = CN_DROPPED;
     }

@@ -78,6 +78,15 @@ static bool is_faint(const cn_particle *particle)
     return hypotf(particle->forward[0], particle->forward[1]) < FAINT;
 }
 
+bool cn_is_smear(const cn_fit_limits *limits, const cn_particle *particle)
+{
+    const float across = fminf(particle->x, (float)limits->width - 1 - particle->x);
+    const float down = fminf(particle->y, (float)limits->height - 1 - particle->y);
+    return !cn_fits_well(particle) &&
+           hypotf(particle->forward[0], particle->forward[1]) < CN_SMEAR_LEVEL &&
+           fminf(across, down) < 3 * particle->radius + limits->border;
+}
+
 static float reach_of_fragment(const cn_particle *particle)
 {
     return !is_fragment(particle) ? 0 : is_faint(particle) ? LARGEST_FAINT_OBJECT : LARGEST_OBJECT;

@@ -16,6 +16,10 @@ bool cn_fits_well(const cn_particle *particle);
 /* A sphere may fit badly and still be round. */
 bool cn_is_round(const cn_particle *particle);
 
+/* At the frame's edge, what fits badly and is fainter than this is the light of something beyond. */
+#define CN_SMEAR_LEVEL 0.1f
+bool cn_is_smear(const cn_fit_limits *limits, const cn_particle *particle);
+
 /* A sphere of a rare index that leaves a misfit: it may absorb, or lie at the other sign of z. */
 bool cn_is_impostor(const cn_layout *layout, const cn_particle *particle);
 

@@ -1,6 +1,7 @@
 #include "holo/fit/shapes.h"
 
-#include "holo/fit/mask/births.h"
+#include "holo/fit/mask/from_particles.h"
+#include "holo/fit/mask/from_shadows.h"
 #include "holo/fit/settling.h"
 
 #include <math.h>

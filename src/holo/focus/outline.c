@@ -34,7 +34,8 @@ cornu_status cn_find_outline(cn_viewer *viewer, const cn_geometry *frame, const 
     const double widest = WIDEST_ZONE * CN_MAX(view.width, view.height);
     const cn_shadow_search search = {wavelength, NARROWEST_ZONE * NARROWEST_ZONE / wavelength,
                                      widest * widest / wavelength, MOST_LEFT * shadow.energy};
-    CN_TRY(cn_viewer_focus(viewer, search, z, error));
-    *z *= pixel;
+    cn_placing placing;
+    CN_TRY(cn_viewer_focus(viewer, search, &placing, error));
+    *z = placing.z * pixel;
     return CORNU_OK;
 }

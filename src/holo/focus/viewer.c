@@ -22,6 +22,14 @@ static const double MOST_OF_NEAREST = 0.95;
  * farther beyond it than before it. */
 static const double OUTLINE_FROM = 0.85, OUTLINE_TO = 1.35;
 
+/* A free mask keeps too little of a pattern under this level to place it even roughly. */
+static const double FAINT_LEVEL = 0.35;
+
+/* An absorber is sought within this factor of its rough depth. A tenth of the depth from its dip, it
+ * must leave this many times more. */
+static const double FINE_SPAN = 1.5, LEAST_DIP = 1.3;
+enum { DIP_REACH = 3 };
+
 static const cn_grid GRID = {CN_VIEW_GRID, CN_VIEW_GRID};
 
 /* Values at depths in a geometric series, which are in pixels of a view. */
@@ -180,17 +188,27 @@ cornu_status cn_viewer_load(cn_viewer *viewer, const cn_buffer *contrast, const 
         shadow->detail += *detail / 4; /* an amplitude has half the contrast */
     find_amplitude(viewer);
     CN_TRY(fetch(viewer, viewer->scratch, error));
+    double cubes = 0;
     for (const float *amplitude = viewer->host; amplitude < end; amplitude++) {
+        const double change = *amplitude >= 0 ? fabsf(*amplitude - 1) : 0;
         shadow->pixels += *amplitude >= 0 && *amplitude < SHADOW;
-        shadow->energy += *amplitude >= 0 ? pow(*amplitude - 1, 2) : 0;
+        shadow->energy += change * change;
+        cubes += change * change * change;
     }
+    viewer->level = cubes / shadow->energy;
     shadow->detail /= shadow->energy;
     return CORNU_OK;
 }
 
-static cornu_status scan_misfits(cn_viewer *self, float wavelength, scan *misfits, cn_error *error)
+/* An absorber cannot take on much of its twin, so its faint parts may count. */
+static cn_retrieval_plan absorbing_plan(float wavelength, int steps)
 {
-    const cn_retrieval_plan plan = {wavelength, 0.4f, 0.25f, STEPS};
+    return (cn_retrieval_plan){wavelength, 0.2f, 0.05f, steps, .absorbs = true};
+}
+
+static cornu_status scan_misfits(cn_viewer *self, cn_retrieval_plan plan, scan *misfits,
+                                 cn_error *error)
+{
     for (int first = 0; first < DEPTHS; first += BATCH) {
         cn_retrieval_run(&self->retrieval, &plan, misfits->depths + first, BATCH);
         cn_launch_viewer_power_sums(self->arena->device, (cn_grid){CN_VIEW_GRID, BATCH},
@@ -223,31 +241,61 @@ static cornu_status scan_slopes(cn_viewer *self, float wavelength, float mask_de
     return CORNU_OK;
 }
 
-cornu_status cn_viewer_focus(cn_viewer *viewer, cn_shadow_search search, double *z, cn_error *error)
+/* A mask with a free phase can mimic a large shadow from the wrong plane. One that only absorbs
+ * cannot, so its misfit has a narrow dip at the true one. `misfits` are the free mask's. */
+static cornu_status seek_absorber(cn_viewer *self, cn_shadow_search search, scan misfits,
+                                  cn_placing *placing, cn_error *error)
 {
-    *z = NAN;
+    const cn_retrieval_plan plan = absorbing_plan((float)search.wavelength, STEPS);
+    const double rival = misfits.values[lowest(&misfits, 1)];
+    if (self->level < FAINT_LEVEL)
+        CN_TRY(scan_misfits(self, plan, &misfits, error));
+    const double rough = misfits.depths[lowest(&misfits, 1)];
+    misfits = scan_between(rough / FINE_SPAN, rough * FINE_SPAN);
+    CN_TRY(scan_misfits(self, plan, &misfits, error));
+    const int best = lowest(&misfits, 1);
+    const double *left = misfits.values + best;
+    const double shoulder = fmin(misfits.values[CN_MAX(best - DIP_REACH, 0)],
+                                 misfits.values[CN_MIN(best + DIP_REACH, DEPTHS - 1)]);
+    if (*left < fmin(rival, search.most_left) && shoulder > LEAST_DIP * *left)
+        *placing = (cn_placing){depth_of_vertex(&misfits, best), .absorbs = true};
+    return CORNU_OK;
+}
+
+cornu_status cn_viewer_focus(cn_viewer *viewer, cn_shadow_search search, cn_placing *placing,
+                             cn_error *error)
+{
+    *placing = (cn_placing){NAN};
     CN_TRY(prepare_retrieval(viewer, error));
     cn_buffer_copy(viewer->arena->device, viewer->retrieval.amplitude, 0, viewer->scratch, 0,
                    viewer->scratch->bytes);
+    const float wavelength = (float)search.wavelength;
     scan misfits = scan_between(search.near, search.far);
-    CN_TRY(scan_misfits(viewer, (float)search.wavelength, &misfits, error));
+    CN_TRY(scan_misfits(viewer, (cn_retrieval_plan){wavelength, 0.4f, 0.25f, STEPS}, &misfits,
+                        error));
     const int best = lowest(&misfits, 1);
     const double left = misfits.values[best];
-    if (!(left < search.most_left && left < MOST_OF_NEAREST * misfits.values[0]) ||
+    CN_TRY(seek_absorber(viewer, search, misfits, placing, error));
+    if (placing->absorbs ||
+        !(left < search.most_left && left < MOST_OF_NEAREST * misfits.values[0]) ||
         best == DEPTHS - 1)
         return CORNU_OK;
     const double mask_depth = depth_of_vertex(&misfits, best);
     scan slopes = scan_between(OUTLINE_FROM * mask_depth, OUTLINE_TO * mask_depth);
-    CN_TRY(scan_slopes(viewer, (float)search.wavelength, (float)mask_depth, &slopes, error));
+    CN_TRY(scan_slopes(viewer, wavelength, (float)mask_depth, &slopes, error));
     const int steepest = lowest(&slopes, -1);
-    *z = steepest > 0 && steepest < DEPTHS - 1 ? depth_of_vertex(&slopes, steepest) : mask_depth;
+    placing->z =
+        steepest > 0 && steepest < DEPTHS - 1 ? depth_of_vertex(&slopes, steepest) : mask_depth;
     return CORNU_OK;
 }
 
-cornu_status cn_viewer_retrieve(cn_viewer *viewer, float wavelength, float z, cn_error *error)
+cornu_status cn_viewer_retrieve(cn_viewer *viewer, float wavelength, cn_placing placing,
+                                cn_error *error)
 {
-    cn_retrieval_run(&viewer->retrieval, &(cn_retrieval_plan){wavelength, 0.4f, 0.2f, 3 * STEPS},
-                     &z, 1);
+    const cn_retrieval_plan plan = placing.absorbs
+                                       ? absorbing_plan(wavelength, 3 * STEPS)
+                                       : (cn_retrieval_plan){wavelength, 0.4f, 0.2f, 3 * STEPS};
+    cn_retrieval_run(&viewer->retrieval, &plan, &(float){(float)placing.z}, 1);
     return cn_buffer_read(viewer->arena->device, viewer->retrieval.masks, 0, viewer->host,
                           viewer->spectrum->bytes, error);
 }

@@ -20,6 +20,7 @@ typedef struct cn_viewer {
 
     cn_buffer *light, *energy, *scratch, *spectrum, *sums;
     cn_smooth beam;
+    double level; /* of the loaded pattern: its amplitude's mean change, weighted by power */
     cn_retrieval retrieval;
 } cn_viewer;
 
@@ -51,12 +52,17 @@ typedef struct cn_shadow_search {
     double wavelength, near, far, most_left;
 } cn_shadow_search;
 
-/* After loading. *z is NaN if no mask explains enough, or the best is at an end of the search. */
-cornu_status cn_viewer_focus(cn_viewer *viewer, cn_shadow_search search, double *z,
+typedef struct cn_placing {
+    double z;     /* NaN if no mask explains enough, or the best is at an end of the search */
+    bool absorbs; /* a flat object that delays no light explains the view */
+} cn_placing;
+
+/* After loading. */
+cornu_status cn_viewer_focus(cn_viewer *viewer, cn_shadow_search search, cn_placing *placing,
                              cn_error *error);
 
 /* After that: leaves in `host` what the objects at this depth add to the beam. */
-cornu_status cn_viewer_retrieve(cn_viewer *viewer, float wavelength, float z, cn_error *error);
+cornu_status cn_viewer_retrieve(cn_viewer *viewer, float wavelength, cn_placing placing, cn_error *error);
 
 /* Takes a complex image of the grid, and where its slopes count. */
 cornu_status cn_viewer_load_light(cn_viewer *viewer, const void *light, const float *marks,

@@ -21,8 +21,9 @@ static const float LEAST_ASYMMETRY = 0.035f;
 /* Over the median noise. */
 static const float LEAST_LEVEL = 4;
 
-/* An object dims the beam or delays it, while blotches of noise cancel. A share of its level. */
-static const float LEAST_MEAN = 0.45f;
+/* An object dims the beam or delays it, while blotches of noise cancel. A share of its level. A large,
+ * clear one cancels too, as a hologram hides its mean delay, but is far above the noise. */
+static const float LEAST_MEAN = 0.45f, SURE_LEVEL = 20;
 
 static const float WORST_MISFIT = 2;
 
@@ -81,7 +82,8 @@ static bool is_particle(const cn_masks *masks, const cn_mask *mask, float asymme
 static bool stands_out(const cn_mask *mask)
 {
     return mask->silhouette.area > 0 && mask->level > LEAST_LEVEL * mask->noise &&
-           mask->misfit < WORST_MISFIT && cabsf(mask->mean) > LEAST_MEAN * mask->level;
+           mask->misfit < WORST_MISFIT &&
+           (cabsf(mask->mean) > LEAST_MEAN * mask->level || mask->level > SURE_LEVEL * mask->noise);
 }
 
 bool cn_mask_is_promising(const cn_masks *masks, const cn_mask *mask)

@@ -140,12 +140,13 @@ static cornu_status try_view(cn_masks *masks, const cn_buffer *contrast, survey 
         fmin(widest * widest / wavelength, limits->z_high / view.scale), MOST_LEFT * shadow.energy};
     if (search.far <= search.near)
         return CORNU_OK;
-    double z;
-    CN_TRY(cn_viewer_focus(&masks->viewer, search, &z, error));
-    if (isnan(z))
+    cn_placing placing;
+    CN_TRY(cn_viewer_focus(&masks->viewer, search, &placing, error));
+    if (isnan(placing.z))
         return CORNU_OK;
-    CN_TRY(cn_viewer_retrieve(&masks->viewer, (float)wavelength, (float)z, error));
-    mask->z = (float)z * view.scale;
+    CN_TRY(cn_viewer_retrieve(&masks->viewer, (float)wavelength, placing, error));
+    mask->z = (float)placing.z * view.scale;
+    mask->is_flat = placing.absorbs;
     return trace_retrieved(masks, seen, view, mask, error);
 }
 

@@ -1,0 +1,10 @@
+/* The birth of masks for strong patterns that well-fitting particles do not explain. */
+#ifndef CN_HOLO_FIT_MASK_FROM_SHADOWS_H
+#define CN_HOLO_FIT_MASK_FROM_SHADOWS_H
+
+#include "holo/fit/mask/masks.h"
+
+/* Sets the model again. */
+cornu_status cn_masks_from_shadows(cn_masks *masks, cn_particles *model, cn_error *error);
+
+#endif
