@@ -40,6 +40,13 @@ def test_a_sloping_beam_is_flattened(contrast, device):
     assert np.std(got - fringes()) < 0.003
 
 
+def test_a_large_shadow_is_no_dip_in_the_beam(contrast, device):
+    rows, columns = np.indices((160, 200))
+    passed = np.where(np.hypot(columns - 90, 1.3 * (rows - 75)) < 50, 0.3, 1)
+    got = contrast((700 + 2 * columns - rows) * passed, device=device)
+    np.testing.assert_allclose(got, passed - 1, atol=0.02)
+
+
 def test_background_dark_and_laser_level(contrast, device):
     random = np.random.default_rng(2)
     light, dark = random.uniform(500, 900, SHAPE), random.uniform(80, 120, SHAPE)

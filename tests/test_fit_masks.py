@@ -129,7 +129,7 @@ LARGE = {
     "disc": (ellipse(150, 150), 6000, 17671, 150, True),
     "far ellipse": (ellipse(190, 120), 7000, 17907, 190, False),
     "grey": (ellipse(190, 120, 0.3), 2500, 17907, 190, False),
-    "ring": (lambda x, y: abs(np.hypot(x, y) - 42) < 8, 2500, 4222, 100, False),
+    "ring": (lambda x, y: abs(np.hypot(x, y) - 42) < 8, 1200, 4222, 100, False),
 }
 
 
