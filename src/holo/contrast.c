@@ -48,8 +48,8 @@ static void take_buffers_for_constants(cn_contrast *contrast, cn_step *step)
         contrast->dark = cn_arena_buffer(&step->arena, image_bytes(contrast));
     if (cn_step_has_input(step, CN_BACKGROUND_PORT) && !contrast->background) {
         contrast->background = cn_arena_buffer(&step->arena, image_bytes(contrast));
-        contrast->background_beam =
-            cn_smooth_create(&step->arena, contrast->width, contrast->height, contrast->beam.profile.sigma);
+        contrast->background_beam = cn_smooth_create(
+            &step->arena, contrast->width, contrast->height, contrast->beam.profile.sigma);
     }
 }
 
@@ -77,7 +77,7 @@ cornu_status cn_contrast_create(cn_step *step, const cn_geometry *geometry, doub
     made->flatten = cn_step_value(step, "flatten")->choice == FLATTEN_AUTO;
     made->image = cn_arena_buffer(&step->arena, image_bytes(made));
     made->beam = cn_beam_create(&step->arena, made->width, made->height,
-                                  fmax(beam_sigma(geometry), least_sigma));
+                                fmax(beam_sigma(geometry), least_sigma));
     take_buffers_for_constants(made, step);
     CN_TRY(
         cn_photometer_create(&step->arena, made->width, made->height, &made->meter, step->error));

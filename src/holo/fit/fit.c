@@ -122,9 +122,9 @@ static cornu_status list_particles(cn_fit *fit, cn_error *error)
             cn_widen_errors_in_blot(&fit->layout, &fit->solver.residual, each);
         const float doubt =
             fit->layout.setup.quick ? 0 : each->saving * each->misfit / (1 + each->misfit);
-        const bool is_doubtful = is_flaw_of_mask(fit, each) ||
-                                 !(cn_profit(each, price) > doubt) || each->misfit > WORST_MISFIT ||
-                                 cn_adds_light(each) || cn_is_smear(&fit->layout.limits, each);
+        const bool is_doubtful = is_flaw_of_mask(fit, each) || !(cn_profit(each, price) > doubt) ||
+                                 each->misfit > WORST_MISFIT || cn_adds_light(each) ||
+                                 cn_is_smear(&fit->layout.limits, each);
         if (is_doubtful && each->lens_gain == 0)
             each->role = CN_DROPPED;
     }

@@ -16,7 +16,8 @@ bool cn_fits_well(const cn_particle *particle);
 /* A sphere may fit badly and still be round. */
 bool cn_is_round(const cn_particle *particle);
 
-/* At the frame's edge, what fits badly and is fainter than this is the light of something beyond. */
+/* At the frame's edge, what fits badly and is fainter than this is the light of something beyond.
+ */
 #define CN_SMEAR_LEVEL 0.1f
 bool cn_is_smear(const cn_fit_limits *limits, const cn_particle *particle);
 

@@ -25,8 +25,8 @@ static const double OUTLINE_FROM = 0.85, OUTLINE_TO = 1.35;
 /* A free mask keeps too little of a pattern under this level to place it even roughly. */
 static const double FAINT_LEVEL = 0.35;
 
-/* An absorber is sought within this factor of its rough depth. A tenth of the depth from its dip, it
- * must leave this many times more. */
+/* An absorber is sought within this factor of its rough depth. A tenth of the depth from its dip,
+ * it must leave this many times more. */
 static const double FINE_SPAN = 1.5, LEAST_DIP = 1.3;
 enum { DIP_REACH = 3 };
 
@@ -271,8 +271,8 @@ cornu_status cn_viewer_focus(cn_viewer *viewer, cn_shadow_search search, cn_plac
                    viewer->scratch->bytes);
     const float wavelength = (float)search.wavelength;
     scan misfits = scan_between(search.near, search.far);
-    CN_TRY(scan_misfits(viewer, (cn_retrieval_plan){wavelength, 0.4f, 0.25f, STEPS}, &misfits,
-                        error));
+    CN_TRY(
+        scan_misfits(viewer, (cn_retrieval_plan){wavelength, 0.4f, 0.25f, STEPS}, &misfits, error));
     const int best = lowest(&misfits, 1);
     const double left = misfits.values[best];
     CN_TRY(seek_absorber(viewer, search, misfits, placing, error));

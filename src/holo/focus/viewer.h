@@ -62,7 +62,8 @@ cornu_status cn_viewer_focus(cn_viewer *viewer, cn_shadow_search search, cn_plac
                              cn_error *error);
 
 /* After that: leaves in `host` what the objects at this depth add to the beam. */
-cornu_status cn_viewer_retrieve(cn_viewer *viewer, float wavelength, cn_placing placing, cn_error *error);
+cornu_status cn_viewer_retrieve(cn_viewer *viewer, float wavelength, cn_placing placing,
+                                cn_error *error);
 
 /* Takes a complex image of the grid, and where its slopes count. */
 cornu_status cn_viewer_load_light(cn_viewer *viewer, const void *light, const float *marks,

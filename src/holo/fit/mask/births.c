@@ -9,7 +9,8 @@ static const float SEED_OUTLINE = 0.08f, SEED_ENERGY = 40;
 bool cn_is_seed(const cn_fit_limits *limits, const cn_particle *particle)
 {
     return particle->outline > SEED_OUTLINE && particle->outline * particle->energy > SEED_ENERGY &&
-           cn_is_in_view(limits, particle) && !cn_adds_light(particle) && !cn_is_smear(limits, particle);
+           cn_is_in_view(limits, particle) && !cn_adds_light(particle) &&
+           !cn_is_smear(limits, particle);
 }
 
 void cn_masks_find_change_with(cn_masks *masks, const cn_mask *mask)

@@ -10,8 +10,9 @@
 
 enum { MOST_FAILURES = 4 };
 
-/* What a mask may leave of a short shadow, which two spheres may throw. */
-static const float SHORT_MISFIT = 0.2f;
+/* What a mask may leave of a short shadow, which two spheres may throw. One that leaves more than
+ * the second shares its shadow. */
+static const float SHORT_MISFIT = 0.2f, SHARED_MISFIT = 0.5f;
 
 /* Lengths in pixels. A poor lens spreads a round particle over less than the first, and a shadow
  * without a sharp focus that is shorter than the second is more likely that of two. */
@@ -63,8 +64,13 @@ static cornu_status grow_shadow(cn_masks *masks, cn_mask *mask, bool *is_accepte
 {
     CN_TRY(focus_shadow(masks, mask, error));
     const bool is_large = mask->silhouette.longest > LEAST_THICK;
-    if (cn_mask_is_worthy(masks, mask) && (mask->is_flat || is_large) &&
-        !cn_mask_is_double(masks, mask, 0))
+    *is_accepted = cn_mask_is_worthy(masks, mask) && (mask->is_flat || is_large) &&
+                   !cn_mask_is_double(masks, mask, 0);
+
+    /* Another step would grow it over the shadow of a neighbour that is yet to be found. */
+    if (*is_accepted && is_large && cn_mask_is_opaque(mask) && mask->misfit > SHARED_MISFIT)
+        cn_mask_shine(masks->solver, mask, 1);
+    else if (*is_accepted)
         CN_TRY(
             cn_mask_settle(masks, mask, 0, is_large ? INFINITY : SHORT_MISFIT, is_accepted, error));
     cn_solver_subtract_model(masks->solver);

@@ -21,8 +21,8 @@ static const float LEAST_ASYMMETRY = 0.035f;
 /* Over the median noise. */
 static const float LEAST_LEVEL = 4;
 
-/* An object dims the beam or delays it, while blotches of noise cancel. A share of its level. A large,
- * clear one cancels too, as a hologram hides its mean delay, but is far above the noise. */
+/* An object dims the beam or delays it, while blotches of noise cancel. A share of its level. A
+ * large, clear one cancels too, as a hologram hides its mean delay, but is far above the noise. */
 static const float LEAST_MEAN = 0.45f, SURE_LEVEL = 20;
 
 static const float WORST_MISFIT = 2;
