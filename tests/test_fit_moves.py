@@ -114,6 +114,16 @@ def test_a_blotchy_background_is_no_particle(detect):
     )
 
 
+@pytest.mark.parametrize(("method", "photons"), [("quick", 10000), ("quick", 2.5), ("fit", 2.5)])
+def test_errors_span_the_two_accounts_of_a_near_disc(cornu, tmp_path, method, photons):
+    light = photons * hologram([disc(200, 170, 500, 30)])
+    np.save(tmp_path / "in.npy", np.random.default_rng(2).poisson(light).astype("u2"))
+    flags = ["--z=300um:1500um", f"--method={method}", "--device=cpu"]
+    found = read_table(cornu("holo", "detect", "in.npy", *OPTICS, *flags).stdout)
+    assert abs(found["z_um"] - 500) < 2 * found["z_error_um"]
+    assert abs(found["diameter_um"] - 30) < 2 * found["diameter_error_um"]
+
+
 def test_a_faint_particle_outlasts_a_beam_that_is_not_flattened(detect):
     rows, columns = np.mgrid[:HEIGHT, :WIDTH]
     beam = np.exp(-((rows - 70) ** 2 + (columns - 90) ** 2) / (2 * 80**2))

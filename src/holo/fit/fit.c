@@ -118,6 +118,7 @@ static cornu_status list_particles(cn_fit *fit, cn_error *error)
         if (!fit->layout.setup.quick)
             add_common_errors(&fit->learner.population, each);
         cn_widen_errors_unless_round(&fit->layout, each);
+        cn_widen_errors_in_own_shadow(&fit->layout, each);
         if (fit->verdict > CN_FIT_UNFINISHED)
             cn_widen_errors_in_blot(&fit->layout, &fit->solver.residual, each);
         const float doubt =

@@ -19,6 +19,10 @@ enum { SHORTEST_CHAIN = 4, CROWD = 500 };
 /* How far apart in size the minima of the cost lie. */
 static const float WRONG_MINIMUM = 0.15f;
 
+/* In its own shadow, an opaque disc passes for a grey one down to this strength. From this saving, a
+ * fit's restart tells the two apart. */
+static const float LEAST_SHADED_STRENGTH = 0.6f, SURE_SAVING = 2500;
+
 float cn_unexplained(const cn_particle *particle)
 {
     return particle->misfit + particle->outline;
@@ -56,6 +60,18 @@ void cn_widen_errors_unless_round(const cn_layout *layout, cn_particle *particle
         widen_errors(layout, WRONG_MINIMUM, particle);
     if (!cn_is_round(particle))
         widen_errors(layout, sqrtf(fminf(cn_unexplained(particle), 1)) / 2, particle);
+}
+
+void cn_widen_errors_in_own_shadow(const cn_layout *layout, cn_particle *particle)
+{
+    const float focus = particle->radius * particle->radius / layout->limits.wavelength;
+    const bool is_open = layout->setup.quick || particle->saving < SURE_SAVING;
+    if (particle->model != CN_DISC || particle->z > CN_OWN_SHADOW * focus || !is_open ||
+        particle->strength > CN_SHADED_STRENGTH)
+        return;
+    const float share = fmaxf(particle->strength, LEAST_SHADED_STRENGTH);
+    particle->errors[CN_Z] = fmaxf(particle->errors[CN_Z], particle->z * (1 / share - 1));
+    particle->errors[CN_LOG_RADIUS] = fmaxf(particle->errors[CN_LOG_RADIUS], 1 - sqrtf(share));
 }
 
 void cn_widen_errors_in_blot(const cn_layout *layout, const cn_residual *residual,

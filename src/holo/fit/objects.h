@@ -27,6 +27,12 @@ bool cn_is_impostor(const cn_layout *layout, const cn_particle *particle);
 /* The best disc for another shape may lie at any of its false foci. So may an impostor. */
 void cn_widen_errors_unless_round(const cn_layout *layout, cn_particle *particle);
 
+/* Within so many times radius^2 / wavelength of the sensor, a disc under this strength may be an
+ * opaque one that is smaller and farther. Where that choice is open, the errors span it. */
+#define CN_OWN_SHADOW 1.5f
+#define CN_SHADED_STRENGTH 0.85f
+void cn_widen_errors_in_own_shadow(const cn_layout *layout, cn_particle *particle);
+
 /* So may a particle that leaves a blot round it, and its index then means nothing. */
 void cn_widen_errors_in_blot(const cn_layout *layout, const cn_residual *residual,
                              cn_particle *particle);

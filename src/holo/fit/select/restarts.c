@@ -2,6 +2,7 @@
 #include "holo/fit/select/trials.h"
 
 #include "core/arithmetic.h"
+#include "holo/fit/objects.h"
 
 #include <math.h>
 
@@ -46,8 +47,8 @@ static bool propose_restart(const cn_selector *selector, float common, cn_partic
         expf(selector->learner->population.materials[CN_DISCS].mean[CN_TRAIT_STRENGTH]);
 
     /* Among a few particles a restart costs little, and the whole residual judges it. */
-    const float faint = selector->model->count < CN_FEWEST_MEMBERS ? 0.93f : 0.85f;
-    if (disc->was_restarted || disc->model != CN_DISC || disc->z > 1.5f * focus ||
+    const float faint = selector->model->count < CN_FEWEST_MEMBERS ? 0.93f : CN_SHADED_STRENGTH;
+    if (disc->was_restarted || disc->model != CN_DISC || disc->z > CN_OWN_SHADOW * focus ||
         disc->strength > faint * usual)
         return false;
     const float share = disc->strength / usual;
