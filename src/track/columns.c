@@ -2,8 +2,8 @@
 
 #include "core/points.h"
 #include "core/text.h"
+#include "linking/statistics.h"
 #include "track/smoother.h"
-#include "track/statistics.h"
 
 #include <stdlib.h>
 #include <strings.h>

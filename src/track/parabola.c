@@ -1,7 +1,7 @@
 #include "track/parabola.h"
 
 #include "core/arithmetic.h"
-#include "track/statistics.h"
+#include "linking/statistics.h"
 
 #include <math.h>
 

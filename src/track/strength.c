@@ -2,7 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "core/random.h"
-#include "track/statistics.h"
+#include "linking/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>

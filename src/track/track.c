@@ -1,7 +1,7 @@
 /* The operation `track`: a table of detections in, the same rows with tracks and velocities out. */
 #include "core/points.h"
+#include "linking/link.h"
 #include "track/columns.h"
-#include "track/link.h"
 
 #include <stdlib.h>
 

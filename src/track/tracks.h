@@ -2,7 +2,7 @@
 #ifndef CN_TRACK_TRACKS_H
 #define CN_TRACK_TRACKS_H
 
-#include "track/detections.h"
+#include "linking/detections.h"
 
 typedef struct cn_tracks {
     cn_detection_set *detections;

@@ -1,7 +1,7 @@
 /* The tracker's two searches, against trying everything. */
 #include "core/nearest.h"
 #include "harness.h"
-#include "track/assign.h"
+#include "linking/assign.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The linker a frame at a time, as a detector that follows its particles would use it. */
 #include "harness.h"
-#include "track/linker.h"
+#include "linking/linker.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "track/motion/sheet.h"
 
 #include "core/text.h"
-#include "track/statistics.h"
+#include "linking/statistics.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "track/motion/tracers.h"
 
 #include "core/arithmetic.h"
+#include "linking/statistics.h"
 #include "track/smoother.h"
-#include "track/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* How the particles round a place move, for a track that has no past of its own. */
-#ifndef CN_TRACK_FLOW_H
-#define CN_TRACK_FLOW_H
+#ifndef CN_LINKING_FLOW_H
+#define CN_LINKING_FLOW_H
 
 #include "core/nearest.h"
 #include "core/pool.h"
-#include "track/detections.h"
+#include "linking/detections.h"
 
 /* A step from one frame to the next that is believed to be right. */
 typedef struct cn_guide {

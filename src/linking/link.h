@@ -1,9 +1,9 @@
 /* Links a whole table: one kind of motion after another, each weighed against chance, and then the
  * tracks with each other. docs/tracking.md describes the method. */
-#ifndef CN_TRACK_LINK_H
-#define CN_TRACK_LINK_H
+#ifndef CN_LINKING_LINK_H
+#define CN_LINKING_LINK_H
 
-#include "track/linker.h"
+#include "linking/linker.h"
 
 typedef struct cn_link_outcome {
     double gate[CN_DIRECTIONS]; /* of the first kind's established tracks, at the end */

@@ -1,4 +1,4 @@
-#include "track/chance.h"
+#include "linking/chance.h"
 
 #include "core/arithmetic.h"
 

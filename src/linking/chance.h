@@ -3,10 +3,10 @@
  * A link's evidence is the logarithm of that likelihood ratio, and a track's is the sum over its
  * links. Among positions that are independent from frame to frame the ratio has a mean of at most
  * 1, whatever the prediction, as long as that did not use the position itself. */
-#ifndef CN_TRACK_CHANCE_H
-#define CN_TRACK_CHANCE_H
+#ifndef CN_LINKING_CHANCE_H
+#define CN_LINKING_CHANCE_H
 
-#include "track/crowd.h"
+#include "linking/crowd.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
-#include "track/detections.h"
+#include "linking/detections.h"
 
 #include "core/arithmetic.h"
 #include "core/points.h"
-#include "track/statistics.h"
+#include "linking/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "track/statistics.h"
+#include "linking/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>

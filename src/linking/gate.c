@@ -1,7 +1,7 @@
-#include "track/gate.h"
+#include "linking/gate.h"
 
 #include "core/arithmetic.h"
-#include "track/chance.h"
+#include "linking/chance.h"
 
 /* The share of detections that start a track, times the odds that a track has ended. */
 #define NEWCOMERS 0.05

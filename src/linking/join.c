@@ -1,11 +1,11 @@
-#include "track/join.h"
+#include "linking/join.h"
 
 #include "core/arithmetic.h"
 #include "core/cancel.h"
-#include "track/assign.h"
-#include "track/chance.h"
-#include "track/statistics.h"
-#include "track/tip.h"
+#include "linking/assign.h"
+#include "linking/chance.h"
+#include "linking/statistics.h"
+#include "linking/tip.h"
 
 #include <stdlib.h>
 

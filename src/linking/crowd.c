@@ -1,8 +1,8 @@
-#include "track/crowd.h"
+#include "linking/crowd.h"
 
 #include "core/arithmetic.h"
 #include "core/random.h"
-#include "track/statistics.h"
+#include "linking/statistics.h"
 
 #include <math.h>
 

@@ -3,11 +3,11 @@
  * It learns as it goes how well steps can be predicted, and links wherever that is likelier than
  * one track ending and another beginning. Whether a whole track beats chance is for the caller to
  * judge, from the evidence of its links. */
-#ifndef CN_TRACK_LINKER_H
-#define CN_TRACK_LINKER_H
+#ifndef CN_LINKING_LINKER_H
+#define CN_LINKING_LINKER_H
 
 #include "core/pool.h"
-#include "track/crowd.h"
+#include "linking/crowd.h"
 
 typedef struct cn_link_options {
     double gate[CN_DIRECTIONS]; /* um; 0 takes it from the data */

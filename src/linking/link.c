@@ -1,9 +1,9 @@
-#include "track/link.h"
+#include "linking/link.h"
 
 #include "core/arithmetic.h"
 #include "core/cancel.h"
-#include "track/chance.h"
-#include "track/join.h"
+#include "linking/chance.h"
+#include "linking/join.h"
 
 #include <stdlib.h>
 #include <string.h>

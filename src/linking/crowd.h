@@ -1,9 +1,9 @@
 /* The detections as a crowd, which says how often one would fit a track by chance. */
-#ifndef CN_TRACK_CROWD_H
-#define CN_TRACK_CROWD_H
+#ifndef CN_LINKING_CROWD_H
+#define CN_LINKING_CROWD_H
 
 #include "core/nearest.h"
-#include "track/detections.h"
+#include "linking/detections.h"
 
 enum { CN_CROWD_DIAMETERS = 256 };
 

@@ -1,8 +1,8 @@
-#include "track/predictor.h"
+#include "linking/predictor.h"
 
 #include "core/arithmetic.h"
 #include "core/random.h"
-#include "track/statistics.h"
+#include "linking/statistics.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "track/flow.h"
+#include "linking/flow.h"
 
-#include "track/statistics.h"
+#include "linking/statistics.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* The first links of a recording, from the likeness of neighbours' steps. */
 #include "core/arithmetic.h"
-#include "track/flow.h"
+#include "linking/flow.h"
 
 #include <math.h>
 #include <stdlib.h>

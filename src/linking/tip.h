@@ -1,8 +1,8 @@
 /* The end or the start of a track, and what the track says of the time beyond it. */
-#ifndef CN_TRACK_TIP_H
-#define CN_TRACK_TIP_H
+#ifndef CN_LINKING_TIP_H
+#define CN_LINKING_TIP_H
 
-#include "track/detections.h"
+#include "linking/detections.h"
 
 typedef struct cn_extrapolation {
     int trials;                    /* 0 for a track that is too short to tell anything */

@@ -1,12 +1,12 @@
-#include "track/linker.h"
+#include "linking/linker.h"
 
 #include "core/arithmetic.h"
-#include "track/assign.h"
-#include "track/chance.h"
-#include "track/flow.h"
-#include "track/gate.h"
-#include "track/predictor.h"
-#include "track/statistics.h"
+#include "linking/assign.h"
+#include "linking/chance.h"
+#include "linking/flow.h"
+#include "linking/gate.h"
+#include "linking/predictor.h"
+#include "linking/statistics.h"
 
 #include <stdlib.h>
 #include <string.h>

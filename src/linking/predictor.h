@@ -3,10 +3,10 @@
  * The predicted step is a weighted sum of three cues. Weights and scatter are fitted to the links
  * already made, apart for x and y and for z, and apart for tracks with no, one and more links. So
  * smooth flow, noisy depth and Brownian motion each get the predictor that suits them. */
-#ifndef CN_TRACK_PREDICTOR_H
-#define CN_TRACK_PREDICTOR_H
+#ifndef CN_LINKING_PREDICTOR_H
+#define CN_LINKING_PREDICTOR_H
 
-#include "track/detections.h"
+#include "linking/detections.h"
 
 #include <stdbool.h>
 #include <stdint.h>

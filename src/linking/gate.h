@@ -1,8 +1,8 @@
 /* How far from its predicted place a track may go on. */
-#ifndef CN_TRACK_GATE_H
-#define CN_TRACK_GATE_H
+#ifndef CN_LINKING_GATE_H
+#define CN_LINKING_GATE_H
 
-#include "track/crowd.h"
+#include "linking/crowd.h"
 
 /* An ellipsoid, inside which a detection is more likely the track's than a newcomer. */
 typedef struct cn_gate {

@@ -1,6 +1,6 @@
 /* Small least squares, quantiles and rounding. */
-#ifndef CN_TRACK_STATISTICS_H
-#define CN_TRACK_STATISTICS_H
+#ifndef CN_LINKING_STATISTICS_H
+#define CN_LINKING_STATISTICS_H
 
 enum { CN_MAX_TERMS = 4 };
 

@@ -1,4 +1,4 @@
-#include "track/assign.h"
+#include "linking/assign.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "track/tip.h"
+#include "linking/tip.h"
 
 #include "core/arithmetic.h"
 

@@ -1,6 +1,6 @@
 /* The best one-to-one choice among a few candidates for each row. */
-#ifndef CN_TRACK_ASSIGN_H
-#define CN_TRACK_ASSIGN_H
+#ifndef CN_LINKING_ASSIGN_H
+#define CN_LINKING_ASSIGN_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* A table of detections as the tracker reads it: places, stated errors, sizes and a clock. */
-#ifndef CN_TRACK_DETECTIONS_H
-#define CN_TRACK_DETECTIONS_H
+#ifndef CN_LINKING_DETECTIONS_H
+#define CN_LINKING_DETECTIONS_H
 
 #include "core/table.h"
 
