@@ -12,6 +12,7 @@ const char *cornu_descriptor_get(const cornu_descriptor *descriptor, const char 
         {"help", descriptor->help},
         {"example", descriptor->example},
         {"reach", reaches[descriptor->reach]},
+        {"stream_flag", descriptor->stream_flag},
         {"report", descriptor->report ? "true" : NULL},
         {"origin", descriptor->origin},
         {"pictures", descriptor->takes_pictures ? "true" : NULL},

@@ -27,6 +27,9 @@ struct cornu_descriptor {
     cn_reach reach;
     const cornu_field *inputs, *outputs, *parameters;
 
+    /* NULL, or a flag that widens the reach to the stream. Such work resumes from its notes: see
+     * cn_step_keep_note. */
+    const char *stream_flag;
     /* `process` gets a pushed batch whole, not frame by frame. */
     bool takes_batches;
     /* Frames are separate pictures: each may have a size and type of its own, and a job over

@@ -3,6 +3,7 @@
 #include "holo/cone/remap.h"
 #include "holo/contrast.h"
 #include "holo/detect_method.h"
+#include "holo/fit/follow/method.h"
 #include "holo/fit/method.h"
 #include "holo/fit/setup.h"
 #include "holo/stored_rows.h"
@@ -23,12 +24,15 @@ typedef struct detect_state {
     cn_equivalent_hologram equivalent;
     const cn_detect_method *method;
     void *method_state;
+    cn_corner corner;
     size_t rows; /* of the frame in view */
 } detect_state;
 
 static const cn_detect_method *chosen_method(const cn_step *step)
 {
-    return methods[cn_step_value(step, "method")->choice];
+    return cn_step_value(step, "follow")->number != 0
+               ? &cn_follow_method
+               : methods[cn_step_value(step, "method")->choice];
 }
 
 static cornu_status check(cn_step *step)
@@ -61,9 +65,8 @@ static cornu_status prepare(cn_step *step, void *state)
 }
 
 /* From the pixels of a region of interest to those of the whole frame. */
-static void move_rows(const cn_step *step, const cornu_table *rows)
+static void move_rows(const cn_step *step, cn_corner corner, const cornu_table *rows)
 {
-    const cn_corner corner = cn_corner_of(&step->metadata);
     const double pixel = cn_step_value(step, "pixel")->number;
     static const char *const places[] = {"x_um",   "y_um",     "left_um",
                                          "top_um", "right_um", "bottom_um"};
@@ -88,7 +91,7 @@ static cornu_status detect_in_frame(cn_step *step, detect_state *detect)
     CN_TRY(detect->method->process(step, cn_equivalent_hologram_of(&detect->equivalent, contrast),
                                    cn_contrast_recorded(detect->contrast), detect->method_state));
     const cornu_table *rows = cn_step_newest_table(step, CN_PARTICLES_PORT);
-    move_rows(step, rows);
+    move_rows(step, cn_corner_of(&step->metadata), rows);
     detect->rows = rows->rows;
     if (is_unusable)
         cn_step_reject(step, "%s", cause.message);
@@ -106,8 +109,44 @@ static cornu_status give_crops(cn_step *step, const detect_state *detect)
     return CORNU_OK;
 }
 
+/* The results of a rejected frame's step would be lost, so none are given in it. */
+static cornu_status follow_frame(cn_step *step, detect_state *detect)
+{
+    if (step->piece > 0)
+        return detect->method->give(step, false, detect->method_state);
+    const cn_buffer *contrast;
+    cn_error cause;
+    cn_device_stage(step->device, "contrast");
+    CN_TRY(cn_contrast_run(detect->contrast, step, &contrast));
+    if (cn_hologram_is_unusable(step, detect->contrast, &cause)) {
+        cn_step_reject(step, "%s", cause.message);
+        return CORNU_OK;
+    }
+    detect->corner = cn_corner_of(&step->metadata);
+    CN_TRY(detect->method->take(step, cn_equivalent_hologram_of(&detect->equivalent, contrast),
+                                cn_contrast_recorded(detect->contrast), &detect->rows,
+                                detect->method_state));
+    if (detect->rows == 0)
+        CN_TRY(cn_reject_if_dim(step, detect->contrast));
+    return cn_step_is_rejected(step) ? CORNU_OK
+                                     : detect->method->give(step, false, detect->method_state);
+}
+
+static cornu_status flush(cn_step *step, void *state)
+{
+    const detect_state *detect = state;
+    if (!detect->method || !detect->method->give)
+        return CORNU_OK;
+    CN_TRY(detect->method->give(step, true, detect->method_state));
+    if (!step->more)
+        move_rows(step, detect->corner, cn_step_newest_table(step, CN_PARTICLES_PORT));
+    return CORNU_OK;
+}
+
 static cornu_status process(cn_step *step, void *state)
 {
+    if (((detect_state *)state)->method->take)
+        return follow_frame(step, state);
     if (step->piece == 0) {
         cn_device_stage(step->device, "contrast");
         CN_TRY(detect_in_frame(step, state));
@@ -157,6 +196,11 @@ static const cornu_field parameters[] = {
      .help =
          "A file from holo calibrate. Without it, the optics are learnt from frames spread over "
          "the recording"},
+    {.name = "follow",
+     .type = CN_FLAG,
+     .applies = "method=fit",
+     .help = "Start each frame from what the tracks predict: faster, and fit for denser fields. "
+             "The rows come at the end, with the column particle and each track's size"},
     CN_THRESHOLD_PARAMETERS,
     CN_CONTRAST_PARAMETERS,
     CN_PROPAGATION_PARAMETERS_WHERE("method=threshold"),
@@ -192,6 +236,7 @@ const cornu_descriptor cn_holo_detect = {
                "cornu holo detect frames/ --background background.png --wavelength 632.8nm "
                "--pixel 10um --z 80mm:180mm --method threshold",
     .reach = CN_REACH_FRAME,
+    .stream_flag = "follow",
     .inputs = inputs,
     .outputs = outputs,
     .parameters = parameters,
@@ -201,4 +246,5 @@ const cornu_descriptor cn_holo_detect = {
     .check = check,
     .prepare = prepare,
     .process = process,
+    .flush = flush,
     .release = release};

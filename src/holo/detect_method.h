@@ -22,12 +22,22 @@ typedef struct cn_detect_method {
                             void *state);
     /* After `process`, if crops are wanted: queues that of a row of its table. See cropper.h. */
     cornu_status (*crop)(cn_step *step, size_t row, void *state);
+    /* A method that gives its table only at the end has these in place of `process`. `take`
+     * gets the usable frames, and counts what it sees in each; if that is nothing, the frame may
+     * still be rejected. Otherwise `give` follows, for as long as it sets step->more. */
+    cornu_status (*take)(cn_step *step, const cn_buffer *contrast, const cn_buffer *recorded,
+                         size_t *seen, void *state);
+    cornu_status (*give)(cn_step *step, bool is_flush, void *state);
     void (*release)(void *state); /* also after `prepare` failed */
 } cn_detect_method;
 
 /* Every method's table starts with these columns, and its own follow from CN_COLUMN_OWN. */
 enum { CN_COLUMN_FRAME, CN_COLUMN_X, CN_COLUMN_Y, CN_COLUMN_Z, CN_COLUMN_DIAMETER, CN_COLUMN_OWN };
 enum { CN_MAX_OWN_COLUMNS = 24 };
+
+/* Lists all columns, and counts them. */
+size_t cn_detect_columns(const cn_column_spec *own_columns, size_t own_count,
+                         cn_column_spec columns[CN_COLUMN_OWN + CN_MAX_OWN_COLUMNS]);
 
 /* Queues this frame's table, with `frame` filled in. The method fills the rest, with rows in rising
  * order of z, then y, then x. */

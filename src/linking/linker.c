@@ -407,6 +407,12 @@ int cn_linker_predict(cn_linker *linker, cn_instant when)
     return linker->track_count = kept;
 }
 
+void cn_linker_guide_newcomers(cn_linker *linker)
+{
+    if (linker->guide_count > 0 && linker->first_fresh < linker->track_count)
+        guide_fresh_tracks(linker);
+}
+
 static bool grow(void *array, int count, size_t size)
 {
     void *old;

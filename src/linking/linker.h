@@ -36,6 +36,9 @@ void cn_linker_destroy(cn_linker *linker);
 /* Goes on to a later frame, and gives the number of tracks that may appear in it. */
 int cn_linker_predict(cn_linker *linker, cn_instant when);
 
+/* Lets the tracks that have no step yet expect the one that their neighbours last took. */
+void cn_linker_guide_newcomers(cn_linker *linker);
+
 /* Where one of those is expected. */
 cn_forecast cn_linker_forecast(const cn_linker *linker, int track);
 

@@ -249,6 +249,13 @@ const cn_value *cn_step_value(const cn_step *step, const char *name)
     return index < 0 ? &undeclared : &operation->settings[index].value;
 }
 
+cn_reach cn_operation_reach(const cornu_operation *operation)
+{
+    const char *flag = operation->descriptor->stream_flag;
+    const bool is_set = flag && cn_step_value(&operation->step, flag)->number != 0;
+    return is_set ? CN_REACH_STREAM : operation->descriptor->reach;
+}
+
 void cn_step_resolve(cn_step *step, const char *name, cn_value value)
 {
     cornu_operation *operation = (cornu_operation *)step;
@@ -274,6 +281,30 @@ void cn_step_reject(cn_step *step, const char *format, ...)
     if (!operation->is_rejection_heeded)
         cn_step_warn(step, "frame %.0f skipped: %s", step->metadata.frame,
                      operation->rejection.message);
+}
+
+bool cn_step_is_rejected(const cn_step *step)
+{
+    return ((const cornu_operation *)step)->rejection.message[0] != '\0';
+}
+
+bool cn_step_keeps_notes(const cn_step *step)
+{
+    return ((const cornu_operation *)step)->notebook != NULL;
+}
+
+cornu_status cn_step_keep_note(cn_step *step, const void *note, size_t bytes)
+{
+    cn_notebook *notebook = cn_step_operation(step)->notebook;
+    return notebook ? notebook->keep(notebook, step, note, bytes) : CORNU_OK;
+}
+
+cornu_status cn_step_recall_note(cn_step *step, const void **note, size_t *bytes)
+{
+    cn_notebook *notebook = cn_step_operation(step)->notebook;
+    *note = NULL;
+    *bytes = 0;
+    return notebook ? notebook->recall(notebook, step, note, bytes) : CORNU_OK;
 }
 
 void cn_step_warn(cn_step *step, const char *format, ...)

@@ -38,6 +38,15 @@ typedef struct cn_output_port {
 
 typedef enum cn_activity { CN_IDLE, CN_PROCESSING, CN_FLUSHING } cn_activity;
 
+/* Behind cn_step_keep_note and cn_step_recall_note. */
+typedef struct cn_notebook cn_notebook;
+struct cn_notebook {
+    cornu_status (*keep)(cn_notebook *notebook, const cn_step *step, const void *note,
+                         size_t bytes);
+    cornu_status (*recall)(cn_notebook *notebook, const cn_step *step, const void **note,
+                           size_t *bytes);
+};
+
 struct cornu_operation {
     cn_step step; /* first, so that a step leads back to its operation */
     cornu_context *context;
@@ -61,7 +70,11 @@ struct cornu_operation {
     bool is_rejection_heeded;
     cornu_status (*survey)(void *surveyor, size_t count, cn_frames_visitor *visit, void *argument);
     void *surveyor;
+    cn_notebook *notebook; /* NULL unless the run can be resumed */
 };
+
+/* The descriptor's, unless its `stream_flag` is set. */
+cn_reach cn_operation_reach(const cornu_operation *operation);
 
 static inline cornu_operation *cn_step_operation(cn_step *step)
 {

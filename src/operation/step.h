@@ -60,6 +60,14 @@ void cn_step_warn(cn_step *step, const char *format, ...) CN_PRINTF(2, 3);
 /* In `process`: the frame in view is of no use, and its empty tables are no count of zero. A job
  * skips it; any other caller gets a warning. */
 void cn_step_reject(cn_step *step, const char *format, ...) CN_PRINTF(2, 3);
+bool cn_step_is_rejected(const cn_step *step);
+
+/* A run that resumes pushes all frames again, and gives back in turn the notes that the broken run
+ * kept, so that the work behind them can be skipped. Keep one only after a recall has given NULL.
+ * A recalled note lasts until the next call. */
+bool cn_step_keeps_notes(const cn_step *step);
+cornu_status cn_step_keep_note(cn_step *step, const void *note, size_t bytes);
+cornu_status cn_step_recall_note(cn_step *step, const void **note, size_t *bytes);
 
 enum { CN_SURVEYED_FRAMES = 7 };
 typedef cornu_status cn_frames_visitor(void *argument, const cornu_array *const *frames,

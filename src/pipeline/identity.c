@@ -180,6 +180,23 @@ cornu_status cn_identity_create(const cornu_flow *flow, const cn_division *divis
     return CORNU_OK;
 }
 
+cornu_status cn_identity_of_notes(const cornu_flow *flow, json_t **identity)
+{
+    CN_TRY(cn_identity_create(flow, &(cn_division){0}, identity));
+    json_t *outputs = json_object_get(*identity, "outputs");
+    for (const cn_node *node = NULL; (node = cn_graph_next(flow->graph, node));) {
+        if (cn_node_zone(node) != CN_SERIAL_NODES || node->files_written.count > 0)
+            continue;
+        add_settings(*identity, node);
+        CN_TRY(add_files(*identity, node));
+        for (int port = 0; node->descriptor->stream_flag && port < node->output_count; port++)
+            if (node->operation->outputs[port].wanted)
+                json_array_append_new(outputs, json_sprintf("%s.%s", node->path,
+                                                            node->descriptor->outputs[port].name));
+    }
+    return CORNU_OK;
+}
+
 cornu_status cn_identity_check_format(const json_t *earlier, const char *path, cn_error *error)
 {
     return cn_json_check_format(earlier, format_name, FORMAT_VERSION, path, "a resume file", error);

@@ -11,6 +11,9 @@
 cornu_status cn_identity_create(const cornu_flow *flow, const cn_division *division,
                                 json_t **identity);
 
+/* The same for notebook.h, to which all nodes matter but those that write. */
+cornu_status cn_identity_of_notes(const cornu_flow *flow, json_t **identity);
+
 /* Whether this release can read the checkpoint that starts with `earlier`, which may be NULL. */
 cornu_status cn_identity_check_format(const json_t *earlier, const char *path, cn_error *error);
 

@@ -155,6 +155,10 @@ static cornu_status find_sources(replay *self, cn_error *error)
         self->flow->graph->nodes[i]->needed_from = SIZE_MAX;
     CN_TRY(need_sources(subject, error));
     CN_TRY(first_fault(self, error));
+    if (subject->has_state)
+        return cn_fail(error, CORNU_ERROR_USAGE,
+                       "with %s, a frame cannot be done again by itself; make the table without it",
+                       subject->descriptor->stream_flag);
     for (int wire = subject->input_count; wire < subject->wire_count; wire++)
         if (cn_node_source(subject, wire) && !cn_node_source(subject, wire)->outline.constant)
             return cn_fail(error, CORNU_ERROR_USAGE, "%s changes from frame to frame",

@@ -209,6 +209,21 @@ static const char *first_output_file(const cornu_flow *flow)
     return NULL;
 }
 
+static cornu_status open_notebook(cn_run *run, const char *path)
+{
+    if (run->division.is_live)
+        return identify(run, "resume");
+    json_t *identity = NULL;
+    cornu_status status = cn_identity_of_notes(run->flow, &identity);
+    if (status == CORNU_OK)
+        status = cn_checkpoint_resume(path, identity, (cn_restart){1, SIZE_MAX}, run->monitor,
+                                      &run->notebook.checkpoint, error_of(run));
+    json_decref(identity);
+    if (status == CORNU_OK)
+        cn_run_notebook_lend(&run->notebook, run->flow);
+    return status;
+}
+
 /* The last frame is always done anew, so that the automatic values are worked out again. */
 static cornu_status open_resume_file(cn_run *run)
 {
@@ -216,13 +231,15 @@ static cornu_status open_resume_file(cn_run *run)
     if (!output)
         return cn_fail(error_of(run), CORNU_ERROR_USAGE,
                        "resume: needs an output file, such as -o out.csv");
-    CN_TRY(identify(run, "resume"));
+    const bool keeps_notes = cn_flow_keeps_notes(run->flow);
+    if (!keeps_notes)
+        CN_TRY(identify(run, "resume"));
     char *path = cn_path_join(output, strlen(output), ".resume");
     cornu_status status =
         path ? cn_flow_check_target(run->flow, path) : cn_out_of_memory(error_of(run));
     if (status == CORNU_OK)
-        status = open_devices(run, true);
-    if (status == CORNU_OK)
+        status = keeps_notes ? open_notebook(run, path) : open_devices(run, true);
+    if (status == CORNU_OK && !keeps_notes)
         status = cn_checkpoint_resume(path, run->identity,
                                       restart_within(run, cn_flow_total(run->flow) - 1),
                                       run->monitor, &run->merger.checkpoint, error_of(run));
@@ -313,6 +330,8 @@ static cornu_status run_all(cn_run *run)
     }
     while (!is_divided && !flow->has_ended)
         CN_TRY(cornu_flow_step(flow));
+    if (run->notebook.checkpoint)
+        CN_TRY(cn_checkpoint_complete(run->notebook.checkpoint, error_of(run)));
     flow->progress = cn_flow_progress(flow);
     cn_monitor_set_progress(run->monitor, &flow->progress);
     tell_outcome(run);
@@ -333,6 +352,7 @@ void cn_run_close(cn_run *run)
         cn_node_rewind(run->flow->graph->nodes[i]);
     cn_checkpoint_release(run->merger.checkpoint);
     run->merger.checkpoint = NULL;
+    cn_run_notebook_close(&run->notebook);
 }
 
 void cn_run_clear(cn_run *run)

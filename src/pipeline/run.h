@@ -2,6 +2,7 @@
 #ifndef CN_PIPELINE_RUN_H
 #define CN_PIPELINE_RUN_H
 
+#include "pipeline/notebook.h"
 #include "pipeline/settings.h"
 #include "pipeline/workers.h"
 
@@ -23,6 +24,7 @@ typedef struct cn_run {
     bool has_devices;
     cn_merger merger;
     cn_workers *workers;
+    cn_run_notebook notebook;
     json_t *identity;
     cn_part *parts;
     size_t part_count;

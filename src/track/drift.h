@@ -2,7 +2,7 @@
 #ifndef CN_TRACK_DRIFT_H
 #define CN_TRACK_DRIFT_H
 
-#include "track/tracks.h"
+#include "linking/tracks.h"
 
 typedef struct cn_frame_drift {
     double offset[3]; /* um since the first frame */

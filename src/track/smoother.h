@@ -3,7 +3,7 @@
 #define CN_TRACK_SMOOTHER_H
 
 #include "core/pool.h"
-#include "track/tracks.h"
+#include "linking/tracks.h"
 
 enum { CN_POSITION, CN_VELOCITY, CN_ACCELERATION, CN_QUANTITIES };
 

@@ -2,8 +2,8 @@
 #ifndef CN_TRACK_STRENGTH_H
 #define CN_TRACK_STRENGTH_H
 
+#include "linking/tracks.h"
 #include "track/spline.h"
-#include "track/tracks.h"
 
 enum { CN_MOST_CLASSES = 4 };
 

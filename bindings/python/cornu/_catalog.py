@@ -42,6 +42,7 @@ class Descriptor:
     reach: str
     pictures: str
     origin: str
+    stream_flag: str
     inputs: tuple[Field, ...]
     outputs: tuple[Field, ...]
     parameters: tuple[Field, ...]
@@ -79,9 +80,9 @@ def _read_descriptor(handle: int | None) -> Descriptor:
         handles = _until_null(functools.partial(c.descriptor_field, handle, role))
         return tuple(map(_read_field, handles))
 
-    keys = b"name summary help reach pictures origin".split()
-    name, summary, help, reach, pictures, origin = map(text, keys)
-    return Descriptor(name, summary, help, reach, pictures, origin, *map(fields, range(3)))
+    keys = b"name summary help reach pictures origin stream_flag".split()
+    name, summary, help, reach, pictures, origin, flag = map(text, keys)
+    return Descriptor(name, summary, help, reach, pictures, origin, flag, *map(fields, range(3)))
 
 
 DESCRIPTORS = {found.name: found for found in map(_read_descriptor, _until_null(c.descriptor_at))}

@@ -94,7 +94,7 @@ class Caller:
     def result_of(self, given: Any) -> Any:
         main = self.settings.main_input(given)
         source = main if isinstance(main, Source) else None
-        is_per_frame = source is not None and self.settings.descriptor.reach == "frame"
+        is_per_frame = source is not None and self.settings.is_per_frame
         results = Results(self.settings.outputs)
         with interruptible(), contextlib.closing(self.steps(main, singly=False)) as steps:
             for pieces in steps:

@@ -52,6 +52,7 @@ class Prepared:
     def __init__(self, context: Context, settings: Settings) -> None:
         self.context = context
         self._descriptor, self._outputs = settings.descriptor, settings.outputs
+        self._is_per_frame = settings.is_per_frame
         parameters, self._unpushed = resolve(settings)
         self._constants = set(self._unpushed)
         self._pushed: dict[str, Handle] = {}  # the library may still read these
@@ -92,7 +93,7 @@ class Prepared:
             done += len(data) if isinstance(data, Frames) else 1
             if isinstance(data, Frames):
                 report(done, total)
-        if self._descriptor.reach == "frame" and isinstance(main, Source):
+        if self._is_per_frame and isinstance(main, Source):
             self._format = format
             return
         if done == 0:

@@ -77,6 +77,12 @@ class Settings:
         }
 
     @property
+    def is_per_frame(self) -> bool:
+        """Whether each frame gives its own result, at once."""
+        flag = self.parameters.get(self.descriptor.stream_flag, "false")
+        return self.descriptor.reach == "frame" and flag.lower() in ("false", "no", "off", "0")
+
+    @property
     def takes_median(self) -> bool:
         """Whether the background is to come from the main input, which only a job can do."""
         background = self.inputs.get("background")

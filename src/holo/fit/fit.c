@@ -88,7 +88,7 @@ static cn_particle particle_of_mask(const cn_fit *fit, int number)
 
 /* A particle is listed if it would be worth its price in a frame that held no others, from the
  * share of the pattern at its place that it explains. */
-static cornu_status list_particles(cn_fit *fit, cn_error *error)
+cornu_status cn_fit_list(cn_fit *fit, cn_error *error)
 {
     const double false_rows = fit->layout.setup.quick ? QUICK_FALSE_SHARE * fit->model.count : 0;
     const float price = cn_place_price(&fit->layout, CN_FALSE_ALARMS + false_rows);
@@ -117,7 +117,8 @@ static cornu_status list_particles(cn_fit *fit, cn_error *error)
             each->role = CN_DROPPED;
     }
     cn_masks_drop_covered(&fit->masks, particles);
-    cn_join_clusters(&fit->layout, particles);
+    if (!fit->is_throng)
+        cn_join_clusters(&fit->layout, particles);
     for (int i = 0; i < fit->masks.count; i++) {
         const cn_particle listed = particle_of_mask(fit, i);
         if (!cn_adds_light(&listed))
@@ -126,15 +127,19 @@ static cornu_status list_particles(cn_fit *fit, cn_error *error)
     return CORNU_OK;
 }
 
-cornu_status cn_fit_run(cn_fit *fit, const cn_buffer *contrast, const cn_buffer *raw,
-                        cn_error *error)
+cornu_status cn_fit_load(cn_fit *fit, const cn_buffer *contrast, const cn_buffer *raw,
+                         cn_error *error)
 {
     cn_masks_keep(&fit->masks, 0);
     cn_fit_begin(fit);
     cn_residual_load(&fit->solver.residual, contrast, raw);
-    CN_TRY(cn_fit_set_model(fit, error));
+    return cn_fit_set_model(fit, error);
+}
+
+cornu_status cn_fit_finish(cn_fit *fit, cn_error *error)
+{
     CN_TRY(fit->layout.setup.quick ? cn_fit_quick_rounds(fit, error) : cn_fit_rounds(fit, error));
-    return list_particles(fit, error);
+    return cn_fit_list(fit, error);
 }
 
 cn_silhouette cn_fit_silhouette(const cn_fit *fit, const cn_particle *particle)

@@ -11,9 +11,14 @@ cornu_status cn_fit_create(cn_fit *fit, cn_arena *arena, const cn_fit_setup *set
                            cn_error *error);
 void cn_fit_destroy(cn_fit *fit);
 
-/* `contrast` and `raw` are as for cn_residual_load. */
-cornu_status cn_fit_run(cn_fit *fit, const cn_buffer *contrast, const cn_buffer *raw,
-                        cn_error *error);
+/* A run is these two. `contrast` and `raw` are as for cn_residual_load. Between them, particles may
+ * be put into the model, which must then be set. */
+cornu_status cn_fit_load(cn_fit *fit, const cn_buffer *contrast, const cn_buffer *raw,
+                         cn_error *error);
+cornu_status cn_fit_finish(cn_fit *fit, cn_error *error);
+
+/* Ends a run with the model as it is, in place of cn_fit_finish. */
+cornu_status cn_fit_list(cn_fit *fit, cn_error *error);
 
 /* After a run: a listed particle's outline. A circle's angle is NaN. */
 cn_silhouette cn_fit_silhouette(const cn_fit *fit, const cn_particle *particle);

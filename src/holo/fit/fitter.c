@@ -22,15 +22,26 @@ cornu_status cn_fitter_create(cn_fitter *fitter, cn_step *step, const cn_geometr
     return cn_fit_create(&fitter->fit, &step->arena, &setup, step->error);
 }
 
+cornu_status cn_fitter_take_raw(cn_fitter *fitter, cn_step *step, const cn_buffer *recorded)
+{
+    const cn_image_format format = cn_step_format(step, CN_HOLOGRAM_PORT);
+    return cn_convert_to_float(step->device, recorded, format, fitter->raw, step->error);
+}
+
+cornu_status cn_fitter_load(cn_fitter *fitter, cn_step *step, const cn_buffer *contrast)
+{
+    if (fitter->remapped)
+        cn_remap_greatest(step->device, &fitter->geometry, fitter->raw, fitter->remapped);
+    return cn_fit_load(&fitter->fit, contrast, fitter->remapped ? fitter->remapped : fitter->raw,
+                       step->error);
+}
+
 cornu_status cn_fitter_run(cn_fitter *fitter, cn_step *step, const cn_buffer *contrast,
                            const cn_buffer *recorded)
 {
-    const cn_image_format format = cn_step_format(step, CN_HOLOGRAM_PORT);
-    CN_TRY(cn_convert_to_float(step->device, recorded, format, fitter->raw, step->error));
-    if (fitter->remapped)
-        cn_remap_greatest(step->device, &fitter->geometry, fitter->raw, fitter->remapped);
-    return cn_fit_run(&fitter->fit, contrast, fitter->remapped ? fitter->remapped : fitter->raw,
-                      step->error);
+    CN_TRY(cn_fitter_take_raw(fitter, step, recorded));
+    CN_TRY(cn_fitter_load(fitter, step, contrast));
+    return cn_fit_finish(&fitter->fit, step->error);
 }
 
 /* In um from the centre of the frame's first pixel. */

@@ -22,6 +22,11 @@ cornu_status cn_fitter_create(cn_fitter *fitter, cn_step *step, const cn_geometr
 cornu_status cn_fitter_run(cn_fitter *fitter, cn_step *step, const cn_buffer *contrast,
                            const cn_buffer *recorded);
 
+/* Its first two parts, which cn_fit_finish follows. The first fills `raw`, and the second reads it.
+ */
+cornu_status cn_fitter_take_raw(cn_fitter *fitter, cn_step *step, const cn_buffer *recorded);
+cornu_status cn_fitter_load(cn_fitter *fitter, cn_step *step, const cn_buffer *contrast);
+
 /* A particle's true place, and its distance inside the volume along x, y or z in working pixels.
  * The volume ends at the centres of the outer pixels. */
 cn_true_place cn_fitter_place(const cn_fitter *fitter, const cn_particle *particle);

@@ -314,7 +314,7 @@ static cornu_status add_masks(cn_fit *fit, cn_error *error)
 cornu_status cn_fit_rounds(cn_fit *fit, cn_error *error)
 {
     const cn_residual *residual = &fit->solver.residual;
-    const double variance = residual->variance;
+    const double variance = residual->has_model ? residual->frame_variance : residual->variance;
     CN_TRY(run_rounds(fit, true, error));
     CN_TRY(choose_last(fit, error));
     CN_TRY(add_lenses(fit, error));
@@ -327,6 +327,11 @@ cornu_status cn_fit_rounds(cn_fit *fit, cn_error *error)
     if (fit->verdict == CN_FIT_SETTLED && cn_residual_has_blot(residual))
         fit->verdict = CN_FIT_BLOTTED;
     return CORNU_OK;
+}
+
+cornu_status cn_fit_choose_materials(cn_fit *fit, cn_error *error)
+{
+    return choose_last(fit, error);
 }
 
 static cornu_status step_once(cn_fit *fit, cn_error *error)

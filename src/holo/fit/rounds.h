@@ -1,4 +1,4 @@
-/* The order of a fit's moves, and when they end. Both start from an empty model that is set. */
+/* The order of a fit's moves, and when they end. Both start from a model that is set. */
 #ifndef CN_HOLO_FIT_ROUNDS_H
 #define CN_HOLO_FIT_ROUNDS_H
 
@@ -8,5 +8,8 @@ cornu_status cn_fit_rounds(cn_fit *fit, cn_error *error);
 
 /* One round of births; in a crowded frame up to three, each with one step. */
 cornu_status cn_fit_quick_rounds(cn_fit *fit, cn_error *error);
+
+/* Only the choice between discs and spheres, as at the end of the rounds. */
+cornu_status cn_fit_choose_materials(cn_fit *fit, cn_error *error);
 
 #endif

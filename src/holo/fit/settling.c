@@ -36,6 +36,7 @@ void cn_fit_begin(cn_fit *fit)
     const cn_calibration *calibration = &fit->calibration;
     fit->model.count = fit->particles.count = 0;
     fit->verdict = CN_FIT_SETTLED;
+    fit->is_throng = false;
     fit->chosen_at_variance = fit->learnt_at_variance = INFINITY;
     fit->needs_revising = fit->has_open_moves = fit->has_tried_illumination =
         fit->solver.has_rescattered = false;

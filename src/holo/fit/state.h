@@ -33,6 +33,7 @@ typedef struct cn_fit {
     double learnt_at_variance; /* and at the last step in what the particles share */
     double
         searched_at_variance; /* and at the last search of the finest level, if that found little */
+    bool is_throng;           /* so dense that particles touch by chance: see follow/throng.h */
     bool has_tried_illumination;
     bool has_open_moves; /* the last revision left some on trial, or made many */
     bool needs_revising; /* all particles, as the materials have changed */

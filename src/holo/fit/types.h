@@ -81,6 +81,7 @@ typedef struct cn_material {
     float mean[CN_TRAITS], spread[CN_TRAITS];
     float price;                          /* of belonging to it */
     float pupil_change[CN_COUPLED_TERMS]; /* since the residual was measured */
+    float log_radius, size_weight;        /* a prior that only follow/throng.c gives any weight */
 } cn_material;
 
 enum cn_particle_role {

@@ -134,7 +134,7 @@ cornu_status cn_warn_of_verdict(cn_step *step, const cn_fitter *fitter)
     return CORNU_OK;
 }
 
-bool cn_warn_of_misfits(cn_step *step, const cn_fitter *fitter)
+static bool warn_of_misfits(cn_step *step, const cn_fitter *fitter)
 {
     const cn_fit *fit = &fitter->fit;
     double all = 0, ill = 0;
@@ -159,7 +159,7 @@ bool cn_warn_of_misfits(cn_step *step, const cn_fitter *fitter)
     return true;
 }
 
-bool cn_warn_of_open_index(cn_step *step, const cn_fitter *fitter)
+static bool warn_of_open_index(cn_step *step, const cn_fitter *fitter)
 {
     const cn_fit *fit = &fitter->fit;
     if (fit->layout.setup.has_index_hint)
@@ -176,4 +176,12 @@ bool cn_warn_of_open_index(cn_step *step, const cn_fitter *fitter)
         }
     }
     return false;
+}
+
+cornu_status cn_warn_of_fit(cn_step *step, const cn_fitter *fitter, cn_fit_warned *warned)
+{
+    CN_TRY(cn_warn_of_verdict(step, fitter));
+    warned->of_misfits = warned->of_misfits || warn_of_misfits(step, fitter);
+    warned->of_index = warned->of_index || warn_of_open_index(step, fitter);
+    return CORNU_OK;
 }

@@ -7,10 +7,13 @@
 /* Of a fit that did not settle. If it leaves the frame unexplained, names the likely cause. */
 cornu_status cn_warn_of_verdict(cn_step *step, const cn_fitter *fitter);
 
-/* Of spheres that fit about as well with another index and size. True if it warned. */
-bool cn_warn_of_open_index(cn_step *step, const cn_fitter *fitter);
+/* Starts as zeros. */
+typedef struct cn_fit_warned {
+    bool of_index, of_misfits;
+} cn_fit_warned;
 
-/* Of rows that mostly fit badly. True if it warned. */
-bool cn_warn_of_misfits(cn_step *step, const cn_fitter *fitter);
+/* Of that too; and once in a run each, of rows that mostly fit badly, and of spheres that fit about
+ * as well with another index and size. */
+cornu_status cn_warn_of_fit(cn_step *step, const cn_fitter *fitter, cn_fit_warned *warned);
 
 #endif

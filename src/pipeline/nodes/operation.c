@@ -80,8 +80,11 @@ static cornu_status check(cn_node *node)
         waits |= source && !source->outline.constant;
         is_known &= !source || i < node->input_count || source->outline.constant;
     }
+    const char *flag = node->descriptor->stream_flag;
+    if (flag && !is_known && cn_node_is_wired(node, flag))
+        return cn_fail(node->error, CORNU_ERROR_USAGE, "%s: it cannot change during a run", flag);
+    const bool is_per_frame = cn_operation_reach(node->operation) == CN_REACH_FRAME;
     for (int port = 0; port < node->output_count && !is_generator(node); port++) {
-        const bool is_per_frame = node->descriptor->reach == CN_REACH_FRAME;
         node->outputs[port].outline.feed =
             is_per_frame ? cn_node_source(node, 0)->outline.feed : NULL;
         node->outputs[port].outline.is_derived = true;
@@ -89,7 +92,7 @@ static cornu_status check(cn_node *node)
     if (cn_node_crop_port(node) >= 0)
         node->outputs[cn_node_crop_port(node)].streams = !node->flow->is_preview;
     node->follows_steps = is_generator(node);
-    node->has_state = is_generator(node) || node->descriptor->reach != CN_REACH_FRAME;
+    node->has_state = is_generator(node) || !is_per_frame;
     /* One that waits for a wire must not keep the flow from ending. */
     node->length = is_generator(node) && !waits ? CN_ENDLESS : 0;
     if (is_known)
@@ -192,10 +195,27 @@ static cornu_status join_tables(cn_node *node, const harvest *crop, cn_datum *wh
     return cn_table_append(&whole->table, piece, node->error);
 }
 
+/* Rows that come at the end have their times, and their frames in the first column. */
+static cornu_status name_files_of_late_rows(cn_node *node, const cn_feed *feed, cornu_table *rows)
+{
+    if (!feed->names_files)
+        return CORNU_OK;
+    CN_TRY(cn_table_add_column(rows, "file", CORNU_COLUMN_TEXT, node->error));
+    for (size_t row = 0; row < rows->rows; row++) {
+        const size_t file =
+            cn_sequence_file_of(&feed->sequence, (size_t)rows->columns[0].integers[row]);
+        CN_TRY(cn_table_set_text(rows, rows->column_count - 1, row,
+                                 feed->sequence.paths.names[file], node->error));
+    }
+    return CORNU_OK;
+}
+
 /* Adds what the recording knows of the frame that the rows are of: its time, and its file. */
 static cornu_status label_rows(cn_node *node, cornu_table *rows)
 {
     const cn_port *frames = is_generator(node) ? NULL : cn_node_source(node, 0);
+    if (frames && frames->outline.feed && node->has_state && node->descriptor->stream_flag)
+        return name_files_of_late_rows(node, frames->outline.feed, rows);
     if (!frames || !frames->datum.image || !frames->outline.feed || node->has_state)
         return CORNU_OK;
     const cn_sequence *sequence = &frames->outline.feed->sequence;

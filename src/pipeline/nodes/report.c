@@ -7,6 +7,7 @@
 #include "pipeline/provenance.h"
 #include "report/crop_folder.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -17,6 +18,7 @@ typedef struct reporter {
     cornu_operation *operation;
     cn_output *page;
     cn_crop_folder *folder;
+    size_t *frames, frame_count; /* that have passed, where the rows of all come at the end */
 } reporter;
 
 static cn_node *subject_of(const cn_node *node)
@@ -107,22 +109,84 @@ static cornu_status start(cn_node *node, reporter *self)
     return CORNU_OK;
 }
 
-/* A step from a checkpoint has no images. */
-static cornu_status take_step(cn_node *node, cornu_operation *operation)
+static cornu_status take_rows(cn_node *node, cornu_operation *operation, cornu_table *rows,
+                              size_t frame, bool has_images)
 {
-    const cn_port *frames = cn_node_source(node, 1);
-    const bool has_images = frames && cn_node_has_news(node, 1);
     for (int port = 1; has_images && port < OBJECTS_PORT; port++)
         if (cn_node_source(node, port) && cn_node_source(node, port)->datum.image)
             CN_TRY(cornu_operation_push(operation, input_name(node, port),
                                         cn_node_source(node, port)->datum.image));
-    const double number = has_images ? frames->datum.image->metadata.frame : -1;
-    operation->frames_seen = number >= 0 ? (size_t)number : node->flow->note.frame;
-    const cornu_status status =
-        cornu_operation_push_table(operation, NULL, cn_node_source(node, 0)->datum.table);
+    operation->frames_seen = frame;
+    const cornu_status status = cornu_operation_push_table(operation, NULL, rows);
     for (int port = 1; port < operation->input_count; port++)
         cn_input_drop(&operation->inputs[port]);
     return status;
+}
+
+static size_t frame_in_view(const cn_node *node, bool has_images)
+{
+    const double number = has_images ? cn_node_source(node, 1)->datum.image->metadata.frame : -1;
+    return number >= 0 ? (size_t)number : node->flow->note.frame;
+}
+
+/* A step from a checkpoint has no images. */
+static cornu_status take_step(cn_node *node, cornu_operation *operation)
+{
+    const bool has_images = cn_node_source(node, 1) && cn_node_has_news(node, 1);
+    return take_rows(node, operation, cn_node_source(node, 0)->datum.table,
+                     frame_in_view(node, has_images), has_images);
+}
+
+static bool gets_rows_late(const cn_node *node)
+{
+    return subject_of(node)->descriptor->stream_flag && subject_of(node)->has_state;
+}
+
+static cornu_status note_frame(cn_node *node, reporter *self)
+{
+    if (!cn_node_source(node, 1) || !cn_node_has_news(node, 1) || node->flow->note.damage)
+        return CORNU_OK;
+    size_t *frames = realloc(self->frames, (self->frame_count + 1) * sizeof *frames);
+    if (!frames)
+        return cn_out_of_memory(node->error);
+    self->frames = frames;
+    frames[self->frame_count++] = frame_in_view(node, true);
+    return CORNU_OK;
+}
+
+static cornu_status copy_rows(const cornu_table *all, size_t first, cornu_table *rows,
+                              cn_error *error)
+{
+    for (size_t column = 0; column < all->column_count; column++) {
+        const cn_column *source = &all->columns[column];
+        CN_TRY(cn_table_add_column(rows, source->name, source->type, error));
+        for (size_t row = 0; row < rows->rows; row++)
+            CN_TRY(cn_table_copy_cell(rows, column, row, source, first + row, error));
+    }
+    return CORNU_OK;
+}
+
+/* Frame by frame, by the first column. Only the last still has its images. */
+static cornu_status take_late_rows(cn_node *node, const reporter *self)
+{
+    const cornu_table *all = cn_node_source(node, 0)->datum.table;
+    const cn_port *images = cn_node_source(node, 1);
+    for (size_t i = 0, first = 0, end = 0; i < self->frame_count; i++, first = end) {
+        const size_t frame = self->frames[i];
+        while (end < all->rows && (size_t)all->columns[0].integers[end] <= frame)
+            end++;
+        cornu_table *rows = NULL;
+        CN_TRY(cn_table_create(NULL, 0, &rows, node->error));
+        cornu_status status = cn_table_resize(rows, end - first, node->error);
+        if (status == CORNU_OK)
+            status = copy_rows(all, first, rows, node->error);
+        if (status == CORNU_OK)
+            status = take_rows(node, self->operation, rows, frame,
+                               images->datum.image && frame == frame_in_view(node, true));
+        cornu_table_release(rows);
+        CN_TRY(status);
+    }
+    return CORNU_OK;
 }
 
 static cornu_status take_crop(cn_node *node, const cn_datum *crop)
@@ -135,6 +199,8 @@ static cornu_status take_crop(cn_node *node, const cn_datum *crop)
 static cornu_status run(cn_node *node, const cn_pass *pass)
 {
     reporter *self = node->state;
+    if (node->has_state && gets_rows_late(node))
+        CN_TRY(note_frame(node, self));
     if (node->has_state && cn_node_has_news(node, 0)) {
         node->has_run = true;
         CN_TRY(open_outputs(node, pass->step));
@@ -143,7 +209,8 @@ static cornu_status run(cn_node *node, const cn_pass *pass)
         if (self->page && !self->operation)
             CN_TRY(start(node, self));
         if (self->page)
-            CN_TRY(take_step(node, self->operation));
+            CN_TRY(gets_rows_late(node) ? take_late_rows(node, self)
+                                        : take_step(node, self->operation));
     }
     if (!pass->is_flush || !self->operation)
         return CORNU_OK;
@@ -185,6 +252,7 @@ static void abandon(cn_node *node)
     cornu_operation_release(self->operation);
     cn_output_release(self->page);
     cn_crop_folder_release(self->folder);
+    free(self->frames);
     *self = (reporter){0};
 }
 

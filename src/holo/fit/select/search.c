@@ -166,15 +166,20 @@ static void search_bundles(const cn_search *search, int index, int first, int co
                              height, index, first, level->bundle, (float)scale, (float)threshold);
 }
 
-static cornu_status find_peaks(const cn_search *search, const cn_buffer *whitened, int finest,
+typedef struct scope {
+    int finest, end;
+    double share; /* of the usual threshold */
+} scope;
+
+static cornu_status find_peaks(const cn_search *search, const cn_buffer *whitened, scope within,
                                double raise, int *count, cn_error *error)
 {
     const double square =
         THRESHOLD * THRESHOLD + 2 * fmax(log(cn_layout_cells(search->layout) / USUAL_CELLS), 0);
     cn_buffer_fill(search->device, search->count, 0, sizeof(int));
-    for (int index = finest; index < search->layout->level_count; index++) {
+    for (int index = within.finest; index < within.end; index++) {
         /* Coarser levels have fewer places where noise might peak. */
-        const double threshold = raise * sqrt(square - 4 * CN_MIN(index, 2));
+        const double threshold = within.share * raise * sqrt(square - 4 * CN_MIN(index, 2));
         const cn_level *level = &search->layout->levels[index];
         const int most = bundles_at_once(search, level);
         load_level(search, index, whitened);
@@ -221,13 +226,13 @@ static void list_in_order(const cn_search *search, int count, cn_particles *cand
     candidates->count = count;
 }
 
-cornu_status cn_search_run(cn_search *search, const cn_buffer *whitened, int finest,
-                           cn_particles *candidates, cn_error *error)
+static cornu_status run(cn_search *search, const cn_buffer *whitened, scope within,
+                        cn_particles *candidates, cn_error *error)
 {
     /* Which peaks fit into a full list is chance, so the threshold rises until all do. */
     int count = search->capacity + 1;
     for (int attempt = 0; count > search->capacity; attempt++)
-        CN_TRY(find_peaks(search, whitened, finest, pow(1.2, attempt * attempt), &count, error));
+        CN_TRY(find_peaks(search, whitened, within, pow(1.2, attempt * attempt), &count, error));
     candidates->count = 0;
     CN_TRY(cn_particles_reserve(candidates, count, error));
     if (count > 0)
@@ -235,4 +240,17 @@ cornu_status cn_search_run(cn_search *search, const cn_buffer *whitened, int fin
                               count * sizeof(cn_peak), error));
     list_in_order(search, count, candidates);
     return CORNU_OK;
+}
+
+cornu_status cn_search_run(cn_search *search, const cn_buffer *whitened, int finest,
+                           cn_particles *candidates, cn_error *error)
+{
+    return run(search, whitened, (scope){finest, search->layout->level_count, 1}, candidates,
+               error);
+}
+
+cornu_status cn_search_level(cn_search *search, const cn_buffer *whitened, int level, double share,
+                             cn_particles *candidates, cn_error *error)
+{
+    return run(search, whitened, (scope){level, level + 1, share}, candidates, error);
 }

@@ -230,7 +230,9 @@ ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_particle *particles,
             matrix[i][j] = j <= i ? precision * triangle[CN_TRIANGLE(i, j)] : 0.0f;
         matrix[i][i] *= 1 + DAMPING;
     }
-    matrix[CN_LOG_RADIUS][CN_LOG_RADIUS] += 1;
+    const float undersize = material->log_radius - logf(particle->radius);
+    matrix[CN_LOG_RADIUS][CN_LOG_RADIUS] += 1 + material->size_weight;
+    pulls[CN_LOG_RADIUS] += material->size_weight * undersize;
     eliminate(matrix, pulls, 0, FREE);
 
     const float towards[CN_TRAITS] = {
@@ -250,7 +252,8 @@ ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_particle *particles,
     for (int trait = 0; trait < CN_TRAITS; trait++)
         price += weights[trait] * (step[FREE + trait] - towards[trait]) *
                  (step[FREE + trait] - towards[trait]);
-    particle->price = price;
+    const float oversize = step[CN_LOG_RADIUS] - undersize;
+    particle->price = price + material->size_weight * oversize * oversize;
     const float widening = sqrtf(precision * particle->noise);
     UNROLL
     for (int i = 0; i <= CN_INDEX; i++)

@@ -1,6 +1,6 @@
 /* Detections in order of their tracks. */
-#ifndef CN_TRACK_TRACKS_H
-#define CN_TRACK_TRACKS_H
+#ifndef CN_LINKING_TRACKS_H
+#define CN_LINKING_TRACKS_H
 
 #include "linking/detections.h"
 

@@ -1,4 +1,4 @@
-#include "track/tracks.h"
+#include "linking/tracks.h"
 
 #include <stdlib.h>
 
