@@ -12,6 +12,7 @@ BENCHMARKS = [
     "thesis_table",
     "stream",
     "linking",
+    "following",
     "speckle",
     "cnn",
     "example_flows",

@@ -6,6 +6,7 @@ lens that passes more than the pixels resolve.
 
 from dataclasses import dataclass
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,52 +70,58 @@ def _disc_spectrum(frequency: Floats, diameter: float) -> Floats:
     return np.interp(frequency, table, np.pi * diameter**2 / 2 * chords.mean(axis=1))
 
 
-def light(scene: Scene, places: Floats, xp: ModuleType = np) -> Floats:
-    """What the pixels collect in a beam of 1. `xp` may be CuPy."""
-    reach = scene.z_range[1] * np.tan(np.arcsin(APERTURE)) / PIXEL + scene.margin
-    period = 32 * int((scene.side + reach) / 32 + 1)
-    most = int(APERTURE / WAVELENGTH * period * PIXEL)
-    orders = np.arange(-most, most + 1)
-    f = orders / (period * PIXEL)
-    sine = np.minimum(WAVELENGTH * np.hypot(f[:, None], f), APERTURE)
-    axial = (np.sqrt(1 - sine**2) - 1) / WAVELENGTH
-    middle = axial.min() / 2
+class Camera:
+    """`xp` is NumPy or CuPy."""
 
-    # Lagrange's weights, for the part of the phase that is left about the middle of the band.
-    position = places[:, 2] / PLANE_STEP
-    first = np.floor(position).astype(int) - TAPS // 2 + 1
-    taps = np.arange(TAPS)
-    ratios = ((position - first)[:, None, None] - taps) / (taps[:, None] - taps + np.eye(TAPS))
-    weights = np.where(np.eye(TAPS, dtype=bool), 1, ratios).prod(axis=2)
-    weights = weights * np.exp(2j * np.pi * middle * places[:, 2:])
+    def __init__(self, scene: Scene, xp: ModuleType = np) -> None:
+        reach = scene.z_range[1] * np.tan(np.arcsin(APERTURE)) / PIXEL + scene.margin
+        self.scene, self.xp = scene, xp
+        self.period = 32 * int((scene.side + reach) / 32 + 1)
+        most = int(APERTURE / WAVELENGTH * self.period * PIXEL)
+        f = np.arange(-most, most + 1) / (self.period * PIXEL)
+        sine = np.minimum(WAVELENGTH * np.hypot(f[:, None], f), APERTURE)
+        axial = (np.sqrt(1 - sine**2) - 1) / WAVELENGTH
+        pupil = np.sin(np.pi / 2 * np.minimum((APERTURE - sine) / 0.05, 1)) ** 2
+        self.middle = axial.min() / 2
+        self.orders, self.f = xp.arange(-most, most + 1), xp.asarray(f)
+        self.step = xp.asarray(np.exp(2j * np.pi * PLANE_STEP * (axial - self.middle)), "c8")
+        self.disc = xp.asarray(pupil * _disc_spectrum(sine / WAVELENGTH, scene.diameter))
 
-    across, down = (
-        xp.exp(-2j * np.pi * xp.asarray(places[:, axis, None]) * xp.asarray(f)).astype(np.complex64)
-        for axis in (0, 1)
-    )
-    step = xp.asarray(np.exp(2j * np.pi * PLANE_STEP * (axial - middle)), np.complex64)
-    spectrum = xp.zeros_like(step)
-    for plane in range(first.max() + TAPS - 1, first.min() - 1, -1):
-        near = np.flatnonzero((first <= plane) & (plane < first + TAPS))
-        shares = xp.asarray(weights[near, plane - first[near], None], np.complex64)
-        spectrum *= step
-        spectrum += down[near].T @ (shares * across[near])
-    pupil = np.sin(np.pi / 2 * np.minimum((APERTURE - sine) / 0.05, 1)) ** 2
-    travel = np.exp(2j * np.pi * first.min() * PLANE_STEP * (axial - middle))
-    spectrum *= xp.asarray(pupil * travel * _disc_spectrum(sine / WAVELENGTH, scene.diameter))
+    def _spectrum(self, places: Floats) -> Any:
+        """Lagrange's weights serve for the phase that is left about the middle of the band."""
+        xp, taps = self.xp, np.arange(TAPS)
+        position = places[:, 2] / PLANE_STEP
+        first = np.floor(position).astype(int) - TAPS // 2 + 1
+        ratios = ((position - first)[:, None, None] - taps) / (taps[:, None] - taps + np.eye(TAPS))
+        weights = np.where(np.eye(TAPS, dtype=bool), 1, ratios).prod(axis=2)
+        weights = xp.asarray(weights * np.exp(2j * np.pi * self.middle * places[:, 2:]), "c8")
+        across, down = (
+            xp.exp(-2j * np.pi * xp.asarray(places[:, axis, None]) * self.f).astype("c8")
+            for axis in (0, 1)
+        )
+        spectrum, rows, firsts = xp.zeros_like(self.step), xp.arange(len(places)), xp.asarray(first)
+        for plane in range(first.max() + TAPS - 1, -1, -1):
+            near = slice(*np.searchsorted(first, [plane - TAPS + 1, plane + 1]))
+            spectrum *= self.step
+            shares = weights[rows[near], plane - firsts[near]]
+            spectrum += down[near].T @ (shares[:, None] * across[near])
+        return spectrum * self.disc
 
-    fine = xp.zeros((3 * period, 3 * period), np.complex64)
-    fine[xp.asarray(orders[:, None]), xp.asarray(orders)] = spectrum
-    bright = xp.abs(1 - xp.fft.ifft2(fine) * (3 / PIXEL) ** 2) ** 2
-    box = xp.sinc(3 * xp.fft.fftfreq(3 * period))
-    collected = xp.fft.ifft2(xp.fft.fft2(bright) * box * box[:, None]).real
-    return np.array(collected[: 3 * scene.side : 3, : 3 * scene.side : 3].tolist())
+    def light(self, places: Floats) -> Floats:
+        """What the pixels collect in a beam of 1, from three samples along each."""
+        xp, size, end = self.xp, 3 * self.period, 3 * self.scene.side
+        fine = xp.zeros((size, size), "c8")
+        fine[self.orders[:, None], self.orders] = self._spectrum(places[np.argsort(places[:, 2])])
+        bright = xp.abs(1 - xp.fft.ifft2(fine) * (3 / PIXEL) ** 2) ** 2
+        box = xp.sinc(3 * xp.fft.fftfreq(size))
+        collected = xp.fft.ifft2(xp.fft.fft2(bright) * box * box[:, None]).real[:end:3, :end:3]
+        return np.asarray(collected if xp is np else collected.get())
 
 
 def record(scene: Scene, xp: ModuleType = np) -> tuple[NDArray[np.uint16], Floats]:
     """The frames with their noise, and the places of `tracks`."""
-    places = tracks(scene)
-    frames = np.array([light(scene, at, xp) for at in places])
+    places, camera = tracks(scene), Camera(scene, xp)
+    frames = np.array([camera.light(at) for at in places])
     frames += np.random.default_rng(scene.seed).normal(0, NOISE, frames.shape)
     return np.clip(np.round(BEAM * frames), 0, 65535).astype(np.uint16), places
 
