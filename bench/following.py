@@ -56,7 +56,7 @@ def detect(frames: Path, scene: Scene, places: Floats, device: str, *options: st
     columns = [header.split(",").index(name) for name in names]
     rows = dict(zip(names, np.loadtxt(lines, delimiter=",", usecols=columns, ndmin=2).T, strict=True))
     truth = tracer_holograms.match(rows, places)
-    found, false = tracer_holograms.score(scene, truth, places)
+    found, false = tracer_holograms.score(scene, rows["frame"], truth, places)
     has_links = "particle" in rows and found > 0.5
     return Outcome(
         seconds,

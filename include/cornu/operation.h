@@ -25,7 +25,8 @@ CORNU_API const cornu_descriptor *cornu_descriptor_at(size_t index);
 CORNU_API const cornu_descriptor *cornu_descriptor_find(const char *name);
 
 /* Keys: name, summary, help, example, and reach: "frame", "window" or "stream", which is how many
- * frames one result depends on. pictures is "true" if the frames may differ in size and type, and
+ * frames one result depends on. stream_flag names a flag that makes it "stream", so that results
+ * come at the flush. pictures is "true" if the frames may differ in size and type, and
  * report if a job can write one. origin names the operation that must have made its table; only a
  * job or a flow can then run it. NULL for a key that is unknown or does not apply. */
 CORNU_API const char *cornu_descriptor_get(const cornu_descriptor *descriptor, const char *key);
