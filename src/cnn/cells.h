@@ -5,17 +5,18 @@
 enum { CN_FIXED_CELLS, CN_ZERO_FLUX_CELLS, CN_PERIODIC_CELLS };
 
 /* A framed plane has this many more cells on every side, which hold the boundary. */
-#define CN_CELL_FRAME 2
+#define CN_CELL_FRAME 3
 
 /* Planes of states and of biases have `pitch` floats in a row. A cell whose bias is NaN is frozen,
- * and so is the padding. */
+ * and so is the padding of a linear network. */
 typedef struct cn_cell_grid {
     int width, height, pitch;
     int boundary;
     float outside; /* the value beyond a fixed boundary; else 0 */
 } cn_cell_grid;
 
-/* Weights for 5 x 5 neighbours, times dt. Sums run in row order on every back end. */
+/* Weights for 5 x 5 neighbours, times dt. Sums run in row order on every back end, from the bias,
+ * and keep x joins them before the cell's own row. */
 typedef struct cn_cell_weights {
     float of[25];
     float mismatch; /* standard deviation of each cell's own relative error in each weight */
@@ -76,5 +77,13 @@ typedef struct cn_cell_visit {
 /* The variant for a radius of 1 that spreads a tile over twice the work-items. CUDA only. */
 #define CN_GPU_TILE_SPREAD 3
 #define CN_GPU_TILE_HEIGHT (CN_GPU_TILE_ITEMS / 32 * CN_GPU_TILE_ROWS)
+
+/* A strip is one band wide, and takes this many steps on its way down the image. */
+#ifndef CN_STRIP_STEPS
+#define CN_STRIP_STEPS 12
+#define CN_STRIPS_PER_UNIT 8
+#endif
+#define CN_STRIP_HALO ((CN_STRIP_STEPS + 3) / 4 * 4)
+#define CN_STRIP_WIDTH (CN_GPU_TILE_WIDTH - 2 * CN_STRIP_HALO)
 
 #endif

@@ -1,5 +1,6 @@
 #include "cnn/cpu_tiles.h"
 
+#include "cnn/vectors.h"
 #include "core/arithmetic.h"
 #include "device/prelude.clh"
 
@@ -21,20 +22,6 @@ typedef struct tile {
     int first_row;
     cn_floats change;
 } tile;
-
-CN_INLINE cn_floats vector_multiply_add(cn_floats a, cn_floats b, cn_floats c)
-{
-#if CN_LANES > 4
-    return CN_X86(fmadd)(a, b, c);
-#else
-    return a * b + c;
-#endif
-}
-
-CN_INLINE cn_floats vector_saturate(cn_floats x, float limit)
-{
-    return cn_lesser(cn_greater(x, cn_splat(-limit)), cn_splat(limit));
-}
 
 /* Left to itself, the compiler loads the vector again for each row that uses it. */
 CN_INLINE cn_floats load_once(const float *source)
@@ -61,16 +48,6 @@ CN_INLINE cn_floats shifted(const float *place, int dx, cn_floats before, cn_flo
 #else
     (void)before, (void)here, (void)after;
     return load_once(place + dx);
-#endif
-}
-
-CN_INLINE cn_floats output_of(cn_floats x)
-{
-#if CN_LANES == 16
-    enum { LESSER_MAGNITUDE_WITH_FIRST_SIGN = 2 };
-    return _mm512_range_ps(x, cn_splat(1), LESSER_MAGNITUDE_WITH_FIRST_SIGN);
-#else
-    return vector_saturate(x, 1);
 #endif
 }
 
@@ -164,12 +141,14 @@ CN_INLINE void sum_window(window *at, const cn_cell_rule *rule, ptrdiff_t output
 {
     UNROLL
     for (int j = 0; j < count; j++)
-        sums[j] = vector_multiply_add(cn_splat(rule->keep), cn_load(at->rows[radius + j]),
-                                      cn_load(at->rows[radius + j] + CN_TILE_BIASES));
+        sums[j] = cn_load(at->rows[radius + j] + CN_TILE_BIASES);
     UNROLL
     for (int from = 0; from < count + 2 * radius; from++) {
         const float *place = at->rows[from] + outputs;
         const cn_floats after = cn_load(place + CN_LANES);
+        if (from >= radius && from < radius + count)
+            sums[from - radius] = vector_multiply_add(cn_splat(rule->keep), cn_load(at->rows[from]),
+                                                      sums[from - radius]);
         UNROLL
         for (int dx = -radius; dx <= radius; dx++) {
             const cn_floats y = shifted(place, dx, at->before[from], at->here[from], after);

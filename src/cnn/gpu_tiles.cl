@@ -1,7 +1,7 @@
 /* Many Euler steps for one visit to memory. A group holds a tile and its halo in registers; each
  * step spoils one more ring of the halo. VARIANT is the radius of the feedback, or
  * CN_GPU_TILE_SPREAD. */
-#include "cnn/cells.clh"
+#include "cnn/bands.clh"
 
 #define KINDS 1, 2, 3
 VARIANTS(KINDS)
@@ -16,22 +16,9 @@ VARIANTS(KINDS)
 
 /* A band is 32 work-items side by side. Where they can read each other's registers, only a band's
  * outer rows pass through local memory, in two copies that take turns and so save a barrier. */
-#if defined ON_CUDA || defined ON_NVIDIA
-#define SHUFFLES 1
+#if SHUFFLES
 #define SHARED_ROWS (2 * RADIUS)
 #define COPIES 2
-
-FUNCTION float from_west(float value)
-{
-    __asm__ volatile("shfl.sync.up.b32 %0, %0, 1, 0, -1;" : "+f"(value));
-    return value;
-}
-
-FUNCTION float from_east(float value)
-{
-    __asm__ volatile("shfl.sync.down.b32 %0, %0, 1, 31, -1;" : "+f"(value));
-    return value;
-}
 
 /* A shuffle shows the compiler that a band never splits at a branch on this. */
 FUNCTION int own_band(void)
@@ -40,21 +27,7 @@ FUNCTION int own_band(void)
     __asm__ volatile("shfl.sync.idx.b32 %0, %0, 0, 31, -1;" : "+r"(band));
     return band;
 }
-
-FUNCTION float band_maximum(float value)
-{
-    UNROLL
-    for (int distance = 1; distance < 32; distance *= 2) {
-        float other;
-        __asm__ volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;"
-                         : "=f"(other)
-                         : "f"(value), "r"(distance));
-        value = fmaxf(value, other);
-    }
-    return value;
-}
 #else
-#define SHUFFLES 0
 #define SHARED_ROWS ROWS
 #define COPIES 1
 #define own_band() (LOCAL_ID / 32)
@@ -69,17 +42,6 @@ typedef struct patch {
     int kept_from, kept_to; /* the rows of x that are no halo */
     float change;
 } patch;
-
-FUNCTION void unpack(float4 values, float *target)
-{
-    target[0] = values.x, target[1] = values.y, target[2] = values.z, target[3] = values.w;
-}
-
-FUNCTION float4 outputs_of(const float *x)
-{
-    return make_float4(saturate_at(x[0], 1), saturate_at(x[1], 1), saturate_at(x[2], 1),
-                       saturate_at(x[3], 1));
-}
 
 /* Where a row of the patch, or of the patch above or below, is in local memory. */
 FUNCTION int shared_index(int row)
@@ -96,12 +58,6 @@ FUNCTION void share_outputs(const patch *own, LOCAL float4 *shared)
     for (int row = 0; row < ROWS; row++)
         if (!SHUFFLES || row < RADIUS || row >= ROWS - RADIUS)
             shared[shared_index(row)] = outputs_of(own->x[row]);
-}
-
-/* The output beyond an edge, given the one next to it on the inside. */
-FUNCTION float beyond(float inner, cn_cell_grid cells)
-{
-    return fmaf(inner, cells.boundary == CN_ZERO_FLUX_CELLS ? 1.0f : 0.0f, cells.outside);
 }
 
 FUNCTION void gather_row(const patch *own, LOCAL const float4 *shared, cn_cell_grid cells, int row,
@@ -164,9 +120,10 @@ FUNCTION void step_patch(patch *own, LOCAL const float4 *shared, cn_cell_grid ce
         UNROLL
         for (int i = 0; i < 4; i++) {
             const float x = own->x[row][i], bias = own->bias[row][i];
-            float next = fmaf(rule.keep, x, bias);
+            float next = bias;
             UNROLL
             for (int dy = -RADIUS; dy <= RADIUS; dy++) {
+                next = dy == 0 ? fmaf(rule.keep, x, next) : next;
                 UNROLL
                 for (int dx = -RADIUS; dx <= RADIUS; dx++)
                     next =
@@ -285,12 +242,7 @@ void cnn_tiles(GLOBAL const float *states, GLOBAL const float *biases, cn_cell_g
         if (is_kept && row >= own.kept_from && row < own.kept_to)
             *(GLOBAL float4 *)(next + (size_t)(own.row + row) * cells.pitch + own.column) =
                 make_float4(own.x[row][0], own.x[row][1], own.x[row][2], own.x[row][3]);
-    float change = is_kept ? own.change : 0;
-#if SHUFFLES
-    change = band_maximum(change);
-    if (LOCAL_ID % 32 == 0)
-#endif
-        leave_marks(marks, visit, tile_x, tile_y, change, rule.tolerance);
+    leave_band_marks(marks, visit, tile_x, tile_y, is_kept ? own.change : 0, rule.tolerance);
 }
 
 #endif

@@ -10,9 +10,11 @@ enum { LONGEST_NAME = 63 };
 #define SETTLED "settled", false
 #define EXACTLY(time) #time, false
 #define WITHIN(time) #time, true
+#define JSON(...) #__VA_ARGS__
 
 static const cn_library_entry entries[] = {
 #include "cnn/library.def"
+#include "cnn/library_nonlinear.def"
 };
 
 const cn_library_entry *cn_library_at(size_t index)
@@ -73,11 +75,16 @@ cornu_status cn_library_find(const char *name, const cn_library_entry **entry, c
 cornu_status cn_library_template(const cn_library_entry *entry, cn_template *template,
                                  cn_error *error)
 {
-    *template = (cn_template){.z = entry->z, .dt = entry->dt};
-    CN_TRY(cn_matrix_parse(entry->feedback, template->feedback, error));
-    CN_TRY(cn_matrix_parse(entry->control, template->control, error));
+    *template = (cn_template){.layer_count = 1};
+    if (entry->more)
+        CN_TRY(cn_template_parse(entry->more, NULL, template, error));
+    cn_template_layer *layer = &template->layers[template->output_layer];
+    template->dt = entry->dt;
+    layer->z = entry->z;
+    CN_TRY(cn_matrix_parse(entry->feedback, layer->feedback, error));
+    CN_TRY(cn_matrix_parse(entry->control, layer->control, error));
     CN_TRY(cn_template_port_parse(entry->input, &template->input, error));
-    CN_TRY(cn_template_port_parse(entry->initial, &template->state, error));
+    CN_TRY(cn_template_port_parse(entry->initial, &layer->state, error));
     CN_TRY(cn_boundary_parse(entry->boundary, &template->boundary, error));
     return cn_template_time_parse(entry->time, &template->time, error);
 }

@@ -17,7 +17,8 @@ static const cn_column_spec columns[] = {{"name", CORNU_COLUMN_TEXT},
                                          {"boundary", CORNU_COLUMN_TEXT},
                                          {"time_tau", CORNU_COLUMN_TEXT},
                                          {"dt_tau", CORNU_COLUMN_REAL},
-                                         {"z", CORNU_COLUMN_REAL}};
+                                         {"z", CORNU_COLUMN_REAL},
+{"more", CORNU_COLUMN_TEXT}};
 
 static cornu_status add_row(cornu_table *table, const cn_library_entry *entry, cn_error *error)
 {
@@ -35,8 +36,10 @@ static cornu_status add_row(cornu_table *table, const cn_library_entry *entry, c
     for (size_t column = 0; column < table->column_count; column++)
         if (column < CN_COUNT(texts))
             CN_TRY(cn_table_set_text(table, column, row, texts[column], error));
-        else
+        else if (column < CN_COUNT(texts) + CN_COUNT(numbers))
             table->columns[column].reals[row] = numbers[column - CN_COUNT(texts)];
+        else
+            CN_TRY(cn_table_set_text(table, column, row, entry->more ? entry->more : "", error));
     return CORNU_OK;
 }
 
@@ -65,7 +68,7 @@ const cornu_descriptor cn_cnn_list = {
         (const cornu_field[]){{.name = "details",
                                .type = CN_FLAG,
                                .default_value = "false",
-                               .help = "Add other names, weights, ports, boundary and time"},
+                               .help = "Add other names, weights, ports, boundary, time, and further terms and layers"},
                               {0}},
     .flush = list,
 };

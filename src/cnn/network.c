@@ -1,5 +1,6 @@
 #include "cnn/network.h"
 
+#include "cnn/layers.h"
 #include "cnn/plain.cl.h"
 #include "cnn/signals.cl.h"
 #include "cnn/tiles.h"
@@ -21,8 +22,9 @@ static cn_cell_weights weights_of(const cn_network_design *design, const double 
 {
     cn_cell_weights weights = {.mismatch = (float)design->mismatch,
                                .seed = (uint32_t)cn_random_bits(design->seed, (uint64_t)stream)};
-    for (int i = 0; i < CN_TEMPLATE_WEIGHTS; i++)
-        weights.of[i] = (float)(matrix[i] * design->template.dt);
+    for (int i = 0; i < 25; i++)
+        weights.of[i] = (float)(matrix[CN_TEMPLATE_CENTRE + (i / 5 - 2) * CN_TEMPLATE_SIDE + i % 5 - 2] *
+                                design->template.dt);
     return weights;
 }
 
@@ -30,7 +32,7 @@ static cn_cell_rule rule_of(const cn_network_design *design)
 {
     const double dt = design->template.dt;
     const float limit = design->has_16_bit_state ? STATE_16_LIMIT : FLT_MAX;
-    return (cn_cell_rule){.feedback = weights_of(design, design->template.feedback, 0),
+    return (cn_cell_rule){.feedback = weights_of(design, design->template.layers[0].feedback, 0),
                           .dt = (float)dt,
                           .keep = (float)(1 - dt),
                           .limit = design->full_signal_range ? 1 : limit,
@@ -49,11 +51,6 @@ static cn_cell_grid cells_of(const cn_network_design *design)
                           boundary.kind == CN_BOUNDARY_FIXED ? (float)boundary.value : 0};
 }
 
-static size_t plane_bytes(cn_cell_grid cells, int frame)
-{
-    return (size_t)(cells.pitch + 2 * frame) * (size_t)(cells.height + 2 * frame) * sizeof(float);
-}
-
 static size_t mark_bytes(const cn_network *network)
 {
     return (size_t)(1 + 3 * network->visit.tiles_x * network->visit.tiles_y) * sizeof(uint32_t);
@@ -66,31 +63,62 @@ static cn_buffer *filled_buffer(cn_arena *arena, size_t bytes, uint32_t word)
     return buffer;
 }
 
-cn_network cn_network_create(cn_arena *arena, const cn_network_design *design)
+static bool has_linear_steps(const cn_template *template)
 {
-    cn_network network = {.design = *design,
-                          .arena = arena,
-                          .cells = cells_of(design),
-                          .rule = rule_of(design),
-                          .control = weights_of(design, design->template.control, 1),
-                          .radius = cn_matrix_radius(design->template.feedback),
-                          .stepping = CN_STEP_PLAINLY};
-    if (!design->steps_plainly && network.radius == 0)
-        network.stepping = CN_STEP_ALONE;
-    else if (!design->steps_plainly && !design->is_rk4 && design->mismatch == 0)
-        network.stepping = CN_STEP_TILES;
+    bool is_linear = template->layer_count == 1 && !template->is_binary &&
+                     cn_layer_tau(template->layers) == 1 &&
+                     cn_matrix_radius(template->layers->feedback) <= 2;
+    for (int i = 0; i < template->term_count; i++)
+        is_linear &= cn_term_is_static(&template->terms[i]) && template->terms[i].delay == 0;
+    return is_linear;
+}
 
-    const size_t bytes = plane_bytes(network.cells, 0);
-    network.states = filled_buffer(arena, bytes, 0);
-    network.spare = filled_buffer(arena, bytes, 0);
-    network.biases = filled_buffer(arena, bytes, NAN_BITS);
-    network.framed = filled_buffer(arena, plane_bytes(network.cells, CN_CELL_FRAME), 0);
-    if (network.stepping == CN_STEP_PLAINLY)
-        network.sums = filled_buffer(arena, bytes, 0);
-    if (network.stepping == CN_STEP_TILES)
-        cn_tiles_plan(&network);
-    network.marks = filled_buffer(arena, mark_bytes(&network), 0);
-    return network;
+static cn_stepping choose_stepping(cn_network *network)
+{
+    const cn_network_design *design = &network->design;
+    if (design->steps_plainly)
+        return CN_STEP_PLAINLY;
+    if (network->is_linear && network->radius == 0)
+        return CN_STEP_ALONE;
+    const bool allows_tiles =
+        !design->is_rk4 && design->mismatch == 0 && network->wiring.step_delay == 0;
+    return allows_tiles && cn_tiles_plan(network) ? CN_STEP_TILES : CN_STEP_PLAINLY;
+}
+
+cornu_status cn_network_create(cn_arena *arena, const cn_network_design *design,
+                               cn_network *network, cn_error *error)
+{
+    const cn_template *template = &design->template;
+    *network = (cn_network){.design = *design,
+                            .arena = arena,
+                            .cells = cells_of(design),
+                            .rule = rule_of(design),
+                            .control = weights_of(design, template->layers->control, 1),
+                            .radius = cn_matrix_radius(template->layers->feedback),
+                            .is_linear = has_linear_steps(template),
+                            .wiring.framed_planes = 1};
+    if (!network->is_linear || template->term_count > 0 ||
+        cn_matrix_radius(template->layers->control) > 2)
+        CN_TRY(cn_layers_wire(network, error));
+    network->stepping = choose_stepping(network);
+
+    const size_t plane = cn_plane_bytes(network->cells, 0);
+    const size_t bytes = (size_t)template->layer_count * plane;
+    const bool holds_input = network->couplings && network->wiring.stack.input_plane >= 0;
+    network->states = filled_buffer(arena, bytes, 0);
+    network->spare = filled_buffer(arena, bytes, 0);
+    network->biases = filled_buffer(arena, bytes + holds_input * plane, network->is_linear ? NAN_BITS : 0);
+    network->framed = filled_buffer(
+        arena, (size_t)network->wiring.framed_planes * cn_plane_bytes(network->cells, CN_CELL_FRAME),
+        0);
+    if (network->stepping == CN_STEP_PLAINLY && (network->is_linear || design->is_rk4))
+        network->sums = filled_buffer(arena, bytes, 0);
+    if (network->couplings)
+        network->map = filled_buffer(arena, plane, 0);
+    if (template->output_layer > 0 || template->is_binary)
+        network->result = filled_buffer(arena, plane, 0);
+    network->marks = filled_buffer(arena, mark_bytes(network), 0);
+    return cn_device_status(arena->device, error);
 }
 
 static cn_grid every_cell(const cn_network *network)
@@ -115,7 +143,7 @@ static cornu_status load(cn_network *network, const cn_signal *signal, int frame
         const float constant = (float)signal->constant;
         uint32_t word = 0;
         memcpy(&word, &constant, sizeof word);
-        cn_buffer_fill(device, plane, word, plane_bytes(cells, frame));
+        cn_buffer_fill(device, plane, word, cn_plane_bytes(cells, frame));
         return CORNU_OK;
     }
     const int pitch = cells.pitch + 2 * frame, first = frame * pitch + frame;
@@ -128,7 +156,7 @@ static cornu_status load(cn_network *network, const cn_signal *signal, int frame
     }
     const cn_buffer *floats = signal->pixels;
     if (!is_grey || signal->format.dtype != CORNU_FLOAT32) {
-        cn_arena_reserve(network->arena, &network->floats, plane_bytes(cells, 0));
+        cn_arena_reserve(network->arena, &network->floats, cn_plane_bytes(cells, 0));
         CN_TRY(cn_convert_to_float(device, signal->pixels, signal->format, network->floats, error));
         floats = network->floats;
     }
@@ -145,45 +173,91 @@ static void fill_frame(const cn_network *network)
     cn_launch_cnn_fill_frame(network->arena->device, ring, cells, network->framed);
 }
 
-static cornu_status find_biases(cn_network *network, const cn_signal *input, cn_error *error)
+/* Adds the bias map times `gain` to a plane, and freezes the cells of the mask there. */
+static cornu_status add_maps(cn_network *network, const cn_network_inputs *inputs, float gain,
+                             cn_buffer *plane, cn_error *error)
 {
-    const cn_template *template = &network->design.template;
-    const int radius = cn_matrix_radius(template->control);
+    cn_device *device = network->arena->device;
+    const int pitch = network->cells.pitch;
+    if (inputs->bias.pixels) {
+        CN_TRY(load(network, &inputs->bias, 0, network->spare, error));
+        cn_launch_cnn_add_bias(device, every_cell(network), network->spare, pitch, gain, plane);
+    }
+    if (inputs->mask.pixels) {
+        CN_TRY(load(network, &inputs->mask, 0, network->spare, error));
+        cn_launch_cnn_freeze(device, every_cell(network), network->spare, pitch, plane);
+    }
+    return CORNU_OK;
+}
+
+static cornu_status find_linear_biases(cn_network *network, const cn_network_inputs *inputs,
+                                       cn_error *error)
+{
+    const cn_template_layer *layer = network->design.template.layers;
+    const int radius = cn_matrix_radius(layer->control);
     /* The frame and the plane always hold finite numbers, so weights of zero may meet stale ones.
      */
-    if (radius > 0 || template->control[CN_TEMPLATE_CENTRE] != 0)
-        CN_TRY(load(network, input, CN_CELL_FRAME, network->framed, error));
+    if (!cn_matrix_is_zero(layer->control))
+        CN_TRY(load(network, &inputs->input, CN_CELL_FRAME, network->framed, error));
     if (radius > 0)
         fill_frame(network);
     (network->design.mismatch > 0 ? cn_launch_cnn_bias_mismatched
      : radius > 1                 ? cn_launch_cnn_bias_5
                   : cn_launch_cnn_bias_3)(network->arena->device, every_cell(network),
                                           network->framed, network->cells, network->control,
-                                          (float)(template->z * template->dt), network->biases);
+                                          (float)(layer->z * network->design.template.dt), network->biases);
+    return add_maps(network, inputs, network->rule.dt, network->biases, error);
+}
+
+static cornu_status find_coupled_biases(cn_network *network, const cn_network_inputs *inputs,
+                                        cn_error *error)
+{
+    CN_TRY(load(network, &inputs->input, 0, network->spare, error));
+    cn_layers_take_input(network, false);
+    if (cn_template_needs_previous(&network->design.template)) {
+        CN_TRY(load(network, &inputs->previous, 0, network->spare, error));
+        cn_layers_take_input(network, true);
+    }
+    network->has_map = inputs->bias.pixels || inputs->mask.pixels;
+    if (network->has_map)
+        cn_buffer_fill(network->arena->device, network->map, 0, cn_plane_bytes(network->cells, 0));
+    CN_TRY(add_maps(network, inputs, 1, network->map, error));
+    cn_layers_find_biases(network);
     return CORNU_OK;
+}
+
+/* Afterwards no tile rests until it has been quiet again. */
+static void clear_marks(cn_network *network)
+{
+    if (network->design.watches)
+        cn_buffer_fill(network->arena->device, network->marks, 0, mark_bytes(network));
+    network->visit.number = 0;
+}
+
+static cn_cell_grid all_layers(const cn_network *network)
+{
+    cn_cell_grid cells = network->cells;
+    cells.height *= network->design.template.layer_count;
+    return cells;
 }
 
 cornu_status cn_network_begin(cn_network *network, const cn_network_inputs *inputs, cn_error *error)
 {
     cn_device *device = network->arena->device;
-    const cn_grid grid = every_cell(network);
     const cn_cell_rule *rule = &network->rule;
-    const int pitch = network->cells.pitch;
-    CN_TRY(find_biases(network, &inputs->input, error));
-    if (inputs->bias.pixels) {
-        CN_TRY(load(network, &inputs->bias, 0, network->spare, error));
-        cn_launch_cnn_add_bias(device, grid, network->spare, pitch, rule->dt, network->biases);
+    const cn_cell_grid cells = all_layers(network);
+    const size_t bytes = cn_plane_bytes(network->cells, 0);
+    network->steps = 0;
+    CN_TRY((network->couplings ? find_coupled_biases : find_linear_biases)(network, inputs, error));
+    CN_TRY(load(network, &inputs->states[0], 0, network->states, error));
+    for (int i = 1; i < network->design.template.layer_count; i++) {
+        CN_TRY(load(network, &inputs->states[i], 0, network->spare, error));
+        cn_buffer_copy(device, network->states, (size_t)i * bytes, network->spare, 0, bytes);
     }
-    if (inputs->mask.pixels) {
-        CN_TRY(load(network, &inputs->mask, 0, network->spare, error));
-        cn_launch_cnn_freeze(device, grid, network->spare, pitch, network->biases);
-    }
-    CN_TRY(load(network, &inputs->state, 0, network->states, error));
     if (rule->limit < FLT_MAX)
-        cn_launch_cnn_restrain(device, grid, pitch, rule->limit, rule->rounder, network->states);
-    if (network->design.watches)
-        cn_buffer_fill(device, network->marks, 0, mark_bytes(network));
-    network->visit.number = 0;
+        cn_launch_cnn_restrain(device, (cn_grid){.x = cells.width, .y = cells.height}, cells.pitch,
+                               rule->limit, rule->rounder, network->states);
+    clear_marks(network);
     return cn_device_status(device, error);
 }
 
@@ -201,30 +275,52 @@ static void pass_plainly(const cn_network *network, cn_cell_stage stage)
         network->rule, stage, network->spare, network->sums, network->states);
 }
 
-void cn_network_advance(cn_network *network, int steps)
+static void step_plainly(cn_network *network, int steps)
 {
-    if (network->stepping == CN_STEP_TILES) {
-        cn_tiles_advance(network, steps);
-        return;
-    }
     cn_device *device = network->arena->device;
-    const cn_cell_grid cells = network->cells;
-    const cn_grid runs = CN_RUN_GRID(device, cells.width, cells.height);
+    const cn_cell_grid cells = all_layers(network);
     const bool is_rk4 = network->design.is_rk4;
-    const uint32_t number = network->visit.number += network->design.watches;
-    if (network->stepping == CN_STEP_ALONE) {
-        (is_rk4 ? cn_launch_cnn_alone_rk4
-                : cn_launch_cnn_alone_euler)(device, runs, network->biases, cells, network->rule,
-                                             steps, number, network->marks, network->states);
-        return;
-    }
-    for (int step = 0; step < steps; step++)
-        for (int pass = 0; pass < (is_rk4 ? 4 : 1); pass++)
+    for (int step = 0; step < steps; step++) {
+        if (!network->is_linear)
+            cn_layers_step(network, network->steps + step);
+        for (int pass = 0; network->is_linear && pass < (is_rk4 ? 4 : 1); pass++)
             pass_plainly(network, is_rk4 ? (cn_cell_stage)CN_RK4_STAGE(pass)
                                          : (cn_cell_stage)CN_EULER_STAGE);
-    if (number)
-        cn_launch_cnn_find_restless(device, runs, network->spare, network->states, cells,
-                                    network->rule.tolerance, number, network->marks);
+        /* Each step is a visit, and those count that a delay can still bring back. */
+        network->visit.number += network->design.watches;
+        if (network->design.watches && step >= steps - 1 - network->wiring.step_delay)
+            cn_launch_cnn_find_restless(device, CN_RUN_GRID(device, cells.width, cells.height),
+                                        network->spare, network->states, cells,
+                                        network->rule.tolerance, network->visit.number,
+                                        network->marks);
+    }
+}
+
+static void step_alone(cn_network *network, int steps)
+{
+    cn_device *device = network->arena->device;
+    const cn_cell_grid cells = network->cells;
+    network->visit.number += network->design.watches;
+    (network->design.is_rk4 ? cn_launch_cnn_alone_rk4 : cn_launch_cnn_alone_euler)(
+        device, CN_RUN_GRID(device, cells.width, cells.height), network->biases, cells,
+        network->rule, steps, network->visit.number, network->marks, network->states);
+}
+
+void cn_network_advance(cn_network *network, int steps)
+{
+    while (steps > 0) {
+        const int until_change = cn_layers_steps_of_biases(network);
+        const int count = CN_MIN(steps, until_change);
+        (network->stepping == CN_STEP_TILES   ? cn_tiles_advance
+         : network->stepping == CN_STEP_ALONE ? step_alone
+                                              : step_plainly)(network, count);
+        network->steps += count;
+        steps -= count;
+        if (count == until_change) {
+            cn_layers_find_biases(network);
+            clear_marks(network);
+        }
+    }
 }
 
 cornu_status cn_network_is_settled(cn_network *network, bool *is_settled, cn_error *error)
@@ -232,7 +328,8 @@ cornu_status cn_network_is_settled(cn_network *network, bool *is_settled, cn_err
     uint32_t last_restless = 0;
     CN_TRY(cn_buffer_read(network->arena->device, network->marks, 0, &last_restless,
                           sizeof last_restless, error));
-    *is_settled = last_restless != network->visit.number;
+    *is_settled = network->steps > network->wiring.bias_delay &&
+ network->visit.number - last_restless > (uint32_t)network->wiring.step_delay;
     return CORNU_OK;
 }
 
@@ -247,9 +344,10 @@ bool cn_network_is_pixelwise(const cn_network *network, const cn_network_inputs 
                              cornu_dtype dtype)
 {
     const cn_network_design *design = &network->design;
-    return network->stepping == CN_STEP_ALONE && cn_matrix_radius(design->template.control) == 0 &&
+    return network->stepping == CN_STEP_ALONE && !network->couplings &&
+ cn_matrix_radius(design->template.layers->control) == 0 &&
            !design->watches && !design->is_rk4 && design->mismatch == 0 && !inputs->bias.pixels &&
-           !inputs->mask.pixels && is_plain(&inputs->input) && is_plain(&inputs->state) &&
+           !inputs->mask.pixels && is_plain(&inputs->input) && is_plain(inputs->states) &&
            dtype != CORNU_UINT16;
 }
 
@@ -258,13 +356,13 @@ void cn_network_run_pixelwise(const cn_network *network, const cn_network_inputs
 {
     cn_device *device = network->arena->device;
     const cn_template *template = &network->design.template;
-    const cn_signal *input = &inputs->input, *state = &inputs->state;
+    const cn_signal *input = &inputs->input, *state = inputs->states;
     const bool is_shared = state->pixels && state->pixels == input->pixels;
     cn_launch_cnn_pixelwise(
         device, CN_RUN_GRID(device, network->cells.width, network->cells.height), input->pixels,
         source_of(input), is_shared ? NULL : state->pixels,
         is_shared ? (cn_cell_source){CN_FROM_INPUT} : source_of(state), network->cells.width,
-        network->control.of[CN_TEMPLATE_CENTRE], (float)(template->z * template->dt), network->rule,
+        network->control.of[CN_COUNT(network->control.of) / 2], (float)(template->layers->z * template->dt), network->rule,
         steps, dtype == CORNU_FLOAT32, pixels);
 }
 
@@ -272,16 +370,17 @@ void cn_network_store_output(const cn_network *network, cornu_dtype dtype, cn_bu
 {
     cn_device *device = network->arena->device;
     const cn_cell_grid cells = network->cells;
+    const cn_buffer *states = cn_layers_result(network, network->design.template.is_binary);
     if (dtype == CORNU_FLOAT32)
-        cn_launch_cnn_store_floats(device, every_cell(network), network->states, cells, 1, 0,
+        cn_launch_cnn_store_floats(device, every_cell(network), states, cells, 1, 0,
                                    cells.width, pixels);
     else
         (dtype == CORNU_UINT8 ? cn_launch_cnn_store_8 : cn_launch_cnn_store_16)(
-            device, every_cell(network), network->states, cells, pixels);
+            device, every_cell(network), states, cells, pixels);
 }
 
 void cn_network_store_state(const cn_network *network, cn_buffer *floats)
 {
-    cn_launch_cnn_store_floats(network->arena->device, every_cell(network), network->states,
+    cn_launch_cnn_store_floats(network->arena->device, every_cell(network), cn_layers_result(network, false),
                                network->cells, FLT_MAX, 0, network->cells.width, floats);
 }

@@ -1,4 +1,5 @@
-/* A network of Chua-Yang cells on a device: dx/dt = -x + A * y + B * u + z, y = clamp(x, -1, 1).
+/* A network of Chua-Yang cells on a device: dx/dt = -x + A * y + B * u + z, y = clamp(x, -1, 1),
+ * in one or more layers, with any further terms of its template.
  * For each image: begin, advance, and store the result. */
 #ifndef CN_CNN_NETWORK_H
 #define CN_CNN_NETWORK_H
@@ -13,17 +14,20 @@ typedef struct cn_signal {
     double white, constant;
 } cn_signal;
 
-/* The bias map adds to z. Cells that are positive in the mask keep their first state. */
+/* The bias map adds to z. Cells that are positive in the mask keep their first state. `previous`
+ * is the input before time 0. */
 typedef struct cn_network_inputs {
-    cn_signal input, state, bias, mask;
+    cn_signal input, previous, bias, mask, states[CN_MOST_LAYERS];
 } cn_network_inputs;
 
-cn_network cn_network_create(cn_arena *arena, const cn_network_design *design);
+cornu_status cn_network_create(cn_arena *arena, const cn_network_design *design,
+ cn_network *network, cn_error *error);
 cornu_status cn_network_begin(cn_network *network, const cn_network_inputs *inputs,
                               cn_error *error);
 void cn_network_advance(cn_network *network, int steps);
 
-/* Whether every cell was within the tolerance in the last step. Waits for the device. */
+/* Whether every cell was within the tolerance in the last step, and as far back as any delay
+ * looks. Waits for the device. */
 cornu_status cn_network_is_settled(cn_network *network, bool *is_settled, cn_error *error);
 
 /* Where no cell looks at a neighbour and the time is fixed, one launch can stand in for begin,
@@ -33,7 +37,7 @@ bool cn_network_is_pixelwise(const cn_network *network, const cn_network_inputs 
 void cn_network_run_pixelwise(const cn_network *network, const cn_network_inputs *inputs, int steps,
                               cornu_dtype dtype, cn_buffer *pixels);
 
-/* y as uint8 or uint16 grey levels, or as float32 cell values. */
+/* The output layer's y as uint8 or uint16 grey levels, or as float32 cell values. */
 void cn_network_store_output(const cn_network *network, cornu_dtype dtype, cn_buffer *pixels);
 void cn_network_store_state(const cn_network *network, cn_buffer *floats);
 

@@ -1,29 +1,8 @@
-/* The bias, and stepping with one visit to memory for each pass. */
-#include "cnn/cells.clh"
+/* The bias of a linear template, and its steps with one visit to memory for each pass. */
+#include "cnn/stages.clh"
 #include "image/runs.h"
 
-FUNCTION uint32_t scramble(uint32_t bits)
-{
-    bits = (bits ^ bits >> 16) * 0x85ebca6bu;
-    bits = (bits ^ bits >> 13) * 0xc2b2ae35u;
-    return bits ^ bits >> 16;
-}
-
-FUNCTION uint32_t cell_key(uint32_t seed, int x, int y)
-{
-    return scramble(scramble(seed + (uint32_t)y) + (uint32_t)x);
-}
-
-/* The error is a sum of four random bytes: nearly normal, and the same on every device. */
-FUNCTION float mismatched(float weight, float mismatch, uint32_t key, int tap)
-{
-    const uint32_t bits = scramble(key + 0x9e3779b9u * (uint32_t)(tap + 1));
-    const uint32_t pairs = (bits & 0xff00ffu) + (bits >> 8 & 0xff00ffu);
-    const float normal = (float)((int)((pairs & 0xffffu) + (pairs >> 16)) - 510) * (1 / 147.8f);
-    return weight * multiply_add(mismatch, normal, 1.0f);
-}
-
-FUNCTION float add_neighbours(float sum, item_id item, GLOBAL const float *framed,
+FUNCTION float add_neighbours(float sum, float decay, float x, item_id item, GLOBAL const float *framed,
                               cn_cell_grid cells, const cn_cell_weights *weights, int radius,
                               bool has_mismatch)
 {
@@ -31,6 +10,7 @@ FUNCTION float add_neighbours(float sum, item_id item, GLOBAL const float *frame
     UNROLL
     for (int tap = 0; tap < 25; tap++) {
         const int dy = tap / 5 - 2, dx = tap % 5 - 2;
+        sum = tap == 10 ? multiply_add(decay, x, sum) : sum;
         if (abs(dy) > radius || abs(dx) > radius)
             continue;
         const float weight = weights->of[tap];
@@ -45,14 +25,14 @@ ITEM_KERNEL void cnn_bias_3(item_id item, GLOBAL const float *inputs, cn_cell_gr
                             cn_cell_weights control, float z, GLOBAL float *biases)
 {
     biases[(size_t)item.y * cells.pitch + item.x] =
-        add_neighbours(z, item, inputs, cells, &control, 1, false);
+        add_neighbours(z, 0, 0, item, inputs, cells, &control, 1, false);
 }
 
 ITEM_KERNEL void cnn_bias_5(item_id item, GLOBAL const float *inputs, cn_cell_grid cells,
                             cn_cell_weights control, float z, GLOBAL float *biases)
 {
     biases[(size_t)item.y * cells.pitch + item.x] =
-        add_neighbours(z, item, inputs, cells, &control, 2, false);
+        add_neighbours(z, 0, 0, item, inputs, cells, &control, 2, false);
 }
 
 ITEM_KERNEL void cnn_bias_mismatched(item_id item, GLOBAL const float *inputs, cn_cell_grid cells,
@@ -60,35 +40,7 @@ ITEM_KERNEL void cnn_bias_mismatched(item_id item, GLOBAL const float *inputs, c
 {
     const float own_z = mismatched(z, control.mismatch, cell_key(control.seed, item.x, item.y), 25);
     biases[(size_t)item.y * cells.pitch + item.x] =
-        add_neighbours(own_z, item, inputs, cells, &control, 2, true);
-}
-
-/* Several branches on the stage would keep the CPU's compiler from using vectors. */
-FUNCTION float either(int flag, float if_one, float if_zero)
-{
-#ifdef ON_GPU
-    return flag ? if_one : if_zero;
-#else
-    const uint32_t mask = 0u - (uint32_t)flag;
-    return float_from_bits((mask & float_bits(if_one)) | (~mask & float_bits(if_zero)));
-#endif
-}
-
-/* One pass. A method of one stage is Euler's. Gives the new state. */
-FUNCTION float take_stage(cn_cell_stage stage, const cn_cell_rule *rule, float start, float term,
-                          float bias, float *sum)
-{
-    *sum = multiply_add(stage.weight, term, either(stage.is_first, 0, *sum));
-    const float moved = either(stage.is_last, start + *sum, multiply_add(stage.reach, term, start));
-    const float next = restrain(either(stage.is_first & stage.is_last, term, moved), rule->limit,
-                                either(stage.is_last, rule->rounder, 0));
-    return is_frozen(bias) ? start : next;
-}
-
-/* What x is multiplied by: Euler's term is the new state, the others' a difference. */
-FUNCTION float decay_of(cn_cell_stage stage, const cn_cell_rule *rule)
-{
-    return either(stage.is_first & stage.is_last, rule->keep, -rule->dt);
+        add_neighbours(own_z, 0, 0, item, inputs, cells, &control, 2, true);
 }
 
 FUNCTION void pass_cell(item_id item, GLOBAL const float *outputs, GLOBAL const float *biases,
@@ -99,7 +51,7 @@ FUNCTION void pass_cell(item_id item, GLOBAL const float *outputs, GLOBAL const 
     const size_t cell = (size_t)item.y * cells.pitch + item.x;
     const float x = states[cell], bias = biases[cell], earlier = starts[cell];
     const float start = either(stage.is_first, x, earlier);
-    const float term = add_neighbours(multiply_add(decay_of(stage, rule), x, bias), item, outputs,
+    const float term = add_neighbours(bias, decay_of(stage, rule), x, item, outputs,
                                       cells, &rule->feedback, radius, has_mismatch);
     float sum = sums[cell];
     states[cell] = take_stage(stage, rule, start, term, bias, &sum);

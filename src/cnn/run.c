@@ -8,7 +8,8 @@
 #include <limits.h>
 #include <math.h>
 
-enum { IMAGE_PORT, STATE_PORT, BIAS_PORT, MASK_PORT };
+enum { IMAGE_PORT, STATE_PORT, BIAS_PORT, MASK_PORT, PREVIOUS_PORT };
+static const char *const port_names[] = {"image", "state", "bias", "mask", "previous"};
 enum { OUTPUT_PORT, FINAL_STATE_PORT, SNAPSHOTS_PORT };
 
 /* Rest is tested at the same steps on every device: often at first, then after a further eighth. */
@@ -65,6 +66,7 @@ static cornu_status prepare(cn_step *step, void *state)
     cn_network_design *design = &self->plan.design;
     const cn_image_format format = cn_step_format(step, IMAGE_PORT);
     CN_TRY(cn_cnn_plan_of(step, &self->plan));
+    CN_TRY(cn_cnn_plan_complete(step, cn_step_has_input(step, STATE_PORT), &self->plan));
     cn_cnn_plan_report(step, &self->plan);
     CN_TRY(warn_of_range(step));
     design->width = format.width;
@@ -85,8 +87,7 @@ static cornu_status prepare(cn_step *step, void *state)
                             &self->steps_between_snapshots, step->error));
     const cornu_dtype wide = is_grey(format.dtype) ? CORNU_UINT16 : CORNU_FLOAT32;
     self->dtype = cn_chosen_dtype(step, format.dtype == CORNU_UINT8 ? CORNU_UINT8 : wide);
-    self->network = cn_network_create(&step->arena, design);
-    return CORNU_OK;
+    return cn_network_create(&step->arena, design, &self->network, step->error);
 }
 
 /* Cameras store 10, 12 or 14 bits in 16 without saying so. The recording's peak counts too, so
@@ -100,7 +101,7 @@ static cornu_status find_bits(cn_step *step, int port, double *bits)
         return CORNU_OK;
     cn_brightness recording = {0};
     const void *pixels = NULL;
-    if (port == IMAGE_PORT)
+    if (port == IMAGE_PORT || port == PREVIOUS_PORT)
         CN_TRY(cn_step_brightness(step, &recording));
     if (recording.peak >= 0x1p14)
         return CORNU_OK;
@@ -114,14 +115,13 @@ static cornu_status find_bits(cn_step *step, int port, double *bits)
 
 static cornu_status signal_from(cn_step *step, int port, cn_signal *signal)
 {
-    static const char *const names[] = {"image", "state", "bias", "mask"};
     if (!cn_step_has_input(step, port))
         return CORNU_OK;
     const cn_image_format format = cn_step_format(step, port), frame = cn_step_format(step, 0);
     if (format.frames != 1 || format.width != frame.width || format.height != frame.height)
         return cn_fail(step->error, CORNU_ERROR_DATA,
                        "%s: it must be one image of %dx%d like the input, not %d of %dx%d",
-                       names[port], frame.width, frame.height, format.frames, format.width,
+                       port_names[port], frame.width, frame.height, format.frames, format.width,
                        format.height);
     double bits = 0;
     CN_TRY(find_bits(step, port, &bits));
@@ -129,28 +129,61 @@ static cornu_status signal_from(cn_step *step, int port, cn_signal *signal)
     return cn_step_input(step, port, &signal->pixels);
 }
 
-static cornu_status gather_inputs(cn_step *step, const simulation *self, cn_network_inputs *found)
+static bool asks_for_state(const cn_template *template)
+{
+    bool asks = false;
+    for (int i = 0; i < template->layer_count; i++)
+        asks |= template->layers[i].state.kind == CN_PORT_SECOND_IMAGE;
+    return asks;
+}
+
+static cornu_status check_ports(cn_step *step, const cn_network_design *design)
+{
+    const cn_template *template = &design->template;
+    const bool needs_state = asks_for_state(template);
+    const bool needs[] = {[STATE_PORT] = needs_state,
+                          [BIAS_PORT] = template->bias_map == CN_BIAS_REQUIRED,
+                          [MASK_PORT] = template->needs_mask,
+                          [PREVIOUS_PORT] = cn_template_needs_previous(template)};
+    static const char *const roles[] = {[STATE_PORT] = "as its initial state",
+                                        [BIAS_PORT] = "as a map of its bias",
+                                        [MASK_PORT] = "black where cells keep their state",
+                                        [PREVIOUS_PORT] = "the frame before"};
+    for (int port = STATE_PORT; port <= PREVIOUS_PORT; port++)
+        if (needs[port] && !cn_step_has_input(step, port))
+            return cn_fail(step->error, CORNU_ERROR_USAGE,
+                           "%s: this template takes a second image, %s", port_names[port], roles[port]);
+    if (cn_step_has_input(step, PREVIOUS_PORT) && !needs[PREVIOUS_PORT])
+        return cn_fail(step->error, CORNU_ERROR_USAGE, "previous: this template delays no input");
+    if (cn_step_has_input(step, MASK_PORT) && !design->has_mask)
+        return cn_fail(step->error, CORNU_ERROR_USAGE, "mask: give it before the first frame");
+    if (cn_step_has_input(step, STATE_PORT) && !needs_state && cn_step_value(step, "initial")->known)
+        return cn_fail(step->error, CORNU_ERROR_USAGE, "initial: give this or a state, not both");
+    return CORNU_OK;
+}
+
+/* A state goes to the layers that ask for it, or else to all. */
+static cornu_status gather_inputs(cn_step *step, const simulation *self, cn_network_inputs *inputs)
 {
     const cn_template *template = &self->plan.design.template;
-    cn_signal image = {0};
-    cn_network_inputs inputs = {.input.constant = template->input.value,
-                                .state.constant = template->state.value};
-    if (cn_step_has_input(step, STATE_PORT) && cn_step_value(step, "initial")->known &&
-        template->state.kind != CN_PORT_SECOND_IMAGE)
-        return cn_fail(step->error, CORNU_ERROR_USAGE, "initial: give this or a state, not both");
-    if (template->state.kind == CN_PORT_SECOND_IMAGE && !cn_step_has_input(step, STATE_PORT))
-        return cn_fail(step->error, CORNU_ERROR_USAGE,
-                       "state: this template takes a second image, as its initial state");
-    if (cn_step_has_input(step, MASK_PORT) && !self->plan.design.has_mask)
-        return cn_fail(step->error, CORNU_ERROR_USAGE, "mask: give it before the first frame");
+    cn_signal image = {0}, state = {0};
+    CN_TRY(check_ports(step, &self->plan.design));
     CN_TRY(signal_from(step, IMAGE_PORT, &image));
-    inputs.input = template->input.kind == CN_PORT_IMAGE ? image : inputs.input;
-    inputs.state = template->state.kind == CN_PORT_IMAGE ? image : inputs.state;
-    CN_TRY(signal_from(step, STATE_PORT, &inputs.state));
-    CN_TRY(signal_from(step, BIAS_PORT, &inputs.bias));
-    CN_TRY(signal_from(step, MASK_PORT, &inputs.mask));
-    *found = inputs;
-    return CORNU_OK;
+    CN_TRY(signal_from(step, STATE_PORT, &state));
+    *inputs = (cn_network_inputs){.input.constant = template->input.value};
+    inputs->input = template->input.kind == CN_PORT_IMAGE ? image : inputs->input;
+    inputs->bias = template->bias_map == CN_BIAS_FROM_IMAGE ? image : inputs->bias;
+    for (int i = 0; i < template->layer_count; i++) {
+        const cn_template_port port = template->layers[i].state;
+        const bool takes_state =
+            port.kind == CN_PORT_SECOND_IMAGE || (state.pixels && !asks_for_state(template));
+        inputs->states[i] = takes_state                  ? state
+                            : port.kind == CN_PORT_IMAGE ? image
+                                                         : (cn_signal){.constant = port.value};
+    }
+    CN_TRY(signal_from(step, PREVIOUS_PORT, &inputs->previous));
+    CN_TRY(signal_from(step, BIAS_PORT, &inputs->bias));
+    return signal_from(step, MASK_PORT, &inputs->mask);
 }
 
 static cornu_status begin(cn_step *step, simulation *self, const cn_network_inputs *inputs)
@@ -263,6 +296,8 @@ static const cornu_field inputs[] = {
      .help = "A map that is added to z"},
     {.name = "mask", .type = CN_IMAGE, .use = CN_CONSTANT, .sized_as = "image",
      .help = "Cells that are black here keep their initial state"},
+    {.name = "previous", .type = CN_IMAGE, .use = CN_CONSTANT, .sized_as = "image",
+     .help = "The frame before, for templates of motion, whose input is delayed"},
     {0}};
 
 static const cornu_field outputs[] = {
@@ -277,7 +312,7 @@ static const cornu_field outputs[] = {
 static const cornu_field parameters[] = {
     {.name = "template", .type = CN_TEXT, .use = CN_REQUIRED, .is_positional = true,
      .may_name_file = true,
-     .help = "A name from cornu cnn list, or a file: JSON, Candy's .tem or CNNSim's"},
+     .help = "A name from cornu cnn list, or a file: JSON, Candy's .tem, CNNSim's or MatCNN's"},
     {.name = "time", .type = CN_TEXT, .default_value = "auto",
      .help = "How long to run, in time constants, or settled"},
     {.name = "dt", .type = CN_REAL, .default_value = "auto", .minimum = "0.000001", .maximum = "2",
@@ -287,7 +322,7 @@ static const cornu_field parameters[] = {
     {.name = "boundary", .type = CN_TEXT, .default_value = "auto",
      .help = "zeroflux, periodic, or a fixed value: white, black or a number"},
     {.name = "initial", .type = CN_TEXT, .default_value = "auto",
-     .help = "The initial state: image, white, black or a number"},
+     .help = "The initial state: image, white, black or a number; or one for each layer, between commas"},
     {.name = "feedback", .type = CN_TEXT, .default_value = "auto",
      .help = "The weights A in row order, such as '0 1 0; 1 3 1; 0 1 0'"},
     {.name = "control", .type = CN_TEXT, .default_value = "auto", .help = "The weights B"},
@@ -315,6 +350,9 @@ static const cornu_field parameters[] = {
      .help = "The relative standard deviation of each cell's own weights and bias"},
     {.name = "seed", .type = CN_INTEGER, .default_value = "1", .minimum = "0",
      .maximum = "4294967295", .help = "Picks the mismatch, which is the same for every frame"},
+    {.name = "layer", .type = CN_INTEGER, .default_value = "auto", .minimum = "1", .maximum = "8",
+     .help = "The layer to give, and whose A, B and z the flags set"},
+    {.name = "entry", .type = CN_TEXT, .help = "Which template of a MatCNN library, such as MEDIAN"},
     {0}};
 // clang-format on
 
@@ -326,7 +364,7 @@ const cornu_descriptor cn_cnn_run = {
         "limited to -1 and 1. Black is 1 and white is -1. Unsigned pixels are grey levels; "
         "floats are cell values.\n"
         "The template knows what INPUT feeds, and its boundary, step and time. Flags override "
-        "them.",
+        "them. It may have several layers, and nonlinear and delayed terms.",
     .example = "cornu cnn run HoleFiller cells.png -o filled.png\n"
                "cornu cnn run Recall cells.png --state marks.png -o marked.png\n"
                "cornu cnn run Diffusion cells.png --time 20 --snapshots transient.tif -o out.png",

@@ -4,8 +4,8 @@
 
 #include "cnn/network_state.h"
 
-/* Chooses the tiles and the steps in a visit. */
-void cn_tiles_plan(cn_network *network);
+/* Chooses the tiles and the steps in a visit. False if the device has none for the network. */
+bool cn_tiles_plan(cn_network *network);
 void cn_tiles_advance(cn_network *network, int steps);
 
 #endif

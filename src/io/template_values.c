@@ -19,7 +19,7 @@ bool cn_template_number(const char *text, double *number)
 
 bool cn_matrix_fill(double *matrix, const double *numbers, int count)
 {
-    const int side = count == 1 ? 1 : count == 9 ? 3 : CN_TEMPLATE_SIDE;
+    const int side = count == 1 ? 1 : count == 9 ? 3 : count == 25 ? 5 : CN_TEMPLATE_SIDE;
     const int margin = (CN_TEMPLATE_SIDE - side) / 2;
     if (count != side * side)
         return false;
@@ -33,11 +33,24 @@ int cn_matrix_radius(const double *matrix)
 {
     int radius = 0;
     for (int i = 0; i < CN_TEMPLATE_WEIGHTS; i++) {
-        const int reach = CN_MAX(abs(i / CN_TEMPLATE_SIDE - 2), abs(i % CN_TEMPLATE_SIDE - 2));
+        const int reach = CN_MAX(abs(i / CN_TEMPLATE_SIDE - 3), abs(i % CN_TEMPLATE_SIDE - 3));
         if (matrix[i] != 0)
             radius = CN_MAX(radius, reach);
     }
     return radius;
+}
+
+bool cn_matrix_is_zero(const double *matrix)
+{
+    return matrix[CN_TEMPLATE_CENTRE] == 0 && cn_matrix_radius(matrix) == 0;
+}
+
+double cn_matrix_sum(const double *matrix)
+{
+    double sum = 0;
+    for (int i = 0; i < CN_TEMPLATE_WEIGHTS; i++)
+        sum += matrix[i];
+    return sum;
 }
 
 cornu_status cn_matrix_parse(const char *text, double *matrix, cn_error *error)
@@ -55,7 +68,7 @@ cornu_status cn_matrix_parse(const char *text, double *matrix, cn_error *error)
         text += length;
     }
     if (!cn_matrix_fill(matrix, numbers, count))
-        return cn_fail(error, CORNU_ERROR_USAGE, "give 1, 9 or 25 numbers, not %d", count);
+        return cn_fail(error, CORNU_ERROR_USAGE, "give 1, 9, 25 or 49 numbers, not %d", count);
     return CORNU_OK;
 }
 

@@ -292,12 +292,21 @@ static void fuzz_template(const uint8_t *data, size_t size)
     char *text = as_text(data, size);
     cn_template template = {0};
     cn_error error;
-    const bool is_read = cn_template_parse(text, &template, &error) == CORNU_OK;
-    for (int i = 0; is_read && i < CN_TEMPLATE_WEIGHTS; i++)
-        REQUIRE(fabs(template.feedback[i]) <= CN_LARGEST_WEIGHT &&
-                fabs(template.control[i]) <= CN_LARGEST_WEIGHT);
-    REQUIRE(is_read ? isfinite(template.z) : !strchr(error.message, '\n'));
-    cn_matrix_parse(text, template.feedback, &error);
+    const bool is_read = cn_template_parse(text, NULL, &template, &error) == CORNU_OK;
+    for (int i = 0; is_read && i < CN_MOST_LAYERS * CN_TEMPLATE_WEIGHTS; i++) {
+        const cn_template_layer *layer = &template.layers[i / CN_TEMPLATE_WEIGHTS];
+        REQUIRE(fabs(layer->feedback[i % CN_TEMPLATE_WEIGHTS]) <= CN_LARGEST_WEIGHT &&
+                fabs(layer->control[i % CN_TEMPLATE_WEIGHTS]) <= CN_LARGEST_WEIGHT &&
+                isfinite(layer->z));
+    }
+    for (int i = 0; is_read && i < template.term_count; i++) {
+        const cn_template_term *term = &template.terms[i];
+        REQUIRE(term->layer < template.layer_count && term->source.layer < template.layer_count &&
+                term->centre.layer < template.layer_count && term->function.count != 1 &&
+                term->function.count <= CN_MOST_POINTS && term->delay >= 0);
+    }
+    REQUIRE(is_read || !strchr(error.message, '\n'));
+    cn_matrix_parse(text, template.layers->feedback, &error);
     free(text);
 }
 

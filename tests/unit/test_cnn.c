@@ -19,7 +19,7 @@ static const cn_boundary boundaries[] = {
 static scene random_scene(int width, int height, int radius, cn_boundary boundary)
 {
     const size_t cells = (size_t)width * (size_t)height;
-    scene made = {.design = {.template = {.z = 0.1, .boundary = boundary, .dt = 0.2},
+    scene made = {.design = {.template = {.layers = {{.z = 0.1}}, .layer_count = 1, .boundary = boundary, .dt = 0.2},
                              .width = width,
                              .height = height},
                   .cells = cells,
@@ -29,9 +29,9 @@ static scene random_scene(int width, int height, int radius, cn_boundary boundar
                   .mask = random_floats(cells, 4)};
     uint64_t seed = 5;
     for (int i = 0; i < CN_TEMPLATE_WEIGHTS; i++) {
-        const int reach = CN_MAX(abs(i / 5 - 2), abs(i % 5 - 2));
-        made.design.template.feedback[i] = reach <= radius ? random_uniform(&seed) - 0.4 : 0;
-        made.design.template.control[i] = reach <= 2 - radius % 2 ? random_uniform(&seed) - 0.5 : 0;
+        const int reach = CN_MAX(abs(i / 7 - 3), abs(i % 7 - 3));
+        made.design.template.layers->feedback[i] = reach <= radius ? random_uniform(&seed) - 0.4 : 0;
+        made.design.template.layers->control[i] = reach <= 2 - radius % 2 ? random_uniform(&seed) - 0.5 : 0;
     }
     return made;
 }
@@ -49,7 +49,7 @@ static double value_at(const cn_network_design *design, const double *plane, int
     const int width = design->width, height = design->height;
     const cn_boundary boundary = design->template.boundary;
     if (boundary.kind == CN_BOUNDARY_PERIODIC)
-        return plane[(y + 2 * height) % height * width + (x + 2 * width) % width];
+        return plane[(y + 3 * height) % height * width + (x + 3 * width) % width];
     if (boundary.kind == CN_BOUNDARY_FIXED && (x < 0 || y < 0 || x >= width || y >= height))
         return boundary.value;
     return plane[CN_CLAMP(y, 0, height - 1) * width + CN_CLAMP(x, 0, width - 1)];
@@ -59,13 +59,13 @@ static void find_slopes(const scene *given, const double *u, const double *x, do
 {
     const cn_network_design *design = &given->design;
     for (int cell = 0; cell < (int)given->cells; cell++) {
-        double slope = design->template.z + given->bias[cell] - x[cell];
+        double slope = design->template.layers->z + given->bias[cell] - x[cell];
         for (int i = 0; i < CN_TEMPLATE_WEIGHTS; i++) {
-            const int column = cell % design->width + i % 5 - 2;
-            const int row = cell / design->width + i / 5 - 2;
+            const int column = cell % design->width + i % 7 - 3;
+            const int row = cell / design->width + i / 7 - 3;
             slope +=
-                design->template.feedback[i] * fmin(fmax(value_at(design, x, column, row), -1), 1);
-            slope += design->template.control[i] * value_at(design, u, column, row);
+                design->template.layers->feedback[i] * fmin(fmax(value_at(design, x, column, row), -1), 1);
+            slope += design->template.layers->control[i] * value_at(design, u, column, row);
         }
         slopes[cell] = design->has_mask && given->mask[cell] > 0 ? 0 : slope;
     }
@@ -107,10 +107,13 @@ static cn_signal signal_of(cn_arena *arena, const scene *given, const float *val
 static float *simulate(cn_device *device, const scene *given, int *steps)
 {
     cn_arena arena = {device};
-    cn_network network = cn_network_create(&arena, &given->design);
-    cn_network_inputs inputs = {signal_of(&arena, given, given->input),
-                                signal_of(&arena, given, given->state),
-                                signal_of(&arena, given, given->bias)};
+    cn_network network;
+    assert_ok(cn_network_create(&arena, &given->design, &network, &test_error));
+    cn_network_inputs inputs = {.input = signal_of(&arena, given, given->input),
+                                .previous = signal_of(&arena, given, given->mask),
+                                .bias = signal_of(&arena, given, given->bias)};
+    for (int i = 0; i < given->design.template.layer_count; i++)
+        inputs.states[i] = signal_of(&arena, given, i % 2 ? given->input : given->state);
     if (given->design.has_mask)
         inputs.mask = signal_of(&arena, given, given->mask);
     assert_ok(cn_network_begin(&network, &inputs, &test_error));
@@ -200,9 +203,9 @@ DEVICE_TEST(resting_tiles_change_nothing)
                                                       : 270,
                                    1, boundaries[i]);
         cn_template *template = &given.design.template;
-        *template = (cn_template){.z = 8, .boundary = template->boundary, .dt = i == 2 ? 0.5 : 1};
+        *template = (cn_template){.layers = {{.z = 8}}, .layer_count = 1, .boundary = template->boundary, .dt = i == 2 ? 0.5 : 1};
         template->boundary.value = -1;
-        assert_ok(cn_matrix_parse("1 1 1  1 1 1  1 1 1", template->feedback, &test_error));
+        assert_ok(cn_matrix_parse("1 1 1  1 1 1  1 1 1", template->layers->feedback, &test_error));
         for (size_t cell = 0; cell < given.cells; cell++)
             given.state[cell] = cell ? -1 : 1, given.bias[cell] = 0;
         given.design.watches = true;
@@ -213,11 +216,93 @@ DEVICE_TEST(resting_tiles_change_nothing)
     }
 }
 
+DEVICE_TEST(strips_equal_plain_steps)
+{
+    static const int sizes[][3] = {{7, 3, 40}, {105, 61, 19}, {208, 13, 7}, {330, 90, 31}};
+    for (size_t i = 0; i < (small_cases_only() ? 1 : 2 * CN_COUNT(sizes)); i++) {
+        scene given = random_scene(sizes[i / 2][0], sizes[i / 2][1], 1, boundaries[i % 2]);
+        given.design.strip_rows = sizes[i / 2][2];
+        assert_same_as_plain(arena->device, given, small_cases_only() ? 12 : 27);
+        free_scene(&given);
+    }
+}
+
+/* Terms of every kind and shape. Each reads the layer before its own, or u. */
+static scene layered_scene(int width, int height, int layers, int radius, int number)
+{
+    static const cn_template_function functions[] = {
+        {0},
+        {3, true, {-0.25, 0.5, 1}, {0.5, -0.25, 0.75}},
+        {4, false, {-0.5, 0, 0.25, 1}, {0.5, 0, -0.5, 0.25}},
+        {5, false, {-2, -0.5, 0, 0.5, 2}, {0, 0, 1, 0, 0}}};
+    scene made = random_scene(width, height, CN_MIN(radius, 1), boundaries[number % 3]);
+    cn_template *template = &made.design.template;
+    uint64_t seed = (uint64_t)number;
+    template->layer_count = layers;
+    template->output_layer = layers - 1;
+    template->term_count = CN_MAX(layers, 3);
+    for (int i = 0; i < template->term_count; i++) {
+        cn_template_term *term = &template->terms[i];
+        const int layer = i % layers, kind = (number + i) % 4;
+        *term = (cn_template_term){.layer = layer,
+                                   .source = {CN_SIGNAL_OUTPUT, (layer + layers - 1) % layers},
+                                   .centre = {CN_SIGNAL_OUTPUT, layer},
+                                   .argument = (number / 2 + i) % 3,
+                                   .function = functions[kind],
+                                   .times_argument = kind == 3 || (kind == 2 && number % 8 < 4)};
+        if (layers == 1 && i == 1)
+            term->source = (cn_template_signal){number % 2 ? CN_SIGNAL_INPUT : CN_SIGNAL_STATE};
+        for (int j = 0; j < CN_TEMPLATE_WEIGHTS; j++) {
+            const int dx = abs(j % 7 - 3), dy = abs(j / 7 - 3);
+            if (CN_MAX(dx, dy) <= radius && (number % 5 > 1 || dx * dy == 0))
+                term->weights[j] = (random_uniform(&seed) - 0.5) / (1 + radius * radius);
+        }
+    }
+    return made;
+}
+
+DEVICE_TEST(layered_tiles_equal_plain_steps)
+{
+    static const int sizes[][2] = {{5, 3}, {141, 70}, {1, 1}, {2, 71}, {128, 48}, {270, 5}, {61, 66}};
+    static const int layers[] = {1, 2, 1, 6, 1, 2, 1, 3};
+    for (int i = 0; i < (small_cases_only() ? 2 : 40); i++) {
+        const int *size = sizes[small_cases_only() ? 0 : i % CN_COUNT(sizes)];
+        scene given = layered_scene(size[0], size[1], layers[i % 8], i % 11 < 6 ? 1 : i % 11 % 4, i);
+        given.design.steps_per_visit = i % 2 ? 0 : 2 + i % 5;
+        given.design.has_mask = i % 9 == 4;
+        given.design.has_16_bit_state = i % 9 == 7;
+        given.design.template.is_binary = i % 10 == 5;
+        assert_same_as_plain(arena->device, given, small_cases_only() ? 2 : 11);
+        free_scene(&given);
+    }
+}
+
+/* A peak spreads from a corner. All is at rest before the delayed input makes it. */
+DEVICE_TEST(resting_layered_tiles_wake)
+{
+    const int width = small_cases_only() ? 9 : 280, height = small_cases_only() ? 3 : 100;
+    scene given = random_scene(width, height, 1, boundaries[1]);
+    assert_ok(cn_template_parse(
+        "{\"A\": 1, \"dt\": 1, \"terms\": [{\"weights\": 1, \"of\": \"u\", \"delay\": 60}, "
+        "{\"weights\": [1, 1, 1, 1, 0, 1, 1, 1, 1], \"of\": \"y\", \"minus\": \"y\", "
+        "\"steps\": [[1, 0], [2, 2]]}]}",
+        NULL, &given.design.template, &test_error));
+    for (size_t cell = 0; cell < given.cells; cell++) {
+        given.state[cell] = -1, given.bias[cell] = given.mask[cell] = 0;
+        given.input[cell] = cell ? 0 : 2;
+    }
+    given.design.watches = true;
+    given.design.tolerance = 1e-4;
+    assert_in_range(assert_same_as_plain(arena->device, given, 2000), 60 + width, 90 + width);
+    free_scene(&given);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(states_follow_the_equation),
                                        cmocka_unit_test(many_steps_per_visit_equal_plain_steps),
                                        cmocka_unit_test(hardware_effects_equal_plain_steps),
-                                       cmocka_unit_test(resting_tiles_change_nothing)};
+                                       cmocka_unit_test(resting_tiles_change_nothing),
+cmocka_unit_test(strips_equal_plain_steps), cmocka_unit_test(layered_tiles_equal_plain_steps), cmocka_unit_test(resting_layered_tiles_wake)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
