@@ -16,11 +16,13 @@ Picture = NDArray[np.uint8]
 
 SIDE, ZOOM, GAP = 48, 2, 3
 GREY_WORDS = ("grey", "Grey", "blur", "cell value", "8-bit", "Nine parts")
+NOISY = ("Median", "AnisotropicDiffusion", "LocalMaxima", "LocalMinima")
 HEAD = """# Template gallery
 
 `make docs` makes this page with `cornu cnn list --details` and `cornu cnn run`. Each picture shows
 the input, any second image or mask, and the result. [Cellular neural networks](cnn.md) explains the
-terms. A semicolon ends a row of weights, and a single weight is the centre's.
+terms. A semicolon ends a row of weights, and a single weight is the centre's. Further terms and layers
+are in [Cornu's JSON](cnn-templates.md#cornus-json), and the numbers before them are the last layer's.
 
 | Template | Picture | Numbers |
 |---|---|---|
@@ -50,6 +52,12 @@ def greys() -> Picture:
     return image.astype(np.uint8)
 
 
+def noisy(image: Picture, has_impulses: bool) -> Picture:
+    draws = np.random.default_rng(0).random(image.shape)
+    impulses = np.where(abs(draws - 0.5) > 0.45, 255 * (draws > 0.5), image)
+    return (impulses if has_impulses else image + 24 * (draws - 0.5)).astype(np.uint8)
+
+
 def images_for(row: Row) -> dict[str, Picture]:
     """By port."""
     name, (y, x) = row["name"], np.indices((SIDE, SIDE))
@@ -60,6 +68,14 @@ def images_for(row: Row) -> dict[str, Picture]:
     if name == "SurfaceInterpolation":
         free = (np.minimum(x, y) > 1) & (np.maximum(x, y) < SIDE - 2) & (x % 6 + y % 6 > 0)
         return {"image": np.where(free, np.uint8(127), greys()), "mask": free * np.uint8(255)}
+    if name.startswith("Motion"):
+        moves = (y > 24) if name == "MotionRight" else (y > 24) & (x < 22)
+        shift = 1 if name == "MotionRight" else 5
+        before = np.roll(image, -shift, 1)
+        still = np.roll(image, 20, 1) if name == "MotionRight" else image
+        return {"image": image, "previous": np.where(moves, before, still)}
+    if name in NOISY:
+        return {"image": noisy(image, name == "Median")}
     if row["initial"] != "state":
         return {"image": image}
     band: NDArray[Any] = np.where(abs(y - 12) < 5, 0, 255).astype(np.uint8)
@@ -94,6 +110,7 @@ def describe(row: Row) -> str:
         f"x0 {row['initial']}<br>boundary {row['boundary']}, dt {row['dt_tau']}, "
         f"time {row['time_tau']}"
     )
+    numbers += f"<br>`{row['more']}`" * bool(row["more"])
     return f"| {about} | ![{name}](gallery/{name}.png) | {numbers} |\n"
 
 

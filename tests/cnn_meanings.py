@@ -1,6 +1,7 @@
 """What each built-in template is for, in SciPy's terms. Images are True or +1 where black."""
 
 import numpy as np
+from scipy import fft
 from scipy import ndimage as nd
 
 SQUARE = np.ones((3, 3), bool)
@@ -95,6 +96,14 @@ BINARY = {
     "FillWhite": np.zeros_like,
 }
 
+
+def life(p):
+    return (neighbours(p) == 3) | (p & (neighbours(p) == 2))
+
+
+BINARY["Life"] = BINARY["LifeOneLayer"] = life
+BINARY["Histogram"] = lambda p: np.sort(p)[:, ::-1]
+
 CENTER_PATTERNS = ["o.. o## o..", "ooo o#. o.#", "ooo .#. .#.", "ooo .#o #.o"]
 CENTER_PATTERNS += [pattern[::-1] for pattern in CENTER_PATTERNS]
 for number, peeled in enumerate(CENTER_PATTERNS, 1):
@@ -116,12 +125,45 @@ PAIRS = {
 }
 
 
+# The result from the image p and the frame q before it.
+MOTIONS = {
+    "MotionDifference": lambda p, q: p & ~q & (neighbours(p) - neighbours(q) >= 2),
+    "MotionRight": lambda p, q: p & nd.shift(q, (0, 1), order=0),
+}
+
+
 def blurred(g, weights):
     return nd.correlate(g, np.array(weights), mode="nearest")
 
 
 def mirrored(corner):
     return np.pad(corner, (0, len(corner) - 1), mode="reflect")
+
+
+def differences(g):
+    """From each of the eight neighbours."""
+    ways = [way for way in np.ndindex(3, 3) if way != (1, 1)]
+    return np.array([nd.shift(g, np.subtract(way, 1), order=0, mode="nearest") - g for way in ways])
+
+
+def peaks(g):
+    around = nd.maximum_filter(g, footprint=np.arange(9).reshape(3, 3) != 4, mode="constant", cval=-1)
+    return np.where(g > around, 1, -1)
+
+
+def perona_malik(g):
+    """The explicit scheme, with a conductance that falls to nothing at a difference of 0.3."""
+    nearness = np.array([0.5, 1, 0.5, 1, 1, 0.5, 1, 0.5])[:, None, None]
+    for _ in range(20):
+        d = differences(g)
+        g = g + 0.1 * (nearness * d * np.maximum(1 - abs(d) / 0.3, 0)).sum(0)
+    return g
+
+
+def less_surround(g):
+    """A resistive grid solves (1 - 4 laplacian) surround = g, which cosines make diagonal."""
+    rows, columns = (2 - 2 * np.cos(np.pi * np.arange(n) / n) for n in g.shape)
+    return g - fft.idctn(fft.dctn(g) / (1 + 4 * (rows[:, None] + columns)))
 
 
 HALFTONE_5 = [[0.0049, 0.014, 0.0198], [0.014, 0.0648, 0.092], [0.0198, 0.092, 0.162]]
@@ -141,4 +183,16 @@ GREY = {
     "Add": (lambda g, s: (s + g).clip(-1, 1), 1e-6),
     "Sub": (lambda g, s: (s - g).clip(-1, 1), 1e-6),
     "Blend": (lambda g, s: 0.9 * s + 0.1 * g, 1e-6),
+    "Median": (lambda g, s: nd.median_filter(g, 3, mode="nearest"), 0.5 / 127.5),
+    "AnisotropicDiffusion": (lambda g, s: perona_malik(g), 1e-4),
+    "Gradient": (lambda g, s: np.sign(abs(differences(g)).sum(0) - 1.8), 0),
+    "GradientMagnitude": (lambda g, s: abs(differences(g)).mean(0), 1e-6),
+    "Contour": (lambda g, s: np.sign((abs(differences(g)) * 127.5 > 22.5).sum(0) - 4.5), 0),
+    "LocalMaxima": (lambda g, s: peaks(g), 0),
+    "LocalMinima": (lambda g, s: peaks(-g), 0),
+    "GlobalMaximum": (lambda g, s: np.full_like(g, g.max()), 1e-3),
+    "GlobalMinimum": (lambda g, s: np.full_like(g, g.min()), 1e-3),
+    "GreyDilation": (lambda g, s: nd.grey_dilation(g, 3), 1e-3),
+    "GreyErosion": (lambda g, s: nd.grey_erosion(g, 3), 1e-3),
+    "Retina": (lambda g, s: (2 * less_surround(g)).clip(-1, 1), 1e-3),
 }

@@ -55,10 +55,7 @@ def test_case_tells_two_published_names_apart(run):
 @pytest.mark.parametrize("name", FILLER_FILES)
 def test_template_files(run, tmp_path, name, encoding):
     (tmp_path / name).write_bytes(FILLER_FILES[name].encode(encoding))
-    flags = {"fill.json": [], "fill": ["--initial", 1]}.get(
-        name, ["--initial=black", "--boundary=white"]
-    )
-    np.testing.assert_array_equal(run(name, RING_IMAGE, *flags).image, FILLED)
+    np.testing.assert_array_equal(run(name, RING_IMAGE).image, FILLED)
 
 
 def test_the_sidecar_records_and_repeats_a_run(cornu, run, tmp_path):
@@ -75,21 +72,36 @@ def test_the_sidecar_records_and_repeats_a_run(cornu, run, tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("FEEDBACK\n0 0 0\n0 1 0\n0 0\nCURRENT 1", "line 1: FEEDBACK needs 9 or 25 numbers, not 8"),
+        ("FEEDBACK\n0 0 0\n0 1 0\n0 0\nCURRENT 1", "line 1: FEEDBACK needs 9, 25 or 49 numbers, not 8"),
         ("Z 1\n\nA 0 0 0 0 l 0 0 0 0", "line 3: 'l' is neither a number"),
         ("NEIGHBORHOOD 2\nCONTROL 0 0 0 0 1 0 0 0 0", "line 2: a neighborhood of 2 needs 25"),
-        ("NEIGHBORHOOD 3", "line 1: NEIGHBORHOOD is 3"),
+        ("NEIGHBORHOOD 4", "line 1: NEIGHBORHOOD is 4"),
         ("CURRENT 0,5", "the decimal mark is a point"),
         ("Z 1\nZ 2", "line 2: Z was given before"),
         ("Z nan", "'nan' is neither"),
         ("Z 1\nC Mirror", "line 2: the boundary 'Mirror'"),
-        ("FEEDBACK a\nNONLIN_FEEDBACK a 1", "line 2: NONLIN_FEEDBACK: nonlinear templates are not"),
-        ("NRLAYERS 2", "multilayer templates are not supported"),
+        ("CURRENT 1\nNONLIN_FEEDBACK a- 1", "line 2: NONLIN_FEEDBACK needs 9 entries"),
+        ("\nNONLIN_CONTROL 0 0 0 0 a0 0 0 0 0", "line 2: the function a is used but not given"),
+        ("NONLIN_CONTROL 0 0 0 0 a0 0 0 0 0\na 1 2 0 0", "line 2: a: a function is 0 (steps)"),
+        ("NONLIN_CONTROL 0 0 0 0 a0 0 0 0 0\na 1 2 1 0 0 1", "but 0 follows 1"),
+        ("NONLIN_D x-x#y-y", "needs a difference such as"),
+        ("NRLAYERS 9", "NRLAYERS is 9; it may be from 1 to 8"),
+        ("NRLAYERS 2\nFEEDBACK FROM 3", "line 2: FEEDBACK FROM is 3"),
+        ("DELAYED_CONTROL 0 0 0 0 1 0 0 0 0", "needs a DELAY above 0"),
+        ("label 1", "belongs to a script"),
+        ("T_I = 1;\nT_A = ones(3);", "line 2: T_A: 'ones' is not set above"),
+        ("T_I = T_I;", "'T_I' is not set above"),
+        ("T_Bb = [1 1 1; 1 0 1; 1 1 1];", "its function T_b is missing"),
+        ("T_I = 1/0;", "a result is not from"),
+        ('{"terms": [{"weights": 1, "of": "y2"}]}', "terms: term 1: of: 'y2' is not"),
+        ('{"terms": [{"weights": 1, "of": "u", "points": [[0, 1]]}]}', "from 2 to 32 points"),
+        ('{"layers": [{}, {"tau": 0}]}', "layers: layer 2: tau: it must be"),
+        ('{"layers": [{}], "z": 1}', "z: with layers, this belongs in one of them"),
         ("", "holds no template"),
         ('{"A": 1,\n"z" 2}', "line 2, column"),
         ('{"z": 1,\n"A": [[1, 2, 3], [1, 2], [1, 2, 3]]}', "line 2: A: row 2 has 2 numbers"),
         ('{"A": 1,\n\n"bias": 2}', "line 3: bias: unknown key"),
-        ('{"A": 1, "format_version": 2}', "a later one may be needed"),
+        ('{"A": 1, "format_version": 3}', "a later one may be needed"),
         ('{"A": 1, "dt": 0}', "dt: the step must be"),
     ],
 )
@@ -109,7 +121,11 @@ def test_a_malformed_file_gives_line_and_cause(run, tmp_path, text, cause):
         (["Recall"], 2, "--state: this template takes a second image"),
         (["Recall", "--state", "small.npy"], 1, "state: it must be one image of 14x13"),
         (["Edge", "--time", "soon"], 2, "--time: 'soon' is not settled or a number"),
-        (["Edge", "--feedback", "1 2"], 2, "--feedback: give 1, 9 or 25 numbers"),
+        (["Edge", "--feedback", "1 2"], 2, "--feedback: give 1, 9, 25 or 49 numbers"),
+        (["Edge", "--layer", "2"], 2, "--layer: the template has only 1"),
+        (["Life", "--initial", "0,image"], 2, "one for each layer: 3, not 2"),
+        (["MotionRight"], 2, "--previous: this template takes a second image"),
+        (["Edge", "--previous", "in.npy"], 2, "--previous: this template delays no input"),
         (["Edge", "--boundary", "3"], 2, "--boundary: '3' is not"),
     ],
 )

@@ -1,6 +1,7 @@
 """Each built-in template does what its name says, with no flag but the device."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 from scipy import ndimage as nd
 
-from cnn_meanings import BINARY, CROSS, GREY, PAIRS, SQUARE
+from cnn_meanings import BINARY, CROSS, GREY, MOTIONS, PAIRS, SQUARE, life
 from support import COMMAND, ROOT, read_table
 
 SHAPE = (75, 97)
@@ -61,7 +62,7 @@ def assert_is(result, black):
 
 
 def test_every_template_has_a_check(cornu):
-    groups = [BINARY, PAIRS, GREY, SKELETONS, HALFTONES, VOTES, WAVES, CUTTERS]
+    groups = [BINARY, PAIRS, MOTIONS, GREY, SKELETONS, HALFTONES, VOTES, WAVES, CUTTERS]
     checked = [name for group in groups for name in group] + ["SurfaceInterpolation"]
     assert sorted(read_table(cornu("cnn", "list").stdout)["name"]) == sorted(checked)
 
@@ -95,6 +96,29 @@ def test_grey_templates(run, name):
     ports = {"state": PHOTO[::-1]} if name in ("Add", "Sub", "Blend") else {}
     wanted = meaning(cells(PHOTO), cells(PHOTO[::-1]))
     np.testing.assert_allclose(run(name, PHOTO, **ports), wanted, rtol=0, atol=tolerance)
+
+
+@pytest.mark.parametrize("name", MOTIONS)
+def test_motion_in_a_recording(cornu, tmp_path, name):
+    frames = [BLOBS, np.roll(BLOBS, 1, 1), np.roll(BLOBS, 3, 0), np.roll(BLOBS, 3, 0)]
+    np.save(tmp_path / "frames.npy", grey(frames))
+    flow = re.search(r"```json\n(.*?)```", (ROOT / "docs/cnn.md").read_text(), re.S)[1]
+    flow = flow.replace("MotionDifference", name).replace(".tif", ".npy")
+    (tmp_path / "flow.json").write_text(flow)
+    cornu("run", "flow.json")
+    wanted = list(map(MOTIONS[name], frames, [BLOBS, *frames]))
+    np.testing.assert_array_equal(np.load(tmp_path / "motion.npy") < 128, wanted)
+
+
+@pytest.mark.parametrize("name", ["Life", "LifeOneLayer"])
+def test_life_goes_on(run, name):
+    assert_is(run(name, grey(BLOBS), "--time", 8), life(life(life(life(BLOBS)))))
+
+
+def test_anisotropic_diffusion_keeps_an_edge(run):
+    edge = np.where(np.indices(SHAPE)[1] < 40, -0.4, 0.4)
+    noisy = (edge + np.random.default_rng(1).normal(0, 0.03, SHAPE)).astype("f4")
+    assert (run("AnisotropicDiffusion", noisy) - edge).std() < 0.008
 
 
 @pytest.mark.parametrize("name", SKELETONS)

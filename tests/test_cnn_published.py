@@ -4,7 +4,6 @@ Put temlib_candy/ and temlib.m, from matCNN/ of github.com/fonlmaf/cenn-master, 
 as cnn/matCNN/. This file reads them on its own, into Cornu's JSON.
 """
 
-import json
 import re
 
 import numpy as np
@@ -12,6 +11,7 @@ import pytest
 from scipy import ndimage as nd
 
 from cnn_solver import solve
+from support import read_table
 
 # A script of eight templates, and three that have 26 weights, by "0 0" for "0.0".
 MALFORMED = {"CENTER", "ADCONT", "ADCONTC", "EDGEA"}
@@ -23,10 +23,14 @@ BLOBS = np.where((FIELD > 0.03) & (FIELD < 0.2) | (RANDOM.random(FIELD.shape) < 
 MARKS = np.where((BLOBS > 0) & (RANDOM.random(FIELD.shape) < 0.03), 1, -1)
 PHOTO = 0.6 * FIELD / abs(FIELD).max() + RANDOM.uniform(-0.3, 0.3, FIELD.shape)
 
-# Files that give their twin's picture. docs/cnn-templates.md explains the others.
-SAME = """"""
-OTHER_BOUNDARY = """"""
-OTHER_WEIGHTS = {}
+# Files that give their twin's picture, those that do once they have its boundary too, and those
+# with other weights or another start. docs/cnn-templates.md explains the last two.
+SAME = """CCD_DIAG CCD_HOR CCD_VERT CENTER[1-8] CONCCONT CONNECTI CORNCH_[12] CORNER DELDIAG1 DELVERT1
+DIAG1LIU DILATION EDGE EDGEGRAY ERASMASK EROSION FIGDEL FIGEXTR FIGREC FIL(BLACK|WHITE) GLOBMAX
+HISTOGR HOLE HOLLOW INCREASE INTERP INVHLF[35] LAPLACE LCP LIFE_1L LIFE_DT LINCUT7V LOG.* LSE MAJVOT3
+MATCH MOTDEPEN PATCHMAK PROP1 RECALL RIGHTCON SHAD.* SHIFT.* SMKILLER TEXTU.* THRES TRESHOLD"""
+OTHER_BOUNDARY = """AVERAGE AVERGRAD AVERTRSH DIFFUS1? HLF.* HORLINE JUNCTION PEELHOR SKELBW."""
+OTHERWISE = "AVERTRS[12] CONTOUR DIFFUS[234] LINCUT7H MAXLOC MEDIAN"
 
 
 @pytest.fixture(scope="module")
@@ -68,8 +72,8 @@ def candy_terms(keyword, words, own, delay):
 
 
 def read_candy(text):
-    body = re.sub(r"%.*|comment.*|\x1a|(?<=\d) - [a-z].*", "", text.lower()).replace(":", " ")
-    definition = r"(?m)^\s*([a-z]) +([01] +\d+ [-\d. \t]+)$"
+    body = re.sub(r"%.*|comment.*|\x1a|(?<=\d)\s+- [a-z].*", "", text.lower()).replace(":", " ")
+    definition = r"(?m)^\s*([a-z])[ \t]+([01][ \t][-\d. \t]{12,})$"
     functions = {name: list(map(float, row.split())) for name, row in re.findall(definition, body)}
     keywords = r"(\w*feedback|\w*control|nonlin_d|current|neighborhood|delay|nrlayers|layer)\b"
     parts = re.split(keywords, re.sub(definition, "", body))
@@ -121,6 +125,29 @@ def test_candys_files_equal_the_definition(run, folder, device):
             np.testing.assert_allclose(got, wanted, atol=1e-4, err_msg=path.name)
 
 
+def test_candys_files_give_their_twins_pictures(cornu, run, folder):
+    listed = read_table(cornu("cnn", "list", "--details").stdout)
+    rows = zip(listed["name"], listed["other_names"], listed["boundary"], strict=True)
+    twins = {n: (name, edge) for name, others, edge in rows for n in [name, *others.split()]}
+    counts = [0, 0, 0]
+    for path in sorted((folder / "temlib_candy").glob("*.tem")):
+        text = path.read_text("latin1")
+        twin = twins.get(path.stem) or twins.get(re.search(r"TemLibName:\s*(\w*)", text)[1])
+        if not twin:
+            continue
+        groups = [SAME, OTHER_BOUNDARY, OTHERWISE]
+        [group] = [i for i in range(3) if re.fullmatch("|".join(groups[i].split()), path.stem)]
+        counts[group] += 1
+        image = PHOTO if re.search("(?i)given.*gray", text) else BLOBS
+        ports = {"state": MARKS} if "IniState:P2" in text else {}
+        ports |= {"mask": PHOTO[::-1]} if "FixedStateMap:P" in text else {}
+        ports |= {"previous": np.roll(BLOBS, -1, 1)} if "Delayed" in text else {}
+        got = run(path, image, *[f"--boundary={twin[1]}"] * (group > 0), **ports)
+        is_same = np.allclose(got, run(twin[0], image, **ports), atol=2e-3)
+        assert is_same == (group < 2), path.name
+    assert counts == [72, 19, 9]
+
+
 def read_matcnn(text):
     variables = {}
     for name, value in re.findall(r"(\w+) *=([^=\[;]*(?:\[[^\]]*\])?)", re.sub("%.*", "", text)):
@@ -135,7 +162,7 @@ def read_matcnn(text):
 def test_matcnns_templates_equal_the_definition(run, folder):
     variables = read_matcnn((folder / "temlib.m").read_text("latin1"))
     names = sorted({name.rsplit("_", 1)[0] for name in variables})
-    assert len(names) == 63
+    assert len(names) == 64
     for name in names:
         part = {k.rsplit("_")[1]: v for k, v in variables.items() if k.startswith(f"{name}_")}
         template = {"initial": "state", "dt": 1 / 64, "time": 0.25, "terms": []}

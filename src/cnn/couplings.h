@@ -26,6 +26,7 @@ typedef struct cn_coupling {
      * plane is what it was before time 0. */
     int source_planes, centre_planes;
     int term; /* couplings of one term share their mismatch */
+    int taps; /* a bit for each weight that is not zero */
 } cn_coupling;
 
 /* An Euler step is x <- restrain(keep x + bias + gain y + couplings). */

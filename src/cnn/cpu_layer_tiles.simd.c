@@ -7,7 +7,7 @@
 #include "cnn/couplings.clh"
 
 /* The vectors of a row whose sums stay in registers through all the couplings. */
-enum { VECTORS = 4, RUN = VECTORS * CN_LANES, PITCH = CN_LAYER_TILE_PITCH };
+enum { VECTORS = 8, RUN = VECTORS * CN_LANES, PITCH = CN_LAYER_TILE_PITCH };
 
 /* Rows and columns count from the corner of the halo. */
 typedef struct tile {
@@ -37,6 +37,7 @@ CN_INLINE float *plane_of(const tile *self, int plane, int step)
 CN_INLINE void add_coupling(const cn_coupling *link, int kind, const float *source,
                             const float *centre, cn_floats *sums)
 {
+    static const int square[] = {-PITCH - 1, -PITCH, 1 - PITCH, -1, 0, 1, PITCH - 1, PITCH, PITCH + 1};
     const cn_floats slope = cn_splat(link->slope), offset = cn_splat(link->offset);
     const cn_floats share = cn_splat(link->centre_share);
     cn_floats centres[VECTORS];
@@ -48,11 +49,9 @@ CN_INLINE void add_coupling(const cn_coupling *link, int kind, const float *sour
     }
     const bool is_row = link->shape == CN_ROW;
     source += is_row ? link->row * PITCH : 0;
-    UNROLL
-    for (int tap = 0; tap < 9; tap++) {
-        if (link->weights[tap] == 0)
-            continue;
-        const float *place = source + (is_row ? tap - 3 : (tap / 3 - 1) * PITCH + tap % 3 - 1);
+    for (unsigned taps = (unsigned)link->taps; taps; taps &= taps - 1) {
+        const int tap = __builtin_ctz(taps);
+        const float *place = source + (is_row ? tap - 3 : square[tap]);
         UNROLL
         for (int j = 0; j < VECTORS; j++) {
             cn_floats value = cn_load(place + j * CN_LANES);
@@ -73,14 +72,23 @@ CN_INLINE void add_coupling(const cn_coupling *link, int kind, const float *sour
 CN_INLINE void publish(const tile *self, const cn_cell_layer *layer, int step, ptrdiff_t at,
                        const cn_floats *x)
 {
-    UNROLL
-    for (int j = 0; j < VECTORS; j++) {
-        if (layer->state_plane >= 0)
-            cn_store(plane_of(self, layer->state_plane, step) + at + j * CN_LANES, x[j]);
-        if (layer->output_plane >= 0)
-            cn_store(plane_of(self, layer->output_plane, step) + at + j * CN_LANES,
-                     self->job->stack.is_binary ? cn_select(x[j] > 0, cn_splat(1), cn_splat(-1))
-                                                : output_of(x[j]));
+    if (layer->state_plane >= 0) {
+        float *target = plane_of(self, layer->state_plane, step) + at;
+        UNROLL
+        for (int j = 0; j < VECTORS; j++)
+            cn_store(target + j * CN_LANES, x[j]);
+    }
+    if (layer->output_plane < 0)
+        return;
+    float *target = plane_of(self, layer->output_plane, step) + at;
+    if (self->job->stack.is_binary) {
+        UNROLL
+        for (int j = 0; j < VECTORS; j++)
+            cn_store(target + j * CN_LANES, cn_select(x[j] > 0, cn_splat(1), cn_splat(-1)));
+    } else {
+        UNROLL
+        for (int j = 0; j < VECTORS; j++)
+            cn_store(target + j * CN_LANES, output_of(x[j]));
     }
 }
 
@@ -95,11 +103,14 @@ static void step_row(const tile *given, int index, int step, int row)
         const float *biases = states + self->plane + at;
         cn_floats sums[VECTORS];
         UNROLL
-        for (int j = 0; j < VECTORS; j++) {
-            const cn_floats x = cn_load(states + at + j * CN_LANES);
-            sums[j] = vector_multiply_add(
-                cn_splat(layer.gain), output_of(x),
-                vector_multiply_add(cn_splat(layer.keep), x, cn_load(biases + j * CN_LANES)));
+        for (int j = 0; j < VECTORS; j++)
+            sums[j] = vector_multiply_add(cn_splat(layer.keep), cn_load(states + at + j * CN_LANES),
+                                          cn_load(biases + j * CN_LANES));
+        if (layer.gain != 0) {
+            UNROLL
+            for (int j = 0; j < VECTORS; j++)
+                sums[j] = vector_multiply_add(cn_splat(layer.gain),
+                                              output_of(cn_load(states + at + j * CN_LANES)), sums[j]);
         }
         for (int k = layer.first; k < layer.end; k++) {
             const cn_coupling *link = &job->couplings[k];
@@ -114,17 +125,19 @@ static void step_row(const tile *given, int index, int step, int row)
             else
                 add_coupling(link, CN_EVEN_PRODUCT, source, centre, sums);
         }
-        UNROLL
-        for (int j = 0; j < VECTORS; j++) {
-            if (job->visit.is_restrained) {
+        if (job->visit.is_restrained) {
+            UNROLL
+            for (int j = 0; j < VECTORS; j++) {
                 const cn_floats bias = cn_load(biases + j * CN_LANES);
                 const float rounder = job->rule.rounder;
                 sums[j] = cn_select(bias != bias, // NOLINT(misc-redundant-expression)
                                     cn_load(states + at + j * CN_LANES),
                                     (vector_saturate(sums[j], job->rule.limit) + rounder) - rounder);
             }
-            cn_store(states + at + j * CN_LANES, sums[j]);
         }
+        UNROLL
+        for (int j = 0; j < VECTORS; j++)
+            cn_store(states + at + j * CN_LANES, sums[j]);
         publish(self, &layer, step + 1, at, sums);
     }
 }

@@ -1,147 +1,17 @@
 /* Many Euler steps of any template without delays, for one visit to memory. A group holds the states
  * and biases of a tile in registers, and the planes that cells read in local memory. VARIANT is the
  * most layers. */
-#include "cnn/bands.clh"
-#include "cnn/couplings.clh"
+#include "cnn/tile_couplings.clh"
 
 #define CAPACITIES 1, 2, 4, 8
 VARIANTS(CAPACITIES)
 
 #ifdef ON_GPU
 
-#ifdef ON_CUDA
-#define IS_CUDA 1
-#else
-#define IS_CUDA 0
-#endif
-
-#ifndef WIDTH
-#define WIDTH CN_LAYER_TILE_WIDTH(VARIANT, IS_CUDA)
-#define HEIGHT CN_LAYER_TILE_HEIGHT(VARIANT, IS_CUDA)
-#define ITEMS CN_LAYER_TILE_ITEMS(VARIANT, IS_CUDA)
-#define RESIDENT (VARIANT == 1 ? 2 : 1)
-#endif
-#define ACROSS (WIDTH / 4)
-#define ROWS (HEIGHT * ACROSS / ITEMS)
-#define PLANE (HEIGHT * ACROSS)
-
 typedef struct patch {
     float x[VARIANT][ROWS][4], bias[VARIANT][ROWS][4];
     int column, row; /* of the first cell in the image */
 } patch;
-
-/* Where a row of the patch is in a plane. What lies off the tile matters only to the halo. */
-FUNCTION int index_of(int row)
-{
-    return min(max(LOCAL_ID / ACROSS * ROWS + row, 0), HEIGHT - 1) * ACROSS + LOCAL_ID % ACROSS;
-}
-
-FUNCTION int own_index(int row)
-{
-    return (LOCAL_ID / ACROSS * ROWS + row) * ACROSS + LOCAL_ID % ACROSS;
-}
-
-/* The patch's four cells are values 4 to 7. */
-FUNCTION void read_row(LOCAL const float4 *plane, int index, int shape, float *values)
-{
-    unpack(plane[index], values + 4);
-    if (shape == CN_ROW) {
-        unpack(plane[max(index - 1, 0)], values);
-        unpack(plane[min(index + 1, PLANE - 1)], values + 8);
-    } else if (shape != CN_CENTRE) {
-#if SHUFFLES
-        values[3] = from_west(values[7]);
-        values[8] = from_east(values[4]);
-#else
-        values[3] = ((LOCAL const float *)plane)[max(4 * index - 1, 0)];
-        values[8] = ((LOCAL const float *)plane)[min(4 * index + 4, 4 * PLANE - 1)];
-#endif
-    }
-}
-
-/* What flows from one cell to another is the opposite of what flows back. Written so, the compiler
- * finds each flow once. */
-FUNCTION float flow_from(const cn_coupling *link, int tap, float neighbour, float centre)
-{
-    const float d = tap < 4 ? centre - neighbour : neighbour - centre;
-    const float flow = d * ramp(link->slope, fabsf(d), link->offset);
-    return tap < 4 ? -flow : flow;
-}
-
-/* With `is_centred`, source and centre are one plane, and any function is of their difference. */
-FUNCTION void couple(const cn_coupling *link, LOCAL const float4 *planes, int kind, int shape,
-                     bool is_centred, float x[ROWS][4])
-{
-    LOCAL const float4 *source = planes + link->source * PLANE;
-    const bool is_tall = shape != CN_CENTRE && shape != CN_ROW;
-    float window[ROWS + 2][12];
-    if (is_tall) {
-        read_row(source, index_of(-1), shape == CN_CROSS ? CN_CENTRE : shape, window[0]);
-        read_row(source, own_index(0), shape, window[1]);
-    }
-    UNROLL
-    for (int row = 0; row < ROWS; row++) {
-        if (!is_tall)
-            read_row(source, shape == CN_ROW ? index_of(row + link->row) : own_index(row), shape,
-                     window[row + 1]);
-        else if (row + 1 < ROWS)
-            read_row(source, own_index(row + 1), shape, window[row + 2]);
-        else
-            read_row(source, index_of(ROWS), shape == CN_CROSS ? CN_CENTRE : shape, window[row + 2]);
-        float centres[4];
-        unpack(is_centred ? packed(window[row + 1] + 4)
-                          : planes[link->centre * PLANE + own_index(row)],
-               centres);
-        UNROLL
-        for (int tap = 0; tap < 9; tap++) {
-            const float *values = window[row + 1 + tap_row(shape, 0, tap)] + tap_column(shape, tap);
-            UNROLL
-            for (int i = 0; i < 4; i++)
-                if (shape >> tap & 1)
-                    x[row][i] = fmaf(
-                        link->weights[tap],
-                        is_centred && kind == CN_EVEN_PRODUCT ? flow_from(link, tap, values[4 + i], centres[i]) :
-                        tap_value(link, kind, values[4 + i], centre_part(link, kind, centres[i])),
-                        x[row][i]);
-        }
-    }
-}
-
-FUNCTION void couple_by_shape(const cn_coupling *link, LOCAL const float4 *planes, int kind,
-                              float x[ROWS][4])
-{
-    const bool is_centred = SHUFFLES && VARIANT == 1 && link->source == link->centre && link->centre_share != 0;
-    if (kind == CN_LINEAR && link->shape == CN_SQUARE)
-        couple(link, planes, kind, CN_SQUARE, true, x);
-    else if (kind != CN_LINEAR && link->shape == CN_RING && is_centred)
-        couple(link, planes, kind, CN_RING, true, x);
-    else if (kind != CN_LINEAR && link->shape == CN_RING)
-        couple(link, planes, kind, CN_RING, false, x);
-    else if (kind != CN_LINEAR && link->shape == CN_CROSS && is_centred)
-        couple(link, planes, kind, CN_CROSS, true, x);
-    else if (kind != CN_LINEAR && link->shape == CN_CROSS)
-        couple(link, planes, kind, CN_CROSS, false, x);
-    else if (link->shape == CN_CENTRE)
-        couple(link, planes, kind, CN_CENTRE, kind == CN_LINEAR, x);
-    else
-        couple(link, planes, kind, CN_ROW, kind == CN_LINEAR, x);
-}
-
-FUNCTION void add_couplings(GLOBAL const cn_coupling *couplings, int first, int end,
-                            LOCAL const float4 *planes, float x[ROWS][4])
-{
-    for (int i = first; i < end; i++) {
-        const cn_coupling link = couplings[i];
-        if (link.kind == CN_LINEAR)
-            couple_by_shape(&link, planes, CN_LINEAR, x);
-        else if (link.kind == CN_RAMP)
-            couple_by_shape(&link, planes, CN_RAMP, x);
-        else if (link.kind == CN_PRODUCT)
-            couple_by_shape(&link, planes, CN_PRODUCT, x);
-        else
-            couple_by_shape(&link, planes, CN_EVEN_PRODUCT, x);
-    }
-}
 
 FUNCTION void decay(cn_cell_layer layer, float bias[ROWS][4], float x[ROWS][4])
 {
@@ -156,39 +26,14 @@ FUNCTION void decay(cn_cell_layer layer, float bias[ROWS][4], float x[ROWS][4])
     }
 }
 
-FUNCTION void step_layers(patch *own, const cn_cell_stack *stack,
-                          GLOBAL const cn_coupling *couplings, LOCAL const float4 *planes)
+FUNCTION void restrain_rows(const cn_cell_rule *rule, float old[ROWS][4], float bias[ROWS][4],
+                            float x[ROWS][4])
 {
-#if VARIANT <= 2 && SHUFFLES || VARIANT == 1
     UNROLL
-    for (int i = 0; i < VARIANT; i++) {
-        decay(stack->layers[i], own->bias[i], own->x[i]);
-        add_couplings(couplings, stack->layers[i].first, stack->layers[i].end, planes, own->x[i]);
-    }
-#else
-    /* One copy of the code serves all layers. Registers cannot be indexed, so each is tried. */
-    for (int turn = 0; turn < stack->count; turn++) {
-        float x[ROWS][4] = {{0}};
-        int first = 0, end = 0;
-        UNROLL
-        for (int i = 0; i < VARIANT; i++) {
-            first = i == turn ? stack->layers[i].first : first;
-            end = i == turn ? stack->layers[i].end : end;
-            if (i == turn)
-                decay(stack->layers[i], own->bias[i], own->x[i]);
-            UNROLL
-            for (int j = 0; j < 4 * ROWS; j++)
-                x[j / 4][j % 4] = i == turn ? own->x[i][j / 4][j % 4] : x[j / 4][j % 4];
-        }
-        add_couplings(couplings, first, end, planes, x);
-        UNROLL
-        for (int i = 0; i < VARIANT; i++) {
-            UNROLL
-            for (int j = 0; j < 4 * ROWS; j++)
-                own->x[i][j / 4][j % 4] = i == turn ? x[j / 4][j % 4] : own->x[i][j / 4][j % 4];
-        }
-    }
-#endif
+    for (int i = 0; i < 4 * ROWS; i++)
+        x[i / 4][i % 4] = is_frozen(bias[i / 4][i % 4])
+                              ? old[i / 4][i % 4]
+                              : restrain(x[i / 4][i % 4], rule->limit, rule->rounder);
 }
 
 FUNCTION void publish(float x[ROWS][4], cn_cell_layer layer, bool is_binary, LOCAL float4 *planes)
@@ -266,18 +111,61 @@ FUNCTION void load_rows(const patch *own, GLOBAL const float *stacked, cn_cell_g
     }
 }
 
+#if SHUFFLES && VARIANT <= 2
+
 /* No registers are spare for the old states, but those of frozen cells are still in memory. */
-FUNCTION void restrain_layer(patch *own, GLOBAL const float *states, cn_cell_grid cells, int layer,
-                             float limit, float rounder)
+FUNCTION void step_layers(patch *own, const cn_cell_stack *stack, GLOBAL const float *states,
+                          GLOBAL const cn_coupling *couplings, LOCAL const float4 *planes,
+                          cn_cell_grid cells, const cn_cell_rule *rule, bool is_restrained)
 {
-    float first[ROWS][4];
-    load_rows(own, states, cells, layer, first);
+    UNROLL
+    for (int i = 0; i < VARIANT; i++) {
+        decay(stack->layers[i], own->bias[i], own->x[i]);
+        add_couplings(couplings, stack->layers[i].first, stack->layers[i].end, planes, own->x[i]);
+        if (is_restrained && i < stack->count) {
+            float first[ROWS][4];
+            load_rows(own, states, cells, i, first);
+            restrain_rows(rule, first, own->bias[i], own->x[i]);
+        }
+    }
+}
+
+#else
+
+FUNCTION void copy_if(bool is_wanted, float source[ROWS][4], float target[ROWS][4])
+{
     UNROLL
     for (int i = 0; i < 4 * ROWS; i++)
-        own->x[layer][i / 4][i % 4] = is_frozen(own->bias[layer][i / 4][i % 4])
-                                          ? first[i / 4][i % 4]
-                                          : restrain(own->x[layer][i / 4][i % 4], limit, rounder);
+        target[i / 4][i % 4] = is_wanted ? source[i / 4][i % 4] : target[i / 4][i % 4];
 }
+
+/* One copy of the code serves all layers. Registers cannot be indexed, so each is tried. */
+FUNCTION void step_layers(patch *own, const cn_cell_stack *stack, GLOBAL const float *states,
+                          GLOBAL const cn_coupling *couplings, LOCAL const float4 *planes,
+                          cn_cell_grid cells, const cn_cell_rule *rule, bool is_restrained)
+{
+    for (int turn = 0; turn < (VARIANT == 1 ? 1 : stack->count); turn++) {
+        float old[ROWS][4] = {{0}}, bias[ROWS][4] = {{0}}, x[ROWS][4] = {{0}};
+        cn_cell_layer layer = stack->layers[0];
+        UNROLL
+        for (int i = 0; i < VARIANT; i++) {
+            if (i == turn)
+                layer = stack->layers[i];
+            copy_if(i == turn, own->x[i], old);
+            copy_if(i == turn, own->bias[i], bias);
+        }
+        copy_if(true, old, x);
+        decay(layer, bias, x);
+        add_couplings(couplings, layer.first, layer.end, planes, x);
+        if (is_restrained)
+            restrain_rows(rule, old, bias, x);
+        UNROLL
+        for (int i = 0; i < VARIANT; i++)
+            copy_if(i == turn, x, own->x[i]);
+    }
+}
+
+#endif
 
 /* Stores the cells that are no halo. With `compares`, gives how far any is from what it replaces. */
 FUNCTION float store_patch(const patch *own, cn_cell_grid cells, cn_cell_visit visit, int layers,
@@ -329,11 +217,12 @@ FUNCTION void prefetch_tile(GLOBAL const float *states, GLOBAL const float *bias
 GROUP_KERNEL_RESIDENT(ITEMS, RESIDENT)
 void cnn_layer_tiles(GLOBAL const float *states, GLOBAL const float *biases,
                      GLOBAL const cn_coupling *couplings, cn_cell_grid cells,
-                     cn_cell_stack given_stack, cn_cell_rule rule, cn_cell_visit visit, int ahead,
+                     cn_cell_stack given_stack, cn_cell_rule given_rule, cn_cell_visit visit, int ahead,
                      GLOBAL uint32_t *marks, GLOBAL float *next)
 {
     LOCAL_POOL(float4, planes, CN_PORTABLE_TILE_CELLS / 4);
     const cn_cell_stack stack = given_stack;
+    const cn_cell_rule rule = given_rule;
     const int tile_y = GROUP_X / visit.tiles_x, tile_x = GROUP_X - tile_y * visit.tiles_x;
     if (tile_can_rest(marks, cells, visit, tile_x, tile_y))
         return;
@@ -371,11 +260,7 @@ void cnn_layer_tiles(GLOBAL const float *states, GLOBAL const float *biases,
             fill_frames((LOCAL float *)planes, &stack, cells, first_x, first_y);
         if (meets_edge || !SHUFFLES)
             BARRIER();
-        step_layers(&own, &stack, couplings, planes);
-        UNROLL
-        for (int i = 0; i < VARIANT; i++)
-            if (visit.is_restrained && i < stack.count)
-                restrain_layer(&own, states, cells, i, rule.limit, rule.rounder);
+        step_layers(&own, &stack, states, couplings, planes, cells, &rule, visit.is_restrained);
         BARRIER();
     }
     const float change = store_patch(&own, cells, visit, stack.count, left, top, visit.number, next);

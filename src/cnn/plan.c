@@ -269,7 +269,7 @@ void cn_cnn_plan_report(cn_step *step, const cn_cnn_plan *plan)
                      template->time);
     if (plan->twin.corrects_boundary && !given(step, "boundary"))
         cn_step_warn(step,
-                     "the file's boundary of 0 spoils this template, so it is white as in %.*s; set "
+                     "the file's boundary of 0 can spoil this template, so it is white as in %.*s; set "
                      "the boundary to choose",
                      (int)strcspn(plan->twin.entry->names, " "), plan->twin.entry->names);
     const double longest = cn_longest_stable_dt(template, plan->design.is_rk4);

@@ -148,7 +148,7 @@ static cornu_status check_ports(cn_step *step, const cn_network_design *design)
     static const char *const roles[] = {[STATE_PORT] = "as its initial state",
                                         [BIAS_PORT] = "as a map of its bias",
                                         [MASK_PORT] = "black where cells keep their state",
-                                        [PREVIOUS_PORT] = "the frame before"};
+                                        [PREVIOUS_PORT] = "the frame before; in a flow, a delay node gives it"};
     for (int port = STATE_PORT; port <= PREVIOUS_PORT; port++)
         if (needs[port] && !cn_step_has_input(step, port))
             return cn_fail(step->error, CORNU_ERROR_USAGE,

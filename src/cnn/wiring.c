@@ -94,6 +94,7 @@ static void emit(builder *self, cn_coupling link, int shape, const double *weigh
         const int dy = shape == CN_ROW ? link.row : tap / 3 - 1;
         const double weight = shape >> tap & 1 ? weights[(MIDDLE + dy) * SIDE + MIDDLE + dx] : 0;
         link.weights[tap] = (float)(weight * gain);
+        link.taps |= (link.weights[tap] != 0) << tap;
         if (link.weights[tap] != 0)
             radius = CN_MAX(radius, CN_MAX(abs(dx), abs(dy)));
     }
