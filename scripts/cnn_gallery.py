@@ -72,7 +72,7 @@ def images_for(row: Row) -> dict[str, Picture]:
         moves = (y > 24) if name == "MotionRight" else (y > 24) & (x < 22)
         shift = 1 if name == "MotionRight" else 5
         before = np.roll(image, -shift, 1)
-        still = np.roll(image, 20, 1) if name == "MotionRight" else image
+        still = np.full_like(image, 255) if name == "MotionRight" else image
         return {"image": image, "previous": np.where(moves, before, still)}
     if name in NOISY:
         return {"image": noisy(image, name == "Median")}

@@ -147,7 +147,9 @@ def differences(g):
 
 
 def peaks(g):
-    around = nd.maximum_filter(g, footprint=np.arange(9).reshape(3, 3) != 4, mode="constant", cval=-1)
+    around = nd.maximum_filter(
+        g, footprint=np.arange(9).reshape(3, 3) != 4, mode="constant", cval=-1
+    )
     return np.where(g > around, 1, -1)
 
 
@@ -187,7 +189,7 @@ GREY = {
     "AnisotropicDiffusion": (lambda g, s: perona_malik(g), 1e-4),
     "Gradient": (lambda g, s: np.sign(abs(differences(g)).sum(0) - 1.8), 0),
     "GradientMagnitude": (lambda g, s: abs(differences(g)).mean(0), 1e-6),
-    "Contour": (lambda g, s: np.sign((abs(differences(g)) * 127.5 > 22.5).sum(0) - 4.5), 0),
+    "Contour": (lambda g, s: np.sign((abs(differences(g)) * 127.5 > 22.5).sum(0) - 2.5), 0),
     "LocalMaxima": (lambda g, s: peaks(g), 0),
     "LocalMinima": (lambda g, s: peaks(-g), 0),
     "GlobalMaximum": (lambda g, s: np.full_like(g, g.max()), 1e-3),

@@ -72,7 +72,10 @@ def test_the_sidecar_records_and_repeats_a_run(cornu, run, tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("FEEDBACK\n0 0 0\n0 1 0\n0 0\nCURRENT 1", "line 1: FEEDBACK needs 9, 25 or 49 numbers, not 8"),
+        (
+            "FEEDBACK\n0 0 0\n0 1 0\n0 0\nCURRENT 1",
+            "line 1: FEEDBACK needs 9, 25 or 49 numbers, not 8",
+        ),
         ("Z 1\n\nA 0 0 0 0 l 0 0 0 0", "line 3: 'l' is neither a number"),
         ("NEIGHBORHOOD 2\nCONTROL 0 0 0 0 1 0 0 0 0", "line 2: a neighborhood of 2 needs 25"),
         ("NEIGHBORHOOD 4", "line 1: NEIGHBORHOOD is 4"),

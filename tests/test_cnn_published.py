@@ -24,7 +24,7 @@ MARKS = np.where((BLOBS > 0) & (RANDOM.random(FIELD.shape) < 0.03), 1, -1)
 PHOTO = 0.6 * FIELD / abs(FIELD).max() + RANDOM.uniform(-0.3, 0.3, FIELD.shape)
 
 # Files that give their twin's picture, those that do once they have its boundary too, and those
-# with other weights or another start. docs/cnn-templates.md explains the last two.
+# with other weights. docs/cnn-templates.md explains the last two.
 SAME = """CCD_DIAG CCD_HOR CCD_VERT CENTER[1-8] CONCCONT CONNECTI CORNCH_[12] CORNER DELDIAG1 DELVERT1
 DIAG1LIU DILATION EDGE EDGEGRAY ERASMASK EROSION FIGDEL FIGEXTR FIGREC FIL(BLACK|WHITE) GLOBMAX
 HISTOGR HOLE HOLLOW INCREASE INTERP INVHLF[35] LAPLACE LCP LIFE_1L LIFE_DT LINCUT7V LOG.* LSE MAJVOT3
@@ -170,7 +170,9 @@ def test_matcnns_templates_equal_the_definition(run, folder):
         for key in part.keys() & {"Aa", "Bb", "Dd"}:
             code = {"Aa": 33, "Bb": 11}.get(key) or int(part["d"][-1])
             term = {"weights": part[key], "of": "-uxy"[code // 10 % 10], "minus": "-uxy"[code % 10]}
-            template["terms"] += [term | function_keys(part[key[1]]) | {"times_argument": code > 99}]
+            template["terms"] += [
+                term | function_keys(part[key[1]]) | {"times_argument": code > 99}
+            ]
         flags = ["--entry", name, "--dt", 1 / 64, "--time", 0.25, "--boundary", "zeroflux"]
         got = run(folder / "temlib.m", GREYS[0], *flags, state=GREYS[1])
         np.testing.assert_allclose(got, solve(template, *GREYS[:2]), atol=1e-4, err_msg=name)

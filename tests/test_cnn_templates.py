@@ -164,7 +164,13 @@ MATCNN_TWO = {
     "A": 2,
     "terms": [
         term([0, 0.25, *[0] * 6, 0.5], "y", minus="y", points=[[-1, 0], [0, 0], [1, 1]]),
-        term([0, 0, 0, 0.5, *[0] * 5], "u", minus="x", points=[[-1, 0.5], [1, -1]], times_argument=True),
+        term(
+            [0, 0, 0, 0.5, *[0] * 5],
+            "u",
+            minus="x",
+            points=[[-1, 0.5], [1, -1]],
+            times_argument=True,
+        ),
     ],
 }
 

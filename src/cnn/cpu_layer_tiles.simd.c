@@ -37,7 +37,8 @@ CN_INLINE float *plane_of(const tile *self, int plane, int step)
 CN_INLINE void add_coupling(const cn_coupling *link, int kind, const float *source,
                             const float *centre, cn_floats *sums)
 {
-    static const int square[] = {-PITCH - 1, -PITCH, 1 - PITCH, -1, 0, 1, PITCH - 1, PITCH, PITCH + 1};
+    static const int square[] = {-PITCH - 1, -PITCH,    1 - PITCH, -1,       0,
+                                 1,          PITCH - 1, PITCH,     PITCH + 1};
     const cn_floats slope = cn_splat(link->slope), offset = cn_splat(link->offset);
     const cn_floats share = cn_splat(link->centre_share);
     cn_floats centres[VECTORS];
@@ -109,8 +110,8 @@ static void step_row(const tile *given, int index, int step, int row)
         if (layer.gain != 0) {
             UNROLL
             for (int j = 0; j < VECTORS; j++)
-                sums[j] = vector_multiply_add(cn_splat(layer.gain),
-                                              output_of(cn_load(states + at + j * CN_LANES)), sums[j]);
+                sums[j] = vector_multiply_add(
+                    cn_splat(layer.gain), output_of(cn_load(states + at + j * CN_LANES)), sums[j]);
         }
         for (int k = layer.first; k < layer.end; k++) {
             const cn_coupling *link = &job->couplings[k];
@@ -130,9 +131,10 @@ static void step_row(const tile *given, int index, int step, int row)
             for (int j = 0; j < VECTORS; j++) {
                 const cn_floats bias = cn_load(biases + j * CN_LANES);
                 const float rounder = job->rule.rounder;
-                sums[j] = cn_select(bias != bias, // NOLINT(misc-redundant-expression)
-                                    cn_load(states + at + j * CN_LANES),
-                                    (vector_saturate(sums[j], job->rule.limit) + rounder) - rounder);
+                sums[j] =
+                    cn_select(bias != bias, // NOLINT(misc-redundant-expression)
+                              cn_load(states + at + j * CN_LANES),
+                              (vector_saturate(sums[j], job->rule.limit) + rounder) - rounder);
             }
         }
         UNROLL
@@ -204,7 +206,8 @@ static void load_tile(const tile *self)
     }
 }
 
-/* Stores the cells that are no halo. With `compares`, notes how far any is from what it replaces. */
+/* Stores the cells that are no halo. With `compares`, notes how far any is from what it replaces.
+ */
 static void store_tile(tile *self, bool compares)
 {
     const cn_cpu_layer_job *job = self->job;
@@ -215,8 +218,9 @@ static void store_tile(tile *self, bool compares)
     for (int layer = 0; layer < job->stack.count; layer++)
         for (int row = halo_y; row < self->rows - halo_y; row++) {
             const float *x = states_of(self, layer) + row * PITCH + halo_x;
-            float *kept = job->next + self->first_x + halo_x +
-                          ((size_t)layer * job->cells.height + self->first_y + row) * job->cells.pitch;
+            float *kept =
+                job->next + self->first_x + halo_x +
+                ((size_t)layer * job->cells.height + self->first_y + row) * job->cells.pitch;
             for (int i = 0; i < (compares ? count : 0); i++)
                 change = max(change, (int)float_bits(fabsf(x[i] - kept[i])));
             memcpy(kept, x, (size_t)count * sizeof(float));
@@ -262,7 +266,8 @@ static void visit_tile(void *argument, size_t index, int worker)
             if (step == 0 || plane != job->stack.input_plane)
                 fill_frame(&self, plane_of(&self, plane, step));
         const int spoilt = visit.halo_y - (visit.steps - 1 - step) * job->spread;
-        for (int row = CN_MAX(spoilt, self.from_y); row < CN_MIN(self.rows - spoilt, self.to_y); row++)
+        for (int row = CN_MAX(spoilt, self.from_y); row < CN_MIN(self.rows - spoilt, self.to_y);
+             row++)
             for (int layer = 0; layer < job->stack.count; layer++)
                 step_row(&self, layer, step, row);
     }

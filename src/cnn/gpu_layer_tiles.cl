@@ -1,6 +1,6 @@
-/* Many Euler steps of any template without delays, for one visit to memory. A group holds the states
- * and biases of a tile in registers, and the planes that cells read in local memory. VARIANT is the
- * most layers. */
+/* Many Euler steps of any template without delays, for one visit to memory. A group holds the
+ * states and biases of a tile in registers, and the planes that cells read in local memory. VARIANT
+ * is the most layers. */
 #include "cnn/tile_couplings.clh"
 
 #define CAPACITIES 1, 2, 4, 8
@@ -18,7 +18,8 @@ FUNCTION void decay(cn_cell_layer layer, float bias[ROWS][4], float x[ROWS][4])
     if (layer.gain != 0) {
         UNROLL
         for (int i = 0; i < 4 * ROWS; i++)
-            x[i / 4][i % 4] = lone_term(layer.keep, layer.gain, x[i / 4][i % 4], bias[i / 4][i % 4]);
+            x[i / 4][i % 4] =
+                lone_term(layer.keep, layer.gain, x[i / 4][i % 4], bias[i / 4][i % 4]);
     } else {
         UNROLL
         for (int i = 0; i < 4 * ROWS; i++)
@@ -84,8 +85,8 @@ FUNCTION size_t row_start(cn_cell_grid cells, int layer, int row)
     return ((size_t)layer * cells.height + row) * cells.pitch;
 }
 
-FUNCTION void load_rows(const patch *own, GLOBAL const float *stacked, cn_cell_grid cells, int layer,
-                        float values[ROWS][4])
+FUNCTION void load_rows(const patch *own, GLOBAL const float *stacked, cn_cell_grid cells,
+                        int layer, float values[ROWS][4])
 {
     if (cells.boundary != CN_PERIODIC_CELLS) {
         const int column = min(max(own->column, 0), cells.pitch - 4);
@@ -167,7 +168,8 @@ FUNCTION void step_layers(patch *own, const cn_cell_stack *stack, GLOBAL const f
 
 #endif
 
-/* Stores the cells that are no halo. With `compares`, gives how far any is from what it replaces. */
+/* Stores the cells that are no halo. With `compares`, gives how far any is from what it replaces.
+ */
 FUNCTION float store_patch(const patch *own, cn_cell_grid cells, cn_cell_visit visit, int layers,
                            int left, int top, bool compares, GLOBAL float *next)
 {
@@ -217,8 +219,8 @@ FUNCTION void prefetch_tile(GLOBAL const float *states, GLOBAL const float *bias
 GROUP_KERNEL_RESIDENT(ITEMS, RESIDENT)
 void cnn_layer_tiles(GLOBAL const float *states, GLOBAL const float *biases,
                      GLOBAL const cn_coupling *couplings, cn_cell_grid cells,
-                     cn_cell_stack given_stack, cn_cell_rule given_rule, cn_cell_visit visit, int ahead,
-                     GLOBAL uint32_t *marks, GLOBAL float *next)
+                     cn_cell_stack given_stack, cn_cell_rule given_rule, cn_cell_visit visit,
+                     int ahead, GLOBAL uint32_t *marks, GLOBAL float *next)
 {
     LOCAL_POOL(float4, planes, CN_PORTABLE_TILE_CELLS / 4);
     const cn_cell_stack stack = given_stack;
@@ -263,7 +265,8 @@ void cnn_layer_tiles(GLOBAL const float *states, GLOBAL const float *biases,
         step_layers(&own, &stack, states, couplings, planes, cells, &rule, visit.is_restrained);
         BARRIER();
     }
-    const float change = store_patch(&own, cells, visit, stack.count, left, top, visit.number, next);
+    const float change =
+        store_patch(&own, cells, visit, stack.count, left, top, visit.number, next);
     leave_band_marks(marks, visit, tile_x, tile_y, change, rule.tolerance);
 }
 

@@ -27,7 +27,8 @@ FUNCTION void add_row(const float *y, const cn_cell_rule *rule, int dy, float *s
     }
 }
 
-FUNCTION void spread_outputs(const float *x, cn_cell_grid cells, int column, int care, LOCAL float *passed, float *y)
+FUNCTION void spread_outputs(const float *x, cn_cell_grid cells, int column, int care,
+                             LOCAL float *passed, float *y)
 {
     unpack(outputs_of(x), y + 1);
 #if SHUFFLES
@@ -114,7 +115,8 @@ FUNCTION void walk_to(walk *own, int end, GLOBAL const float *states, GLOBAL con
             pass_stage(&own->stages[step], step ? newest[32 * step] : bias, cells, rule,
                        own->column, row - step, care, (LOCAL float *)(ring + RING), x);
         if (row - STEPS >= own->kept_from)
-            *(GLOBAL float4 *)(next + (size_t)(row - STEPS) * cells.pitch + own->column) = packed(x);
+            *(GLOBAL float4 *)(next + (size_t)(row - STEPS) * cells.pitch + own->column) =
+                packed(x);
     }
 }
 

@@ -25,7 +25,8 @@ static cn_cell_visit visit_of(const cn_network *network, int steps, int width, i
 
 static size_t local_bytes(const cn_network *network, int variant, bool is_cuda)
 {
-    return (size_t)(CN_MAX(network->wiring.stack.planes, 1) * CN_LAYER_TILE_WIDTH(variant, is_cuda) *
+    return (size_t)(CN_MAX(network->wiring.stack.planes, 1) *
+                    CN_LAYER_TILE_WIDTH(variant, is_cuda) *
                     CN_LAYER_TILE_HEIGHT(variant, is_cuda)) *
            sizeof(float);
 }

@@ -31,9 +31,9 @@ void cn_layers_take_input(const cn_network *network, bool is_previous)
     cn_device *device = network->arena->device;
     const cn_wiring *wiring = &network->wiring;
     const size_t bytes = cn_plane_bytes(network->cells, 0);
-    cn_launch_cnn_publish(device, runs_of(network, CN_CELL_FRAME), network->spare, network->cells, 0,
-                          false, false, wiring->signals[wiring->signal_count - 1].first + is_previous,
-                          network->framed);
+    cn_launch_cnn_publish(
+        device, runs_of(network, CN_CELL_FRAME), network->spare, network->cells, 0, false, false,
+        wiring->signals[wiring->signal_count - 1].first + is_previous, network->framed);
     if (!is_previous && wiring->stack.input_plane >= 0)
         cn_buffer_copy(device, network->biases, (size_t)wiring->stack.count * bytes, network->spare,
                        0, bytes);
@@ -43,12 +43,11 @@ void cn_layers_find_biases(const cn_network *network)
 {
     const cn_wiring *wiring = &network->wiring;
     for (int i = 0; i < wiring->stack.count; i++)
-        cn_launch_cnn_layer_bias(network->arena->device, runs_of(network, 0), network->framed,
-                                 network->couplings, wiring->biases[i].first, wiring->biases[i].end,
-                                 network->cells, i, network->steps, wiring->stack.layers[i].rate,
-                                 wiring->biases[i].z, network->control.mismatch,
-                                 network->control.seed, network->map, network->has_map,
-                                 network->biases);
+        cn_launch_cnn_layer_bias(
+            network->arena->device, runs_of(network, 0), network->framed, network->couplings,
+            wiring->biases[i].first, wiring->biases[i].end, network->cells, i, network->steps,
+            wiring->stack.layers[i].rate, wiring->biases[i].z, network->control.mismatch,
+            network->control.seed, network->map, network->has_map, network->biases);
 }
 
 int cn_layers_steps_of_biases(const cn_network *network)
@@ -77,10 +76,10 @@ void cn_layers_step(const cn_network *network, int step)
                                   each->signal.kind == CN_SIGNAL_OUTPUT, wiring->stack.is_binary,
                                   each->first + step % each->planes, network->framed);
         for (int i = 0; i < wiring->stack.count; i++)
-            cn_launch_cnn_layer_pass(device, runs_of(network, 0), network->framed, network->couplings,
-                                     network->biases, network->cells, network->rule,
-                                     wiring->stack.layers[i], i, stage, step, network->spare,
-                                     network->sums, network->states);
+            cn_launch_cnn_layer_pass(device, runs_of(network, 0), network->framed,
+                                     network->couplings, network->biases, network->cells,
+                                     network->rule, wiring->stack.layers[i], i, stage, step,
+                                     network->spare, network->sums, network->states);
     }
 }
 

@@ -14,8 +14,9 @@ FUNCTION float signal_of(float x, int is_output, int is_binary)
 }
 
 /* Copies x or y of a layer into a framed plane. Item y counts the frame's rows too. */
-ITEM_KERNEL void cnn_publish(item_id item, GLOBAL const float *states, cn_cell_grid cells, int layer,
-                             int is_output, int is_binary, int plane, GLOBAL float *framed)
+ITEM_KERNEL void cnn_publish(item_id item, GLOBAL const float *states, cn_cell_grid cells,
+                             int layer, int is_output, int is_binary, int plane,
+                             GLOBAL float *framed)
 {
     const int column = item.x * CN_RUN, count = CN_RUN_LENGTH(cells.width - column);
     const int y = item.y - CN_CELL_FRAME, row = cell_for(y, cells.height, cells.boundary);
@@ -44,8 +45,9 @@ FUNCTION int plane_at(int first, int planes, int delay, int step)
     return first + (planes == 0 ? step < delay : planes == 1 ? 0 : max(step - delay, 0) % planes);
 }
 
-FUNCTION void add_tap(const cn_coupling *link, int kind, float weight, GLOBAL const float *neighbours,
-                      GLOBAL const float *centres, int count, float *sums)
+FUNCTION void add_tap(const cn_coupling *link, int kind, float weight,
+                      GLOBAL const float *neighbours, GLOBAL const float *centres, int count,
+                      float *sums)
 {
     for (int i = 0; i < count; i++)
         sums[i] = multiply_add(
@@ -55,7 +57,8 @@ FUNCTION void add_tap(const cn_coupling *link, int kind, float weight, GLOBAL co
 
 FUNCTION void add_couplings(item_id item, GLOBAL const float *framed,
                             GLOBAL const cn_coupling *couplings, int first, int end,
-                            cn_cell_grid cells, int step, float mismatch, uint32_t seed, float *sums)
+                            cn_cell_grid cells, int step, float mismatch, uint32_t seed,
+                            float *sums)
 {
     const int column = item.x * CN_RUN, count = CN_RUN_LENGTH(cells.width - column);
     for (int k = first; k < end; k++) {
@@ -69,12 +72,13 @@ FUNCTION void add_couplings(item_id item, GLOBAL const float *framed,
             const int dx = tap_column(link.shape, tap), dy = tap_row(link.shape, link.row, tap);
             if (weight == 0)
                 continue;
-            GLOBAL const float *neighbours =
-                framed + framed_plane(cells, source) + framed_index(cells, column + dx, item.y + dy);
+            GLOBAL const float *neighbours = framed + framed_plane(cells, source) +
+                                             framed_index(cells, column + dx, item.y + dy);
             if (mismatch > 0)
                 for (int i = 0; i < count; i++) {
-                    const float own = mismatched(weight, mismatch, cell_key(seed, column + i, item.y),
-                                                 64 * link.term + 7 * dy + dx + 24);
+                    const float own =
+                        mismatched(weight, mismatch, cell_key(seed, column + i, item.y),
+                                   64 * link.term + 7 * dy + dx + 24);
                     add_tap(&link, link.kind, own, neighbours + i, centres + i, 1, sums + i);
                 }
             else if (link.kind == CN_LINEAR)

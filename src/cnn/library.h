@@ -17,7 +17,8 @@ typedef struct cn_library_entry {
     const char *time;
     /* The time is merely enough to settle, and so holds only while the dynamics stay as listed. */
     bool time_suffices;
-    /* NULL, or further keys of Cornu's JSON as an object. The fields above go to its output layer. */
+    /* NULL, or further keys of Cornu's JSON as an object. The fields above go to its output layer.
+     */
     const char *more;
 } cn_library_entry;
 

@@ -7,18 +7,13 @@
 
 enum { BRIEF_COLUMNS = 2 };
 
-static const cn_column_spec columns[] = {{"name", CORNU_COLUMN_TEXT},
-                                         {"description", CORNU_COLUMN_TEXT},
-                                         {"other_names", CORNU_COLUMN_TEXT},
-                                         {"feedback", CORNU_COLUMN_TEXT},
-                                         {"control", CORNU_COLUMN_TEXT},
-                                         {"input", CORNU_COLUMN_TEXT},
-                                         {"initial", CORNU_COLUMN_TEXT},
-                                         {"boundary", CORNU_COLUMN_TEXT},
-                                         {"time_tau", CORNU_COLUMN_TEXT},
-                                         {"dt_tau", CORNU_COLUMN_REAL},
-                                         {"z", CORNU_COLUMN_REAL},
-{"more", CORNU_COLUMN_TEXT}};
+static const cn_column_spec columns[] = {
+    {"name", CORNU_COLUMN_TEXT},        {"description", CORNU_COLUMN_TEXT},
+    {"other_names", CORNU_COLUMN_TEXT}, {"feedback", CORNU_COLUMN_TEXT},
+    {"control", CORNU_COLUMN_TEXT},     {"input", CORNU_COLUMN_TEXT},
+    {"initial", CORNU_COLUMN_TEXT},     {"boundary", CORNU_COLUMN_TEXT},
+    {"time_tau", CORNU_COLUMN_TEXT},    {"dt_tau", CORNU_COLUMN_REAL},
+    {"z", CORNU_COLUMN_REAL},           {"more", CORNU_COLUMN_TEXT}};
 
 static cornu_status add_row(cornu_table *table, const cn_library_entry *entry, cn_error *error)
 {
@@ -65,10 +60,12 @@ const cornu_descriptor cn_cnn_list = {
         (const cornu_field[]){{.name = "templates", .type = CN_TABLE, .help = "A row for each"},
                               {0}},
     .parameters =
-        (const cornu_field[]){{.name = "details",
-                               .type = CN_FLAG,
-                               .default_value = "false",
-                               .help = "Add other names, weights, ports, boundary, time, and further terms and layers"},
-                              {0}},
+        (const cornu_field[]){
+            {.name = "details",
+             .type = CN_FLAG,
+             .default_value = "false",
+             .help =
+                 "Add other names, weights, ports, boundary, time, and further terms and layers"},
+            {0}},
     .flush = list,
 };

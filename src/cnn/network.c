@@ -23,8 +23,9 @@ static cn_cell_weights weights_of(const cn_network_design *design, const double 
     cn_cell_weights weights = {.mismatch = (float)design->mismatch,
                                .seed = (uint32_t)cn_random_bits(design->seed, (uint64_t)stream)};
     for (int i = 0; i < 25; i++)
-        weights.of[i] = (float)(matrix[CN_TEMPLATE_CENTRE + (i / 5 - 2) * CN_TEMPLATE_SIDE + i % 5 - 2] *
-                                design->template.dt);
+        weights.of[i] =
+            (float)(matrix[CN_TEMPLATE_CENTRE + (i / 5 - 2) * CN_TEMPLATE_SIDE + i % 5 - 2] *
+                    design->template.dt);
     return weights;
 }
 
@@ -103,14 +104,15 @@ cornu_status cn_network_create(cn_arena *arena, const cn_network_design *design,
     network->stepping = choose_stepping(network);
 
     const size_t plane = cn_plane_bytes(network->cells, 0);
-    const size_t bytes = (size_t)template->layer_count * plane;
+    const size_t bytes = (size_t) template->layer_count * plane;
     const bool holds_input = network->couplings && network->wiring.stack.input_plane >= 0;
     network->states = filled_buffer(arena, bytes, 0);
     network->spare = filled_buffer(arena, bytes, 0);
-    network->biases = filled_buffer(arena, bytes + holds_input * plane, network->is_linear ? NAN_BITS : 0);
+    network->biases =
+        filled_buffer(arena, bytes + holds_input * plane, network->is_linear ? NAN_BITS : 0);
     network->framed = filled_buffer(
-        arena, (size_t)network->wiring.framed_planes * cn_plane_bytes(network->cells, CN_CELL_FRAME),
-        0);
+        arena,
+        (size_t)network->wiring.framed_planes * cn_plane_bytes(network->cells, CN_CELL_FRAME), 0);
     if (network->stepping == CN_STEP_PLAINLY && (network->is_linear || design->is_rk4))
         network->sums = filled_buffer(arena, bytes, 0);
     if (network->couplings)
@@ -203,9 +205,9 @@ static cornu_status find_linear_biases(cn_network *network, const cn_network_inp
         fill_frame(network);
     (network->design.mismatch > 0 ? cn_launch_cnn_bias_mismatched
      : radius > 1                 ? cn_launch_cnn_bias_5
-                  : cn_launch_cnn_bias_3)(network->arena->device, every_cell(network),
-                                          network->framed, network->cells, network->control,
-                                          (float)(layer->z * network->design.template.dt), network->biases);
+                                  : cn_launch_cnn_bias_3)(
+        network->arena->device, every_cell(network), network->framed, network->cells,
+        network->control, (float)(layer->z * network->design.template.dt), network->biases);
     return add_maps(network, inputs, network->rule.dt, network->biases, error);
 }
 
@@ -329,7 +331,7 @@ cornu_status cn_network_is_settled(cn_network *network, bool *is_settled, cn_err
     CN_TRY(cn_buffer_read(network->arena->device, network->marks, 0, &last_restless,
                           sizeof last_restless, error));
     *is_settled = network->steps > network->wiring.bias_delay &&
- network->visit.number - last_restless > (uint32_t)network->wiring.step_delay;
+                  network->visit.number - last_restless > (uint32_t)network->wiring.step_delay;
     return CORNU_OK;
 }
 
@@ -345,8 +347,8 @@ bool cn_network_is_pixelwise(const cn_network *network, const cn_network_inputs 
 {
     const cn_network_design *design = &network->design;
     return network->stepping == CN_STEP_ALONE && !network->couplings &&
- cn_matrix_radius(design->template.layers->control) == 0 &&
-           !design->watches && !design->is_rk4 && design->mismatch == 0 && !inputs->bias.pixels &&
+           cn_matrix_radius(design->template.layers->control) == 0 && !design->watches &&
+           !design->is_rk4 && design->mismatch == 0 && !inputs->bias.pixels &&
            !inputs->mask.pixels && is_plain(&inputs->input) && is_plain(inputs->states) &&
            dtype != CORNU_UINT16;
 }
@@ -362,8 +364,9 @@ void cn_network_run_pixelwise(const cn_network *network, const cn_network_inputs
         device, CN_RUN_GRID(device, network->cells.width, network->cells.height), input->pixels,
         source_of(input), is_shared ? NULL : state->pixels,
         is_shared ? (cn_cell_source){CN_FROM_INPUT} : source_of(state), network->cells.width,
-        network->control.of[CN_COUNT(network->control.of) / 2], (float)(template->layers->z * template->dt), network->rule,
-        steps, dtype == CORNU_FLOAT32, pixels);
+        network->control.of[CN_COUNT(network->control.of) / 2],
+        (float)(template->layers->z * template->dt), network->rule, steps, dtype == CORNU_FLOAT32,
+        pixels);
 }
 
 void cn_network_store_output(const cn_network *network, cornu_dtype dtype, cn_buffer *pixels)
@@ -372,8 +375,8 @@ void cn_network_store_output(const cn_network *network, cornu_dtype dtype, cn_bu
     const cn_cell_grid cells = network->cells;
     const cn_buffer *states = cn_layers_result(network, network->design.template.is_binary);
     if (dtype == CORNU_FLOAT32)
-        cn_launch_cnn_store_floats(device, every_cell(network), states, cells, 1, 0,
-                                   cells.width, pixels);
+        cn_launch_cnn_store_floats(device, every_cell(network), states, cells, 1, 0, cells.width,
+                                   pixels);
     else
         (dtype == CORNU_UINT8 ? cn_launch_cnn_store_8 : cn_launch_cnn_store_16)(
             device, every_cell(network), states, cells, pixels);
@@ -381,6 +384,7 @@ void cn_network_store_output(const cn_network *network, cornu_dtype dtype, cn_bu
 
 void cn_network_store_state(const cn_network *network, cn_buffer *floats)
 {
-    cn_launch_cnn_store_floats(network->arena->device, every_cell(network), cn_layers_result(network, false),
-                               network->cells, FLT_MAX, 0, network->cells.width, floats);
+    cn_launch_cnn_store_floats(network->arena->device, every_cell(network),
+                               cn_layers_result(network, false), network->cells, FLT_MAX, 0,
+                               network->cells.width, floats);
 }

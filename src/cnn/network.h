@@ -21,7 +21,7 @@ typedef struct cn_network_inputs {
 } cn_network_inputs;
 
 cornu_status cn_network_create(cn_arena *arena, const cn_network_design *design,
- cn_network *network, cn_error *error);
+                               cn_network *network, cn_error *error);
 cornu_status cn_network_begin(cn_network *network, const cn_network_inputs *inputs,
                               cn_error *error);
 void cn_network_advance(cn_network *network, int steps);

@@ -2,9 +2,9 @@
 #include "cnn/stages.clh"
 #include "image/runs.h"
 
-FUNCTION float add_neighbours(float sum, float decay, float x, item_id item, GLOBAL const float *framed,
-                              cn_cell_grid cells, const cn_cell_weights *weights, int radius,
-                              bool has_mismatch)
+FUNCTION float add_neighbours(float sum, float decay, float x, item_id item,
+                              GLOBAL const float *framed, cn_cell_grid cells,
+                              const cn_cell_weights *weights, int radius, bool has_mismatch)
 {
     const uint32_t key = cell_key(weights->seed, item.x, item.y);
     UNROLL
@@ -51,8 +51,8 @@ FUNCTION void pass_cell(item_id item, GLOBAL const float *outputs, GLOBAL const 
     const size_t cell = (size_t)item.y * cells.pitch + item.x;
     const float x = states[cell], bias = biases[cell], earlier = starts[cell];
     const float start = either(stage.is_first, x, earlier);
-    const float term = add_neighbours(bias, decay_of(stage, rule), x, item, outputs,
-                                      cells, &rule->feedback, radius, has_mismatch);
+    const float term = add_neighbours(bias, decay_of(stage, rule), x, item, outputs, cells,
+                                      &rule->feedback, radius, has_mismatch);
     float sum = sums[cell];
     states[cell] = take_stage(stage, rule, start, term, bias, &sum);
     starts[cell] = start;

@@ -52,8 +52,9 @@ static cornu_status parse_initial(const char *text, cn_template *template, cn_er
     for (const char *comma = text; (comma = strchr(comma, ',')); comma++)
         count++;
     if (count > 1 && count != template->layer_count)
-        return cn_fail(error, CORNU_ERROR_USAGE, "give one state, or one for each layer: %d, not %d",
-                       template->layer_count, count);
+        return cn_fail(error, CORNU_ERROR_USAGE,
+                       "give one state, or one for each layer: %d, not %d", template->layer_count,
+                       count);
     for (int i = 0; i < template->layer_count; i++) {
         char word[64];
         text += strspn(text, " ");
@@ -137,9 +138,9 @@ cornu_status cn_cnn_steps(const cn_cnn_plan *plan, double time, int *steps, cn_e
 static bool has_listed_dynamics(const cn_step *step, const cn_cnn_plan *plan)
 {
     const cn_network_design *design = &plan->design;
-    return plan->is_listed_step && plan->twin.has_same_start && !design->is_rk4 && design->mismatch == 0 &&
-           !design->full_signal_range && !given(step, "control") && !given(step, "z") &&
-           !given(step, "initial") && !given(step, "weight_bits");
+    return plan->is_listed_step && plan->twin.has_same_start && !design->is_rk4 &&
+           design->mismatch == 0 && !design->full_signal_range && !given(step, "control") &&
+           !given(step, "z") && !given(step, "initial") && !given(step, "weight_bits");
 }
 
 static double usual_dt(const cn_network_design *design)
@@ -188,7 +189,8 @@ cornu_status cn_cnn_plan_of(cn_step *step, cn_cnn_plan *plan)
     const cn_library_entry *entry = plan->twin.entry;
     CN_TRY(apply_choices(step, template));
     quantise(step, template);
-    plan->is_listed_step = entry && plan->twin.has_same_weights && template->dt == entry->dt && !given(step, "feedback");
+    plan->is_listed_step = entry && plan->twin.has_same_weights && template->dt == entry->dt &&
+                           !given(step, "feedback");
     if (entry && entry->time_suffices && !has_listed_dynamics(step, plan))
         template->time = 0;
     if (given(step, "time"))
@@ -215,13 +217,13 @@ cornu_status cn_cnn_plan_complete(cn_step *step, bool has_state, cn_cnn_plan *pl
         bool matters;
         const char *name, *choices;
     } questions[] = {
-        {lacks_state && !has_state && (template->time > 0 || !cn_forgets_its_start(template)), "initial",
-         "image, white, black or a number"},
+        {lacks_state && !has_state && (template->time > 0 || !cn_forgets_its_start(template)),
+         "initial", "image, white, black or a number"},
         {lacks_boundary && cn_meets_boundary(template), "boundary",
          "zeroflux, periodic, white, black or a number"},
         {template->output_layer < 0, "layer", "the number of the one to give"},
-        {lacks_time && (cn_largest_leap(template) > 0 || cn_template_needs_previous(template)), "time",
-         "a number or settled"}};
+        {lacks_time && (cn_largest_leap(template) > 0 || cn_template_needs_previous(template)),
+         "time", "a number or settled"}};
     char asked[256] = "";
     const char *first = NULL;
     for (size_t i = 0; i < CN_COUNT(questions); i++) {
@@ -268,10 +270,11 @@ void cn_cnn_plan_report(cn_step *step, const cn_cnn_plan *plan)
                      "settled",
                      template->time);
     if (plan->twin.corrects_boundary && !given(step, "boundary"))
-        cn_step_warn(step,
-                     "the file's boundary of 0 can spoil this template, so it is white as in %.*s; set "
-                     "the boundary to choose",
-                     (int)strcspn(plan->twin.entry->names, " "), plan->twin.entry->names);
+        cn_step_warn(
+            step,
+            "the file's boundary of 0 can spoil this template, so it is white as in %.*s; set "
+            "the boundary to choose",
+            (int)strcspn(plan->twin.entry->names, " "), plan->twin.entry->names);
     const double longest = cn_longest_stable_dt(template, plan->design.is_rk4);
     if (!plan->is_listed_step && template->dt >= longest * (1 - 1e-9))
         cn_step_warn(

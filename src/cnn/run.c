@@ -148,16 +148,19 @@ static cornu_status check_ports(cn_step *step, const cn_network_design *design)
     static const char *const roles[] = {[STATE_PORT] = "as its initial state",
                                         [BIAS_PORT] = "as a map of its bias",
                                         [MASK_PORT] = "black where cells keep their state",
-                                        [PREVIOUS_PORT] = "the frame before; in a flow, a delay node gives it"};
+                                        [PREVIOUS_PORT] =
+                                            "the frame before; in a flow, a delay node gives it"};
     for (int port = STATE_PORT; port <= PREVIOUS_PORT; port++)
         if (needs[port] && !cn_step_has_input(step, port))
             return cn_fail(step->error, CORNU_ERROR_USAGE,
-                           "%s: this template takes a second image, %s", port_names[port], roles[port]);
+                           "%s: this template takes a second image, %s", port_names[port],
+                           roles[port]);
     if (cn_step_has_input(step, PREVIOUS_PORT) && !needs[PREVIOUS_PORT])
         return cn_fail(step->error, CORNU_ERROR_USAGE, "previous: this template delays no input");
     if (cn_step_has_input(step, MASK_PORT) && !design->has_mask)
         return cn_fail(step->error, CORNU_ERROR_USAGE, "mask: give it before the first frame");
-    if (cn_step_has_input(step, STATE_PORT) && !needs_state && cn_step_value(step, "initial")->known)
+    if (cn_step_has_input(step, STATE_PORT) && !needs_state &&
+        cn_step_value(step, "initial")->known)
         return cn_fail(step->error, CORNU_ERROR_USAGE, "initial: give this or a state, not both");
     return CORNU_OK;
 }

@@ -48,7 +48,8 @@ static double gain_of_terms(const cn_template *template, int layer)
     for (const cn_template_term *term = template->terms;
          term < template->terms + template->term_count; term++)
         if (term->layer == layer)
-            gain += signals_within(term, layer, layer) * steepest_slope(term) * magnitude(term->weights);
+            gain += signals_within(term, layer, layer) * steepest_slope(term) *
+                    magnitude(term->weights);
     return gain;
 }
 
@@ -77,9 +78,9 @@ double cn_longest_stable_dt(const cn_template *template, bool is_rk4)
     for (int i = 0; i < template->layer_count; i++) {
         const cn_template_layer *layer = &template->layers[i];
         /* Saturated cells decay at the rate 1, and so do all whose output is a sign. */
-        const double rate = template->is_binary
-                                ? 1
-                                : fmax(fastest_decay(layer->feedback), 1) + gain_of_terms(template, i);
+        const double rate = template->is_binary ? 1
+                                                : fmax(fastest_decay(layer->feedback), 1) +
+                                                      gain_of_terms(template, i);
         fastest = fmax(fastest, rate / cn_layer_tau(layer));
     }
     return (is_rk4 ? RK4_REACH : EULER_REACH) / fastest;
@@ -111,7 +112,8 @@ bool cn_forgets_its_start(const cn_template *template)
         forgets &= magnitude(template->layers[i].feedback) + gain_of_terms(template, i) <=
                    (template->is_binary ? 0 : almost_all);
     for (int i = 0; i < template->term_count; i++)
-        forgets &= !signals_within(&template->terms[i], template->terms[i].layer + 1, CN_MOST_LAYERS);
+        forgets &=
+            !signals_within(&template->terms[i], template->terms[i].layer + 1, CN_MOST_LAYERS);
     return forgets;
 }
 

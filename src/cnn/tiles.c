@@ -76,14 +76,17 @@ static void plan_strips(cn_network *network)
     const cn_device_info *info = &network->arena->device->info;
     const cn_network_design *design = &network->design;
     const cn_cell_grid cells = network->cells;
-    const bool has_shuffles = info->kind == CN_CUDA || (info->is_gpu && strstr(info->name, "NVIDIA"));
+    const bool has_shuffles =
+        info->kind == CN_CUDA || (info->is_gpu && strstr(info->name, "NVIDIA"));
     if (info->kind == CN_CPU || network->radius != 1 || design->watches ||
         network->visit.is_restrained || cells.boundary == CN_PERIODIC_CELLS)
         return;
     const int strips = CN_DIVIDE_UP(cells.width, CN_STRIP_WIDTH);
     const int pieces = CN_MAX(info->compute_units * CN_STRIPS_PER_UNIT / strips, 1);
     const int rows = CN_DIVIDE_UP(cells.height + 2 * CN_STRIP_STEPS, pieces);
-    network->strip_rows = design->strip_rows ? design->strip_rows : has_shuffles && rows >= LEAST_ROWS ? rows : 0;
+    network->strip_rows = design->strip_rows                   ? design->strip_rows
+                          : has_shuffles && rows >= LEAST_ROWS ? rows
+                                                               : 0;
 }
 
 bool cn_tiles_plan(cn_network *network)

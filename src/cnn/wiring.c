@@ -168,8 +168,11 @@ static void wire_term(builder *self, const cn_template_term *term, int number)
     else if (self->has_mismatch)
         sum.ramps[sum.count++] = (ramp){0, 1, sum.constant};
     else
-        wiring->biases[term->layer].z += (float)(rate * sum.constant * cn_matrix_sum(term->weights));
-    link.kind = !term->times_argument ? CN_RAMP : sum.is_of_magnitude ? CN_EVEN_PRODUCT : CN_PRODUCT;
+        wiring->biases[term->layer].z +=
+            (float)(rate * sum.constant * cn_matrix_sum(term->weights));
+    link.kind = !term->times_argument ? CN_RAMP
+                : sum.is_of_magnitude ? CN_EVEN_PRODUCT
+                                      : CN_PRODUCT;
     for (int i = 0; i < sum.count; i++) {
         link.slope = (float)(sum.ramps[i].slope * (sum.is_of_magnitude ? 1 : sign));
         link.offset = (float)sum.ramps[i].offset;
@@ -249,7 +252,8 @@ cn_wiring cn_wiring_of(const cn_template *template, bool has_mismatch, cn_coupli
     builder self = {.template = template, .has_mismatch = has_mismatch, .couplings = couplings};
     cn_wiring *wiring = &self.wiring;
     const int terms = 2 * template->layer_count + template->term_count;
-    wiring->stack = (cn_cell_stack){.count = template->layer_count, .is_binary = template->is_binary};
+    wiring->stack =
+        (cn_cell_stack){.count = template->layer_count, .is_binary = template->is_binary};
     for (int i = 0; i < CN_CELL_LAYERS; i++)
         wiring->stack.layers[i] = (cn_cell_layer){.output_plane = -1, .state_plane = -1};
     place_signals(&self, terms);

@@ -38,8 +38,8 @@ cornu_status cn_template_add_term(cn_template *template, const cn_template_term 
     return CORNU_OK;
 }
 
-cornu_status cn_function_fill(cn_template_function *function, bool is_stepped, const double *numbers,
-                              int count, cn_error *error)
+cornu_status cn_function_fill(cn_template_function *function, bool is_stepped,
+                              const double *numbers, int count, cn_error *error)
 {
     if (count % 2 || count < 4 || count > 2 * CN_MOST_POINTS)
         return cn_fail(error, CORNU_ERROR_DATA, "a function needs from 2 to %d points of x and y",
@@ -62,8 +62,9 @@ cornu_status cn_function_from_list(cn_template_function *function, const double 
                                    cn_error *error)
 {
     if (count < 2 || (numbers[0] != 0 && numbers[0] != 1) || 2 * numbers[1] != count - 2)
-        return cn_fail(error, CORNU_ERROR_DATA,
-                       "a function is 0 (steps) or 1 (lines), a count, and so many pairs of x and y");
+        return cn_fail(
+            error, CORNU_ERROR_DATA,
+            "a function is 0 (steps) or 1 (lines), a count, and so many pairs of x and y");
     return cn_function_fill(function, numbers[0] == 0, numbers + 2, count - 2, error);
 }
 

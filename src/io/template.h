@@ -16,7 +16,12 @@ enum { CN_MOST_LAYERS = 8, CN_MOST_TERMS = 32, CN_MOST_POINTS = 32 };
 #define CN_LONGEST_DT 2.0
 
 typedef struct cn_boundary {
-    enum { CN_BOUNDARY_ZERO_FLUX, CN_BOUNDARY_FIXED, CN_BOUNDARY_PERIODIC, CN_BOUNDARY_UNSAID } kind;
+    enum {
+        CN_BOUNDARY_ZERO_FLUX,
+        CN_BOUNDARY_FIXED,
+        CN_BOUNDARY_PERIODIC,
+        CN_BOUNDARY_UNSAID
+    } kind;
     double value;
 } cn_boundary;
 

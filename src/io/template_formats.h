@@ -19,8 +19,8 @@ cornu_status cn_template_add_term(cn_template *template, const cn_template_term 
                                   cn_error *error);
 
 /* From x and y in turn. */
-cornu_status cn_function_fill(cn_template_function *function, bool is_stepped, const double *numbers,
-                              int count, cn_error *error);
+cornu_status cn_function_fill(cn_template_function *function, bool is_stepped,
+                              const double *numbers, int count, cn_error *error);
 
 /* As Candy and MatCNN list one: 0 if stepped and else 1, the count of points, and the points. */
 enum { CN_LONGEST_FUNCTION_LIST = 2 + 2 * CN_MOST_POINTS };

@@ -60,7 +60,8 @@ static cornu_status read_within(const json_t *value, double least, double most, 
                                 double *number, cn_error *error)
 {
     CN_TRY(read_number(value, number, error));
-    return *number < least || *number > most ? cn_fail(error, CORNU_ERROR_DATA, "%s", rule) : CORNU_OK;
+    return *number < least || *number > most ? cn_fail(error, CORNU_ERROR_DATA, "%s", rule)
+                                             : CORNU_OK;
 }
 
 static cornu_status read_flag(const json_t *value, bool *flag, cn_error *error)
@@ -103,8 +104,8 @@ static cornu_status read_function(const json_t *points, bool is_stepped,
             return cn_fail(error, CORNU_ERROR_DATA, "point %zu is not [x, y]", i / 2 + 1);
         CN_TRY(read_number(json_array_get(point, i % 2), &numbers[i], error));
     }
-    return cn_function_fill(function, is_stepped, numbers, count <= CN_COUNT(numbers) ? (int)count : 0,
-                            error);
+    return cn_function_fill(function, is_stepped, numbers,
+                            count <= CN_COUNT(numbers) ? (int)count : 0, error);
 }
 
 static cornu_status read_term_member(const char *key, const json_t *value, int layers,
@@ -129,7 +130,8 @@ static cornu_status read_term_member(const char *key, const json_t *value, int l
     if (strcmp(key, "times_argument") == 0)
         return read_flag(value, &term->times_argument, error);
     if (strcmp(key, "delay") == 0)
-        return read_within(value, 0, CN_LARGEST_WEIGHT, "it may not be negative", &term->delay, error);
+        return read_within(value, 0, CN_LARGEST_WEIGHT, "it may not be negative", &term->delay,
+                           error);
     return cn_fail(error, CORNU_ERROR_DATA,
                    "unknown key; a term has weights, of, minus, subtracted_from, points, steps, "
                    "times_argument and delay");
@@ -150,7 +152,8 @@ static cornu_status read_term(json_t *object, int layer, cn_template *template, 
     json_t *value = NULL;
     json_object_foreach(object, key, value)
     {
-        CN_TRY(about(key, 0, read_term_member(key, value, template->layer_count, &term, error), error));
+        CN_TRY(about(key, 0, read_term_member(key, value, template->layer_count, &term, error),
+                     error));
     }
     if (!json_object_get(object, "weights") || !json_object_get(object, "of"))
         return cn_fail(error, CORNU_ERROR_DATA, "a term needs the keys weights and of");
@@ -183,7 +186,8 @@ static cornu_status read_layer_member(const char *key, const json_t *value, int 
     if (!json_is_array(value))
         return cn_fail(error, CORNU_ERROR_DATA, "a list is expected");
     for (size_t i = 0; i < json_array_size(value); i++)
-        CN_TRY(about("term", i + 1, read_term(json_array_get(value, i), index, template, error), error));
+        CN_TRY(about("term", i + 1, read_term(json_array_get(value, i), index, template, error),
+                     error));
     return CORNU_OK;
 }
 
@@ -280,10 +284,12 @@ static cornu_status read_root(json_t *root, const char *text, cn_template *templ
         return cn_fail(error, CORNU_ERROR_DATA, "line %d: the format is '%s', not '%s'",
                        line_of(text, "format"), format, format_name);
     double number = FORMAT_VERSION;
-    if (version && (read_number(version, &number, error) != CORNU_OK || (number != 1 && number != FORMAT_VERSION)))
-        return cn_fail(error, CORNU_ERROR_DATA,
-                       "line %d: this release reads format versions up to %d; a later one may be needed",
-                       line_of(text, "format_version"), FORMAT_VERSION);
+    if (version && (read_number(version, &number, error) != CORNU_OK ||
+                    (number != 1 && number != FORMAT_VERSION)))
+        return cn_fail(
+            error, CORNU_ERROR_DATA,
+            "line %d: this release reads format versions up to %d; a later one may be needed",
+            line_of(text, "format_version"), FORMAT_VERSION);
     const size_t layers = json_array_size(json_object_get(root, "layers"));
     template->layer_count = (int)CN_CLAMP(layers, 1, CN_MOST_LAYERS);
     template->output_layer = template->layer_count - 1;
@@ -293,7 +299,8 @@ static cornu_status read_root(json_t *root, const char *text, cn_template *templ
             return cn_fail(error, CORNU_ERROR_DATA, "line %d: %s: %s", line_of(text, key), key,
                            error->message);
     }
-    if (!json_object_get(root, "A") && !json_object_get(root, "B") && !json_object_get(root, "terms") && !layers)
+    if (!json_object_get(root, "A") && !json_object_get(root, "B") &&
+        !json_object_get(root, "terms") && !layers)
         return cn_fail(error, CORNU_ERROR_DATA, "line 1: a template needs A, B, terms or layers");
     return CORNU_OK;
 }

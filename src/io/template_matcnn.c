@@ -14,7 +14,15 @@ enum { LONGEST_NAME = 63, MOST_REFERENCES = 16 };
 
 /* Each nonlinear matrix is followed by its function. */
 static const char *const parts[] = {"A", "B", "I", "Aa", "a", "Bb", "b", "Dd", "d"};
-enum { FEEDBACK, CONTROL, CURRENT, NONLINEAR_FEEDBACK, NONLINEAR_CONTROL = 5, GENERAL = 7, PARTS = 9 };
+enum {
+    FEEDBACK,
+    CONTROL,
+    CURRENT,
+    NONLINEAR_FEEDBACK,
+    NONLINEAR_CONTROL = 5,
+    GENERAL = 7,
+    PARTS = 9
+};
 
 typedef struct assignment {
     const char *start, *value; /* NULL past the last */
@@ -68,13 +76,14 @@ static assignment assignment_from(const char *at)
 }
 
 #define EACH_ASSIGNMENT(each, text)                                                                \
-    for (assignment each = assignment_from(text); (each).start; (each) = assignment_from((each).value))
+    for (assignment each = assignment_from(text); (each).start;                                    \
+         (each) = assignment_from((each).value))
 
 bool cn_text_is_matcnn(const char *text)
 {
-    EACH_ASSIGNMENT (each, text)
-        if (each.part >= 0)
-            return true;
+    EACH_ASSIGNMENT(each, text)
+    if (each.part >= 0)
+        return true;
     return false;
 }
 
@@ -95,7 +104,8 @@ static cornu_status read_number(const reader *self, const char **at, double *num
     cn_format(word, sizeof word, "%.*s", (int)CN_MIN(length, sizeof word), *at);
     *at += length;
     if (length >= sizeof word || !cn_template_number(word, number))
-        return cn_fail(self->error, CORNU_ERROR_DATA, "'%s' is not a number from -1e6 to 1e6", word);
+        return cn_fail(self->error, CORNU_ERROR_DATA, "'%s' is not a number from -1e6 to 1e6",
+                       word);
     return CORNU_OK;
 }
 
@@ -122,10 +132,10 @@ static cornu_status read_factor(reader *self, const char **at, value *factor)
     if (!length)
         return **at == '[' ? read_matrix(self, at, factor) : read_number(self, at, factor->numbers);
     assignment latest = {0};
-    EACH_ASSIGNMENT (each, self->text)
-        if (each.value + strcspn(each.value, ";\r\n") < *at && strlen(each.name) == length &&
-            strncmp(each.name, *at, length) == 0)
-            latest = each;
+    EACH_ASSIGNMENT(each, self->text)
+    if (each.value + strcspn(each.value, ";\r\n") < *at && strlen(each.name) == length &&
+        strncmp(each.name, *at, length) == 0)
+        latest = each;
     if (!latest.start || ++self->references > MOST_REFERENCES)
         return cn_fail(self->error, CORNU_ERROR_DATA,
                        "'%.*s' is not set above, or only through over %d other variables",
@@ -144,7 +154,8 @@ static cornu_status evaluate(reader *self, const assignment *given, value *resul
         at = past_blanks(at + 1);
         CN_TRY(read_factor(self, &at, &factor));
         if (factor.count != 1 && (divides || result->count != 1))
-            return cn_fail(self->error, CORNU_ERROR_DATA, "a matrix can only be scaled by a number");
+            return cn_fail(self->error, CORNU_ERROR_DATA,
+                           "a matrix can only be scaled by a number");
         const double scale = factor.count == 1 ? factor.numbers[0] : result->numbers[0];
         *result = factor.count == 1 ? *result : factor;
         for (int i = 0; i < result->count; i++) {
@@ -154,8 +165,9 @@ static cornu_status evaluate(reader *self, const assignment *given, value *resul
         }
     }
     if (*at && !strchr(";,%\r\n\x1a", *at))
-        return cn_fail(self->error, CORNU_ERROR_DATA,
-                       "only numbers, matrices, variables, * and / are read; the script is not run");
+        return cn_fail(
+            self->error, CORNU_ERROR_DATA,
+            "only numbers, matrices, variables, * and / are read; the script is not run");
     return CORNU_OK;
 }
 
@@ -164,7 +176,8 @@ static cornu_status read_weights(reader *self, const assignment *given, double *
     value found;
     CN_TRY(evaluate(self, given, &found));
     if (given->part == CURRENT && found.count != 1)
-        return cn_fail(self->error, CORNU_ERROR_DATA, "one number is expected, not %d", found.count);
+        return cn_fail(self->error, CORNU_ERROR_DATA, "one number is expected, not %d",
+                       found.count);
     if (!cn_matrix_fill(matrix, found.numbers, found.count))
         return cn_fail(self->error, CORNU_ERROR_DATA, "a matrix needs 9, 25 or 49 numbers, not %d",
                        found.count);
@@ -184,8 +197,8 @@ static cornu_status read_function(reader *self, const assignment *given, cn_temp
     if (digits != code || digits > 133 || source < 1 || source > 3 || centre < 1 || centre > 3)
         return cn_fail(self->error, CORNU_ERROR_DATA,
                        "it ends in %g, not in 11 to 33 or 111 to 133 for the signals", code);
-    cn_signal_of_letter("uxy"[source - 1], 0, &term->source);
-    cn_signal_of_letter("uxy"[centre - 1], 0, &term->centre);
+    cn_signal_of_letter("uxy"[source - 1], 0, &term -> source);
+    cn_signal_of_letter("uxy"[centre - 1], 0, &term -> centre);
     term->times_argument = digits > 100;
     return cn_function_from_list(&term->function, found.numbers, found.count, self->error);
 }
@@ -226,7 +239,8 @@ static int list_entries(const char *text, char *first, char *names, size_t size)
 {
     char last[LONGEST_NAME + 1] = "";
     int count = 0;
-    EACH_ASSIGNMENT (each, text) {
+    EACH_ASSIGNMENT(each, text)
+    {
         if (each.part < 0 || belongs_to(&each, last))
             continue;
         cn_format(last, sizeof last, "%.*s", (int)each.stem, each.name);
@@ -246,7 +260,8 @@ cornu_status cn_template_parse_matcnn(const char *text, const char *entry, cn_te
     const int count = list_entries(text, first, names, sizeof names);
     assignment found[PARTS] = {0};
     const char *notes = text, *notes_end = NULL;
-    EACH_ASSIGNMENT (each, text) {
+    EACH_ASSIGNMENT(each, text)
+    {
         if ((entry || count == 1) && belongs_to(&each, entry ? entry : first)) {
             found[each.part] = each;
             notes_end = notes_end ? notes_end : each.start;

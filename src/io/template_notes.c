@@ -55,7 +55,8 @@ static bool number_of(note value, double *number)
 
 static bool is_picture(const note *value)
 {
-    return value->text[0] == 'p' && strspn(value->text + 1, "0123456789") == strlen(value->text + 1);
+    return value->text[0] == 'p' &&
+           strspn(value->text + 1, "0123456789") == strlen(value->text + 1);
 }
 
 static bool is_of_no_account(const note *value)
@@ -67,10 +68,10 @@ static void read_boundary(const note *value, cn_template *template)
 {
     cn_boundary boundary = {CN_BOUNDARY_FIXED, 0};
     cn_error ignored;
-    const bool is_known = (number_of(*value, &boundary.value) && boundary.value >= -1 &&
-                           boundary.value <= 1) ||
-                          cn_boundary_parse(value->text, &boundary, &ignored) == CORNU_OK;
-    template->has_noted_boundary = is_known && template->boundary.kind == CN_BOUNDARY_UNSAID;
+    const bool is_known =
+        (number_of(*value, &boundary.value) && boundary.value >= -1 && boundary.value <= 1) ||
+        cn_boundary_parse(value->text, &boundary, &ignored) == CORNU_OK;
+    template->has_noted_boundary = is_known &&template->boundary.kind == CN_BOUNDARY_UNSAID;
     if (template->has_noted_boundary)
         template->boundary = boundary;
 }
@@ -101,8 +102,10 @@ void cn_template_read_notes(const char *text, const char *end, cn_template *temp
     const note twin = note_of(text, end, "temlibname:"), setting = note_of(text, end, "setting:");
     const note model = note_of(text, end, "cnnmodel:"), purpose = note_of(text, end, "function:");
     const note input = field_of(&setting, "input:"), boundary = field_of(&setting, "boundary:");
-    cn_format(template->twin, sizeof template->twin, "%.*s", (int)strcspn(twin.text, ".("), twin.text);
-    /* Weights that read an input which is said not to matter are not those that the notes are for. */
+    cn_format(template->twin, sizeof template->twin, "%.*s", (int)strcspn(twin.text, ".("),
+              twin.text);
+    /* Weights that read an input which is said not to matter are not those that the notes are for.
+     */
     if (is_of_no_account(&input) && cn_template_reads_input(template))
         return;
     if (strstr(model.text, "dt-cnn")) {

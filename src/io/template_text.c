@@ -103,9 +103,9 @@ static void skip_line(parser *self)
 
 static cornu_status in_block(const parser *self, cornu_status status)
 {
-    return status == CORNU_OK ? status
-                              : malformed(self, self->keyword_line, "%s: %s", self->keyword,
-                                          self->error->message);
+    return status == CORNU_OK
+               ? status
+               : malformed(self, self->keyword_line, "%s: %s", self->keyword, self->error->message);
 }
 
 /* -1 unless the word starts with a letter. */
@@ -168,8 +168,8 @@ static cornu_status read_count(parser *self, int most, int *count)
     double number = 0;
     if (!cn_template_number(self->word, &number) || number < 1 || number > most ||
         number != (int)number)
-        return bad_block(self, "is %s; it may be from 1 to %d", *self->word ? self->word : "missing",
-                         most);
+        return bad_block(self, "is %s; it may be from 1 to %d",
+                         *self->word ? self->word : "missing", most);
     *count = (int)number;
     next_word(self);
     return CORNU_OK;
@@ -263,7 +263,8 @@ static cornu_status read_nonlinear(parser *self, block kind)
         const int letter = letter_of(self->word);
         const char *tail = self->word + (letter >= 0);
         marks[i] = letter < 0 ? -1 : 2 * letter + (*tail != '0');
-        if (letter < 0 ? !cn_template_number(tail, &numbers[i]) || (is_difference && numbers[i] != 0)
+        if (letter < 0
+                ? !cn_template_number(tail, &numbers[i]) || (is_difference && numbers[i] != 0)
             : is_difference ? *tail != '\0'
                             : strcmp(tail, "0") != 0 && strcmp(tail, "-") != 0)
             return bad_block(self, "needs %d entries such as %s, but number %d is '%s'", count,
@@ -301,7 +302,8 @@ static cornu_status read_function(parser *self)
     double numbers[CN_LONGEST_FUNCTION_LIST];
     int count = 0;
     CN_TRY(read_numbers(self, numbers, &count));
-    CN_TRY(in_block(self, cn_function_from_list(&self->functions[letter], numbers, count, self->error)));
+    CN_TRY(in_block(self,
+                    cn_function_from_list(&self->functions[letter], numbers, count, self->error)));
     hand_out(self, letter);
     return CORNU_OK;
 }
@@ -355,7 +357,8 @@ static cornu_status read_block(parser *self)
     case COMMENT:
         return CORNU_OK;
     case SCRIPT:
-        return bad_block(self, "belongs to a script of several templates; %s", "chain those in a flow");
+        return bad_block(self, "belongs to a script of several templates; %s",
+                         "chain those in a flow");
     default:
         return read_linear(self, kind);
     }

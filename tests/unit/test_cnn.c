@@ -19,7 +19,10 @@ static const cn_boundary boundaries[] = {
 static scene random_scene(int width, int height, int radius, cn_boundary boundary)
 {
     const size_t cells = (size_t)width * (size_t)height;
-    scene made = {.design = {.template = {.layers = {{.z = 0.1}}, .layer_count = 1, .boundary = boundary, .dt = 0.2},
+    scene made = {.design = {.template = {.layers = {{.z = 0.1}},
+                                          .layer_count = 1,
+                                          .boundary = boundary,
+                                          .dt = 0.2},
                              .width = width,
                              .height = height},
                   .cells = cells,
@@ -30,8 +33,10 @@ static scene random_scene(int width, int height, int radius, cn_boundary boundar
     uint64_t seed = 5;
     for (int i = 0; i < CN_TEMPLATE_WEIGHTS; i++) {
         const int reach = CN_MAX(abs(i / 7 - 3), abs(i % 7 - 3));
-        made.design.template.layers->feedback[i] = reach <= radius ? random_uniform(&seed) - 0.4 : 0;
-        made.design.template.layers->control[i] = reach <= 2 - radius % 2 ? random_uniform(&seed) - 0.5 : 0;
+        made.design.template.layers->feedback[i] =
+            reach <= radius ? random_uniform(&seed) - 0.4 : 0;
+        made.design.template.layers->control[i] =
+            reach <= 2 - radius % 2 ? random_uniform(&seed) - 0.5 : 0;
     }
     return made;
 }
@@ -63,8 +68,8 @@ static void find_slopes(const scene *given, const double *u, const double *x, do
         for (int i = 0; i < CN_TEMPLATE_WEIGHTS; i++) {
             const int column = cell % design->width + i % 7 - 3;
             const int row = cell / design->width + i / 7 - 3;
-            slope +=
-                design->template.layers->feedback[i] * fmin(fmax(value_at(design, x, column, row), -1), 1);
+            slope += design->template.layers->feedback[i] *
+                     fmin(fmax(value_at(design, x, column, row), -1), 1);
             slope += design->template.layers->control[i] * value_at(design, u, column, row);
         }
         slopes[cell] = design->has_mask && given->mask[cell] > 0 ? 0 : slope;
@@ -203,7 +208,10 @@ DEVICE_TEST(resting_tiles_change_nothing)
                                                       : 270,
                                    1, boundaries[i]);
         cn_template *template = &given.design.template;
-        *template = (cn_template){.layers = {{.z = 8}}, .layer_count = 1, .boundary = template->boundary, .dt = i == 2 ? 0.5 : 1};
+        *template = (cn_template){.layers = {{.z = 8}},
+                                  .layer_count = 1,
+                                  .boundary = template->boundary,
+                                  .dt = i == 2 ? 0.5 : 1};
         template->boundary.value = -1;
         assert_ok(cn_matrix_parse("1 1 1  1 1 1  1 1 1", template->layers->feedback, &test_error));
         for (size_t cell = 0; cell < given.cells; cell++)
@@ -263,11 +271,16 @@ static scene layered_scene(int width, int height, int layers, int radius, int nu
 
 DEVICE_TEST(layered_tiles_equal_plain_steps)
 {
-    static const int sizes[][2] = {{5, 3}, {141, 70}, {1, 1}, {2, 71}, {128, 48}, {270, 5}, {61, 66}};
-    static const int layers[] = {1, 2, 1, 6, 1, 2, 1, 3};
+    static const int sizes[][2] = {{5, 3},    {141, 70}, {1, 1},  {2, 71},
+                                   {128, 48}, {270, 5},  {61, 66}};
+    /* OpenCL on a CPU takes seconds to build each variant, and they differ only in size. */
+    static const int all[] = {1, 3, 1, 6, 1, 2, 1, 2}, few[] = {1, 3, 1, 3, 1, 4, 1, 3};
+    const cn_device_info *info = &arena->device->info;
+    const int *layers = info->kind == CN_OPENCL && !info->is_gpu ? few : all;
     for (int i = 0; i < (small_cases_only() ? 2 : 40); i++) {
         const int *size = sizes[small_cases_only() ? 0 : i % CN_COUNT(sizes)];
-        scene given = layered_scene(size[0], size[1], layers[i % 8], i % 11 < 6 ? 1 : i % 11 % 4, i);
+        scene given =
+            layered_scene(size[0], size[1], layers[i % 8], i % 11 < 6 ? 1 : i % 11 % 4, i);
         given.design.steps_per_visit = i % 2 ? 0 : 2 + i % 5;
         given.design.has_mask = i % 9 == 4;
         given.design.has_16_bit_state = i % 9 == 7;
@@ -303,6 +316,8 @@ int main(void)
                                        cmocka_unit_test(many_steps_per_visit_equal_plain_steps),
                                        cmocka_unit_test(hardware_effects_equal_plain_steps),
                                        cmocka_unit_test(resting_tiles_change_nothing),
-cmocka_unit_test(strips_equal_plain_steps), cmocka_unit_test(layered_tiles_equal_plain_steps), cmocka_unit_test(resting_layered_tiles_wake)};
+                                       cmocka_unit_test(strips_equal_plain_steps),
+                                       cmocka_unit_test(layered_tiles_equal_plain_steps),
+                                       cmocka_unit_test(resting_layered_tiles_wake)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
