@@ -115,7 +115,7 @@ def verify(name: str, result: NDArray[Any], wanted: NDArray[Any]) -> None:
 
 
 def with_opencv(case: Case, image: Image, steps: int) -> tuple[float, Image]:
-    """For the linear case. The decay of x is folded into in-place calls, so that nothing is allocated."""
+    """The linear case. The decay of x is folded into in-place calls, so nothing is allocated."""
     import cv2
 
     x, y, total = (np.empty_like(image) for _ in range(3))

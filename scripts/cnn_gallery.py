@@ -21,8 +21,9 @@ HEAD = """# Template gallery
 
 `make docs` makes this page with `cornu cnn list --details` and `cornu cnn run`. Each picture shows
 the input, any second image or mask, and the result. [Cellular neural networks](cnn.md) explains the
-terms. A semicolon ends a row of weights, and a single weight is the centre's. Further terms and layers
-are in [Cornu's JSON](cnn-templates.md#cornus-json), and the numbers before them are the last layer's.
+terms. A semicolon ends a row of weights, and a single weight is the centre's. Further terms and
+layers are in [Cornu's JSON](cnn-templates.md#cornus-json), and the numbers before them are those of
+the last layer.
 
 | Template | Picture | Numbers |
 |---|---|---|

@@ -159,7 +159,8 @@ def seeds():
             b'"points": [[0, 1], [1, 0]], "times_argument": true, "delay": 1}]}]}',
             b"%Setting: Input:P, IniState:1, Boundary:Fixed(0)\nNRLAYERS 2 LAYER 2 - top\n"
             b"NONLIN_FEEDBACK FROM 1 0 a- 0 a0 1 0 0 0 0 a 1 2 0 0 1 1\n"
-            b"NONLIN_D x-u# 0 0 0 d 0 0 0 0 0 d 0 2 0 1 1 0 DELAY 2 DELAYED_CONTROL 0 0 0 0 1 0 0 0 0",
+            b"NONLIN_D x-u# 0 0 0 d 0 0 0 0 0 d 0 2 0 1 1 0\n"
+            b"DELAY 2 DELAYED_CONTROL 0 0 0 0 1 0 0 0 0",
             b"k = 1/8;\nT_Dd = k*[1 1 1; 1 0 1; 1 1 1];\nT_d = [1 2 0 0 1 1 122]; T_I = -1;\n",
         ],
         "optics": [optics()],
