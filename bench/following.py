@@ -50,11 +50,15 @@ def detect(frames: Path, scene: Scene, places: Floats, device: str, *options: st
     processor = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
     seconds = processor if device == "cpu" else time.perf_counter() - start
     header, *lines = table.read_text().splitlines()
-    names = [n for n in header.split(",") if n in "frame x_um y_um z_um diameter_um particle".split()]
+    names = [
+        n for n in header.split(",") if n in "frame x_um y_um z_um diameter_um particle".split()
+    ]
     if not lines:
         return Outcome(seconds, 0, 0, np.nan, None)
     columns = [header.split(",").index(name) for name in names]
-    rows = dict(zip(names, np.loadtxt(lines, delimiter=",", usecols=columns, ndmin=2).T, strict=True))
+    rows = dict(
+        zip(names, np.loadtxt(lines, delimiter=",", usecols=columns, ndmin=2).T, strict=True)
+    )
     truth = tracer_holograms.match(rows, places)
     found, false = tracer_holograms.score(scene, rows["frame"], truth, places)
     has_links = "particle" in rows and found > 0.5
@@ -63,7 +67,9 @@ def detect(frames: Path, scene: Scene, places: Floats, device: str, *options: st
         found,
         false,
         float(np.median(abs(rows["diameter_um"] / scene.diameter - 1))),
-        tracer_flows.score_links(rows["frame"], truth * 1.0, rows["particle"]) if has_links else None,
+        tracer_flows.score_links(rows["frame"], truth * 1.0, rows["particle"])
+        if has_links
+        else None,
     )
 
 
@@ -82,14 +88,20 @@ def main() -> int:
 
     is_sound = True
     for density in given.densities:
-        scene = Scene(given.side, density, given.frames, given.depth, given.speed, margin=given.margin)
-        frames, places = tracer_holograms.record(scene, importlib.import_module("cupy") if given.cupy else np)
+        scene = Scene(
+            given.side, density, given.frames, given.depth, given.speed, margin=given.margin
+        )
+        frames, places = tracer_holograms.record(
+            scene, importlib.import_module("cupy") if given.cupy else np
+        )
         print(f"{density} a pixel: {places.shape[1]} tracers in {given.side}², on {given.device}")
         with tempfile.TemporaryDirectory() as folder:
             np.save(path := Path(folder, "frames.npy"), frames)
             followed = detect(path, scene, places, given.device, "--follow")
             print(f"  followed {followed}", flush=True)
-            is_sound &= density > GOAL_DENSITY or (followed.found >= FOUND and followed.false < FALSE)
+            is_sound &= density > GOAL_DENSITY or (
+                followed.found >= FOUND and followed.false < FALSE
+            )
             if given.only_follow:
                 continue
             afresh = detect(path, scene, places, given.device)

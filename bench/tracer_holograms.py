@@ -146,7 +146,9 @@ def match(found: Table, places: Floats) -> NDArray[np.intp]:
     return names
 
 
-def score(scene: Scene, frames: Floats, names: NDArray[np.intp], places: Floats) -> tuple[float, float]:
+def score(
+    scene: Scene, frames: Floats, names: NDArray[np.intp], places: Floats
+) -> tuple[float, float]:
     """The share of the particles over the frame that were found, and of the rows that are false."""
     over = ((places[..., :2] >= 0) & (places[..., :2] <= (scene.side - 1) * PIXEL)).all(axis=2)
     right = over[frames.astype(int), names] & (names >= 0)

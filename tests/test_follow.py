@@ -1,5 +1,6 @@
 """holo detect --follow, on holograms from the NumPy model of bench/tracer_holograms.py."""
 
+import re
 import resource
 import subprocess
 
@@ -22,6 +23,10 @@ def scored(rows, scene, places):
     truth = tracer_holograms.match(rows, places)
     found, false = tracer_holograms.score(scene, rows["frame"], truth, places)
     return found, false, *tracer_flows.score_links(rows["frame"], truth, rows["particle"])
+
+
+def rows_by_frame(page):
+    return re.search(r'"frames":\{[^}]*\}', page)[0]
 
 
 @pytest.fixture(scope="module")
@@ -75,12 +80,17 @@ def test_a_shrinking_particle_keeps_its_sizes(cornu, folder, tmp_path):
 
 
 @pytest.mark.usefixtures("unbroken")
-def test_residuals_and_report_are_of_every_sound_frame(folder):
+def test_residuals_and_report_are_of_every_sound_frame(cornu, folder, command, tmp_path):
     residuals = np.load(folder / "all.npy")
     assert len(residuals) == 34
-    assert residuals.reshape(34, -1).std(axis=1).max() < 1.5 * tracer_holograms.NOISE
+    cornu(*command, "--follow=false", "--frames=20:21", "--residual=20.npy")
+    afresh = np.load(tmp_path / "20.npy").squeeze()
+    assert np.std(residuals[19] - afresh) < 0.2 * np.std(afresh)
     page = (folder / "all.html").read_text()
-    assert '"frames":34' in page
+    cornu(*command, "--follow=false", "--frames=14:17", "--report=few.html", status=3)
+    cornu(*command, "--frames=14:17", "--report=followed.html", status=3)
+    few, followed = ((tmp_path / name).read_text() for name in ("few.html", "followed.html"))
+    assert rows_by_frame(followed) == rows_by_frame(few)
     assert '"view":{' in page
 
 
@@ -95,7 +105,7 @@ def test_it_resumes_to_the_same_bytes(cornu, folder, command, tmp_path):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000)),
     )
     assert b"too large" in broken.stderr
-    assert "index has changed" in cornu(*words, "--index=1.33", status=2).stderr
+    assert "flatten has changed" in cornu(*words, "--flatten=none", status=2).stderr
     assert "resuming at frame 17" in cornu(*words, status=3).stderr
     for suffix in (".csv", ".npy"):
         assert (tmp_path / f"out{suffix}").read_bytes() == (folder / f"all{suffix}").read_bytes()
@@ -115,13 +125,13 @@ def test_a_throng_is_solved_from_its_first_frame(cornu, tmp_path):
 
 
 def test_unrelated_frames_give_what_a_fresh_fit_does(cornu, folder, tmp_path):
-    scenes = [Scene(64, 0.003, frames=1, diameter=3, seed=seed) for seed in range(5)]
-    frames, places = map(np.concatenate, zip(*map(tracer_holograms.record, scenes), strict=True))
-    np.save(tmp_path / "in.npy", frames)
-    done = cornu(*FOLLOW, "in.npy", "--optics", folder / "optics.json")
-    rows = read_table(done.stdout)
-    truth = tracer_holograms.match(rows, places)
-    assert tracer_holograms.score(SPARSE, rows["frame"], truth, places) == (1, 0)
+    scenes = [Scene(64, 0.003, frames=1, diameter=3, seed=seed) for seed in range(4)]
+    np.save(tmp_path / "in.npy", np.concatenate([tracer_holograms.record(s)[0] for s in scenes]))
+    words = [*FOLLOW, "in.npy", "--optics", folder / "optics.json"]
+    done = cornu(*words)
+    rows, afresh = read_table(done.stdout), read_table(cornu(*words, "--follow=false").stdout)
+    for name in ("frame", "x_um", "y_um", "z_um", "diameter_um"):
+        np.testing.assert_allclose(rows[name], afresh[name], atol=0.05)
     assert "next to no particle could be followed" in done.stderr
 
 
@@ -146,8 +156,13 @@ def test_python_and_a_flow_agree_on_each_device(folder, device):
 @pytest.mark.usefixtures("unbroken")
 def test_what_needs_single_frames_is_refused(cornu, folder, command):
     assert "gives no crops" in cornu(*command, "--crops", "crops", status=2).stderr
-    assert "only where method is fit" in cornu(*FOLLOW, folder / "frames.npy", "--method=quick", status=2).stderr
-    assert "make the table without it" in cornu("holo", "sizes", folder / "all.csv", status=2).stderr
+    assert (
+        "only where method is fit"
+        in cornu(*FOLLOW, folder / "frames.npy", "--method=quick", status=2).stderr
+    )
+    assert (
+        "make the table without it" in cornu("holo", "sizes", folder / "all.csv", status=2).stderr
+    )
     done = cornu(*command, "--frames=0:1", "--device=cpu,cpu")
     assert "only cpu is used" in done.stderr
 

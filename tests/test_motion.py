@@ -273,6 +273,8 @@ def test_the_abc_flow_is_better_than_linear_interpolation(cornu, shared, tmp_pat
     known = ~np.isnan(velocity[:, 0])
     assert known.mean() > 0.95
     assert relative_error(velocity[known], truth[known]) < 0.05
+    errors = stacked(found, "v{}_error_um_per_frame")[rows]
+    assert 0.6 < np.mean(abs(velocity - truth)[known] < errors[known]) < 0.76
     linear = griddata(stacked(tracks, "{}_um")[used], stacked(tracks, "v{}_um_per_frame")[used], at)
     both = known & ~np.isnan(linear[:, 0])
     assert relative_error(velocity[both], truth[both]) < relative_error(linear[both], truth[both])

@@ -7,7 +7,6 @@
 #include "pipeline/provenance.h"
 #include "report/crop_folder.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -18,7 +17,6 @@ typedef struct reporter {
     cornu_operation *operation;
     cn_output *page;
     cn_crop_folder *folder;
-    size_t *frames, frame_count; /* that have passed, where the rows of all come at the end */
 } reporter;
 
 static cn_node *subject_of(const cn_node *node)
@@ -142,18 +140,6 @@ static bool gets_rows_late(const cn_node *node)
     return subject_of(node)->descriptor->stream_flag && subject_of(node)->has_state;
 }
 
-static cornu_status note_frame(cn_node *node, reporter *self)
-{
-    if (!cn_node_source(node, 1) || !cn_node_has_news(node, 1) || node->flow->note.damage)
-        return CORNU_OK;
-    size_t *frames = realloc(self->frames, (self->frame_count + 1) * sizeof *frames);
-    if (!frames)
-        return cn_out_of_memory(node->error);
-    self->frames = frames;
-    frames[self->frame_count++] = frame_in_view(node, true);
-    return CORNU_OK;
-}
-
 static cornu_status copy_rows(const cornu_table *all, size_t first, cornu_table *rows,
                               cn_error *error)
 {
@@ -167,13 +153,20 @@ static cornu_status copy_rows(const cornu_table *all, size_t first, cornu_table 
 }
 
 /* Frame by frame, by the first column. Only the last still has its images. */
-static cornu_status take_late_rows(cn_node *node, const reporter *self)
+static cornu_status take_late_rows(cn_node *node, const reporter *self, size_t steps)
 {
     const cornu_table *all = cn_node_source(node, 0)->datum.table;
     const cn_port *images = cn_node_source(node, 1);
-    for (size_t i = 0, first = 0, end = 0; i < self->frame_count; i++, first = end) {
-        const size_t frame = self->frames[i];
-        while (end < all->rows && (size_t)all->columns[0].integers[end] <= frame)
+    const cn_feed *feed = images ? images->outline.feed : NULL;
+    for (size_t i = 0, first = 0, end = 0, skips = 0; i < steps; i++, first = end) {
+        const size_t frame = feed ? feed->first + i * feed->stride : i;
+        const json_t *skip = json_object_get(json_array_get(node->flow->skipped, skips), "frame");
+        if (skip && (size_t)json_integer_value(skip) == frame) {
+            skips++;
+            continue;
+        }
+        while (end < all->rows &&
+               (i == steps - 1 || (size_t)all->columns[0].integers[end] <= frame))
             end++;
         cornu_table *rows = NULL;
         CN_TRY(cn_table_create(NULL, 0, &rows, node->error));
@@ -182,7 +175,7 @@ static cornu_status take_late_rows(cn_node *node, const reporter *self)
             status = copy_rows(all, first, rows, node->error);
         if (status == CORNU_OK)
             status = take_rows(node, self->operation, rows, frame,
-                               images->datum.image && frame == frame_in_view(node, true));
+                               images && images->datum.image && frame == frame_in_view(node, true));
         cornu_table_release(rows);
         CN_TRY(status);
     }
@@ -199,8 +192,6 @@ static cornu_status take_crop(cn_node *node, const cn_datum *crop)
 static cornu_status run(cn_node *node, const cn_pass *pass)
 {
     reporter *self = node->state;
-    if (node->has_state && gets_rows_late(node))
-        CN_TRY(note_frame(node, self));
     if (node->has_state && cn_node_has_news(node, 0)) {
         node->has_run = true;
         CN_TRY(open_outputs(node, pass->step));
@@ -209,7 +200,7 @@ static cornu_status run(cn_node *node, const cn_pass *pass)
         if (self->page && !self->operation)
             CN_TRY(start(node, self));
         if (self->page)
-            CN_TRY(gets_rows_late(node) ? take_late_rows(node, self)
+            CN_TRY(gets_rows_late(node) ? take_late_rows(node, self, pass->step)
                                         : take_step(node, self->operation));
     }
     if (!pass->is_flush || !self->operation)
@@ -252,7 +243,6 @@ static void abandon(cn_node *node)
     cornu_operation_release(self->operation);
     cn_output_release(self->page);
     cn_crop_folder_release(self->folder);
-    free(self->frames);
     *self = (reporter){0};
 }
 

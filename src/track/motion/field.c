@@ -128,8 +128,8 @@ static cornu_status map(mapper *self)
     if (!self->is_per_frame)
         cn_pool_for_mean(&self->tracers);
     CN_TRY(gather_swarms(self));
-    const cn_local_model model =
-        cn_local_model_of(self->swarms, self->swarm_count, self->motion->axes);
+    const cn_local_model model = cn_local_model_of(
+        self->swarms, self->swarm_count, self->motion->axes, self->motion->detections.tick);
     if (model.neighbours == 0)
         return cn_fail(step->error, CORNU_ERROR_DATA, "there are too few tracks %sfor a field",
                        self->is_per_frame ? "in each frame " : "");

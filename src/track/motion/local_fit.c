@@ -20,6 +20,9 @@ enum { SIZES = CN_COUNT(sizes) };
 #define RIDGE 1e-9
 /* Beyond this gain the polynomial is extrapolating. */
 #define MOST_GAIN 12.0
+/* Of a smoothed velocity's error. At its best, a spline of order 4 has a ninth of the square as
+ * bias. */
+#define BIAS_SHARE (1.0 / 3)
 
 /* The terms are in order of degree, so one factorisation serves all lower degrees too. */
 typedef struct equations {
@@ -156,7 +159,7 @@ static bool probe(const cn_swarm *swarm, const cn_tracer *tracer, int axes,
     return true;
 }
 
-cn_local_model cn_local_model_of(const cn_swarm *swarms, int32_t count, int axes)
+cn_local_model cn_local_model_of(const cn_swarm *swarms, int32_t count, int axes, double tick)
 {
     double total = 0, probes = 0, least = INFINITY;
     for (int32_t i = 0; i < count; i++)
@@ -177,6 +180,7 @@ cn_local_model cn_local_model_of(const cn_swarm *swarms, int32_t count, int axes
             best = (cn_local_model){axes,
                                     degree,
                                     sizes[size],
+                                    tick,
                                     {tried->squares[0] / probes, tried->squares[1] / probes,
                                      tried->squares[2] / probes}};
         }
@@ -233,6 +237,20 @@ static void add_flattening(const equations *fit, int degree, int wider_count, cn
     }
 }
 
+/* The smoother straightens all tracks that pass a place alike, so that part of their errors does
+ * not show as scatter. It cannot pass the change of velocity in a frame. */
+static void add_straightening(const equations *fit, double tick, cn_local_flow *flow)
+{
+    double change = 0, errors[3] = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        change = hypot(change, tick * dot(flow->gradient[axis], flow->velocity, 3));
+        for (int i = 0; i < fit->count; i++)
+            errors[axis] += fit->swarm->items[fit->near[i].index].errors[axis] / (double)fit->count;
+    }
+    for (int axis = 0; axis < 3; axis++)
+        flow->errors[axis] = hypot(flow->errors[axis], fmin(BIAS_SHARE * errors[axis], change));
+}
+
 bool cn_local_flow_at(const cn_swarm *swarm, const cn_local_model *model, double cell,
                       const double at[3], cn_local_flow *flow)
 {
@@ -257,5 +275,6 @@ bool cn_local_flow_at(const cn_swarm *swarm, const cn_local_model *model, double
     find_errors(&fit, picker, flow);
     if (wider_count == count * 3 / 2)
         add_flattening(&fit, degree, wider_count, flow);
+    add_straightening(&fit, model->tick, flow);
     return flow->gain <= MOST_GAIN;
 }

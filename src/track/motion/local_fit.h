@@ -8,12 +8,13 @@ enum { CN_MOST_DEGREE = 3, CN_MOST_FITTED = 512 };
 
 typedef struct cn_local_model {
     int axes, degree, neighbours;
+    double tick;       /* the time from frame to frame */
     double scatter[3]; /* the mean square by which it misses a tracer that it was not shown */
 } cn_local_model;
 
 /* The degree and the number of neighbours that best predict one group of tracers from the others.
  * `neighbours` is 0 where the swarms are too small for any. */
-cn_local_model cn_local_model_of(const cn_swarm *swarms, int32_t count, int axes);
+cn_local_model cn_local_model_of(const cn_swarm *swarms, int32_t count, int axes, double tick);
 
 typedef struct cn_local_flow {
     double velocity[3], errors[3];

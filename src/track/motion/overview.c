@@ -95,7 +95,7 @@ static void add_plane(cn_pool *pool, cn_tracers tracers, int axes, cn_site *site
 {
     cn_pool_for_mean(&tracers);
     const cn_swarm swarm = cn_swarm_of(tracers.items, tracers.count, tracers.variance, sites);
-    const cn_local_model model = cn_local_model_of(&swarm, 1, axes);
+    const cn_local_model model = cn_local_model_of(&swarm, 1, axes, 0);
     double z = 0;
     for (int i = 0; i < swarm.tree.count; i++)
         z += swarm.items[i].at[2] / swarm.tree.count;

@@ -32,6 +32,7 @@ static void take_track(void *argument, int32_t track, const cn_kinematics *resul
             tracer->at[axis] = results[i].values[CN_POSITION][axis];
             tracer->velocity[axis] = results[i].values[CN_VELOCITY][axis];
             tracer->weight += fmax(pow(results[i].errors[CN_VELOCITY][axis], 2), 0);
+            tracer->errors[axis] = (float)results[i].errors[CN_VELOCITY][axis];
             is_known &= isfinite(tracer->at[axis] + tracer->velocity[axis] + tracer->weight);
         }
         tracer->weight = is_known ? tracer->weight : -1;
@@ -125,6 +126,7 @@ void cn_tracers_pool(cn_tracers *tracers, double cell)
             const double share = items[end].weight / mean.weight;
             for (int axis = 0; axis < 3; axis++) {
                 mean.at[axis] += share * (cell * items[end].at[axis] - mean.at[axis]);
+                mean.errors[axis] += (float)share * (items[end].errors[axis] - mean.errors[axis]);
                 mean.velocity[axis] += share * (items[end].velocity[axis] - mean.velocity[axis]);
             }
         }

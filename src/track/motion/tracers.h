@@ -12,6 +12,7 @@ typedef struct cn_tracer {
     double at[3], velocity[3];
     double weight; /* 1 for a usual detection */
     int32_t group, frame;
+    float errors[3]; /* of the velocity, which pooling does not lessen */
 } cn_tracer;
 
 /* In order of frame. */
