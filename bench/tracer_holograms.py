@@ -87,9 +87,10 @@ class Camera:
         self.step = xp.asarray(np.exp(2j * np.pi * PLANE_STEP * (axial - self.middle)), "c8")
         self.disc = xp.asarray(pupil * _disc_spectrum(sine / WAVELENGTH, scene.diameter))
 
-    def _spectrum(self, places: Floats) -> Any:
+    def spectrum(self, places: Floats) -> Any:
         """Lagrange's weights serve for the phase that is left about the middle of the band."""
         xp, taps = self.xp, np.arange(TAPS)
+        places = places[np.argsort(places[:, 2])]
         position = places[:, 2] / PLANE_STEP
         first = np.floor(position).astype(int) - TAPS // 2 + 1
         ratios = ((position - first)[:, None, None] - taps) / (taps[:, None] - taps + np.eye(TAPS))
@@ -107,11 +108,12 @@ class Camera:
             spectrum += down[near].T @ (shares[:, None] * across[near])
         return spectrum * self.disc
 
-    def light(self, places: Floats) -> Floats:
-        """What the pixels collect in a beam of 1, from three samples along each."""
+    def light(self, places: Floats, others: Any = 0) -> Floats:
+        """What the pixels collect in a beam of 1, from three samples along each. `others` is a
+        spectrum to add."""
         xp, size, end = self.xp, 3 * self.period, 3 * self.scene.side
         fine = xp.zeros((size, size), "c8")
-        fine[self.orders[:, None], self.orders] = self._spectrum(places[np.argsort(places[:, 2])])
+        fine[self.orders[:, None], self.orders] = self.spectrum(places) + others
         bright = xp.abs(1 - xp.fft.ifft2(fine) * (3 / PIXEL) ** 2) ** 2
         box = xp.sinc(3 * xp.fft.fftfreq(size))
         collected = xp.fft.ifft2(xp.fft.fft2(bright) * box * box[:, None]).real[:end:3, :end:3]

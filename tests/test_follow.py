@@ -113,11 +113,17 @@ def test_it_resumes_to_the_same_bytes(cornu, folder, command, tmp_path):
 
 
 def test_a_throng_is_solved_from_its_first_frame(cornu, tmp_path):
-    scene = Scene(96, 0.04, frames=5)
-    frames, places = tracer_holograms.record(scene)
-    np.save(tmp_path / "in.npy", frames)
+    """A large drop among the tracers is one row."""
+    scene = Scene(96, 0.04, frames=4)
+    places, camera = tracer_holograms.tracks(scene), tracer_holograms.Camera(scene)
+    drop = tracer_holograms.Camera(Scene(96, 0, diameter=8)).spectrum(np.array([[30.0, 40, 100]]))
+    frames = np.array([camera.light(at, drop) for at in places])
+    noisy = np.random.default_rng(0).normal(frames, tracer_holograms.NOISE)
+    np.save(tmp_path / "in.npy", noisy.astype("f4"))
     done = cornu("holo", "detect", "in.npy", *scene.options, "--follow", "--device=cpu")
-    found, false, right, wrong = scored(read_table(done.stdout), scene, places)
+    rows = read_table(done.stdout)
+    assert rows["diameter_um"][rows["diameter_um"] > 3] == pytest.approx([8] * 4, rel=0.02)
+    found, false, right, wrong = scored(rows, scene, places)
     assert found > 0.95
     assert false < 0.02
     assert right > 0.95

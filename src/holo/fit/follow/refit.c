@@ -16,6 +16,9 @@ enum { MOST_SHAKES = 6, TEACHERS = 3 };
 /* A fit that leaves so much more than its neighbour's may have been led astray. */
 static const double ASTRAY = 2;
 
+/* Of a frame whose shadows cover a twentieth. The usual rounds do with fewer. */
+static const double THRONG_VARIANCE = 0.05;
+
 /* Frames whose variances differ by less than this factor are alike. */
 static const double ALIKE = 1.25;
 
@@ -154,8 +157,9 @@ static bool may_be_throng(const cn_refitter *self)
 {
     const cn_fit *fit = &self->fitter.fit;
     const double variance = fit->solver.residual.frame_variance;
-    return cn_fit_leaves_throng(fit) && !(ALIKE * variance > self->hopeless_variance &&
-                                          variance < ALIKE * self->hopeless_variance);
+    return variance > THRONG_VARIANCE && cn_fit_leaves_throng(fit) &&
+           !(ALIKE * variance > self->hopeless_variance &&
+             variance < ALIKE * self->hopeless_variance);
 }
 
 static cornu_status fit_throng(cn_refitter *self, cn_step *step, cn_followed_frame *frame,
@@ -217,9 +221,11 @@ cornu_status cn_refit(cn_refitter *self, cn_step *step, cn_followed_frame *frame
                                                                   : CORNU_OK;
 }
 
-cornu_status cn_refit_hopeless(cn_refitter *self, cn_step *step, cn_followed_frame *frame)
+cornu_status cn_refit_hopeless(cn_refitter *self, cn_step *step, cn_followed_frame *frame,
+                               bool ends_tries)
 {
     CN_TRY(fit_afresh(self, step, frame));
-    self->hopeless_variance = self->fitter.fit.solver.residual.frame_variance;
+    if (ends_tries)
+        self->hopeless_variance = self->fitter.fit.solver.residual.frame_variance;
     return keep_results(self, step, frame);
 }

@@ -29,8 +29,9 @@ cornu_status cn_refitter_keep(cn_refitter *self, cn_step *step, const cn_buffer 
 cornu_status cn_refit(cn_refitter *self, cn_step *step, cn_followed_frame *frame,
                       const cn_followed_frame *neighbour, const cn_particles *start);
 
-/* For a frame that stays thronged: a fresh fit, and no more tries on frames like it. */
-cornu_status cn_refit_hopeless(cn_refitter *self, cn_step *step, cn_followed_frame *frame);
+/* For a frame that stays thronged: a fresh fit. `ends_tries` holds for all frames like it. */
+cornu_status cn_refit_hopeless(cn_refitter *self, cn_step *step, cn_followed_frame *frame,
+                               bool ends_tries);
 
 cornu_status cn_followed_rows_create(cornu_table **rows, cn_error *error);
 

@@ -10,18 +10,15 @@
 
 #include <math.h>
 
-enum { MOST_ROUNDS = 24, PROBING_STEPS = 3, STEPS = 2 };
+enum { MOST_ROUNDS = 40, PROBING_STEPS = 3, STEPS = 2 };
 
 /* Fringes of a tenth of the beam, and this share of the frame's variance. */
 static const double LEAST_VARIANCE = 0.01, LEAST_SHARE = 0.08;
 
-/* Of the usual threshold of the search: about 3 deviations. */
-static const float THRESHOLD_SHARE = 0.65f;
-
-/* 2 ln of the cells for each particle of a throng is about 12. A newcomer pays less, as it has yet
- * to be fitted with its neighbours. */
-static const float BIRTH_PRICE = 8;
-static const float DEATH_PRICE = 11;
+/* Prices lie so far under that of a place among one particle for so many pixels, as each particle
+ * has yet to be fitted with its neighbours. The search's is its threshold squared. */
+enum { PIXELS_EACH = 25 };
+static const float PEAK_DISCOUNT = 4.6f, BIRTH_DISCOUNT = 6, DEATH_DISCOUNT = 3;
 
 /* Of the priors, at least: the logarithms of radius and strength, and the phase. */
 static const float SIZE_SPREAD = 0.04f;
@@ -35,17 +32,25 @@ static const float GREATEST_GAIN = 0.8f;
 /* Two in line look larger than one by at least this logarithm, and leave this misfit. */
 static const float LEAST_DOUBLE = 0.16f, DOUBLE_MISFIT = 0.003f;
 
-/* A model that only fits the noise has a median saving near the price of a place. */
-static const float SOLVED_SAVING = 4;
+/* A model that only fits the noise has a median saving near the price of a place, and discs that
+ * tile a larger object fit badly. */
+static const float SOLVED_SAVING = 4, SOLVED_MISFIT = 0.1f;
 
-/* A round that leaves more of the variance than this is idle. */
-static const float IDLE_SHARE = 0.93f;
+/* A round that leaves more of the variance than this is idle: once the particles stand out, and
+ * before, when all may hang on slow progress. */
+static const double IDLE_SHARE = 0.93, STALLED_SHARE = 0.975;
 
 bool cn_fit_leaves_throng(const cn_fit *fit)
 {
     const cn_residual *left = &fit->solver.residual;
     return left->typical_variance - left->white_variance >
            fmax(LEAST_VARIANCE, LEAST_SHARE * left->frame_variance);
+}
+
+static float price_less(const cn_layout *layout, float discount)
+{
+    const double expected = (double)layout->limits.width * layout->limits.height / PIXELS_EACH;
+    return fmaxf(cn_place_price(layout, expected), 2 * BIRTH_DISCOUNT) - discount;
 }
 
 static float median_of(const cn_particles *model, float (*value)(const cn_particle *, float),
@@ -69,6 +74,11 @@ static float size_distance(const cn_particle *particle, float centre)
 static float phase_from(const cn_particle *particle, float centre)
 {
     return particle->free_traits[CN_TRAIT_PHASE] - centre;
+}
+
+static float misfit_over(const cn_particle *particle, float limit)
+{
+    return particle->misfit / limit;
 }
 
 static float saving_over(const cn_particle *particle, float price)
@@ -140,15 +150,16 @@ static cornu_status add_births(cn_fit *fit, float hint, cn_error *error)
     const float radius = discs->size_weight > 0 ? expf(discs->log_radius) : 0;
     cn_device_stage(solver->arena->device, "search");
     CN_TRY(cn_search_level(&selector->search, solver->residual.whitened,
-                           level_for(&fit->layout, radius > 0 ? radius : hint), THRESHOLD_SHARE,
-                           candidates, error));
+                           level_for(&fit->layout, radius > 0 ? radius : hint),
+                           sqrtf(price_less(&fit->layout, PEAK_DISCOUNT)), candidates, error));
     cn_device_stage(solver->arena->device, "probe");
     CN_TRY(radius > 0
                ? probe(selector, radius, error)
                : cn_disc_scan_probe(&selector->discs, candidates, &selector->site_list, error));
     const int before = model->count;
     CN_TRY(cn_particles_append(model, candidates->items, candidates->count, error));
-    cn_drop_unprofitable(&fit->layout, &solver->residual.pupil, model, BIRTH_PRICE, false);
+    cn_drop_unprofitable(&fit->layout, &solver->residual.pupil, model,
+                         price_less(&fit->layout, BIRTH_DISCOUNT), false);
     model->count = CN_MIN(model->count, CN_MAX_PARTICLES);
     for (cn_particle *born = model->items + before; born < model->items + model->count; born++) {
         born->role = CN_MODELLED;
@@ -162,7 +173,8 @@ static bool stands_out(const cn_fit *fit)
 {
     const float price = cn_place_price(&fit->layout, CN_FALSE_ALARMS);
     return fit->model.count >= CN_FEWEST_MEMBERS && !cn_fit_leaves_throng(fit) &&
-           median_of(&fit->model, saving_over, price) > SOLVED_SAVING;
+           median_of(&fit->model, saving_over, price) > SOLVED_SAVING &&
+           median_of(&fit->model, misfit_over, SOLVED_MISFIT) < 1;
 }
 
 /* A prior lets go of an outlier. A ghost would use that to grow without bound, and spoil the frame.
@@ -187,8 +199,8 @@ static cornu_status prune(cn_fit *fit, cn_error *error)
                 restrain(&fit->learner.population.materials[CN_DISCS], each);
         }
         if (step == STEPS - 1)
-            cn_drop_unprofitable(&fit->layout, &fit->solver.residual.pupil, model, DEATH_PRICE,
-                                 true);
+            cn_drop_unprofitable(&fit->layout, &fit->solver.residual.pupil, model,
+                                 price_less(&fit->layout, DEATH_DISCOUNT), true);
         CN_TRY(cn_fit_set_model(fit, error));
     }
     return CORNU_OK;
@@ -225,6 +237,17 @@ static cornu_status split_doubles(cn_fit *fit, cn_error *error)
     return cn_fit_set_model(fit, error);
 }
 
+/* What is much larger stands out from the start, and would otherwise be tiled with small discs. */
+static cornu_status add_large(cn_fit *fit, float radius, cn_error *error)
+{
+    const int level = level_for(&fit->layout, radius) + 1;
+    int births = 0;
+    if (level < fit->layout.level_count)
+        CN_TRY(cn_select_births(&fit->selector, level, &births, error));
+    CN_TRY(cn_fit_set_model(fit, error));
+    return births > 0 ? prune(fit, error) : CORNU_OK;
+}
+
 /* Once the particles stand out, the rounds go on until one is idle: unlike the usual ones, they
  * hold the sizes of particles that overlap. */
 cornu_status cn_fit_throng(cn_fit *fit, float radius, bool *is_solved, cn_error *error)
@@ -232,6 +255,7 @@ cornu_status cn_fit_throng(cn_fit *fit, float radius, bool *is_solved, cn_error 
     const cn_residual *left = &fit->solver.residual;
     learn_priors(fit);
     CN_TRY(prune(fit, error));
+    CN_TRY(add_large(fit, radius, error));
     for (int round = 0, idle = 0; round < MOST_ROUNDS && idle < 2; round++) {
         const double variance = left->variance;
         learn_priors(fit);
@@ -239,7 +263,7 @@ cornu_status cn_fit_throng(cn_fit *fit, float radius, bool *is_solved, cn_error 
             CN_TRY(split_doubles(fit, error));
         CN_TRY(add_births(fit, radius, error));
         CN_TRY(prune(fit, error));
-        idle = left->variance > IDLE_SHARE * variance ? idle + 1 : 0;
+        idle = left->variance > STALLED_SHARE * variance ? idle + 1 : 0;
         if (left->variance > IDLE_SHARE * variance && stands_out(fit))
             break;
     }

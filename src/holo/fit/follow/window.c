@@ -105,9 +105,12 @@ cornu_status cn_window_close(cn_frame_window *window, cn_step *step)
             return CORNU_OK;
         vain += count_thronged(window) >= before;
     }
+    bool has_solved = false;
+    for (int i = window->first; i < window->end; i++)
+        has_solved |= window->frames[i].lesson.is_throng;
     for (int i = window->first; i < window->end; i++)
         if (window->frames[i].is_thronged)
-            CN_TRY(cn_refit_hopeless(&window->refitter, step, &window->frames[i]));
+            CN_TRY(cn_refit_hopeless(&window->refitter, step, &window->frames[i], !has_solved));
     return CORNU_OK;
 }
 

@@ -168,7 +168,8 @@ static void search_bundles(const cn_search *search, int index, int first, int co
 
 typedef struct scope {
     int finest, end;
-    double share; /* of the usual threshold */
+    double share;  /* of the usual threshold */
+    double growth; /* of the threshold, where the peaks are too many */
 } scope;
 
 static cornu_status find_peaks(const cn_search *search, const cn_buffer *whitened, scope within,
@@ -232,7 +233,8 @@ static cornu_status run(cn_search *search, const cn_buffer *whitened, scope with
     /* Which peaks fit into a full list is chance, so the threshold rises until all do. */
     int count = search->capacity + 1;
     for (int attempt = 0; count > search->capacity; attempt++)
-        CN_TRY(find_peaks(search, whitened, within, pow(1.2, attempt * attempt), &count, error));
+        CN_TRY(find_peaks(search, whitened, within, pow(within.growth, attempt * attempt), &count,
+                          error));
     candidates->count = 0;
     CN_TRY(cn_particles_reserve(candidates, count, error));
     if (count > 0)
@@ -245,12 +247,13 @@ static cornu_status run(cn_search *search, const cn_buffer *whitened, scope with
 cornu_status cn_search_run(cn_search *search, const cn_buffer *whitened, int finest,
                            cn_particles *candidates, cn_error *error)
 {
-    return run(search, whitened, (scope){finest, search->layout->level_count, 1}, candidates,
+    return run(search, whitened, (scope){finest, search->layout->level_count, 1, 1.2}, candidates,
                error);
 }
 
-cornu_status cn_search_level(cn_search *search, const cn_buffer *whitened, int level, double share,
-                             cn_particles *candidates, cn_error *error)
+cornu_status cn_search_level(cn_search *search, const cn_buffer *whitened, int level,
+                             double threshold, cn_particles *candidates, cn_error *error)
 {
-    return run(search, whitened, (scope){level, level + 1, share}, candidates, error);
+    return run(search, whitened, (scope){level, level + 1, threshold / THRESHOLD, 1.03}, candidates,
+               error);
 }

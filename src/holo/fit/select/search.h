@@ -32,8 +32,8 @@ void cn_search_destroy(cn_search *search);
 cornu_status cn_search_run(cn_search *search, const cn_buffer *whitened, int finest,
                            cn_particles *candidates, cn_error *error);
 
-/* The same on one level, down to this share of the usual threshold. */
-cornu_status cn_search_level(cn_search *search, const cn_buffer *whitened, int level, double share,
-                             cn_particles *candidates, cn_error *error);
+/* The same on one level, with a threshold in deviations that takes the place of the usual 4.7. */
+cornu_status cn_search_level(cn_search *search, const cn_buffer *whitened, int level,
+                             double threshold, cn_particles *candidates, cn_error *error);
 
 #endif

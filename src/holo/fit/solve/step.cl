@@ -10,6 +10,9 @@ enum { N = CN_OWN_PARAMETERS, FREE = CN_INDEX };
 /* A trait is an outlier beyond this many variances from its material's mean, and pays as much. */
 #define OUTLIER 9.0f
 
+/* A prior on size lets go of a particle that is larger by this logarithm. */
+#define STRANGER 0.6f
+
 /* A smooth misfit has about this many modes, and any of them might have mimicked a parameter. */
 #define SMOOTH_MODES 8.0f
 
@@ -231,8 +234,9 @@ ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_particle *particles,
         matrix[i][i] *= 1 + DAMPING;
     }
     const float undersize = material->log_radius - logf(particle->radius);
-    matrix[CN_LOG_RADIUS][CN_LOG_RADIUS] += 1 + material->size_weight;
-    pulls[CN_LOG_RADIUS] += material->size_weight * undersize;
+    const float size_weight = undersize > -STRANGER ? material->size_weight : 0.0f;
+    matrix[CN_LOG_RADIUS][CN_LOG_RADIUS] += 1 + size_weight;
+    pulls[CN_LOG_RADIUS] += size_weight * undersize;
     eliminate(matrix, pulls, 0, FREE);
 
     const float towards[CN_TRAITS] = {
@@ -253,7 +257,7 @@ ITEM_KERNEL void fit_step(item_id item, GLOBAL cn_particle *particles,
         price += weights[trait] * (step[FREE + trait] - towards[trait]) *
                  (step[FREE + trait] - towards[trait]);
     const float oversize = step[CN_LOG_RADIUS] - undersize;
-    particle->price = price + material->size_weight * oversize * oversize;
+    particle->price = price + size_weight * oversize * oversize;
     const float widening = sqrtf(precision * particle->noise);
     UNROLL
     for (int i = 0; i <= CN_INDEX; i++)
