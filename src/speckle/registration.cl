@@ -26,8 +26,8 @@ FUNCTION void bin_to_contrast(item_id item, cn_binning binning, int bin, GLOBAL 
     const bool is_inside = (min(item.x, item.y) * bin >= binning.margin) &
                            ((item.x + 1) * bin + binning.margin <= binning.map_width) &
                            ((item.y + 1) * bin + binning.margin <= binning.map_height);
-    bins[(size_t)item.y * binning.width + item.x] =
-        chosen(is_inside & (square == square), sqrtf(sqrtf(fminf(fmaxf(square, 0.0f), 2.0f))), NO_RESULT);
+    bins[(size_t)item.y * binning.width + item.x] = chosen(
+        is_inside & (square == square), sqrtf(sqrtf(fminf(fmaxf(square, 0.0f), 2.0f))), NO_RESULT);
 }
 
 ITEM_KERNEL void bin_maps_by_2(item_id item, cn_binning binning, GLOBAL const float *planes,
@@ -57,8 +57,9 @@ ITEM_KERNEL void coarsen_bins(item_id item, GLOBAL const float *fine, int fine_w
 }
 
 /* Sums down a band of each column; item.y is the shift and item.z the band. */
-ITEM_KERNEL void correlate_columns(item_id item, cn_shift_grid search, GLOBAL const float *reference,
-                                   GLOBAL const float *bins, GLOBAL float *columns)
+ITEM_KERNEL void correlate_columns(item_id item, cn_shift_grid search,
+                                   GLOBAL const float *reference, GLOBAL const float *bins,
+                                   GLOBAL float *columns)
 {
     const int x = item.x * STRETCH, lanes = lanes_from(x, search.width);
     const int right = search.left + item.y % search.side, down = search.top + item.y / search.side;
@@ -71,7 +72,8 @@ ITEM_KERNEL void correlate_columns(item_id item, cn_shift_grid search, GLOBAL co
             sums[i][lane] = 0;
         }
     for (int y = max(item.z * search.band_rows, -down); y < bottom; y++) {
-        const int64_t own = (int64_t)y * search.width + x, other = own + down * search.width + right;
+        const int64_t own = (int64_t)y * search.width + x,
+                      other = own + down * search.width + right;
         LANES_BETWEEN (first, end) {
             const float product = reference[own + lane] * bins[other + lane];
             const bool counts = product == product;
@@ -104,36 +106,38 @@ ITEM_KERNEL void sum_correlations(item_id item, GLOBAL const float *columns, int
     sums[item.y * ways + item.x] = sum;
 }
 
-/* Bilinear, at (item.x + right, item.y + down); NaN outside. A whole shift copies the values. */
-FUNCTION float shifted(item_id item, GLOBAL const float *map, int width, int height, float right,
-                       float down)
-{
-    const int whole_x = (int)floorf(right), whole_y = (int)floorf(down);
-    const float across = right - (float)whole_x, below = down - (float)whole_y;
-    const int x = item.x + whole_x, y = item.y + whole_y;
-    const int next_x = x + (across > 0), next_y = y + (below > 0);
-    const int left = min(max(x, 0), width - 1), far = min(max(next_x, 0), width - 1);
-    GLOBAL const float *top = map + (size_t)min(max(y, 0), height - 1) * width;
-    GLOBAL const float *bottom = map + (size_t)min(max(next_y, 0), height - 1) * width;
-    const float upper = top[left] + across * (top[far] - top[left]);
-    const float lower = bottom[left] + across * (bottom[far] - bottom[left]);
-    return chosen((x >= 0) & (y >= 0) & (next_x < width) & (next_y < height),
-                  upper + below * (lower - upper), NO_RESULT);
-}
-
+/* Bilinear, from `right` and `down` further on; NaN outside. A whole shift copies the values. */
 ITEM_KERNEL void shift_planes(item_id item, GLOBAL const float *planes, int width, int height,
                               float right, float down, GLOBAL float *moved)
 {
-    const size_t plane = (size_t)item.z * height * width;
-    moved[plane + (size_t)item.y * width + item.x] =
-        shifted(item, planes + plane, width, height, right, down);
+    const int x = item.x * STRETCH, lanes = lanes_from(x, width);
+    const int left = x + (int)floorf(right), top = item.y + (int)floorf(down);
+    const float across = right - floorf(right), below = down - floorf(down);
+    const int next = across > 0, next_row = below > 0;
+    const bool has_rows = top >= 0 && top + next_row < height;
+    const int first = has_rows ? min(max(-left, 0), lanes) : lanes;
+    const int end = max(min(lanes, width - next - left), first);
+    const int64_t upper = ((int64_t)item.z * height + top) * width + left;
+    const int64_t lower = upper + (int64_t)next_row * width;
+    GLOBAL float *target = moved + ((size_t)item.z * height + item.y) * width + x;
+    LANES_BETWEEN (0, first) {
+        target[lane] = NO_RESULT;
+    }
+    LANES_BETWEEN (first, end) {
+        const float a = planes[upper + lane], b = planes[lower + lane];
+        const float high = a + across * (planes[upper + next + lane] - a);
+        target[lane] = high + below * (b + across * (planes[lower + next + lane] - b) - high);
+    }
+    LANES_BETWEEN (end, lanes) {
+        target[lane] = NO_RESULT;
+    }
 }
 
-ITEM_KERNEL void add_to_reference(item_id item, GLOBAL const float *bins, int width, int height,
-                                  float right, float down, float weight, GLOBAL float *reference)
+ITEM_KERNEL void add_to_reference(item_id item, GLOBAL const float *bins, int width, float weight,
+                                  GLOBAL float *reference)
 {
     const size_t place = (size_t)item.y * width + item.x;
-    const float value = shifted(item, bins, width, height, right, down), mean = reference[place];
+    const float value = bins[place], mean = reference[place];
     reference[place] =
         chosen(mean == mean, chosen(value == value, mean + weight * (value - mean), mean), value);
 }

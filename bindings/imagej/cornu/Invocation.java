@@ -174,7 +174,10 @@ final class Invocation implements AutoCloseable {
         for (int i = descriptor.outputs.size() - 1; i >= 0; i--) {
             Field port = descriptor.outputs.get(i);
             if (isPlot(port) && is(port.name, "true"))
-                CoursePlot.of(results.table(), WindowManager.makeUniqueName(image.getShortTitle() + "-plot")).show();
+                CoursePlot
+                    .of(results.table(),
+                        WindowManager.makeUniqueName(image.getShortTitle() + "-plot"))
+                    .show();
             if (results.images.containsKey(port.name)) showImage(port, results);
             if (results.tables.containsKey(port.name)) showTable(port, results.table(port.name));
         }
@@ -205,7 +208,9 @@ final class Invocation implements AutoCloseable {
                 image != null ? image.getShortTitle() + "-" + what : port.name);
         }
         ImagePlus shown = result.toImage(title);
-        shown.setProperty("Info", provenance(results));
+        String quantity = results.images.get(port.name).metadata.quantity;
+        shown.setProperty("Info",
+            provenance(results) + (quantity == null ? "" : "quantity = " + quantity + "\n"));
         shown.show();
     }
 
