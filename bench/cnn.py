@@ -89,8 +89,8 @@ LAYERS = [
     LINEAR | {"terms": [{"weights": -1, "of": "y2"}]},
     {"A": (FEEDBACK.T / 2).tolist(), "terms": [{"weights": 0.5, "of": "y1"}]},
 ]
-RAMP = [[-1.0, 0], [0, 0], [0.25, 0.25], [1, 0.25]]
-TENT = [[-1.0, 0], [-0.5, 0], [0, 1], [0.5, 0], [1, 0]]
+RAMP: list[list[float]] = [[-1, 0], [0, 0], [0.25, 0.25], [1, 0.25]]
+TENT: list[list[float]] = [[-1, 0], [-0.5, 0], [0, 1], [0.5, 0], [1, 0]]
 CASES = {
     "linear": Case(LINEAR, linear_step, {512: 3, 4096: 5}),
     "nonlinear": Case(nonlinear("y", RAMP, False), maximum_step, {4096: 4}),

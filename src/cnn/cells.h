@@ -78,12 +78,4 @@ typedef struct cn_cell_visit {
 #define CN_GPU_TILE_SPREAD 3
 #define CN_GPU_TILE_HEIGHT (CN_GPU_TILE_ITEMS / 32 * CN_GPU_TILE_ROWS)
 
-/* A strip is one band wide, and takes this many steps on its way down the image. */
-#ifndef CN_STRIP_STEPS
-#define CN_STRIP_STEPS 12
-#define CN_STRIPS_PER_UNIT 8
-#endif
-#define CN_STRIP_HALO ((CN_STRIP_STEPS + 3) / 4 * 4)
-#define CN_STRIP_WIDTH (CN_GPU_TILE_WIDTH - 2 * CN_STRIP_HALO)
-
 #endif

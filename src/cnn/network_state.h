@@ -3,6 +3,7 @@
 #define CN_CNN_NETWORK_STATE_H
 
 #include "cnn/cells.h"
+#include "cnn/strip_rule.h"
 #include "cnn/wiring.h"
 #include "operation/step.h"
 
@@ -38,7 +39,11 @@ typedef struct cn_network {
     cn_wiring wiring;
     cn_buffer *couplings; /* NULL if nothing needs them */
     int steps;            /* since time 0 */
-    int variant, strip_rows;
+    int variant;          /* of the tiles of couplings */
+    struct {
+        cn_strip_rule rule;
+        int variant, rows, steps;
+    } strips;
     cn_stepping stepping;
     cn_cell_visit visit; /* with the most steps that one may take, and the last one's number */
     cn_buffer *states, *spare, *biases, *sums; /* a plane for each layer */

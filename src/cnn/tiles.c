@@ -1,12 +1,10 @@
 #include "cnn/tiles.h"
 
 #include "cnn/cpu_tiles.h"
-#include "cnn/gpu_strips.cl.h"
 #include "cnn/gpu_tiles.cl.h"
 #include "cnn/layer_tiles.h"
+#include "cnn/strips.h"
 #include "core/arithmetic.h"
-
-#include <string.h>
 
 static cn_cell_visit with_tile_counts(cn_cell_visit visit, cn_cell_grid cells)
 {
@@ -69,26 +67,6 @@ static void plan_for_cpu(cn_network *network)
     cn_buffer_fill(network->arena->device, network->thread_memory, 0, bytes);
 }
 
-/* Strips never rest, and pay only where each can walk a long way. */
-static void plan_strips(cn_network *network)
-{
-    enum { LEAST_ROWS = 5 * CN_STRIP_STEPS };
-    const cn_device_info *info = &network->arena->device->info;
-    const cn_network_design *design = &network->design;
-    const cn_cell_grid cells = network->cells;
-    const bool has_shuffles =
-        info->kind == CN_CUDA || (info->is_gpu && strstr(info->name, "NVIDIA"));
-    if (info->kind == CN_CPU || network->radius != 1 || design->watches ||
-        network->visit.is_restrained || cells.boundary == CN_PERIODIC_CELLS)
-        return;
-    const int strips = CN_DIVIDE_UP(cells.width, CN_STRIP_WIDTH);
-    const int pieces = CN_MAX(info->compute_units * CN_STRIPS_PER_UNIT / strips, 1);
-    const int rows = CN_DIVIDE_UP(cells.height + 2 * CN_STRIP_STEPS, pieces);
-    network->strip_rows = design->strip_rows                   ? design->strip_rows
-                          : has_shuffles && rows >= LEAST_ROWS ? rows
-                                                               : 0;
-}
-
 bool cn_tiles_plan(cn_network *network)
 {
     const cn_network_design *design = &network->design;
@@ -98,8 +76,7 @@ bool cn_tiles_plan(cn_network *network)
         (network->arena->device->info.kind == CN_CPU ? plan_for_cpu : plan_for_gpu)(network);
     network->visit.is_restrained =
         design->has_mask || design->full_signal_range || design->has_16_bit_state;
-    if (network->is_linear)
-        plan_strips(network);
+    cn_strips_plan(network);
     return true;
 }
 
@@ -139,14 +116,8 @@ static void take_spare(cn_network *network)
 
 void cn_tiles_advance(cn_network *network, int steps)
 {
-    const cn_cell_grid cells = network->cells;
-    for (const int rows = network->strip_rows; rows && steps >= CN_STRIP_STEPS;) {
-        const cn_grid grid = {.x = CN_DIVIDE_UP(cells.width, CN_STRIP_WIDTH),
-                              .y = CN_DIVIDE_UP(cells.height + CN_STRIP_STEPS / 2, rows),
-                              .group_size = 32};
-        cn_launch_cnn_strips(network->arena->device, grid, network->states, network->biases, cells,
-                             network->rule, rows, network->spare);
-        steps -= CN_STRIP_STEPS;
+    for (const int each = network->strips.steps; each && steps >= each; steps -= each) {
+        cn_strips_visit(network);
         take_spare(network);
     }
     for (int visits = CN_DIVIDE_UP(steps, network->visit.steps); visits > 0; visits--) {

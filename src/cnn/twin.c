@@ -70,7 +70,7 @@ static cornu_status find_twin(const cn_template *template, cn_template *known, c
 
 cornu_status cn_twin_complete(cn_template *template, cn_twin *twin, cn_error *error)
 {
-    cn_template known;
+    cn_template known = {0};
     *twin = (cn_twin){0};
     CN_TRY(find_twin(template, &known, twin, error));
     if (!twin->entry)

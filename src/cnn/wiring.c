@@ -30,6 +30,7 @@ typedef struct expansion {
 typedef struct builder {
     const cn_template *template;
     bool has_mismatch, is_bias;
+    int layer;
     cn_wiring wiring;
     cn_coupling *couplings;
 } builder;
@@ -108,6 +109,9 @@ static void emit(builder *self, cn_coupling link, int shape, const double *weigh
     *longest = CN_MAX(*longest, link.delay);
     if (self->is_bias)
         return;
+    const int index = wiring->coupling_count - 1 - wiring->stack.layers[self->layer].first;
+    if (index < (int)CN_COUNT(wiring->leading[0]))
+        wiring->leading[self->layer][index] = link;
     wiring->stack.reach = CN_MAX(wiring->stack.reach, shape == CN_ROW ? MIDDLE : radius);
     wiring->radius = CN_MAX(wiring->radius, radius);
     if (link.source_planes > 0)
@@ -188,14 +192,16 @@ static bool has_lone_gain(const builder *self, int layer)
            cn_matrix_radius(self->template->layers[layer].feedback) == 0;
 }
 
-/* Numbers count A and B of each layer first. False for a term that needs no couplings. */
+/* Numbers count the terms, and then A and B of each layer. False for a term that needs no
+ * couplings. */
 static bool find_term(const builder *self, int number, cn_template_term *term)
 {
     const cn_template *template = self->template;
-    const int layer = number / 2;
-    if (layer >= template->layer_count) {
-        *term = template->terms[number - 2 * template->layer_count];
+    if (number < template->term_count) {
+        *term = template->terms[number];
     } else {
+        number -= template->term_count;
+        const int layer = number / 2;
         *term = (cn_template_term){.layer = layer};
         if (number % 2 == 0)
             term->source = (cn_template_signal){CN_SIGNAL_OUTPUT, layer};
@@ -240,6 +246,7 @@ static void place_signals(builder *self, int terms)
 static void wire_layer(builder *self, int layer, int terms, bool is_bias)
 {
     cn_template_term term;
+    self->layer = layer;
     self->is_bias = is_bias;
     for (int number = 0; number < terms; number++)
         if (find_term(self, number, &term) && term.layer == layer &&

@@ -21,6 +21,7 @@ typedef struct cn_wiring {
     cn_wired_signal signals[2 * CN_CELL_LAYERS + 1]; /* u is the last */
     int signal_count, framed_planes;
     int coupling_count;
+    cn_coupling leading[CN_CELL_LAYERS][2]; /* the first of each layer's steps */
     /* How far the steps' couplings look: all of them, and those that read other than u. */
     int radius, spread;
     int step_delay, bias_delay; /* the longest, in steps */

@@ -60,9 +60,9 @@ static assignment assignment_from(const char *at)
     assignment found = {0};
     while (*at) {
         const size_t length = name_length(at);
-        const char *after = length ? past_blanks(at + length) : at;
-        if (length && length <= LONGEST_NAME && *after == '=') {
-            found = (assignment){.start = at, .value = after + 1, .part = -1};
+        const char *sign = length ? past_blanks(at + length) : at;
+        if (length && length <= LONGEST_NAME && *sign == '=') {
+            found = (assignment){.start = at, .value = sign + 1, .part = -1};
             memcpy(found.name, at, length);
             break;
         }
@@ -75,15 +75,16 @@ static assignment assignment_from(const char *at)
     return found;
 }
 
-#define EACH_ASSIGNMENT(each, text)                                                                \
-    for (assignment each = assignment_from(text); (each).start;                                    \
-         (each) = assignment_from((each).value))
+static assignment after(const assignment *given)
+{
+    return assignment_from(given->value);
+}
 
 bool cn_text_is_matcnn(const char *text)
 {
-    EACH_ASSIGNMENT(each, text)
-    if (each.part >= 0)
-        return true;
+    for (assignment each = assignment_from(text); each.start; each = after(&each))
+        if (each.part >= 0)
+            return true;
     return false;
 }
 
@@ -125,17 +126,18 @@ static cornu_status read_matrix(const reader *self, const char **at, value *matr
 
 static cornu_status evaluate(reader *self, const assignment *given, value *result);
 
-static cornu_status read_factor(reader *self, const char **at, value *factor)
+static cornu_status read_factor(reader *self, const assignment *given, const char **at,
+                                value *factor)
 {
     const size_t length = name_length(*at);
     *factor = (value){.count = **at != '['};
     if (!length)
         return **at == '[' ? read_matrix(self, at, factor) : read_number(self, at, factor->numbers);
     assignment latest = {0};
-    EACH_ASSIGNMENT(each, self->text)
-    if (each.value + strcspn(each.value, ";\r\n") < *at && strlen(each.name) == length &&
-        strncmp(each.name, *at, length) == 0)
-        latest = each;
+    for (assignment each = assignment_from(self->text); each.start; each = after(&each))
+        if (each.start < given->start && strlen(each.name) == length &&
+            strncmp(each.name, *at, length) == 0)
+            latest = each;
     if (!latest.start || ++self->references > MOST_REFERENCES)
         return cn_fail(self->error, CORNU_ERROR_DATA,
                        "'%.*s' is not set above, or only through over %d other variables",
@@ -147,12 +149,12 @@ static cornu_status read_factor(reader *self, const char **at, value *factor)
 static cornu_status evaluate(reader *self, const assignment *given, value *result)
 {
     const char *at = past_blanks(given->value);
-    CN_TRY(read_factor(self, &at, result));
+    CN_TRY(read_factor(self, given, &at, result));
     while (*(at = past_blanks(at)) == '*' || *at == '/') {
         const bool divides = *at == '/';
         value factor;
         at = past_blanks(at + 1);
-        CN_TRY(read_factor(self, &at, &factor));
+        CN_TRY(read_factor(self, given, &at, &factor));
         if (factor.count != 1 && (divides || result->count != 1))
             return cn_fail(self->error, CORNU_ERROR_DATA,
                            "a matrix can only be scaled by a number");
@@ -239,8 +241,7 @@ static int list_entries(const char *text, char *first, char *names, size_t size)
 {
     char last[LONGEST_NAME + 1] = "";
     int count = 0;
-    EACH_ASSIGNMENT(each, text)
-    {
+    for (assignment each = assignment_from(text); each.start; each = after(&each)) {
         if (each.part < 0 || belongs_to(&each, last))
             continue;
         cn_format(last, sizeof last, "%.*s", (int)each.stem, each.name);
@@ -260,8 +261,7 @@ cornu_status cn_template_parse_matcnn(const char *text, const char *entry, cn_te
     const int count = list_entries(text, first, names, sizeof names);
     assignment found[PARTS] = {0};
     const char *notes = text, *notes_end = NULL;
-    EACH_ASSIGNMENT(each, text)
-    {
+    for (assignment each = assignment_from(text); each.start; each = after(&each)) {
         if ((entry || count == 1) && belongs_to(&each, entry ? entry : first)) {
             found[each.part] = each;
             notes_end = notes_end ? notes_end : each.start;

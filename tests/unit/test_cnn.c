@@ -114,6 +114,8 @@ static float *simulate(cn_device *device, const scene *given, int *steps)
     cn_arena arena = {device};
     cn_network network;
     assert_ok(cn_network_create(&arena, &given->design, &network, &test_error));
+    if (given->design.strip_rows && !given->design.steps_plainly && device->info.kind != CN_CPU)
+        assert_int_not_equal(network.strips.steps, 0);
     cn_network_inputs inputs = {.input = signal_of(&arena, given, given->input),
                                 .previous = signal_of(&arena, given, given->mask),
                                 .bias = signal_of(&arena, given, given->bias)};
@@ -224,13 +226,39 @@ DEVICE_TEST(resting_tiles_change_nothing)
     }
 }
 
+#define JSON(...) #__VA_ARGS__
+
+// clang-format off
+/* Each form that has strips. */
+static const char *const strip_templates[] = {
+    JSON({"A": [0.3, -0.2, 0.1, 0.5, 1.1, -0.4, 0.2, 0.6, -0.1]}),
+    JSON({"layers": [
+        {"A": [0.3, -0.2, 0.1, 0.5, 1.1, -0.4, 0.2, 0.6, -0.1],
+         "terms": [{"weights": -1, "of": "y2"}]},
+        {"A": [0.1, 0.4, -0.3, 0.2, 0.9, 0.5, -0.6, 0.3, 0.2], "tau": 2,
+         "terms": [{"weights": 0.7, "of": "y1"}]}]}),
+    JSON({"A": 0.5, "terms": [{"weights": [1, -2, 3, 4, 0, -1, 2, -3, 1], "of": "y", "minus": "y",
+        "points": [[-1, 0], [0.1, 0], [0.5, 0.1], [1, 0.1]]}]}),
+    JSON({"A": 0.5, "terms": [{"weights": [1, -2, 3, 4, 0, -1, 2, -3, 1], "of": "x", "minus": "x",
+        "points": [[-2, 0], [-1, 0], [0, 0.1], [1, 0], [2, 0]],
+        "times_argument": true}]})};
+// clang-format on
+
 DEVICE_TEST(strips_equal_plain_steps)
 {
-    static const int sizes[][3] = {{7, 3, 40}, {105, 61, 19}, {208, 13, 7}, {330, 90, 31}};
-    for (size_t i = 0; i < (small_cases_only() ? 1 : 2 * CN_COUNT(sizes)); i++) {
-        scene given = random_scene(sizes[i / 2][0], sizes[i / 2][1], 1, boundaries[i % 2]);
-        given.design.strip_rows = sizes[i / 2][2];
-        assert_same_as_plain(arena->device, given, small_cases_only() ? 12 : 27);
+    static const int sizes[][3] = {{7, 3, 40}, {105, 61, 19}, {224, 13, 7}, {330, 70, 31}};
+    /* Without shuffles, the last two forms add only seconds of building to the second. */
+    const size_t forms =
+        arena->device->info.is_gpu || getenv("ALL") ? CN_COUNT(strip_templates) : 2;
+    for (size_t i = 0; i < forms * (small_cases_only() ? 1 : 2 * CN_COUNT(sizes)); i++) {
+        const int *size = sizes[i / forms / 2];
+        scene given = random_scene(size[0], size[1], 1, boundaries[0]);
+        cn_template *template = &given.design.template;
+        assert_ok(cn_template_parse(strip_templates[i % forms], NULL, template, &test_error));
+        template->dt = 0.2;
+        template->boundary = boundaries[i / forms % 2];
+        given.design.strip_rows = size[2];
+        assert_same_as_plain(arena->device, given, 24);
         free_scene(&given);
     }
 }
