@@ -6,6 +6,9 @@
 #define DARK 0.7f
 #define DENTED 0.92f
 
+/* Of the frame's mean. */
+#define UNLIT 0.03f
+
 /* In cells. A shadow's blurred edge and brightest fringe lie within this of its dark part. */
 enum { PENUMBRA = 2 };
 
@@ -42,6 +45,17 @@ ITEM_KERNEL void beam_find_shaded(item_id item, GLOBAL const int32_t *is_dark, i
     is_shaded[item.y * columns + item.x] = any;
 }
 
+FUNCTION float mean_of_open(GLOBAL const smooth_cell *means, GLOBAL const int32_t *is_shaded,
+                            int count, float otherwise)
+{
+    float sum = 0, pixels = 0;
+    for (int at = 0; at < count; at++) {
+        sum += is_shaded[at] ? 0.0f : means[at].value * means[at].count;
+        pixels += is_shaded[at] ? 0.0f : means[at].count;
+    }
+    return pixels > 0 ? sum / pixels : otherwise;
+}
+
 /* A shaded cell takes the nearest open cell in each of eight directions, by the inverse of its
  * distance. That is linear between opposite ones. */
 ITEM_KERNEL void beam_bridge(item_id item, GLOBAL const smooth_cell *means,
@@ -64,6 +78,50 @@ ITEM_KERNEL void beam_bridge(item_id item, GLOBAL const smooth_cell *means,
             break;
         }
     }
-    const smooth_cell cell = {weights > 0 ? sum / weights : means[at].value, means[at].count};
+    smooth_cell cell = means[at];
+    if (is_shaded[at])
+        cell.value = weights > 0 ? sum / weights
+                                 : mean_of_open(means, is_shaded, columns * rows, cell.value);
     bridged[at] = cell;
+}
+
+/* From -1 to 1 across the frame. */
+FUNCTION float offset_of(int cell, int cells)
+{
+    return (2 * (float)cell + 1) / (float)cells - 1;
+}
+
+/* The slope and curvature of the light's logarithm, along x for item 0 and y for item 1. A dip is
+ * no beam's, and nor is a Gaussian that of a frame with unlit parts: those get zeros. */
+ITEM_KERNEL void beam_fit_gaussian(item_id item, GLOBAL const smooth_cell *cells,
+                                   GLOBAL const float *mean, int columns, int rows,
+                                   GLOBAL float *gaussian)
+{
+    const int length = item.x == 0 ? columns : rows;
+    const float mean_square = (1 - 1 / (float)(length * length)) / 3;
+    float slope = 0, squares = 1e-9f, bend = 0, fourths = 1e-9f;
+    bool is_lit = length > 2;
+    for (int at = 0; at < columns * rows; at++) {
+        const float offset = offset_of(item.x == 0 ? at % columns : at / columns, length);
+        const float bow = offset * offset - mean_square, share = cells[at].value / *mean;
+        is_lit = is_lit && share > UNLIT;
+        const float level = logf(fmaxf(share, UNLIT));
+        slope += level * offset;
+        squares += offset * offset;
+        bend += level * bow;
+        fourths += bow * bow;
+    }
+    const bool is_beam = is_lit && bend < 0;
+    gaussian[2 * item.x] = is_beam ? slope / squares : 0.0f;
+    gaussian[2 * item.x + 1] = is_beam ? bend / fourths : 0.0f;
+}
+
+/* Multiplies by the Gaussian, or with a power of -1 divides. */
+ITEM_KERNEL void beam_apply_gaussian(item_id item, GLOBAL smooth_cell *cells,
+                                     GLOBAL const float *gaussian, int columns, int rows,
+                                     float power)
+{
+    const float x = offset_of(item.x, columns), y = offset_of(item.y, rows);
+    cells[item.y * columns + item.x].value *=
+        expf(power * (x * (gaussian[0] + x * gaussian[1]) + y * (gaussian[2] + y * gaussian[3])));
 }

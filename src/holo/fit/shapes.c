@@ -9,6 +9,9 @@
 /* The variance that is left in a shadow, and its ratio to that elsewhere. */
 static const double SHADOW_VARIANCE = 0.005, SHADOW_CONTRAST = 3;
 
+/* Where particles leave this share of a frame's variance, one object may cover all of it. */
+static const double UNEXPLAINED = 0.8;
+
 enum { REFINEMENTS = 2, MOST_REFINEMENTS = 5 };
 
 cornu_status cn_fit_judge_outlines(cn_fit *fit, cn_error *error)
@@ -44,8 +47,10 @@ static void forget_outlines(cn_particles *model)
 cornu_status cn_fit_add_large_masks(cn_fit *fit, cn_error *error)
 {
     const cn_residual *residual = &fit->solver.residual;
+    const bool may_fill_frame = residual->variance > UNEXPLAINED * residual->frame_variance &&
+                                residual->variance > SHADOW_CONTRAST * residual->white_variance;
     if (residual->worst.variance <
-        fmax(SHADOW_VARIANCE, SHADOW_CONTRAST * residual->typical_variance))
+        fmax(SHADOW_VARIANCE, may_fill_frame ? 0 : SHADOW_CONTRAST * residual->typical_variance))
         return CORNU_OK;
     return cn_masks_from_shadows(&fit->masks, &fit->model, error);
 }

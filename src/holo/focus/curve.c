@@ -179,6 +179,12 @@ cn_focus_verdict cn_judge_focus(const cn_focus_sample *samples, int count, doubl
 {
     cn_focus_verdict verdict = judge_peaks(samples, count, open_ended, optics);
     add_outline(samples, count, outline, optics, &verdict);
+
+    /* A disc's own depth may lie before the planes in which it is sharp. */
+    if (verdict.found && verdict.z < verdict.z_min)
+        verdict.z_min = fmax(verdict.z - OUTLINE_DOUBT * fabs(verdict.z), samples[0].z);
+    if (verdict.found && verdict.z > verdict.z_max)
+        verdict.z_max = fmin(verdict.z + OUTLINE_DOUBT * fabs(verdict.z), samples[count - 1].z);
     round_outwards(&verdict, optics->source_distance > 0 ? optics->source_distance : INFINITY);
     return verdict;
 }

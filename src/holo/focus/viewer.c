@@ -22,8 +22,9 @@ static const double MOST_OF_NEAREST = 0.95;
  * farther beyond it than before it. */
 static const double OUTLINE_FROM = 0.85, OUTLINE_TO = 1.35;
 
-/* A free mask keeps too little of a pattern under this level to place it even roughly. */
-static const double FAINT_LEVEL = 0.35;
+/* A free mask cannot place a pattern even roughly whose amplitude changes by less than this, in a
+ * mean weighted by power, or whose shadow fills this share of the view. */
+static const double FAINT_LEVEL = 0.35, FILLING = 0.2;
 
 /* An absorber is sought within this factor of its rough depth. A tenth of the depth from its dip,
  * it must leave this many times more. */
@@ -85,7 +86,7 @@ static cornu_status take_memory(cn_viewer *self, cn_error *error)
     self->energy = cn_arena_buffer(self->arena, image);
     self->scratch = cn_arena_buffer(self->arena, image);
     self->sums = cn_arena_buffer(self->arena, sizeof(float) * BATCH * CN_VIEW_GRID);
-    self->beam = cn_smooth_create(self->arena, CN_VIEW_GRID, CN_VIEW_GRID, CN_VIEW_SIDE / 4.0);
+    self->beam = cn_beam_create(self->arena, CN_VIEW_GRID, CN_VIEW_GRID, CN_VIEW_SIDE / 4.0);
     CN_TRY(cn_device_status(self->arena->device, error));
     self->host = malloc(2 * image);
     return self->host ? CORNU_OK : cn_out_of_memory(error);
@@ -123,7 +124,7 @@ cn_view cn_view_of(int frame_width, int frame_height, double x, double y, double
 /* Leaves the view's detail in `scratch`. */
 static void look(cn_viewer *self, const cn_buffer *contrast, const cn_smooth *profile, cn_view view)
 {
-    const cn_smooth none = {.cells = self->beam.cells}, *given = profile ? profile : &none;
+    const cn_smooth none = {.cells = self->beam.profile.cells}, *given = profile ? profile : &none;
     cn_launch_viewer_view(self->arena->device, GRID, contrast, given->cells, given->columns,
                           given->rows, view, self->light, self->energy, self->scratch);
 }
@@ -162,15 +163,18 @@ cn_view cn_view_of_pattern(const float *energy, cn_view whole)
                       (y + 0.5) * whole.scale, fmax(VIEW_RADII * radius, LEAST_VIEW));
 }
 
-/* Into `scratch`. The beam is the smoothed light of the places that the last round left quiet. */
+/* Into `scratch`. Each round draws the beam to the light of the places that the last left quiet. */
 static void find_amplitude(cn_viewer *self)
 {
     cn_device *device = self->arena->device;
-    const cn_smooth *beam = &self->beam;
+    const cn_smooth *beam = &self->beam.profile;
+    cn_beam_find(&self->beam, self->light);
     for (int round = 0; round < 3; round++) {
-        if (round > 0)
-            cn_launch_viewer_quiet_light(device, GRID, self->light, self->scratch, self->energy);
-        cn_smooth_run(beam, round > 0 ? self->energy : self->light);
+        if (round > 0) {
+            cn_launch_viewer_quiet_light(device, GRID, self->light, self->scratch, beam->cells,
+                                         beam->columns, beam->rows, self->energy);
+            cn_smooth_run(beam, self->energy);
+        }
         cn_launch_viewer_amplitude(device, GRID, self->light, beam->cells, beam->columns,
                                    beam->rows, self->scratch);
     }
@@ -195,7 +199,8 @@ cornu_status cn_viewer_load(cn_viewer *viewer, const cn_buffer *contrast, const 
         shadow->energy += change * change;
         cubes += change * change * change;
     }
-    viewer->level = cubes / shadow->energy;
+    viewer->misleads_free_mask =
+        cubes < FAINT_LEVEL * shadow->energy || shadow->pixels > FILLING * view.width * view.height;
     shadow->detail /= shadow->energy;
     return CORNU_OK;
 }
@@ -248,7 +253,7 @@ static cornu_status seek_absorber(cn_viewer *self, cn_shadow_search search, scan
 {
     const cn_retrieval_plan plan = absorbing_plan((float)search.wavelength, STEPS);
     const double rival = misfits.values[lowest(&misfits, 1)];
-    if (self->level < FAINT_LEVEL)
+    if (self->misleads_free_mask)
         CN_TRY(scan_misfits(self, plan, &misfits, error));
     const double rough = misfits.depths[lowest(&misfits, 1)];
     misfits = scan_between(rough / FINE_SPAN, rough * FINE_SPAN);
@@ -257,7 +262,10 @@ static cornu_status seek_absorber(cn_viewer *self, cn_shadow_search search, scan
     const double *left = misfits.values + best;
     const double shoulder = fmin(misfits.values[CN_MAX(best - DIP_REACH, 0)],
                                  misfits.values[CN_MIN(best + DIP_REACH, DEPTHS - 1)]);
-    if (*left < fmin(rival, search.most_left) && shoulder > LEAST_DIP * *left)
+
+    /* The noise in a wide, black shadow fills the dip in. */
+    const double rim = *left < rival / 2 ? fmin(misfits.values[0], misfits.values[DEPTHS - 1]) : 0;
+    if (*left < fmin(rival, search.most_left) && fmax(shoulder, rim) > LEAST_DIP * *left)
         *placing = (cn_placing){depth_of_vertex(&misfits, best), .absorbs = true};
     return CORNU_OK;
 }

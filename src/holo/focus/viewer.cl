@@ -54,9 +54,10 @@ ITEM_KERNEL void viewer_amplitude(item_id item, GLOBAL const float *light,
         is_finite(light[at]) && expected > 0 ? sqrtf(fmaxf(light[at] / expected, 0.0f)) : -1.0f;
 }
 
-/* The light without the places that hold a strong pattern. */
+/* The light, with the beam in the places that hold a strong pattern. */
 ITEM_KERNEL void viewer_quiet_light(item_id item, GLOBAL const float *light,
-                                    GLOBAL const float *amplitude, GLOBAL float *quiet)
+                                    GLOBAL const float *amplitude, GLOBAL const smooth_cell *beam,
+                                    int columns, int rows, GLOBAL float *quiet)
 {
     const int at = item.y * CN_VIEW_GRID + item.x;
     const int bottom = is_finite(light[at]) ? min(item.y + 6, CN_VIEW_GRID - 1) : -1;
@@ -68,7 +69,9 @@ ITEM_KERNEL void viewer_quiet_light(item_id item, GLOBAL const float *light,
             count += value < 0 ? 0.0f : 1.0f;
         }
     }
-    quiet[at] = sum < QUIET_VARIANCE * count ? light[at] : NOT_A_NUMBER;
+    quiet[at] = sum <= QUIET_VARIANCE * count
+                    ? light[at]
+                    : smooth_at(beam, columns, rows, item.x, item.y, CN_VIEW_GRID, CN_VIEW_GRID);
 }
 
 /* Writes sums[depth][x]. */

@@ -7,9 +7,9 @@
 #ifndef CN_HOLO_FOCUS_VIEWER_H
 #define CN_HOLO_FOCUS_VIEWER_H
 
+#include "holo/beam.h"
 #include "holo/focus/view.h"
 #include "holo/retrieval.h"
-#include "image/smooth.h"
 
 enum { CN_VIEW_PIXELS = CN_VIEW_GRID * CN_VIEW_GRID, CN_VIEW_BATCH = 8 };
 
@@ -19,8 +19,8 @@ typedef struct cn_viewer {
     float *host; /* room for a complex image of the grid */
 
     cn_buffer *light, *energy, *scratch, *spectrum, *sums;
-    cn_smooth beam;
-    double level; /* of the loaded pattern: its amplitude's mean change, weighted by power */
+    cn_beam beam;
+    bool misleads_free_mask; /* the loaded pattern does */
     cn_retrieval retrieval;
 } cn_viewer;
 
