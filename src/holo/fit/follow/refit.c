@@ -145,7 +145,7 @@ static void learn_optics(cn_refitter *self, const cn_step *step)
     cn_fit *fit = &self->fitter.fit;
     const cn_instrument taught = cn_instrument_of(step, &fit->layout, &fit->learner.now);
     cn_error unused;
-    if (fit->is_calibrated || fit->verdict != CN_FIT_SETTLED ||
+    if (fit->learner.scope != CN_LEARN_ALL || fit->verdict != CN_FIT_SETTLED ||
         fit->particles.count < CN_FEWEST_MEMBERS ||
         cn_instrument_check(&taught, &unused) != CORNU_OK)
         return;
@@ -163,16 +163,16 @@ static bool may_be_throng(const cn_refitter *self)
 }
 
 static cornu_status fit_throng(cn_refitter *self, cn_step *step, cn_followed_frame *frame,
-                               float radius)
+                               cn_throng_hints hints)
 {
     cn_fit *fit = &self->fitter.fit;
     bool is_solved;
-    CN_TRY(cn_fit_throng(fit, radius, &is_solved, step->error));
+    CN_TRY(cn_fit_throng(fit, hints, &is_solved, step->error));
     if (!is_solved) {
         frame->is_thronged = true;
         return keep_model(fit, frame, step->error);
     }
-    CN_TRY(cn_fit_finish_throng(fit, step->error));
+    CN_TRY(cn_fit_finish_throng(fit, hints, step->error));
     learn_optics(self, step);
     return keep_results(self, step, frame);
 }
@@ -188,7 +188,7 @@ static cornu_status conclude(cn_refitter *self, cn_step *step, cn_followed_frame
     if (may_be_throng(self)) {
         const float radius = cn_median_radius(&self->fitter.fit.model);
         CN_TRY(load(self, step, frame));
-        return fit_throng(self, step, frame, radius);
+        return fit_throng(self, step, frame, (cn_throng_hints){radius});
     }
     learn_optics(self, step);
     return keep_results(self, step, frame);
@@ -209,7 +209,9 @@ cornu_status cn_refit(cn_refitter *self, cn_step *step, cn_followed_frame *frame
         (neighbour->is_thronged || neighbour->lesson.is_throng) && may_be_throng(self);
     CN_TRY(put_in(fit, &neighbour->lesson, start, step->error));
     if (is_thronged)
-        return fit_throng(self, step, frame, cn_median_radius(&neighbour->model));
+        return fit_throng(self, step, frame,
+                          (cn_throng_hints){cn_median_radius(&neighbour->model),
+                                            neighbour->is_thronged ? 0 : usual});
     fit->has_open_moves = true;
     CN_TRY(shake(fit, usual, step->error));
     CN_TRY(cn_fit_finish(fit, step->error));

@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "holo/fit/fit.h"
+#include "holo/fit/objects.h"
 #include "holo/fit/rounds.h"
 #include "holo/fit/select/cost.h"
 #include "holo/fit/select/trials.h"
@@ -10,7 +11,7 @@
 
 #include <math.h>
 
-enum { MOST_ROUNDS = 40, PROBING_STEPS = 3, STEPS = 2 };
+enum { MOST_ROUNDS = 40, MOST_IDLE_ROUNDS = 3, PROBING_STEPS = 3, STEPS = 2 };
 
 /* Fringes of a tenth of the beam, and this share of the frame's variance. */
 static const double LEAST_VARIANCE = 0.01, LEAST_SHARE = 0.08;
@@ -24,10 +25,14 @@ static const float PEAK_DISCOUNT = 4.6f, BIRTH_DISCOUNT = 6, DEATH_DISCOUNT = 3;
 static const float SIZE_SPREAD = 0.04f;
 static const float TRAIT_SPREAD = 0.05f;
 
-/* The factor and the angle by which a disc may differ from its material, until it saves so much. */
-static const float STRENGTH_REACH = 1.2f, PHASE_REACH = 0.2f, CERTAIN_SAVING = 300;
+/* The factor and the angle by which a disc may differ from its material. */
+static const float STRENGTH_REACH = 1.2f, PHASE_REACH = 0.2f;
 
-static const float GREATEST_GAIN = 0.8f;
+static const float GREATEST_GAIN = 0.6f;
+
+/* A particle is large from this many times the usual radius. The throng's own speckle passes for
+ * such particles, but saves less than this many prices of a place. */
+static const float LARGE = 1.8f, LARGE_SAVING = 4;
 
 /* Two in line look larger than one by at least this logarithm, and leave this misfit. */
 static const float LEAST_DOUBLE = 0.16f, DOUBLE_MISFIT = 0.003f;
@@ -36,9 +41,14 @@ static const float LEAST_DOUBLE = 0.16f, DOUBLE_MISFIT = 0.003f;
  * tile a larger object fit badly. */
 static const float SOLVED_SAVING = 4, SOLVED_MISFIT = 0.1f;
 
-/* A round that leaves more of the variance than this is idle: once the particles stand out, and
- * before, when all may hang on slow progress. */
-static const double IDLE_SHARE = 0.93, STALLED_SHARE = 0.975;
+/* Rounds are idle until together they have brought the variance down to this share. */
+static const double IDLE_SHARE = 0.93;
+
+/* A fit that leaves more than this share of its neighbour's variance has stopped improving. */
+static const double STEADY_SHARE = 0.8;
+
+/* Of the discs' variance, what spheres may leave. */
+static const double SPHERES_SHARE = 0.8;
 
 bool cn_fit_leaves_throng(const cn_fit *fit)
 {
@@ -177,6 +187,11 @@ static bool stands_out(const cn_fit *fit)
            median_of(&fit->model, misfit_over, SOLVED_MISFIT) < 1;
 }
 
+static bool is_large(const cn_material *discs, const cn_particle *particle)
+{
+    return discs->size_weight > 0 && particle->radius > LARGE * expf(discs->log_radius);
+}
+
 /* A prior lets go of an outlier. A ghost would use that to grow without bound, and spoil the frame.
  */
 static void restrain(const cn_material *discs, cn_particle *disc)
@@ -191,12 +206,13 @@ static void restrain(const cn_material *discs, cn_particle *disc)
 static cornu_status prune(cn_fit *fit, cn_error *error)
 {
     cn_particles *model = &fit->model;
+    const cn_material *discs = &fit->learner.population.materials[CN_DISCS];
     for (int step = 0; step < STEPS && model->count > 0; step++) {
         CN_TRY(cn_fit_step(fit, error));
         for (cn_particle *each = model->items; each < model->items + model->count; each++) {
             each->gain = fminf(each->gain, GREATEST_GAIN);
-            if (each->model == CN_DISC && each->saving < CERTAIN_SAVING)
-                restrain(&fit->learner.population.materials[CN_DISCS], each);
+            if (each->model == CN_DISC && !is_large(discs, each))
+                restrain(discs, each);
         }
         if (step == STEPS - 1)
             cn_drop_unprofitable(&fit->layout, &fit->solver.residual.pupil, model,
@@ -240,31 +256,40 @@ static cornu_status split_doubles(cn_fit *fit, cn_error *error)
 /* What is much larger stands out from the start, and would otherwise be tiled with small discs. */
 static cornu_status add_large(cn_fit *fit, float radius, cn_error *error)
 {
-    const int level = level_for(&fit->layout, radius) + 1;
-    int births = 0;
-    if (level < fit->layout.level_count)
-        CN_TRY(cn_select_births(&fit->selector, level, &births, error));
+    cn_particles *model = &fit->model;
+    const int level = level_for(&fit->layout, radius) + 1, before = model->count;
+    if (level == fit->layout.level_count)
+        return CORNU_OK;
+    int births;
+    CN_TRY(cn_select_births(&fit->selector, level, &births, error));
+    const float least = LARGE_SAVING * cn_place_price(&fit->layout, CN_FALSE_ALARMS);
+    for (cn_particle *born = model->items + before; born < model->items + model->count; born++)
+        if (born->saving < least || born->radius < LARGE * radius || !cn_fits_well(born))
+            born->role = CN_DROPPED;
+    cn_particles_compact(model);
     CN_TRY(cn_fit_set_model(fit, error));
-    return births > 0 ? prune(fit, error) : CORNU_OK;
+    return model->count > before ? prune(fit, error) : CORNU_OK;
 }
 
-/* Once the particles stand out, the rounds go on until one is idle: unlike the usual ones, they
- * hold the sizes of particles that overlap. */
-cornu_status cn_fit_throng(cn_fit *fit, float radius, bool *is_solved, cn_error *error)
+/* Once the particles stand out, the rounds go on: unlike the usual ones, they hold the sizes of
+ * particles that overlap. */
+cornu_status cn_fit_throng(cn_fit *fit, cn_throng_hints hints, bool *is_solved, cn_error *error)
 {
     const cn_residual *left = &fit->solver.residual;
     learn_priors(fit);
     CN_TRY(prune(fit, error));
-    CN_TRY(add_large(fit, radius, error));
-    for (int round = 0, idle = 0; round < MOST_ROUNDS && idle < 2; round++) {
-        const double variance = left->variance;
+    CN_TRY(add_large(fit, hints.radius, error));
+    double least = left->variance;
+    for (int round = 0, idle = 0; round < MOST_ROUNDS && idle < MOST_IDLE_ROUNDS; round++) {
         learn_priors(fit);
         if (stands_out(fit))
             CN_TRY(split_doubles(fit, error));
-        CN_TRY(add_births(fit, radius, error));
+        CN_TRY(add_births(fit, hints.radius, error));
         CN_TRY(prune(fit, error));
-        idle = left->variance > STALLED_SHARE * variance ? idle + 1 : 0;
-        if (left->variance > IDLE_SHARE * variance && stands_out(fit))
+        const bool is_idle = left->variance > IDLE_SHARE * least;
+        idle = is_idle ? idle + 1 : 0;
+        least = is_idle ? least : left->variance;
+        if (is_idle && IDLE_SHARE * left->variance < hints.variance)
             break;
     }
     *is_solved = stands_out(fit);
@@ -273,11 +298,47 @@ cornu_status cn_fit_throng(cn_fit *fit, float radius, bool *is_solved, cn_error 
     return CORNU_OK;
 }
 
-cornu_status cn_fit_finish_throng(cn_fit *fit, cn_error *error)
+/* The misfit of pairs can pass for spheres at the sites that are tried, so the whole residual
+ * judges the first of those. */
+static cornu_status try_spheres(cn_fit *fit, cn_particles *discs, cn_error *error)
+{
+    cn_learner *learner = &fit->learner;
+    const cn_population population = learner->population;
+    const cn_calibration optics = learner->now;
+    const double variance = fit->solver.residual.variance;
+    CN_TRY(cn_particles_append(discs, fit->model.items, fit->model.count, error));
+    CN_TRY(cn_fit_choose_materials(fit, error));
+    if (learner->population.count == 1 || fit->solver.residual.variance < SPHERES_SHARE * variance)
+        return CORNU_OK;
+    learner->population = population;
+    learner->now = optics;
+    fit->chosen_at_variance = variance;
+    fit->model.count = 0;
+    CN_TRY(cn_particles_append(&fit->model, discs->items, discs->count, error));
+    cn_learner_send(learner, &fit->solver);
+    return cn_fit_set_model(fit, error);
+}
+
+static cornu_status settle(cn_fit *fit, bool is_steady, cn_error *error)
+{
+    if (fit->learner.population.count > 1)
+        return cn_fit_choose_materials(fit, error);
+    CN_TRY(cn_fit_illuminate(fit, error));
+    CN_TRY(cn_fit_settle(fit, CN_FINELY, error));
+    if (!is_steady || 2 * fit->solver.residual.variance > fit->chosen_at_variance)
+        return CORNU_OK;
+    cn_particles discs = {0};
+    const cornu_status status = try_spheres(fit, &discs, error);
+    cn_particles_free(&discs);
+    return status;
+}
+
+cornu_status cn_fit_finish_throng(cn_fit *fit, cn_throng_hints hints, cn_error *error)
 {
     const cn_residual *left = &fit->solver.residual;
     fit->is_throng = true;
-    CN_TRY(cn_fit_choose_materials(fit, error));
+    CN_TRY(
+        settle(fit, left->variance > STEADY_SHARE * hints.variance && hints.variance > 0, error));
     CN_TRY(cn_fit_judge_outlines(fit, error));
     fit->explained = 1 - left->variance / left->frame_variance;
     return cn_fit_list(fit, error);

@@ -17,6 +17,9 @@ enum { MOST_VAIN_PASSES = 3, MOST_PASSES = 8 };
 /* A frame is fitted again if it lacks more than this share of the particles of its neighbours. */
 static const float MISSED_SHARE = 0.005f;
 
+/* A throng is fitted anew from its neighbour if it leaves so many times that one's variance. */
+static const double LAGGING = 1.25;
+
 cornu_status cn_window_create(cn_frame_window *window, cn_step *step, const cn_geometry *geometry)
 {
     const size_t bytes = 2 * sizeof(float) * geometry->width * geometry->height;
@@ -71,6 +74,12 @@ static cornu_status add_missed(cn_frame_window *window, cn_step *step, int numbe
     return cn_refit(&window->refitter, step, frame, frame, start);
 }
 
+static bool lags(const cn_followed_frame *frame, const cn_followed_frame *neighbour)
+{
+    return frame->is_thronged || (frame->lesson.is_throng && neighbour->lesson.is_throng &&
+                                  frame->lesson.variance > LAGGING * neighbour->lesson.variance);
+}
+
 /* The first frames of a pass only show the guide the motion. */
 static cornu_status pass(cn_frame_window *window, cn_step *step, int direction)
 {
@@ -80,7 +89,8 @@ static cornu_status pass(cn_frame_window *window, cn_step *step, int direction)
         const int number = direction > 0 ? i : window->end - 1 - i;
         const cn_followed_frame *frame = &window->frames[number];
         if (number >= window->first && i >= 2)
-            CN_TRY((frame->is_thronged ? fit_as_expected : add_missed)(window, step, number));
+            CN_TRY((lags(frame, frame - direction) ? fit_as_expected : add_missed)(window, step,
+                                                                                   number));
         CN_TRY(cn_guide_pass(&window->guide, frame, step->error));
     }
     return CORNU_OK;
