@@ -40,6 +40,12 @@ def test_a_sloping_beam_is_flattened(contrast, device):
     assert np.std(got - fringes()) < 0.003
 
 
+def test_a_gaussian_beam_is_followed_across_few_fringes(contrast, device):
+    rows, columns = np.indices((96, 96)) / 96
+    beam = 900 * np.exp(-2 * (columns - 0.4) ** 2 - 2 * (rows - 0.55) ** 2)
+    assert np.std(contrast(beam, "--z=0:20mm:20mm", device=device)) < 0.01
+
+
 def test_a_large_shadow_is_no_dip_in_the_beam(contrast, device):
     rows, columns = np.indices((160, 200))
     passed = np.where(np.hypot(columns - 90, 1.3 * (rows - 75)) < 50, 0.3, 1)

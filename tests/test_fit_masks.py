@@ -124,6 +124,22 @@ def test_a_fibre_that_crosses_the_frame(detect):
     assert found["angle_deg"][0] == pytest.approx(np.degrees(0.3), abs=1)
 
 
+@pytest.mark.parametrize("light", [1, 0.4])
+def test_an_object_that_fills_the_frame(detect, light):
+    frame = hologram([(200, 170, 1500, ellipse(190, 140, light))])[35:135, 40:160]
+    found = detect(frame, z="500um:4mm")
+    assert found["z_um"] == pytest.approx([1500], rel=0.03)
+    assert found["longest_um"] == pytest.approx([190], rel=0.03)
+
+
+def test_drops_in_a_small_frame_under_a_narrow_beam(detect):
+    rows, columns = np.indices((96, 96)) / 96
+    beam = np.exp(-2 * (columns - 0.4) ** 2 - 2 * (rows - 0.55) ** 2)
+    light = hologram([disc(60, 70, 600, 5), disc(120, 110, 1100, 6)])[:96, :96] * beam
+    light += 0.04 * np.random.default_rng(4).standard_normal(light.shape)
+    assert detect(light)["z_um"] == pytest.approx([600, 1100], abs=40)
+
+
 # The shadow, its depth, its area and greatest caliper, and whether it is round.
 LARGE = {
     "disc": (ellipse(150, 150), 6000, 17671, 150, True),

@@ -29,7 +29,7 @@ void cn_beam_find(const cn_beam *beam, const cn_buffer *light)
     cn_launch_beam_find_dark(device, cells, beam->means, profile->cells, columns, rows,
                              beam->is_dark);
     cn_launch_beam_find_shaded(device, cells, beam->is_dark, columns, rows, beam->is_shaded);
-    cn_launch_beam_bridge(device, cells, beam->means, beam->is_shaded, columns, rows,
+    cn_launch_beam_bridge(device, cells, beam->means, beam->is_dark, beam->is_shaded, columns, rows,
                           profile->cells);
     if ((float)CN_MAX(profile->width, profile->height) > SMALL_FRAME * profile->sigma) {
         cn_smooth_blur(profile, profile->cells);

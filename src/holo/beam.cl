@@ -45,22 +45,22 @@ ITEM_KERNEL void beam_find_shaded(item_id item, GLOBAL const int32_t *is_dark, i
     is_shaded[item.y * columns + item.x] = any;
 }
 
-FUNCTION float mean_of_open(GLOBAL const smooth_cell *means, GLOBAL const int32_t *is_shaded,
+FUNCTION float mean_outside(GLOBAL const smooth_cell *means, GLOBAL const int32_t *is_dark,
                             int count, float otherwise)
 {
     float sum = 0, pixels = 0;
     for (int at = 0; at < count; at++) {
-        sum += is_shaded[at] ? 0.0f : means[at].value * means[at].count;
-        pixels += is_shaded[at] ? 0.0f : means[at].count;
+        sum += is_dark[at] ? 0.0f : means[at].value * means[at].count;
+        pixels += is_dark[at] ? 0.0f : means[at].count;
     }
     return pixels > 0 ? sum / pixels : otherwise;
 }
 
 /* A shaded cell takes the nearest open cell in each of eight directions, by the inverse of its
- * distance. That is linear between opposite ones. */
+ * distance. That is linear between opposite ones. Where it sees none, the penumbra must serve. */
 ITEM_KERNEL void beam_bridge(item_id item, GLOBAL const smooth_cell *means,
-                             GLOBAL const int32_t *is_shaded, int columns, int rows,
-                             GLOBAL smooth_cell *bridged)
+                             GLOBAL const int32_t *is_dark, GLOBAL const int32_t *is_shaded,
+                             int columns, int rows, GLOBAL smooth_cell *bridged)
 {
     const int at = item.y * columns + item.x;
     float sum = 0, weights = 0;
@@ -79,9 +79,10 @@ ITEM_KERNEL void beam_bridge(item_id item, GLOBAL const smooth_cell *means,
         }
     }
     smooth_cell cell = means[at];
-    if (is_shaded[at])
-        cell.value = weights > 0 ? sum / weights
-                                 : mean_of_open(means, is_shaded, columns * rows, cell.value);
+    if (weights > 0)
+        cell.value = sum / weights;
+    else if (is_shaded[at])
+        cell.value = mean_outside(means, is_dark, columns * rows, cell.value);
     bridged[at] = cell;
 }
 
