@@ -2,7 +2,6 @@
 
 #include "core/arithmetic.h"
 #include "holo/fit/fit.h"
-#include "holo/fit/objects.h"
 #include "holo/fit/rounds.h"
 #include "holo/fit/select/cost.h"
 #include "holo/fit/select/trials.h"
@@ -264,7 +263,7 @@ static cornu_status add_large(cn_fit *fit, float radius, cn_error *error)
     CN_TRY(cn_select_births(&fit->selector, level, &births, error));
     const float least = LARGE_SAVING * cn_place_price(&fit->layout, CN_FALSE_ALARMS);
     for (cn_particle *born = model->items + before; born < model->items + model->count; born++)
-        if (born->saving < least || born->radius < LARGE * radius || !cn_fits_well(born))
+        if (born->saving < least || born->radius < LARGE * radius)
             born->role = CN_DROPPED;
     cn_particles_compact(model);
     CN_TRY(cn_fit_set_model(fit, error));
