@@ -3,6 +3,7 @@
 #include "core/arithmetic.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 enum { FEWEST_BEATS = 3, SHORTEST_BEAT = 3, LONGEST_BEAT = 2000, MOST_PAIRS = 20000 };
