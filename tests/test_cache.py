@@ -101,6 +101,20 @@ def test_a_changed_or_rejected_frame_gives_no_stale_result(cornu, frames, tmp_pa
         assert editor.preview(tracking(), step=FRAMES, page=4)["tracks"]["computed"] == 0
 
 
+def test_a_detector_with_state_is_played_back(cornu, tmp_path):
+    def text(gap):
+        nodes = json.loads(tracking(gap, "fit"))["nodes"]
+        nodes["found"]["parameters"]["follow"] = True
+        return flow_text(**nodes)
+
+    save_frames(tmp_path / "frames", recording(3))
+    with Editor(tmp_path) as editor:
+        before = editor.preview(text(2), step=3)["found"]["computed"]
+        assert editor.preview(text(0), step=3)["found"]["computed"] == before
+        assert run(editor, text(0))["computed"] == 0
+    assert take_files(tmp_path) == as_the_command_writes(cornu, tmp_path, text(0))
+
+
 def test_a_detector_in_a_subflow_is_kept_too(frames, tmp_path):
     def text(gap):
         nodes = json.loads(tracking(gap))["nodes"]

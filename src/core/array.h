@@ -19,6 +19,10 @@ typedef struct cn_frame_metadata {
     /* Of a region of interest: its place in the whole frame, and that frame's size, in pixels. */
     double left, top, whole_width, whole_height;
     double row;
+    double is_lossy; /* 1 if the pixels went through lossy compression */
+    /* Of the median of frames, as means over its pixels: their variance from frame to frame, the
+     * variance that this leaves in the median, and how far their mean lies above the median. */
+    double frame_variance, median_variance, median_offset;
 } cn_frame_metadata;
 
 /* Of a crop, in floats. Undisturbed light has amplitude 1 and phase 0 rad; the mask is 0 or 1. */
@@ -33,8 +37,9 @@ struct cornu_array {
     size_t shape[CORNU_AXES];
     ptrdiff_t strides[CORNU_AXES];
     cn_frame_metadata metadata;
-    const char *quantity; /* a constant that labels a colour bar, such as "flow (1/s)"; or NULL */
-    char *drawing;        /* of a plot: the same picture as SVG, which the array owns; else NULL */
+    const char *quantity;  /* a constant that labels a colour bar, such as "flow (1/s)"; or NULL */
+    char own_quantity[40]; /* what that points to in an array that may outlive its job */
+    char *drawing;         /* of a plot: the same picture as SVG, which the array owns; else NULL */
 
     /* Host memory. Where there is a buffer too, it is current only after cn_array_host. */
     void *data;

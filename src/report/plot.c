@@ -29,6 +29,16 @@ static void draw_curve(const cn_surface *surface, const cn_plot_axes *frame, con
                        cn_column_number(plot->names, curve));
 }
 
+static void draw_mark(const cn_surface *surface, const cn_plot_axes *frame, const cn_plot *plot)
+{
+    static const cn_colour ink = {30, 30, 30};
+    const double left = cn_plot_across(frame, fmax(plot->mark_start, frame->x.low));
+    const double right = cn_plot_across(frame, fmin(plot->mark_end, frame->x.high));
+    const double y = cn_plot_down(frame, frame->y.high) + 30;
+    surface->line(surface, left, y, right, y, 4, ink);
+    surface->text(surface, left + 8, y - 16, CN_TEXT_START, plot->mark, ink);
+}
+
 static void draw(const cn_surface *surface, int width, int height, const cn_plot *plot)
 {
     const cn_plot_axes frame =
@@ -37,6 +47,8 @@ static void draw(const cn_surface *surface, int width, int height, const cn_plot
     cn_draw_axes(surface, &frame, plot->x_title, plot->y_title);
     for (size_t curve = 0; curve < plot->curves; curve++)
         draw_curve(surface, &frame, plot, curve);
+    if (plot->mark)
+        draw_mark(surface, &frame, plot);
 }
 
 void cn_draw_plot(cn_canvas canvas, const cn_plot *plot)

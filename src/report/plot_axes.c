@@ -48,11 +48,13 @@ void cn_draw_axes(const cn_surface *surface, const cn_plot_axes *axes, const cha
     for (int i = 0; !isnan(cn_scale_tick(axes->x, i)); i++) {
         const double tick = cn_scale_tick(axes->x, i), x = rint(cn_plot_across(axes, tick));
         surface->line(surface, x, TOP, x, bottom, 1, grid);
+        surface->line(surface, x, bottom, x, bottom + 5, 1, ink);
         surface->text(surface, x, bottom + 18, CN_TEXT_MIDDLE, cn_tick_label(tick).text, ink);
     }
     for (int i = 0; !isnan(cn_scale_tick(axes->y, i)); i++) {
         const double tick = cn_scale_tick(axes->y, i), y = rint(cn_plot_down(axes, tick));
         surface->line(surface, LEFT, y, right, y, 1, grid);
+        surface->line(surface, LEFT - 5, y, LEFT, y, 1, ink);
         surface->text(surface, LEFT - 8, y, CN_TEXT_END, cn_tick_label(tick).text, ink);
     }
     surface->line(surface, LEFT, TOP, LEFT, bottom, 1, ink);

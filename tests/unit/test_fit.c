@@ -174,8 +174,9 @@ static void run_on_hologram(cn_fit *fit, cn_arena *arena)
         raw[pixel] = (float)(pow(cabs(1 - scattered_light()[pixel]), 2) + noise);
         contrast[pixel] = raw[pixel] - 1;
     }
-    assert_ok(cn_fit_run(fit, cn_arena_upload(arena, contrast, sizeof contrast),
-                         cn_arena_upload(arena, raw, sizeof raw), &test_error));
+    assert_ok(cn_fit_load(fit, cn_arena_upload(arena, contrast, sizeof contrast),
+                          cn_arena_upload(arena, raw, sizeof raw), &test_error));
+    assert_ok(cn_fit_finish(fit, &test_error));
 }
 
 /* The tolerance is in pixels across the beam, and ten times that along it. */

@@ -16,11 +16,22 @@ bool cn_fits_well(const cn_particle *particle);
 /* A sphere may fit badly and still be round. */
 bool cn_is_round(const cn_particle *particle);
 
+/* At the frame's edge, what fits badly and is fainter than this is the light of something beyond.
+ */
+#define CN_SMEAR_LEVEL 0.1f
+bool cn_is_smear(const cn_fit_limits *limits, const cn_particle *particle);
+
 /* A sphere of a rare index that leaves a misfit: it may absorb, or lie at the other sign of z. */
 bool cn_is_impostor(const cn_layout *layout, const cn_particle *particle);
 
 /* The best disc for another shape may lie at any of its false foci. So may an impostor. */
 void cn_widen_errors_unless_round(const cn_layout *layout, cn_particle *particle);
+
+/* Within so many times radius^2 / wavelength of the sensor, a disc under this strength may be an
+ * opaque one that is smaller and farther. Where that choice is open, the errors span it. */
+#define CN_OWN_SHADOW 1.5f
+#define CN_SHADED_STRENGTH 0.85f
+void cn_widen_errors_in_own_shadow(const cn_layout *layout, cn_particle *particle);
 
 /* So may a particle that leaves a blot round it, and its index then means nothing. */
 void cn_widen_errors_in_blot(const cn_layout *layout, const cn_residual *residual,

@@ -22,6 +22,15 @@ static const double MOST_OF_NEAREST = 0.95;
  * farther beyond it than before it. */
 static const double OUTLINE_FROM = 0.85, OUTLINE_TO = 1.35;
 
+/* A free mask cannot place a pattern even roughly whose amplitude changes by less than this, in a
+ * mean weighted by power, or whose shadow fills this share of the view. */
+static const double FAINT_LEVEL = 0.35, FILLING = 0.2;
+
+/* An absorber is sought within this factor of its rough depth. A tenth of the depth from its dip,
+ * it must leave this many times more. */
+static const double FINE_SPAN = 1.5, LEAST_DIP = 1.3;
+enum { DIP_REACH = 3 };
+
 static const cn_grid GRID = {CN_VIEW_GRID, CN_VIEW_GRID};
 
 /* Values at depths in a geometric series, which are in pixels of a view. */
@@ -77,7 +86,7 @@ static cornu_status take_memory(cn_viewer *self, cn_error *error)
     self->energy = cn_arena_buffer(self->arena, image);
     self->scratch = cn_arena_buffer(self->arena, image);
     self->sums = cn_arena_buffer(self->arena, sizeof(float) * BATCH * CN_VIEW_GRID);
-    self->beam = cn_smooth_create(self->arena, CN_VIEW_GRID, CN_VIEW_GRID, CN_VIEW_SIDE / 4.0);
+    self->beam = cn_beam_create(self->arena, CN_VIEW_GRID, CN_VIEW_GRID, CN_VIEW_SIDE / 4.0);
     CN_TRY(cn_device_status(self->arena->device, error));
     self->host = malloc(2 * image);
     return self->host ? CORNU_OK : cn_out_of_memory(error);
@@ -115,7 +124,7 @@ cn_view cn_view_of(int frame_width, int frame_height, double x, double y, double
 /* Leaves the view's detail in `scratch`. */
 static void look(cn_viewer *self, const cn_buffer *contrast, const cn_smooth *profile, cn_view view)
 {
-    const cn_smooth none = {.cells = self->beam.cells}, *given = profile ? profile : &none;
+    const cn_smooth none = {.cells = self->beam.profile.cells}, *given = profile ? profile : &none;
     cn_launch_viewer_view(self->arena->device, GRID, contrast, given->cells, given->columns,
                           given->rows, view, self->light, self->energy, self->scratch);
 }
@@ -154,15 +163,18 @@ cn_view cn_view_of_pattern(const float *energy, cn_view whole)
                       (y + 0.5) * whole.scale, fmax(VIEW_RADII * radius, LEAST_VIEW));
 }
 
-/* Into `scratch`. The beam is the smoothed light of the places that the last round left quiet. */
+/* Into `scratch`. Each round draws the beam to the light of the places that the last left quiet. */
 static void find_amplitude(cn_viewer *self)
 {
     cn_device *device = self->arena->device;
-    const cn_smooth *beam = &self->beam;
+    const cn_smooth *beam = &self->beam.profile;
+    cn_beam_find(&self->beam, self->light);
     for (int round = 0; round < 3; round++) {
-        if (round > 0)
-            cn_launch_viewer_quiet_light(device, GRID, self->light, self->scratch, self->energy);
-        cn_smooth_run(beam, round > 0 ? self->energy : self->light);
+        if (round > 0) {
+            cn_launch_viewer_quiet_light(device, GRID, self->light, self->scratch, beam->cells,
+                                         beam->columns, beam->rows, self->energy);
+            cn_smooth_run(beam, self->energy);
+        }
         cn_launch_viewer_amplitude(device, GRID, self->light, beam->cells, beam->columns,
                                    beam->rows, self->scratch);
     }
@@ -180,17 +192,28 @@ cornu_status cn_viewer_load(cn_viewer *viewer, const cn_buffer *contrast, const 
         shadow->detail += *detail / 4; /* an amplitude has half the contrast */
     find_amplitude(viewer);
     CN_TRY(fetch(viewer, viewer->scratch, error));
+    double cubes = 0;
     for (const float *amplitude = viewer->host; amplitude < end; amplitude++) {
+        const double change = *amplitude >= 0 ? fabsf(*amplitude - 1) : 0;
         shadow->pixels += *amplitude >= 0 && *amplitude < SHADOW;
-        shadow->energy += *amplitude >= 0 ? pow(*amplitude - 1, 2) : 0;
+        shadow->energy += change * change;
+        cubes += change * change * change;
     }
+    viewer->misleads_free_mask =
+        cubes < FAINT_LEVEL * shadow->energy || shadow->pixels > FILLING * view.width * view.height;
     shadow->detail /= shadow->energy;
     return CORNU_OK;
 }
 
-static cornu_status scan_misfits(cn_viewer *self, float wavelength, scan *misfits, cn_error *error)
+/* An absorber cannot take on much of its twin, so its faint parts may count. */
+static cn_retrieval_plan absorbing_plan(float wavelength, int steps)
 {
-    const cn_retrieval_plan plan = {wavelength, 0.4f, 0.25f, STEPS};
+    return (cn_retrieval_plan){wavelength, 0.2f, 0.05f, steps, .absorbs = true};
+}
+
+static cornu_status scan_misfits(cn_viewer *self, cn_retrieval_plan plan, scan *misfits,
+                                 cn_error *error)
+{
     for (int first = 0; first < DEPTHS; first += BATCH) {
         cn_retrieval_run(&self->retrieval, &plan, misfits->depths + first, BATCH);
         cn_launch_viewer_power_sums(self->arena->device, (cn_grid){CN_VIEW_GRID, BATCH},
@@ -223,31 +246,64 @@ static cornu_status scan_slopes(cn_viewer *self, float wavelength, float mask_de
     return CORNU_OK;
 }
 
-cornu_status cn_viewer_focus(cn_viewer *viewer, cn_shadow_search search, double *z, cn_error *error)
+/* A mask with a free phase can mimic a large shadow from the wrong plane. One that only absorbs
+ * cannot, so its misfit has a narrow dip at the true one. `misfits` are the free mask's. */
+static cornu_status seek_absorber(cn_viewer *self, cn_shadow_search search, scan misfits,
+                                  cn_placing *placing, cn_error *error)
 {
-    *z = NAN;
+    const cn_retrieval_plan plan = absorbing_plan((float)search.wavelength, STEPS);
+    const double rival = misfits.values[lowest(&misfits, 1)];
+    if (self->misleads_free_mask)
+        CN_TRY(scan_misfits(self, plan, &misfits, error));
+    const double rough = misfits.depths[lowest(&misfits, 1)];
+    misfits = scan_between(rough / FINE_SPAN, rough * FINE_SPAN);
+    CN_TRY(scan_misfits(self, plan, &misfits, error));
+    const int best = lowest(&misfits, 1);
+    const double *left = misfits.values + best;
+    const double shoulder = fmin(misfits.values[CN_MAX(best - DIP_REACH, 0)],
+                                 misfits.values[CN_MIN(best + DIP_REACH, DEPTHS - 1)]);
+
+    /* The noise in a wide, black shadow fills the dip in. */
+    const double rim = *left < rival / 2 ? fmin(misfits.values[0], misfits.values[DEPTHS - 1]) : 0;
+    if (*left < fmin(rival, search.most_left) && fmax(shoulder, rim) > LEAST_DIP * *left)
+        *placing = (cn_placing){depth_of_vertex(&misfits, best), .absorbs = true};
+    return CORNU_OK;
+}
+
+cornu_status cn_viewer_focus(cn_viewer *viewer, cn_shadow_search search, cn_placing *placing,
+                             cn_error *error)
+{
+    *placing = (cn_placing){NAN};
     CN_TRY(prepare_retrieval(viewer, error));
     cn_buffer_copy(viewer->arena->device, viewer->retrieval.amplitude, 0, viewer->scratch, 0,
                    viewer->scratch->bytes);
+    const float wavelength = (float)search.wavelength;
     scan misfits = scan_between(search.near, search.far);
-    CN_TRY(scan_misfits(viewer, (float)search.wavelength, &misfits, error));
+    CN_TRY(
+        scan_misfits(viewer, (cn_retrieval_plan){wavelength, 0.4f, 0.25f, STEPS}, &misfits, error));
     const int best = lowest(&misfits, 1);
     const double left = misfits.values[best];
-    if (!(left < search.most_left && left < MOST_OF_NEAREST * misfits.values[0]) ||
+    CN_TRY(seek_absorber(viewer, search, misfits, placing, error));
+    if (placing->absorbs ||
+        !(left < search.most_left && left < MOST_OF_NEAREST * misfits.values[0]) ||
         best == DEPTHS - 1)
         return CORNU_OK;
     const double mask_depth = depth_of_vertex(&misfits, best);
     scan slopes = scan_between(OUTLINE_FROM * mask_depth, OUTLINE_TO * mask_depth);
-    CN_TRY(scan_slopes(viewer, (float)search.wavelength, (float)mask_depth, &slopes, error));
+    CN_TRY(scan_slopes(viewer, wavelength, (float)mask_depth, &slopes, error));
     const int steepest = lowest(&slopes, -1);
-    *z = steepest > 0 && steepest < DEPTHS - 1 ? depth_of_vertex(&slopes, steepest) : mask_depth;
+    placing->z =
+        steepest > 0 && steepest < DEPTHS - 1 ? depth_of_vertex(&slopes, steepest) : mask_depth;
     return CORNU_OK;
 }
 
-cornu_status cn_viewer_retrieve(cn_viewer *viewer, float wavelength, float z, cn_error *error)
+cornu_status cn_viewer_retrieve(cn_viewer *viewer, float wavelength, cn_placing placing,
+                                cn_error *error)
 {
-    cn_retrieval_run(&viewer->retrieval, &(cn_retrieval_plan){wavelength, 0.4f, 0.2f, 3 * STEPS},
-                     &z, 1);
+    const cn_retrieval_plan plan = placing.absorbs
+                                       ? absorbing_plan(wavelength, 3 * STEPS)
+                                       : (cn_retrieval_plan){wavelength, 0.4f, 0.2f, 3 * STEPS};
+    cn_retrieval_run(&viewer->retrieval, &plan, &(float){(float)placing.z}, 1);
     return cn_buffer_read(viewer->arena->device, viewer->retrieval.masks, 0, viewer->host,
                           viewer->spectrum->bytes, error);
 }

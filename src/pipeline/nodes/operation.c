@@ -5,6 +5,7 @@
 #include "pipeline/feed.h"
 #include "pipeline/learn.h"
 #include "pipeline/origin.h"
+#include "pipeline/provenance.h"
 #include "pipeline/recall.h"
 
 #include <stdlib.h>
@@ -22,6 +23,7 @@ typedef struct runner {
     size_t frames_made; /* by a generator */
     cn_output *file;    /* that it writes by itself, held back until all files appear */
     cn_origin *origin;
+    json_t *provenances; /* see cn_step_input_provenance */
 } runner;
 
 /* A simulator, or any other operation that takes no stream. It gives a piece in each step. */
@@ -66,6 +68,19 @@ static cornu_status drop_idle_parameters(cn_node *node)
     return CORNU_OK;
 }
 
+/* Or it may lack one that has since become necessary. */
+static cornu_status restore_assumption(cn_node *node)
+{
+    if (!node->descriptor->former_assumption || node->flow->is_command)
+        return CORNU_OK;
+    const cn_assumption former = node->descriptor->former_assumption(&node->operation->step);
+    if (!former.cause || cn_node_override(node, former.cause) ||
+        cn_node_is_wired(node, former.name))
+        return CORNU_OK;
+    cn_node_warn(node, "%s", former.warning);
+    return cornu_operation_set(node->operation, former.name, former.value);
+}
+
 static cornu_status check(cn_node *node)
 {
     runner *self = node->state;
@@ -74,6 +89,7 @@ static cornu_status check(cn_node *node)
     if (!self->harvests || !self->rows)
         return cn_out_of_memory(node->error);
     CN_TRY(drop_idle_parameters(node));
+    CN_TRY(restore_assumption(node));
     CN_TRY(declare_files(node));
     bool is_known = true, waits = false;
     for (int i = 0; i < node->wire_count; i++) {
@@ -81,8 +97,11 @@ static cornu_status check(cn_node *node)
         waits |= source && !source->outline.constant;
         is_known &= !source || i < node->input_count || source->outline.constant;
     }
+    const char *flag = node->descriptor->stream_flag;
+    if (flag && !is_known && cn_node_is_wired(node, flag))
+        return cn_fail(node->error, CORNU_ERROR_USAGE, "%s: it cannot change during a run", flag);
+    const bool is_per_frame = cn_operation_reach(node->operation) == CN_REACH_FRAME;
     for (int port = 0; port < node->output_count && !is_generator(node); port++) {
-        const bool is_per_frame = node->descriptor->reach == CN_REACH_FRAME;
         node->outputs[port].outline.feed =
             is_per_frame ? cn_node_source(node, 0)->outline.feed : NULL;
         node->outputs[port].outline.is_derived = true;
@@ -90,7 +109,7 @@ static cornu_status check(cn_node *node)
     if (cn_node_crop_port(node) >= 0)
         node->outputs[cn_node_crop_port(node)].streams = !node->flow->is_preview;
     node->follows_steps = is_generator(node);
-    node->has_state = is_generator(node) || node->descriptor->reach != CN_REACH_FRAME;
+    node->has_state = is_generator(node) || !is_per_frame;
     /* One that waits for a wire must not keep the flow from ending. */
     node->length = is_generator(node) && !waits ? CN_ENDLESS : 0;
     if (is_known)
@@ -193,10 +212,27 @@ static cornu_status join_tables(cn_node *node, const harvest *crop, cn_datum *wh
     return cn_table_append(&whole->table, piece, node->error);
 }
 
+/* Rows that come at the end have their times, and their frames in the first column. */
+static cornu_status name_files_of_late_rows(cn_node *node, const cn_feed *feed, cornu_table *rows)
+{
+    if (!feed->names_files)
+        return CORNU_OK;
+    CN_TRY(cn_table_add_column(rows, "file", CORNU_COLUMN_TEXT, node->error));
+    for (size_t row = 0; row < rows->rows; row++) {
+        const size_t file =
+            cn_sequence_file_of(&feed->sequence, (size_t)rows->columns[0].integers[row]);
+        CN_TRY(cn_table_set_text(rows, rows->column_count - 1, row,
+                                 feed->sequence.paths.names[file], node->error));
+    }
+    return CORNU_OK;
+}
+
 /* Adds what the recording knows of the frame that the rows are of: its time, and its file. */
 static cornu_status label_rows(cn_node *node, cornu_table *rows)
 {
     const cn_port *frames = is_generator(node) ? NULL : cn_node_source(node, 0);
+    if (frames && frames->outline.feed && node->has_state && node->descriptor->stream_flag)
+        return name_files_of_late_rows(node, frames->outline.feed, rows);
     if (!frames || !frames->datum.image || !frames->outline.feed || node->has_state)
         return CORNU_OK;
     const cn_sequence *sequence = &frames->outline.feed->sequence;
@@ -421,6 +457,8 @@ static cornu_status work(cn_node *node, const cn_pass *pass)
     if (!node->has_state && has_other_format(node))
         cornu_operation_reset(node->operation);
     const size_t origin = cn_node_origin(node, pass);
+    if (!self->provenances)
+        node->operation->provenances = self->provenances = cn_provenance_of_inputs(node);
     CN_TRY(cn_node_learn(node));
     CN_TRY(push_constants(node));
     if (!node->has_state || has_new_frames(node)) {
@@ -504,6 +542,7 @@ static void release(cn_node *node)
     runner *self = node->state;
     for (int port = 0; self->harvests && port < node->output_count; port++)
         cn_buffer_pool_clear(&self->harvests[port].pool);
+    json_decref(self->provenances);
     free(self->harvests);
     free(self->rows);
 }
