@@ -4,6 +4,7 @@
 #include "os/file.h"
 #include "pipeline/feed.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -60,8 +61,13 @@ static uint64_t own_hash(const cn_node *node)
     }
     for (size_t i = 0; i < node->files_read.count; i++)
         hash = with_file(hash, node->files_read.names[i]);
-    /* Frames that are only copied keep the camera's black level and curve. */
     const cn_feed *feed = node->kind == &cn_read_node ? node->outputs[0].outline.feed : NULL;
+    /* An operation may read the parameter file beside its input. */
+    const cn_paths *files = feed ? &feed->sequence.paths : &node->files_read;
+    char beside[PATH_MAX];
+    if (files->count > 0)
+        hash = with_file(hash, cn_format(beside, sizeof beside, "%s.json", files->names[0]));
+    /* Frames that are only copied keep the camera's black level and curve. */
     return with_number(hash, feed && feed->sequence.options.purpose == CN_READ_TO_COPY) | 1;
 }
 
