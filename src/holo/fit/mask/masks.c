@@ -21,9 +21,12 @@ static const float LEAST_ASYMMETRY = 0.035f;
 /* Over the median noise. */
 static const float LEAST_LEVEL = 4;
 
-/* An object dims the beam or delays it, while blotches of noise cancel. A share of its level. A
- * large, clear one cancels too, as a hologram hides its mean delay, but is far above the noise. */
-static const float LEAST_MEAN = 0.45f, SURE_LEVEL = 20;
+/* An object dims the beam or delays it, while blotches of noise cancel. A share of its level. */
+static const float LEAST_MEAN = 0.45f;
+
+/* Two kinds of object cancel too. A hologram hides a large, clear one's mean delay, but it is far
+ * above the noise. One in another's shadow is lit unevenly, but is strong and in sharp focus. */
+static const float SURE_LEVEL = 20, SHADED_LEVEL = 6, SHADED_STRENGTH = 0.3f;
 
 static const float WORST_MISFIT = 2;
 
@@ -79,11 +82,17 @@ static bool is_particle(const cn_masks *masks, const cn_mask *mask, float asymme
     return mask->silhouette.area < (float)CN_PI * radius * radius && is_round(mask, asymmetry);
 }
 
+static bool is_blotch(const cn_mask *mask)
+{
+    const bool is_strong = mask->is_flat && mask->level > SHADED_STRENGTH;
+    return !(cabsf(mask->mean) > LEAST_MEAN * mask->level ||
+             mask->level > (is_strong ? SHADED_LEVEL : SURE_LEVEL) * mask->noise);
+}
+
 static bool stands_out(const cn_mask *mask)
 {
     return mask->silhouette.area > 0 && mask->level > LEAST_LEVEL * mask->noise &&
-           mask->misfit < WORST_MISFIT &&
-           (cabsf(mask->mean) > LEAST_MEAN * mask->level || mask->level > SURE_LEVEL * mask->noise);
+           mask->misfit < WORST_MISFIT && !is_blotch(mask);
 }
 
 bool cn_mask_is_promising(const cn_masks *masks, const cn_mask *mask)
