@@ -67,7 +67,7 @@ def detect(frames: Path, scene: Scene, places: Floats, device: str, *options: st
         found,
         false,
         float(np.median(abs(rows["diameter_um"] / scene.diameter - 1))),
-        tracer_flows.score_links(rows["frame"], truth * 1.0, rows["particle"])
+        tracer_flows.score_links(rows["frame"], truth.astype(np.float64), rows["particle"])
         if has_links
         else None,
     )

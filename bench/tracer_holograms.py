@@ -53,7 +53,8 @@ def tracks(scene: Scene) -> Floats:
 
     def velocity(at: Floats) -> Floats:
         sine, cosine = np.sin((at - low) * waves), np.cos((at - low) * waves)
-        return amplitudes * sine * np.roll(cosine, 1, axis=1) * np.roll(cosine, 2, axis=1)
+        others = np.roll(cosine, 1, axis=1) * np.roll(cosine, 2, axis=1)
+        return np.asarray(amplitudes * sine * others)
 
     count = round(scene.density * (scene.side + 2 * scene.margin) ** 2)
     places = [np.random.default_rng(scene.seed).uniform(low, high, (count, 3))]
@@ -67,7 +68,7 @@ def _disc_spectrum(frequency: Floats, diameter: float) -> Floats:
     angles = (np.arange(32) + 0.5) * np.pi / 32
     table = np.linspace(0, frequency.max(), 4096)
     chords = np.cos(np.pi * diameter * table[:, None] * np.cos(angles)) * np.sin(angles) ** 2
-    return np.interp(frequency, table, np.pi * diameter**2 / 2 * chords.mean(axis=1))
+    return np.asarray(np.interp(frequency, table, np.pi * diameter**2 / 2 * chords.mean(axis=1)))
 
 
 class Camera:
@@ -152,6 +153,7 @@ def score(
     scene: Scene, frames: Floats, names: NDArray[np.intp], places: Floats
 ) -> tuple[float, float]:
     """The share of the particles over the frame that were found, and of the rows that are false."""
-    over = ((places[..., :2] >= 0) & (places[..., :2] <= (scene.side - 1) * PIXEL)).all(axis=2)
+    inside = (places[..., :2] >= 0) & (places[..., :2] <= (scene.side - 1) * PIXEL)
+    over = inside[..., 0] & inside[..., 1]
     right = over[frames.astype(int), names] & (names >= 0)
     return right.sum() / over.sum(), np.count_nonzero(names < 0) / max(len(names), 1)
