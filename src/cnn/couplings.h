@@ -15,7 +15,8 @@ enum { CN_LINEAR, CN_RAMP, CN_PRODUCT, CN_EVEN_PRODUCT };
 /* Which of the nine weights count. They are 3 x 3 neighbours, or seven of one row. */
 enum { CN_CENTRE = 0020, CN_CROSS = 0252, CN_RING = 0757, CN_SQUARE = 0777, CN_ROW = 0177 };
 
-typedef struct cn_coupling {
+/* Aligned, so that a GPU reads it in few loads. */
+typedef struct __attribute__((aligned(16))) cn_coupling {
     float weights[9]; /* times dt / tau */
     float slope, offset, centre_share;
     int kind, shape;

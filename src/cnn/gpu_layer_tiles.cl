@@ -42,16 +42,16 @@ FUNCTION void publish(float x[ROWS][4], cn_cell_layer layer, bool is_binary, LOC
     if (layer.state_plane >= 0) {
         UNROLL
         for (int row = 0; row < ROWS; row++)
-            planes[layer.state_plane * PLANE + own_index(row)] = packed(x[row]);
+            (planes + own_index(layer.state_plane))[row * ACROSS] = packed(x[row]);
     }
     if (layer.output_plane >= 0 && !is_binary) {
         UNROLL
         for (int row = 0; row < ROWS; row++)
-            planes[layer.output_plane * PLANE + own_index(row)] = outputs_of(x[row]);
+            (planes + own_index(layer.output_plane))[row * ACROSS] = outputs_of(x[row]);
     } else if (layer.output_plane >= 0) {
         UNROLL
         for (int row = 0; row < ROWS; row++)
-            planes[layer.output_plane * PLANE + own_index(row)] =
+            (planes + own_index(layer.output_plane))[row * ACROSS] =
                 make_float4(cell_output(x[row][0], true), cell_output(x[row][1], true),
                             cell_output(x[row][2], true), cell_output(x[row][3], true));
     }
@@ -240,7 +240,7 @@ void cnn_layer_tiles(GLOBAL const float *states, GLOBAL const float *biases,
         load_rows(&own, biases, cells, stack.count, own.x[0]);
         UNROLL
         for (int row = 0; row < ROWS; row++)
-            planes[stack.input_plane * PLANE + own_index(row)] = packed(own.x[0][row]);
+            (planes + own_index(stack.input_plane))[row * ACROSS] = packed(own.x[0][row]);
     }
     UNROLL
     for (int i = 0; i < VARIANT; i++)

@@ -248,8 +248,7 @@ DEVICE_TEST(strips_equal_plain_steps)
 {
     static const int sizes[][3] = {{7, 3, 40}, {105, 61, 19}, {224, 13, 7}, {330, 70, 31}};
     /* Without shuffles, the last two forms add only seconds of building to the second. */
-    const size_t forms =
-        arena->device->info.is_gpu || getenv("ALL") ? CN_COUNT(strip_templates) : 2;
+    const size_t forms = arena->device->info.is_gpu ? CN_COUNT(strip_templates) : 2;
     for (size_t i = 0; i < forms * (small_cases_only() ? 1 : 2 * CN_COUNT(sizes)); i++) {
         const int *size = sizes[i / forms / 2];
         scene given = random_scene(size[0], size[1], 1, boundaries[0]);
