@@ -206,6 +206,15 @@ def compile_cuda(nvcc: list[str], base: Path, variants: list[int]) -> list[Path]
         return list(pool.map(build, variants))
 
 
+def for_each_card(nvcc: list[str]) -> list[str]:
+    """One pass for the oldest card serves all, unless the text asks which card it is for."""
+    targets = next(word for word in nvcc if word.startswith("-code=")).removeprefix("-code=")
+    return [word for word in nvcc if not word.startswith(("-arch=", "-code="))] + [
+        f"-gencode=arch={code.replace('sm_', 'compute_')},code={code}"
+        for code in targets.split(",")
+    ]
+
+
 def compiled_before(other: Path, base: Path, variants: list[int]) -> list[Path]:
     """A fatbin suits every system, so a cross build can take those of another build."""
     text = Path(f"{other}.gpu")
@@ -221,6 +230,7 @@ def tables(program: Program, base: Path, nvcc: list[str], built_in: str) -> str:
     text += '#include "os/embed.h"\n'
     text += embedded(f"{stem}_text", Path(f"{base}.gpu"), "char")
     if nvcc:
+        nvcc = for_each_card(nvcc) if "__CUDA_ARCH__" in program.text else nvcc
         fatbins = (
             compiled_before(Path(built_in, "generated", program.name), base, values)
             if built_in

@@ -49,8 +49,7 @@ typedef struct cn_cell_stack {
 /* The tiles of gpu_layer_tiles.cl. A variant is the most layers that it holds. A work-item has four
  * columns. OpenCL's planes must fit in 32 KB. */
 #define CN_LAYER_TILE_WIDTH(variant, is_cuda) ((is_cuda) && (variant) <= 2 ? 128 : 64)
-#define CN_LAYER_TILE_ITEMS(variant, is_cuda)                                                      \
-    ((is_cuda) && ((variant) == 2 || (variant) == 4) ? 512 : 256)
+#define CN_LAYER_TILE_ITEMS(variant, is_cuda) ((is_cuda) && (variant) == 4 ? 512 : 256)
 #define CN_LAYER_TILE_HEIGHT(variant, is_cuda)                                                     \
     (((variant) <= 2 ? 64 : 128 / (variant)) * ((is_cuda) && (variant) > 2 ? 2 : 1))
 #define CN_PORTABLE_TILE_CELLS 8192

@@ -14,12 +14,10 @@ VARIANTS(FORMS)
 
 /* A step waits for the shuffles of the one before. So after each CHAIN steps a row is held for one
  * turn, and the chains fill each other's waits. */
-#ifndef CHAIN
-#define CHAIN (STEPS / 2)
-#define ROWS_AHEAD 4
-#endif
+#define CHAIN (VARIANT == CN_LINEAR_STRIPS || VARIANT == CN_RAMP_STRIPS ? 4 : STEPS)
 #define CHAINS ((STEPS + CHAIN - 1) / CHAIN)
 #define DEPTH (STEPS + CHAINS - 1)
+#define ROWS_AHEAD 4
 #define RING (2 * DEPTH * 32)
 
 typedef struct walk {
@@ -98,7 +96,7 @@ FUNCTION void take_turn(walk *own, GLOBAL const float *states, GLOBAL const floa
 
 /* Group x is the strip, and y its piece of `rows` rows. The first piece is STEPS / 2 shorter, as
  * ends are slow. The boundary is not periodic. Layers lie one below the other. */
-GROUP_KERNEL_RESIDENT(32, CN_STRIPS_PER_UNIT(VARIANT))
+GROUP_KERNEL_RESIDENT(32, CN_STRIPS_PER_UNIT)
 void cnn_strips(GLOBAL const float *states, GLOBAL const float *biases, cn_cell_grid cells,
                 cn_strip_rule given_rule, int rows, GLOBAL float *next)
 {

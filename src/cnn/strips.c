@@ -9,7 +9,7 @@
 static int linear_form(const cn_network *network, cn_strip_rule *rule)
 {
     for (int tap = 0; tap < 9; tap++)
-        rule->weights[0][tap] = network->rule.feedback.of[(1 + tap / 3) * 5 + 1 + tap % 3];
+        rule->weights[tap] = network->rule.feedback.of[(1 + tap / 3) * 5 + 1 + tap % 3];
     rule->keep[0] = network->rule.keep;
     return network->radius == 1 ? CN_LINEAR_STRIPS : 0;
 }
@@ -23,7 +23,7 @@ static int nonlinear_form(const cn_wiring *wiring, cn_strip_rule *rule)
         return 0;
     *rule = (cn_strip_rule){
         .keep = {layer->keep}, .gain = layer->gain, .slope = link->slope, .offset = link->offset};
-    memcpy(rule->weights[0], link->weights, sizeof link->weights);
+    memcpy(rule->weights, link->weights, sizeof link->weights);
     if (link->kind == CN_RAMP && link->source == layer->output_plane)
         return CN_RAMP_STRIPS;
     return link->kind == CN_EVEN_PRODUCT && link->source == layer->state_plane ? CN_FLOW_STRIPS : 0;
@@ -41,7 +41,7 @@ static int pair_form(const cn_wiring *wiring, cn_strip_rule *rule)
             rule->cross[i] = link++->weights[4], left--;
         if (left > 0 && link->kind == CN_LINEAR && link->shape == CN_SQUARE &&
             link->source == layers[i].output_plane)
-            memcpy(rule->weights[i], link->weights, sizeof link->weights), left--;
+            memcpy(rule->weights + 9 * i, link->weights, sizeof link->weights), left--;
         if (left > 0 || layers[i].gain != 0)
             return 0;
         rule->keep[i] = layers[i].keep;
@@ -73,7 +73,7 @@ void cn_strips_plan(cn_network *network)
     const bool has_shuffles =
         info->kind == CN_CUDA || (info->is_gpu && strstr(info->name, "NVIDIA"));
     const int across = CN_DIVIDE_UP(cells.width, CN_STRIP_WIDTH(variant));
-    const int pieces = CN_MAX(info->compute_units * CN_STRIPS_PER_UNIT(variant) / across, 1);
+    const int pieces = CN_MAX(info->compute_units * CN_STRIPS_PER_UNIT / across, 1);
     const int rows = CN_DIVIDE_UP(cells.height + 2 * steps, pieces);
     network->strips.variant = variant;
     network->strips.rows = design->strip_rows ? design->strip_rows : rows;

@@ -257,7 +257,7 @@ DEVICE_TEST(strips_equal_plain_steps)
         template->dt = 0.2;
         template->boundary = boundaries[i / forms % 2];
         given.design.strip_rows = size[2];
-        assert_same_as_plain(arena->device, given, 24);
+        assert_same_as_plain(arena->device, given, small_cases_only() ? 12 : 24);
         free_scene(&given);
     }
 }
@@ -323,7 +323,7 @@ DEVICE_TEST(resting_layered_tiles_wake)
     const int width = small_cases_only() ? 9 : 280, height = small_cases_only() ? 3 : 100;
     scene given = random_scene(width, height, 1, boundaries[1]);
     assert_ok(cn_template_parse(
-        "{\"A\": 1, \"dt\": 1, \"terms\": [{\"weights\": 1, \"of\": \"u\", \"delay\": 60}, "
+        "{\"A\": 1, \"dt\": 1, \"terms\": [{\"weights\": 1, \"of\": \"u\", \"delay\": 1}, "
         "{\"weights\": [1, 1, 1, 1, 0, 1, 1, 1, 1], \"of\": \"y\", \"minus\": \"y\", "
         "\"steps\": [[1, 0], [2, 2]]}]}",
         NULL, &given.design.template, &test_error));
@@ -331,9 +331,12 @@ DEVICE_TEST(resting_layered_tiles_wake)
         given.state[cell] = -1, given.bias[cell] = given.mask[cell] = 0;
         given.input[cell] = cell ? 0 : 2;
     }
+    const int delay = small_cases_only() ? 2 : 60;
+    given.design.template.terms->delay = delay;
     given.design.watches = true;
     given.design.tolerance = 1e-4;
-    assert_in_range(assert_same_as_plain(arena->device, given, 2000), 60 + width, 90 + width);
+    const int steps = assert_same_as_plain(arena->device, given, 2000);
+    assert_in_range(steps, delay + width, delay + width + 30);
     free_scene(&given);
 }
 
