@@ -15,7 +15,8 @@ enum { CN_LINEAR, CN_RAMP, CN_PRODUCT, CN_EVEN_PRODUCT };
 /* Which of the nine weights count. They are 3 x 3 neighbours, or seven of one row. */
 enum { CN_CENTRE = 0020, CN_CROSS = 0252, CN_RING = 0757, CN_SQUARE = 0777, CN_ROW = 0177 };
 
-typedef struct cn_coupling {
+/* Aligned, so that a GPU reads it in few loads. */
+typedef struct __attribute__((aligned(16))) cn_coupling {
     float weights[9]; /* times dt / tau */
     float slope, offset, centre_share;
     int kind, shape;
@@ -48,8 +49,7 @@ typedef struct cn_cell_stack {
 /* The tiles of gpu_layer_tiles.cl. A variant is the most layers that it holds. A work-item has four
  * columns. OpenCL's planes must fit in 32 KB. */
 #define CN_LAYER_TILE_WIDTH(variant, is_cuda) ((is_cuda) && (variant) <= 2 ? 128 : 64)
-#define CN_LAYER_TILE_ITEMS(variant, is_cuda)                                                      \
-    ((is_cuda) && ((variant) == 2 || (variant) == 4) ? 512 : 256)
+#define CN_LAYER_TILE_ITEMS(variant, is_cuda) ((is_cuda) && (variant) == 4 ? 512 : 256)
 #define CN_LAYER_TILE_HEIGHT(variant, is_cuda)                                                     \
     (((variant) <= 2 ? 64 : 128 / (variant)) * ((is_cuda) && (variant) > 2 ? 2 : 1))
 #define CN_PORTABLE_TILE_CELLS 8192
