@@ -62,7 +62,8 @@ static cornu_status add_row(cornu_table *table, const cn_parameter *parameter,
         else if (texts[column])
             CN_TRY(cn_table_set_text(table, (size_t)column, table->rows - 1, texts[column], error));
     texts[NAME] = NULL;
-    set_cell(table, parameter->is_in_buffer ? BUFFER : PROGRAM, parameter->owner);
+    if (!parameter->is_fixed)
+        set_cell(table, parameter->is_in_buffer ? BUFFER : PROGRAM, parameter->owner);
     if (parameter->is_in_buffer)
         set_cell(table, OFFSET, parameter->offset);
     return CORNU_OK;
@@ -216,4 +217,51 @@ json_t *cn_accepted_rules(const cn_survey *survey, const cn_candidates *candidat
             json_decref(rule);
     }
     return rules;
+}
+
+double cn_to_three_digits(double number)
+{
+    char digits[32];
+    return isfinite(number) ? cn_parse_number(cn_format(digits, sizeof digits, "%.3g", number),
+                                              &(const char *){NULL})
+                            : number;
+}
+
+json_t *cn_placement_rules(const cn_placement *placement)
+{
+    json_t *rules = json_array();
+    for (cn_layer layer = 0; layer < CN_LAYERS; layer++) {
+        const double convergence = cn_to_three_digits(placement->convergences[layer]);
+        const bool with_cameras = !isnan(convergence);
+        const bool with_flats = layer == CN_BACKDROP && placement->moves_flat_backdrops;
+        if (with_cameras || with_flats)
+            rules = with_item(
+                rules, json_pack("{ss so* so}", "layer", cn_layer_name(layer), "flat",
+                                 with_cameras && with_flats ? NULL : json_boolean(with_flats),
+                                 "convergence",
+                                 convergence > 0 ? json_real(convergence) : json_integer(0)));
+    }
+    return rules;
+}
+
+/* JSON has no infinity. */
+static json_t *depth_to_json(double depth)
+{
+    return isfinite(depth) ? json_real(cn_to_three_digits(depth)) : json_null();
+}
+
+json_t *cn_depths_to_json(const cn_placement *placement)
+{
+    json_t *layers = json_object();
+    for (cn_layer layer = 0; layers && layer < CN_LAYERS; layer++) {
+        const cn_depths depths = placement->depths[layer];
+        if (depths.details > 0 &&
+            json_object_set_new(layers, cn_layer_name(layer),
+                                json_pack("[ooo]", depth_to_json(depths.w1),
+                                          depth_to_json(depths.w25), depth_to_json(depths.w75)))) {
+            json_decref(layers);
+            return NULL;
+        }
+    }
+    return layers;
 }

@@ -3,7 +3,7 @@
 #define CN_STEREO_FINDINGS_H
 
 #include "core/table.h"
-#include "stereo/candidates.h"
+#include "stereo/placement.h"
 
 #include <jansson.h>
 
@@ -12,9 +12,13 @@
 cornu_status cn_evidence_table(const cn_survey *survey, const cn_candidates *candidates,
                                cornu_table **table, cn_error *error);
 
-/* Both give a list, or NULL when memory ran out. A row becomes an object without its empty cells.
- */
+/* These give NULL when memory ran out. A row becomes an object without its empty cells. */
 json_t *cn_evidence_to_json(const cornu_table *table);
 json_t *cn_accepted_rules(const cn_survey *survey, const cn_candidates *candidates);
+json_t *cn_placement_rules(const cn_placement *placement);
+json_t *cn_depths_to_json(const cn_placement *placement);
+
+/* As a measured depth is written. */
+double cn_to_three_digits(double number);
 
 #endif

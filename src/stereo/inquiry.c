@@ -13,6 +13,7 @@ typedef struct inquirer {
     cn_comparer *comparer;
     cn_scene scene;
     double screening_convergence;
+    bool has_picture; /* some frame was not blank */
 
     /* Of the attempt in hand. */
     cn_numbers frames;
@@ -62,25 +63,22 @@ static cornu_status judge_scene(inquirer *self, int attempt)
     cn_scene *scene = &self->scene;
     cn_inquiry *inquiry = self->inquiry;
     const cn_snapshot *original = &scene->original;
-    scene->original.width = 0;
-    CN_TRY(cn_scene_draw(scene, (cn_trial){0}, &scene->original));
+    self->has_picture |= !cn_is_blank(original);
     CN_TRY(cn_comparer_set_rgb(self->comparer, original->pixels.items, original->width,
                                original->height, scene->error));
-    const cn_upload *camera = cn_scene_camera(scene, NULL);
-    const bool wants_convergence = isnan(inquiry->convergence);
+    const cn_upload *camera = cn_scene_camera(scene);
+    const double convergence = inquiry->placement.convergence;
     /* What lies at the convergence does not move, so a guess had better be too near. */
     const double middle_depth = camera ? cn_matrix_middle_depth(camera->shape) : 0;
-    self->screening_convergence = wants_convergence ? middle_depth / 4 : inquiry->convergence;
+    self->screening_convergence = isnan(convergence) ? middle_depth / 4 : convergence;
+    if (camera && isnan(inquiry->middle_depth))
+        inquiry->middle_depth = middle_depth;
     if (!inquiry->by_metric_alone)
         CN_TRY(cn_probe_each(scene));
     if (!inquiry->by_metric_alone && attempt > 0)
         close_unseen(scene);
     CN_TRY(cn_scene_run(scene, (cn_trials){scene->open.count, plan_stereo, judge_stereo, self}));
-    if (!inquiry->by_metric_alone)
-        return cn_search_jointly(scene, wants_convergence ? &inquiry->convergence : NULL);
-    if (camera && wants_convergence)
-        inquiry->convergence = middle_depth;
-    return CORNU_OK;
+    return inquiry->by_metric_alone ? CORNU_OK : cn_search_jointly(scene);
 }
 
 static void find_examples(inquirer *self, uint32_t frame)
@@ -140,15 +138,12 @@ static cornu_status make_attempt(inquirer *self, int attempt)
         source = &self->excerpt;
     }
     for (size_t index = 0; index < self->frames.count; index++) {
-        scene->frame = self->frames.items[index];
+        CN_TRY(cn_scene_open(scene, source, self->frames.items[index]));
         scene->open.count = 0;
         for (uint32_t i = 0; i < scene->candidates->count; i++)
             if (self->scenes[i] == (int64_t)index)
                 CN_TRY(cn_list_add(&scene->open, scene->error, i));
         find_examples(self, scene->frame);
-        cn_trace_clear(&scene->excerpt);
-        CN_TRY(cn_excerpt_frames(scene->survey, source, &scene->frame, 1, &scene->excerpt,
-                                 scene->error));
         CN_TRY(judge_scene(self, attempt));
     }
     return CORNU_OK;
@@ -163,9 +158,19 @@ static cornu_status inquire(inquirer *self, cn_device *device, cn_error *error)
     self->scene.examples = calloc(candidates->count, sizeof(const cn_upload *));
     if (!self->scenes || !self->scene.examples)
         return cn_out_of_memory(error);
+    self->inquiry->middle_depth = NAN;
     for (int attempt = 0; attempt < CN_ATTEMPTS; attempt++)
         CN_TRY(make_attempt(self, attempt));
-    return CORNU_OK;
+    bool has_camera = false;
+    for (size_t i = 0; i < candidates->count; i++)
+        has_camera |= cn_is_accepted(&candidates->items[i]);
+    if (!self->has_picture && !has_camera)
+        return cn_damaged(error,
+                          "the replay is blank: frame %u is of one colour, like any other that was "
+                          "tried. " CN_BLANK_ADVICE,
+                          self->scene.frame);
+    return cn_place_layers(&self->scene, &self->recording->trace, !self->inquiry->by_metric_alone,
+                           &self->inquiry->placement);
 }
 
 cornu_status cn_inquire(cn_inquiry *inquiry, const cn_gl_recording *recording, cn_device *device,

@@ -1,15 +1,17 @@
-/* Gives every candidate of a recording its verdict, each in a frame where it is drawn with. */
+/* Gives every candidate of a recording its verdict, each in a frame where it is drawn with, and
+ * then places the layers. */
 #ifndef CN_STEREO_INQUIRY_H
 #define CN_STEREO_INQUIRY_H
 
-#include "stereo/scene.h"
+#include "stereo/placement.h"
 
 typedef struct cn_inquiry {
     bool by_metric_alone;
     double max_distance, min_ratio, separation;
-    double convergence; /* NaN asks for it to be worked out */
     cn_replay_limits limits;
 
+    cn_placement placement; /* a convergence of NaN asks for it to be worked out */
+    double middle_depth;    /* of the latest camera, or NaN */
     cn_candidates candidates;
     size_t replays;
 } cn_inquiry;

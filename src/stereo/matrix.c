@@ -1,7 +1,6 @@
 #include "stereo/matrix.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { X, Y, Z, W };
 
@@ -21,14 +20,26 @@ static size_t place_of(cn_matrix_storage storage, bool is_transposed, int row, i
 static matrix load(const uint8_t *bytes, cn_matrix_storage storage, bool is_transposed)
 {
     matrix m;
-    for (int i = 0; i < 16; i++) {
-        const uint8_t *place = bytes + place_of(storage, is_transposed, i / 4, i % 4);
-        float single;
-        memcpy(&single, place, sizeof single);
-        m.rows[i / 4][i % 4] = single;
-        if (storage.is_double)
-            memcpy(&m.rows[i / 4][i % 4], place, sizeof(double));
-    }
+    for (int i = 0; i < 16; i++)
+        m.rows[i / 4][i % 4] =
+            cn_load_real(bytes + place_of(storage, is_transposed, i / 4, i % 4), storage.is_double);
+    return m;
+}
+
+cn_matrix cn_matrix_load(const uint8_t *bytes, cn_matrix_storage storage)
+{
+    cn_matrix m;
+    for (size_t i = 0; i < 16; i++)
+        m.numbers[i] = cn_load_real(bytes + i * storage.stride, storage.is_double);
+    return m;
+}
+
+cn_matrix cn_matrix_product(const cn_matrix *left, const cn_matrix *right)
+{
+    cn_matrix m = {0};
+    for (int i = 0; i < 16; i++)
+        for (int k = 0; k < 4; k++)
+            m.numbers[i] += left->numbers[4 * k + i % 4] * right->numbers[i / 4 * 4 + k];
     return m;
 }
 
@@ -56,6 +67,8 @@ static bool relate_depths(const matrix *m, cn_matrix_shape *shape)
     const bool holds = length(rest) <= parallel * fmax(length(z), length(w));
     shape->depth_gain = holds ? (float)gain : NAN;
     shape->depth_offset = holds ? (float)(z[W] - gain * w[W]) : NAN;
+    const double off_centre = fabs(m->rows[X][W]) + fabs(m->rows[Y][W]) + fabs(w[W]);
+    shape->is_centred = holds && off_centre < cn_matrix_near_depth(*shape) / 2;
     return holds;
 }
 
@@ -63,7 +76,10 @@ cn_matrix_shape cn_matrix_shape_of(const uint8_t *bytes, cn_matrix_storage stora
 {
     const matrix plain = load(bytes, storage, false), turned = load(bytes, storage, true);
     if (!changes_w(&plain) || !changes_w(&turned))
-        return (cn_matrix_shape){.depth_gain = NAN, .depth_offset = NAN};
+        return (cn_matrix_shape){.is_centred =
+                                     length(plain.rows[W]) + length(turned.rows[W]) < 1e-3,
+                                 .depth_gain = NAN,
+                                 .depth_offset = NAN};
     cn_matrix_shape as_is = {true, false}, transposed = {true, true};
     const bool fits = relate_depths(&plain, &as_is),
                other_fits = relate_depths(&turned, &transposed);
@@ -81,13 +97,23 @@ bool cn_matrix_same_depths(cn_matrix_shape a, cn_matrix_shape b)
            fabsf(a.depth_offset - b.depth_offset) <= 0.02F * fabsf(a.depth_offset);
 }
 
+/* The planes are where z = -w and z = w. One may be at infinity, or behind the camera. */
+static double plane_depth(cn_matrix_shape shape, double side)
+{
+    const double depth = shape.depth_offset / (side - shape.depth_gain);
+    return depth > 0 ? depth : INFINITY;
+}
+
+double cn_matrix_near_depth(cn_matrix_shape shape)
+{
+    const double near = fmin(plane_depth(shape, -1), plane_depth(shape, 1));
+    return isfinite(near) ? near : 1;
+}
+
 double cn_matrix_middle_depth(cn_matrix_shape shape)
 {
-    /* The planes are where z = -w and z = w. One may be at infinity, or behind the camera. */
-    const double one = shape.depth_offset / (-1.0 - shape.depth_gain);
-    const double other = shape.depth_offset / (1.0 - shape.depth_gain);
-    const double near = fmin(one > 0 ? one : INFINITY, other > 0 ? other : INFINITY);
-    const double far = fmin(one > 0 && other > 0 ? fmax(one, other) : INFINITY, 1e4 * near);
+    const double one = plane_depth(shape, -1), other = plane_depth(shape, 1);
+    const double near = fmin(one, other), far = fmin(fmax(one, other), 1e4 * near);
     return isfinite(near) ? sqrt(near * far) : 1;
 }
 

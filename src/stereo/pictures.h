@@ -4,6 +4,16 @@
 
 #include "stereo/scene.h"
 
+static inline const uint8_t *cn_pixel(const cn_snapshot *picture, int x, int y)
+{
+    return picture->pixels.items + 3 * ((size_t)y * picture->width + x);
+}
+
+/* Of one colour all over. */
+bool cn_is_blank(const cn_snapshot *picture);
+#define CN_BLANK_ADVICE                                                                            \
+    "A program that only draws off screen, as to save a picture, must be recorded with its window"
+
 size_t cn_count_changed(const cn_snapshot *a, const cn_snapshot *b);
 
 /* Compares two pictures with the original moved right by CN_SHIFT_PX. */
@@ -13,10 +23,5 @@ cn_effect cn_effect_of(const cn_snapshot *original, const cn_snapshot *without,
 /* From -1, all spoiled, to 1, all mended. NaN if too little changed to tell. */
 double cn_effect_score(cn_effect effect);
 bool cn_effect_helps(cn_effect effect);
-
-enum { CN_LONGEST_MOVE_PX = 56 };
-
-/* Of the details that moved left, how far the nearest quarter went at least. 0 if none moved. */
-int cn_near_move_px(const cn_snapshot *before, const cn_snapshot *after);
 
 #endif

@@ -1,5 +1,4 @@
 /* stereo.profile: finds the matrices that hold the camera's projection, and writes them down. */
-#include "core/text.h"
 #include "io/output.h"
 #include "operation/step.h"
 #include "os/file.h"
@@ -67,17 +66,19 @@ static cornu_status save(cn_step *step, const profiler *self)
     const cn_inquiry *inquiry = &self->inquiry;
     /* A name that is not UTF-8 is left out. */
     json_t *made =
-        json_pack("{ss so* ss sf sf ss sI sI}", "version", cornu_version(), "trace",
+        json_pack("{ss so* ss sf sf ss sI sI so}", "version", cornu_version(), "trace",
                   json_string(cn_step_value(step, "trace")->text), "method",
                   cn_step_value(step, "method")->text, "max_distance", inquiry->max_distance,
                   "min_ratio", inquiry->min_ratio, "device", step->device->info.identifier,
                   "frames", (json_int_t)self->recording.survey.frame_ends.count, "replays",
-                  (json_int_t)inquiry->replays);
-    json_t *root = json_pack("{ss si sf sf so so so}", "format", CN_PROFILE_FORMAT,
-                             "format_version", CN_PROFILE_VERSION, "separation",
-                             inquiry->separation, "convergence", inquiry->convergence, "rules",
-                             cn_accepted_rules(&self->recording.survey, &inquiry->candidates),
-                             "made", made, "evidence", cn_evidence_to_json(self->evidence));
+                  (json_int_t)inquiry->replays, "depths", cn_depths_to_json(&inquiry->placement));
+    json_t *root =
+        json_pack("{ss si sf sf so so so so}", "format", CN_PROFILE_FORMAT, "format_version",
+                  CN_PROFILE_VERSION, "separation", inquiry->separation, "convergence",
+                  inquiry->placement.convergence, "rules",
+                  cn_accepted_rules(&self->recording.survey, &inquiry->candidates), "draws",
+                  cn_placement_rules(&inquiry->placement), "made", made, "evidence",
+                  cn_evidence_to_json(self->evidence));
     if (!root)
         return cn_out_of_memory(step->error);
     write_json(step->file ? step->file : cn_output_file(self->output), root);
@@ -99,19 +100,22 @@ static cornu_status give_evidence(cn_step *step, const cornu_table *evidence)
 
 static void conclude(cn_step *step, cn_inquiry *inquiry)
 {
-    char digits[32];
+    double *convergence = &inquiry->placement.convergence;
+    const bool is_guessed = isnan(*convergence);
+    if (is_guessed)
+        *convergence = isnan(inquiry->middle_depth) ? 1 : inquiry->middle_depth;
     if (isnan(number(step, "convergence")))
-        inquiry->convergence =
-            cn_parse_number(cn_format(digits, sizeof digits, "%.3g",
-                                      isnan(inquiry->convergence) ? 1 : inquiry->convergence),
-                            &(const char *){NULL});
-    cn_step_resolve(step, "convergence", (cn_value){.parts = 1, .number = inquiry->convergence});
+        *convergence = cn_to_three_digits(*convergence);
+    cn_step_resolve(step, "convergence", (cn_value){.parts = 1, .number = *convergence});
     bool has_rules = false;
     for (size_t i = 0; i < inquiry->candidates.count; i++)
         has_rules |= cn_is_accepted(&inquiry->candidates.items[i]);
     if (!has_rules)
         cn_step_warn(step, "no matrix acts as a camera's projection, so the profile has no rules; "
-                           "the camera may be orthographic, or in the fixed-function matrices");
+                           "the camera may be orthographic");
+    else if (is_guessed && !inquiry->by_metric_alone)
+        cn_step_warn(step, "the picture has no detail whose depth can be measured, so the "
+                           "convergence is a guess from the near and far planes");
 }
 
 static cornu_status flush(cn_step *step, void *state)
@@ -123,7 +127,7 @@ static cornu_status flush(cn_step *step, void *state)
                      .max_distance = number(step, "max_distance"),
                      .min_ratio = number(step, "min_ratio"),
                      .separation = number(step, "separation"),
-                     .convergence = number(step, "convergence"),
+                     .placement.convergence = number(step, "convergence"),
                      .limits = {.timeout_s = number(step, "timeout"), .cancel = step->cancel}};
     CN_TRY(cn_gl_recording_open(cn_step_value(step, "trace")->text, &self->recording, step->error));
     if (output && !step->file)

@@ -1,17 +1,17 @@
 #include "stereo/recording.h"
 
+#include "core/arithmetic.h"
+
 static cornu_status open_and_survey(const char *path, cn_gl_recording *recording, cn_error *error)
 {
     const cn_survey *survey = &recording->survey;
     CN_TRY(cn_source_open(path, &recording->trace.source, error));
     CN_TRY(cn_survey_take(&recording->trace.source, &recording->survey, error));
-    if (!survey->draws)
+    if (survey->draws.count == 0)
         return cn_damaged(error, "the trace has no OpenGL draw calls");
     if (survey->uploads.count == 0)
-        return cn_damaged(error, "the program draws with no 4x4 matrix uniforms%s",
-                          survey->draws_with_programs
-                              ? ", so there is no projection to change"
-                              : ": it uses the fixed-function pipeline, not shaders");
+        return cn_damaged(error, "the program draws with no 4x4 matrix uniforms, so there is no "
+                                 "projection to change");
     return CORNU_OK;
 }
 
@@ -47,45 +47,22 @@ cornu_status cn_excerpt_frames(const cn_survey *survey, const cn_trace *source,
     return status;
 }
 
-typedef struct shearer {
-    const cn_survey *survey;
-    cn_shearing shearing;
-    size_t next; /* the first upload that is still to come */
-} shearer;
-
-/* An excerpt leaves out long runs of uploads, so this doubles its step. */
-static void seek_call(shearer *self, uint32_t call)
+uint32_t cn_last_full_frame(const cn_survey *survey,
+                            bool (*counts)(const void *argument, const cn_draw *draw),
+                            const void *argument)
 {
-    const cn_upload *uploads = self->survey->uploads.items;
-    for (size_t step = 1; step > 0;) {
-        const size_t last = self->next + step - 1;
-        const bool is_past = last < self->survey->uploads.count && uploads[last].call < call;
-        self->next += is_past ? step : 0;
-        step = is_past ? 2 * step : step / 2;
+    enum { FAIR_PARTS = 8 };
+    uint32_t found = CN_NO_FRAME;
+    size_t usual = 0, before = 0;
+    for (size_t i = 0; i < survey->draws.count;) {
+        const uint32_t frame = survey->draws.items[i].frame;
+        size_t count = 0;
+        for (; i < survey->draws.count && survey->draws.items[i].frame == frame; i++)
+            count += counts(argument, &survey->draws.items[i]);
+        /* A single frame that prepares textures sets no standard. */
+        usual = CN_MAX(usual, CN_MIN(before, count));
+        found = count > 0 && FAIR_PARTS * count >= usual ? frame : found;
+        before = count;
     }
-}
-
-static void shear_call(void *argument, uint32_t origin, cn_trace_event *event)
-{
-    shearer *self = argument;
-    for (seek_call(self, origin); self->next < self->survey->uploads.count; self->next++) {
-        const cn_upload *upload = &self->survey->uploads.items[self->next];
-        const size_t size = 15 * upload->storage.stride +
-                            (upload->storage.is_double ? sizeof(double) : sizeof(float));
-        cn_shear shear;
-        if (upload->call != origin)
-            break;
-        /* It fits unless the file was replaced after the survey. */
-        if (upload->offset + size <= event->size &&
-            self->shearing.choose(self->shearing.argument, self->next, &shear))
-            cn_matrix_shear(event->bytes + upload->offset, upload->storage, shear);
-    }
-}
-
-cornu_status cn_copy_sheared(const cn_survey *survey, const cn_trace *source, uint32_t last_frame,
-                             cn_shearing shearing, cn_trace *copy, cn_error *error)
-{
-    shearer self = {survey, shearing};
-    const cn_trace_edit edit = {survey->frame_ends.items[last_frame], NULL, shear_call, &self};
-    return cn_trace_copy(source, &edit, copy, error);
+    return found;
 }

@@ -1,4 +1,4 @@
-/* The user's trace, surveyed, and sheared copies of it. The trace itself is only read. */
+/* The user's trace, surveyed, and excerpts of it. The trace itself is only read. */
 #ifndef CN_STEREO_RECORDING_H
 #define CN_STEREO_RECORDING_H
 
@@ -19,14 +19,12 @@ cornu_status cn_excerpt_frames(const cn_survey *survey, const cn_trace *source,
                                const uint32_t *frames, size_t count, cn_trace *excerpt,
                                cn_error *error);
 
-typedef struct cn_shearing {
-    /* False leaves the upload with this index as it is. */
-    bool (*choose)(const void *argument, size_t upload, cn_shear *shear);
-    const void *argument;
-} cn_shearing;
+#define CN_NO_FRAME UINT32_MAX
 
-/* A copy up to the end of a frame, with the source's numbers for its calls. */
-cornu_status cn_copy_sheared(const cn_survey *survey, const cn_trace *source, uint32_t last_frame,
-                             cn_shearing shearing, cn_trace *copy, cn_error *error);
+/* The last frame with a fair number of the draws that count, or CN_NO_FRAME. Recordings tend to end
+ * in a menu or a parting screen, which has few or none. */
+uint32_t cn_last_full_frame(const cn_survey *survey,
+                            bool (*counts)(const void *argument, const cn_draw *draw),
+                            const void *argument);
 
 #endif

@@ -1,9 +1,9 @@
 /* stereo.render: replays a recording once for each eye, and joins the pictures. */
 #include "core/arithmetic.h"
 #include "operation/step.h"
-#include "stereo/recording.h"
-#include "stereo/replay.h"
+#include "stereo/pictures.h"
 #include "stereo/rules.h"
+#include "stereo/shearing.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,6 +14,7 @@ enum { LEFT, RIGHT, EYES };
 typedef struct eye {
     const struct renderer *renderer;
     double separation; /* negative for the left one */
+    cn_trace copy;     /* of which only the numbers of its calls are kept */
     cn_replay replay;
     cn_snapshot picture;
     cornu_status status;
@@ -29,9 +30,10 @@ typedef struct renderer {
     cn_replay_limits limits;
     eye eyes[EYES];
     cn_bytes joined;
+    bool has_picture; /* some frame was not blank */
 } renderer;
 
-static bool choose_shear(const void *argument, size_t upload, cn_shear *shear)
+static bool choose_shear(const void *argument, size_t upload, const cn_draw *draw, cn_shear *shear)
 {
     const eye *self = argument;
     const cn_rule_set *profile = &self->renderer->profile;
@@ -39,10 +41,30 @@ static bool choose_shear(const void *argument, size_t upload, cn_shear *shear)
     if (!found)
         return false;
     const cn_rule *rule = &profile->rules.items[found - 1];
-    *shear = (cn_shear){self->separation * rule->strength,
-                        isnan(rule->convergence) ? profile->convergence : rule->convergence,
-                        rule->is_transposed};
+    double strength = rule->strength;
+    double convergence = isnan(rule->convergence) ? profile->convergence : rule->convergence;
+    cn_draw_rules_apply(profile, draw, false, &strength, &convergence);
+    *shear = (cn_shear){self->separation * strength, convergence, rule->is_transposed};
     return true;
+}
+
+/* Without a depth, a draw lies in the screen's plane unless it is put at infinity. */
+static double move_flat(const void *argument, const cn_draw *draw)
+{
+    const eye *self = argument;
+    double strength = 1, convergence = NAN;
+    cn_draw_rules_apply(&self->renderer->profile, draw, true, &strength, &convergence);
+    return convergence == 0 ? self->separation * strength : 0;
+}
+
+static cn_shearing shearing_for(const eye *self)
+{
+    return (cn_shearing){choose_shear, move_flat, self, .widens_backdrops = true};
+}
+
+static uint32_t end_of(const eye *self, size_t frame)
+{
+    return cn_trace_call(&self->copy, self->renderer->recording.survey.frame_ends.items[frame]);
 }
 
 static void start_eye(void *argument, size_t index, int worker)
@@ -50,17 +72,14 @@ static void start_eye(void *argument, size_t index, int worker)
     (void)worker;
     renderer *self = argument;
     eye *own = &self->eyes[index];
-    const cn_survey *survey = &self->recording.survey;
-    const uint32_t *ends = survey->frame_ends.items;
-    cn_trace copy = {0};
-    own->renderer = self;
     own->separation = index == LEFT ? -self->profile.separation : self->profile.separation;
-    own->status = cn_copy_sheared(survey, &self->recording.trace, (uint32_t)self->end - 1,
-                                  (cn_shearing){choose_shear, own}, &copy, &own->error);
+    own->status =
+        cn_copy_sheared(&self->recording.survey, &self->recording.trace, (uint32_t)self->end - 1,
+                        shearing_for(own), &own->copy, &own->error);
     if (own->status == CORNU_OK)
-        own->status = cn_replay_start(&own->replay, &copy.source, ends[self->first],
-                                      ends[self->end - 1], self->limits, &own->error);
-    cn_trace_clear(&copy);
+        own->status = cn_replay_start(&own->replay, &own->copy.source, end_of(own, self->first),
+                                      end_of(own, self->end - 1), self->limits, &own->error);
+    cn_source_close(&own->copy.source);
 }
 
 /* The parameter wins over the profile. */
@@ -69,6 +88,23 @@ static void settle(cn_step *step, const char *name, double default_value, double
     const cn_value *value = cn_step_value(step, name);
     *number = value->known ? value->number : isnan(*number) ? default_value : *number;
     cn_step_resolve(step, name, (cn_value){.parts = 1, .number = *number});
+}
+
+static bool has_camera(const void *argument, const cn_draw *draw)
+{
+    const renderer *self = argument;
+    const cn_shearing shearing = shearing_for(&self->eyes[LEFT]);
+    return !cn_is_flat(&self->recording.survey, &shearing, draw);
+}
+
+static bool fits_a_draw(const renderer *self, const cn_draw_rule *rule)
+{
+    const cn_survey *survey = &self->recording.survey;
+    for (const cn_draw *draw = survey->draws.items;
+         draw < survey->draws.items + survey->draws.count; draw++)
+        if (cn_draw_rule_fits(rule, draw, !has_camera(self, draw)))
+            return true;
+    return false;
 }
 
 static cornu_status apply_rules(cn_step *step, renderer *self)
@@ -94,11 +130,26 @@ static cornu_status apply_rules(cn_step *step, renderer *self)
     for (size_t i = 0; i < count; i++)
         if (!self->rule_is_used[i])
             cn_step_warn(step, "%s: rule %zu fits no matrix of this trace", path, i + 1);
+    for (size_t i = 0; i < self->profile.draw_rules.count; i++)
+        if (!fits_a_draw(self, &self->profile.draw_rules.items[i]))
+            cn_step_warn(step, "%s: draw rule %zu fits no draw of this trace", path, i + 1);
     settle(step, "separation", CN_USUAL_SEPARATION, &self->profile.separation);
     settle(step, "convergence",
            has_effect ? cn_matrix_middle_depth(survey->uploads.items[first].shape) : 1,
            &self->profile.convergence);
     return CORNU_OK;
+}
+
+static void choose_frame(cn_step *step, renderer *self)
+{
+    const size_t last = self->recording.survey.frame_ends.count - 1;
+    self->first = CN_MIN(cn_last_full_frame(&self->recording.survey, has_camera, self), last);
+    self->end = self->first + 1;
+    if (self->first < last)
+        cn_step_warn(step,
+                     "this is frame %zu, because the later ones, up to %zu, draw little or nothing "
+                     "with a camera",
+                     self->first, last);
 }
 
 static cornu_status check(cn_step *step)
@@ -115,12 +166,14 @@ static cornu_status prepare(cn_step *step, void *state)
     const char *frames = cn_step_value(step, "frames")->text;
     const size_t count = self->recording.survey.frame_ends.count;
     CN_TRY(cn_parse_frames(frames, &self->first, &self->end, step->error));
-    self->first = frames ? self->first : count - 1;
     self->end = CN_MIN(self->end, count);
     if (self->first >= count)
         return cn_fail(step->error, CORNU_ERROR_USAGE,
                        "frames: there is no frame %zu; the last is %zu", self->first, count - 1);
+    self->eyes[LEFT].renderer = self->eyes[RIGHT].renderer = self;
     CN_TRY(apply_rules(step, self));
+    if (!frames)
+        choose_frame(step, self);
     self->limits = (cn_replay_limits){cn_step_value(step, "timeout")->number,
                                       cn_pool_threads(step->device->pool) / EYES, step->cancel};
     cn_pool_run(step->device->pool, EYES, start_eye, self);
@@ -154,9 +207,15 @@ static cornu_status flush(cn_step *step, void *state)
 {
     renderer *self = state;
     const size_t frame = self->first + step->piece;
-    for (eye *own = self->eyes; own < self->eyes + EYES; own++)
-        CN_TRY(cn_replay_next(&own->replay, self->recording.survey.frame_ends.items[frame], frame,
-                              step->piece ? 1 : frame + 1, &own->picture, step->error));
+    for (eye *own = self->eyes; own < self->eyes + EYES; own++) {
+        CN_TRY(cn_replay_next(&own->replay, end_of(own, frame), frame, step->piece ? 1 : frame + 1,
+                              &own->picture, step->error));
+        self->has_picture = self->has_picture || !cn_is_blank(&own->picture);
+    }
+    if (!self->has_picture && frame + 1 == self->end)
+        return cn_damaged(step->error,
+                          "the replay is blank: frames %zu:%zu are of one colour. " CN_BLANK_ADVICE,
+                          self->first, self->end);
     const cn_snapshot *left = &self->eyes[LEFT].picture, *right = &self->eyes[RIGHT].picture;
     if (left->width != right->width || left->height != right->height)
         return cn_damaged(step->error, "frame %zu has another size for each eye", frame);
@@ -183,10 +242,11 @@ static void release(void *state)
     renderer *self = state;
     for (eye *own = self->eyes; own < self->eyes + EYES; own++) {
         cn_replay_stop(&own->replay);
+        cn_trace_clear(&own->copy);
         free(own->picture.pixels.items);
     }
     cn_gl_recording_clear(&self->recording);
-    free(self->profile.rules.items);
+    cn_rules_clear(&self->profile);
     free(self->rule_of_upload);
     free(self->rule_is_used);
     free(self->joined.items);
@@ -213,7 +273,7 @@ const cornu_descriptor cn_stereo_render = {
          .default_value = "side-by-side", .help = "The left eye is on the left, or red"},
         {.name = "frames", .type = CN_TEXT,
          .help = "The frames from A up to, not including, B, as A:B; 0: is all. Without it, the "
-                 "last frame"},
+                 "last that shows the scene"},
         {.name = "separation", .type = CN_REAL, .default_value = "auto", .minimum = "-1",
          .maximum = "1",
          .help = "How far apart the eyes see infinity, as a share of the width; below 0 swaps "

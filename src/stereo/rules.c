@@ -22,11 +22,15 @@ static bool describes(const cn_parameter *wanted, const cn_parameter *parameter)
            (!wanted->shader || wanted->shader == parameter->shader);
 }
 
+static bool allows(int64_t wanted, int64_t value)
+{
+    return wanted == CN_ANY_VALUE || wanted == value;
+}
+
 static bool holds(cn_condition when, const cn_upload *upload)
 {
-    return (when.perspective == CN_ANY_VALUE || when.perspective == upload->shape.is_perspective) &&
-           (when.pass == CN_ANY_VALUE || when.pass == upload->pass) &&
-           (when.viewport == CN_ANY_VALUE || when.viewport == upload->viewport);
+    return allows(when.perspective, upload->shape.is_perspective) &&
+           allows(when.pass, upload->pass) && allows(when.viewport, upload->viewport);
 }
 
 /* Numbers differ between recordings of one program, but shaders and the names of blocks do not. */
@@ -68,4 +72,25 @@ cornu_status cn_rules_apply(const cn_rule_set *profile, const cn_survey *survey,
         free(rules_of[i].items);
     free(rules_of);
     return status;
+}
+
+bool cn_draw_rule_fits(const cn_draw_rule *rule, const cn_draw *draw, bool is_flat)
+{
+    return allows(rule->layer, draw->layer) && allows(rule->is_flat, is_flat) &&
+           allows(rule->pass, draw->pass) && allows(rule->viewport, draw->viewport) &&
+           allows(rule->program, draw->program) && allows(rule->texture, draw->texture) &&
+           (!rule->shader || rule->shader == draw->shader) && draw->number >= rule->first &&
+           draw->number < rule->end;
+}
+
+void cn_draw_rules_apply(const cn_rule_set *profile, const cn_draw *draw, bool is_flat,
+                         double *strength, double *convergence)
+{
+    for (size_t i = 0; i < profile->draw_rules.count; i++) {
+        const cn_draw_rule *rule = &profile->draw_rules.items[i];
+        if (!cn_draw_rule_fits(rule, draw, is_flat))
+            continue;
+        *strength = isnan(rule->strength) ? *strength : rule->strength;
+        *convergence = isnan(rule->convergence) ? *convergence : rule->convergence;
+    }
 }

@@ -1,4 +1,5 @@
 /* Rules to and from JSON. People edit these files, so a key that is not known is an error. */
+#include "core/field.h"
 #include "core/text.h"
 #include "io/unicode.h"
 #include "stereo/rules.h"
@@ -12,6 +13,15 @@ static const char *const passes[] = {
 static const char *const viewports[] = {[CN_OTHER_VIEWPORT] = "other",
                                         [CN_SCALED_VIEWPORT] = "scaled",
                                         [CN_WINDOW_VIEWPORT] = "window"};
+static const char *const layers[] = {[CN_BACKDROP] = "backdrop",
+                                     [CN_UNDERLAY] = "underlay",
+                                     [CN_SCENE] = "scene",
+                                     [CN_OVERLAY] = "overlay"};
+
+const char *cn_layer_name(cn_layer layer)
+{
+    return layers[layer];
+}
 
 const char *cn_pass_name(cn_render_pass pass)
 {
@@ -52,11 +62,12 @@ json_t *cn_rule_to_json(const cn_rule *rule)
                          (json_int_t)parameter->offset, "block", parameter->block, "member",
                          unless_empty(parameter->name), "transposed", transposed, "when",
                          condition);
-    return json_pack("{sI ss ss* so* so* so* ss*}", "program", (json_int_t)parameter->owner, "name",
+    if (parameter->is_fixed)
+        return json_pack("{ss so* so*}", "name", parameter->name, "transposed", transposed, "when",
+                         condition);
+    return json_pack("{sI ss ss* so* so*}", "program", (json_int_t)parameter->owner, "name",
                      parameter->name, "shader", unless_empty(shader), "transposed", transposed,
-                     "when", condition, "convergence",
-                     parameter->is_for_sky ? json_integer(0) : NULL, "note",
-                     parameter->is_for_sky ? "a sky, at infinity" : NULL);
+                     "when", condition);
 }
 
 /* `known` is like "a, b". Every object may also have a "note". */
@@ -126,26 +137,51 @@ static cornu_status read_flag(const json_t *object, const char *key, int *flag, 
     return CORNU_OK;
 }
 
-static cornu_status read_one_of_three(const json_t *object, const char *key,
-                                      const char *const *names, int first, int *choice,
-                                      cn_error *error)
+/* The first names may be NULL. */
+static cornu_status read_choice(const json_t *object, const char *key, const char *const *names,
+                                int count, int *choice, cn_error *error)
 {
-    char text[CN_NAME_SIZE] = "";
+    char text[CN_NAME_SIZE] = "", list[CN_NAME_SIZE] = "";
     CN_TRY(read_text(object, key, text, error));
-    for (int i = first; i < first + 3; i++)
+    for (int i = 0; i < count; i++) {
+        if (!names[i])
+            continue;
+        const size_t length = strlen(list);
+        const char *before = length == 0 ? "" : i + 1 < count ? ", " : " or ";
+        cn_format(list + length, sizeof list - length, "%s\"%s\"", before, names[i]);
         *choice = strcmp(text, names[i]) == 0 ? i : *choice;
-    if (value_at(object, key) && *choice == CN_ANY_VALUE)
-        return cn_damaged(error, "\"%s\" must be \"%s\", \"%s\" or \"%s\"", key, names[first],
-                          names[first + 1], names[first + 2]);
-    return CORNU_OK;
+    }
+    return value_at(object, key) && *choice == CN_ANY_VALUE
+               ? cn_damaged(error, "\"%s\" must be %s", key, list)
+               : CORNU_OK;
+}
+
+static cornu_status read_target(const json_t *object, int *pass, int *viewport, cn_error *error)
+{
+    CN_TRY(read_choice(object, "pass", passes, CN_COUNT(passes), pass, error));
+    return read_choice(object, "viewport", viewports, CN_COUNT(viewports), viewport, error);
+}
+
+static cornu_status read_shader(const json_t *object, uint64_t *shader, cn_error *error)
+{
+    char digits[CN_NAME_SIZE] = "", *end = NULL;
+    CN_TRY(read_text(object, "shader", digits, error));
+    *shader = strtoull(digits, &end, 16);
+    return *end ? cn_damaged(error, "\"shader\" must be hexadecimal digits") : CORNU_OK;
+}
+
+static cornu_status read_effect(const json_t *object, double *strength, double *convergence,
+                                cn_error *error)
+{
+    CN_TRY(read_real(object, "strength", -100, 100, strength, error));
+    return read_real(object, "convergence", 0, 1e30, convergence, error);
 }
 
 static cornu_status read_condition(json_t *object, cn_condition *when, cn_error *error)
 {
     CN_TRY(check_keys(object, "perspective, pass, viewport", error));
     CN_TRY(read_flag(object, "perspective", &when->perspective, error));
-    CN_TRY(read_one_of_three(object, "pass", passes, CN_DEPTH_PASS, &when->pass, error));
-    return read_one_of_three(object, "viewport", viewports, 0, &when->viewport, error);
+    return read_target(object, &when->pass, &when->viewport, error);
 }
 
 static cornu_status read_parameter(const json_t *object, cn_rule *rule, cn_error *error)
@@ -159,14 +195,11 @@ static cornu_status read_parameter(const json_t *object, cn_rule *rule, cn_error
         return cn_damaged(error, "give \"program\" and \"name\", or \"buffer\" and \"offset\"");
     parameter->is_in_buffer = in_buffer;
     rule->has_owner = value_at(object, owner);
-    char shader[CN_NAME_SIZE] = "", *end = NULL;
     CN_TRY(read_whole(object, owner, &parameter->owner, error));
     CN_TRY(read_whole(object, "offset", &parameter->offset, error));
     CN_TRY(read_text(object, "name", parameter->name, error));
     CN_TRY(read_text(object, "block", parameter->block, error));
-    CN_TRY(read_text(object, "shader", shader, error));
-    parameter->shader = strtoull(shader, &end, 16);
-    return *end ? cn_damaged(error, "\"shader\" must be hexadecimal digits") : CORNU_OK;
+    return read_shader(object, &parameter->shader, error);
 }
 
 static cornu_status read_rule(json_t *object, cn_rule *rule, cn_error *error)
@@ -181,11 +214,56 @@ static cornu_status read_rule(json_t *object, cn_rule *rule, cn_error *error)
     CN_TRY(read_parameter(object, rule, error));
     CN_TRY(read_flag(object, "transposed", &is_transposed, error));
     rule->is_transposed = is_transposed;
-    CN_TRY(read_real(object, "strength", -100, 100, &rule->strength, error));
-    CN_TRY(read_real(object, "convergence", 0, 1e30, &rule->convergence, error));
+    CN_TRY(read_effect(object, &rule->strength, &rule->convergence, error));
     if (value_at(object, "when") &&
         read_condition(json_object_get(object, "when"), &rule->when, error) != CORNU_OK)
         return cn_damaged(error, "\"when\": %s", error->message);
+    return CORNU_OK;
+}
+
+static cornu_status read_object_number(const json_t *object, const char *key, int64_t *number,
+                                       cn_error *error)
+{
+    uint32_t whole = 0;
+    CN_TRY(read_whole(object, key, &whole, error));
+    *number = value_at(object, key) ? whole : *number;
+    return CORNU_OK;
+}
+
+static cornu_status read_draw_rule(json_t *object, cn_draw_rule *rule, cn_error *error)
+{
+    char numbers[CN_NAME_SIZE] = "0:";
+    *rule = CN_ANY_DRAW;
+    CN_TRY(check_keys(object,
+                      "layer, flat, pass, viewport, program, shader, texture, numbers, strength, "
+                      "convergence",
+                      error));
+    CN_TRY(read_choice(object, "layer", layers, CN_LAYERS, &rule->layer, error));
+    CN_TRY(read_flag(object, "flat", &rule->is_flat, error));
+    CN_TRY(read_target(object, &rule->pass, &rule->viewport, error));
+    CN_TRY(read_object_number(object, "program", &rule->program, error));
+    CN_TRY(read_object_number(object, "texture", &rule->texture, error));
+    CN_TRY(read_shader(object, &rule->shader, error));
+    CN_TRY(read_text(object, "numbers", numbers, error));
+    if (cn_parse_frames(numbers, &rule->first, &rule->end, error) != CORNU_OK)
+        return cn_damaged(error, "\"numbers\" must be a range such as \"0:6\", not \"%s\"",
+                          numbers);
+    CN_TRY(read_effect(object, &rule->strength, &rule->convergence, error));
+    return isnan(rule->strength) && isnan(rule->convergence)
+               ? cn_damaged(error, "give \"strength\" or \"convergence\"")
+               : CORNU_OK;
+}
+
+static cornu_status read_draw_rules(const json_t *rules, cn_rule_set *profile, cn_error *error)
+{
+    if (rules && !json_is_array(rules))
+        return cn_damaged(error, "\"draws\" must be a list in square brackets");
+    for (size_t i = 0; i < json_array_size(rules); i++) {
+        cn_draw_rule rule;
+        if (read_draw_rule(json_array_get(rules, i), &rule, error) != CORNU_OK)
+            return cn_damaged(error, "draw rule %zu: %s", i + 1, error->message);
+        CN_TRY(cn_list_add(&profile->draw_rules, error, rule));
+    }
     return CORNU_OK;
 }
 
@@ -204,7 +282,8 @@ static cornu_status read_profile(json_t *root, cn_rule_set *profile, cn_error *e
     if (!json_is_array(rules))
         return cn_damaged(error, "this is not a stereo profile: it has no list \"rules\"");
     CN_TRY(check_keys(
-        root, "format, format_version, separation, convergence, rules, made, evidence", error));
+        root, "format, format_version, separation, convergence, rules, draws, made, evidence",
+        error));
     profile->separation = profile->convergence = NAN;
     CN_TRY(read_real(root, "separation", -1, 1, &profile->separation, error));
     CN_TRY(read_real(root, "convergence", 0, 1e30, &profile->convergence, error));
@@ -214,7 +293,7 @@ static cornu_status read_profile(json_t *root, cn_rule_set *profile, cn_error *e
             return cn_damaged(error, "rule %zu: %s", i + 1, error->message);
         CN_TRY(cn_list_add(&profile->rules, error, rule));
     }
-    return CORNU_OK;
+    return read_draw_rules(value_at(root, "draws"), profile, error);
 }
 
 static cornu_status parse(const char *text, size_t size, cn_rule_set *profile, cn_error *error)
@@ -230,6 +309,13 @@ static cornu_status parse(const char *text, size_t size, cn_rule_set *profile, c
     const cornu_status status = read_profile(root, profile, error);
     json_decref(root);
     return status;
+}
+
+void cn_rules_clear(cn_rule_set *profile)
+{
+    free(profile->rules.items);
+    free(profile->draw_rules.items);
+    *profile = (cn_rule_set){0};
 }
 
 cornu_status cn_rules_read(const char *path, cn_rule_set *profile, cn_error *error)

@@ -20,30 +20,38 @@ typedef struct batch {
     atomic_int status; /* of the first to fail, which spares the rest */
 } batch;
 
-static bool choose_shear(const void *argument, size_t upload, cn_shear *shear)
+static double shift_of(const cn_draw *draw)
+{
+    return 2.0 * CN_SHIFT_PX / draw->width_px;
+}
+
+static bool choose_shear(const void *argument, size_t upload, const cn_draw *draw, cn_shear *shear)
 {
     const attempt *self = argument;
+    const cn_trial *trial = &self->trial;
     const cn_candidates *candidates = self->scene->candidates;
     const uint32_t candidate = candidates->of_upload.items[upload];
-    const cn_survey *survey = self->scene->survey;
-    const double shift = 2.0 * CN_SHIFT_PX / survey->uploads.items[upload].width_px;
-    const bool is_for_sky =
-        survey->parameters.items[survey->uploads.items[upload].parameter].is_for_sky;
-    *shear = (cn_shear){self->trial.separation ? self->trial.separation : shift,
-                        is_for_sky ? 0 : self->trial.convergence,
-                        candidates->items[candidate].is_transposed != self->trial.turns_matrices};
-    return self->trial.sheared[candidate];
+    *shear = (cn_shear){trial->separation ? trial->separation : shift_of(draw),
+                        !trial->layers && draw->layer == CN_BACKDROP ? 0 : trial->convergence,
+                        candidates->items[candidate].is_transposed != trial->turns_matrices};
+    return trial->sheared[candidate] && (!trial->layers || trial->layers >> draw->layer & 1);
+}
+
+static double move_flat(const void *argument, const cn_draw *draw)
+{
+    const attempt *self = argument;
+    return self->trial.moves_flat_backdrops && draw->layer == CN_BACKDROP ? shift_of(draw) : 0;
 }
 
 static cornu_status replay_trial(attempt *self, cn_replay_limits limits, cn_error *error)
 {
     const cn_scene *scene = self->scene;
-    const uint32_t call =
-        cn_trace_call(&scene->excerpt, scene->survey->frame_ends.items[scene->frame]);
     cn_trace copy = {0};
     cn_replay replay = {0};
-    cornu_status status = cn_copy_sheared(scene->survey, &scene->excerpt, scene->frame,
-                                          (cn_shearing){choose_shear, self}, &copy, error);
+    cornu_status status =
+        cn_copy_sheared(scene->survey, &scene->excerpt, scene->frame,
+                        (cn_shearing){choose_shear, move_flat, self}, &copy, error);
+    const uint32_t call = cn_trace_call(&copy, scene->survey->frame_ends.items[scene->frame]);
     if (status == CORNU_OK)
         status = cn_replay_start(&replay, &copy.source, call, call, limits, error);
     if (status == CORNU_OK)
@@ -145,17 +153,26 @@ cornu_status cn_scene_draw(cn_scene *scene, cn_trial trial, cn_snapshot *picture
     return cn_scene_run(scene, (cn_trials){1, plan_drawing, keep_drawing, &self});
 }
 
+cornu_status cn_scene_open(cn_scene *scene, const cn_trace *source, uint32_t frame)
+{
+    scene->frame = frame;
+    scene->original.width = 0;
+    cn_trace_clear(&scene->excerpt);
+    CN_TRY(cn_excerpt_frames(scene->survey, source, &frame, 1, &scene->excerpt, scene->error));
+    return cn_scene_draw(scene, (cn_trial){0}, &scene->original);
+}
+
 static int prominence(const cn_upload *upload)
 {
     return 8 * (upload->pass != CN_DEPTH_PASS) + 2 * upload->viewport + upload->shape.is_certain;
 }
 
-const cn_upload *cn_scene_camera(const cn_scene *scene, const bool *among)
+const cn_upload *cn_scene_camera(const cn_scene *scene)
 {
     const cn_upload *best = NULL;
     for (size_t i = 0; i < scene->candidates->count; i++) {
         const cn_upload *example = scene->examples[i];
-        if (example && example->shape.is_perspective && (!among || among[i]) &&
+        if (example && example->shape.is_perspective &&
             (!best || prominence(example) > prominence(best)))
             best = example;
     }

@@ -5,6 +5,7 @@
 #include "stereo/candidates.h"
 #include "stereo/recording.h"
 #include "stereo/replay.h"
+#include "stereo/shearing.h"
 
 /* The shift probe's move to the right. Effects at a half, quarter or eighth of the resolution move
  * by whole pixels too. */
@@ -30,7 +31,13 @@ typedef struct cn_trial {
     /* Without a separation, one that moves infinity by CN_SHIFT_PX. */
     double separation, convergence;
     bool turns_matrices; /* takes them the other way round than their candidates say */
+    /* A bit for each layer that is sheared. With none, all are, and backdrops stay at infinity. */
+    unsigned layers;
+    bool moves_flat_backdrops;
 } cn_trial;
+
+/* Cuts a frame out of the recording, or of an excerpt that has it, and draws the original. */
+cornu_status cn_scene_open(cn_scene *scene, const cn_trace *source, uint32_t frame);
 
 /* Both callbacks run on the calling thread, in order, but several are planned before one is judged.
  * `judge` may keep the picture by swapping it with another. */
@@ -46,7 +53,7 @@ cornu_status cn_scene_run(cn_scene *scene, cn_trials trials);
 /* One trial, whose `sheared` is only read and may be NULL. */
 cornu_status cn_scene_draw(cn_scene *scene, cn_trial trial, cn_snapshot *picture);
 
-/* The upload that is most likely the camera's, among `among` unless that is NULL; or NULL. */
-const cn_upload *cn_scene_camera(const cn_scene *scene, const bool *among);
+/* The upload that is most likely the camera's, or NULL. */
+const cn_upload *cn_scene_camera(const cn_scene *scene);
 
 #endif

@@ -5,12 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-/* Each round replays once for each candidate, so these keep the work linear. */
-enum { MOST_ROUNDS = 3, MOST_DEPTH_TRIALS = 4 };
-
-/* The screen's plane lies this far along the way to the nearer things, so that most of the scene is
- * behind it, where the picture's edges cannot cut off what stands out. */
-static const double screen_share = 0.75;
+/* Each round replays once for each candidate, so this keeps the work linear. */
+enum { MOST_ROUNDS = 3 };
 
 typedef struct search {
     cn_scene *scene;
@@ -206,26 +202,7 @@ static void give_verdicts(const search *self)
     }
 }
 
-/* With convergence c, what lies at depth w moves back by CN_SHIFT_PX * c / w. It starts near the
- * camera and grows until the move is long enough to measure. */
-static cornu_status measure_depth(search *self, const cn_upload *camera, double *depth)
-{
-    *depth = cn_matrix_middle_depth(camera->shape);
-    double convergence = *depth / 8;
-    for (int i = 0; i < MOST_DEPTH_TRIALS; i++) {
-        CN_TRY(
-            cn_scene_draw(self->scene, (cn_trial){self->members, 0, convergence}, &self->proposed));
-        const int move = cn_near_move_px(&self->picture, &self->proposed);
-        if (move >= CN_SHIFT_PX) {
-            *depth = screen_share * convergence * CN_SHIFT_PX / move;
-            break;
-        }
-        convergence *= 2.5 * CN_SHIFT_PX / (move + 1);
-    }
-    return CORNU_OK;
-}
-
-static cornu_status run_search(search *self, double *convergence)
+static cornu_status run_search(search *self)
 {
     cn_scene *scene = self->scene;
     CN_TRY(list_tried(self));
@@ -242,18 +219,17 @@ static cornu_status run_search(search *self, double *convergence)
     for (int round = 0; has_changed && round < MOST_ROUNDS; round++)
         CN_TRY(improve(self, &has_changed));
     give_verdicts(self);
-    const cn_upload *camera = cn_scene_camera(scene, self->members);
-    return camera && convergence ? measure_depth(self, camera, convergence) : CORNU_OK;
+    return CORNU_OK;
 }
 
-cornu_status cn_search_jointly(cn_scene *scene, double *convergence)
+cornu_status cn_search_jointly(cn_scene *scene)
 {
     search self = {scene};
     self.members = calloc(2, set_size(&self));
     if (!self.members)
         return cn_out_of_memory(scene->error);
     self.proposal = self.members + scene->candidates->count;
-    const cornu_status status = run_search(&self, convergence);
+    const cornu_status status = run_search(&self);
     free(self.members);
     free(self.tried.items);
     free(self.picture.pixels.items);

@@ -8,8 +8,7 @@
 /* Measures each one's effect alone, and settles which way round it is multiplied. */
 cornu_status cn_probe_each(cn_scene *scene);
 
-/* Looks for the set that together shifts the picture best, and gives the verdicts. If `convergence`
- * is not NULL and the set not empty, it also measures a depth that suits the screen's plane. */
-cornu_status cn_search_jointly(cn_scene *scene, double *convergence);
+/* Looks for the set that together shifts the picture best, and gives the verdicts. */
+cornu_status cn_search_jointly(cn_scene *scene);
 
 #endif

@@ -15,7 +15,8 @@ clang -std=c11 -O1 -g -D_GNU_SOURCE -Iinclude -Isrc -o "$fuzz/fuzz" \
     -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
     tests/fuzz/libfuzzer.c tests/fuzz/targets.c src/io/*.c src/core/*.c src/pipeline/*.c \
     src/stereo/trace/*.c src/stereo/survey/*.c src/stereo/containers.c src/stereo/matrix.c \
-    src/stereo/recording.c src/stereo/candidates.c src/stereo/rules_json.c "$build/libcornu.a" \
+    src/stereo/recording.c src/stereo/shearing.c src/stereo/candidates.c \
+    src/stereo/rules_json.c "$build/libcornu.a" \
     $(pkg-config --cflags --libs libtiff-4 libpng libjpeg jansson expat snappy minizip) -lm
 "${PYTHON:-/usr/bin/python3}" tests/fuzz/seeds.py "$fuzz/corpus"
 

@@ -14,6 +14,7 @@
 #include "stereo/candidates.h"
 #include "stereo/recording.h"
 #include "stereo/rules.h"
+#include "stereo/shearing.h"
 #include "stereo/trace/snappy.h"
 
 #include <cornu/flow.h>
@@ -340,11 +341,17 @@ static void fuzz_flow(const uint8_t *data, size_t size)
     cornu_context_release(context);
 }
 
-static bool shear_all(const void *argument, size_t upload, cn_shear *shear)
+static bool shear_all(const void *argument, size_t upload, const cn_draw *draw, cn_shear *shear)
 {
     (void)argument;
-    *shear = (cn_shear){0.1, 2, upload % 2};
-    return true;
+    *shear = (cn_shear){0.1, draw->number % 3, upload % 2};
+    return upload % 5 != 4;
+}
+
+static double move_all(const void *argument, const cn_draw *draw)
+{
+    (void)argument;
+    return draw->number % 2 ? 0.1 : -0.1;
 }
 
 /* A sheared copy reads as the same calls. */
@@ -356,11 +363,11 @@ static void copy_trace(const cn_gl_recording *recording)
     cn_survey again = {0};
     cn_error error;
     REQUIRE(cn_excerpt_frames(survey, &recording->trace, &last, 1, &excerpt, &error) == CORNU_OK);
-    REQUIRE(cn_copy_sheared(survey, &recording->trace, last, (cn_shearing){shear_all}, &copy,
-                            &error) == CORNU_OK);
+    REQUIRE(cn_copy_sheared(survey, &recording->trace, last, (cn_shearing){shear_all, move_all},
+                            &copy, &error) == CORNU_OK);
     REQUIRE(cn_survey_take(&copy.source, &again, &error) == CORNU_OK);
-    REQUIRE(again.frame_ends.count > 0 &&
-            again.frame_ends.items[again.frame_ends.count - 1] <= survey->frame_ends.items[last]);
+    REQUIRE(again.frame_ends.count > 0 && again.frame_ends.items[again.frame_ends.count - 1] <=
+                                              cn_trace_call(&copy, survey->frame_ends.items[last]));
     cn_survey_clear(&again);
     REQUIRE(cn_survey_take(&excerpt.source, &again, &error) == CORNU_OK);
     cn_survey_clear(&again);
@@ -408,7 +415,7 @@ static void fuzz_stereo_profile(const uint8_t *data, size_t size)
     cn_error error;
     const cornu_status status = cn_rules_read(write_file("input", data, size), &profile, &error);
     REQUIRE(status == CORNU_OK || (status == CORNU_ERROR_DATA && strstr(error.message, "input")));
-    free(profile.rules.items);
+    cn_rules_clear(&profile);
 }
 
 void run_target(const char *name, const uint8_t *data, size_t size)

@@ -208,8 +208,12 @@ static cornu_status use_member(cn_tracker *self, const bound_block *bound, const
 {
     cn_buffer_row *row = row_at(self, bound, member->offset);
     if (row && !row->upload) {
-        cn_parameter parameter = {true, (uint32_t)bound->buffer, member->first_offset,
-                                  .columns = member->columns, .rows = member->rows};
+        cn_parameter parameter = {true,
+                                  false,
+                                  (uint32_t)bound->buffer,
+                                  member->first_offset,
+                                  .columns = member->columns,
+                                  .rows = member->rows};
         memcpy(parameter.block, bound->block->name, CN_NAME_SIZE);
         memcpy(parameter.name, member->name, CN_NAME_SIZE);
         cn_upload upload = {0};
@@ -223,13 +227,18 @@ static cornu_status use_member(cn_tracker *self, const bound_block *bound, const
         CN_TRY(cn_list_add(&self->survey->uploads, self->error, upload));
         row->upload = (uint32_t)self->survey->uploads.count;
     }
-    if (row)
-        cn_tracker_use(self, row->upload - 1, bound->use);
-    return CORNU_OK;
+    if (!row)
+        return CORNU_OK;
+    cn_tracker_use(self, row->upload - 1, bound->use);
+    const cn_binding binding = {row->upload - 1, (uint32_t)bound->buffer,
+                                (uint32_t)bound->offset + member->offset};
+    return member->offset == member->first_offset
+               ? cn_list_add(&self->block_bindings, self->error, binding)
+               : CORNU_OK;
 }
 
 /* Without a layout, whatever looks like a projection is taken for one. */
-static cornu_status use_block(cn_tracker *self, const bound_block *bound)
+static cornu_status read_block(cn_tracker *self, const bound_block *bound)
 {
     const cn_block *block = bound->block;
     /* A block may hold hundreds of matrices, and most draw calls use it as the last one did. */
@@ -240,10 +249,21 @@ static cornu_status use_block(cn_tracker *self, const bound_block *bound)
     if (cn_state(self, CN_LAST_BLOCK_USE, use.program, bound->index) == circumstances)
         return CORNU_OK;
     CN_TRY(cn_state_set(self, circumstances, CN_LAST_BLOCK_USE, use.program, bound->index));
+    const uint64_t first = self->block_bindings.count;
     for (size_t i = 0; i < block->members.count; i++)
         CN_TRY(use_member(self, bound, &block->members.items[i]));
     for (uint32_t offset = 0; !block->has_layout && offset < SCANNED_BYTES; offset += ROW_BYTES)
         CN_TRY(use_member(self, bound, &(cn_member){"", offset, offset, 4, 4}));
+    return cn_state_set(self, first << 32 | self->block_bindings.count, CN_LAST_BLOCK_BINDINGS,
+                        use.program, bound->index);
+}
+
+static cornu_status use_block(cn_tracker *self, const bound_block *bound)
+{
+    CN_TRY(read_block(self, bound));
+    const uint64_t range = cn_state(self, CN_LAST_BLOCK_BINDINGS, bound->use.program, bound->index);
+    for (size_t i = range >> 32; i < (uint32_t)range; i++)
+        CN_TRY(cn_list_add(&self->bindings, self->error, self->block_bindings.items[i]));
     return CORNU_OK;
 }
 

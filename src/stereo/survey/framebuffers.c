@@ -6,14 +6,6 @@
 
 enum { DEPTH_ATTACHMENT = 0x8D00, DEPTH_STENCIL_ATTACHMENT = 0x821A };
 
-/* As one number of the state. */
-typedef union rectangle {
-    uint64_t bits;
-    struct {
-        uint16_t x, y, width, height;
-    };
-} rectangle;
-
 static uint64_t draw_framebuffer(const cn_tracker *self)
 {
     return cn_state(self, CN_DRAW_FRAMEBUFFER, self->context);
@@ -25,18 +17,18 @@ static uint64_t attachment(const cn_tracker *self, uint64_t framebuffer, uint64_
 }
 
 /* A trace does not say how large the window is. A replay makes it fit all that is drawn there. */
-static rectangle window_with(const cn_tracker *self, rectangle drawn)
+static cn_gl_viewport window_with(const cn_tracker *self, cn_gl_viewport drawn)
 {
-    const rectangle window = {cn_state(self, CN_WINDOW, self->context)};
-    return (rectangle){.width = (uint16_t)CN_MAX(window.width, drawn.x + drawn.width),
-                       .height = (uint16_t)CN_MAX(window.height, drawn.y + drawn.height)};
+    const cn_gl_viewport window = {cn_state(self, CN_WINDOW, self->context)};
+    return (cn_gl_viewport){.width = (uint16_t)CN_MAX(window.width, drawn.x + drawn.width),
+                            .height = (uint16_t)CN_MAX(window.height, drawn.y + drawn.height)};
 }
 
-cn_use cn_framebuffers_use(const cn_tracker *self)
+static void describe_target(const cn_tracker *self, cn_draw *draw)
 {
     const uint64_t framebuffer = draw_framebuffer(self);
-    const rectangle view = {cn_state(self, CN_VIEWPORT, self->context)};
-    rectangle window = window_with(self, framebuffer ? (rectangle){0} : view);
+    const cn_gl_viewport view = {cn_state(self, CN_VIEWPORT, self->context)};
+    cn_gl_viewport window = window_with(self, framebuffer ? (cn_gl_viewport){0} : view);
     if (window.width == 0)
         window = view;
     const bool has_colour =
@@ -45,13 +37,14 @@ cn_use cn_framebuffers_use(const cn_tracker *self)
         (!framebuffer || attachment(self, framebuffer, CN_GL_COLOUR_ATTACHMENT));
     const double across = (double)view.width * window.height;
     const double down = (double)view.height * window.width;
-    cn_use use = {!has_colour ? CN_DEPTH_PASS : framebuffer ? CN_TEXTURE_PASS : CN_SCREEN_PASS};
+    draw->pass = !has_colour ? CN_DEPTH_PASS : framebuffer ? CN_TEXTURE_PASS : CN_SCREEN_PASS;
     if (view.width == window.width && view.height == window.height)
-        use.viewport = CN_WINDOW_VIEWPORT;
+        draw->viewport = CN_WINDOW_VIEWPORT;
     else if (framebuffer && fabs(across - down) <= 0.02 * down)
-        use.viewport = CN_SCALED_VIEWPORT;
-    use.width_px = CN_MAX(use.viewport == CN_SCALED_VIEWPORT ? window.width : view.width, 1);
-    return use;
+        draw->viewport = CN_SCALED_VIEWPORT;
+    draw->width_px = CN_MAX(draw->viewport == CN_SCALED_VIEWPORT ? window.width : view.width, 1);
+    draw->view = view;
+    draw->is_in_window = !framebuffer;
 }
 
 static cornu_status note_painting(cn_tracker *self, uint64_t target)
@@ -67,12 +60,59 @@ static cornu_status note_painting(cn_tracker *self, uint64_t target)
 static cornu_status paint(cn_tracker *self)
 {
     const uint64_t framebuffer = draw_framebuffer(self);
-    const rectangle view = {cn_state(self, CN_VIEWPORT, self->context)};
+    const cn_gl_viewport view = {cn_state(self, CN_VIEWPORT, self->context)};
     if (!framebuffer)
         return cn_state_set(self, window_with(self, view).bits, CN_WINDOW, self->context);
     return note_painting(self,
                          CN_KEY(attachment(self, framebuffer, CN_GL_COLOUR_ATTACHMENT),
                                 attachment(self, framebuffer, DEPTH_ATTACHMENT), view.x, view.y));
+}
+
+static cornu_status copy_to_texture(cn_tracker *self)
+{
+    cn_gl_context *context = NULL;
+    CN_TRY(cn_commands_context(self, &context));
+    return note_painting(self, CN_KEY(CN_GL_COPY_TO_TEXTURE, context->settings.texture));
+}
+
+/* The image that takes the colour, or without one the framebuffer. */
+static uint64_t target_image(const cn_tracker *self)
+{
+    const uint64_t framebuffer = draw_framebuffer(self);
+    const uint64_t image = attachment(self, framebuffer, CN_GL_COLOUR_ATTACHMENT);
+    return image ? CN_KEY(self->group, image) : CN_KEY(self->context, framebuffer);
+}
+
+/* One that the scissors keep to a small part of what was drawn begins nothing new. */
+static cornu_status clear(cn_tracker *self, const cn_trace_event *event)
+{
+    enum { COLOUR_BIT = 0x4000, DEPTH_BIT = 0x100 };
+    enum { COLOUR = 0x1800, DEPTH = 0x1801, DEPTH_STENCIL = 0x84F9 };
+    const uint64_t what = cn_argument(event, 0), image = target_image(self);
+    const bool is_by_name = event->function.argument;
+    cn_gl_context *context = NULL;
+    CN_TRY(cn_commands_context(self, &context));
+    const cn_gl_settings *settings = &context->settings;
+    if (settings->has_scissors &&
+        2 * settings->scissor_area < (double)cn_state(self, CN_LAST_AREA, image))
+        return paint(self);
+    if ((is_by_name ? what == COLOUR : what & COLOUR_BIT) &&
+        !cn_state(self, CN_MASKS_COLOUR, self->context))
+        CN_TRY(cn_state_set(self, event->call, CN_COLOUR_CLEARED, image));
+    if ((is_by_name ? what == DEPTH || what == DEPTH_STENCIL : what & DEPTH_BIT) &&
+        !settings->masks_depth)
+        CN_TRY(cn_state_set(self, event->call, CN_DEPTH_CLEARED, image));
+    return paint(self);
+}
+
+cornu_status cn_framebuffers_draw(cn_tracker *self, cn_draw *draw, cn_sketch *sketch)
+{
+    const uint64_t image = target_image(self);
+    describe_target(self, draw);
+    sketch->canvas = CN_KEY(image, cn_state(self, CN_COLOUR_CLEARED, image));
+    sketch->depth_cleared = (uint32_t)cn_state(self, CN_DEPTH_CLEARED, image);
+    CN_TRY(cn_state_set(self, (uint64_t)draw->view.width * draw->view.height, CN_LAST_AREA, image));
+    return paint(self);
 }
 
 static uint64_t framebuffer_meant(const cn_tracker *self, const cn_trace_event *event)
@@ -125,8 +165,7 @@ static cornu_status delete_framebuffers(cn_tracker *self, const cn_trace_event *
 
 static cornu_status bind_framebuffer(cn_tracker *self, uint64_t target, uint64_t framebuffer)
 {
-    enum { DRAW_FRAMEBUFFER = 0x8CA9 };
-    if (target != DRAW_FRAMEBUFFER)
+    if (target != CN_GL_DRAW_FRAMEBUFFER)
         CN_TRY(cn_state_set(self, framebuffer, CN_READ_FRAMEBUFFER, self->context));
     return target == CN_GL_READ_FRAMEBUFFER
                ? CORNU_OK
@@ -136,10 +175,11 @@ static cornu_status bind_framebuffer(cn_tracker *self, uint64_t target, uint64_t
 /* The recorder makes up a viewport of the window's size when a context becomes current. */
 static cornu_status set_viewport(cn_tracker *self, const cn_trace_event *event)
 {
-    rectangle view;
-    uint16_t *const parts[] = {&view.x, &view.y, &view.width, &view.height};
-    for (int i = 0; i < 4; i++)
-        *parts[i] = (uint16_t)CN_CLAMP(event->arguments[i].integer, 0, INT16_MAX);
+    const cn_trace_value *given = event->arguments;
+    const cn_gl_viewport view = {.x = (int16_t)CN_CLAMP(given[0].integer, -INT16_MAX, INT16_MAX),
+                                 .y = (int16_t)CN_CLAMP(given[1].integer, -INT16_MAX, INT16_MAX),
+                                 .width = (uint16_t)CN_CLAMP(given[2].integer, 0, INT16_MAX),
+                                 .height = (uint16_t)CN_CLAMP(given[3].integer, 0, INT16_MAX)};
     if (event->is_fake)
         CN_TRY(cn_state_set(self, view.bits, CN_WINDOW, self->context));
     return cn_state_set(self, view.bits, CN_VIEWPORT, self->context);
@@ -149,11 +189,12 @@ cornu_status cn_framebuffers_follow(cn_tracker *self, const cn_trace_event *even
 {
     const int first = event->function.argument;
     switch (event->function.action) {
-    case CN_GL_DRAW:
-    case CN_GL_COMPOUND_DRAW:
     case CN_GL_CLEAR:
+        return clear(self, event);
     case CN_GL_BLIT:
         return paint(self);
+    case CN_GL_COPY_TO_TEXTURE:
+        return copy_to_texture(self);
     case CN_GL_COMPUTE:
         return note_painting(self, CN_KEY(cn_state(self, CN_CURRENT_PROGRAM, self->context)));
     case CN_GL_BIND_FRAMEBUFFER:

@@ -66,10 +66,9 @@ static cornu_status read_source(cn_tracker *self, cn_gl_program *program, cn_byt
     }
     if (words->count == 0)
         return CORNU_OK;
-    for (size_t i = 0; i < words->count; i++)
-        program->draws_sky |= cn_token_is(words->items[i], "xyww");
-    return cn_blocks_read((cn_token_cursor){words->items, words->items + words->count},
-                          &program->blocks, self->error);
+    const cn_token_cursor shader = {words->items, words->items + words->count};
+    program->traits |= cn_shader_traits_of(shader);
+    return cn_blocks_read(shader, &program->blocks, self->error);
 }
 
 /* Linking forgets locations and values, so it makes a new program, which takes over the shaders. */
@@ -116,15 +115,15 @@ static void name_element(const cn_tracker *self, const cn_gl_program *program, u
 static cornu_status hold_upload(cn_tracker *self, cn_gl_program *program, uint64_t location,
                                 cn_upload upload)
 {
-    const uint32_t index = (uint32_t)self->survey->uploads.count;
+    const cn_binding binding = {(uint32_t)self->survey->uploads.count, 0, (uint32_t)location};
     const uint64_t key = CN_KEY(CN_LOCATION_SLOT, index_of(self, program), location);
     const uint64_t slot = cn_map_get(&self->state, key);
     CN_TRY(cn_list_add(&self->survey->uploads, self->error, upload));
     if (slot) {
-        program->slots.items[slot - 1] = index;
+        program->slots.items[slot - 1] = binding;
         return CORNU_OK;
     }
-    CN_TRY(cn_list_add(&program->slots, self->error, index));
+    CN_TRY(cn_list_add(&program->slots, self->error, binding));
     return cn_map_set(&self->state, key, program->slots.count, self->error);
 }
 
@@ -146,15 +145,14 @@ static cornu_status set_uniform(cn_tracker *self, const cn_trace_event *event)
     cn_parameter parameter = {.owner = program->number,
                               .shader = program->shader,
                               .columns = as_vectors ? 4 : function->columns,
-                              .rows = function->rows,
-                              .is_for_sky = program->draws_sky};
+                              .rows = function->rows};
     const cn_matrix_storage storage = {1 + (is_double ? sizeof(double) : sizeof(float)), is_double,
                                        !as_vectors && cn_argument(event, first + 2)};
     const bool is_square = parameter.columns == 4 && parameter.rows == 4;
     const size_t count = is_square ? values.count / 16 : 1;
     for (size_t i = 0; i < count; i++) {
         cn_upload upload = {event->call, (uint32_t)(values.offset + i * 16 * storage.stride),
-                            .storage = storage};
+                            .storage = storage, .is_vectors = as_vectors};
         if (is_square)
             upload.shape = cn_matrix_shape_of(event->bytes + upload.offset, storage);
         /* Four vectors are a matrix only if they look like a projection. */
@@ -277,17 +275,26 @@ cornu_status cn_programs_learn(cn_tracker *self, const cn_answer *answer)
     return cn_map_set(&self->state, key, self->names.count, self->error);
 }
 
-cornu_status cn_programs_draw(cn_tracker *self, cn_use use)
+cornu_status cn_programs_draw(cn_tracker *self, cn_use use, cn_draw *draw, cn_shader_traits *traits)
 {
     const int stages = cn_state(self, CN_CURRENT_PROGRAM, self->context) ? 1 : STAGES;
     for (int stage = 0; stage < stages; stage++) {
         const cn_gl_program *program = current_program(self, stage);
         if (!program)
             continue;
-        self->survey->draws_with_programs = true;
+        /* One that came as a binary is taken to place its own vertices. */
+        *traits |= program->shader ? program->traits : CN_PLACES_VERTICES;
+        if (!draw->program) {
+            draw->program = program->number;
+            draw->shader = program->shader;
+        }
         use.program = index_of(self, program);
-        for (size_t i = 0; i < program->slots.count; i++)
-            cn_tracker_use(self, program->slots.items[i], use);
+        for (size_t i = 0; i < program->slots.count; i++) {
+            cn_binding binding = program->slots.items[i];
+            binding.owner = stages > 1 ? program->number : 0;
+            cn_tracker_use(self, binding.upload, use);
+            CN_TRY(cn_list_add(&self->bindings, self->error, binding));
+        }
         CN_TRY(cn_buffers_draw(self, &program->blocks, use));
     }
     return CORNU_OK;

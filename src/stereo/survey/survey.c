@@ -42,6 +42,18 @@ static cornu_status await(cn_tracker *self, const cn_trace_event *event)
     return cn_list_add(&self->awaited, self->error, call);
 }
 
+static cornu_status end_frame(cn_tracker *self, uint32_t call)
+{
+    cn_survey *survey = self->survey;
+    const size_t count = self->sketches.count;
+    if (count > 0)
+        CN_TRY(cn_layers_assign(self->sketches.items,
+                                survey->draws.items + survey->draws.count - count, count,
+                                self->error));
+    self->sketches.count = self->block_bindings.count = 0;
+    return cn_list_add(&survey->frame_ends, self->error, call);
+}
+
 static cornu_status enter(cn_tracker *self, const cn_trace_event *event)
 {
     if (event->thread != self->thread)
@@ -50,6 +62,7 @@ static cornu_status enter(cn_tracker *self, const cn_trace_event *event)
     case CN_GL_OTHER:
     case CN_GL_QUERY:
     case CN_GL_SETTING:
+    case CN_GL_VERTEX:
         return CORNU_OK;
     case CN_GL_MAKE_CURRENT:
         CN_TRY(cn_state_set(
@@ -58,13 +71,7 @@ static cornu_status enter(cn_tracker *self, const cn_trace_event *event)
         switch_to(self, event->thread);
         return CORNU_OK;
     case CN_GL_SWAP:
-        return cn_list_add(&self->survey->frame_ends, self->error, event->call);
-    case CN_GL_DRAW:
-    case CN_GL_COMPOUND_DRAW:
-        self->survey->draws = true;
-        self->last_draw = event->call;
-        CN_TRY(cn_programs_draw(self, cn_framebuffers_use(self)));
-        break;
+        return end_frame(self, event->call);
     case CN_GL_CREATE_CONTEXT:
     case CN_GL_CREATE_PROGRAM:
     case CN_GL_CREATE_SHADER_PROGRAM:
@@ -78,6 +85,7 @@ static cornu_status enter(cn_tracker *self, const cn_trace_event *event)
     default:
         break;
     }
+    CN_TRY(cn_commands_follow(self, event));
     CN_TRY(cn_programs_follow(self, event));
     CN_TRY(cn_buffers_follow(self, event));
     return cn_framebuffers_follow(self, event);
@@ -120,12 +128,14 @@ static int by_place(const void *left, const void *right)
 }
 
 /* What was copied between buffers several times may be changed only once. */
-static void merge_copies(cn_survey *survey)
+static void merge_copies(cn_survey *survey, uint32_t *new_indices)
 {
     cn_upload *uploads = survey->uploads.items;
     size_t count = 0;
     for (size_t i = 0; i < survey->uploads.count; i++) {
-        if (count == 0 || by_place(&uploads[count - 1], &uploads[i]) != 0) {
+        const bool is_new = count == 0 || by_place(&uploads[count - 1], &uploads[i]) != 0;
+        new_indices[uploads[i].serial] = (uint32_t)count - !is_new;
+        if (is_new) {
             uploads[count++] = uploads[i];
             continue;
         }
@@ -140,13 +150,34 @@ static void merge_copies(cn_survey *survey)
     survey->uploads.count = count;
 }
 
-/* Drops the uploads that no frame shows. */
-static void settle_uploads(cn_survey *survey)
+static void link_draws(cn_survey *survey, const uint32_t *new_indices)
 {
+    for (size_t i = 0; i < survey->bindings.count; i++)
+        survey->bindings.items[i].upload = new_indices[survey->bindings.items[i].upload];
+    for (uint32_t index = 0; index < survey->draws.count; index++) {
+        const cn_draw *draw = &survey->draws.items[index];
+        for (uint32_t i = 0; i < draw->bindings; i++) {
+            cn_upload *upload = &survey->uploads.items[cn_binding_of(survey, draw, i).upload];
+            upload->is_shared |= upload->draw != index;
+            if (draw->layer == CN_SCENE && survey->draws.items[upload->draw].layer != CN_SCENE)
+                upload->draw = index;
+        }
+    }
+}
+
+/* Drops the draws and uploads that no frame shows. */
+static cornu_status settle(cn_tracker *self)
+{
+    cn_survey *survey = self->survey;
     const uint32_t frames = (uint32_t)survey->frame_ends.count;
+    uint32_t *new_indices = calloc(survey->uploads.count + 1, sizeof *new_indices);
+    if (!new_indices)
+        return cn_out_of_memory(self->error);
+    survey->draws.count -= self->sketches.count;
     size_t count = 0;
     for (size_t i = 0; i < survey->uploads.count; i++) {
         cn_upload upload = survey->uploads.items[i];
+        upload.serial = (uint32_t)i;
         upload.last_frame = CN_MIN(upload.last_frame, frames - 1);
         if (upload.pass != CN_NO_PASS && upload.first_frame < frames)
             survey->uploads.items[count++] = upload;
@@ -154,7 +185,10 @@ static void settle_uploads(cn_survey *survey)
     survey->uploads.count = count;
     if (count > 0)
         qsort(survey->uploads.items, count, sizeof(cn_upload), by_place);
-    merge_copies(survey);
+    merge_copies(survey, new_indices);
+    link_draws(survey, new_indices);
+    free(new_indices);
+    return CORNU_OK;
 }
 
 static cornu_status follow(cn_tracker *self, cn_trace_reader *reader)
@@ -171,10 +205,10 @@ static cornu_status follow(cn_tracker *self, cn_trace_reader *reader)
             CN_TRY(event->kind == CN_ENTER ? enter(self, event) : leave(self, event));
     }
     /* A program without a window draws one picture. */
-    if (survey->frame_ends.count == 0 && survey->draws)
-        CN_TRY(cn_list_add(&survey->frame_ends, self->error, self->last_draw));
-    settle_uploads(survey);
-    return CORNU_OK;
+    if (survey->frame_ends.count == 0 && survey->draws.count > 0)
+        CN_TRY(end_frame(self, survey->draws.items[survey->draws.count - 1].last_call));
+    survey->free_signature = cn_trace_free_signature(reader);
+    return settle(self);
 }
 
 cornu_status cn_survey_take(cn_source *source, cn_survey *survey, cn_error *error)
@@ -194,6 +228,9 @@ void cn_survey_clear(cn_survey *survey)
     free(survey->frame_ends.items);
     free(survey->parameters.items);
     free(survey->uploads.items);
+    free(survey->fixed_matrices.items);
+    free(survey->draws.items);
+    free(survey->bindings.items);
     free(survey->paintings.items);
     *survey = (cn_survey){0};
 }

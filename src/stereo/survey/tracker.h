@@ -1,9 +1,11 @@
-/* The part of OpenGL's state that a survey follows. programs.c, buffers.c and framebuffers.c each
- * follow their own calls, and ignore the rest. */
+/* The part of OpenGL's state that a survey follows. programs.c, buffers.c, framebuffers.c and
+ * commands.c each follow their own calls, and ignore the rest. */
 #ifndef CN_STEREO_SURVEY_TRACKER_H
 #define CN_STEREO_SURVEY_TRACKER_H
 
-#include "stereo/survey/records.h"
+#include "stereo/survey/context.h"
+#include "stereo/survey/layers.h"
+#include "stereo/survey/traits.h"
 
 /* The first part of each key in the map of state. */
 typedef enum cn_state_kind {
@@ -11,6 +13,9 @@ typedef enum cn_state_kind {
     CN_CURRENT_CONTEXT,
     CN_CONTEXT,
     CN_SHARE_GROUP,
+    /* commands.c */
+    CN_CONTEXT_STATE,
+    CN_DISPLAY_LIST,
     /* programs.c */
     CN_SHADER,
     CN_PROGRAM,
@@ -29,6 +34,7 @@ typedef enum cn_state_kind {
     CN_LAST_ALLOCATION,
     CN_LAST_WRITE,
     CN_LAST_BLOCK_USE,
+    CN_LAST_BLOCK_BINDINGS,
     CN_BUFFER_SIZE,
     CN_MAPPING,
     CN_BUFFER_ROW,
@@ -40,17 +46,20 @@ typedef enum cn_state_kind {
     CN_MASKS_COLOUR,
     CN_VIEWPORT,
     CN_WINDOW,
-    CN_LAST_PAINTED
+    CN_LAST_PAINTED,
+    CN_LAST_AREA,
+    CN_COLOUR_CLEARED,
+    CN_DEPTH_CLEARED
 } cn_state_kind;
 
 /* One linking of a program. */
 typedef struct cn_gl_program {
     uint32_t number;
     uint64_t shader;
-    bool draws_sky;
+    cn_shader_traits traits;
     cn_numbers shaders; /* that are attached */
     cn_uniform_blocks blocks;
-    cn_numbers slots; /* the upload that each of its matrices now holds */
+    CN_LIST(cn_binding) slots; /* the upload that each of its matrices now holds */
 } cn_gl_program;
 
 typedef struct cn_name {
@@ -84,8 +93,10 @@ typedef struct cn_answer {
 typedef struct cn_use {
     cn_render_pass pass;
     cn_viewport viewport;
-    uint32_t width_px, program;
+    uint32_t program;
 } cn_use;
+
+typedef CN_LIST(cn_gl_command) cn_display_list;
 
 typedef struct cn_tracker {
     cn_survey *survey;
@@ -98,7 +109,11 @@ typedef struct cn_tracker {
     CN_LIST(cn_name) names;
     CN_LIST(cn_buffer_row) rows;
     CN_LIST(cn_mapping) mappings;
-    uint32_t last_draw;
+    CN_LIST(cn_gl_context) contexts;
+    CN_LIST(cn_display_list) lists;
+    CN_LIST(cn_binding) bindings;       /* of the draw in hand */
+    CN_LIST(cn_binding) block_bindings; /* of the blocks that this frame has read */
+    cn_sketches sketches;               /* of this frame's draws */
     cn_error *error;
 } cn_tracker;
 
@@ -118,15 +133,36 @@ cornu_status cn_tracker_parameter(cn_tracker *tracker, const cn_parameter *param
 void cn_tracker_use(cn_tracker *tracker, uint32_t upload, cn_use use);
 void cn_tracker_clear(cn_tracker *tracker);
 
+/* The state of the current context, valid until the next call. */
+cornu_status cn_commands_context(cn_tracker *tracker, cn_gl_context **context);
+/* Also runs display lists, and takes down the calls that draw. */
+cornu_status cn_commands_follow(cn_tracker *tracker, const cn_trace_event *event);
+
+/* The state in which a call drew. For a display list, it sums up the draws inside. */
+typedef struct cn_drawing {
+    uint32_t call;
+    bool has_drawn, tests_depth, needs_to_be_nearer, writes_depth;
+    bool is_at_far_plane, is_near; /* by the depth range */
+    bool is_centred;               /* by the fixed-function matrices */
+    uint32_t texture;
+    /* The mode whose matrix holds the projection, or 0 if the call itself changed that. */
+    uint16_t projecting_mode, matrix_mode;
+} cn_drawing;
+
+cornu_status cn_draws_add(cn_tracker *tracker, cn_gl_context *context, const cn_drawing *drawing);
+
 cornu_status cn_programs_follow(cn_tracker *tracker, const cn_trace_event *event);
 cornu_status cn_programs_learn(cn_tracker *tracker, const cn_answer *answer);
-cornu_status cn_programs_draw(cn_tracker *tracker, cn_use use);
+/* Adds to the bindings, names the program in the draw, and gives the traits of all stages. */
+cornu_status cn_programs_draw(cn_tracker *tracker, cn_use use, cn_draw *draw,
+                              cn_shader_traits *traits);
 
 cornu_status cn_buffers_follow(cn_tracker *tracker, const cn_trace_event *event);
 cornu_status cn_buffers_learn(cn_tracker *tracker, const cn_answer *answer);
 cornu_status cn_buffers_draw(cn_tracker *tracker, const cn_uniform_blocks *blocks, cn_use use);
 
 cornu_status cn_framebuffers_follow(cn_tracker *tracker, const cn_trace_event *event);
-cn_use cn_framebuffers_use(const cn_tracker *tracker);
+/* Fills in where the draw goes. */
+cornu_status cn_framebuffers_draw(cn_tracker *tracker, cn_draw *draw, cn_sketch *sketch);
 
 #endif

@@ -14,35 +14,50 @@ enum { CHUNK_SIZE = 1 << 20 }; /* the most that apitrace reads */
 typedef struct writer {
     cn_trace *copy;
     cn_bytes plain, packed;
+    cn_script script;
+    uint32_t calls;
     cn_error *error;
 } writer;
 
 void cn_trace_clear(cn_trace *trace)
 {
     cn_source_close(&trace->source);
-    free(trace->origins.items);
+    free(trace->runs.items);
     *trace = (cn_trace){0};
+}
+
+/* The last that starts at or before a call of the trace, or of the recording; else the first. */
+static cn_call_run run_at(const cn_trace *trace, uint32_t number, bool is_origin)
+{
+    if (trace->runs.count == 0)
+        return (cn_call_run){0, 0, UINT32_MAX};
+    const cn_call_run *runs = trace->runs.items;
+    /* While a copy is written, the latest is mostly the one. */
+    size_t low = 0, high = trace->runs.count - 1;
+    for (size_t middle = high; low < high; middle = (low + high + 1) / 2)
+        if ((is_origin ? runs[middle].origin : runs[middle].call) <= number)
+            low = middle;
+        else
+            high = middle - 1;
+    return runs[low];
 }
 
 uint32_t cn_trace_origin(const cn_trace *trace, uint32_t call)
 {
-    return call < trace->origins.count ? trace->origins.items[call] : call;
+    const cn_call_run run = run_at(trace, call, false);
+    return run.origin + (call - run.call);
+}
+
+bool cn_trace_holds(const cn_trace *trace, uint32_t origin)
+{
+    const cn_call_run run = run_at(trace, origin, true);
+    return origin >= run.origin && origin - run.origin < run.count;
 }
 
 uint32_t cn_trace_call(const cn_trace *trace, uint32_t origin)
 {
-    size_t low = 0, high = trace->origins.count;
-    /* The call that is asked for is mostly the latest. */
-    if (high > 0 && trace->origins.items[high - 1] == origin)
-        return (uint32_t)high - 1;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (trace->origins.items[middle] < origin)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return trace->origins.count ? (uint32_t)low : origin;
+    const cn_call_run run = run_at(trace, origin, true);
+    return run.call + (origin - run.origin);
 }
 
 static cornu_status cannot_write(cn_error *error)
@@ -89,30 +104,43 @@ static cornu_status put(writer *self, const uint8_t *bytes, size_t size)
     return CORNU_OK;
 }
 
-/* Gives the bytes written. */
-static size_t put_number(uint8_t *target, uint64_t number)
+static cornu_status put_script(writer *self)
 {
-    size_t size = 0;
-    for (; number > 0x7f; number >>= 7)
-        target[size++] = (uint8_t)(number | 0x80);
-    target[size] = (uint8_t)number;
-    return size + 1;
+    if (self->script.has_failed)
+        return cn_out_of_memory(self->error);
+    self->calls = self->script.next_call;
+    return put(self, self->script.bytes.items, self->script.bytes.count);
+}
+
+static cornu_status note_origin(writer *self, uint32_t origin)
+{
+    cn_trace *copy = self->copy;
+    const uint32_t call = self->calls++;
+    cn_call_run *last = copy->runs.count ? &copy->runs.items[copy->runs.count - 1] : NULL;
+    if (!last || call != last->call + last->count || origin != last->origin + last->count)
+        return cn_list_add(&copy->runs, self->error, (cn_call_run){call, origin, 1});
+    last->count++;
+    return CORNU_OK;
 }
 
 static cornu_status put_event(writer *self, const cn_trace_edit *edit, uint32_t origin,
                               cn_trace_event *event)
 {
-    if (event->kind == CN_ENTER) {
-        if (edit->kept)
-            CN_TRY(cn_list_add(&self->copy->origins, self->error, origin));
-        if (edit->alter)
-            edit->alter(edit->argument, origin, event);
-    }
-    if (event->kind != CN_LEAVE || !edit->kept)
+    if (event->kind == CN_HEADER)
         return put(self, event->bytes, event->size);
+    self->script.bytes.count = 0;
+    self->script.next_call = self->calls;
+    if (edit->alter)
+        edit->alter(edit->argument, origin, event, &self->script);
+    if (event->kind == CN_ENTER) {
+        CN_TRY(put_script(self));
+        CN_TRY(note_origin(self, origin));
+        return put(self, event->bytes, event->size);
+    }
     uint8_t head[1 + CN_LONGEST_NUMBER] = {CN_LEAVE};
-    CN_TRY(put(self, head, 1 + put_number(head + 1, cn_trace_call(self->copy, origin))));
-    return put(self, event->bytes + event->body, event->size - event->body);
+    CN_TRY(put(self, head, 1 + cn_store_number(head + 1, cn_trace_call(self->copy, origin))));
+    CN_TRY(put(self, event->bytes + event->body, event->size - event->body));
+    return put_script(self);
 }
 
 static cornu_status put_events(writer *self, const cn_trace *source, const cn_trace_edit *edit,
@@ -124,6 +152,7 @@ static cornu_status put_events(writer *self, const cn_trace *source, const cn_tr
         CN_TRY(cn_trace_next(reader, &event, self->error));
         if (event->kind == CN_END_OF_TRACE)
             break;
+        self->script.has_threads = cn_trace_has_threads(reader);
         const uint32_t origin = cn_trace_origin(source, event->call);
         if (event->kind == CN_HEADER || !edit->kept || edit->kept[event->call])
             CN_TRY(put_event(self, edit, origin, event));
@@ -136,7 +165,7 @@ static cornu_status put_events(writer *self, const cn_trace *source, const cn_tr
 cornu_status cn_trace_copy(const cn_trace *source, const cn_trace_edit *edit, cn_trace *copy,
                            cn_error *error)
 {
-    writer self = {.copy = copy, .error = error};
+    writer self = {.copy = copy, .script.free_signature = edit->free_signature, .error = error};
     cn_source file = source->source;
     cn_trace_reader *reader = NULL;
     cornu_status status = cn_trace_open(&file, &reader, error);
@@ -145,5 +174,6 @@ cornu_status cn_trace_copy(const cn_trace *source, const cn_trace_edit *edit, cn
     cn_trace_release(reader);
     free(self.plain.items);
     free(self.packed.items);
+    free(self.script.bytes.items);
     return status;
 }

@@ -2,7 +2,7 @@
  * the call is never kept. Calls keep their order, so a needless one does no harm. */
 #include "stereo/trace/excerpt.h"
 
-enum { MOST_SELECTORS = 2, NO_CALL = -1 };
+enum { MOST_SELECTORS = 3, NO_CALL = -1 };
 
 /* With the calls that selected the state which it sets. */
 typedef struct waiting_call {
@@ -16,12 +16,16 @@ typedef struct waiting_room {
 
 typedef struct sieve {
     cn_bytes kept;
-    waiting_room uniforms,
-        settings; /* only drawing uses the first; any other call may the second */
+    /* Only drawing uses the first; any other call may the second. The third holds calls of display
+     * lists, which matter for the state that they leave behind. */
+    waiting_room for_drawing, settings, lists;
     /* What is selected holds for one thread and context: a change of either begins an epoch. */
     uint64_t epoch, thread;
     cn_map selecting_calls, selections;
-    bool in_display_list;
+    bool in_kept_primitive;
+    /* The display list that is being defined, or 0, and the matrices that it has pushed. */
+    int64_t list, pushes;
+    cn_map lasting_lists; /* whose effect a later call of theirs does not replace */
     cn_error *error;
 } sieve;
 
@@ -48,6 +52,7 @@ static cornu_status note_selection(sieve *self, const cn_trace_event *event)
     const int selector = action == CN_GL_USE_PROGRAM         ? CN_GL_BY_PROGRAM
                          : action == CN_GL_ACTIVE_TEXTURE    ? CN_GL_BY_TEXTURE_UNIT
                          : action == CN_GL_BIND_VERTEX_ARRAY ? CN_GL_BY_VERTEX_ARRAY
+                         : action == CN_GL_CLIENT_TEXTURE    ? CN_GL_BY_CLIENT_TEXTURE
                                                              : CN_GL_BY_TARGET;
     const int argument = action == CN_GL_BIND_BUFFER         ? 1
                          : action == CN_GL_BIND_BUFFER_RANGE ? 2
@@ -60,12 +65,12 @@ static cornu_status note_selection(sieve *self, const cn_trace_event *event)
                       self->error);
 }
 
-static cornu_status let_wait(sieve *self, const cn_trace_event *event)
+static cornu_status let_wait(sieve *self, const cn_trace_event *event, waiting_room *room)
 {
     const cn_gl_function *function = &event->function;
-    waiting_call call = {{event->call, NO_CALL, NO_CALL}};
+    waiting_call call = {{event->call, NO_CALL, NO_CALL, NO_CALL}};
     uint64_t key = CN_KEY(self->epoch, event->function_index);
-    for (int i = 0; i < function->keys; i++)
+    for (int i = 0; i < (room == &self->lists ? 1 : function->keys); i++)
         key = CN_KEY(key, event->arguments[i].integer);
     for (int selector = 1, count = 0; selector <= function->selectors; selector *= 2) {
         if (!(function->selectors & selector))
@@ -74,7 +79,6 @@ static cornu_status let_wait(sieve *self, const cn_trace_event *event)
         call.calls[++count] = (int64_t)cn_map_get(&self->selecting_calls, place) - 1;
         key = CN_KEY(key, cn_map_get(&self->selections, place));
     }
-    waiting_room *room = function->action == CN_GL_UNIFORM ? &self->uniforms : &self->settings;
     const uint64_t place = cn_map_get(&room->places, key);
     if (place) {
         room->calls.items[place - 1] = call;
@@ -87,7 +91,8 @@ static cornu_status let_wait(sieve *self, const cn_trace_event *event)
 static bool paints(cn_gl_action action)
 {
     return action == CN_GL_DRAW || action == CN_GL_CLEAR || action == CN_GL_BLIT ||
-           action == CN_GL_COMPUTE || action == CN_GL_SWAP;
+           action == CN_GL_COMPUTE || action == CN_GL_SWAP || action == CN_GL_BEGIN ||
+           action == CN_GL_VERTEX || action == CN_GL_END;
 }
 
 /* The vertex array, too, selects the buffer of indices. */
@@ -96,6 +101,44 @@ static bool can_wait(const cn_trace_event *event)
     return event->function.overwrites &&
            !(event->function.selectors == CN_GL_BY_TARGET &&
              event->arguments[0].integer == CN_GL_ELEMENT_ARRAY_BUFFER);
+}
+
+static bool calls_passing_list(const sieve *self, const cn_trace_event *event)
+{
+    return event->function.action == CN_GL_CALL_LIST &&
+           !cn_map_get(&self->lasting_lists, CN_KEY(event->arguments[0].integer));
+}
+
+static cornu_status note_list(sieve *self, const cn_trace_event *event)
+{
+    const cn_gl_action action = event->function.action;
+    const int64_t list = self->list;
+    self->pushes += (action == CN_GL_PUSH_MATRIX) - (action == CN_GL_POP_MATRIX);
+    bool passes = paints(action) || action == CN_GL_QUERY || calls_passing_list(self, event) ||
+                  (event->function.overwrites && action != CN_GL_UNIFORM);
+    if (action >= CN_GL_PUSH_MATRIX)
+        passes = !event->function.is_direct && self->pushes >= (action != CN_GL_POP_MATRIX);
+    if (action == CN_GL_NEW_LIST || action == CN_GL_END_LIST) {
+        passes = self->pushes == 0;
+        self->list = action == CN_GL_NEW_LIST ? event->arguments[0].integer : 0;
+        self->pushes = 0;
+    }
+    return passes || !list ? CORNU_OK
+                           : cn_map_set(&self->lasting_lists, CN_KEY(list), true, self->error);
+}
+
+static void keep(sieve *self, const cn_trace_event *event, bool is_wanted)
+{
+    const cn_gl_action action = event->function.action;
+    self->kept.items[event->call] = true;
+    empty_room(&self->settings, self->kept.items);
+    if (paints(action) || action == CN_GL_COMPOUND_DRAW || action == CN_GL_CALL_LIST ||
+        action == CN_GL_PUSH_CLIENT_STATE)
+        empty_room(&self->for_drawing, self->kept.items);
+    if (is_wanted || action == CN_GL_NEW_LIST)
+        empty_room(&self->lists, self->kept.items);
+    if (action == CN_GL_BEGIN || action == CN_GL_END)
+        self->in_kept_primitive = action == CN_GL_BEGIN;
 }
 
 static cornu_status sift(sieve *self, const cn_trace_event *event, bool is_wanted)
@@ -108,17 +151,17 @@ static cornu_status sift(sieve *self, const cn_trace_event *event, bool is_wante
         self->thread = event->thread;
         self->epoch++;
     }
-    const bool must_stay = is_wanted || event->defines || self->in_display_list;
+    const bool must_stay = is_wanted || event->defines || self->list || self->in_kept_primitive;
     if (!must_stay && can_wait(event)) {
-        CN_TRY(let_wait(self, event));
-    } else if (must_stay || !(paints(action) || action == CN_GL_QUERY)) {
-        self->kept.items[event->call] = true;
+        CN_TRY(let_wait(self, event,
+                        event->function.is_for_drawing ? &self->for_drawing : &self->settings));
+    } else if (!must_stay && calls_passing_list(self, event)) {
         empty_room(&self->settings, self->kept.items);
-        if (paints(action) || action == CN_GL_COMPOUND_DRAW)
-            empty_room(&self->uniforms, self->kept.items);
+        CN_TRY(let_wait(self, event, &self->lists));
+    } else if (must_stay || !(paints(action) || action == CN_GL_QUERY)) {
+        keep(self, event, is_wanted);
     }
-    if (action == CN_GL_NEW_LIST || action == CN_GL_END_LIST)
-        self->in_display_list = action == CN_GL_NEW_LIST;
+    CN_TRY(note_list(self, event));
     return note_selection(self, event);
 }
 
@@ -155,10 +198,12 @@ cornu_status cn_trace_excerpt(const cn_trace *source, const cn_call_range *range
         status = cn_trace_copy(source, &edit, excerpt, error);
     cn_trace_release(reader);
     free(self.kept.items);
-    free(self.uniforms.calls.items);
-    free(self.settings.calls.items);
-    cn_map_clear(&self.uniforms.places);
-    cn_map_clear(&self.settings.places);
+    waiting_room *const rooms[] = {&self.for_drawing, &self.settings, &self.lists};
+    for (size_t i = 0; i < CN_COUNT(rooms); i++) {
+        free(rooms[i]->calls.items);
+        cn_map_clear(&rooms[i]->places);
+    }
+    cn_map_clear(&self.lasting_lists);
     cn_map_clear(&self.selecting_calls);
     cn_map_clear(&self.selections);
     return status;

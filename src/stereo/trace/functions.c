@@ -9,6 +9,11 @@
     {                                                                                              \
         what, .overwrites = true, .keys = (key_count), .selectors = (by)                           \
     }
+#define POINTS(key_count, by)                                                                      \
+    {                                                                                              \
+        CN_GL_SETTING, .overwrites = true, .keys = (key_count), .selectors = (by),                 \
+                       .is_for_drawing = true                                                      \
+    }
 #define VERTEX_STATE (CN_GL_BY_VERTEX_ARRAY | CN_GL_BY_ARRAY_BUFFER)
 
 /* Patterns, without a vendor's suffix. The first that fits counts. */
@@ -24,10 +29,17 @@ static const struct {
     {"wglMakeCurrent", {CN_GL_MAKE_CURRENT, 1}},
     {"CGLSetCurrentContext", {CN_GL_MAKE_CURRENT, 0}},
     {"*SwapBuffers* CGLFlushDrawable glFrameTerminatorGREMEDY", {CN_GL_SWAP}},
-    {"glDrawArrays* glDrawElements* glDrawRange* glDrawTransformFeedback* glMultiDraw*",
+    {"glDrawArrays* glDrawElements* glDrawRange* glDrawTransformFeedback* glMultiDraw* "
+     "glRect[dfis]* glEvalMesh?",
      {CN_GL_DRAW}},
-    {"glBegin glCallList glCallLists", {CN_GL_COMPOUND_DRAW}},
-    {"glClear glClearBuffer*[vi]", {CN_GL_CLEAR}},
+    {"glCallLists glRasterPos*", {CN_GL_COMPOUND_DRAW}},
+    {"glBegin", {CN_GL_BEGIN}},
+    {"glVertex[2-4]* glArrayElement glEvalCoord* glEvalPoint?", {CN_GL_VERTEX}},
+    {"glEnd", {CN_GL_END}},
+    {"glCallList", {CN_GL_CALL_LIST}},
+    {"glClear", {CN_GL_CLEAR}},
+    {"glClearBuffer*[vi]", {CN_GL_CLEAR, 1}},
+    {"glCopyTexImage?D glCopyTexSubImage?D", {CN_GL_COPY_TO_TEXTURE}},
     {"glBlitFramebuffer", {CN_GL_BLIT}},
     {"glDispatchCompute*", {CN_GL_COMPUTE}},
     {"glNewList", {CN_GL_NEW_LIST}},
@@ -87,14 +99,44 @@ static const struct {
 
     {"glBindVertexArray", SETS(CN_GL_BIND_VERTEX_ARRAY, 0, 0)},
     {"glActiveTexture", SETS(CN_GL_ACTIVE_TEXTURE, 0, 0)},
-    {"glBindTexture glEnable glDisable", SETS(CN_GL_SETTING, 1, CN_GL_BY_TEXTURE_UNIT)},
-    {"glVertexAttribPointer glVertexAttrib?Pointer", SETS(CN_GL_SETTING, 1, VERTEX_STATE)},
+    {"glClientActiveTexture", SETS(CN_GL_CLIENT_TEXTURE, 0, 0)},
+    {"glBindTexture", SETS(CN_GL_BIND_TEXTURE, 1, CN_GL_BY_TEXTURE_UNIT)},
+    {"glEnable",
+     {CN_GL_ENABLE, 1, .overwrites = true, .keys = 1, .selectors = CN_GL_BY_TEXTURE_UNIT}},
+    {"glDisable", SETS(CN_GL_ENABLE, 1, CN_GL_BY_TEXTURE_UNIT)},
+    {"glDepthMask", SETS(CN_GL_DEPTH_MASK, 0, 0)},
+    {"glDepthFunc", SETS(CN_GL_DEPTH_FUNCTION, 0, 0)},
+    {"glDepthRange glDepthRangef", SETS(CN_GL_DEPTH_RANGE, 0, 0)},
+    {"glScissor", SETS(CN_GL_SCISSOR, 0, 0)},
+    {"glPushAttrib", {CN_GL_PUSH_STATE}},
+    {"glPopAttrib", {CN_GL_POP_STATE}},
+    {"glPushClientAttrib", {CN_GL_PUSH_CLIENT_STATE}},
+
+    {"glMatrixMode", {CN_GL_MATRIX_MODE}},
+    {"glPushMatrix glMatrixPush", {CN_GL_PUSH_MATRIX}},
+    {"glPopMatrix glMatrixPop", {CN_GL_POP_MATRIX}},
+    {"glLoadIdentity glMatrixLoadIdentity", {CN_GL_LOAD_IDENTITY}},
+    {"glLoadMatrix[df] glMatrixLoad[df]", {CN_GL_LOAD_MATRIX}},
+    {"glLoadTransposeMatrix[df] glMatrixLoadTranspose[df]", {CN_GL_LOAD_MATRIX, 1}},
+    {"glMultMatrix[df] glMatrixMult[df]", {CN_GL_MULTIPLY_MATRIX}},
+    {"glMultTransposeMatrix[df] glMatrixMultTranspose[df]", {CN_GL_MULTIPLY_MATRIX, 1}},
+    {"glFrustum glFrustumf glMatrixFrustum", {CN_GL_FRUSTUM}},
+    {"glOrtho glOrthof glMatrixOrtho", {CN_GL_ORTHO}},
+    {"glTranslate[df] glMatrixTranslate[df]", {CN_GL_TRANSLATE}},
+    {"glScale[df] glMatrixScale[df]", {CN_GL_SCALE}},
+    {"glRotate[df] glMatrixRotate[df]", {CN_GL_ROTATE}},
+
+    {"glVertexAttribPointer glVertexAttrib?Pointer", POINTS(1, VERTEX_STATE)},
+    {"glVertexPointer glNormalPointer glColorPointer", POINTS(0, VERTEX_STATE)},
+    {"glTexCoordPointer", POINTS(0, VERTEX_STATE | CN_GL_BY_CLIENT_TEXTURE)},
+    {"glColor[34]* glNormal3* glTexCoord[1-4]* glShadeModel", SETS(CN_GL_SETTING, 0, 0)},
+    {"glMaterial[fi]*", SETS(CN_GL_SETTING, 2, 0)},
     {"gl*ableVertexAttribArray glVertexAttribDivisor",
      SETS(CN_GL_SETTING, 1, CN_GL_BY_VERTEX_ARRAY)},
     {"glVertexAttrib4f glVertexAttrib4fv glBindSampler glPixelStorei glPolygonMode "
      "glStencil*Separate",
      SETS(CN_GL_SETTING, 1, 0)},
-    {"glClearColor glClearDepth* glClearStencil glScissor glDepthMask glDepthFunc glCullFace "
+    {"glClearColor glClearDepth* glClearStencil glCullFace "
      "glFrontFace glBlendFunc glBlendFuncSeparate glBlendEquation glBlendEquationSeparate "
      "glBlendColor glStencilFunc glStencilOp glStencilMask glPolygonOffset glLineWidth",
      SETS(CN_GL_SETTING, 0, 0)},
@@ -147,6 +189,9 @@ cn_gl_function cn_gl_function_named(const char *name)
     for (size_t i = 0; i < CN_COUNT(known); i++)
         if (fits_any(known[i].patterns, bare)) {
             cn_gl_function function = known[i].function;
+            function.is_for_drawing |= function.action == CN_GL_UNIFORM;
+            if (function.action >= CN_GL_PUSH_MATRIX)
+                function.is_direct = cn_fits_pattern("glMatrix*", bare);
             if (function.action == CN_GL_UNIFORM)
                 read_shape(bare, &function);
             return function;

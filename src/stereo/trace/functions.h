@@ -13,9 +13,14 @@ typedef enum cn_gl_action {
     CN_GL_MAKE_CURRENT,
     CN_GL_SWAP,
     CN_GL_DRAW,
-    CN_GL_COMPOUND_DRAW, /* glBegin and display lists, which may change state as well */
+    CN_GL_COMPOUND_DRAW, /* changes state as well, as a raster position does */
+    CN_GL_BEGIN,
+    CN_GL_VERTEX,
+    CN_GL_END,
+    CN_GL_CALL_LIST,
     CN_GL_CLEAR,
     CN_GL_BLIT,
+    CN_GL_COPY_TO_TEXTURE,
     CN_GL_COMPUTE,
     CN_GL_NEW_LIST,
     CN_GL_END_LIST,
@@ -44,13 +49,36 @@ typedef enum cn_gl_action {
     CN_GL_MAP_BUFFER_RANGE,
     CN_GL_MEMCPY, /* stands for what a program wrote into a mapped buffer */
     CN_GL_BIND_VERTEX_ARRAY,
-    CN_GL_ACTIVE_TEXTURE,
+    CN_GL_CLIENT_TEXTURE,
+    CN_GL_PUSH_CLIENT_STATE,
     CN_GL_BIND_FRAMEBUFFER,
     CN_GL_DELETE_FRAMEBUFFERS,
     CN_GL_ATTACH_IMAGE,
     CN_GL_DRAW_BUFFER,
     CN_GL_COLOUR_MASK,
-    CN_GL_VIEWPORT
+    CN_GL_VIEWPORT,
+    /* The rest are followed inside display lists too. */
+    CN_GL_ENABLE, /* `argument` is 0 for glDisable */
+    CN_GL_DEPTH_MASK,
+    CN_GL_DEPTH_FUNCTION,
+    CN_GL_DEPTH_RANGE,
+    CN_GL_SCISSOR,
+    CN_GL_ACTIVE_TEXTURE,
+    CN_GL_BIND_TEXTURE,
+    CN_GL_PUSH_STATE,
+    CN_GL_POP_STATE,
+    CN_GL_MATRIX_MODE,
+    /* These change a stack of matrices. */
+    CN_GL_PUSH_MATRIX,
+    CN_GL_POP_MATRIX,
+    CN_GL_LOAD_IDENTITY,
+    CN_GL_LOAD_MATRIX, /* `argument` is 1 if it comes row by row */
+    CN_GL_MULTIPLY_MATRIX,
+    CN_GL_FRUSTUM,
+    CN_GL_ORTHO,
+    CN_GL_TRANSLATE,
+    CN_GL_SCALE,
+    CN_GL_ROTATE
 } cn_gl_action;
 
 /* State that decides which state a later call sets. */
@@ -59,7 +87,8 @@ enum {
     CN_GL_BY_TEXTURE_UNIT = 2,
     CN_GL_BY_VERTEX_ARRAY = 4,
     CN_GL_BY_ARRAY_BUFFER = 8,
-    CN_GL_BY_TARGET = 16 /* the buffer that is bound to the first argument */
+    CN_GL_BY_CLIENT_TEXTURE = 16,
+    CN_GL_BY_TARGET = 32 /* the buffer that is bound to the first argument */
 };
 
 typedef struct cn_gl_function {
@@ -69,6 +98,7 @@ typedef struct cn_gl_function {
     /* A later call undoes this one if its first `keys` arguments and its `selectors` are equal. */
     bool overwrites;
     uint8_t keys, selectors;
+    bool is_for_drawing;   /* no other call reads what it sets */
     uint8_t columns, rows; /* of a uniform matrix; an array of vec4 has one column */
 } cn_gl_function;
 
@@ -79,7 +109,11 @@ enum {
     CN_GL_ELEMENT_ARRAY_BUFFER = 0x8893,
     CN_GL_UNIFORM_BUFFER = 0x8A11,
     CN_GL_READ_FRAMEBUFFER = 0x8CA8,
-    CN_GL_COLOUR_ATTACHMENT = 0x8CE0
+    CN_GL_DRAW_FRAMEBUFFER = 0x8CA9,
+    CN_GL_COLOUR_ATTACHMENT = 0x8CE0,
+    CN_GL_COPY_WRITE_BUFFER = 0x8F37,
+    CN_GL_MODELVIEW = 0x1700,
+    CN_GL_PROJECTION = 0x1701
 };
 
 #endif

@@ -2,23 +2,20 @@
  * remembered, and everything then reads as zeros, which end every list. */
 #include "stereo/trace/reader.h"
 
+#include "stereo/matrix.h"
 #include "stereo/trace/snappy.h"
 
 #include <string.h>
 
 enum { OLDEST_VERSION = 3, WITH_THREADS = 4, WITH_PROPERTIES = 6, NEWEST_VERSION = 6 };
-enum { DEEPEST_VALUE = 16, MAGIC_SIZE = 2, FAKE_FLAG = 1 };
-enum { END_OF_CALL, ARGUMENT, RESULT, THREAD, BACKTRACE, FLAGS };
-// clang-format off
-enum { NULL_VALUE, FALSE_VALUE, TRUE_VALUE, NEGATIVE, POSITIVE, FLOAT, DOUBLE, STRING, BLOB,
-       ENUMERATION, BITMASK, ARRAY, STRUCTURE, POINTER, TWO_FORMS, WIDE_STRING,
-       FUNCTION, STACK_FRAME /* not values, but they have signatures too */ };
-// clang-format on
+enum { DEEPEST_VALUE = 16, MAGIC_SIZE = 2, FAKE_FLAG = 1, MOST_FUNCTIONS = 1 << 24 };
+/* These are not values, but they have signatures too. */
+enum { FUNCTION = CN_WIDE_STRING_TAG + 1, STACK_FRAME };
 
 struct cn_trace_reader {
     cn_source *source;
     uint64_t next_chunk, version;
-    uint32_t calls;
+    uint32_t calls, free_signature;
     cn_bytes packed, window;
     size_t start, used; /* where the event is in the window, and how much of it was read */
     cn_map signatures;
@@ -159,20 +156,24 @@ static void define_constants(cn_trace_reader *self, bool have_signs)
 /* Gives a function's index, or the number of a structure's members. */
 static uint64_t read_signature(cn_trace_reader *self, int kind)
 {
-    const uint64_t key = cn_random_bits((uint64_t)kind, read_number(self));
+    const uint64_t number = read_number(self), key = cn_random_bits((uint64_t)kind, number);
     const uint64_t known = cn_map_get(&self->signatures, key);
     if (known)
         return known - 1;
     uint64_t detail = 0;
     if (kind == FUNCTION) {
+        if (number >= MOST_FUNCTIONS)
+            fail(self, "a function has too large a number");
+        else if (number >= self->free_signature)
+            self->free_signature = (uint32_t)number + 1;
         detail = define_function(self);
-    } else if (kind == STRUCTURE) {
+    } else if (kind == CN_STRUCTURE_TAG) {
         read_string(self);
         detail = skip_names(self);
     } else if (kind == STACK_FRAME) {
         define_stack_frame(self);
     } else {
-        define_constants(self, kind == ENUMERATION);
+        define_constants(self, kind == CN_ENUMERATION_TAG);
     }
     self->event.defines = true;
     keep_status(self, cn_map_set(&self->signatures, key, detail + 1, self->error));
@@ -186,15 +187,15 @@ static cn_trace_value read_array(cn_trace_reader *self, int depth)
     const uint64_t count = read_number(self);
     const size_t first = self->elements.count, start = self->used;
     const uint8_t *next = count ? peek(self, 1) : NULL;
-    const uint8_t tag = next ? *next : NULL_VALUE;
-    if (tag == FLOAT || tag == DOUBLE) {
-        const size_t stride = 1 + (tag == FLOAT ? sizeof(float) : sizeof(double));
+    const uint8_t tag = next ? *next : CN_NULL_TAG;
+    if (tag == CN_FLOAT_TAG || tag == CN_DOUBLE_TAG) {
+        const size_t stride = 1 + (tag == CN_FLOAT_TAG ? sizeof(float) : sizeof(double));
         next = peek(self, cn_times(count, stride));
         for (size_t i = 0; next && i < count; i++)
             if (next[i * stride] != tag)
                 fail(self, "an array of mixed types");
         read_bytes(self, cn_times(count, stride));
-        return (cn_trace_value){tag == FLOAT ? CN_TRACE_FLOATS : CN_TRACE_DOUBLES,
+        return (cn_trace_value){tag == CN_FLOAT_TAG ? CN_TRACE_FLOATS : CN_TRACE_DOUBLES,
                                 .offset = start + 1, .count = count};
     }
     for (uint64_t left = count; has_more(self, &left);) {
@@ -207,7 +208,17 @@ static cn_trace_value read_array(cn_trace_reader *self, int depth)
 
 static cn_trace_value integer(uint64_t bits)
 {
-    return (cn_trace_value){CN_TRACE_INTEGER, (int64_t)bits};
+    return (cn_trace_value){CN_TRACE_INTEGER, (int64_t)bits, .real = (double)(int64_t)bits};
+}
+
+static cn_trace_value read_real(cn_trace_reader *self, bool is_double)
+{
+    const size_t size = is_double ? sizeof(double) : sizeof(float);
+    const uint8_t *bytes = peek(self, size);
+    if (!bytes)
+        return (cn_trace_value){0};
+    self->used += size;
+    return (cn_trace_value){CN_TRACE_REAL, .real = cn_load_real(bytes, is_double)};
 }
 
 static cn_trace_value read_value(cn_trace_reader *self, int depth)
@@ -216,39 +227,38 @@ static cn_trace_value read_value(cn_trace_reader *self, int depth)
         fail(self, "values nested too deeply");
     const uint8_t tag = read_byte(self);
     switch (tag) {
-    case NULL_VALUE:
+    case CN_NULL_TAG:
         break;
-    case FALSE_VALUE:
-    case TRUE_VALUE:
-        return integer(tag == TRUE_VALUE);
-    case NEGATIVE:
+    case CN_FALSE_TAG:
+    case CN_TRUE_TAG:
+        return integer(tag == CN_TRUE_TAG);
+    case CN_NEGATIVE_TAG:
         return integer(0 - read_number(self));
-    case POSITIVE:
-    case POINTER:
+    case CN_POSITIVE_TAG:
+    case CN_POINTER_TAG:
         return integer(read_number(self));
-    case FLOAT:
-    case DOUBLE:
-        read_bytes(self, tag == FLOAT ? sizeof(float) : sizeof(double));
-        break;
-    case STRING:
-    case BLOB:
+    case CN_FLOAT_TAG:
+    case CN_DOUBLE_TAG:
+        return read_real(self, tag == CN_DOUBLE_TAG);
+    case CN_STRING_TAG:
+    case CN_BLOB_TAG:
         return read_string(self);
-    case ENUMERATION:
+    case CN_ENUMERATION_TAG:
         read_signature(self, tag);
         return read_value(self, depth + 1);
-    case BITMASK:
+    case CN_BITMASK_TAG:
         read_signature(self, tag);
         return integer(read_number(self));
-    case ARRAY:
+    case CN_ARRAY_TAG:
         return read_array(self, depth);
-    case STRUCTURE:
+    case CN_STRUCTURE_TAG:
         for (uint64_t left = read_signature(self, tag); has_more(self, &left);)
             read_value(self, depth + 1);
         break;
-    case TWO_FORMS: /* for people, then for the replay */
+    case CN_TWO_FORMS_TAG: /* for people, then for the replay */
         read_value(self, depth + 1);
         return read_value(self, depth + 1);
-    case WIDE_STRING:
+    case CN_WIDE_STRING_TAG:
         for (uint64_t left = read_number(self); has_more(self, &left);)
             read_number(self);
         break;
@@ -261,20 +271,20 @@ static cn_trace_value read_value(cn_trace_reader *self, int depth)
 static void read_details(cn_trace_reader *self)
 {
     cn_trace_event *event = &self->event;
-    for (uint8_t detail; (detail = read_byte(self)) != END_OF_CALL;) {
-        const uint64_t number = detail == RESULT ? 0 : read_number(self);
-        const cn_trace_value value = detail <= RESULT ? read_value(self, 0) : event->result;
-        if (detail == ARGUMENT && number < CN_TRACE_ARGUMENTS)
+    for (uint8_t detail; (detail = read_byte(self)) != CN_END_PART;) {
+        const uint64_t number = detail == CN_RESULT_PART ? 0 : read_number(self);
+        const cn_trace_value value = detail <= CN_RESULT_PART ? read_value(self, 0) : event->result;
+        if (detail == CN_ARGUMENT_PART && number < CN_TRACE_ARGUMENTS)
             event->arguments[number] = value;
-        else if (detail == RESULT)
+        else if (detail == CN_RESULT_PART)
             event->result = value;
-        else if (detail == THREAD)
+        else if (detail == CN_THREAD_PART)
             event->thread = number;
-        else if (detail == FLAGS)
+        else if (detail == CN_FLAGS_PART)
             event->is_fake = number & FAKE_FLAG;
-        else if (detail > FLAGS)
+        else if (detail > CN_FLAGS_PART)
             fail(self, "an unknown part of a call");
-        for (uint64_t left = number; detail == BACKTRACE && has_more(self, &left);)
+        for (uint64_t left = number; detail == CN_BACKTRACE_PART && has_more(self, &left);)
             read_signature(self, STACK_FRAME);
     }
 }
@@ -300,7 +310,7 @@ static void read_event(cn_trace_reader *self)
     cn_trace_event *event = &self->event;
     const uint8_t kind = read_byte(self);
     if (kind == CN_ENTER && self->calls < UINT32_MAX) {
-        event->thread = self->version >= WITH_THREADS ? read_number(self) : 0;
+        event->thread = cn_trace_has_threads(self) ? read_number(self) : 0;
         event->function_index = (uint32_t)read_signature(self, FUNCTION);
         if (self->status == CORNU_OK)
             event->function = self->functions.items[event->function_index];
@@ -373,6 +383,16 @@ void cn_trace_release(cn_trace_reader *reader)
     free(reader->elements.items);
     cn_map_clear(&reader->signatures);
     free(reader);
+}
+
+bool cn_trace_has_threads(const cn_trace_reader *reader)
+{
+    return reader->version >= WITH_THREADS;
+}
+
+uint32_t cn_trace_free_signature(const cn_trace_reader *reader)
+{
+    return reader->free_signature;
 }
 
 cn_trace_value cn_trace_element(const cn_trace_event *event, cn_trace_value value, size_t index)
