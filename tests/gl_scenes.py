@@ -12,6 +12,8 @@ WIDTH, HEIGHT, SHADOW_SIZE = 160, 120, 64
 TRIANGLES, FLOAT, TEXTURE_2D, FRAMEBUFFER = 4, 0x1406, 0x0DE1, 0x8D40
 ARRAY_BUFFER, UNIFORM_BUFFER, DYNAMIC_DRAW = 0x8892, 0x8A11, 0x88E8
 COLOUR_AND_DEPTH, DEPTH_TEST, LESS, EQUAL, AT_MOST = 0x4100, 0x0B71, 0x0201, 0x0202, 0x0203
+QUADS, MODELVIEW, PROJECTION, COMPILE = 7, 0x1700, 0x1701, 0x1300
+DEPTH_BIT, ENABLE_BIT = 0x100, 0x2000
 
 
 class Library:
@@ -80,10 +82,10 @@ def place(x, y, z, size=1.0, tilt=0.0):
     return np.array([[size, 0, 0, x], [0, cos, -sin, y], [0, sin, cos, z], [0, 0, 0, 1]])
 
 
-def shader_sources(declarations, position, colour="1, 1, 1", fragment="", vertex=""):
+def shader_sources(declarations, position, colour="1, 1, 1", fragment="", vertex="", profile=""):
     """For a chequered square from -1 to 1. `position` is GLSL that uses the corner `p`."""
     sources = {
-        0x8B31: f"""#version 420
+        0x8B31: f"""#version 420 {profile}
             {declarations}
             layout(location = 0) in vec4 p; out vec2 uv; out vec4 extra;
             out gl_PerVertex {{ invariant vec4 gl_Position; }};
@@ -154,21 +156,21 @@ def begin():
     gl.Enable(DEPTH_TEST)
 
 
-def texture_target(depth):
+def texture_target(depth, size=(SHADOW_SIZE, SHADOW_SIZE)):
     """A framebuffer whose image stays bound as the texture."""
     texture, framebuffer = create(gl.GenTextures), create(gl.GenFramebuffers)
     inner, layout, attachment = (0x81A6, 0x1902, 0x8D00) if depth else (0x8058, 0x1908, 0x8CE0)
     gl.BindTexture(TEXTURE_2D, texture)
-    gl.TexImage2D(TEXTURE_2D, 0, inner, SHADOW_SIZE, SHADOW_SIZE, 0, layout, FLOAT, None)
+    gl.TexImage2D(TEXTURE_2D, 0, inner, *size, 0, layout, FLOAT, None)
     gl.TexParameteri(TEXTURE_2D, 0x2801, 0x2600)
     gl.BindFramebuffer(FRAMEBUFFER, framebuffer)
     gl.FramebufferTexture2D(FRAMEBUFFER, attachment, TEXTURE_2D, texture, 0)
     return framebuffer
 
 
-def start_pass(framebuffer=0):
+def start_pass(framebuffer=0, size=(SHADOW_SIZE, SHADOW_SIZE)):
     gl.BindFramebuffer(FRAMEBUFFER, framebuffer)
-    gl.Viewport(0, 0, *((SHADOW_SIZE, SHADOW_SIZE) if framebuffer else (WIDTH, HEIGHT)))
+    gl.Viewport(0, 0, *(size if framebuffer else (WIDTH, HEIGHT)))
     gl.Clear(COLOUR_AND_DEPTH)
 
 
@@ -354,10 +356,190 @@ def bare():
         yield
 
 
+def doubles(*values):
+    return map(ctypes.c_double, values)
+
+
+def patch(colour, x, y, depth, size=1 / 12):
+    """A square of the fixed-function pipeline, whose place and size are those at depth 1."""
+    gl.Color3f(*map(float, colour))
+    gl.Begin(QUADS)
+    for across, up in (-1, -1), (1, -1), (1, 1), (-1, 1):
+        gl.Vertex3d(*doubles((x + across * size) * depth, (y + up * size) * depth, -depth))
+    gl.End()
+
+
+def frustum(near=0.5, far=50):
+    gl.MatrixMode(PROJECTION)
+    gl.LoadIdentity()
+    gl.Frustum(*doubles(-near * 2 / 3, near * 2 / 3, -near / 2, near / 2, near, far))
+    gl.MatrixMode(MODELVIEW)
+
+
+def three_patches(scale=1):
+    """Like `squares`, from a camera that is not at the origin."""
+    gl.PushMatrix()
+    gl.Translated(*doubles(0, 0, -scale))
+    for index, colour in enumerate(np.eye(3)):
+        gl.PushMatrix()
+        gl.Translated(*doubles(0, (index - 1) * (2 << index) * scale / 4, (1 - (2 << index)) * scale))
+        gl.Color3f(*map(float, colour))
+        gl.Rectd(*doubles(*np.array([-1, -1, 1, 1]) * (2 << index) * scale / 12))
+        gl.PopMatrix()
+    gl.PopMatrix()
+
+
 def fixed():
-    """No shader."""
+    """The fixed-function projection, set once, for all of these: a small sky round the camera, in a
+    display list; red at depth 2, in a list too; green at 4, by a shader; blue at 8, by ftransform.
+    A yellow HUD has a projection of its own."""
+    reader = Program("", "gl_ModelViewProjectionMatrix * p", "0, 1, 0", profile="compatibility")
+    transformer = Program("", "ftransform()", "0, 0, 1", profile="compatibility")
+    sky, red = gl.GenLists(1), gl.GenLists(1)
+    gl.NewList(sky, COMPILE)
+    gl.PushAttrib(ENABLE_BIT)
+    gl.Disable(DEPTH_TEST)
+    patch([0.2] * 3, 0.3, 0, 1)
+    gl.PopAttrib()
+    gl.EndList()
+    gl.NewList(red, COMPILE)
+    patch([1, 0, 0], 0, -0.25, 2)
+    gl.EndList()
+    frustum()
     while True:
-        gl.DrawArrays(TRIANGLES, 0, 6)
+        start_pass()
+        gl.UseProgram(0)
+        gl.CallList(sky)
+        gl.CallList(red)
+        for program, model in (reader, place(0, 0, -4, 1 / 3)), (transformer, place(0, 2, -8, 2 / 3)):
+            gl.LoadMatrixf(columns(model))
+            program.draw()
+        gl.UseProgram(0)
+        gl.LoadIdentity()
+        gl.MatrixMode(PROJECTION)
+        gl.PushMatrix()
+        gl.LoadIdentity()
+        gl.Ortho(*doubles(0, WIDTH, 0, HEIGHT, 0, 2))
+        for _ in range(10):
+            patch([1, 1, 0], 20, 20, 1, 8)
+        gl.PopMatrix()
+        gl.MatrixMode(MODELVIEW)
+        yield
+
+
+def careless():
+    """The perspective is in the model-view matrix, turned upside down and back."""
+    gl.MultTransposeMatrixd(perspective() @ np.diag([-1, -1, 1, 1]))
+    gl.Rotatef(180.0, 0.0, 0.0, 2.0)
+    while True:
+        start_pass()
+        three_patches()
+        patch([0.2] * 3, 0.3, 0, 32)
+        yield
+
+
+def panorama():
+    """A flat backdrop without any matrix, a scene far beyond its near plane, and a yellow hand with
+    units of its own. From frame 3 on there is only a menu."""
+    backdrop = Program("", "p", "0.2, 0.2, 0.2")
+    for frame in range(sys.maxsize):
+        start_pass()
+        gl.Disable(DEPTH_TEST)
+        backdrop.draw()
+        gl.Enable(DEPTH_TEST)
+        gl.UseProgram(0)
+        if frame < 3:
+            frustum(0.05, 2000)
+            three_patches(64)
+            gl.Clear(DEPTH_BIT)
+            frustum(0.1, 10)
+            patch([1, 1, 0], 0.4, -0.3, 1)
+        yield
+
+
+def arena(floor_first=True):
+    """Before the scene and without depth, either a floor or a small sky that is not centred."""
+    frustum()
+    while True:
+        start_pass()
+        gl.Disable(DEPTH_TEST)
+        gl.PushMatrix()
+        gl.Translatef(0.0, 0.0, -0.5)
+        for depth in (2.5, 3.5, 5.5, 7.5, 9.5) if floor_first else (0.5,):
+            patch([0.5] * 3, *((0.3, -1 / depth) if floor_first else (0.9, 0)), depth, 0.04)
+        gl.PopMatrix()
+        gl.Enable(DEPTH_TEST)
+        three_patches()
+        yield
+
+
+def dome():
+    return arena(floor_first=False)
+
+
+def composite():
+    """a draws into a texture, which is laid on the screen before b draws there."""
+    first = Program("uniform mat4 a;", "a * p", "1, 0, 0")
+    copy = Program("", "p", fragment="colour = texture(image, uv / 2 + 0.5)")
+    second = Program("uniform mat4 b;", "b * p", "0, 1, 0")
+    texture = texture_target(depth=False, size=(WIDTH, HEIGHT))
+    while True:
+        start_pass(texture, (WIDTH, HEIGHT))
+        first.set("a", perspective() @ place(0, -0.5, -2, 0.3)).draw()
+        start_pass()
+        gl.Disable(DEPTH_TEST)
+        copy.draw()
+        gl.Enable(DEPTH_TEST)
+        second.set("b", perspective() @ place(0, 1, -4, 0.6)).draw()
+        yield
+
+
+def sharing():
+    """Each form of matrix is sent once, and draws a row of its own twice a frame, at depth 4: first
+    red and then green. The second draws have texture 1."""
+    shape = "vec4(p.xy / 6 + vec2(2 * side - 1, {}), -4, 1)"
+    forms = {
+        "uniform mat4 a;": "a * {}",
+        "uniform dmat4 a;": "vec4(a * {})",
+        "uniform vec4 a[4];": "mat4(a[0], a[1], a[2], a[3]) * {}",
+        "layout(std140, binding = 1) uniform B { vec4 gap; layout(row_major) mat4 b; };": "b * {}",
+        "uniform mat4  a;": "a * {}",
+    }
+    side, tint = "layout(location = 1) in float side;", "extra = vec4(1 - side, side, 0, 0)"
+    parts = [
+        (side + declaration, position.format(shape.format(row * 0.6 - 1.2)), "extra", "", tint)
+        for row, (declaration, position) in enumerate(forms.items())
+    ]
+    programs, pipeline = [Program(*each) for each in parts[:4]], Pipeline(*parts[4])
+    plain, precise, vectors = (program.number for program in programs[:3])
+    lens, texture, buffer = perspective(), create(gl.GenTextures), create(gl.GenBuffers)
+    a = {n: gl.GetUniformLocation(n, b"a") for n in (plain, precise, vectors, pipeline.vertices)}
+    gl.ProgramUniformMatrix4fv(plain, a[plain], 1, 1, lens.astype(np.float32))
+    gl.ProgramUniformMatrix4dv(precise, a[precise], 1, 0, columns(lens, kind=float))
+    gl.ProgramUniform4fv(vectors, a[vectors], 4, columns(lens))
+    gl.ProgramUniformMatrix4fv(pipeline.vertices, a[pipeline.vertices], 1, 0, columns(lens))
+    fill_buffer(buffer, np.append(np.zeros(4), lens).astype(np.float32))
+    gl.BindBufferBase(UNIFORM_BUFFER, 1, buffer)
+    while True:
+        start_pass()
+        for second in 0, 1:
+            gl.VertexAttrib1f(1, float(second))
+            gl.BindTexture(TEXTURE_2D, second * texture)
+            for program in programs:
+                program.draw()
+            pipeline.use()
+            gl.DrawArrays(TRIANGLES, 0, 6)
+        yield
+
+
+def unseen():
+    """It draws off screen only."""
+    program = Program("uniform mat4 a;", "a * p")
+    texture = texture_target(depth=False)
+    while True:
+        start_pass(texture)
+        program.set("a", perspective() @ place(0, 0, -4)).draw()
+        start_pass()
         yield
 
 

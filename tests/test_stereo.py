@@ -182,8 +182,77 @@ def test_disparity_follows_depth(record, profile, render):
     assert found["convergence"] == pytest.approx(0.75 * 2, rel=0.1)
     (pair,) = render(record("squares"), found, "--separation", 0.05, "--convergence", 4)
     assert pair.shape == (HEIGHT, 2 * WIDTH, 3)
-    expected = [0.05 * WIDTH * (1 - 4 / depth) for depth in (2, 4, 8, np.inf)]
-    np.testing.assert_allclose(disparities(pair), expected, atol=0.01)
+    np.testing.assert_allclose(disparities(pair), expected_px(2, 4, 8, np.inf), atol=0.01)
+
+
+def expected_px(*depths, convergence=4):
+    return [0.05 * WIDTH * (1 - convergence / depth) for depth in depths]
+
+
+def test_fixed_function_matrices_are_sheared(cornu, record, retracer, render, tmp_path):
+    trace = record("fixed", 30)
+    env = retracer(f'echo "$6" >>calls; exec {shutil.which("eglretrace")} "$@"')
+    done = cornu("stereo", "profile", trace, "-o", "-", *ON_CPU, env=env)
+    found = json.loads(done.stdout)
+    assert found["rules"] == [{"name": "gl_ProjectionMatrix", "when": {"perspective": True}}]
+    assert found["made"]["depths"]["scene"][0] == pytest.approx(2, rel=0.1)
+    # The HUD alone makes 70 calls a frame, which an excerpt leaves out.
+    assert max(map(int, (tmp_path / "calls").read_text().split())) < 30 * 35
+
+    for pair in render(trace, found, "--separation", 0.05, "--convergence", 4, "--frames", "28:"):
+        np.testing.assert_allclose(disparities(pair), expected_px(2, 4, 8, np.inf), atol=0.01)
+        left, right = np.split((pair == (255, 255, 0)).all(axis=2), 2, axis=1)
+        assert left.sum() == 16 * 16 and (left == right).all()
+
+
+def test_perspective_in_the_model_view_matrix(record, render):
+    rules = {**SQUARES, "rules": [{"name": "gl_ModelViewMatrix"}]}
+    (pair,) = render(record("careless"), rules)
+    np.testing.assert_allclose(disparities(pair), expected_px(2, 4, 8, 32), atol=0.01)
+    assert np.nonzero((pair == (255, 0, 0)).all(axis=2))[0].min() > HEIGHT / 2
+
+
+def test_a_flat_backdrop_a_distant_scene_and_a_hand(cornu, record, profile, render):
+    found = profile(record("panorama", 5))
+    assert found["convergence"] == pytest.approx(0.75 * 128, rel=0.1)
+    (pair,) = render(record("panorama", 5), found, "--separation", 0.05, "--convergence", 256)
+    np.testing.assert_allclose(disparities(pair)[:3], expected_px(2, 4, 8), atol=0.01)
+    left, right = np.split(pair, 2, axis=1)
+    assert np.ptp(left[0]) > 0 and (left[0, :-8] == right[0, 8:]).all()
+    assert pair.any(axis=2).all(), "the backdrop still fills the picture"
+    hands = [(eye == (255, 255, 0)).all(axis=2).nonzero()[1].mean() for eye in (left, right)]
+    assert abs(hands[1] - hands[0]) <= 1
+    command = ("stereo", "render", record("panorama", 5), "--profile", "p.json", "-o", "a.png")
+    assert "this is frame 2" in cornu(*command, *ON_CPU).stderr
+
+
+@pytest.mark.parametrize(("scene", "layers"), [("arena", []), ("dome", ["underlay"])])
+def test_the_ground_is_told_from_a_sky(record, profile, scene, layers):
+    found = profile(record(scene))
+    assert "underlay" in found["made"]["depths"]
+    assert found["draws"] == [{"layer": name, "flat": False, "convergence": 0} for name in layers]
+
+
+def test_a_picture_of_the_scene_is_no_backdrop(record, profile):
+    found = profile(record("composite"))
+    assert [rule["name"] for rule in found["rules"]] == ["a", "b"] and found["draws"] == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "red", "green"),
+    [
+        ({"numbers": "0:5", "convergence": 0}, [8] * 5, [4] * 5),
+        ({"texture": 1, "strength": -1}, [4] * 5, [-4] * 5),
+        ({"program": 1, "strength": 0}, [0, 4, 4, 4, 4], [0, 4, 4, 4, 4]),
+    ],
+)
+def test_rules_select_draws_that_share_an_upload(record, render, rule, red, green):
+    rules = {"rules": [{"name": "a"}, {"block": "B", "offset": 16}], "draws": [rule]}
+    flags = ("--separation", 0.05, "--convergence", 2, "--frames", "1:")
+    rows = [round(HEIGHT / 2 - 18 * (row - 2)) for row in range(5)]
+    for pair in render(record("sharing"), rules, *flags):
+        starts = [(eye[rows, :, :2] > 0).argmax(axis=1) for eye in np.split(pair, 2, axis=1)]
+        assert (starts[1] - starts[0]).T.tolist() == [red, green]
 
 
 def test_edited_rules_apply_and_the_last_counts(record, render):
@@ -198,7 +267,7 @@ def test_anaglyphs_and_videos_show_the_same_frames(cornu, record, render, read, 
     assert len(pairs) == 2 and (pairs[0] != pairs[1]).any()
     left, right = np.split(pairs[1], 2, axis=1)
     command = ("stereo", "render", record("squares"), "--profile", "p.json", *ON_CPU)
-    cornu(*command, "--mode", "anaglyph", "-o", "a.png")
+    assert "one eye only" in cornu(*command, "--mode", "anaglyph", "-o", "a.png").stderr
     expected = np.dstack([left[..., 0], right[..., 1:]])
     np.testing.assert_array_equal(Image.open(tmp_path / "a.png"), expected)
     cornu(*command, "--mode", "grey-anaglyph", "--frames", "1:3", "-o", "a.mp4")
@@ -252,10 +321,16 @@ def test_a_brotli_trace_is_named(cornu, record, tmp_path):
     assert "Brotli" in failure(cornu, tmp_path, "b.trace")
 
 
-@pytest.mark.parametrize(("scene", "cause"), [("bare", "no projection"), ("fixed", "fixed-func")])
-def test_a_program_without_matrices_is_named(cornu, record, tmp_path, scene, cause):
-    line = failure(cornu, tmp_path, record(scene))
-    assert "no 4x4 matrix uniforms" in line and cause in line
+def test_a_program_without_matrices_is_named(cornu, record, tmp_path):
+    assert "no 4x4 matrix uniforms" in failure(cornu, tmp_path, record("bare"))
+
+
+def test_a_blank_replay_is_named(cornu, record, tmp_path):
+    assert "the replay is blank" in failure(cornu, tmp_path, record("unseen"))
+    (tmp_path / "p.json").write_text(json.dumps(SQUARES))
+    command = ("stereo", "render", record("unseen"), "--profile", "p.json", "-o", "a.png")
+    assert "the replay is blank" in cornu(*command, *ON_CPU, status=1).stderr
+    assert not (tmp_path / "a.png").exists()
 
 
 @pytest.mark.parametrize(
@@ -308,10 +383,14 @@ def test_ctrl_c_ends_a_hanging_replay(record, retracer, tmp_path):
     [
         ('{"rules": [}', "line 1, column 12"),
         ("[]", "not a stereo profile"),
-        ('{"format_version": 2, "rules": []}', "needs a later release"),
+        ('{"format_version": 3, "rules": []}', "needs a later release"),
         ('{"seperation": 1, "rules": []}', 'no key "seperation"'),
         ('{"rules": [{"program": 1}]}', 'rule 1: give "program" and "name"'),
         ('{"rules": [{"name": "a", "when": {"pass": "shadow"}}]}', '"pass" must be'),
+        ('{"rules": [], "draws": {}}', '"draws" must be a list'),
+        ('{"rules": [], "draws": [{"layer": "scene"}]}', 'draw rule 1: give "strength" or'),
+        ('{"rules": [], "draws": [{"layer": "sky"}]}', '"underlay", "scene" or "overlay"'),
+        ('{"rules": [], "draws": [{"numbers": "a"}]}', '"numbers" must be a range'),
         ('{"rules": [{"program": 2, "name": "a"}]}', "no rule fits"),
     ],
 )

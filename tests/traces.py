@@ -69,6 +69,13 @@ def sample():
         ("glGetUniformBlockIndex", 1, 2, b"unknown"),
         ("glUniformBlockBinding", None, 2, 1, 1),
         ("glFramebufferTexture2D", None, 0x8D40, 0x8CE0, 1, 1, 0),
+        ("glNewList", None, 1, 0x1300),
+        ("glPushAttrib", None, 0xFFFFF),
+        ("glRotatef", None, 30.0, 0.0, 1.0, 0.0),
+        ("glBegin", None, 4),
+        ("glEnd", None),
+        ("glPopAttrib", None),
+        ("glEndList", None),
     ]
     frame = [
         ("glBindFramebuffer", None, 0x8D40, 1),
@@ -80,6 +87,15 @@ def sample():
         ("glMapBufferRange", 4096, uniform_buffer, 80, 64),
         ("memcpy", None, 4096, matrix),
         ("glDrawArrays", None),
+        ("glDrawArrays", None),
+        ("glClear", None, 0x100),
+        ("glUseProgram", None, 0),
+        ("glMatrixMode", None, 0x1701),
+        ("glLoadMatrixf", None, [float(x) for x in PROJECTION]),
+        ("glMatrixMode", None, 0x1700),
+        ("glCallList", None, 1),
+        ("glBegin", None, 4),
+        ("glEnd", None),
         ("eglSwapBuffers", 1),
     ]
     return events(set_up + 2 * frame)

@@ -202,6 +202,20 @@ static void join(const cn_snapshot *left, const cn_snapshot *right, int mode, ui
     }
 }
 
+/* Whether most of what is lit would be dark behind one of the two filters. */
+static bool has_pure_colours(const cn_snapshot *picture)
+{
+    enum { LIT = 64, DARK_PARTS = 5 };
+    size_t lit = 0, pure = 0;
+    for (size_t i = 0; i < picture->pixels.count; i += 3) {
+        const uint8_t *rgb = picture->pixels.items + i;
+        const int cyan = CN_MAX(rgb[1], rgb[2]), most = CN_MAX(rgb[0], cyan);
+        lit += most >= LIT;
+        pure += most >= LIT && DARK_PARTS * CN_MIN(rgb[0], cyan) < most;
+    }
+    return 2 * pure > lit;
+}
+
 /* Each piece is a frame. */
 static cornu_status flush(cn_step *step, void *state)
 {
@@ -224,6 +238,9 @@ static cornu_status flush(cn_step *step, void *state)
     if (!cn_list_reserve(&self->joined, size))
         return cn_out_of_memory(step->error);
     join(left, right, mode, self->joined.items);
+    if (mode == ANAGLYPH && step->piece == 0 && has_pure_colours(left))
+        cn_step_warn(step, "most of this scene's colours reach one eye only, so the mode "
+                           "grey-anaglyph shows its depth better");
 
     cornu_array *image = NULL;
     CN_TRY(cn_step_output(

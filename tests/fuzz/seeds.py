@@ -162,7 +162,8 @@ def seeds():
         "trace_events": [traces.sample()],
         "stereo_profile": [
             b'{"format_version": 1, "separation": "0.1", "rules": [{"program": 1, "name": "m", '
-            b'"shader": "1f"}, {"buffer": 2, "offset": 0, "when": {"pass": "depth"}}]}'
+            b'"shader": "1f"}, {"buffer": 2, "offset": 0, "when": {"pass": "depth"}}], '
+            b'"draws": [{"layer": "backdrop", "numbers": "0:6", "texture": 1, "convergence": 0}]}'
         ],
         "decimal": [b"-123.456e-7", b"0.10000000149011612", b"9007199254740993", b"1e308"],
     }

@@ -2,11 +2,11 @@
  * the call is never kept. Calls keep their order, so a needless one does no harm. */
 #include "stereo/trace/excerpt.h"
 
-enum { MOST_SELECTORS = 3, NO_CALL = -1 };
+#include "stereo/trace/transforms.h"
 
-/* With the calls that selected the state which it sets. */
 typedef struct waiting_call {
-    int64_t calls[1 + MOST_SELECTORS];
+    cn_waiting_call call;
+    uint32_t transform; /* that made the model-view matrix, if it reads that */
 } waiting_call;
 
 typedef struct waiting_room {
@@ -19,9 +19,11 @@ typedef struct sieve {
     /* Only drawing uses the first; any other call may the second. The third holds calls of display
      * lists, which matter for the state that they leave behind. */
     waiting_room for_drawing, settings, lists;
-    /* What is selected holds for one thread and context: a change of either begins an epoch. */
-    uint64_t epoch, thread;
+    /* What is selected holds for one thread and context: a change of either begins an epoch, and so
+     * does a call that may select anew. */
+    uint64_t epoch, thread, context;
     cn_map selecting_calls, selections;
+    cn_transforms transforms;
     bool in_kept_primitive;
     /* The display list that is being defined, or 0, and the matrices that it has pushed. */
     int64_t list, pushes;
@@ -29,12 +31,12 @@ typedef struct sieve {
     cn_error *error;
 } sieve;
 
-static void empty_room(waiting_room *room, uint8_t *kept)
+static void empty_room(sieve *self, waiting_room *room)
 {
-    for (size_t i = 0; i < room->calls.count; i++)
-        for (size_t j = 0; j <= MOST_SELECTORS; j++)
-            if (room->calls.items[i].calls[j] != NO_CALL)
-                kept[room->calls.items[i].calls[j]] = true;
+    for (size_t i = 0; i < room->calls.count; i++) {
+        cn_keep_call(room->calls.items[i].call, self->kept.items);
+        cn_transforms_keep(&self->transforms, room->calls.items[i].transform, self->kept.items);
+    }
     room->calls.count = 0;
     cn_map_clear(&room->places);
 }
@@ -46,14 +48,20 @@ static uint64_t selector_key(const sieve *self, int selector, int64_t target)
     return CN_KEY(self->epoch, selector, selector == CN_GL_BY_TARGET ? target : 0);
 }
 
+static int selector_set_by(cn_gl_action action)
+{
+    return action == CN_GL_USE_PROGRAM         ? CN_GL_BY_PROGRAM
+           : action == CN_GL_ACTIVE_TEXTURE    ? CN_GL_BY_TEXTURE_UNIT
+           : action == CN_GL_BIND_VERTEX_ARRAY ? CN_GL_BY_VERTEX_ARRAY
+           : action == CN_GL_CLIENT_TEXTURE    ? CN_GL_BY_CLIENT_TEXTURE
+           : action == CN_GL_MATRIX_MODE       ? CN_GL_BY_MATRIX_MODE
+                                               : CN_GL_BY_TARGET;
+}
+
 static cornu_status note_selection(sieve *self, const cn_trace_event *event)
 {
     const cn_gl_action action = event->function.action;
-    const int selector = action == CN_GL_USE_PROGRAM         ? CN_GL_BY_PROGRAM
-                         : action == CN_GL_ACTIVE_TEXTURE    ? CN_GL_BY_TEXTURE_UNIT
-                         : action == CN_GL_BIND_VERTEX_ARRAY ? CN_GL_BY_VERTEX_ARRAY
-                         : action == CN_GL_CLIENT_TEXTURE    ? CN_GL_BY_CLIENT_TEXTURE
-                                                             : CN_GL_BY_TARGET;
+    const int selector = selector_set_by(action);
     const int argument = action == CN_GL_BIND_BUFFER         ? 1
                          : action == CN_GL_BIND_BUFFER_RANGE ? 2
                                                              : 0;
@@ -65,20 +73,48 @@ static cornu_status note_selection(sieve *self, const cn_trace_event *event)
                       self->error);
 }
 
+/* Adds to `key` what they have selected. */
+static cn_waiting_call with_selectors(const sieve *self, const cn_trace_event *event, int selectors,
+                                      uint64_t *key)
+{
+    cn_waiting_call call = {{event->call + 1}};
+    for (int selector = 1, count = 0; selector <= selectors; selector *= 2) {
+        if (!(selectors & selector))
+            continue;
+        const uint64_t place = selector_key(self, selector, event->arguments[0].integer);
+        call.calls[++count] = (uint32_t)cn_map_get(&self->selecting_calls, place);
+        *key = CN_KEY(*key, cn_map_get(&self->selections, place));
+    }
+    return call;
+}
+
+/* Negative while it is unknown. */
+static int64_t matrix_mode(const sieve *self)
+{
+    return (int64_t)cn_map_get(&self->selections, selector_key(self, CN_GL_BY_MATRIX_MODE, 0)) - 1;
+}
+
+/* Each texture unit has a stack of its own. */
+static cornu_status let_transform_wait(sieve *self, const cn_trace_event *event)
+{
+    const int64_t mode = matrix_mode(self);
+    const bool is_by_unit = mode != CN_GL_MODELVIEW && mode != CN_GL_PROJECTION;
+    uint64_t key = 0;
+    const cn_waiting_call call = with_selectors(
+        self, event, CN_GL_BY_MATRIX_MODE | (is_by_unit ? CN_GL_BY_TEXTURE_UNIT : 0), &key);
+    return cn_transforms_add(&self->transforms, is_by_unit ? key : (uint64_t)mode,
+                             event->function.action, call, self->kept.items, self->error);
+}
+
 static cornu_status let_wait(sieve *self, const cn_trace_event *event, waiting_room *room)
 {
     const cn_gl_function *function = &event->function;
-    waiting_call call = {{event->call, NO_CALL, NO_CALL, NO_CALL}};
     uint64_t key = CN_KEY(self->epoch, event->function_index);
     for (int i = 0; i < (room == &self->lists ? 1 : function->keys); i++)
         key = CN_KEY(key, event->arguments[i].integer);
-    for (int selector = 1, count = 0; selector <= function->selectors; selector *= 2) {
-        if (!(function->selectors & selector))
-            continue;
-        const uint64_t place = selector_key(self, selector, event->arguments[0].integer);
-        call.calls[++count] = (int64_t)cn_map_get(&self->selecting_calls, place) - 1;
-        key = CN_KEY(key, cn_map_get(&self->selections, place));
-    }
+    waiting_call call = {with_selectors(self, event, function->selectors, &key)};
+    if (function->action == CN_GL_PLACE)
+        call.transform = cn_transforms_top(&self->transforms, CN_GL_MODELVIEW);
     const uint64_t place = cn_map_get(&room->places, key);
     if (place) {
         room->calls.items[place - 1] = call;
@@ -115,7 +151,8 @@ static cornu_status note_list(sieve *self, const cn_trace_event *event)
     const int64_t list = self->list;
     self->pushes += (action == CN_GL_PUSH_MATRIX) - (action == CN_GL_POP_MATRIX);
     bool passes = paints(action) || action == CN_GL_QUERY || calls_passing_list(self, event) ||
-                  (event->function.overwrites && action != CN_GL_UNIFORM);
+                  (event->function.overwrites && action != CN_GL_UNIFORM && action != CN_GL_PLACE &&
+                   selector_set_by(action) == CN_GL_BY_TARGET);
     if (action >= CN_GL_PUSH_MATRIX)
         passes = !event->function.is_direct && self->pushes >= (action != CN_GL_POP_MATRIX);
     if (action == CN_GL_NEW_LIST || action == CN_GL_END_LIST) {
@@ -130,33 +167,54 @@ static cornu_status note_list(sieve *self, const cn_trace_event *event)
 static void keep(sieve *self, const cn_trace_event *event, bool is_wanted)
 {
     const cn_gl_action action = event->function.action;
+    const bool reads_all = is_wanted || paints(action) || action == CN_GL_COMPOUND_DRAW ||
+                           action == CN_GL_CALL_LIST || action == CN_GL_NEW_LIST;
     self->kept.items[event->call] = true;
-    empty_room(&self->settings, self->kept.items);
-    if (paints(action) || action == CN_GL_COMPOUND_DRAW || action == CN_GL_CALL_LIST ||
-        action == CN_GL_PUSH_CLIENT_STATE)
-        empty_room(&self->for_drawing, self->kept.items);
+    empty_room(self, &self->settings);
+    if (reads_all || action == CN_GL_PUSH_STATE || action == CN_GL_PUSH_CLIENT_STATE)
+        empty_room(self, &self->for_drawing);
+    if (reads_all || action == CN_GL_PLACE || action >= CN_GL_PUSH_MATRIX)
+        cn_transforms_keep_tops(&self->transforms, self->kept.items);
     if (is_wanted || action == CN_GL_NEW_LIST)
-        empty_room(&self->lists, self->kept.items);
+        empty_room(self, &self->lists);
     if (action == CN_GL_BEGIN || action == CN_GL_END)
         self->in_kept_primitive = action == CN_GL_BEGIN;
 }
 
-static cornu_status sift(sieve *self, const cn_trace_event *event, bool is_wanted)
+static void note_epoch(sieve *self, const cn_trace_event *event)
 {
     const cn_gl_action action = event->function.action;
+    const uint64_t context = action == CN_GL_MAKE_CURRENT
+                                 ? (uint64_t)event->arguments[event->function.argument].integer
+                                 : self->context;
+    const bool selects_anew = action == CN_GL_BIND_PIPELINE || action == CN_GL_ACTIVE_PROGRAM ||
+                              action == CN_GL_POP_STATE || action == CN_GL_POP_CLIENT_STATE ||
+                              action == CN_GL_END_LIST || action == CN_GL_CREATE_CONTEXT ||
+                              (action == CN_GL_CALL_LIST && !calls_passing_list(self, event));
+    if (!selects_anew && event->thread == self->thread && context == self->context)
+        return;
+    empty_room(self, &self->settings);
+    cn_transforms_keep_tops(&self->transforms, self->kept.items);
+    self->thread = event->thread;
+    self->context = context;
+    self->epoch++;
+}
+
+static cornu_status sift(sieve *self, const cn_trace_event *event, bool is_wanted)
+{
+    const cn_gl_function *function = &event->function;
+    const cn_gl_action action = function->action;
     CN_TRY(cn_list_add(&self->kept, self->error, false));
-    if (event->thread != self->thread || action == CN_GL_MAKE_CURRENT ||
-        action == CN_GL_BIND_PIPELINE || action == CN_GL_ACTIVE_PROGRAM) {
-        empty_room(&self->settings, self->kept.items);
-        self->thread = event->thread;
-        self->epoch++;
-    }
+    note_epoch(self, event);
     const bool must_stay = is_wanted || event->defines || self->list || self->in_kept_primitive;
     if (!must_stay && can_wait(event)) {
-        CN_TRY(let_wait(self, event,
-                        event->function.is_for_drawing ? &self->for_drawing : &self->settings));
+        CN_TRY(
+            let_wait(self, event, function->is_for_drawing ? &self->for_drawing : &self->settings));
+    } else if (!must_stay && action >= CN_GL_PUSH_MATRIX && !function->is_direct &&
+               matrix_mode(self) >= 0) {
+        CN_TRY(let_transform_wait(self, event));
     } else if (!must_stay && calls_passing_list(self, event)) {
-        empty_room(&self->settings, self->kept.items);
+        empty_room(self, &self->settings);
         CN_TRY(let_wait(self, event, &self->lists));
     } else if (must_stay || !(paints(action) || action == CN_GL_QUERY)) {
         keep(self, event, is_wanted);
@@ -203,6 +261,7 @@ cornu_status cn_trace_excerpt(const cn_trace *source, const cn_call_range *range
         free(rooms[i]->calls.items);
         cn_map_clear(&rooms[i]->places);
     }
+    free(self.transforms.all.items);
     cn_map_clear(&self.lasting_lists);
     cn_map_clear(&self.selecting_calls);
     cn_map_clear(&self.selections);

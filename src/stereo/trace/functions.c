@@ -9,10 +9,9 @@
     {                                                                                              \
         what, .overwrites = true, .keys = (key_count), .selectors = (by)                           \
     }
-#define POINTS(key_count, by)                                                                      \
+#define FOR_DRAWING(what, key_count, by)                                                           \
     {                                                                                              \
-        CN_GL_SETTING, .overwrites = true, .keys = (key_count), .selectors = (by),                 \
-                       .is_for_drawing = true                                                      \
+        what, .overwrites = true, .keys = (key_count), .selectors = (by), .is_for_drawing = true   \
     }
 #define VERTEX_STATE (CN_GL_BY_VERTEX_ARRAY | CN_GL_BY_ARRAY_BUFFER)
 
@@ -111,8 +110,9 @@ static const struct {
     {"glPushAttrib", {CN_GL_PUSH_STATE}},
     {"glPopAttrib", {CN_GL_POP_STATE}},
     {"glPushClientAttrib", {CN_GL_PUSH_CLIENT_STATE}},
+    {"glPopClientAttrib", {CN_GL_POP_CLIENT_STATE}},
 
-    {"glMatrixMode", {CN_GL_MATRIX_MODE}},
+    {"glMatrixMode", SETS(CN_GL_MATRIX_MODE, 0, 0)},
     {"glPushMatrix glMatrixPush", {CN_GL_PUSH_MATRIX}},
     {"glPopMatrix glMatrixPop", {CN_GL_POP_MATRIX}},
     {"glLoadIdentity glMatrixLoadIdentity", {CN_GL_LOAD_IDENTITY}},
@@ -126,11 +126,22 @@ static const struct {
     {"glScale[df] glMatrixScale[df]", {CN_GL_SCALE}},
     {"glRotate[df] glMatrixRotate[df]", {CN_GL_ROTATE}},
 
-    {"glVertexAttribPointer glVertexAttrib?Pointer", POINTS(1, VERTEX_STATE)},
-    {"glVertexPointer glNormalPointer glColorPointer", POINTS(0, VERTEX_STATE)},
-    {"glTexCoordPointer", POINTS(0, VERTEX_STATE | CN_GL_BY_CLIENT_TEXTURE)},
-    {"glColor[34]* glNormal3* glTexCoord[1-4]* glShadeModel", SETS(CN_GL_SETTING, 0, 0)},
-    {"glMaterial[fi]*", SETS(CN_GL_SETTING, 2, 0)},
+    /* In fixed point. They are not followed, but what they build on must stay. */
+    {"gl*Matrixx glTranslatex glScalex glRotatex glFrustumx glOrthox glLightx*", {CN_GL_PLACE}},
+
+    {"glVertexAttribPointer glVertexAttrib?Pointer", FOR_DRAWING(CN_GL_SETTING, 1, VERTEX_STATE)},
+    {"glVertexPointer glNormalPointer glColorPointer", FOR_DRAWING(CN_GL_SETTING, 0, VERTEX_STATE)},
+    {"glTexCoordPointer", FOR_DRAWING(CN_GL_SETTING, 0, VERTEX_STATE | CN_GL_BY_CLIENT_TEXTURE)},
+    {"gl*ableClientState",
+     FOR_DRAWING(CN_GL_SETTING, 1, CN_GL_BY_VERTEX_ARRAY | CN_GL_BY_CLIENT_TEXTURE)},
+    {"glColor[34]* glNormal3* glTexCoord[1-4]* glShadeModel glAlphaFunc glPointSize",
+     FOR_DRAWING(CN_GL_SETTING, 0, 0)},
+    {"glMultiTexCoord[1-4]* glFog[fi]* glLightModel[fi]*", FOR_DRAWING(CN_GL_SETTING, 1, 0)},
+    {"glMaterial[fi]*", FOR_DRAWING(CN_GL_SETTING, 2, 0)},
+    {"glTexEnv[fi]*", FOR_DRAWING(CN_GL_SETTING, 2, CN_GL_BY_TEXTURE_UNIT)},
+    {"glLight[fi]*", FOR_DRAWING(CN_GL_PLACE, 2, 0)},
+    {"glClipPlane*", FOR_DRAWING(CN_GL_PLACE, 1, 0)},
+    {"glTexGen[dfi]*", FOR_DRAWING(CN_GL_PLACE, 2, CN_GL_BY_TEXTURE_UNIT)},
     {"gl*ableVertexAttribArray glVertexAttribDivisor",
      SETS(CN_GL_SETTING, 1, CN_GL_BY_VERTEX_ARRAY)},
     {"glVertexAttrib4f glVertexAttrib4fv glBindSampler glPixelStorei glPolygonMode "
@@ -140,7 +151,8 @@ static const struct {
      "glFrontFace glBlendFunc glBlendFuncSeparate glBlendEquation glBlendEquationSeparate "
      "glBlendColor glStencilFunc glStencilOp glStencilMask glPolygonOffset glLineWidth",
      SETS(CN_GL_SETTING, 0, 0)},
-    {"glGetError glGetIntegerv glGetFloatv glGetBooleanv glGetString* glIs* glFlush glFinish "
+    {"glGetError glGetIntegerv glGetFloatv glGetDoublev glGetBooleanv glGetString* glIs* glFlush "
+     "glFinish "
      "glXGetFBConfigAttrib glXGetCurrent* eglGetCurrent* eglGetError eglQuerySurface "
      "glXQueryDrawable",
      {CN_GL_QUERY}},

@@ -51,6 +51,8 @@ typedef enum cn_gl_action {
     CN_GL_BIND_VERTEX_ARRAY,
     CN_GL_CLIENT_TEXTURE,
     CN_GL_PUSH_CLIENT_STATE,
+    CN_GL_POP_CLIENT_STATE,
+    CN_GL_PLACE, /* a setting that goes through the model-view matrix, as a light's position */
     CN_GL_BIND_FRAMEBUFFER,
     CN_GL_DELETE_FRAMEBUFFERS,
     CN_GL_ATTACH_IMAGE,
@@ -88,7 +90,8 @@ enum {
     CN_GL_BY_VERTEX_ARRAY = 4,
     CN_GL_BY_ARRAY_BUFFER = 8,
     CN_GL_BY_CLIENT_TEXTURE = 16,
-    CN_GL_BY_TARGET = 32 /* the buffer that is bound to the first argument */
+    CN_GL_BY_MATRIX_MODE = 32,
+    CN_GL_BY_TARGET = 64 /* the buffer that is bound to the first argument */
 };
 
 typedef struct cn_gl_function {
