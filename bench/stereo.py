@@ -1,4 +1,4 @@
-"""Stereo profiles: the matrices found and the time taken, on real traces and by length."""
+"""Stereo profiles: the matrices and depths found and the time taken, on real traces and by length."""
 
 import argparse
 import json
@@ -15,6 +15,9 @@ from library import BUILD, ROOT, SHARED, devices
 TRACES = SHARED / "data/traces"
 LENGTHS = (400, 40_000)
 LIMIT_S = 120
+# Scenes of tests/gl_scenes.py: their rules, and the depth of the nearest thing.
+LONG_SCENES = {"story": 3, "fixed": 1}
+NEAREST_DEPTHS = {"squares": 2, "fixed": 2, "panorama": 128}
 
 
 def children_cpu_s() -> float:
@@ -53,23 +56,38 @@ def real_traces() -> bool:
             found, wall_s, costs = profile(TRACES / name, method)
             keys = accepted(found)
             score = f"{len(keys & truth)} of {len(truth)} true, {len(keys - truth)} false"
+            score += f", convergence {found['convergence']:g}"
             print(f"{name:22} {method:6}  {score}; {costs}", flush=True)
             is_right &= method == "metric" or (keys == truth and wall_s <= LIMIT_S)
     return is_right
 
 
+def record(folder: Path, scene: str, frames: int) -> Path:
+    trace = folder / f"{scene}-{frames}.trace"
+    program = [sys.executable, str(ROOT / "tests/gl_scenes.py"), scene, str(frames)]
+    command = ["apitrace", "trace", "--api", "egl", "-o", str(trace), *program]
+    subprocess.run(command, check=True, capture_output=True)
+    return trace
+
+
 def lengths(folder: Path) -> bool:
     is_right = True
-    for frames in LENGTHS:
-        trace = folder / f"{frames}.trace"
-        program = [sys.executable, str(ROOT / "tests/gl_scenes.py"), "story", str(frames)]
-        command = ["apitrace", "trace", "--api", "egl", "-o", str(trace), *program]
-        subprocess.run(command, check=True, capture_output=True)
-        found, _, costs = profile(trace)
-        print(
-            f"three programs, {frames:6} frames: {len(found['rules'])} rules; {costs}", flush=True
-        )
-        is_right &= len(found["rules"]) == 3
+    for scene, rules in LONG_SCENES.items():
+        for frames in LENGTHS:
+            found, _, costs = profile(record(folder, scene, frames))
+            print(f"{scene:8} {frames:6} frames: {len(found['rules'])} rules; {costs}", flush=True)
+            is_right &= len(found["rules"]) == rules
+    return is_right
+
+
+def depths(folder: Path) -> bool:
+    is_right = True
+    for scene, truth in NEAREST_DEPTHS.items():
+        found, _, costs = profile(record(folder, scene, 3))
+        nearest = found["made"]["depths"]["scene"][0]
+        at_infinity = [rule["layer"] for rule in found["draws"] if rule["convergence"] == 0]
+        print(f"{scene:8} nearest depth {nearest:g} of {truth}, {at_infinity} at infinity; {costs}")
+        is_right &= abs(nearest / truth - 1) <= 0.1 and at_infinity == ["backdrop"]
     return is_right
 
 
@@ -77,7 +95,7 @@ def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     print(devices()["cpu"])
     with tempfile.TemporaryDirectory() as folder:
-        is_right = lengths(Path(folder))
+        is_right = lengths(Path(folder)) & depths(Path(folder))
     if TRACES.is_dir():
         is_right &= real_traces()
     else:

@@ -470,6 +470,9 @@ def arena(floor_first=True):
         gl.PopMatrix()
         gl.Enable(DEPTH_TEST)
         three_patches()
+        for post in range(6 * floor_first):  # most of the detail lies beyond the floor
+            patch([0, 0.5, 0.5], 0.08 * post - 0.2, 0.42, 30, 0.02)
+            patch([0, 0.5, 0.5], 0.08 * post - 0.2, -0.42, 30, 0.02)
         yield
 
 

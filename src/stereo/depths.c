@@ -11,7 +11,7 @@
 enum {
     PATCH_WIDTH = 8,
     PATCH_HEIGHT = 4,
-    LEAST_DETAIL = 192, /* in levels, between a patch and its neighbour a pixel away */
+    LEAST_DETAIL = 96, /* in levels, between a patch and its neighbour a pixel away */
     GROWTH = 4,
     MOST_STEPS = 10,
     REACH_PX = GROWTH + 1, /* of the search: a move along a sharp edge is known to a pixel */

@@ -201,7 +201,9 @@ json_t *cn_accepted_rules(const cn_survey *survey, const cn_candidates *candidat
         const cn_group *group = &candidates->groups.items[i];
         if (!cn_is_accepted(&candidates->items[group->candidate]))
             continue;
-        const int tests = tests_for(candidates, group);
+        /* In another recording, the same fixed-function matrix is sure to draw a HUD as well. */
+        const int tests = tests_for(candidates, group) |
+                          (survey->parameters.items[group->parameter].is_fixed ? BY_VALUES : 0);
         json_t *rule = cn_rule_to_json(
             &(cn_rule){survey->parameters.items[group->parameter],
                        .when = {tests & BY_VALUES ? group->kind.is_perspective : CN_ANY_VALUE,

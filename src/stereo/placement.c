@@ -8,9 +8,9 @@
  * behind it, where the picture's edges cannot cut off what stands out. */
 static const double screen_share = 0.75;
 
-/* At half the convergence, a thing stands out as far as infinity lies behind. At ten times, it has
- * nine tenths of infinity's disparity. */
-static const double nearest_share = 0.5, distant_factor = 10;
+/* At three quarters of the convergence, a thing stands out a third as far as infinity lies behind.
+ * At ten times, it has nine tenths of infinity's disparity. */
+static const double nearest_share = 0.75, distant_factor = 10;
 
 typedef struct placer {
     cn_scene *scene;
@@ -107,7 +107,7 @@ static cornu_status measure_scene(placer *self)
  * directions, and is either small or distant. */
 static bool is_ground(cn_depths own, cn_depths scene, bool is_centred)
 {
-    const bool stretches = own.w90 > 2 * own.w10 && own.w90 >= scene.w25;
+    const bool stretches = own.w90 > 2 * own.w10 && own.w90 >= scene.w1;
     return own.w10 < distant_factor * convergence_for(scene) &&
            (stretches || (!is_centred && own.w90 >= 0.9 * scene.w75));
 }
@@ -139,7 +139,7 @@ static cornu_status place_overlay(placer *self, cn_depths *scene)
         *scene = own;
     else if (is_measured(own) &&
              (!cn_matrix_same_depths(self->shapes[CN_OVERLAY], self->shapes[CN_SCENE]) ||
-              own.w1 < nearest_share * convergence_for(*scene)))
+              own.w1 < convergence_for(*scene) / 2))
         self->placement->convergences[CN_OVERLAY] = fmin(own.w75, own.w1 / nearest_share);
     return CORNU_OK;
 }
