@@ -13,7 +13,7 @@ TRIANGLES, FLOAT, TEXTURE_2D, FRAMEBUFFER = 4, 0x1406, 0x0DE1, 0x8D40
 ARRAY_BUFFER, UNIFORM_BUFFER, DYNAMIC_DRAW = 0x8892, 0x8A11, 0x88E8
 COLOUR_AND_DEPTH, DEPTH_TEST, LESS, EQUAL, AT_MOST = 0x4100, 0x0B71, 0x0201, 0x0202, 0x0203
 QUADS, MODELVIEW, PROJECTION, COMPILE = 7, 0x1700, 0x1701, 0x1300
-DEPTH_BIT, ENABLE_BIT = 0x100, 0x2000
+DEPTH_BIT, ENABLE_BIT, OLD_GLSL = 0x100, 0x2000, "420 compatibility"
 
 
 class Library:
@@ -82,10 +82,10 @@ def place(x, y, z, size=1.0, tilt=0.0):
     return np.array([[size, 0, 0, x], [0, cos, -sin, y], [0, sin, cos, z], [0, 0, 0, 1]])
 
 
-def shader_sources(declarations, position, colour="1, 1, 1", fragment="", vertex="", profile=""):
+def shader_sources(declarations, position, colour="1, 1, 1", fragment="", vertex="", version="420"):
     """For a chequered square from -1 to 1. `position` is GLSL that uses the corner `p`."""
     sources = {
-        0x8B31: f"""#version 420 {profile}
+        0x8B31: f"""#version {version}
             {declarations}
             layout(location = 0) in vec4 p; out vec2 uv; out vec4 extra;
             out gl_PerVertex {{ invariant vec4 gl_Position; }};
@@ -382,7 +382,9 @@ def three_patches(scale=1):
     gl.Translated(*doubles(0, 0, -scale))
     for index, colour in enumerate(np.eye(3)):
         gl.PushMatrix()
-        gl.Translated(*doubles(0, (index - 1) * (2 << index) * scale / 4, (1 - (2 << index)) * scale))
+        gl.Translated(
+            *doubles(0, (index - 1) * (2 << index) * scale / 4, (1 - (2 << index)) * scale)
+        )
         gl.Color3f(*map(float, colour))
         gl.Rectd(*doubles(*np.array([-1, -1, 1, 1]) * (2 << index) * scale / 12))
         gl.PopMatrix()
@@ -393,8 +395,8 @@ def fixed():
     """The fixed-function projection, set once, for all of these: a small sky round the camera, in a
     display list; red at depth 2, in a list too; green at 4, by a shader; blue at 8, by ftransform.
     A yellow HUD has a projection of its own."""
-    reader = Program("", "gl_ModelViewProjectionMatrix * p", "0, 1, 0", profile="compatibility")
-    transformer = Program("", "ftransform()", "0, 0, 1", profile="compatibility")
+    reader = Program("", "gl_ModelViewProjectionMatrix * p", "0, 1, 0", version=OLD_GLSL)
+    transformer = Program("", "ftransform()", "0, 0, 1", version=OLD_GLSL)
     sky, red = gl.GenLists(1), gl.GenLists(1)
     gl.NewList(sky, COMPILE)
     gl.PushAttrib(ENABLE_BIT)
@@ -411,7 +413,10 @@ def fixed():
         gl.UseProgram(0)
         gl.CallList(sky)
         gl.CallList(red)
-        for program, model in (reader, place(0, 0, -4, 1 / 3)), (transformer, place(0, 2, -8, 2 / 3)):
+        for program, model in (
+            (reader, place(0, 0, -4, 1 / 3)),
+            (transformer, place(0, 2, -8, 2 / 3)),
+        ):
             gl.LoadMatrixf(columns(model))
             program.draw()
         gl.UseProgram(0)
@@ -478,6 +483,25 @@ def arena(floor_first=True):
 
 def dome():
     return arena(floor_first=False)
+
+
+def editor():
+    """A scene in one call, whose shader remaps the depth, and three handles on top of it."""
+    remap = "a * (p + vec4(0, 0, -4, 0)); gl_Position.z = gl_Position.z / 2 - gl_Position.w"
+    scene, handle = (
+        Program("uniform mat4 a;", remap),
+        Program("uniform mat4 b;", "b * p", "1, 0, 0"),
+    )
+    corners = np.tile(np.float32([-1, -1, 1, -1, 1, 1, -1, -1, 1, 1, -1, 1]), 10)
+    gl.BufferData(ARRAY_BUFFER, corners.nbytes, corners, DYNAMIC_DRAW)
+    while True:
+        start_pass()
+        scene.set("a", perspective() @ place(0, 0, -1))
+        gl.DrawArrays(TRIANGLES, 0, 60)
+        gl.Clear(DEPTH_BIT)
+        for index in range(3):
+            handle.set("b", perspective() @ place(1.5, index - 1, -5, 0.2)).draw()
+        yield
 
 
 def composite():

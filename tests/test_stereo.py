@@ -233,6 +233,12 @@ def test_the_ground_is_told_from_a_sky(record, profile, scene, layers):
     assert found["draws"] == [{"layer": name, "flat": False, "convergence": 0} for name in layers]
 
 
+def test_handles_stay_on_their_scene(record, profile):
+    found = profile(record("editor"))
+    assert found["made"]["depths"]["scene"] == pytest.approx([5, 5, 5], rel=0.1)
+    assert "overlay" in found["made"]["depths"] and found["draws"] == []
+
+
 def test_a_picture_of_the_scene_is_no_backdrop(record, profile):
     found = profile(record("composite"))
     assert [rule["name"] for rule in found["rules"]] == ["a", "b"] and found["draws"] == []

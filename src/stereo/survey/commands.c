@@ -67,6 +67,7 @@ static cornu_status run(runner *self, const cn_gl_command *command, int depth)
     cn_tracker *tracker = self->tracker;
     if (draws(command->action)) {
         note_draw(self);
+        self->drawing.vertices += command->vertices;
     } else if (command->action == CN_GL_CALL_LIST) {
         const uint64_t found = cn_state(tracker, CN_DISPLAY_LIST, tracker->group, command->first);
         const cn_display_list list = found ? tracker->lists.items[found - 1] : (cn_display_list){0};
@@ -135,6 +136,8 @@ static cornu_status add_to_list(runner *self, const cn_gl_command *command)
         CN_TRY(run(self, command, 0));
     const bool repeats =
         draws(command->action) && list->count > 0 && draws(list->items[list->count - 1].action);
+    if (repeats)
+        list->items[list->count - 1].vertices += command->vertices;
     return repeats ? CORNU_OK : cn_list_add(list, self->tracker->error, *command);
 }
 

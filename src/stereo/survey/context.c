@@ -7,13 +7,25 @@
 
 enum { LESS = 0x201, DEPTH_TEST = 0xB71, SCISSOR_TEST = 0xC11, FIRST_TEXTURE_UNIT = 0x84C0 };
 
+static uint64_t vertices_of(const cn_trace_event *event)
+{
+    enum { FEW = 6, MANY = 1000 };
+    const cn_gl_function *function = &event->function;
+    if (function->action != CN_GL_DRAW || function->argument == CN_GL_FEW_VERTICES)
+        return FEW;
+    return function->argument ? (uint32_t)event->arguments[function->argument].integer : MANY;
+}
+
 cn_gl_command cn_gl_command_of(const cn_trace_event *event)
 {
     const cn_gl_function *function = &event->function;
     const cn_trace_value *given = event->arguments + function->is_direct;
-    cn_gl_command command = {function->action, function->argument,
+    cn_gl_command command = {function->action,
+                             function->argument,
                              function->is_direct ? (uint32_t)event->arguments[0].integer : 0,
-                             (uint32_t)given[0].integer, (uint32_t)given[1].integer};
+                             (uint32_t)given[0].integer,
+                             (uint32_t)given[1].integer,
+                             vertices_of(event)};
     for (int i = 0; i < 6; i++)
         command.given.numbers[i] = given[i].real;
     const bool is_double = given->type == CN_TRACE_DOUBLES;

@@ -12,6 +12,7 @@ typedef struct cn_gl_command {
     uint8_t argument;       /* of its function */
     uint32_t mode;          /* of the matrix that it names, or 0 for the current one */
     uint32_t first, second; /* its arguments as integers */
+    uint64_t vertices;      /* that it draws, roughly */
     cn_matrix given;        /* its matrix, or its arguments as numbers */
 } cn_gl_command;
 

@@ -10,7 +10,7 @@ enum { INSET_PARTS = 4 };
 /* The draws into one viewport of a canvas, between two clearings of the depth. */
 typedef struct stage {
     uint32_t view;
-    size_t solids; /* draws in colour and perspective, short of the far plane */
+    uint64_t vertices; /* of its draws in colour and perspective, short of the far plane */
     bool is_off_centre, has_depth;
     /* The scene begins with the first of those that uses depth. Without any, it begins with the
      * first that is off centre. Each is an index plus one. */
@@ -59,7 +59,7 @@ static cornu_status add_draw(sorter *self, const cn_sketch *sketch, const cn_dra
     if (draw->pass == CN_DEPTH_PASS)
         return CORNU_OK;
     if (is_solid) {
-        own->solids++;
+        own->vertices += sketch->vertices;
         own->is_off_centre |= !sketch->is_centred;
         self->largest_scene = CN_MAX(self->largest_scene, area_of(draw));
         if (!own->first_with_depth && own->has_depth &&
@@ -75,7 +75,7 @@ static cornu_status add_draw(sorter *self, const cn_sketch *sketch, const cn_dra
                       self->error);
 }
 
-/* A sky box may be of more draws than the scene, but it is centred. */
+/* A sky box may have more vertices than the scene, but it is centred. */
 static void choose_main_stages(sorter *self)
 {
     for (uint32_t i = 0; i < self->stages.count; i++) {
@@ -83,7 +83,7 @@ static void choose_main_stages(sorter *self)
         uint32_t *chosen = &self->main_stages.items[own->view];
         const stage *best = *chosen ? &self->stages.items[*chosen - 1] : &(stage){0};
         if (own->is_off_centre != best->is_off_centre ? own->is_off_centre
-                                                      : own->solids > best->solids)
+                                                      : own->vertices > best->vertices)
             *chosen = i + 1;
     }
 }
@@ -143,8 +143,8 @@ cornu_status cn_layers_assign(const cn_sketch *sketches, cn_draw *draws, size_t 
         draw->layer = (uint8_t)layer_of(&self, &sketches[i], draw, i);
         /* An inset of the window's shape is not blown up to fill the window. */
         if (around > 0 && draw->viewport == CN_SCALED_VIEWPORT)
-            draw->width_px = (uint32_t)fmax(
-                round(draw->width_px * sqrt((double)area_of(draw) / around)), 1);
+            draw->width_px =
+                (uint32_t)fmax(round(draw->width_px * sqrt((double)area_of(draw) / around)), 1);
     }
     free(self.stages.items);
     free(self.main_stages.items);

@@ -10,7 +10,8 @@
 
 /* What tells a draw's layer. */
 typedef struct cn_sketch {
-    uint64_t canvas;        /* its image, between two clearings of the colour */
+    uint64_t canvas; /* its image, between two clearings of the colour */
+    uint64_t vertices;
     uint32_t depth_cleared; /* the call that last did so */
     bool has_perspective, is_centred, tests_depth, writes_depth, has_scissors;
     bool is_at_far_plane, is_near;

@@ -145,6 +145,7 @@ typedef struct cn_drawing {
     bool is_at_far_plane, is_near; /* by the depth range */
     bool is_centred;               /* by the fixed-function matrices */
     uint32_t texture;
+    uint64_t vertices;
     /* The mode whose matrix holds the projection, or 0 if the call itself changed that. */
     uint16_t projecting_mode, matrix_mode;
 } cn_drawing;

@@ -8,8 +8,9 @@
 /* Of an assignment to gl_Position, without spaces. */
 static cn_shader_traits traits_of_assignment(const char *text)
 {
+    /* Logarithmic depth, and the like, end in w as well. */
     if (cn_fits_pattern("gl_Position.z=*.w", text))
-        return CN_SETS_Z_TO_W;
+        return strpbrk(text, "+-*/(?") ? 0 : CN_SETS_Z_TO_W;
     const char *w = strrchr(text, ','), *z = w, *end = NULL;
     if (!w || !cn_fits_pattern("gl_Position=vec4(*)", text))
         return 0;

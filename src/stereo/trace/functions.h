@@ -12,7 +12,7 @@ typedef enum cn_gl_action {
     CN_GL_CREATE_CONTEXT,
     CN_GL_MAKE_CURRENT,
     CN_GL_SWAP,
-    CN_GL_DRAW,
+    CN_GL_DRAW,          /* `argument` counts the vertices; with 0 they are many */
     CN_GL_COMPOUND_DRAW, /* changes state as well, as a raster position does */
     CN_GL_BEGIN,
     CN_GL_VERTEX,
@@ -82,6 +82,8 @@ typedef enum cn_gl_action {
     CN_GL_SCALE,
     CN_GL_ROTATE
 } cn_gl_action;
+
+enum { CN_GL_FEW_VERTICES = UINT8_MAX };
 
 /* State that decides which state a later call sets. */
 enum {
