@@ -1,4 +1,4 @@
-"""Stereo profiles: the matrices and depths found and the time taken, on real traces and by length."""
+"""Stereo profiles: the matrices and depths found, and the time on real traces and by length."""
 
 import argparse
 import json
