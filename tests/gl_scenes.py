@@ -12,7 +12,7 @@ WIDTH, HEIGHT, SHADOW_SIZE = 160, 120, 64
 TRIANGLES, FLOAT, TEXTURE_2D, FRAMEBUFFER = 4, 0x1406, 0x0DE1, 0x8D40
 ARRAY_BUFFER, UNIFORM_BUFFER, DYNAMIC_DRAW = 0x8892, 0x8A11, 0x88E8
 COLOUR_AND_DEPTH, DEPTH_TEST, LESS, EQUAL, AT_MOST = 0x4100, 0x0B71, 0x0201, 0x0202, 0x0203
-QUADS, MODELVIEW, PROJECTION, COMPILE = 7, 0x1700, 0x1701, 0x1300
+QUADS, MODELVIEW, PROJECTION, COMPILE, CLIP_PLANE = 7, 0x1700, 0x1701, 0x1300, 0x3000
 DEPTH_BIT, ENABLE_BIT, OLD_GLSL = 0x100, 0x2000, "420 compatibility"
 
 
@@ -440,6 +440,23 @@ def careless():
         start_pass()
         three_patches()
         patch([0.2] * 3, 0.3, 0, 32)
+        yield
+
+
+def receding():
+    """Each frame moves the scene away by 0.1, and frame 5 clips off what is nearer than 5."""
+    frustum()
+    gl.Enable(CLIP_PLANE)
+    for frame in range(sys.maxsize):
+        start_pass()
+        gl.Translated(*doubles(0, 0, -0.1))
+        if frame <= 5:
+            gl.PushMatrix()
+            gl.LoadIdentity()
+            gl.Translated(*doubles(0, 0, -frame))
+            gl.ClipPlane(CLIP_PLANE, np.array([0, 0, -1, 0], float))
+            gl.PopMatrix()
+        three_patches()
         yield
 
 

@@ -205,6 +205,11 @@ def test_fixed_function_matrices_are_sheared(cornu, record, retracer, render, tm
         assert left.sum() == 16 * 16 and (left == right).all()
 
 
+def test_an_excerpt_keeps_the_matrix_calls_that_last(record, profile):
+    nearest, _, farthest = profile(record("receding", 20))["made"]["depths"]["scene"]
+    assert [nearest, farthest] == pytest.approx([4 + 2, 8 + 2], rel=0.1)
+
+
 def test_perspective_in_the_model_view_matrix(record, render):
     rules = {**SQUARES, "rules": [{"name": "gl_ModelViewMatrix"}]}
     (pair,) = render(record("careless"), rules)
