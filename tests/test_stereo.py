@@ -197,7 +197,7 @@ def test_fixed_function_matrices_are_sheared(cornu, record, retracer, render, tm
     assert found["rules"] == [{"name": "gl_ProjectionMatrix", "when": {"perspective": True}}]
     assert found["made"]["depths"]["scene"][0] == pytest.approx(2, rel=0.1)
     # The HUD alone makes 70 calls a frame, which an excerpt leaves out.
-    assert max(map(int, (tmp_path / "calls").read_text().split())) < 30 * 35
+    assert max(map(int, (tmp_path / "calls").read_text().split())) < 30 * 20
 
     for pair in render(trace, found, "--separation", 0.05, "--convergence", 4, "--frames", "28:"):
         np.testing.assert_allclose(disparities(pair), expected_px(2, 4, 8, np.inf), atol=0.01)

@@ -25,8 +25,8 @@ typedef struct sieve {
     cn_map selecting_calls, selections;
     cn_transforms transforms;
     bool in_kept_primitive;
-    /* The display list that is being defined, or 0, and the matrices that it has pushed. */
-    int64_t list, pushes;
+    /* The display list that is being defined, or 0, and the matrices and states it has pushed. */
+    int64_t list, pushes, saves;
     cn_map lasting_lists; /* whose effect a later call of theirs does not replace */
     cn_error *error;
 } sieve;
@@ -153,12 +153,15 @@ static cornu_status note_list(sieve *self, const cn_trace_event *event)
     bool passes = paints(action) || action == CN_GL_QUERY || calls_passing_list(self, event) ||
                   (event->function.overwrites && action != CN_GL_UNIFORM && action != CN_GL_PLACE &&
                    selector_set_by(action) == CN_GL_BY_TARGET);
+    self->saves += (action == CN_GL_PUSH_STATE) - (action == CN_GL_POP_STATE);
+    if (action == CN_GL_PUSH_STATE || action == CN_GL_POP_STATE)
+        passes = self->saves >= 0;
     if (action >= CN_GL_PUSH_MATRIX)
         passes = !event->function.is_direct && self->pushes >= (action != CN_GL_POP_MATRIX);
     if (action == CN_GL_NEW_LIST || action == CN_GL_END_LIST) {
-        passes = self->pushes == 0;
+        passes = self->pushes == 0 && self->saves == 0;
         self->list = action == CN_GL_NEW_LIST ? event->arguments[0].integer : 0;
-        self->pushes = 0;
+        self->pushes = self->saves = 0;
     }
     return passes || !list ? CORNU_OK
                            : cn_map_set(&self->lasting_lists, CN_KEY(list), true, self->error);

@@ -156,7 +156,7 @@ static const struct {
     {"glGetError glGetIntegerv glGetFloatv glGetDoublev glGetBooleanv glGetString* glIs* glFlush "
      "glFinish "
      "glXGetFBConfigAttrib glXGetCurrent* eglGetCurrent* eglGetError eglQuerySurface "
-     "glXQueryDrawable",
+     "glXQueryDrawable *GetProcAddress",
      {CN_GL_QUERY}},
 };
 
