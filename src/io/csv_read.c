@@ -286,8 +286,6 @@ static cornu_status parse(parser *self, const char *text, size_t size, cn_error 
 {
     /* DOS ends a file with Ctrl-Z. */
     size -= size > 0 && text[size - 1] == '\x1a';
-    if (memchr(text, '\0', size))
-        return cn_damaged(error, "it is not text; save the table as CSV");
     self->text = text;
     self->cursor = (cn_csv_cursor){text, text + size, ','};
     CN_TRY(read_header(self, error));
@@ -308,6 +306,9 @@ cornu_status cn_csv_parse_excerpt(const char *text, size_t size, size_t lines_le
                                   cornu_table **table, cn_error *error)
 {
     *table = NULL;
+    const char *kind = cn_binary_kind(text, size);
+    if (kind)
+        return cn_damaged(error, "it is %s, not text; save the table as CSV", kind);
     char *converted = NULL;
     CN_TRY(cn_as_utf8(&text, &size, &converted, error));
     parser *self = calloc(1, sizeof *self);

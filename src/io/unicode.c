@@ -1,5 +1,6 @@
 #include "io/unicode.h"
 
+#include "core/arithmetic.h"
 #include "io/source.h"
 #include "os/language.h"
 
@@ -29,12 +30,44 @@ static cornu_status convert(const char *encoding, const char *bytes, size_t *siz
     return CORNU_OK;
 }
 
+/* NULL for text in single bytes. */
+static const char *wide_encoding(const char *bytes, size_t size)
+{
+    const uint32_t first = size >= 2 ? cn_load16((const uint8_t *)bytes) : 0x2020;
+    return first == 0xfffe || (first & 0xff) == 0 ? "UTF-16BE"
+           : first == 0xfeff || first >> 8 == 0   ? "UTF-16LE"
+                                                  : NULL;
+}
+
+const char *cn_binary_kind(const char *bytes, size_t size)
+{
+    static const struct {
+        char start[5];
+        const char *kind;
+    } signatures[] = {{"PK\3\4", "a ZIP archive or a workbook"},
+                      {"\xd0\xcf\x11\xe0", "an old workbook"},
+                      {"II*\0", "a TIFF image"},
+                      {"MM\0*", "a TIFF image"},
+                      {"\x89PNG", "a PNG image"},
+                      {"\x89HDF", "an HDF5 or netCDF file"},
+                      {"\x93NUM", "a NumPy array"}};
+    for (size_t i = 0; size >= 4 && i < CN_COUNT(signatures); i++)
+        if (memcmp(bytes, signatures[i].start, 4) == 0)
+            return signatures[i].kind;
+    if (size >= 2 && memcmp(bytes, "\x1f\x8b", 2) == 0)
+        return "a gzip archive";
+    bool has_zero = false;
+    if (wide_encoding(bytes, size))
+        for (size_t i = 0; !has_zero && i + 1 < size; i += 2)
+            has_zero = !bytes[i] && !bytes[i + 1];
+    else
+        has_zero = size > 0 && memchr(bytes, '\0', size);
+    return has_zero ? "a binary file" : NULL;
+}
+
 cornu_status cn_as_utf8(const char **text, size_t *size, char **converted, cn_error *error)
 {
-    const uint32_t first = *size >= 2 ? cn_load16((const uint8_t *)*text) : 0x2020;
-    const char *encoding = first == 0xfffe || (first & 0xff) == 0 ? "UTF-16BE"
-                           : first == 0xfeff || first >> 8 == 0   ? "UTF-16LE"
-                                                                  : NULL;
+    const char *encoding = wide_encoding(*text, *size);
     *converted = malloc(cn_plus(cn_times(*size, 3), 1));
     if (!*converted)
         return cn_out_of_memory(error);
@@ -45,6 +78,9 @@ cornu_status cn_as_utf8(const char **text, size_t *size, char **converted, cn_er
         status = convert(encoding ? encoding : "UTF-8", *text, size, *converted, error);
     if (status == CORNU_ERROR_DATA && !encoding)
         status = convert("WINDOWS-1252", *text, size, *converted, error);
+    const char *kind = status == CORNU_ERROR_DATA ? cn_binary_kind(*text, *size) : NULL;
+    if (kind)
+        cn_error_set(error, "it is %s, not text", kind);
     if (status != CORNU_OK) {
         free(*converted);
         *converted = NULL;

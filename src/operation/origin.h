@@ -32,6 +32,7 @@ struct cn_origin {
     const size_t *skipped;
     size_t skipped_count;
     bool has_times;
+    size_t rows; /* that it wrote; SIZE_MAX if that is not on record */
 
     /* With the run's parameters, for the caller to push to. Its context drops warnings. */
     cornu_operation *operation;

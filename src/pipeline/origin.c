@@ -50,6 +50,8 @@ static const char *parameter_file_of(const cn_node *node, char path[PATH_MAX])
                                       : cn_format(path, PATH_MAX, "%s.json", table_path(node));
 }
 
+static cornu_status guard_files(cn_node *node);
+
 cornu_status cn_origin_check(cn_node *node)
 {
     const char *maker = node->descriptor->origin;
@@ -73,7 +75,8 @@ cornu_status cn_origin_check(cn_node *node)
                        "%s is missing; it is the parameter file that %s writes beside its output, "
                        "and leads to the frames. Name it as parameter_file",
                        path, maker);
-    return cn_paths_add(&node->files_read, path, node->error);
+    CN_TRY(cn_paths_add(&node->files_read, path, node->error));
+    return guard_files(node);
 }
 
 static void drop_warning(const char *message, void *user_data)
@@ -82,18 +85,16 @@ static void drop_warning(const char *message, void *user_data)
     (void)user_data;
 }
 
-/* On the node's own device. Its warnings would repeat those of the run. */
-static cornu_status create_flow(const cn_node *node, cornu_flow **flow)
+/* Its warnings would repeat those of the run. One that is only loaded needs no device. */
+static cornu_status create_flow(const cn_node *node, cn_device *device, cornu_flow **flow)
 {
     const cornu_context *outer = node->flow->context;
-    cn_device *device = NULL;
-    CN_TRY(cn_node_device(node, &device));
     cornu_context *context = cornu_context_create();
     if (!context)
         return cn_out_of_memory(node->error);
     context->options = outer->options;
+    context->device = device ? cn_device_retain(device) : NULL;
     context->cancel.halted = outer->cancel.halted;
-    context->device = cn_device_retain(device);
     cornu_context_on_warning(context, drop_warning, NULL);
     cornu_status status = cornu_flow_create(context, flow);
     if (status == CORNU_OK)
@@ -254,6 +255,7 @@ static void describe(replay *self, size_t steps)
                                .stride = feed->stride,
                                .count = CN_MIN(feed->length, steps),
                                .has_times = cn_sequence_has_times(&feed->sequence),
+                               .rows = SIZE_MAX,
                                .operation = self->subject->operation,
                                .load = load,
                                .time_of = time_of,
@@ -278,16 +280,19 @@ static cornu_status open_recorded(replay *self, const cn_node *node, const char 
                        "recording",
                        (size_t)frames, cn_sequence_name(&self->feed->sequence), self->feed->length);
     describe(self, (size_t)frames);
+    const json_t *rows = json_object_get(record, "rows");
+    if (json_is_integer(rows) && json_integer_value(rows) >= 0)
+        self->origin.rows = (size_t)json_integer_value(rows);
     return take_skipped(self, json_object_get(record, "skipped"), node->error);
 }
 
-cornu_status cn_origin_open(cn_node *node, cn_origin **origin)
+static cornu_status open_on(cn_node *node, cn_device *device, cn_origin **origin)
 {
     replay *self = calloc(1, sizeof *self);
     *origin = (cn_origin *)self;
     if (!self)
         return cn_out_of_memory(node->error);
-    CN_TRY(create_flow(node, &self->flow));
+    CN_TRY(create_flow(node, device, &self->flow));
     if (is_wired_to_origin(node)) {
         if (cn_flow_progress(node->flow).is_live)
             return cn_fail(node->error, CORNU_ERROR_USAGE, "live frames cannot be had again");
@@ -304,6 +309,34 @@ cornu_status cn_origin_open(cn_node *node, cn_origin **origin)
     json_decref(record);
     return status == CORNU_OK ? status
                               : cn_fail(node->error, status, "%s: %s", path, node->error->message);
+}
+
+cornu_status cn_origin_open(cn_node *node, cn_origin **origin)
+{
+    cn_device *device = NULL;
+    CN_TRY(cn_node_device(node, &device));
+    return open_on(node, device, origin);
+}
+
+static cornu_status note_files(cn_node *node, const cornu_flow *run)
+{
+    if (run->file)
+        CN_TRY(cn_paths_add(&node->files_read, run->file, node->error));
+    for (const cn_node *reader = NULL; (reader = cn_graph_next(run->graph, reader));)
+        for (size_t i = 0; i < reader->files_read.count; i++)
+            CN_TRY(cn_paths_add(&node->files_read, reader->files_read.names[i], node->error));
+    return CORNU_OK;
+}
+
+/* Only the loaded run knows the files behind its folders, patterns and lists. */
+static cornu_status guard_files(cn_node *node)
+{
+    cn_origin *origin = NULL;
+    cornu_status status = open_on(node, NULL, &origin);
+    if (status == CORNU_OK)
+        status = note_files(node, ((replay *)origin)->flow);
+    cn_origin_release(origin);
+    return status;
 }
 
 cornu_status cn_origin_complete(cn_origin *origin, const cn_node *node)

@@ -7,7 +7,7 @@
 #include "pipeline/node.h"
 
 /* For the node's `check`: fails unless its table's origin can be told, and notes the parameter file
- * as one that it reads. */
+ * and all that its run read as files that the node reads. */
 cornu_status cn_origin_check(cn_node *node);
 
 /* Release the origin also after a failure. */

@@ -176,12 +176,16 @@ cornu_status cn_provenance_declare(cn_node *node, const char *path)
     return status;
 }
 
-cornu_status cn_provenance_stage(cn_node *node, cn_output **file)
+cornu_status cn_provenance_stage(cn_node *node, size_t rows, cn_output **file)
 {
     CN_TRY(cn_output_open(node->files_written.names[1], file, node->error));
     json_t *provenance = cn_provenance_create(node->flow, NULL);
-    if (!provenance)
+    if (!provenance ||
+        (rows != SIZE_MAX &&
+         json_object_set_new(provenance, "rows", json_integer((json_int_t)rows)) != 0)) {
+        json_decref(provenance);
         return cn_out_of_memory(node->error);
+    }
     json_dumpf(provenance, cn_output_file(*file), JSON_INDENT(2));
     fputc('\n', cn_output_file(*file));
     json_decref(provenance);

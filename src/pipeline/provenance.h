@@ -12,8 +12,8 @@ json_t *cn_provenance_create(const cornu_flow *flow, const cn_node *subject);
 /* For a sink's `check`: the file beside `path` is the second that it writes. A stream has none. */
 cornu_status cn_provenance_declare(cn_node *node, const char *path);
 
-/* Writes that file, for the sink to commit and release. */
-cornu_status cn_provenance_stage(cn_node *node, cn_output **file);
+/* Writes that file, for the sink to commit and release. `rows` is SIZE_MAX but for a table. */
+cornu_status cn_provenance_stage(cn_node *node, size_t rows, cn_output **file);
 
 /* Those of a worker's parallel nodes, as NODE.PARAMETER. NULL when memory ran out. */
 json_t *cn_parameters_in_use(const cornu_flow *flow);

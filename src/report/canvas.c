@@ -65,6 +65,15 @@ void cn_draw_ring(cn_canvas canvas, double x, double y, double radius, double th
         }
 }
 
+/* The micro sign and raised digits of units take two bytes; it leaves `text` at the second. */
+static char plain_letter(const char **text)
+{
+    static const char signs[] = "\xb5\xb2\xb3";
+    const char *sign = **text == '\xc2' && (*text)[1] ? strchr(signs, (*text)[1]) : NULL;
+    *text += sign != NULL;
+    return *(sign ? &"u23"[sign - signs] : *text);
+}
+
 void cn_draw_text(cn_canvas canvas, int left, int top, int scale, const char *text,
                   cn_colour colour)
 {
@@ -85,7 +94,7 @@ void cn_draw_text(cn_canvas canvas, int left, int top, int scale, const char *te
         {17, 18, 20, 24, 20, 18, 17}, {31, 4, 4, 4, 4, 4, 4},       {2, 4, 8, 8, 8, 4, 2},
         {8, 4, 2, 2, 2, 4, 8},        {1, 1, 2, 4, 8, 16, 16}};
     for (; *text; text++, left += CN_GLYPH_WIDTH * scale) {
-        const char *found = strchr(known, *text);
+        const char *found = strchr(known, plain_letter(&text));
         for (int row = 0; found && row < CN_GLYPH_HEIGHT; row++)
             for (int column = 0; column < 5; column++)
                 if (glyphs[found - known][row] & 16 >> column)

@@ -27,8 +27,18 @@ static void draw_text(const cn_surface *surface, double x, double y, cn_anchor a
                  (int)lrint(y) - CN_GLYPH_HEIGHT * GLYPH_SCALE / 2, GLYPH_SCALE, text, colour);
 }
 
+/* Never thinner than a pixel, so that a rare value stays in sight. */
+static void draw_box(const cn_surface *surface, double left, double top, double right,
+                     double bottom, cn_colour colour)
+{
+    const int width = (int)fmax(rint(right) - rint(left), 1),
+              height = (int)fmax(rint(bottom) - rint(top), 1);
+    cn_draw_box(surface->canvas, (int)lrint(left), (int)lrint(bottom) - height, width, height,
+                colour);
+}
+
 cn_surface cn_pixel_surface(cn_canvas canvas)
 {
     cn_draw_box(canvas, 0, 0, canvas.width, canvas.height, (cn_colour){255, 255, 255});
-    return (cn_surface){draw_line, draw_text, canvas};
+    return (cn_surface){draw_line, draw_text, draw_box, canvas};
 }

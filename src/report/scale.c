@@ -5,11 +5,15 @@
 
 enum { MOST_STEPS = 7 };
 
+double cn_round_step(double least)
+{
+    const double power = pow(10, floor(log10(least))), ratio = least / power;
+    return power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
+}
+
 cn_scale cn_scale_between(double low, double high)
 {
-    const double least = fabs(high - low) / MOST_STEPS, power = pow(10, floor(log10(least)));
-    const double ratio = least / power;
-    return (cn_scale){low, high, power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10)};
+    return (cn_scale){low, high, cn_round_step(fabs(high - low) / MOST_STEPS)};
 }
 
 cn_scale cn_scale_around(double least, double greatest)

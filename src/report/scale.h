@@ -9,6 +9,9 @@ typedef struct cn_scale {
     double step; /* between ticks: 1, 2 or 5 times a power of ten */
 } cn_scale;
 
+/* The least of 1, 2 or 5 times a power of ten that reaches it. */
+double cn_round_step(double least);
+
 /* Exactly from low to high, which differ. */
 cn_scale cn_scale_between(double low, double high);
 

@@ -19,6 +19,8 @@ struct cn_surface {
                  double thickness, cn_colour colour);
     void (*text)(const cn_surface *surface, double x, double y, cn_anchor anchor, const char *text,
                  cn_colour colour);
+    void (*box)(const cn_surface *surface, double left, double top, double right, double bottom,
+                cn_colour colour);
     cn_canvas canvas;
     FILE *file;
 };

@@ -30,6 +30,17 @@ static void draw_text(const cn_surface *surface, double x, double y, cn_anchor a
     fputs("</text>\n", surface->file);
 }
 
+static void draw_box(const cn_surface *surface, double left, double top, double right,
+                     double bottom, cn_colour colour)
+{
+    char element[256];
+    fputs(cn_format(element, sizeof element,
+                    "<rect x=\"%.2f\" y=\"%.2f\" width=\"%.2f\" height=\"%.2f\" "
+                    "fill=\"#%02x%02x%02x\" shape-rendering=\"crispEdges\"/>\n",
+                    left, top, right - left, bottom - top, colour.red, colour.green, colour.blue),
+          surface->file);
+}
+
 cn_surface cn_svg_surface(FILE *file, int width, int height)
 {
     fprintf(file,
@@ -37,7 +48,7 @@ cn_surface cn_svg_surface(FILE *file, int width, int height)
             "viewBox=\"0 0 %d %d\" font-family=\"sans-serif\" font-size=\"%d\" "
             "stroke-linecap=\"round\">\n<rect width=\"%d\" height=\"%d\" fill=\"#fff\"/>\n",
             width, height, width, height, CN_PLOT_FONT_SIZE, width, height);
-    return (cn_surface){draw_line, draw_text, .file = file};
+    return (cn_surface){draw_line, draw_text, draw_box, .file = file};
 }
 
 void cn_svg_surface_finish(const cn_surface *surface)

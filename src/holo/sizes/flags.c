@@ -16,7 +16,7 @@ static cornu_status find(const cornu_table *table, const char *name, const cn_co
     return CORNU_OK;
 }
 
-/* Among the fit's rows, only a mask has an angle. */
+/* Among the fit's rows, only a mask that is not round has an angle. */
 static cornu_status find_masks(const cornu_table *table, cn_row_flags *flags, cn_error *error)
 {
     static const char *const ends[2][2] = {{"left_um", "right_um"}, {"top_um", "bottom_um"}};
@@ -33,11 +33,10 @@ static cornu_status find_masks(const cornu_table *table, cn_row_flags *flags, cn
 cornu_status cn_row_flags_of(const cornu_table *table, cn_shape_choice shapes, cn_row_flags *flags,
                              cn_error *error)
 {
-    *flags = (cn_row_flags){.drops_masks = shapes == CN_ROUND_SHAPES};
+    *flags = (cn_row_flags){.shapes = shapes};
     CN_TRY(find_masks(table, flags, error));
     CN_TRY(find(table, "at_edge", &flags->at_edge, error));
-    if (shapes != CN_ALL_SHAPES)
-        CN_TRY(find(table, "not_round", &flags->not_round, error));
+    CN_TRY(find(table, "not_round", &flags->not_round, error));
     if (shapes != CN_ROUND_SHAPES || flags->not_round)
         return CORNU_OK;
     CN_TRY(find(table, "major_axis_um", &flags->major_axis, error));
@@ -56,11 +55,17 @@ bool cn_row_is_at_edge(const cn_row_flags *flags, size_t row)
 bool cn_row_is_misshapen(const cn_row_flags *flags, size_t row)
 {
     if (cn_row_is_mask(flags, row))
-        return flags->drops_masks;
+        return flags->shapes == CN_ROUND_SHAPES;
     if (flags->not_round)
-        return cn_column_number(flags->not_round, row) > 0;
+        return flags->shapes != CN_ALL_SHAPES && cn_row_is_not_round(flags, row);
     return flags->major_axis && cn_column_number(flags->major_axis, row) >
                                     GREATEST_ASPECT * cn_column_number(flags->minor_axis, row);
+}
+
+bool cn_row_is_not_round(const cn_row_flags *flags, size_t row)
+{
+    return cn_row_is_mask(flags, row) ||
+           (flags->not_round && cn_column_number(flags->not_round, row) > 0);
 }
 
 bool cn_row_is_mask(const cn_row_flags *flags, size_t row)

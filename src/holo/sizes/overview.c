@@ -125,10 +125,11 @@ json_t *cn_size_overview_json(cn_size_overview *overview)
     cn_sample_volume_assume(&overview->volume, tally);
     const cn_size_summary whole = cn_size_summary_of(tally->whole, (size_t)tally->bins.count,
                                                      &overview->volume, overview->frames);
-    return json_pack(
-        "{sf sf sI sI so so so so so so so}", "cm3", cm3, "counted", whole.count, "outside",
-        (json_int_t)tally->outside, "notRound", (json_int_t)tally->misshapen, "concentration",
-        estimate_json(whole.concentration), "d10", estimate_json(whole.d10), "d32",
-        estimate_json(whole.d32), "mvd", estimate_json(whole.mvd), "water",
-        estimate_json(whole.water_content), "bins", bins_json(overview), "layers", layers);
+    return json_pack("{sf sf sI sI sI so so so so so so so}", "cm3", cm3, "counted", whole.count,
+                     "outside", (json_int_t)tally->outside, "misshapen",
+                     (json_int_t)tally->misshapen, "notRound", (json_int_t)tally->counted_not_round,
+                     "concentration", estimate_json(whole.concentration), "d10",
+                     estimate_json(whole.d10), "d32", estimate_json(whole.d32), "mvd",
+                     estimate_json(whole.mvd), "water", estimate_json(whole.water_content), "bins",
+                     bins_json(overview), "layers", layers);
 }

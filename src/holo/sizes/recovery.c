@@ -3,6 +3,7 @@
 #include "core/arithmetic.h"
 #include "core/random.h"
 #include "holo/contrast.h"
+#include "holo/sizes/disturbance.h"
 #include "holo/sizes/likeness.h"
 #include "operation/operation.h"
 
@@ -26,6 +27,9 @@ static const double GREATEST_NEED = 3;
 /* Of the frame's area. With more shadow, the added particles would hide each other. */
 static const double MOST_SHADOW = 0.005;
 
+/* In reaches of an added particle. A row that is nearer may be a fragment of it. */
+static const double CLEARANCE = 2;
+
 /* Its multiples fill an interval evenly, however many are taken. */
 static const double GOLDEN_SECTION = 0.6180339887498949;
 
@@ -37,6 +41,7 @@ typedef struct bin_score {
 typedef struct recovery {
     cn_step *step;
     const cn_size_tally *tally;
+    const cn_specimen *specimen;
     const cn_sample_volume *volume;
     cn_detector detector;
     cn_likeness likeness;
@@ -49,6 +54,7 @@ typedef struct recovery {
     cn_place_counts places;      /* of those that were found */
     cn_detections with, without; /* the added particles */
     size_t index_without;
+    cn_disturbance disturbance;
 } recovery;
 
 static size_t usable_frames(const cn_origin *origin)
@@ -193,6 +199,14 @@ static cornu_status find_neighbours(const recovery *self, const cn_detections *f
     return CORNU_OK;
 }
 
+static cornu_status detect_without(recovery *self)
+{
+    if (self->without.table && self->index_without == self->detector.index)
+        return CORNU_OK;
+    self->index_without = self->detector.index;
+    return cn_detector_run(&self->detector, (cn_points){0}, &self->without);
+}
+
 /* A row of the wrong depth or size is counted in the user's table, and so counts here. But it may
  * be one of the frame's own, which only a detection without the added particles can tell. */
 static cornu_status find_row(recovery *self, cn_points batch, const cn_point *particle,
@@ -203,12 +217,51 @@ static cornu_status find_row(recovery *self, cn_points batch, const cn_point *pa
     *row = with.likeliest;
     if (!*row || cn_detector_agrees(&self->detector, particle, *row))
         return CORNU_OK;
-    if (!self->without.table || self->index_without != self->detector.index) {
-        self->index_without = self->detector.index;
-        CN_TRY(cn_detector_run(&self->detector, (cn_points){0}, &self->without));
-    }
+    CN_TRY(detect_without(self));
     CN_TRY(find_neighbours(self, &self->without, (cn_points){0}, particle, &without));
     *row = with.count > without.count ? *row : NULL;
+    return CORNU_OK;
+}
+
+/* The rows that would be counted, and of those the ones that lie clear of the batch. */
+typedef struct row_counts {
+    size_t all, clear;
+} row_counts;
+
+static cornu_status count_rows(const recovery *self, const cn_detections *found, cn_points batch,
+                               row_counts *counts)
+{
+    cn_row_flags flags;
+    CN_TRY(cn_row_flags_of(found->table, cn_step_value(self->step, "shapes")->choice, &flags,
+                           self->step->error));
+    *counts = (row_counts){0};
+    for (size_t i = 0; i < found->points.count; i++) {
+        const cn_point *row = &found->points.items[i];
+        if (!cn_size_tally_takes(self->tally, row, &flags))
+            continue;
+        bool is_clear = true;
+        for (const cn_point *added = batch.items; added < batch.items + batch.count; added++)
+            is_clear &= hypot(row->at[0] - added->at[0], row->at[1] - added->at[1]) >
+                        CLEARANCE * cn_detector_reach(&self->detector, added);
+        counts->all++;
+        counts->clear += is_clear;
+    }
+    return CORNU_OK;
+}
+
+/* Where the frame's own rows are as many as in the table, that spares a detection. Else the table
+ * is not trusted, as rows may have been taken out of it. */
+static cornu_status note_disturbance(recovery *self, cn_points batch, size_t recovered)
+{
+    const size_t listed = self->specimen->counts[self->detector.index];
+    row_counts with, without;
+    CN_TRY(count_rows(self, &self->with, batch, &with));
+    without = with;
+    if (listed == UINT8_MAX || with.all != listed + recovered) {
+        CN_TRY(detect_without(self));
+        CN_TRY(count_rows(self, &self->without, batch, &without));
+    }
+    cn_disturbance_add(&self->disturbance, batch.count, without.clear, with.clear);
     return CORNU_OK;
 }
 
@@ -220,6 +273,7 @@ static cornu_status run_trial(recovery *self, int trial, size_t size)
     CN_TRY(cn_detector_load(&self->detector, cn_origin_usable(origin, rank)));
     const cn_points batch = make_batch(self, trial, size);
     CN_TRY(cn_detector_run(&self->detector, batch, &self->with));
+    size_t recovered = 0;
     for (size_t i = 0; i < batch.count; i++) {
         cn_injected *particle = &self->particles[self->count++];
         bin_score *score = &self->scores[particle->bin];
@@ -231,12 +285,14 @@ static cornu_status run_trial(recovery *self, int trial, size_t size)
         score->added++;
         score->found += row != NULL;
         score->stayed += cn_size_bin_of(&self->tally->bins, particle->measured) == particle->bin;
+        recovered += cn_size_bin_of(&self->tally->bins, particle->measured) >= 0;
     }
-    return CORNU_OK;
+    return note_disturbance(self, batch, recovered);
 }
 
-static cornu_status run_trials(recovery *self, const cn_specimen *specimen)
+static cornu_status run_trials(recovery *self)
 {
+    const cn_specimen *specimen = self->specimen;
     cn_step *step = self->step;
     CN_TRY(cn_detector_start(&self->detector, step, specimen));
     CN_TRY(cn_match_particles(&self->detector, specimen, &self->likeness));
@@ -270,16 +326,17 @@ cornu_status cn_recover_volume(cn_step *step, const cn_size_tally *tally,
         return cn_out_of_memory(step->error);
     self->step = step;
     self->tally = tally;
+    self->specimen = specimen;
     self->volume = volume;
     self->seed = cn_random_bits((uint64_t)cn_step_value(step, "seed")->number, 0);
     cn_size_tally_span(tally, &self->first_bin, &self->end_bin);
-    const cornu_status status =
-        neediest_bin(self, true) >= 0 ? run_trials(self, specimen) : CORNU_OK;
+    const cornu_status status = neediest_bin(self, true) >= 0 ? run_trials(self) : CORNU_OK;
     for (int bin = 0; bin < tally->bins.count; bin++)
         volume->bins[bin].likeness =
             cn_likeness_error(&self->likeness, cn_size_bin_middle(&tally->bins, bin));
     if (status == CORNU_OK)
-        cn_sample_volume_measure(volume, tally, self->particles, self->count);
+        cn_sample_volume_measure(volume, tally, self->particles, self->count,
+                                 cn_disturbance_judge(step, &self->disturbance));
     cn_detections_clear(&self->with);
     cn_detections_clear(&self->without);
     free(self->particles);

@@ -1,6 +1,8 @@
 #include "holo/sizes/remarks.h"
 
+#include "core/arithmetic.h"
 #include "core/text.h"
+#include "operation/origin.h"
 
 #include <math.h>
 
@@ -13,17 +15,53 @@ static const double MOST_SIZE_BIAS = 0.06;
 /* Of the counted rows. Some always spill over the ends of a distribution. */
 static const double MOST_UNRESOLVED_SHARE = 0.1;
 
+/* Where so many are to be expected, none is no chance. */
+static const double MOST_MISSING_ROWS = 12;
+
 /* Fewer simulated particles say little of wrong sizes. */
 enum { FEWEST_FOUND = 40 };
+
+/* Without the run's count of rows, empty frames at the end are the only sign of a cut. */
+void cn_remark_on_lost_rows(cn_step *step, const cn_specimen *specimen)
+{
+    const cn_origin *origin = step->origin;
+    const size_t rows = specimen->rows, end = CN_MIN(specimen->end_index, origin->count);
+    const size_t covered = end - cn_origin_skipped_before(origin, end);
+    const size_t empty = origin->count - origin->skipped_count - covered;
+    if (origin->rows == SIZE_MAX) {
+        if ((double)rows * (double)empty > MOST_MISSING_ROWS * (double)covered)
+            cn_step_warn(
+                step,
+                "the table has no rows for the last %zu of the run's %zu frames; if it was "
+                "cut short, the concentrations are too low",
+                origin->count - end, origin->count);
+    } else if (rows < origin->rows) {
+        cn_step_warn(
+            step,
+            "the table has %zu rows, but the run wrote %zu; the sample volume does not make "
+            "up for rows that were removed or cut off, so the concentrations are of the "
+            "remaining ones only",
+            rows, origin->rows);
+    } else if (rows > origin->rows) {
+        cn_step_warn(
+            step,
+            "the table has %zu rows, but the run wrote only %zu; the sample volume is that "
+            "run's alone, so added rows make the concentrations too high",
+            rows, origin->rows);
+    }
+}
 
 static void remark_on_rows(cn_step *step, const cn_size_tally *tally)
 {
     const bool has_many = (double)tally->misshapen >
                           MOST_MISSHAPEN_SHARE * (double)(tally->counted + tally->misshapen);
+    char shapes[64] = "";
+    if (tally->counted_not_round > 0)
+        cn_format(shapes, sizeof shapes, ", %zu of them not round", tally->counted_not_round);
     cn_step_warn(step,
-                 "%s%zu of %zu rows are counted; %zu are at an edge or outside the volume, %zu are "
-                 "in no bin, and %zu are not round%s",
-                 has_many ? "" : "note: ", tally->counted, tally->rows, tally->outside,
+                 "%s%zu of %zu rows are counted%s; left out are %zu at an edge or outside the "
+                 "volume, %zu in no bin, and %zu for their shape%s",
+                 has_many ? "" : "note: ", tally->counted, tally->rows, shapes, tally->outside,
                  tally->unbinned, tally->misshapen,
                  has_many ? " (shapes=all counts those, with sizes that may be far off)" : "");
     if (tally->counted == 0 && tally->bins.is_automatic)

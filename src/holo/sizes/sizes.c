@@ -1,6 +1,7 @@
 /* holo.sizes: from a table of particles to their size distribution. */
 #include "holo/contrast.h"
 #include "holo/sizes/periods.h"
+#include "holo/sizes/picture.h"
 #include "holo/sizes/recovery.h"
 #include "holo/sizes/remarks.h"
 #include "holo/sizes/tables.h"
@@ -17,7 +18,8 @@ typedef struct counter {
     cn_specimen specimen;
     cn_periods periods;
     cn_sample_volume volume;
-    size_t next_cell; /* to be written */
+    size_t next_cell;             /* to be written */
+    cn_concentration_bar *course; /* for a plot over time: one for each period */
 } counter;
 
 /* 0 if it was not given. */
@@ -74,8 +76,12 @@ static cornu_status prepare(cn_step *step, void *state)
                        "holo.sizes needs the frames behind its table; run it as a job or a flow");
     CN_TRY(cn_size_bins_parse(cn_step_value(step, "bins")->text, &self->tally.bins, step->error));
     CN_TRY(find_region(step, &self->tally.region));
-    return cn_periods_find(step->origin, number(step, "every"), number(step, "fps"), &self->periods,
-                           step->error);
+    CN_TRY(cn_periods_find(step->origin, number(step, "every"), number(step, "fps"), &self->periods,
+                           step->error));
+    if (cn_step_value(step, "sample_volume")->choice != MEASURED)
+        return CORNU_OK;
+    self->specimen.counts = calloc(step->origin->count, sizeof *self->specimen.counts);
+    return self->specimen.counts ? CORNU_OK : cn_out_of_memory(step->error);
 }
 
 static cornu_status index_of(const cn_step *step, const cn_point *row, size_t *index)
@@ -105,6 +111,8 @@ static cornu_status count_rows(cn_step *step, counter *self, const cornu_table *
         cn_specimen_note_row(&self->specimen, index, row);
         if (!is_counted)
             continue;
+        if (self->specimen.counts && self->specimen.counts[index] < UINT8_MAX)
+            self->specimen.counts[index]++;
         if (!cn_row_is_mask(&flags, row->row))
             cn_material_sample_add(&self->specimen.material, table, row->row);
         cn_place_counts_add(&self->specimen.places, &self->tally, row->at, row->diameter);
@@ -131,6 +139,7 @@ static cornu_status process(cn_step *step, void *state)
 static cornu_status find_volume(cn_step *step, counter *self)
 {
     const size_t frames = step->origin->count - step->origin->skipped_count;
+    cn_remark_on_lost_rows(step, &self->specimen);
     cn_size_tally_sort(&self->tally);
     cn_sample_volume_assume(&self->volume, &self->tally);
     if (frames > 0 && cn_step_value(step, "sample_volume")->choice == MEASURED)
@@ -139,12 +148,33 @@ static cornu_status find_volume(cn_step *step, counter *self)
     return CORNU_OK;
 }
 
+static cornu_status note_course(cn_step *step, counter *self, size_t period,
+                                const cn_size_distribution *sizes)
+{
+    if (!self->course && !(self->course = calloc(self->periods.count, sizeof *self->course)))
+        return cn_out_of_memory(step->error);
+    self->course[period] = (cn_concentration_bar){
+        sizes->start_s, sizes->start_s + number(step, "every"),
+        cn_size_summary_of(sizes->cells, sizes->cell_count, sizes->volume, sizes->frames)
+            .concentration};
+    return CORNU_OK;
+}
+
+static cornu_status give_plot(cn_step *step, const counter *self)
+{
+    const cn_size_picture picture = {&self->tally, &self->volume,
+                                     (double)(step->origin->count - step->origin->skipped_count),
+                                     self->course, self->course ? self->periods.count : 0};
+    return cn_size_picture_give(step, CN_PLOT_PORT, &picture);
+}
+
 static cornu_status flush(cn_step *step, void *state)
 {
     counter *self = state;
     const cn_size_tally *tally = &self->tally;
     if (step->piece == 0)
         CN_TRY(find_volume(step, self));
+    const bool plots = cn_step_wants(step, CN_PLOT_PORT);
     cornu_table *tables[2];
     CN_TRY(cn_size_tables_start(step, number(step, "every") > 0, tables));
     const size_t first = step->piece * PERIODS_IN_A_PIECE, end = first + PERIODS_IN_A_PIECE;
@@ -160,9 +190,11 @@ static cornu_status flush(cn_step *step, void *state)
              self->next_cell++)
             sizes.cell_count++;
         CN_TRY(cn_size_tables_add(tables, &sizes, step->error));
+        if (plots && !isnan(sizes.start_s))
+            CN_TRY(note_course(step, self, period, &sizes));
     }
     step->more = end < self->periods.count;
-    return CORNU_OK;
+    return plots && !step->more ? give_plot(step, self) : CORNU_OK;
 }
 
 static void release(void *state)
@@ -170,6 +202,8 @@ static void release(void *state)
     counter *self = state;
     free(self->tally.cells);
     free(self->periods.items);
+    free(self->specimen.counts);
+    free(self->course);
 }
 
 // clang-format off
@@ -187,7 +221,7 @@ const cornu_descriptor cn_holo_sizes = {
             "recording's own frames, which the table's parameter file leads to, and are detected "
             "with the same settings. It leaves out the edges and the frames that were skipped. "
             "Rows with at_edge are not counted, nor those with not_round unless they are masks.",
-    .example = "cornu holo sizes particles.csv -o sizes.csv\n"
+    .example = "cornu holo sizes particles.csv -o sizes.csv --plot sizes.svg\n"
                "cornu holo sizes particles.csv --every 10s --z 20mm:140mm --bins 5um:50um:2.5um "
                "-o sizes.nc",
     .reach = CN_REACH_STREAM,
@@ -201,6 +235,8 @@ const cornu_descriptor cn_holo_sizes = {
                           .help = "A row for each bin and step of time, which repeats the totals"},
         [CN_SUMMARY_PORT] = {.name = "summary", .type = CN_TABLE,
                              .help = "The totals alone, in a row for each step of time"},
+        [CN_PLOT_PORT] = {.name = "plot", .type = CN_IMAGE,
+                          .help = "Concentration by size, and with every over time, as PNG or SVG"},
         {0}},
     .parameters = (const cornu_field[]){
         {.name = "every", .type = CN_TIME, .minimum = "1ns", .maximum = "100000h",

@@ -5,6 +5,7 @@
 void cn_specimen_note_row(cn_specimen *specimen, size_t index, const cn_point *row)
 {
     specimen->rows++;
+    specimen->end_index = CN_MAX(specimen->end_index, index + 1);
     int which = 0;
     while (which < specimen->witness_count && specimen->witnesses[which].index != index)
         which++;

@@ -4,7 +4,7 @@
 
 #include "holo/sizes/moments.h"
 
-enum { CN_BINS_PORT, CN_SUMMARY_PORT };
+enum { CN_BINS_PORT, CN_SUMMARY_PORT, CN_PLOT_PORT };
 
 /* One period's particles. */
 typedef struct cn_size_distribution {

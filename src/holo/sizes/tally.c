@@ -62,20 +62,34 @@ static void add_weight(cn_size_tally *tally, int bin, cn_extent extent, bool is_
     tally->weights[bin][1] += weight * weight;
 }
 
+static bool lies_inside(const cn_size_tally *tally, const cn_point *particle,
+                        const cn_row_flags *flags)
+{
+    return cn_size_bin_of(&tally->bins, particle->diameter) >= 0 &&
+           cn_count_region_holds(&tally->region, particle->at, cn_row_extent(flags, particle)) &&
+           !cn_row_is_at_edge(flags, particle->row);
+}
+
+bool cn_size_tally_takes(const cn_size_tally *tally, const cn_point *particle,
+                         const cn_row_flags *flags)
+{
+    return lies_inside(tally, particle, flags) && !cn_row_is_misshapen(flags, particle->row);
+}
+
 cornu_status cn_size_tally_add(cn_size_tally *tally, size_t period, const cn_point *particle,
                                const cn_row_flags *flags, bool *is_counted, cn_error *error)
 {
     cn_size_cell cell = {period, cn_size_bin_of(&tally->bins, particle->diameter)};
     const cn_extent extent = cn_row_extent(flags, particle);
-    const bool is_inside = cell.bin >= 0 &&
-                           cn_count_region_holds(&tally->region, particle->at, extent) &&
-                           !cn_row_is_at_edge(flags, particle->row);
+    const bool is_inside = lies_inside(tally, particle, flags);
     const bool is_misshapen = cn_row_is_misshapen(flags, particle->row);
     tally->rows++;
     tally->unbinned += cell.bin < 0;
     tally->outside += cell.bin >= 0 && !is_inside;
     tally->misshapen += is_inside && is_misshapen;
     tally->counted += is_inside && !is_misshapen;
+    tally->counted_not_round +=
+        is_inside && !is_misshapen && cn_row_is_not_round(flags, particle->row);
     if (is_counted)
         *is_counted = is_inside && !is_misshapen;
     if (!is_inside)

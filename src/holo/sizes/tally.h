@@ -28,9 +28,13 @@ typedef struct cn_size_tally {
     double weights[CN_MOST_SIZE_BINS][2];
     cn_size_cell *cells;
     size_t cell_count, capacity;
-    size_t rows, counted;
+    size_t rows, counted, counted_not_round;
     size_t outside, misshapen, unbinned; /* why the others are not */
 } cn_size_tally;
+
+/* Whether it would count the row. */
+bool cn_size_tally_takes(const cn_size_tally *tally, const cn_point *particle,
+                         const cn_row_flags *flags);
 
 /* `is_counted` may be NULL. */
 cornu_status cn_size_tally_add(cn_size_tally *tally, size_t period, const cn_point *particle,

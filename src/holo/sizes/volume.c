@@ -292,8 +292,22 @@ static void add_covariance(cn_sample_volume *volume, const outcome *outcomes, in
     }
 }
 
+static void correct(cn_sample_volume *volume, int bins, cn_efficiency_correction correction)
+{
+    for (int i = 0; i < bins; i++) {
+        cn_bin_volume *bin = &volume->bins[i];
+        const double factor =
+            bin->efficiency > 0 ? fmin(correction.factor, 1 / bin->efficiency) : 1;
+        bin->efficiency *= factor;
+        bin->cm3 *= factor;
+        for (int j = 0; j < bins; j++)
+            volume->covariance[i][j] += correction.error * correction.error;
+    }
+}
+
 void cn_sample_volume_measure(cn_sample_volume *volume, const cn_size_tally *tally,
-                              const cn_injected *particles, size_t count)
+                              const cn_injected *particles, size_t count,
+                              cn_efficiency_correction correction)
 {
     outcome outcomes[CN_MOST_SIZE_BINS] = {0};
     sum_up(tally, particles, count, outcomes);
@@ -317,6 +331,7 @@ void cn_sample_volume_measure(cn_sample_volume *volume, const cn_size_tally *tal
         made->is_resolved = is_resolved(own, tally->whole[bin].sums[0]);
     }
     find_shortfalls(volume, &tally->bins, particles, count, outcomes);
+    correct(volume, tally->bins.count, correction);
     add_likeness(volume, &tally->bins, outcomes);
     add_limit(volume, tally, outcomes);
     for (int bin = 0; bin < tally->bins.count; bin++)

@@ -36,12 +36,18 @@ typedef struct cn_sample_volume {
     size_t found; /* of the simulated particles */
 } cn_sample_volume;
 
+/* What all efficiencies are multiplied by, and the standard error of its logarithm. */
+typedef struct cn_efficiency_correction {
+    double factor, error;
+} cn_efficiency_correction;
+
 /* As if every particle in the region were found. The volume starts as zeros. */
 void cn_sample_volume_assume(cn_sample_volume *volume, const cn_size_tally *tally);
 
 /* After that: scales it by what became of these particles, which are in order of trial. */
 void cn_sample_volume_measure(cn_sample_volume *volume, const cn_size_tally *tally,
-                              const cn_injected *particles, size_t count);
+                              const cn_injected *particles, size_t count,
+                              cn_efficiency_correction correction);
 
 /* The diameters that the totals cover, from the first usable bin to the last; NaN if none is. */
 cn_interval cn_sample_volume_range(const cn_sample_volume *volume, const cn_size_tally *tally);

@@ -79,8 +79,9 @@ static cornu_status close_archive(cn_node *node, archiver *self)
     if (self->objects == 0)
         cn_node_warn(node, "%s holds no object, so EcoTaxa will find nothing to import",
                      node->files_written.names[0]);
-    return node->files_written.count > 1 ? cn_provenance_stage(node, &self->parameter_file)
-                                         : CORNU_OK;
+    return node->files_written.count > 1
+               ? cn_provenance_stage(node, SIZE_MAX, &self->parameter_file)
+               : CORNU_OK;
 }
 
 static cornu_status conclude(cn_node *node, bool commits)

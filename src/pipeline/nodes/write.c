@@ -17,6 +17,7 @@ typedef struct sink {
     cn_display display;
     cornu_writer *writer;
     cornu_table *row; /* for a scalar */
+    size_t rows;      /* of the tables that were written */
     bool has_written;
 } sink;
 
@@ -154,6 +155,7 @@ static cornu_status take(cn_node *node, const cn_datum *datum)
     node->has_run = self->has_written = node->flow->has_written = true;
     if (datum->scalar)
         CN_TRY(tabulate(node, self, datum));
+    self->rows += datum->table ? datum->table->rows : 0;
     if (!datum->image)
         return cornu_writer_add_table(node->flow->context, self->writer,
                                       datum->table ? datum->table : self->row);
@@ -208,7 +210,9 @@ static cornu_status conclude(cn_node *node, bool commits)
     if (commits)
         return self->parameter_file ? cn_output_commit(self->parameter_file, node->error)
                                     : CORNU_OK;
-    return needs_parameter_file(node) ? cn_provenance_stage(node, &self->parameter_file) : CORNU_OK;
+    const size_t rows = cn_node_source(node, 0)->outline.type == CN_TABLE ? self->rows : SIZE_MAX;
+    return needs_parameter_file(node) ? cn_provenance_stage(node, rows, &self->parameter_file)
+                                      : CORNU_OK;
 }
 
 static void abandon(cn_node *node)

@@ -56,12 +56,16 @@ function concentrationChart(caption, stretches, { name, y, log, unit }) {
 }
 
 /** @param {Sizes} sizes of at least one particle */
-function sizeSection({ cm3, counted, outside, notRound, concentration, bins, layers }) {
+function sizeSection({ cm3, counted, outside, misshapen, notRound, concentration, bins, layers }) {
   const unit = concentrationUnit(concentration ? concentration[0] : 0);
   const volume = cm3 < 0.1 ? `${format(cm3 * 1000)} mm³` : `${format(cm3)} cm³`;
+  const shapes = notRound
+    ? `Those that are not round, ${format(notRound)} of them, count as circles of equal area. `
+    : "";
   const note =
-    `Of ${format(counted)} particles, with counting errors; ${format(outside)} more are at an ` +
-    `edge and ${format(notRound)} are not round. These figures take every particle in ${volume} ` +
+    `Of ${format(counted)} particles, with counting errors. ${shapes}Left out are ` +
+    `${format(outside)} more at an edge, and ${format(misshapen)} whose shape puts their size in ` +
+    `doubt. These figures take every particle in ${volume} ` +
     "a frame as found. Where the concentration falls off with z, part of that volume is empty or " +
     "unseen, and they are too low: cornu holo sizes measures the volume, and can narrow it.";
   return section("Concentration", note, [

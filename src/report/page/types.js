@@ -49,8 +49,9 @@
  * @typedef {object} Sizes
  * @property {number} cm3 in one frame
  * @property {number} counted
- * @property {number} outside rows that are left out
- * @property {number} notRound
+ * @property {number} outside rows that are left out for their place
+ * @property {number} misshapen and for their shape
+ * @property {number} notRound among those that are counted
  * @property {Estimate | null} concentration
  * @property {Estimate | null} d10
  * @property {Estimate | null} d32
