@@ -5,10 +5,13 @@ import os
 import re
 import shutil
 import subprocess
+import zipfile
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from scipy import stats
 
 import cornu as package
@@ -221,7 +224,7 @@ def test_the_figures_and_their_errors_agree_with_resampling(detected):
 
 def test_flagged_rows_are_left_out_and_the_volume_can_be_narrowed(detected):
     rows = made_up_rows(400).assign(at_edge=[1] * 10 + [0] * 390, not_round=[0] * 300 + [1] * 100)
-    with pytest.warns(package.CornuWarning, match="100 are not round"):
+    with pytest.warns(package.CornuWarning, match="100 for their shape"):
         table = sizes_of(rows, detected)
     assert table["total_count"][0] == 290
     assert sizes_of(rows, detected, shapes="all")["total_count"][0] == 390
@@ -261,12 +264,15 @@ def test_masks_are_counted_in_the_volume_that_holds_them_whole(cornu, detected, 
     sizes = ("holo", "sizes", "p.csv", GEOMETRIC, f"--parameter-file={detected}/out/p.csv.json")
     masks = whole.angle_deg.count()
     for shapes, dropped, share in ("unflagged", 0, 1), ("all", 0, 1), ("round", masks, 0.5):
-        table = read_table(cornu(*sizes, f"--shapes={shapes}").stdout)
+        done = cornu(*sizes, f"--shapes={shapes}")
+        table = read_table(done.stdout)
+        assert (f"counted, {masks} of them not round;" in done.stderr) == (not dropped)
+        assert f"{dropped} for their shape" in done.stderr
         assert (table["count"][0], table["not_round_count"][0]) == (len(whole) - dropped, dropped)
         error = table["concentration_error_per_cm3"][0]
         assert abs(table["concentration_per_cm3"][0] - share * per_cm3) < 3 * error < 0.05 * per_cm3
     misfits = rows.assign(not_round=1)
-    with pytest.warns(package.CornuWarning, match="not round"):
+    with pytest.warns(package.CornuWarning, match="for their shape"):
         assert sizes_of(misfits, detected)["count"][0] == masks
 
 
@@ -348,6 +354,86 @@ def test_other_frames_than_the_table_is_of_are_noticed(cornu, detected, tmp_path
     assert "detecting them again gives" in cornu(*sizes).stderr
     package.write(tmp_path / "other.tif", SMALL.frames(2, seed=9))
     assert "the table is of 12 frames" in cornu(*sizes, status=1).stderr
+
+
+def test_a_table_with_other_rows_than_the_run_wrote_is_noticed(cornu, detected, tmp_path):
+    header, *rows = (detected / "out/p.csv").read_text().splitlines(keepends=True)
+    sizes = ("holo", "sizes", "p.csv", f"--parameter-file={detected}/out/p.csv.json")
+    for kept, flag in (rows[:-1], GEOMETRIC), (rows[:-1], "--trials=1"), (rows * 2, GEOMETRIC):
+        (tmp_path / "p.csv").write_text("".join([header, *kept]))
+        wanted = rf"warning: the table has {len(kept)} rows, but the run wrote (only )?{len(rows)};"
+        assert re.search(wanted, cornu(*sizes, flag).stderr)
+
+    # Release 0.1.0 did not record the rows.
+    folder = shutil.copytree(detected, tmp_path / "old")
+    record = json.loads((folder / "out/p.csv.json").read_text())
+    del record["rows"]
+    (folder / "out/p.csv.json").write_text(json.dumps(record))
+    sizes = ("holo", "sizes", "old/out/p.csv", GEOMETRIC)
+    assert "warning" not in cornu(*sizes).stderr
+    made_up_rows(20, frames=(0, 1, 2)).to_csv(folder / "out/p.csv", index=False)
+    assert "no rows for the last 9 of the run's 12 frames" in cornu(*sizes).stderr
+
+
+def test_no_output_replaces_a_file_that_the_run_read(cornu, tmp_path):
+    (tmp_path / "frames").mkdir()
+    for number, frame in enumerate(SMALL.frames(2, seed=3)):
+        package.write(tmp_path / f"frames/{number}.png", frame.astype(np.uint16))
+    np.save(tmp_path / "beam.npy", np.full((64, 64), SMALL.noise**-2))
+    np.save(tmp_path / "dark.npy", np.zeros((64, 64)))
+    (tmp_path / "list.txt").write_text("frames/0.png\nframes/1.png\n")
+    cornu("holo", "calibrate", "frames/0.png", *SMALL.flags, "-o", "optics.json")
+    images = ("--background=beam.npy", "--dark=dark.npy", "--optics=optics.json")
+    cornu("holo", "detect", "@list.txt", *SMALL.flags, *images, "-o", "p.csv")
+    nodes = {
+        "frames": node("read", path="frames"),
+        "found": node("holo.detect", {"hologram": "frames"}, **QUICK),
+        "rows": flows.write("found", "q.csv"),
+    }
+    (tmp_path / "flow.json").write_text(flows.text(nodes))
+    cornu("run", "flow.json")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    for table, names in {
+        "p.csv": ("frames/1.png", "list.txt", "beam.npy", "dark.npy", "optics.json"),
+        "q.csv": ("frames/1.png", "flow.json"),
+    }.items():
+        sizes = ("holo", "sizes", table, GEOMETRIC)
+        outputs = [("--format=csv", "-o", name) for name in names]
+        for output in *outputs, ("--plot=frames/%d.png",):
+            assert "would replace the input" in cornu(*sizes, *output, status=2).stderr
+    assert before == {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+
+
+def test_a_binary_file_is_no_table(cornu, detected, tmp_path):
+    with zipfile.ZipFile(tmp_path / "p.zip", "w") as archive:
+        archive.writestr("p.tsv", b"\x81")
+    (tmp_path / "p.bin").write_bytes(b"frame\x81\0\x8d")
+    (tmp_path / "p.mp4").write_bytes(b"\0\0\0\x18ftyp\xd8\0\xd8\0")
+    kinds = {"p.zip": "ZIP archive", "p.bin": "binary file", "p.mp4": "binary file"}
+    for name, kind in (kinds | {detected / "data/h.tif": "TIFF image"}).items():
+        assert f"it is a {kind}" in cornu("holo", "sizes", name, status=1).stderr
+
+
+def test_the_plot_has_the_table_as_bars_with_their_errors(cornu, detected, tmp_path):
+    made_up_rows(300, frames=(1, 2, 5, 6, 9)).to_csv(tmp_path / "p.csv", index=False)
+    sizes = ("holo", "sizes", "p.csv", GEOMETRIC, f"--parameter-file={detected}/out/p.csv.json")
+    sizes += ("--bins=5um,6um,8um,12um",)
+    whole = read_table(cornu(*sizes, "--plot=p.png").stdout)
+    assert Image.open(tmp_path / "p.png").size == (1200, 640)
+    cornu(*sizes, "--every=1s", "--summary=t.csv", "--plot=p.svg")
+    steps = read_table(tmp_path / "t.csv")
+    root = ElementTree.parse(tmp_path / "p.svg").getroot()
+    assert {"diameter (µm)", "time (s)"} < {each.text for each in root}
+    bars = np.array([float(each.get("height")) for each in root if each.get("shape-rendering")])
+    lines = [
+        re.findall(r"[\d.]+", each.get("d")) for each in root if each.get("stroke-width") == "2"
+    ]
+    spans = np.array([float(y1) - float(y2) for x1, y1, x2, y2 in lines if x1 == x2])
+    for table, name, part in (whole, "", slice(3)), (steps, "total_", slice(3, None)):
+        values = table[f"{name}concentration_per_cm3"]
+        errors = table[f"{name}concentration_error_per_cm3"]
+        assert bars[part] / bars[part][0] == pytest.approx(values / values[0], rel=1e-3)
+        assert spans[part] / bars[part] == pytest.approx(2 * errors / values, rel=1e-3)
 
 
 def test_particles_that_stay_from_frame_to_frame_are_noticed(cornu, tmp_path):

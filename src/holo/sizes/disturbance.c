@@ -1,7 +1,5 @@
 #include "holo/sizes/disturbance.h"
 
-#include "core/text.h"
-
 #include <math.h>
 
 /* In standard errors. A lesser change is not corrected for, but taken as an error. */
@@ -23,7 +21,7 @@ void cn_disturbance_add(cn_disturbance *sums, size_t particles, size_t before, s
     sums->products += (double)before * (double)after;
 }
 
-cn_efficiency_correction cn_disturbance_judge(cn_step *step, const cn_disturbance *sums)
+cn_efficiency_correction cn_disturbance_correction(const cn_disturbance *sums)
 {
     if (sums->particles == 0)
         return (cn_efficiency_correction){1, 0};
@@ -36,24 +34,25 @@ cn_efficiency_correction cn_disturbance_judge(cn_step *step, const cn_disturbanc
      * the others of its trial disturb it. */
     const double share = 1 - sums->trials / sums->particles;
     const double change = share * log(after / before), error = share * sqrt(fmax(variance, 0));
-    const bool is_clear = fabs(change) > CLEAR_CHANGE * error;
-    const cn_efficiency_correction correction = {is_clear ? exp(-change) : 1,
-                                                 is_clear ? hypot(error, UNCERTAIN_SHARE * change)
-                                                          : fabs(change)};
-    if (fabs(change) <= MOST_SILENT_CORRECTION)
-        return correction;
-    char remedy[64] = "that may be chance";
-    if (is_clear)
-        cn_format(remedy, sizeof remedy, "the efficiencies are multiplied by %.2f",
-                  correction.factor);
-    cn_step_warn(step,
-                 "%sthe simulated particles change what is found: beside them the frames give %.0f "
-                 "rows of their own, and %.0f without them; %s, and the errors include %.0f%% for "
-                 "it%s",
-                 is_clear ? "" : "note: ", sums->after, sums->before, remedy,
-                 100 * correction.error,
-                 is_clear ? ". Detection is unsteady in these frames; try a background or another "
-                            "method"
-                          : "");
-    return correction;
+    if (fabs(change) <= CLEAR_CHANGE * error)
+        return (cn_efficiency_correction){1, fabs(change)};
+    return (cn_efficiency_correction){exp(-change), hypot(error, UNCERTAIN_SHARE * change)};
+}
+
+void cn_remark_on_disturbance(cn_step *step, const cn_disturbance *sums)
+{
+    const cn_efficiency_correction correction = cn_disturbance_correction(sums);
+    if (fabs(log(correction.factor)) > MOST_SILENT_CORRECTION)
+        cn_step_warn(step,
+                     "the simulated particles change what is found: beside them the frames give "
+                     "%.0f rows of their own, and %.0f without them. The efficiencies are "
+                     "multiplied by %.2f for that, which is uncertain by %.0f%%; a background or "
+                     "another method may detect more steadily",
+                     sums->after, sums->before, correction.factor, 100 * correction.error);
+    else if (correction.error > MOST_SILENT_CORRECTION)
+        cn_step_warn(
+            step,
+            "note: beside the simulated particles the frames give %.0f rows of their own, "
+            "and %.0f without them; that may be chance, and the errors include %.0f%% for it",
+            sums->after, sums->before, 100 * correction.error);
 }

@@ -16,7 +16,9 @@ typedef struct cn_disturbance {
 
 void cn_disturbance_add(cn_disturbance *sums, size_t particles, size_t before, size_t after);
 
-/* What makes up for it. It warns if that is much. */
-cn_efficiency_correction cn_disturbance_judge(cn_step *step, const cn_disturbance *sums);
+cn_efficiency_correction cn_disturbance_correction(const cn_disturbance *sums);
+
+/* Warns if the correction, or its error, is large. */
+void cn_remark_on_disturbance(cn_step *step, const cn_disturbance *sums);
 
 #endif

@@ -314,6 +314,7 @@ static cornu_status run_trials(recovery *self)
                  self->count, has_spheres ? "spheres of index" : "discs of strength",
                  has_spheres ? injection->particle_index : injection->strength, trial,
                  neediest_bin(self, false) >= 0 ? "; more trials would lessen its error" : "");
+    cn_remark_on_disturbance(step, &self->disturbance);
     cn_remark_on_evenness(step, self->tally, &specimen->places, &self->places);
     return CORNU_OK;
 }
@@ -336,7 +337,7 @@ cornu_status cn_recover_volume(cn_step *step, const cn_size_tally *tally,
             cn_likeness_error(&self->likeness, cn_size_bin_middle(&tally->bins, bin));
     if (status == CORNU_OK)
         cn_sample_volume_measure(volume, tally, self->particles, self->count,
-                                 cn_disturbance_judge(step, &self->disturbance));
+                                 cn_disturbance_correction(&self->disturbance));
     cn_detections_clear(&self->with);
     cn_detections_clear(&self->without);
     free(self->particles);
