@@ -199,7 +199,8 @@ static const cornu_field parameters[] = {
     {.name = "follow",
      .type = CN_FLAG,
      .applies = "method=fit",
-     .help = "Start each frame from what the tracks predict: faster, and fit for denser fields. "
+     .help = "Start each frame from what the tracks predict: faster on a CPU, and fit for denser "
+             "fields. "
              "The rows come at the end, with the column particle and each track's size"},
     CN_THRESHOLD_PARAMETERS,
     CN_CONTRAST_PARAMETERS,
