@@ -120,7 +120,7 @@ static void lower_box(const cn_surface *surface, double left, double top, double
 static void draw(const cn_surface *surface, const cn_size_picture *picture)
 {
     const cn_size_bins *bins = &picture->tally->bins;
-    cn_concentration_bar bars[CN_MOST_SIZE_BINS];
+    cn_concentration_bar bars[CN_MOST_SIZE_BINS] = {0};
     int first = 0, end = 0;
     cn_size_tally_span(picture->tally, &first, &end);
     for (int bin = first; bin < end; bin++)
