@@ -35,8 +35,12 @@ static const command own_commands[] = {
      .kind = EDIT_FLOW,
      .summary = "Build a flow in the browser, with a live result on every node",
      .help = "Serves the editor on 127.0.0.1 until Ctrl-C, prints its address and opens it. The "
-             "editor reaches only the current folder and those below it.",
-     .example = "cornu edit\ncornu edit edges.json --port 8765 --no-browser"},
+             "editor reaches only the current folder and those below it.\n"
+             "Given a recording (a file, a folder or a pattern in quotes), it asks for the optics "
+             "and builds a flow that finds the particles. If the recording lies elsewhere, the "
+             "editor works in its folder instead.",
+     .example =
+         "cornu edit\ncornu edit holograms/\ncornu edit edges.json --port 8765 --no-browser"},
 };
 
 // clang-format off
@@ -49,6 +53,8 @@ static const flag flow_flags[] = {
 
 static const flag edit_flags[] = {
     {"port", OPTIONS, "The port on 127.0.0.1. Default: any free one", .placeholder = "N"},
+    {"cache", OPTIONS, "The most memory for results that are kept. Default: 1GB",
+     .placeholder = "BYTES"},
     {"no-browser", OPTIONS, "Only print the address", .is_switch = true},
     {"device", OPTIONS, "auto, cpu, cuda[:N] or opencl[:N]. Default: $CORNU_DEVICE, else auto",
      .placeholder = "DEVICE"},

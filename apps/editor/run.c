@@ -36,6 +36,7 @@ static cornu_status run_job(watcher *run, const char *folder, const char *text)
     if (status != CORNU_OK)
         return status;
     editor_note_progress(run->editor, 0, 0);
+    cornu_job_use_cache(run->job, run->editor->cache);
     cornu_job_on_progress(run->job, watch, run);
     return cornu_job_run(run->job);
 }
@@ -51,13 +52,17 @@ reply run_to_end(editor *self, const json_t *request)
     json_t *warnings = json_array();
     cornu_context_on_warning(self->context, keep_warning, warnings);
     watcher run = {self};
+    const double computed = cornu_cache_get(self->cache, "computed"),
+                 recalled = cornu_cache_get(self->cache, "recalled");
     const cornu_status status = run_job(&run, folder, text_in(request, "text"));
     if (status == CORNU_OK || status == CORNU_ERROR_STOPPED)
         answer = reply_json(
-            json_pack("{sosososbsbsO}", "done", number_json(cornu_job_get(run.job, "done")), "rate",
-                      number_json(cornu_job_get(run.job, "rate")), "skipped",
+            json_pack("{sosososbsbsOsfsf}", "done", number_json(cornu_job_get(run.job, "done")),
+                      "rate", number_json(cornu_job_get(run.job, "rate")), "skipped",
                       number_json(cornu_job_get(run.job, "skipped")), "stopped", run.has_stopped,
-                      "ended", status == CORNU_OK, "warnings", warnings));
+                      "ended", status == CORNU_OK, "warnings", warnings, "computed",
+                      cornu_cache_get(self->cache, "computed") - computed, "recalled",
+                      cornu_cache_get(self->cache, "recalled") - recalled));
     else
         answer = failure_reply(self->context);
     cornu_job_release(run.job);

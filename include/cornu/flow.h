@@ -33,6 +33,10 @@ CORNU_API void cornu_flow_release(cornu_flow *flow);
  *   live     whether pipes, webcams, windows and replays of traces may be opened. Default: true,
  *            but not in a preview
  *   steps    the most steps to take, in place of the flow's own number
+ *   watch    of a preview: outputs to make though they have no wire, as NODE.OUTPUT with spaces
+ *            between them
+ *   spare    the same, but only for a cache, and only when their nodes compute anyway
+ *   only_watched  true: only the nodes that lead to a watched output run
  *   NODE.PARAMETER  replaces the flow's value or wire. A path is relative to the current folder */
 CORNU_API cornu_status cornu_flow_set(cornu_flow *flow, const char *name, const char *value);
 
@@ -80,15 +84,23 @@ CORNU_API double cornu_flow_get(const cornu_flow *flow, const char *name);
  *   error    empty unless the fault is this node's own
  *   warning  its latest
  *   runs     how often it has run; it differs whenever the results may
- *   time_ms  of its latest run. Outside previews, a GPU's work may count to a later node */
+ *   time_ms  of its latest run. Outside previews, a GPU's work may count to a later node
+ *   computed how many of its runs were not served by a cache */
 CORNU_API cornu_status cornu_flow_nodes(cornu_flow *flow, cornu_table **nodes);
+
+/* A row for each existing file that the flow would replace, so that a program can ask first. Use
+ * it after a load that is no preview, even one that failed. The caller releases the table. Columns:
+ *   path  as a node names it, with the flow's folder
+ *   file  the same, or one file of that numbered series */
+CORNU_API cornu_status cornu_flow_replaced(cornu_flow *flow, cornu_table **files);
 
 /* The node's descriptor, which for a subflow has that subflow's ports; NULL if there is none. Valid
  * until the next load. */
 CORNU_API const cornu_descriptor *cornu_flow_descriptor(const cornu_flow *flow, const char *node);
 
 /* An output's latest result; NULL if it has none, or one of another kind. The planes of one frame
- * are one array. An optional output is made only if it is wired. The caller releases the result. */
+ * are one array. An optional output is made only if it is wired or watched. The caller releases
+ * the result. */
 CORNU_API cornu_status cornu_flow_image(cornu_flow *flow, const char *output, cornu_array **image);
 CORNU_API cornu_status cornu_flow_table(cornu_flow *flow, const char *output, cornu_table **table);
 

@@ -2,6 +2,8 @@
 
 #include "cnn/cpu_tiles.h"
 #include "cnn/gpu_tiles.cl.h"
+#include "cnn/layer_tiles.h"
+#include "cnn/strips.h"
 #include "core/arithmetic.h"
 
 static cn_cell_visit with_tile_counts(cn_cell_visit visit, cn_cell_grid cells)
@@ -65,15 +67,17 @@ static void plan_for_cpu(cn_network *network)
     cn_buffer_fill(network->arena->device, network->thread_memory, 0, bytes);
 }
 
-void cn_tiles_plan(cn_network *network)
+bool cn_tiles_plan(cn_network *network)
 {
     const cn_network_design *design = &network->design;
-    if (network->arena->device->info.kind == CN_CPU)
-        plan_for_cpu(network);
-    else
-        plan_for_gpu(network);
+    if (!network->is_linear && !cn_layer_tiles_plan(network))
+        return false;
+    if (network->is_linear)
+        (network->arena->device->info.kind == CN_CPU ? plan_for_cpu : plan_for_gpu)(network);
     network->visit.is_restrained =
         design->has_mask || design->full_signal_range || design->has_16_bit_state;
+    cn_strips_plan(network);
+    return true;
 }
 
 static void visit_tiles(const cn_network *network, cn_cell_visit visit)
@@ -103,16 +107,25 @@ static void visit_tiles(const cn_network *network, cn_cell_visit visit)
                   *CN_SIMD_CHOOSE(device->simd_level, cn_cpu_tile_task), &job);
 }
 
+static void take_spare(cn_network *network)
+{
+    cn_buffer *newer = network->spare;
+    network->spare = network->states;
+    network->states = newer;
+}
+
 void cn_tiles_advance(cn_network *network, int steps)
 {
+    for (const int each = network->strips.steps; each && steps >= each; steps -= each) {
+        cn_strips_visit(network);
+        take_spare(network);
+    }
     for (int visits = CN_DIVIDE_UP(steps, network->visit.steps); visits > 0; visits--) {
         network->visit.number += network->design.watches;
         cn_cell_visit visit = network->visit;
         visit.steps = CN_DIVIDE_UP(steps, visits);
-        visit_tiles(network, visit);
+        (network->is_linear ? visit_tiles : cn_layer_tiles_visit)(network, visit);
         steps -= visit.steps;
-        cn_buffer *newer = network->spare;
-        network->spare = network->states;
-        network->states = newer;
+        take_spare(network);
     }
 }

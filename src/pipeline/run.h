@@ -2,6 +2,7 @@
 #ifndef CN_PIPELINE_RUN_H
 #define CN_PIPELINE_RUN_H
 
+#include "pipeline/notebook.h"
 #include "pipeline/settings.h"
 #include "pipeline/workers.h"
 
@@ -15,7 +16,8 @@ typedef struct cn_run {
     cn_settings *settings;
     cn_monitor *monitor;
     const cornu_context *caller;
-    cn_error error; /* of any call that fails */
+    cn_error error;            /* of any call that fails */
+    struct cornu_cache *cache; /* or NULL; the run has a reference */
 
     cornu_flow *flow; /* NULL until it is checked */
     cn_division division;
@@ -23,6 +25,7 @@ typedef struct cn_run {
     bool has_devices;
     cn_merger merger;
     cn_workers *workers;
+    cn_run_notebook notebook;
     json_t *identity;
     cn_part *parts;
     size_t part_count;

@@ -16,6 +16,8 @@ export const preview = {
   hasEnded: false,
   isPlaying: false,
   isBusy: false,
+  /** In the server's cache. */
+  keptBytes: 0,
   /** Why the results are out of date, if they are. */
   fault: "",
 };
@@ -26,6 +28,7 @@ let isLive = false;
 let isWanted = false;
 let lastText = "";
 let patience = 0;
+let watched = "";
 
 /** The flow without what cannot change a result. */
 function essence() {
@@ -33,7 +36,9 @@ function essence() {
   for (const node of allNodes(flow)) {
     delete node.at;
     delete node.label;
+    if (node.flow) delete node.flow.editor;
   }
+  delete flow.editor;
   return JSON.stringify(flow);
 }
 
@@ -44,6 +49,29 @@ function essence() {
 function withWaiting(state) {
   const warning = state.error.replace(/not opened here$/, "opened once you play");
   return warning === state.error ? state : { ...state, error: "", warning, waits: true };
+}
+
+/**
+ * Whether it fits each frame by itself, and so can show one frame's model.
+ * @param {FlowNode} node
+ */
+export function givesModel({ type, parameters, inputs }) {
+  const [method, follow] = ["method", "follow"].map((name) => `${member(parameters, name)}`);
+  const follows = /^(true|yes|on|1)$/i.test(follow) || member(inputs, "follow");
+  return type === "holo.detect" && !/^threshold$/i.test(method) && !follows;
+}
+
+/**
+ * What the particle inspector shows is kept from each fit, so that a click costs no second one.
+ * @param {Flow} flow
+ * @param {string} scope
+ * @returns {string[]}
+ */
+function spareOutputs(flow, scope) {
+  return Object.entries(flow.nodes).flatMap(([name, node]) => {
+    if (node.flow) return spareOutputs(node.flow, `${scope}${name}/`);
+    return givesModel(node) ? [`${scope}${name}.model`, `${scope}${name}.residual`] : [];
+  });
 }
 
 /** @param {NodeState[]} states */
@@ -67,6 +95,8 @@ async function request() {
     task,
     path: store.path,
     live: isLive,
+    watch: watched,
+    spare: spareOutputs(store.flow, "").join(" "),
     scope: wholeName(""),
     known: Object.fromEntries(held.map((state) => [state.node, state.runs])),
   });
@@ -75,7 +105,7 @@ async function request() {
 
 /**
  * @param {{fresh: boolean, stopped?: boolean, done: number, total: number | null, ended: boolean,
- *   nodes: NodeState[]}} answer
+ *   kept_bytes: number, nodes: NodeState[]}} answer
  * @param {number} step that was asked for
  */
 function takeAnswer(answer, step) {
@@ -86,6 +116,7 @@ function takeAnswer(answer, step) {
   }
   takeStates(answer.nodes);
   Object.assign(preview, { total: answer.total, hasEnded: answer.ended, fault: "" });
+  preview.keptBytes = answer.kept_bytes;
   if (preview.step !== step) return;
   if (answer.ended || answer.done < step) preview.isPlaying = false;
   if (answer.ended) preview.step = Math.max(answer.done, 1);
@@ -144,6 +175,19 @@ export function goTo(step) {
   update();
 }
 
+/** @param {End | null} output on the board, to be made though it may have no wire */
+export function watch(output) {
+  const name = output ? `${wholeName(output.node)}.${output.port}` : "";
+  if (name === watched) return;
+  watched = name;
+  update();
+}
+
+/** It changes whenever the preview starts anew. */
+export function pageNumber() {
+  return page;
+}
+
 export function hasWaitingNodes() {
   return [...preview.nodes.values()].some((state) => state.waits);
 }
@@ -186,7 +230,7 @@ export function resultOf(output) {
 }
 
 /**
- * @param {"plane" | "rows"} route
+ * @param {"plane" | "columns"} route
  * @param {End} output on the board
  * @param {object} choice
  */

@@ -20,17 +20,21 @@
  * @property {string} [note]
  * @property {number} [steps]
  * @property {Record<string, FlowNode>} nodes
+ * @property {{notes?: unknown}} [editor]
  */
+
+/** @typedef {{at: Point, text: string}} Note */
 
 /**
  * A port or a parameter, with the keys of cornu_field_get.
  * @typedef {{name: string, type: string, help?: string, use?: string, default?: string,
- *   minimum?: string, maximum?: string, choices?: string, path?: string, file?: string}} Field
+ *   minimum?: string, maximum?: string, choices?: string, path?: string, file?: string,
+ *   applies?: string}} Field
  */
 
 /**
  * @typedef {{name: string, summary: string, help: string | null, inputs: Field[],
- *   outputs: Field[], parameters: Field[]}} Descriptor
+ *   outputs: Field[], parameters: Field[], reach?: string, origin?: string | null}} Descriptor
  */
 
 /**
@@ -45,6 +49,11 @@
  */
 /** @typedef {string | number | null} Cell */
 /** @typedef {{type: "table", count: number, columns: string[], rows: Cell[][]}} TableResult */
+/**
+ * `numbers` is empty where there are `texts`, and has NaN for an empty cell.
+ * @typedef {{name: string, whole: boolean, numbers: Float64Array, texts?: string[]}} Column
+ */
+/** @typedef {{count: number, columns: Column[]}} Table */
 /** @typedef {ImageResult | TableResult | {type: "scalar", text: string}} Result */
 
 /**
@@ -54,6 +63,7 @@
  * @property {string} warning
  * @property {boolean} [waits] until the user plays or steps
  * @property {number} runs
+ * @property {number} computed those of its runs that the cache did not serve
  * @property {number | null} time_ms
  * @property {Descriptor} [descriptor] where it is not the type's
  * @property {Record<string, string>} [values] the parameters in use

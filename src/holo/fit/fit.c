@@ -16,8 +16,8 @@ static const double QUICK_FALSE_SHARE = 0.002;
 static const float WORST_MISFIT = 3;
 
 /* This much of a mask's energy is left even by a good one, and passes for particles that fit badly.
- */
-static const float MASK_FLAW_SHARE = 5e-4f;
+ * Within its first fringe, a tenth as much may even pass for one that fits well. */
+static const float MASK_FLAW_SHARE = 5e-4f, NEAR_FLAW_SHARE = 5e-5f;
 
 cornu_status cn_fit_create(cn_fit *fit, cn_arena *arena, const cn_fit_setup *setup, cn_error *error)
 {
@@ -86,17 +86,29 @@ static cn_particle particle_of_mask(const cn_fit *fit, int number)
                                     edge_error * shape->perimeter / (2 * shape->area), INFINITY}};
 }
 
+static bool is_flaw_of_mask(const cn_fit *fit, const cn_particle *particle)
+{
+    for (int i = 0; i < fit->masks.count; i++) {
+        const cn_mask *mask = &fit->masks.items[i];
+        const float share = particle->saving / particle_of_mask(fit, i).saving;
+        const float fringe = sqrtf(mask->z * fit->layout.limits.wavelength);
+        if (share < MASK_FLAW_SHARE && !cn_fits_well(particle))
+            return true;
+        if (share < NEAR_FLAW_SHARE &&
+            cn_mask_is_near(mask, CN_MARGIN, particle->x, particle->y, fringe))
+            return true;
+    }
+    return false;
+}
+
 /* A particle is listed if it would be worth its price in a frame that held no others, from the
  * share of the pattern at its place that it explains. */
-static cornu_status list_particles(cn_fit *fit, cn_error *error)
+cornu_status cn_fit_list(cn_fit *fit, cn_error *error)
 {
     const double false_rows = fit->layout.setup.quick ? QUICK_FALSE_SHARE * fit->model.count : 0;
     const float price = cn_place_price(&fit->layout, CN_FALSE_ALARMS + false_rows);
     cn_particles *particles = &fit->particles;
     CN_TRY(cn_particles_append(particles, fit->model.items, fit->model.count, error));
-    float mask_flaws = 0;
-    for (int i = 0; i < fit->masks.count; i++)
-        mask_flaws = fmaxf(mask_flaws, MASK_FLAW_SHARE * particle_of_mask(fit, i).saving);
 
     /* Clipped pixels hide their noise, and the beam's level with it. */
     const float clipping = (float)pow(fmax(cn_fit_recorded_share(fit), 0.2), -1.5);
@@ -106,18 +118,20 @@ static cornu_status list_particles(cn_fit *fit, cn_error *error)
         if (!fit->layout.setup.quick)
             add_common_errors(&fit->learner.population, each);
         cn_widen_errors_unless_round(&fit->layout, each);
+        cn_widen_errors_in_own_shadow(&fit->layout, each);
         if (fit->verdict > CN_FIT_UNFINISHED)
             cn_widen_errors_in_blot(&fit->layout, &fit->solver.residual, each);
         const float doubt =
             fit->layout.setup.quick ? 0 : each->saving * each->misfit / (1 + each->misfit);
-        const bool is_doubtful = (!cn_fits_well(each) && each->saving < mask_flaws) ||
-                                 !(cn_profit(each, price) > doubt) || each->misfit > WORST_MISFIT ||
-                                 cn_adds_light(each);
+        const bool is_doubtful = is_flaw_of_mask(fit, each) || !(cn_profit(each, price) > doubt) ||
+                                 each->misfit > WORST_MISFIT || cn_adds_light(each) ||
+                                 cn_is_smear(&fit->layout.limits, each);
         if (is_doubtful && each->lens_gain == 0)
             each->role = CN_DROPPED;
     }
     cn_masks_drop_covered(&fit->masks, particles);
-    cn_join_clusters(&fit->layout, particles);
+    if (!fit->is_throng)
+        cn_join_clusters(&fit->layout, particles);
     for (int i = 0; i < fit->masks.count; i++) {
         const cn_particle listed = particle_of_mask(fit, i);
         if (!cn_adds_light(&listed))
@@ -126,21 +140,34 @@ static cornu_status list_particles(cn_fit *fit, cn_error *error)
     return CORNU_OK;
 }
 
-cornu_status cn_fit_run(cn_fit *fit, const cn_buffer *contrast, const cn_buffer *raw,
-                        cn_error *error)
+cornu_status cn_fit_load(cn_fit *fit, const cn_buffer *contrast, const cn_buffer *raw,
+                         cn_error *error)
 {
     cn_masks_keep(&fit->masks, 0);
     cn_fit_begin(fit);
     cn_residual_load(&fit->solver.residual, contrast, raw);
-    CN_TRY(cn_fit_set_model(fit, error));
+    return cn_fit_set_model(fit, error);
+}
+
+cornu_status cn_fit_finish(cn_fit *fit, cn_error *error)
+{
     CN_TRY(fit->layout.setup.quick ? cn_fit_quick_rounds(fit, error) : cn_fit_rounds(fit, error));
-    return list_particles(fit, error);
+    return cn_fit_list(fit, error);
+}
+
+bool cn_fit_is_round(const cn_fit *fit, const cn_particle *particle)
+{
+    return particle->model == CN_MASK ? cn_mask_is_round(&fit->masks.items[particle->site])
+                                      : cn_is_round(particle);
 }
 
 cn_silhouette cn_fit_silhouette(const cn_fit *fit, const cn_particle *particle)
 {
-    if (particle->model == CN_MASK)
-        return fit->masks.items[particle->site].silhouette;
+    if (particle->model == CN_MASK) {
+        cn_silhouette shape = fit->masks.items[particle->site].silhouette;
+        shape.angle = cn_fit_is_round(fit, particle) ? NAN : shape.angle;
+        return shape;
+    }
     const float radius = particle->radius, half_turn = (float)CN_PI * radius;
     return (cn_silhouette){.x = particle->x,
                            .y = particle->y,
@@ -159,5 +186,12 @@ cornu_status cn_fit_residual(cn_fit *fit, cn_buffer *image, cn_error *error)
 {
     CN_TRY(cn_fit_set_model(fit, error));
     cn_residual_export(&fit->solver.residual, image);
+    return cn_device_status(fit->solver.arena->device, error);
+}
+
+cornu_status cn_fit_hologram(cn_fit *fit, cn_buffer *image, cn_error *error)
+{
+    CN_TRY(cn_fit_set_model(fit, error));
+    cn_residual_export_model(&fit->solver.residual, image);
     return cn_device_status(fit->solver.arena->device, error);
 }

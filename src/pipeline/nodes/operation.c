@@ -6,6 +6,7 @@
 #include "pipeline/learn.h"
 #include "pipeline/origin.h"
 #include "pipeline/provenance.h"
+#include "pipeline/recall.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -96,8 +97,11 @@ static cornu_status check(cn_node *node)
         waits |= source && !source->outline.constant;
         is_known &= !source || i < node->input_count || source->outline.constant;
     }
+    const char *flag = node->descriptor->stream_flag;
+    if (flag && !is_known && cn_node_is_wired(node, flag))
+        return cn_fail(node->error, CORNU_ERROR_USAGE, "%s: it cannot change during a run", flag);
+    const bool is_per_frame = cn_operation_reach(node->operation) == CN_REACH_FRAME;
     for (int port = 0; port < node->output_count && !is_generator(node); port++) {
-        const bool is_per_frame = node->descriptor->reach == CN_REACH_FRAME;
         node->outputs[port].outline.feed =
             is_per_frame ? cn_node_source(node, 0)->outline.feed : NULL;
         node->outputs[port].outline.is_derived = true;
@@ -105,7 +109,7 @@ static cornu_status check(cn_node *node)
     if (cn_node_crop_port(node) >= 0)
         node->outputs[cn_node_crop_port(node)].streams = !node->flow->is_preview;
     node->follows_steps = is_generator(node);
-    node->has_state = is_generator(node) || node->descriptor->reach != CN_REACH_FRAME;
+    node->has_state = is_generator(node) || !is_per_frame;
     /* One that waits for a wire must not keep the flow from ending. */
     node->length = is_generator(node) && !waits ? CN_ENDLESS : 0;
     if (is_known)
@@ -208,10 +212,27 @@ static cornu_status join_tables(cn_node *node, const harvest *crop, cn_datum *wh
     return cn_table_append(&whole->table, piece, node->error);
 }
 
+/* Rows that come at the end have their times, and their frames in the first column. */
+static cornu_status name_files_of_late_rows(cn_node *node, const cn_feed *feed, cornu_table *rows)
+{
+    if (!feed->names_files)
+        return CORNU_OK;
+    CN_TRY(cn_table_add_column(rows, "file", CORNU_COLUMN_TEXT, node->error));
+    for (size_t row = 0; row < rows->rows; row++) {
+        const size_t file =
+            cn_sequence_file_of(&feed->sequence, (size_t)rows->columns[0].integers[row]);
+        CN_TRY(cn_table_set_text(rows, rows->column_count - 1, row,
+                                 feed->sequence.paths.names[file], node->error));
+    }
+    return CORNU_OK;
+}
+
 /* Adds what the recording knows of the frame that the rows are of: its time, and its file. */
 static cornu_status label_rows(cn_node *node, cornu_table *rows)
 {
     const cn_port *frames = is_generator(node) ? NULL : cn_node_source(node, 0);
+    if (frames && frames->outline.feed && node->has_state && node->descriptor->stream_flag)
+        return name_files_of_late_rows(node, frames->outline.feed, rows);
     if (!frames || !frames->datum.image || !frames->outline.feed || node->has_state)
         return CORNU_OK;
     const cn_sequence *sequence = &frames->outline.feed->sequence;
@@ -233,12 +254,10 @@ static cornu_status label_rows(cn_node *node, cornu_table *rows)
     return CORNU_OK;
 }
 
-static cornu_status keep_piece(cn_node *node, int port, const cn_datum *piece)
+cornu_status cn_operation_node_keep(cn_node *node, int port, const cn_datum *piece)
 {
     harvest *crop = &((runner *)node->state)->harvests[port];
     cn_datum *whole = &node->outputs[port].datum;
-    if (piece->table)
-        CN_TRY(label_rows(node, piece->table));
     cn_node_publish(node, port, piece->step);
     if (node->outputs[port].streams)
         return cn_node_stream(node, port, piece);
@@ -250,6 +269,14 @@ static cornu_status keep_piece(cn_node *node, int port, const cn_datum *piece)
                              : join_tables(node, crop, whole, piece->table));
     crop->pieces++;
     return CORNU_OK;
+}
+
+static cornu_status keep_piece(cn_node *node, int port, const cn_datum *piece)
+{
+    if (piece->table)
+        CN_TRY(label_rows(node, piece->table));
+    cn_recall_record(node, port, piece);
+    return node->outputs[port].is_spare ? CORNU_OK : cn_operation_node_keep(node, port, piece);
 }
 
 static bool is_rejected(const cn_node *node)
@@ -402,11 +429,20 @@ static bool has_unfit_crop(const cn_node *node)
            !node->has_state && !node->operation->state;
 }
 
+void cn_operation_node_begin(cn_node *node)
+{
+    const runner *self = node->state;
+    for (int port = 0; port < node->output_count; port++)
+        self->harvests[port].pieces = 0;
+    /* Letting go of the last results first lets the operation fill the same memory again. */
+    if (!node->has_state)
+        cn_node_drop_results(node);
+}
+
 static cornu_status work(cn_node *node, const cn_pass *pass)
 {
     runner *self = node->state;
-    for (int port = 0; port < node->output_count; port++)
-        self->harvests[port].pieces = 0;
+    cn_operation_node_begin(node);
     if (node->files_written.count > 0 && !node->operation->state) {
         cn_output_release(self->file);
         CN_TRY(cn_output_open(node->files_written.names[0], &self->file, node->error));
@@ -418,9 +454,6 @@ static cornu_status work(cn_node *node, const cn_pass *pass)
     }
     if (is_generator(node))
         return generate(node, pass);
-    /* Letting go of the last results first lets the operation fill the same memory again. */
-    if (!node->has_state)
-        cn_node_drop_results(node);
     if (!node->has_state && has_other_format(node))
         cornu_operation_reset(node->operation);
     const size_t origin = cn_node_origin(node, pass);

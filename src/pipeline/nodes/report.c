@@ -19,9 +19,22 @@ typedef struct reporter {
     cn_crop_folder *folder;
 } reporter;
 
+/* The wire that brings the table, from before any filters. */
+static cn_wire first_wire(const cn_node *node)
+{
+    cn_wire wire = node->wires[0];
+    /* Wires are inferred before cycles are cut. */
+    for (int turn = 0; turn < node->graph->count; turn++) {
+        const cn_node *source = node->graph->nodes[wire.node];
+        if (source->kind == &cn_filter_rows_node && source->wires[0].node >= 0)
+            wire = source->wires[0];
+    }
+    return wire;
+}
+
 static cn_node *subject_of(const cn_node *node)
 {
-    return node->graph->nodes[node->wires[0].node];
+    return node->graph->nodes[first_wire(node).node];
 }
 
 /* The name, in the subject and in its report, of one of this node's further inputs. */
@@ -61,11 +74,13 @@ static cornu_status check(cn_node *node)
     node->has_state = !node->flow->is_preview;
     if (subject_of(node)->fault != CORNU_OK)
         return CORNU_OK;
-    if (!report || node->wires[0].port != 0)
+    if (!report || first_wire(node).port != 0)
         return cn_fail(node->error, CORNU_ERROR_USAGE, "table: there is no report of '%s'",
                        subject_of(node)->name);
     if (!path && !crops)
         return cn_fail(node->error, CORNU_ERROR_USAGE, "give it a path, or a folder for crops");
+    if (crops && first_wire(node).node != node->wires[0].node)
+        return cn_fail(node->error, CORNU_ERROR_USAGE, "crops: they cannot follow a filter");
     if (crops && cn_node_crop_port(subject_of(node)) < 0)
         return cn_fail(node->error, CORNU_ERROR_USAGE, "crops: %s gives none",
                        subject_of(node)->type);
@@ -107,22 +122,79 @@ static cornu_status start(cn_node *node, reporter *self)
     return CORNU_OK;
 }
 
-/* A step from a checkpoint has no images. */
-static cornu_status take_step(cn_node *node, cornu_operation *operation)
+static cornu_status take_rows(cn_node *node, cornu_operation *operation, cornu_table *rows,
+                              size_t frame, bool has_images)
 {
-    const cn_port *frames = cn_node_source(node, 1);
-    const bool has_images = frames && cn_node_has_news(node, 1);
     for (int port = 1; has_images && port < OBJECTS_PORT; port++)
         if (cn_node_source(node, port) && cn_node_source(node, port)->datum.image)
             CN_TRY(cornu_operation_push(operation, input_name(node, port),
                                         cn_node_source(node, port)->datum.image));
-    const double number = has_images ? frames->datum.image->metadata.frame : -1;
-    operation->frames_seen = number >= 0 ? (size_t)number : node->flow->note.frame;
-    const cornu_status status =
-        cornu_operation_push_table(operation, NULL, cn_node_source(node, 0)->datum.table);
+    operation->frames_seen = frame;
+    const cornu_status status = cornu_operation_push_table(operation, NULL, rows);
     for (int port = 1; port < operation->input_count; port++)
         cn_input_drop(&operation->inputs[port]);
     return status;
+}
+
+static size_t frame_in_view(const cn_node *node, bool has_images)
+{
+    const double number = has_images ? cn_node_source(node, 1)->datum.image->metadata.frame : -1;
+    return number >= 0 ? (size_t)number : node->flow->note.frame;
+}
+
+/* A step from a checkpoint has no images. */
+static cornu_status take_step(cn_node *node, cornu_operation *operation)
+{
+    const bool has_images = cn_node_source(node, 1) && cn_node_has_news(node, 1);
+    return take_rows(node, operation, cn_node_source(node, 0)->datum.table,
+                     frame_in_view(node, has_images), has_images);
+}
+
+static bool gets_rows_late(const cn_node *node)
+{
+    return subject_of(node)->descriptor->stream_flag && subject_of(node)->has_state;
+}
+
+static cornu_status copy_rows(const cornu_table *all, size_t first, cornu_table *rows,
+                              cn_error *error)
+{
+    for (size_t column = 0; column < all->column_count; column++) {
+        const cn_column *source = &all->columns[column];
+        CN_TRY(cn_table_add_column(rows, source->name, source->type, error));
+        for (size_t row = 0; row < rows->rows; row++)
+            CN_TRY(cn_table_copy_cell(rows, column, row, source, first + row, error));
+    }
+    return CORNU_OK;
+}
+
+/* Frame by frame, by the first column. Only the last still has its images. */
+static cornu_status take_late_rows(cn_node *node, const reporter *self, size_t steps)
+{
+    const cornu_table *all = cn_node_source(node, 0)->datum.table;
+    const cn_port *images = cn_node_source(node, 1);
+    const cn_feed *feed = images ? images->outline.feed : NULL;
+    for (size_t i = 0, first = 0, end = 0, skips = 0; i < steps; i++, first = end) {
+        const size_t frame = feed ? feed->first + i * feed->stride : i;
+        const json_t *skip = json_object_get(json_array_get(node->flow->skipped, skips), "frame");
+        if (skip && (size_t)json_integer_value(skip) == frame) {
+            skips++;
+            continue;
+        }
+        while (end < all->rows &&
+               (i == steps - 1 || (size_t)all->columns[0].integers[end] <= frame))
+            end++;
+        cornu_table *rows = NULL;
+        CN_TRY(cn_table_create(NULL, 0, &rows, node->error));
+        cornu_status status = cn_table_resize(rows, end - first, node->error);
+        if (status == CORNU_OK)
+            status = copy_rows(all, first, rows, node->error);
+        if (status == CORNU_OK)
+            status = take_rows(node, self->operation, rows, frame,
+                               images && images->datum.image && frame == frame_in_view(node, true));
+        cornu_table_release(rows);
+        CN_TRY(status);
+    }
+    return CORNU_OK;
 }
 
 static cornu_status take_crop(cn_node *node, const cn_datum *crop)
@@ -143,7 +215,8 @@ static cornu_status run(cn_node *node, const cn_pass *pass)
         if (self->page && !self->operation)
             CN_TRY(start(node, self));
         if (self->page)
-            CN_TRY(take_step(node, self->operation));
+            CN_TRY(gets_rows_late(node) ? take_late_rows(node, self, pass->step)
+                                        : take_step(node, self->operation));
     }
     if (!pass->is_flush || !self->operation)
         return CORNU_OK;
@@ -196,7 +269,8 @@ const cn_node_kind cn_report_node = {
     .descriptor = &(const cornu_descriptor){
         .name = "report",
         .summary = "Write one page with pictures, a 3D view and histograms",
-        .help = "Wire it to the table of an operation whose command has --report.",
+        .help = "Wire it to the table of an operation whose command has --report, straight "
+                "or through filter_rows.",
         .reach = CN_REACH_STREAM,
         .inputs = (const cornu_field[]){
             {.name = "table", .type = CN_TABLE, .use = CN_REQUIRED, .help = "The results"},
