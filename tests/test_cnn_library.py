@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy import ndimage as nd
 
-from cnn_meanings import BINARY, CROSS, GREY, MOTIONS, PAIRS, SQUARE, life
+from cnn_meanings import BINARY, CROSS, GREY, MOTIONS, PAIRS, SQUARE, life, peaks
 from support import COMMAND, ROOT, read_table
 
 SHAPE = (75, 97)
@@ -113,6 +113,11 @@ def test_motion_in_a_recording(cornu, tmp_path, name):
 @pytest.mark.parametrize("name", ["Life", "LifeOneLayer"])
 def test_life_goes_on(run, name):
     assert_is(run(name, grey(BLOBS), "--time", 8), life(life(life(life(BLOBS)))))
+
+
+def test_a_peak_may_be_one_level_of_sixteen_bits(run):
+    levels = np.random.default_rng(2).integers(30000, 30020, SHAPE).astype("u2")
+    assert_is(run("LocalMaxima", levels), peaks(1 - levels / 32767.5) > 0)
 
 
 def test_anisotropic_diffusion_keeps_an_edge(run):

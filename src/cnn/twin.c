@@ -2,12 +2,22 @@
 
 #include "cnn/stability.h"
 
+#include <math.h>
+
+/* Libraries for 8-bit greys put a step this far from 0 to mean "just above". */
+static const double JUST_ABOVE = 0.001;
+
+static bool are_within(const double *a, const double *b, int count, double margin)
+{
+    bool within = true;
+    for (int i = 0; i < count; i++)
+        within &= fabs(a[i] - b[i]) <= margin;
+    return within;
+}
+
 static bool are_equal(const double *a, const double *b, int count)
 {
-    bool equal = true;
-    for (int i = 0; i < count; i++)
-        equal &= a[i] == b[i];
-    return equal;
+    return are_within(a, b, count, 0);
 }
 
 static bool terms_equal(const cn_template_term *a, const cn_template_term *b)
@@ -17,7 +27,7 @@ static bool terms_equal(const cn_template_term *a, const cn_template_term *b)
            a->times_argument == b->times_argument && cn_signals_equal(a->source, b->source) &&
            cn_signals_equal(cn_term_centre(a), cn_term_centre(b)) &&
            are_equal(a->weights, b->weights, CN_TEMPLATE_WEIGHTS) && f->count == g->count &&
-           f->is_stepped == g->is_stepped && are_equal(f->x, g->x, f->count) &&
+           f->is_stepped == g->is_stepped && are_within(f->x, g->x, f->count, JUST_ABOVE) &&
            are_equal(f->y, g->y, f->count);
 }
 
