@@ -28,7 +28,8 @@ def test_version(cornu):
     assert cornu("--version").stdout == f"cornu {declared}\n"
 
 
-def test_every_command_has_an_example_whose_flags_are_accepted(cornu):
+def test_every_command_has_an_example_whose_flags_are_accepted(cornu, tmp_path):
+    (tmp_path / "setup.json").write_text("{}")  # a flag that names a file reads it at once
     names = command_names(cornu)
     assert {"devices", "info", "convert", "holo detect", "holo reconstruct"} <= set(names)
     for name in names:

@@ -41,6 +41,12 @@ final class Form {
         return descriptor.mainOutput().name.equals("particles");
     }
 
+    /** As the form holds it: a flag that has none is off. */
+    static String libraryDefault(Field field) {
+        boolean isBareFlag = field.type.equals("flag") && field.defaultValue.isEmpty();
+        return isBareFlag ? "false" : field.defaultValue;
+    }
+
     private static Option parameter(Field field, ImagePlus image) {
         if (field.type.equals("flag"))
             return Option.flag(field.name, field.defaultValue.equals("true"), field.help);

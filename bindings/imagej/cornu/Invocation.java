@@ -56,7 +56,7 @@ final class Invocation implements AutoCloseable {
 
     private boolean isLibraryDefault(String name) {
         return descriptor.parameters.stream().anyMatch(
-            field -> field.name.equals(name) && is(name, field.defaultValue));
+            field -> field.name.equals(name) && is(name, Form.libraryDefault(field)));
     }
 
     private boolean is(String option, String value) {
