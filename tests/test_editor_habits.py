@@ -248,10 +248,11 @@ def test_forms_follow_the_method_and_take_a_whole_range(page, tmp_path):
     path.write_text(flow_text(found=node("holo.detect", z="80mm:220mm", na=0.1, **OPTICS)))
     with Editor(tmp_path, "flow.json") as editor:
         page.load(editor.url)
+        settle(page)
         select(page, "found")
-        assert {"na", "threshold"} & set(shown_fields(page)) == {"na"}
+        page.until(lambda: {"na", "threshold"} & set(shown_fields(page)) == {"na"})
         page.choose('[name="method"]', "threshold")
-        assert {"na", "threshold"} & set(shown_fields(page)) == {"threshold"}
+        page.until(lambda: {"na", "threshold"} & set(shown_fields(page)) == {"threshold"})
         assert not page.each(port("found", "out", "residual"))
         assert "na" not in saved(page, path)["found"]["parameters"]
         page.choose('[name="method"]', "fit")
@@ -264,6 +265,7 @@ def test_forms_follow_the_method_and_take_a_whole_range(page, tmp_path):
             ("z", " 15 : 30 cm", "15:30 cm", ["15", "30", ""]),
             ("z-to", "400mm", "15cm:400mm", ["15", "40", ""]),
         ]:
+            settle(page)  # a message above the form would move the box away from the pointer
             page.fill(f'[name="{box}"]', text)
             assert values(page, '[name^="z"]') == boxes
             assert saved(page, path)["found"]["parameters"]["z"] == stored
