@@ -107,6 +107,11 @@ def test_a_recording_opens_as_a_ready_flow(page, tmp_path):
         ("f1 f2 bg", "*.png", ["*.png", "bg.png", "", 2]),
         ("a a_bg b b_bg", "b.png", ["b.png", "b_bg.png", "", 1]),
         ("ref_1 ref_2", ".", [".", "", "", 2]),
+        ("dark_b_1 dark_b_2 bg", ".", ["dark_b_*.png", "bg.png", "", 2]),
+        ("ref_a1 ref_a2 background", ".", ["ref_a*.png", "background.png", "", 2]),
+        ("ref_a1 ref_a2 ref_a_dark ref x", "ref_a*", ["ref_a*", "ref.png", "ref_a_dark.png", 2]),
+        ("im1 im2 imbg imdark", ".", ["im[0-9]*.png", "imbg.png", "imdark.png", 2]),
+        ("Background1 BG2 B1 B2", ".", ["B[0-9]*.png", "B[Ga]*.png", "", 2]),
     ],
 )
 def test_backgrounds_are_told_from_frames(page, tmp_path, files, given, expected):

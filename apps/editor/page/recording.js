@@ -1,41 +1,19 @@
 // From the files of a recording to the flow that finds its particles.
+import { letterPattern, matching, rolesAmong, seriesPattern, WILDCARD } from "./filenames.js";
 import { folderOf, joined, nameOf } from "./paths.js";
 import { ask } from "./server.js";
 
 /** @typedef {Record<string, string | undefined>} Answers by the names of parameters and ports */
 
 const PICTURE = /\.(tiff?|btf|tf8|png|jpe?g|bmp|p[gpbn]m|npy|b16|cine|mraw|seq|avi|mp4|mov|mkv)$/i;
-const BACKGROUND = /backgr|(^|[^a-z])(bg|bkg|bgd|bkgd|ref|reference|empty|blank)([^a-z]|$)/i;
-const DARK = /(^|[^a-z])dark(frames?|s)?([^a-z]|$)/i;
-const WILDCARD = /[*?[\\]/;
 
 /** The parameters of holography that belong to the whole set-up. */
 export const OPTICS = ["wavelength", "pixel", "index", "source_distance"];
 
 /**
- * A pattern for files whose names differ only in their numbers; "" if none fits just these.
- * @param {string} folder
- * @param {string[]} wanted
- * @param {string[]} all
- */
-function patternFor(folder, wanted, all) {
-  const [, start, end] = /^(\D*)\d(?:.*\d)?(\D*)$/.exec(wanted[0]) || [];
-  if (start === undefined || WILDCARD.test(folder + start + end)) return "";
-  for (const digit of ["", "[0-9]"]) {
-    const fitting = all.filter(
-      (name) =>
-        name.startsWith(start) && name.endsWith(end) && (!digit || /\d/.test(name[start.length])),
-    );
-    if (fitting.length === wanted.length && wanted.every((name) => fitting.includes(name)))
-      return joined(folder, `${start}${digit}*${end}`);
-  }
-  return "";
-}
-
-/**
  * Tells the frames from the background and the dark frame beside them, by their names.
  * @param {string} path a file, a folder or a pattern
- * @returns {Promise<Answers>}
+ * @returns {Promise<{answers: Answers, unused: string[]}>} `unused` are those that no pattern takes
  */
 export async function sortFiles(path) {
   /** @type {{path: string, folders: string[], files: string[]}} */
@@ -44,26 +22,34 @@ export async function sortFiles(path) {
   );
   const isFolder = folder === joined("", path);
   const pictures = files.filter((name) => PICTURE.test(name)).sort();
-  const frames = pictures.filter((name) => !BACKGROUND.test(name) && !DARK.test(name));
+  const named = files.includes(nameOf(path)) ? [nameOf(path)] : matching(nameOf(path), pictures);
+  const roleOf = rolesAmong(pictures, isFolder ? pictures : named);
+  const roles = pictures.map(roleOf);
+  /** @param {string} role */
+  const having = (role) => pictures.filter((_, i) => roles[i] === role);
   const stem = nameOf(path).replace(/\.[^.]*$/, "");
-  /** @param {(name: string) => boolean} fits */
-  const find = (fits) => {
-    // Where every name fits, it says nothing.
-    const all = frames.length ? pictures.filter((name) => name !== nameOf(path) && fits(name)) : [];
-    const own = isFolder ? [] : all.filter((name) => name.split(/[-_. ]/).includes(stem));
-    const names = own.length ? own : all;
-    const first = names[0] || folders.find(fits);
-    const pattern = names.length > 1 && patternFor(folder, names, files);
+  /** @type {string[]} */
+  const unused = [];
+  /** @param {string} role */
+  const find = (role) => {
+    const own = isFolder ? [] : having(role).filter((name) => name.split(/[-_. ]/).includes(stem));
+    const names = own.length ? own : having(role);
+    const first = names[0] || folders.find((name) => roleOf(name) === role);
+    const pattern =
+      names.length > 1 &&
+      (seriesPattern(folder, names, files) || letterPattern(folder, names, files));
+    if (!pattern) unused.push(...names.slice(1));
     return pattern || (first && joined(folder, first));
   };
+  const [frames, background, dark] = [having("frames"), find("background"), find("dark")];
   const isMixed = isFolder && frames.length > 0 && frames.length < pictures.length;
+  // A folder leaves out the references that are in use by itself.
   const apart = () =>
-    frames.length > 1 ? patternFor(folder, frames, files) : joined(folder, frames[0]);
-  return {
-    frames: (isMixed && apart()) || path,
-    background: find((name) => BACKGROUND.test(name) && !DARK.test(name)),
-    dark: find((name) => DARK.test(name)),
-  };
+    frames.length === 1
+      ? joined(folder, frames[0])
+      : seriesPattern(folder, frames, files) ||
+        (unused.length && letterPattern(folder, frames, files));
+  return { answers: { frames: (isMixed && apart()) || path, background, dark }, unused };
 }
 
 /**

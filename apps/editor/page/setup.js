@@ -100,12 +100,15 @@ function openNew(flow, name) {
 
 /** @param {string} recording a file, a folder or a pattern, from the editor's folder */
 export async function setUp(recording) {
-  const answers = await sortFiles(recording);
+  const { answers, unused } = await sortFiles(recording);
   // On a CPU, the fit may take minutes to learn the optics before it shows anything.
   if (catalog.device === "cpu") answers.method = "quick";
   const task = freshNumber();
   const found = html("p", { class: "found" });
   const trouble = html("p", { class: "trouble failed" });
+  const doubt =
+    `Not in the median, and perhaps among the frames: ${unused.join(", ")}. ` +
+    "Put each kind of file in a folder of its own.";
   const accept = html("button", { class: "primary" });
   const dialog = html("dialog", { class: "setup" });
 
@@ -170,6 +173,7 @@ export async function setUp(recording) {
     {},
     html("h2", {}, "Particles from holograms"),
     found,
+    unused.length ? html("p", { class: "unused" }, doubt) : "",
     html("div", { class: "questions" }, ...controls.map((control) => control.element)),
     trouble,
     html("footer", {}, plain, button("Cancel", () => dialog.close()), accept),
