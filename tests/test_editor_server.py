@@ -302,6 +302,23 @@ def test_a_background_among_the_frames_is_none_of_them(editor, folder):
     assert total("run", background="run/", dark="run/dark.npy") == 4
 
 
+def test_a_preview_tells_when_its_files_have_changed(editor, folder):
+    (folder / "run").mkdir()
+    text = flow_text(frames=node("read", path="run"))
+
+    def has_changed(page, **more):
+        return "changed" in editor.ask("preview", page=page, step=1, text=text, check=True, **more)
+
+    # The first frame comes, then another, and the first is replaced.
+    for page, name in enumerate("aba"):
+        assert not has_changed(page)
+        (folder / f"run/{page}.csv").write_text("no frame")
+        assert not has_changed(page)
+        np.save(folder / f"run/{name}.npy", np.zeros((8, 8 + page // 2), np.uint8))
+        assert has_changed(page)
+        assert has_changed(page, aside=True)
+
+
 def test_a_recording_elsewhere_brings_the_editor_to_its_folder(cornu, folder):
     with Editor(folder, "../lab2/in.npy") as editor:
         start = editor.ask("start")

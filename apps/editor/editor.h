@@ -13,6 +13,7 @@
 typedef struct shown_flow {
     cornu_flow *flow;
     json_t *request; /* that it was last loaded for */
+    double stamp;    /* of its files at that time */
 } shown_flow;
 
 typedef struct editor {

@@ -151,6 +151,7 @@ static cornu_status load(const subject *self, const json_t *request)
     if (status == CORNU_OK) {
         json_decref(self->shown->request);
         self->shown->request = json_deep_copy(request);
+        self->shown->stamp = cornu_flow_get(self->shown->flow, "stamp");
     }
     return status;
 }
@@ -171,8 +172,18 @@ static bool open_flow(editor *self, shown_flow *shown, const json_t *request, re
     return true;
 }
 
+/* The second preview answers to the first one's files, as the page shows their results together. */
+static bool have_files_changed(const shown_flow *first, const json_t *request)
+{
+    return json_is_true(json_object_get(request, "check")) &&
+           json_equal(json_object_get(first->request, "page"), json_object_get(request, "page")) &&
+           cornu_flow_get(first->flow, "stamp") != first->stamp;
+}
+
 reply preview_update(editor *self, const json_t *request)
 {
+    if (have_files_changed(&self->preview, request))
+        return reply_json(json_pack("{sb}", "changed", true));
     const subject meant = subject_of(self, request);
     const bool is_fresh = !is_as_previewed(&meant, request, "page") ||
                           !is_as_previewed(&meant, request, "path") ||

@@ -10,7 +10,8 @@
 
 /* {page, path, text, live, watch, spare, step, scope, known} gives {fresh, done, total, ended,
  * kept_bytes, nodes}. Outputs come for the nodes directly in `scope`, unless `known` holds their
- * number of runs. cornu_flow_set explains `watch` and `spare`. */
+ * number of runs. cornu_flow_set explains `watch` and `spare`. With `check`, it gives only
+ * {changed} if the files of this page's first preview have changed since that read them. */
 reply preview_update(editor *self, const json_t *request);
 
 /* {page, output, plane, window} gives that plane's values. */

@@ -33,6 +33,37 @@ static uint64_t with_file(uint64_t hash, const char *path)
     return cn_hash(with_text(hash, path), facts, sizeof facts);
 }
 
+static uint64_t with_listing(uint64_t hash, const cn_node *node)
+{
+    const cn_bounds files_only = {.root = node->flow->bounds.root};
+    cn_paths files = {0};
+    cn_error unused; /* a place without files is a state like any other */
+    cn_place_expand(&files_only, cn_node_value(node, "path")->text, node->folder_length,
+                    node->kind != &cn_read_table_node && cn_node_value(node, "raw")->known, &files,
+                    &unused);
+    for (size_t i = 0; i < files.count; i++)
+        hash = with_text(hash, files.names[i]);
+    cn_paths_clear(&files);
+    return hash;
+}
+
+uint64_t cn_flow_stamp(const cornu_flow *flow)
+{
+    uint64_t hash = CN_HASH_START;
+    for (const cn_node *node = NULL; (node = cn_graph_next(flow->graph, node));) {
+        const bool is_reader = node->kind == &cn_read_node || node->kind == &cn_read_median_node ||
+                               node->kind == &cn_read_table_node;
+        /* Without a stamp, it has no path or a live one. */
+        if (is_reader && !json_object_get(node->definition, "stamp"))
+            continue;
+        if (is_reader)
+            hash = with_listing(hash, node);
+        for (size_t i = 0; i < node->files_read.count; i++)
+            hash = with_file(hash, node->files_read.names[i]);
+    }
+    return hash;
+}
+
 /* Its data come from the caller, a camera or another program, or from files that it does not list.
  * What a plot gives in a preview depends on where that came to rest. */
 static bool is_unrepeatable(const cn_node *node)

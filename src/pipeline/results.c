@@ -1,6 +1,8 @@
 /* What a flow tells of itself and its nodes. */
 #include "pipeline/graph.h"
 
+#include "pipeline/lineage.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -13,6 +15,8 @@ double cornu_flow_get(const cornu_flow *flow, const char *name)
 {
     if (!flow->graph)
         return NAN;
+    if (strcmp(name, "stamp") == 0)
+        return (double)(cn_flow_stamp(flow) >> 11); /* what a double holds */
     const cn_progress progress = cn_flow_progress(flow);
     return strcmp(name, "ended") == 0 ? flow->has_ended : cn_progress_get(&progress, name);
 }

@@ -3,7 +3,7 @@
 import { copyOf, member } from "./graph.js";
 import { lineOf, valueAmong } from "./particles.js";
 import { fetchPlane } from "./planes.js";
-import { pageNumber } from "./preview.js";
+import { pageNumber, preview, takeChangedFiles } from "./preview.js";
 import { ask, freshNumber } from "./server.js";
 import { store, wholeName } from "./store.js";
 
@@ -45,13 +45,15 @@ export async function computeAside(outputs, node, frame, added = {}) {
     task: (task = freshNumber()),
     path: store.path,
     live: false,
+    check: !preview.hasRestlessFiles,
     text: JSON.stringify(flow),
     watch: outputs.map((output) => `${wholeName(output.node)}.${output.port}`).join(" "),
     step: stepOf(node, frame),
     scope: wholeName(""),
   };
-  /** @type {{nodes?: NodeState[]}} */
-  const { nodes } = await ask("preview", request).finally(() => (task = 0));
+  /** @type {{nodes?: NodeState[], changed?: boolean}} */
+  const { nodes, changed } = await ask("preview", request).finally(() => (task = 0));
+  if (changed) takeChangedFiles(request.page);
   if (!nodes) throw STOPPED;
   return outputs.map(({ node: name, port }) => {
     const state = nodes.find((each) => each.node === wholeName(name));

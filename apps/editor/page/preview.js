@@ -1,4 +1,5 @@
 // Keeps the server's preview in step with the flow, one request at a time, and holds its results.
+import { notify } from "./dialogs.js";
 import { allNodes, copyOf, member } from "./graph.js";
 import { ask, CONFLICT, freshNumber, hasStatus, messageOf, send } from "./server.js";
 import { announce, listen, store, wholeName } from "./store.js";
@@ -6,6 +7,10 @@ import { announce, listen, store, wholeName } from "./store.js";
 const FRAME_MS = 33;
 /** A request older than this is given up for a newer edit. */
 const PATIENCE_MS = 200;
+/** While it plays, the files are looked at this often. */
+const CHECK_MS = 1000;
+/** Files that have changed again this soon after a new start are still being written. */
+const RESTLESS_MS = 1000;
 
 export const preview = {
   /** @type {Map<string, NodeState>} */
@@ -20,6 +25,8 @@ export const preview = {
   keptBytes: 0,
   /** Why the results are out of date, if they are. */
   fault: "",
+  /** Such files are not checked until the next rewind, or the preview would never rest. */
+  hasRestlessFiles: false,
 };
 
 let page = freshNumber();
@@ -29,6 +36,9 @@ let isWanted = false;
 let lastText = "";
 let patience = 0;
 let watched = "";
+let checkedAt = -Infinity;
+/** When the results of changed files came; Infinity until they do. */
+let rereadAt = -Infinity;
 
 /** The flow without what cannot change a result. */
 function essence() {
@@ -90,17 +100,36 @@ async function request() {
   const asked = { page, step: preview.step, text: essence() };
   task = freshNumber();
   lastText = asked.text;
+  const isDue = performance.now() > checkedAt + CHECK_MS;
+  if (isDue) checkedAt = performance.now();
   const answer = await ask("preview", {
     ...asked,
     task,
     path: store.path,
     live: isLive,
+    check: isDue && !preview.hasRestlessFiles,
     watch: watched,
     spare: spareOutputs(store.flow, "").join(" "),
     scope: wholeName(""),
     known: Object.fromEntries(held.map((state) => [state.node, state.runs])),
   });
-  if (asked.page === page) takeAnswer(answer, asked.step);
+  if (answer.changed) return takeChangedFiles(asked.page);
+  if (asked.page !== page) return;
+  rereadAt = Math.min(rereadAt, performance.now());
+  takeAnswer(answer, asked.step);
+}
+
+/**
+ * Starts anew at the same step, so that no old result is shown beside a new one.
+ * @param {number} asked the page's number in the request that the server turned down
+ */
+export function takeChangedFiles(asked) {
+  if (asked !== page) return;
+  preview.hasRestlessFiles = performance.now() < rereadAt + RESTLESS_MS;
+  rereadAt = Infinity;
+  page = freshNumber();
+  notify("An input file has changed, so the preview has started again.", "warning");
+  update();
 }
 
 /**
@@ -163,6 +192,7 @@ export function stopComputing() {
 
 function update() {
   isWanted = true;
+  checkedAt = -Infinity;
   if (!preview.isBusy) return work();
   const outdated = task;
   if (!patience) patience = setTimeout(() => task === outdated && interrupt(), PATIENCE_MS);
@@ -214,7 +244,8 @@ export function playOrPause() {
 /** Starts anew: files are read again, and live sources are closed. */
 export function restart(step = 1) {
   page = freshNumber();
-  isLive = false;
+  isLive = preview.hasRestlessFiles = false;
+  rereadAt = -Infinity;
   goTo(step);
 }
 
@@ -249,6 +280,8 @@ export function startPreview() {
     restart();
   });
   addEventListener("pagehide", () => navigator.sendBeacon("stop", JSON.stringify({ task })));
+  // Files are changed in other windows.
+  addEventListener("focus", () => lastText && !preview.isBusy && !preview.fault && update());
   listen(["scope"], update);
   listen(["flow"], () => essence() !== lastText && update());
 }
