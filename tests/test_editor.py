@@ -87,6 +87,21 @@ def test_a_dragged_flow_previews_saves_and_runs(page, cornu, tmp_path):
     assert np.array_equal(np.load(tmp_path / "out.npy"), np.load(tmp_path / "direct.npy"))
 
 
+def test_unsaved_edits_outlive_the_command(page, tmp_path):
+    (tmp_path / "flow.json").write_text(flow_text(one=node("constant", value=1)))
+    with Editor(tmp_path, "flow.json") as editor:
+        page.load(editor.url)
+        settle(page)
+        page.click(card("one", "header"))
+        page.fill('[name="own-label"]', "not saved")
+        page.until(lambda: page.evaluate("JSON.stringify(localStorage).includes('not saved')"))
+    page.load("about:blank")
+    with Editor(tmp_path, "flow.json") as again:
+        page.load(again.url)
+        has_text(page, card("one", "b"), "not saved")
+        settle(page)
+
+
 def test_edits_can_be_copied_undone_and_reloaded(page, tmp_path):
     markup, path = '<img src=x onerror="alert(1)">', tmp_path / "flow.json"
     np.save(tmp_path / "in.npy", np.random.default_rng(1).integers(0, 255, (32, 32), np.uint8))

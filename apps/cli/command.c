@@ -52,7 +52,7 @@ static const flag flow_flags[] = {
      .is_switch = true}};
 
 static const flag edit_flags[] = {
-    {"port", OPTIONS, "The port on 127.0.0.1. Default: any free one", .placeholder = "N"},
+    {"port", OPTIONS, "The port on 127.0.0.1. Default: one for each folder", .placeholder = "N"},
     {"cache", OPTIONS, "The most memory for results that are kept. Default: 1GB",
      .placeholder = "BYTES"},
     {"no-browser", OPTIONS, "Only print the address", .is_switch = true},

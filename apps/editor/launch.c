@@ -1,6 +1,7 @@
 #include "launch.h"
 
 #include "argument.h"
+#include "core/hash.h"
 #include "folder.h"
 #include "os/child.h"
 #include "os/file.h"
@@ -14,6 +15,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Below those that systems hand out by themselves. */
+enum { FIRST_PORT = 20000, PORT_COUNT = 10000, PORTS_TRIED = 8 };
 
 CN_PRINTF(1, 2) static const char *because(const char *format, ...)
 {
@@ -51,6 +55,16 @@ static void open_browser(const server *serving)
     cn_open_in_browser(address);
 }
 
+/* Browsers keep a page's storage, and so its unsaved edits, by port. So a folder has its own. */
+static bool start_serving(server *serving, editor *self, unsigned port)
+{
+    const uint64_t hash = cn_hash(CN_HASH_START, self->root, strlen(self->root));
+    for (unsigned i = 0; port == 0 && i < PORTS_TRIED; i++)
+        if (server_start(serving, self, FIRST_PORT + (unsigned)((hash + i) % PORT_COUNT)))
+            return true;
+    return server_start(serving, self, port);
+}
+
 const char *launch_editor(cornu_context *context, const char *file, const editor_options *options)
 {
     const char *reason = server_load_library();
@@ -73,7 +87,7 @@ const char *launch_editor(cornu_context *context, const char *file, const editor
 
     server serving;
     cn_begin_serving();
-    if (!server_start(&serving, &self, options->port)) {
+    if (!start_serving(&serving, &self, options->port)) {
         reason = because("cannot listen on port %u: %s", options->port, strerror(errno));
         cornu_cache_release(self.cache);
         return reason;

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 typedef struct editor_options {
-    unsigned port; /* 0 for any */
+    unsigned port; /* 0 for the folder's own, or any if that is taken */
     bool is_without_browser;
     char cache[64]; /* its budget; empty for the usual one */
 } editor_options;

@@ -10,7 +10,8 @@ function key() {
   return JSON.stringify(["cornu-draft-1", catalog.folder, catalog.file || catalog.recording]);
 }
 
-let hasDraftInBrowser = false;
+/** What this tab last put in the browser's storage, or "". */
+let shared = "";
 
 function keepDraft() {
   const { flow, path, stamp, saved, scope } = store;
@@ -19,9 +20,11 @@ function keepDraft() {
   const keepInTab = (kept) => sessionStorage.setItem(key(), JSON.stringify(kept));
   try {
     keepInTab(draft);
-    if (isChanged()) localStorage.setItem(key(), JSON.stringify(draft));
-    else if (hasDraftInBrowser) localStorage.removeItem(key());
-    hasDraftInBrowser = isChanged();
+    // A tab that is left from an earlier launch must not put its old draft back as it closes.
+    const text = isChanged() ? JSON.stringify(draft) : "";
+    if (text && text !== shared) localStorage.setItem(key(), text);
+    else if (!text && shared) localStorage.removeItem(key());
+    shared = text;
   } catch (failure) {
     return notify("The browser cannot keep your edits over a reload; save them.", "warning");
   }
@@ -55,7 +58,7 @@ export function startDrafts() {
     // Text that is still being typed counts once its field is left.
     if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
     keepDraft();
-    // The next launch has another port, and so other storage.
+    // The next launch may find its port taken, and so have other storage.
     if (isChanged()) event.preventDefault();
   });
 }

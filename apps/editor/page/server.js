@@ -13,6 +13,9 @@ export class Refusal extends Error {
 
 export const NOT_FOUND = 404;
 export const CONFLICT = 409;
+const NO_ANSWER =
+  "cornu edit does not answer. To get unsaved edits back, " +
+  `repeat its command with --port ${location.port} and open the new address.`;
 
 /**
  * @param {string} route
@@ -20,7 +23,7 @@ export const CONFLICT = 409;
  */
 export async function send(route, request) {
   const response = await fetch(route, { method: "POST", body: JSON.stringify(request) }).catch(
-    () => Promise.reject(new Refusal("cornu edit does not answer; has it been stopped?", 0)),
+    () => Promise.reject(new Refusal(NO_ANSWER, 0)),
   );
   if (!response.ok) throw new Refusal((await response.json()).error, response.status);
   return response;
