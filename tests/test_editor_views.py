@@ -232,9 +232,52 @@ def test_an_output_without_a_wire_is_computed_when_it_is_opened(page, cornu, tmp
         page.press("Escape")
         page.click(card("cells", ".picture"), times=2)
         page.click('.tabs [title="snapshots"]')
-        has_text(page, ".depth output", "plane 3 of")
+        has_text(page, ".depth output", "t 2 τ · plane 3 of")
         page.click('[title="Play through the planes"]')
         has_text(page, ".depth output", "plane 2 of")
+
+
+def test_the_preview_starts_again_when_an_input_changes(page, tmp_path):
+    frames = recording(4)
+    for number in range(3):
+        np.save(tmp_path / f"f{number}.npy", frames[number])
+    found = node("holo.detect", {"hologram": "frames"}, z="100um:700um", method="quick", **OPTICS)
+    tracks = node("track", {"particles": "found"})
+    text = flow_text(frames=node("read", path="f*.npy"), found=found, tracks=tracks)
+    (tmp_path / "flow.json").write_text(text)
+    with Editor(tmp_path, "flow.json") as editor:
+        page.load(editor.url)
+        settle(page)
+        page.click('[title="Go to the end"]')
+        settle(page)
+        page.click(card("tracks", ".picture"), times=2)
+        has_text(page, "#viewer header", "3 rows")
+        settle(page)
+        np.save(tmp_path / "f1.npy", frames[3])
+        page.click(".sheet tbody tr:nth-child(2) td:first-child")
+        has_text(page, "#notices", "An input file has changed")
+        settle(page)
+        place = dict(zip(cells(page, "frame"), cells(page, "x_um"), strict=True))["1"]
+        assert float(place) == pytest.approx(position(3)[0], abs=1)
+        page.press("Escape")
+        page.click(card("found", ".picture"), times=2)
+        has_text(page, "#viewer header", "on frame 2")
+        assert page.each("#viewer header small", "e.scrollWidth <= e.clientWidth") == [True]
+
+
+def test_close_values_are_told_apart(page, tmp_path):
+    times = [f"1700000000.00{last}" for last in "1234"]
+    rows = [f"{time},{(row + 1) / 7}\n" for row, time in enumerate(times)]
+    (tmp_path / "in.csv").write_text("time_s,share\n" + "".join(rows))
+    (tmp_path / "flow.json").write_text(flow_text(rows=node("read_table", path="in.csv")))
+    with Editor(tmp_path, "flow.json") as editor:
+        page.load(editor.url)
+        settle(page)
+        page.click(card("rows", ".picture"), times=2)
+        has_text(page, ".sheet", "4 rows")
+        assert (cells(page, "time_s"), cells(page, "share")[0]) == (times, "0.142857")
+        page.click(".sheet tbody tr:nth-child(2) td:first-child")
+        has_text(page, ".closeup", f"{times[1]} s")
 
 
 def test_a_long_table_sorts_scrolls_and_turns_without_stalling(page, tmp_path):

@@ -2,10 +2,9 @@
 // The particle inspector: one row's images and values.
 import { STOPPED } from "./aside.js";
 import { chosen } from "./chosen.js";
-import { cellAt, numbersOf, quantityOf } from "./columns.js";
+import { cellAt, numbersOf, quantityOf, textIn } from "./columns.js";
 import { detectorOf, fitOf, focusReach, hasModel, refocus } from "./crops.js";
 import { button, html, icon } from "./elements.js";
-import { cellText } from "./format.js";
 import { freshPen, saveButton, savePicture } from "./pane.js";
 import { COLOUR_MAPS, extremesOf, pictureOf } from "./planes.js";
 import { messageOf } from "./server.js";
@@ -22,11 +21,13 @@ const STEPS = 20;
 
 /**
  * The error has two digits, and the value as many decimals.
+ * @param {Column} column
  * @param {Cell} value
  * @param {number} error NaN if there is none
  */
-function estimateText(value, error) {
-  if (typeof value !== "number" || !(error > 1e-12 && isFinite(error))) return cellText(value);
+function estimateText(column, value, error) {
+  if (typeof value !== "number" || !(error > 1e-12 && isFinite(error)))
+    return textIn(column, value);
   const decimals = Math.max(1 - Math.floor(Math.log10(error)), 0);
   return `${value.toFixed(decimals)} ± ${error.toFixed(decimals)}`;
 }
@@ -40,7 +41,7 @@ function valuesOfRow() {
     name.includes("_error") && names.find((n) => n === name.replace("_error", ""));
   return table.columns.flatMap((column) => {
     const errors = numbersOf(table, names.find((name) => ownerOf(name) === column.name) || "");
-    const text = estimateText(cellAt(column, focus), errors ? errors[focus] : NaN);
+    const text = estimateText(column, cellAt(column, focus), errors ? errors[focus] : NaN);
     const { words, unit } = quantityOf(column.name);
     return ownerOf(column.name) || !text ? [] : [[words, `${text} ${unit}`.trim()]];
   });

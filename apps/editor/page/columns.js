@@ -1,4 +1,5 @@
 // Whole tables, a typed array for each column, so that long ones sort and draw quickly.
+import { cellText } from "./format.js";
 import { fetchResult } from "./preview.js";
 
 /** The endings of columns' names, and the units that they stand for. */
@@ -67,6 +68,34 @@ export function numericNames(table) {
  */
 export function cellAt({ texts, numbers }, row) {
   return texts ? texts[row] : Number.isNaN(numbers[row]) ? null : numbers[row];
+}
+
+/** @type {WeakMap<Float64Array, number>} */
+const knownDigits = new WeakMap();
+
+/**
+ * The digits that tell a column's values apart, as times since 1970 need. They are judged from its
+ * first rows, and the closest tenth of those may be close by chance.
+ * @param {Float64Array} numbers
+ */
+function digitsOf(numbers) {
+  let digits = knownDigits.get(numbers);
+  if (digits === undefined) {
+    const sorted = numbers.slice(0, 2000).sort();
+    const gaps = sorted.map((value, i) => (value - sorted[i - 1]) / Math.abs(value));
+    const steps = gaps.filter((gap) => gap > 0).sort();
+    digits = Math.min(1 + Math.ceil(-Math.log10(steps[Math.floor(steps.length / 10)] || 1)), 17);
+    knownDigits.set(numbers, digits);
+  }
+  return digits;
+}
+
+/**
+ * @param {Column} column
+ * @param {Cell} value one of its cells
+ */
+export function textIn(column, value, leastDigits = 6) {
+  return cellText(value, Math.max(digitsOf(column.numbers), leastDigits));
 }
 
 /**

@@ -1,8 +1,8 @@
 // The viewer's table. Only the rows in sight are elements, so its length does not matter.
 import { choose, chosen, onChoice, toggle } from "./chosen.js";
-import { cellAt, rangeOf } from "./columns.js";
+import { cellAt, rangeOf, textIn } from "./columns.js";
 import { around, html } from "./elements.js";
-import { cellText, counted } from "./format.js";
+import { counted } from "./format.js";
 import { onceAFrame, saveButton, savePicture } from "./pane.js";
 
 /** This agrees with viewer.css. */
@@ -47,8 +47,8 @@ function orderOf(count, column, sign) {
  */
 function lettersOf(column, count) {
   const stride = Math.ceil(count / 500);
-  const cells = [...rangeOf(column.numbers)].map((end) => cellText(end));
-  for (let row = 0; row < count; row += stride) cells.push(cellText(cellAt(column, row)));
+  const cells = [...rangeOf(column.numbers)].map((end) => textIn(column, end));
+  for (let row = 0; row < count; row += stride) cells.push(textIn(column, cellAt(column, row)));
   return Math.max(...cells.map((text) => text.length));
 }
 
@@ -137,7 +137,7 @@ export class Sheet {
     const [first, end] = this.sight();
     const lines = [...this.order.subarray(first, end + 1)].map((row) => {
       const cells = table.columns.map((column) =>
-        html("td", column.texts ? { class: "string" } : {}, cellText(cellAt(column, row))),
+        html("td", column.texts ? { class: "string" } : {}, textIn(column, cellAt(column, row))),
       );
       const state = row === focus ? "marked focus" : flags[row] ? "marked" : "";
       return html("tr", { "data-row": row, class: state }, ...cells);
@@ -189,7 +189,7 @@ export class Sheet {
     const rows = [...this.order.subarray(first, end)];
     const columns = chosen.table.columns.map((column) => [
       column.name,
-      ...rows.map((row) => cellText(cellAt(column, row))),
+      ...rows.map((row) => textIn(column, cellAt(column, row))),
     ]);
     let width = 8;
     const rights = columns.map(

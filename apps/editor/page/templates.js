@@ -98,6 +98,18 @@ export function furtherParts(template) {
 }
 
 /**
+ * The simulated time of a plane of `snapshots`, by the rule of src/cnn/run.c; "" if it is unknown.
+ * @param {NodeState | undefined} state
+ * @param {number} plane from 0
+ */
+export function snapshotTime(state, plane) {
+  const { time, dt, every } = (state && state.values) || { time: "", dt: "", every: "" };
+  if (!(+time > 0 && +dt > 0)) return "";
+  const steps = Math.max(Math.ceil((+every || 1) / +dt - 1e-6), 1);
+  return `${cellText(Math.min(plane * steps * +dt, +time))} τ`;
+}
+
+/**
  * The time that the last frame was simulated for, short and in full; "" before it has run.
  * @param {NodeState | undefined} state
  */

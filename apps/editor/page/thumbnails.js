@@ -1,7 +1,7 @@
 // A result in small, for its node.
 import { holdsCells } from "./cells.js";
 import { colouringOf } from "./colours.js";
-import { tableOf } from "./columns.js";
+import { tableOf, textIn } from "./columns.js";
 import { html, penOf } from "./elements.js";
 import { cellText } from "./format.js";
 import { backdropsOf, drawSpots, hasPositions, spotsOf } from "./particles.js";
@@ -57,14 +57,18 @@ function markedImage(name, result) {
 }
 
 /** @param {TableResult} table */
-function smallTable({ columns, rows }) {
+function smallTable(table) {
+  const { columns } = tableOf(table);
   /**
    * @param {"th" | "td"} tag
    * @param {Cell[]} cells
    */
-  const line = (tag, cells) =>
-    html("tr", {}, ...cells.slice(0, 3).map((cell) => html(tag, {}, cellText(cell, 4))));
-  return html("table", {}, line("th", columns), ...rows.slice(0, 5).map((row) => line("td", row)));
+  const line = (tag, cells) => {
+    const texts = cells.slice(0, 3).map((cell, i) => textIn(columns[i], cell, 4));
+    return html("tr", {}, ...texts.map((text) => html(tag, {}, text)));
+  };
+  const lines = table.rows.slice(0, 5).map((row) => line("td", row));
+  return html("table", {}, line("th", table.columns), ...lines);
 }
 
 /**

@@ -13,6 +13,7 @@ import { afterEachUpdate, goTo, pageNumber, preview, resultOf, stateOf, watch } 
 import { messageOf } from "./server.js";
 import { Stage } from "./stage.js";
 import { listen, select, shown } from "./store.js";
+import { snapshotTime } from "./templates.js";
 
 const PLANE_MS = 80;
 
@@ -82,8 +83,9 @@ async function showImage(output, image, pixel) {
   stage.pixel = pixel;
   stage.show(await fetchPlane(output, image, { plane }));
   Object.assign(held, { image, plane, staged: image });
-  const where = z === null ? "" : `z ${cellText(z + plane * (step || 0))} µm · `;
-  depthText.textContent = `${where}plane ${plane + 1} of ${planes}`;
+  const time = output.port === "snapshots" && snapshotTime(stateOf(output.node), plane);
+  const where = time ? `t ${time}` : z !== null && `z ${cellText(z + plane * (step || 0))} µm`;
+  depthText.textContent = `${where ? `${where} · ` : ""}plane ${plane + 1} of ${planes}`;
 }
 
 function showSpots() {
