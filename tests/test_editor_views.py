@@ -242,6 +242,7 @@ def test_the_preview_starts_again_when_an_input_changes(page, tmp_path):
     for number in range(3):
         np.save(tmp_path / f"f{number}.npy", frames[number])
     found = node("holo.detect", {"hologram": "frames"}, z="100um:700um", method="quick", **OPTICS)
+    found["label"] = "Droplets, under a name that crowds the header"
     tracks = node("track", {"particles": "found"})
     text = flow_text(frames=node("read", path="f*.npy"), found=found, tracks=tracks)
     (tmp_path / "flow.json").write_text(text)

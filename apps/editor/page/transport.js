@@ -14,7 +14,7 @@ import { listen } from "./store.js";
 
 function summary() {
   const failed = [...preview.nodes.values()].filter((state) => state.error);
-  const restless = "Input files keep changing, so results may be old; rewind to read them again";
+  const restless = "Files keep changing; rewind to read them again";
   if (preview.fault || preview.hasRestlessFiles) return preview.fault || restless;
   return failed.length ? `${counted(failed.length, "node")} to mend` : "";
 }
