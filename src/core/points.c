@@ -103,7 +103,8 @@ static const cn_column *find_likely_z(const cornu_table *table)
         const char *name = table->columns[i].name;
         if (has_word(name, "z|zpos|posz|zposition|positionz|zcoord|zcentre|zcenter|centrez|centerz|"
                            "zcentroid|centroidz|zc|zm|zpx|depth|zdepth|axial") &&
-            !has_word(name, "score|error|err|std|sigma|size|velocity|speed|bit|bits|of|water"))
+            !has_word(name, "score|error|err|std|sigma|size|velocity|speed|acceleration|vorticity|"
+                            "per|bit|bits|of|water"))
             return &table->columns[i];
     }
     return NULL;
