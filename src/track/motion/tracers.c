@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { ERROR_SAMPLES = 1024, WITNESSES = 12 };
+enum { ERROR_SAMPLES = 1024, WITNESSES = 12, FAR_WITNESSES = 256, FEWEST_GROUPS = 3 };
 
 /* A stray differs from all witnesses but one by this many times their own usual difference, and
  * by this many times a usual error. */
@@ -151,7 +151,7 @@ static double difference(const cn_tracer *first, const cn_tracer *second)
 }
 
 /* After the normalised median test of Westerweel and Scarano (2005). */
-static bool is_stray(const cn_swarm *swarm, const cn_tracer *tracer, double variance)
+static bool is_unlike_nearest(const cn_swarm *swarm, const cn_tracer *tracer, double variance)
 {
     cn_neighbour near[WITNESSES + 1];
     const cn_tracer *witnesses[WITNESSES + 1];
@@ -173,11 +173,48 @@ static bool is_stray(const cn_swarm *swarm, const cn_tracer *tracer, double vari
            STRAY_FACTOR * STRAY_FACTOR * fmax(cn_quantile(theirs, count, 0.5), variance) + rounding;
 }
 
+static double distance2(const cn_tracer *first, const cn_tracer *second)
+{
+    const double *a = first->at, *b = second->at;
+    return (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]) +
+           (a[2] - b[2]) * (a[2] - b[2]);
+}
+
+/* The nearest tracers may all be of one track, or lie close together, and so hide the gradient.
+ * Here the nearest of each other group speaks, and may differ the more, the farther it is. */
+static bool is_beyond_gradient(const cn_swarm *swarm, const cn_tracer *tracer)
+{
+    cn_neighbour near[FAR_WITNESSES];
+    const cn_tracer *witnesses[CN_TRACER_GROUPS];
+    bool has_spoken[CN_TRACER_GROUPS] = {0};
+    has_spoken[tracer->group] = true;
+    int count = 0, pairs = 0, agreeing = 0;
+    for (int i = 0, found = cn_swarm_nearest(swarm, tracer->at, FAR_WITNESSES, near); i < found;
+         i++) {
+        const cn_tracer *other = &swarm->items[near[i].index];
+        if (!has_spoken[other->group])
+            witnesses[count++] = other;
+        has_spoken[other->group] = true;
+    }
+    if (count < FEWEST_GROUPS)
+        return false;
+    double slopes2[CN_TRACER_GROUPS * CN_TRACER_GROUPS];
+    for (int i = 0; i < count; i++)
+        for (int j = 0; j < i; j++)
+            slopes2[pairs++] = difference(witnesses[i], witnesses[j]) /
+                               fmax(distance2(witnesses[i], witnesses[j]), 1e-18);
+    const double slope2 = cn_quantile(slopes2, pairs, 0.5);
+    for (int i = 0; i < count; i++)
+        agreeing += difference(tracer, witnesses[i]) <=
+                    STRAY_FACTOR * STRAY_FACTOR * slope2 * distance2(tracer, witnesses[i]);
+    return 2 * agreeing < count;
+}
+
 cn_swarm cn_swarm_of(cn_tracer *items, int32_t count, double variance, cn_site *sites)
 {
     const cn_swarm all = plant(items, count, sites);
     for (int32_t i = 0; i < count; i++)
-        if (is_stray(&all, &items[i], variance))
+        if (is_unlike_nearest(&all, &items[i], variance) && is_beyond_gradient(&all, &items[i]))
             items[i].weight = 0;
     int32_t kept = 0;
     for (int32_t i = 0; i < count; i++)
