@@ -165,6 +165,47 @@ def test_links_follow_an_uneven_clock_but_not_one_that_only_jitters(cornu, track
     assert "taken as 0.01 s apart" in cornu("track", "in.csv", "--device", "cpu").stderr
 
 
+def sheared(times, count=150, noise=0.03):
+    """Steps of 1 to 6 um in a unit of time. The frames are numbered without gaps."""
+    random = np.random.default_rng(4)
+    frame, truth = np.indices((len(times), count)).reshape(2, -1)
+    x, y = random.uniform(0, 500, (2, count))[:, truth]
+    x, y = random.normal([x + (1 + y / 100) * np.asarray(times)[frame], y], noise)
+    return {"frame": frame, "truth": truth, "x_um": x, "y_um": y}
+
+
+@pytest.mark.parametrize(
+    ("count", "lost", "named", "options"),
+    [
+        (150, [15], "frame 14,", []),
+        (12, [8, 13, 14], "frames 7, 11,", ["--fps=1"]),
+        (40, [1, 28], "frames 0, 26,", []),
+    ],
+)
+def test_frames_dropped_without_a_trace_are_allowed_for(cornu, track, count, lost, named, options):
+    times = np.delete(np.arange(30), lost)
+    tracks = track(sheared(times, count), *options)
+    assert len(set(tracks["particle"])) == count
+    speed = tracks["vx_um_per_s" if options else "vx_um_per_frame"]
+    np.testing.assert_allclose(speed, 1 + tracks["y_um"] / 100, atol=0.02)
+    if options:
+        np.testing.assert_array_equal(np.unique(tracks["track_time_s"]), times)
+    assert f"dropped after {named}" in cornu("track", "in.csv", "--device=cpu").stderr
+
+
+def test_a_change_of_speed_and_whole_pixels_are_no_dropped_frames(cornu, track):
+    coarse = sheared(np.arange(300) * 0.4, count=3)
+    for table in sheared(np.cumsum([1] * 10 + [2] * 10)), coarse | {"x_um": coarse["x_um"].round()}:
+        track(table)
+        assert "dropped" not in cornu("track", "in.csv", "--device=cpu").stderr
+
+
+def test_the_frame_at_which_most_tracks_end_is_named(cornu, track):
+    table = sheared(np.arange(20))
+    track(table | {"y_um": table["y_um"] + 1000 * (table["frame"] > 11)})
+    assert "most tracks end at frame 11;" in cornu("track", "in.csv", "--device=cpu").stderr
+
+
 def test_stated_errors_keep_noisy_detections_on_their_tracks(track):
     random = np.random.default_rng(4)
     table = tracer_flows.record(tracer_flows.cellular_flow(600, 10), 750, 10, BOX, noise=(0, 0))

@@ -161,6 +161,7 @@ static int32_t keep_sound_tracks(pass *self, int32_t *next)
 static bool link_kinds(pass *self, cn_detection_set *all, int32_t *next, cn_link_outcome *outcome)
 {
     const cn_crowd crowd = self->crowd = cn_crowd_of(all);
+    self->count = self->contested_links = 0;
     for (int32_t i = 0; i < all->count; i++) {
         self->members[self->count++] = i;
         next[i] = -1;
@@ -186,6 +187,20 @@ static bool link_kinds(pass *self, cn_detection_set *all, int32_t *next, cn_link
     return cn_join_tracks(self->pool, all, &crowd, self->options, next);
 }
 
+/* The tracks show where frames were dropped. Linked across those, they may show more. */
+static bool link_across_drops(pass *self, cn_detection_set *all, int32_t *next,
+                              cn_link_outcome *outcome)
+{
+    for (int round = 0;; round++) {
+        const int32_t known = outcome->drops.count;
+        if (!link_kinds(self, all, next, outcome) ||
+            (round < CN_DROP_ROUNDS && !cn_allow_for_drops(all, next, &outcome->drops)))
+            return false;
+        if (outcome->drops.count == known)
+            return cn_find_breaks(all, next, &outcome->breaks);
+    }
+}
+
 cornu_status cn_link_all(cn_pool *pool, cn_detection_set *detections,
                          const cn_link_options *options, int32_t *next, cn_link_outcome *outcome,
                          cn_error *error)
@@ -208,7 +223,7 @@ cornu_status cn_link_all(cn_pool *pool, cn_detection_set *detections,
     *outcome = (cn_link_outcome){0};
     const bool done = self.members && self.frame && self.links && self.tracks && self.evidences &&
                       self.trials && self.lengths && self.lasts &&
-                      link_kinds(&self, detections, next, outcome);
+                      link_across_drops(&self, detections, next, outcome);
     free(self.members);
     free(self.frame);
     free(self.links);

@@ -13,7 +13,7 @@ typedef struct tracker {
     int32_t *next;
     cn_tracks tracks;
     cn_drift drift;
-    bool has_evened_clock;
+    bool has_mended_clock;
 } tracker;
 
 static cornu_status process(cn_step *step, void *state)
@@ -67,12 +67,18 @@ static cornu_status link_detections(cn_step *step, tracker *self)
                        step->error));
     for (int i = 0; i < CN_DIRECTIONS; i++)
         cn_step_resolve(step, gate_names[i], (cn_value){.parts = 1, .number = outcome.gate[i]});
-    self->has_evened_clock = outcome.evened_clock;
+    self->has_mended_clock =
+        outcome.evened_clock || (outcome.drops.count > 0 && self->detections.has_clock);
     if (outcome.evened_clock)
         cn_step_warn(step,
                      "time_s is uneven, but the particles move as if the frames were not; they are "
                      "taken as %.6g s apart",
                      self->detections.tick);
+    char text[CN_FRAMES_TEXT_SIZE];
+    if (outcome.drops.count > 0)
+        cn_step_warn(step, "%s", cn_describe_drops(&outcome.drops, text));
+    if (outcome.breaks.count > 0)
+        cn_step_warn(step, "%s", cn_describe_breaks(&outcome.breaks, text));
     warn_of_links(step, self, &outcome);
     return CORNU_OK;
 }
@@ -105,7 +111,7 @@ static cornu_status flush(cn_step *step, void *state)
     const cn_value *window = cn_step_value(step, "smooth");
     cn_track_output wanted = {window->known ? (int)window->number : 0,
                               cn_step_value(step, "kinematics")->number > 0,
-                              fps->known || self->has_evened_clock};
+                              fps->known || self->has_mended_clock};
     if (cn_step_value(step, "remove_drift")->number > 0) {
         CN_TRY(cn_drift_remove(&self->tracks, &self->drift, step->error));
         wanted.drift = &self->drift;

@@ -75,6 +75,28 @@ static cornu_status read_tracks(const cornu_table *table, cn_motion *self, cn_er
     return status;
 }
 
+static cornu_status allow_for_drops(cn_motion *self, cn_error *error)
+{
+    const cn_tracks *tracks = &self->tracks;
+    int32_t *next = calloc((size_t)self->detections.count + 1, sizeof *next);
+    if (!next)
+        return cn_out_of_memory(error);
+    for (int32_t i = 0; i < self->detections.count; i++)
+        next[i] = -1;
+    for (int32_t track = 0; track < tracks->count; track++)
+        for (int32_t i = tracks->firsts[track] + 1; i < tracks->firsts[track + 1]; i++)
+            next[tracks->members[i - 1]] = tracks->members[i];
+    /* Each drop that is allowed for leaves steadier tracks to show those beside it. */
+    bool done = true;
+    for (int32_t round = 0, known = -1; done && round < CN_DROP_ROUNDS && known < self->drops.count;
+         round++) {
+        known = self->drops.count;
+        done = cn_allow_for_drops(&self->detections, next, &self->drops);
+    }
+    free(next);
+    return done ? CORNU_OK : cn_out_of_memory(error);
+}
+
 /* It is not worked out again, as the user may since have left tracks out. */
 static cornu_status remove_stated_drift(const cornu_table *table, cn_motion *self, cn_error *error)
 {
@@ -111,6 +133,7 @@ cornu_status cn_motion_read(const cornu_table *table, double fps, bool removes_d
     CN_TRY(cn_detections_read(table, fps, times ? times : cn_column_named(table, "time_s"), all,
                               error));
     CN_TRY(read_tracks(table, motion, error));
+    CN_TRY(allow_for_drops(motion, error));
     motion->axes = all->count == 0 && all->has_z ? 3 : 2;
     for (int32_t i = 1; i < all->count && motion->axes == 2; i++)
         motion->axes += all->items[i].at[2] != all->items[0].at[2];
@@ -134,6 +157,9 @@ cornu_status cn_motion_take(cn_step *step, cn_motion *motion)
                      "the times do not rise after frame %lld, so results are per frame; give fps "
                      "to have them per second",
                      (long long)motion->detections.stalled_frame);
+    char text[CN_FRAMES_TEXT_SIZE];
+    if (motion->drops.count > 0)
+        cn_step_warn(step, "%s", cn_describe_drops(&motion->drops, text));
     return CORNU_OK;
 }
 

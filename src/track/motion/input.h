@@ -2,6 +2,7 @@
 #ifndef CN_TRACK_MOTION_INPUT_H
 #define CN_TRACK_MOTION_INPUT_H
 
+#include "linking/drops.h"
 #include "operation/step.h"
 #include "track/drift.h"
 
@@ -13,6 +14,7 @@ typedef struct cn_motion {
     int64_t *numbers; /* in the column particle */
     cn_drift drift;   /* what has been taken from the positions */
     int axes;         /* 2 where z is absent or never changes */
+    cn_frame_list drops;
 } cn_motion;
 
 /* Rows whose particle is empty or negative are on no track. Drift that the table states is always

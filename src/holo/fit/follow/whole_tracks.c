@@ -152,6 +152,11 @@ static cornu_status link_rows(cn_step *step, cn_detection_set *detections, cn_tr
     if (status == CORNU_OK)
         status = cn_tracks_of_links(detections, next, 1, tracks, step->error);
     free(next);
+    char text[CN_FRAMES_TEXT_SIZE];
+    if (outcome.drops.count > 0)
+        cn_step_warn(step, "follow: %s", cn_describe_drops(&outcome.drops, text));
+    if (outcome.breaks.count > 0)
+        cn_step_warn(step, "follow: %s", cn_describe_breaks(&outcome.breaks, text));
     return status;
 }
 
