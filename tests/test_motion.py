@@ -152,6 +152,7 @@ def test_summary_measures_paths_without_their_noise(motion):
         "summary",
         {name: np.r_[cells, lone.get(name, [1, 1])] for name, cells in table.items()},
         "--fps=50",
+        warning="not free diffusion",
     )
     for name, wanted in {
         "particle": [5, 70, 99],
@@ -171,6 +172,14 @@ def test_summary_gives_each_track_its_own_diffusion(motion):
     places = np.r_[walks(3, 3000, diffusion=0.2), walks(3, 3000, diffusion=2)]
     found = motion("summary", table_of(blurred(places, 0.05)), "--fps=20")
     np.testing.assert_allclose(found["diffusion_um2_per_s"], [0.2] * 3 + [2] * 3, rtol=0.12)
+
+
+@pytest.mark.parametrize("command", ["summary", "msd"])
+@pytest.mark.parametrize(("count", "swimmers"), [(1, 1), (12, 12), (40, 2)])
+def test_straight_tracks_get_no_coefficient_without_a_warning(motion, command, count, swimmers):
+    places = walks(count, 30)
+    places[:swimmers, :, 0] += 2 * np.arange(30)
+    motion(command, table_of(places), "--fps=20", warning="not free diffusion")
 
 
 def carried(velocity, count, frames, axes=3, noise=0.2):
@@ -204,6 +213,38 @@ def test_a_vortex_in_a_plane_with_a_hole_and_wrong_links(motion):
     square = (at[known] ** 2).sum(axis=1) / 80**2
     vorticity = 0.16 * (1 - square) * np.exp(-square)
     assert relative_error(found["vorticity_z_per_frame"][known], vorticity) < 0.1
+
+
+def shear(at, _=0):
+    return (4 + at[:, 1:2] / 50) * np.eye(at.shape[1])[0]
+
+
+@pytest.mark.parametrize(("count", "axes"), [(15, 2), (150, 2), (12, 3)])
+def test_no_velocity_of_a_clean_shear_is_left_out(motion, count, axes):
+    found = motion("field", carried(shear, count, 30, axes, noise=0.02))
+    assert np.nanmedian(found["vorticity_z_per_frame"]) == pytest.approx(-1 / 50, rel=0.02)
+
+
+@pytest.mark.parametrize("options", [[], ["--fps=1"]])
+def test_a_dropped_frame_spoils_no_speed(motion, options):
+    table = carried(shear, 15, 20, axes=2, noise=0.02)
+    table = {name: cells[table["frame"] != 9] for name, cells in table.items()}
+    table["frame"] -= table["frame"] > 9
+    found = motion("summary", table, *options, warning="dropped after frame 8,")
+    speed = found["vx_um_per_s" if options else "vx_um_per_frame"]
+    np.testing.assert_allclose(speed, 4 + found["y_um"] / 50, atol=0.01)
+
+
+@pytest.mark.parametrize("options", [[], ["--divergence-free"], ["--per-frame", "--fps=10"]])
+def test_a_field_in_a_plane_is_written_as_vtk(cornu, tmp_path, options):
+    tracer_flows.save(carried(shear, 100, 4, axes=2, noise=0.001), tmp_path / "in.csv")
+    cornu("motion", "field", "in.csv", "--device=cpu", *options, "-o", "f.vtk")
+    content = (tmp_path / "f.vtk").read_bytes()
+    assert (b"RECTILINEAR_GRID" in content) == ("--per-frame" not in options)
+    numbers = re.split(rb"VECTORS vorticity_per_\w+ double\n", content)[1]
+    count = int(re.search(rb"POINT_DATA (\d+)", content)[1])
+    vorticity = np.nanmedian(np.frombuffer(numbers, ">f8", 3 * count).reshape(-1, 3), axis=0)
+    assert vorticity == pytest.approx([0, 0, -0.2 if "--fps=10" in options else -0.02], rel=0.02)
 
 
 def test_the_errors_of_a_field_are_its_scatter(motion):

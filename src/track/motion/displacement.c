@@ -8,6 +8,8 @@
 /* A departure from the line counts from this share, and this many standard errors. */
 #define DEPARTURE_SHARE 0.15
 #define DEPARTURE_ERRORS 4.0
+/* A squared displacement over the sum of its squared steps. One random walk in 160,000 passes it. */
+#define STRAIGHT_RATIO 12.0
 
 /* Of one lag. Those of a track are plain; those of all tracks are weighted. */
 typedef struct sums {
@@ -130,4 +132,43 @@ double cn_departure_from_diffusion(const cn_motion *motion, cn_diffusion fit)
     const bool departs = difference > DEPARTURE_SHARE * fabs(fit.coefficient) &&
                          difference > DEPARTURE_ERRORS * fmax(later.error, fit.error);
     return departs && fit.coefficient > 0 ? later.coefficient / fit.coefficient : 1;
+}
+
+/* In x and y. A mean step adds three times its square to the slope of the first two lags, and
+ * counts only where that is a departure. */
+static bool runs_straight(const cn_tracks *tracks, int32_t track)
+{
+    const cn_detection *items = tracks->detections->items;
+    const int32_t *members = tracks->members + tracks->firsts[track];
+    const int32_t steps = cn_track_length(tracks, track) - 1;
+    double net2 = 0, squares = 0;
+    for (int axis = 0; axis < 2; axis++) {
+        net2 += pow(items[members[steps]].at[axis] - items[members[0]].at[axis], 2);
+        for (int32_t i = 0; i < steps; i++)
+            squares += pow(items[members[i + 1]].at[axis] - items[members[i]].at[axis], 2);
+    }
+    return net2 > squares * fmax(STRAIGHT_RATIO, DEPARTURE_SHARE / 3 * steps);
+}
+
+bool cn_warn_unless_diffusion(cn_step *step, const cn_motion *motion, cn_diffusion fit)
+{
+    const double departure = cn_departure_from_diffusion(motion, fit);
+    if (departure != 1) {
+        cn_step_warn(step,
+                     "this is not free diffusion: the slope over %d lags is %.2g times that over "
+                     "the %d that give the coefficient, as when particles %s",
+                     4 * fit.lags, departure, fit.lags,
+                     departure > 1 ? "swim, flow or drift (see remove_drift)" : "are confined");
+        return true;
+    }
+    int32_t straight = 0;
+    for (int32_t track = 0; track < motion->tracks.count; track++)
+        straight += runs_straight(&motion->tracks, track);
+    if (straight <= motion->tracks.count / 1000)
+        return false;
+    cn_step_warn(step,
+                 "this is not free diffusion: %d of %d tracks run too straight for a coefficient, "
+                 "as when particles swim, flow or drift (see remove_drift)",
+                 straight, motion->tracks.count);
+    return true;
 }

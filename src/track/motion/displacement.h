@@ -23,4 +23,7 @@ cornu_status cn_displacements_of(const cn_motion *motion, int most_lags, cn_disp
  * is. 1 unless the difference is both significant and large. */
 double cn_departure_from_diffusion(const cn_motion *motion, cn_diffusion fit);
 
+/* Warns, and gives true, if the tracks depart from diffusion as a whole or some run straight. */
+bool cn_warn_unless_diffusion(cn_step *step, const cn_motion *motion, cn_diffusion fit);
+
 #endif

@@ -14,16 +14,10 @@ typedef struct row {
 
 static void warn_of_fit(cn_step *step, const cn_motion *motion, cn_diffusion fit, double exposure)
 {
-    const double departure = cn_departure_from_diffusion(motion, fit);
     if (isnan(fit.coefficient))
         cn_step_warn(step, "the tracks are too few or too short for a diffusion coefficient");
-    else if (departure != 1)
-        cn_step_warn(step,
-                     "this is not free diffusion: the slope over %d lags is %.2g times that over "
-                     "the %d that give the coefficient, as when particles %s",
-                     4 * fit.lags, departure, fit.lags,
-                     departure > 1 ? "swim, flow or drift (see remove_drift)" : "are confined");
-    else if (cn_localisation_variance(fit, exposure) < -1.5 * fit.intercept_error)
+    else if (!cn_warn_unless_diffusion(step, motion, fit) &&
+             cn_localisation_variance(fit, exposure) < -1.5 * fit.intercept_error)
         cn_step_warn(step, "the first lags lie too low for any localisation error; if particles "
                            "blur as they move, give the exposure");
 }

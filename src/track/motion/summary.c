@@ -1,5 +1,6 @@
 /* The operation `motion.summary`. */
 #include "core/points.h"
+#include "track/motion/displacement.h"
 #include "track/motion/outline.h"
 #include "track/motion/sheet.h"
 
@@ -41,6 +42,7 @@ static cornu_status flush(cn_step *step, void *state)
     if (!motion->table)
         return CORNU_OK;
     CN_TRY(cn_motion_take(step, motion));
+    cn_warn_unless_diffusion(step, motion, cn_diffusion_of(motion, CN_ACROSS));
     cn_track_outline *outlines;
     cornu_status status = cn_outline_tracks(step->device->pool, motion, &outlines, step->error);
     if (status == CORNU_OK)
