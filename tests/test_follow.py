@@ -106,7 +106,9 @@ def test_it_resumes_to_the_same_bytes(cornu, folder, command, tmp_path):
     )
     assert b"too large" in broken.stderr
     assert "flatten has changed" in cornu(*words, "--flatten=none", status=2).stderr
-    assert "resuming at frame 17" in cornu(*words, status=3).stderr
+    said = cornu(*words, status=3).stderr
+    assert "resuming at frame 17" in said
+    assert "earlier frames" not in said
     for suffix in (".csv", ".npy"):
         assert (tmp_path / f"out{suffix}").read_bytes() == (folder / f"all{suffix}").read_bytes()
     assert not (tmp_path / "out.csv.resume").exists()

@@ -215,8 +215,13 @@ static cornu_status open_notebook(cn_run *run, const char *path)
 {
     if (run->division.is_live)
         return identify(run, "resume");
+    cornu_context *context = run->flow->context;
+    CN_TRY(cornu_context_device(context, NULL, NULL));
     json_t *identity = NULL;
     cornu_status status = cn_identity_of_notes(run->flow, &identity);
+    if (status == CORNU_OK &&
+        json_object_set_new(identity, "device", cn_json_text(context->device->info.identifier)))
+        status = cn_out_of_memory(error_of(run));
     if (status == CORNU_OK)
         status = cn_checkpoint_resume(path, identity, (cn_restart){1, SIZE_MAX}, run->monitor,
                                       &run->notebook.checkpoint, error_of(run));
