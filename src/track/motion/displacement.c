@@ -8,7 +8,7 @@
 /* A departure from the line counts from this share, and this many standard errors. */
 #define DEPARTURE_SHARE 0.15
 #define DEPARTURE_ERRORS 4.0
-/* A squared displacement over the sum of its squared steps. One random walk in 160,000 passes it. */
+/* A squared displacement over the sum of its squared steps. One walk in 160,000 passes it. */
 #define STRAIGHT_RATIO 12.0
 
 /* Of one lag. Those of a track are plain; those of all tracks are weighted. */

@@ -181,7 +181,7 @@ static double distance2(const cn_tracer *first, const cn_tracer *second)
 }
 
 /* The nearest tracers may all be of one track, or lie close together, and so hide the gradient.
- * Here the nearest of each other group speaks, and may differ the more, the farther it is. */
+ * Here the nearest of each other group give it, and most of the closest of those must agree. */
 static bool is_beyond_gradient(const cn_swarm *swarm, const cn_tracer *tracer)
 {
     cn_neighbour near[FAR_WITNESSES];
@@ -204,10 +204,10 @@ static bool is_beyond_gradient(const cn_swarm *swarm, const cn_tracer *tracer)
             slopes2[pairs++] = difference(witnesses[i], witnesses[j]) /
                                fmax(distance2(witnesses[i], witnesses[j]), 1e-18);
     const double slope2 = cn_quantile(slopes2, pairs, 0.5);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < FEWEST_GROUPS; i++)
         agreeing += difference(tracer, witnesses[i]) <=
                     STRAY_FACTOR * STRAY_FACTOR * slope2 * distance2(tracer, witnesses[i]);
-    return 2 * agreeing < count;
+    return 2 * agreeing < FEWEST_GROUPS;
 }
 
 cn_swarm cn_swarm_of(cn_tracer *items, int32_t count, double variance, cn_site *sites)
