@@ -9,6 +9,10 @@
 /* Past this share of clipped pixels, beta would rest on guesses. */
 #define MOST_CLIPPED 0.05
 
+/* Below the first, a target must be seen to be still. Below the second, it shows no speckle. */
+#define LOW_BETA 0.1
+#define LEAST_BETA 0.01
+
 typedef struct checker {
     cn_target target;
     double bit_depth;
@@ -69,7 +73,7 @@ static const char *beta_advice(double beta, double likeness)
 {
     if (likeness < STEADY_CORRELATION)
         return "Do not use it until the frames are steady";
-    return beta < 0.1
+    return beta < LOW_BETA
                ? "Low: check that the target is still and the laser coherent; add a polariser"
            : beta > 1.1 ? "Above what speckle gives: use a plain target and check the dark frame"
                         : "Good";
@@ -130,6 +134,30 @@ static cornu_status finish_check(cn_step *step, void *state)
     return give_findings(step, self, &found);
 }
 
+/* With the gain given, a target may have been moved after every frame. */
+static cornu_status refuse_poor_target(cn_step *step, const cn_target_findings *found)
+{
+    const double beta = found->calibration.beta;
+    if (beta < LEAST_BETA || found->mean < sqrt(found->calibration.dark_variance))
+        return cn_fail(step->error, CORNU_ERROR_DATA,
+                       "the frames show next to no speckle: beta comes to %.2g, at a mean of %.3g; "
+                       "record a still target with the laser on",
+                       beta, found->mean);
+    if (found->likeness < STEADY_CORRELATION &&
+        (beta < LOW_BETA || !cn_step_value(step, "gain")->known))
+        return cn_fail(
+            step->error, CORNU_ERROR_DATA,
+            "the target or the laser is not steady, so a beta of %.2g is too low: frames correlate "
+            "by %.2f; hold a still target for two frames or more at each place",
+            beta, found->likeness);
+    if (beta < LOW_BETA && isnan(found->likeness))
+        return cn_fail(
+            step->error, CORNU_ERROR_DATA,
+            "beta comes to only %.2g; give two frames or more, to show that the target is still",
+            beta);
+    return CORNU_OK;
+}
+
 static cornu_status finish_calibration(cn_step *step, void *state)
 {
     const checker *self = state;
@@ -145,6 +173,7 @@ static cornu_status finish_calibration(cn_step *step, void *state)
                        "beta comes to %.2g, which no speckle gives; use a plain target, and check "
                        "the dark frames",
                        beta);
+    CN_TRY(refuse_poor_target(step, &found));
     if (!cn_step_has_input(step, CN_DARK_PORT))
         cn_step_warn(step,
                      "dark: without frames taken with the laser off, the camera's black level "
@@ -153,10 +182,10 @@ static cornu_status finish_calibration(cn_step *step, void *state)
         cn_step_warn(step,
                      "gain: no two frames in a row show the same speckle, so shot noise stays "
                      "in the contrast; if the target was not still, beta is too low as well");
-    else if (found.likeness < STEADY_CORRELATION && !cn_step_value(step, "gain")->known)
+    else if (found.likeness < STEADY_CORRELATION)
         cn_step_warn(step,
-                     "the speckle changes between frames; unless the target was moved now and "
-                     "then, it or the laser is not steady, and beta is too low");
+                     "the speckle changes between frames; unless the target was moved after each, "
+                     "it or the laser is not steady, and beta is too low");
     if (step->file)
         CN_TRY(cn_speckle_calibration_write(&found.calibration, step->file, step->error));
     return give_findings(step, self, &found);

@@ -13,6 +13,12 @@
 /* No tissue changes its flow by this factor all over the frame. */
 #define GREATEST_CHANGE 20
 
+/* What the skew of single windows may add to the mean of relative flow. */
+#define MOST_SKEW 0.03
+
+/* The pixels of a usual speckle, where no calibration tells. */
+#define USUAL_SPECKLE_AREA 4.0
+
 enum { BASELINE_PORT = CN_FIRST_OWN_PORT };
 
 typedef struct mapper {
@@ -112,6 +118,33 @@ static cornu_status warn_of_baseline(cn_step *step, const cn_series *series,
     return CORNU_OK;
 }
 
+/* Flow from n speckles is too high by about 2/n. Means of flow all share that, so there it is the
+ * baseline that must be steady; other means lose it, so there the maps must be. */
+static cornu_status check_skew(cn_step *step, const cn_series *series)
+{
+    const cn_method *method = &series->meter.method;
+    const cn_origin_file origin = cn_origin_file_of(step, BASELINE_PORT, "speckle.flow");
+    const double common = cn_step_value(step, "calibration")->known
+                              ? cn_common_share(&method->calibration, method->window)
+                              : fmin(USUAL_SPECKLE_AREA / method->window / method->window, 1);
+    const double least = ceil(2 * common / MOST_SKEW) - (method->run - 1);
+    if (!origin.parameters)
+        return CORNU_OK;
+    if (method->means_flow && cn_origin_number(origin, "average", INFINITY) < least)
+        return cn_fail(
+            step->error, CORNU_ERROR_DATA,
+            "baseline: its maps hold too few speckles, so flow at rest would be above 1; "
+            "make it again with average all");
+    if (!method->means_flow && (double)series->average < least)
+        return cn_fail(
+            step->error, CORNU_ERROR_DATA,
+            "baseline: these maps hold too few speckles, so flow at rest would be above 1; "
+            "give an average of %.0f or more, or give `--averaged flow` both to this run and to "
+            "the baseline's",
+            least);
+    return CORNU_OK;
+}
+
 static cornu_status give_maps(cn_step *step, mapper *self, int count)
 {
     if (count == 0)
@@ -141,6 +174,7 @@ static cornu_status process(cn_step *step, void *state)
     if (self->baseline && !self->period.known &&
         (!self->has_baseline || cn_step_input_is_new(step, BASELINE_PORT))) {
         CN_TRY(cn_check_baseline_origin(step, BASELINE_PORT));
+        CN_TRY(check_skew(step, &self->series));
         CN_TRY(cn_load_companion(step, BASELINE_PORT, "baseline", self->baseline));
         self->has_baseline = true;
     }

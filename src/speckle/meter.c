@@ -76,6 +76,9 @@ static cornu_status start_on_frames(cn_meter *meter, cn_step *step)
     const size_t bytes = (size_t)format.width * (size_t)format.height * sizeof(float);
     meter->windows = cn_windows_create(&step->arena, plan);
     meter->intake.screen.tiling.black = level;
+    meter->intake.screen.tiling.least_light = method->recipe.least_mean;
+    meter->intake.screen.tiling.is_for_runs = method->run > 1;
+    CN_TRY(cn_flicker_start(&meter->flicker, &meter->intake.screen, method->run, step->error));
     if (subtracts_level)
         fill_floats(step->device, meter->windows.dark, level, bytes);
     if (meter->windows.takes_batches)
@@ -106,6 +109,11 @@ cornu_status cn_meter_start(cn_meter *meter, cn_step *step)
     CN_TRY(meter->method.from_contrast ? start_on_contrast(meter, step)
                                        : start_on_frames(meter, step));
     return cn_device_status(step->device, step->error);
+}
+
+void cn_meter_release(cn_meter *meter)
+{
+    cn_flicker_release(&meter->flicker);
 }
 
 static double known_or_zero(double value)
@@ -208,11 +216,30 @@ static void add_static_plane(cn_meter *meter, cn_device *device, cn_buffer *plan
     cn_buffer_copy(device, meter->earlier_frame, 0, frame, 0, bytes);
 }
 
-static cornu_status measure_frames(cn_meter *meter, cn_step *step, int frames, cn_recipe recipe,
-                                   cn_buffer *maps)
+static cornu_status run_less_flicker(cn_meter *meter, cn_step *step, cn_recipe recipe,
+                                     float flicker, cn_buffer *map)
 {
+    const int width = meter->intake.format.width, height = meter->intake.format.height;
+    const float samples =
+        (float)meter->method.window * (float)meter->method.window * (float)meter->method.run;
+    cn_recipe square = recipe;
+    square.result = CN_CONTRAST_SQUARED;
+    CN_TRY(run_windows(meter, step, 1, square, map));
+    cn_launch_discount_flicker(step->device, (cn_grid){width, height}, flicker,
+                               samples / (samples - recipe.lost_samples), width, map);
+    cn_apply_recipe(step->device, recipe, width, height, map);
+    return CORNU_OK;
+}
+
+static cornu_status measure_frames(cn_meter *meter, cn_step *step, int first, int frames,
+                                   cn_recipe recipe, cn_buffer *maps)
+{
+    float flicker = 0;
+    CN_TRY(cn_flicker_follow(&meter->flicker, &meter->intake.screen, step, first, &flicker));
     if (recipe.result != CN_MOMENTS)
-        return run_windows(meter, step, frames, recipe, maps);
+        return flicker == 0 ? run_windows(meter, step, frames, recipe, maps)
+                            : run_less_flicker(meter, step, recipe, flicker, maps);
+    meter->moments.plan.flicker = flicker;
     const bool has_windows = cn_windows_are_due(&meter->windows);
     CN_TRY(run_windows(meter, step, 1, raw_square, meter->map));
     if (has_windows)
@@ -254,7 +281,7 @@ cornu_status cn_meter_run(cn_meter *meter, cn_step *step, int first, int frames,
     cn_device_stage(step->device, "contrast");
     const cn_pattern *pattern = &meter->intake.pattern;
     const bool is_mosaic = pattern->kind == CN_COLOUR_MOSAIC;
-    CN_TRY(measure_frames(meter, step, frames, recipe, is_mosaic ? pattern->results : maps));
+    CN_TRY(measure_frames(meter, step, first, frames, recipe, is_mosaic ? pattern->results : maps));
     if (is_mosaic && cn_meter_is_due(meter))
         cn_pattern_enlarge(pattern, meter->planes, maps);
     meter->frames_seen += (size_t)frames;
@@ -266,8 +293,8 @@ void cn_meter_finish(const cn_meter *meter, cn_device *device, const cn_buffer *
 {
     const cn_method *method = &meter->method;
     if (method->averaged == CN_MOMENTS) {
-        cn_moments_to_map(device, method->recipe, method->static_share, meter->width, meter->height,
-                          averaged, map);
+        cn_moments_to_map(device, method->recipe, method->static_share, method->unweighted,
+                          meter->width, meter->height, averaged, map);
     } else if (method->averaged == method->recipe.result) {
         cn_buffer_copy(device, map, 0, averaged, 0, cn_meter_map_bytes(meter));
     } else {

@@ -2,6 +2,7 @@
 #ifndef CN_SPECKLE_METER_H
 #define CN_SPECKLE_METER_H
 
+#include "speckle/flicker.h"
 #include "speckle/intake.h"
 #include "speckle/method.h"
 #include "speckle/moments.h"
@@ -13,6 +14,7 @@ typedef struct cn_meter {
     int most_frames;           /* in one run, where the maps are no moments */
     bool may_warn;             /* false while the caller keeps frames on a GPU: see warnings.h */
     cn_speckle_intake intake;
+    cn_flicker flicker;
     cn_windows windows;
     cn_moments moments;
     size_t frames_seen;
@@ -21,7 +23,9 @@ typedef struct cn_meter {
     cn_buffer *earlier_frame, *earlier_planes, *blended_planes; /* for a measured static share */
 } cn_meter;
 
+/* One with a temporal run needs releasing, also after a failure. */
 cornu_status cn_meter_start(cn_meter *meter, cn_step *step);
+void cn_meter_release(cn_meter *meter);
 
 /* For a lone frame in view, before cn_meter_run: rejects it if it is overexposed. */
 cornu_status cn_meter_admit(cn_meter *meter, cn_step *step, bool *is_rejected);

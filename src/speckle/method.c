@@ -1,6 +1,5 @@
 #include "speckle/method.h"
 
-#include "speckle/moments_plan.h"
 #include "speckle/origins.h"
 
 #include <math.h>
@@ -67,13 +66,15 @@ static cornu_status choose_averaged(const cn_step *step, cn_method *method)
     const int choice = given->known    ? given->choice
                        : suits_moments ? MEAN_OF_MOMENTS
                                        : MEAN_OF_CONTRAST;
-    if (model->known && has_file(step) && choice != MEAN_OF_MOMENTS)
+    if (model->known && has_file(step) && choice == MEAN_OF_CONTRAST)
         return cn_fail(step->error, CORNU_ERROR_USAGE,
-                       "averaged: a calibration corrects the means of moments only");
+                       "averaged: a calibration corrects moments, and not means of contrast");
+    method->means_flow = model->known && choice == MEAN_OF_FLOW;
+    const bool takes_moments = choice == MEAN_OF_MOMENTS || (method->means_flow && has_file(step));
     method->recipe.result = is_mesi        ? CN_CONTRAST_SQUARED
                             : model->known ? model->choice
                                            : CN_CONTRAST;
-    method->averaged = choice == MEAN_OF_MOMENTS    ? CN_MOMENTS
+    method->averaged = takes_moments                ? CN_MOMENTS
                        : choice == MEAN_OF_CONTRAST ? CN_CONTRAST
                                                     : method->recipe.result;
     return CORNU_OK;
@@ -134,6 +135,15 @@ static void resolve_number(cn_step *step, const char *name, double number)
     cn_step_resolve(step, name, (cn_value){.parts = 1, .number = number});
 }
 
+/* A lone pixel adds the skew of the speckles that it spans. Samples that overlap take some away. */
+static cn_unweighted unweighted_of(const cn_method *method)
+{
+    const double common = cn_common_share(&method->calibration, method->window);
+    const double skew =
+        method->window == 1 ? 1.5 - 0.5 * fmin(method->calibration.beta, 1) : 1 - 0.28 * common;
+    return (cn_unweighted){(float)(common / method->run), (float)skew};
+}
+
 /* Maps of K have lost the intensities that the camera's corrections need. */
 static cornu_status adopt_contrast_maps(cn_step *step, cn_method *method)
 {
@@ -173,6 +183,7 @@ static cornu_status adopt_contrast_maps(cn_step *step, cn_method *method)
     calibration->gain = cn_origin_number(maps, "gain", 0);
     calibration->dark_variance = cn_origin_number(maps, "dark_variance", 0);
     method->repairs = false;
+    method->unweighted = unweighted_of(method);
     cn_step_resolve(step, "from_contrast", (cn_value){.text = "true"});
     cn_step_resolve(step, "divisor", (cn_value){.text = method->recipe.lost_samples ? "n-1" : "n"});
     resolve_number(step, "window", method->window);
@@ -196,9 +207,9 @@ cornu_status cn_method_start(cn_step *step, cn_method *method)
         resolve_number(step, "beta", method->calibration.beta);
     else if (method->recipe.result < CN_CONTRAST)
         cn_step_resolve(step, "beta", (cn_value){.text = CN_UNCALIBRATED});
-    const int choice = method->averaged == CN_MOMENTS    ? MEAN_OF_MOMENTS
-                       : method->averaged == CN_CONTRAST ? MEAN_OF_CONTRAST
-                                                         : MEAN_OF_FLOW;
+    const int choice = method->means_flow               ? MEAN_OF_FLOW
+                       : method->averaged == CN_MOMENTS ? MEAN_OF_MOMENTS
+                                                        : MEAN_OF_CONTRAST;
     cn_step_resolve(step, "averaged", (cn_value){.text = averaged_names[choice]});
     return CORNU_OK;
 }

@@ -3,6 +3,7 @@
 #define CN_SPECKLE_METHOD_H
 
 #include "speckle/calibration.h"
+#include "speckle/moments_plan.h"
 #include "speckle/recipe.h"
 
 enum { CN_FRAMES_PORT, CN_DARK_PORT, CN_FIRST_OWN_PORT };
@@ -53,7 +54,9 @@ typedef struct cn_method {
     cn_speckle_calibration calibration; /* zeros without a file, apart from what flags give */
     cn_recipe recipe;                   /* for the operation's result */
     int averaged;                       /* CN_MOMENTS, or the result whose means are taken */
+    bool means_flow;                    /* each map's moments become flow before any mean */
     float static_share;                 /* 0, a share, or CN_MEASURED_SHARE */
+    cn_unweighted unweighted;
 } cn_method;
 
 /* From the parameters alone, as in `check`. */

@@ -40,8 +40,9 @@ void cn_moments_of(const cn_moments *moments, const cn_buffer *squares, const cn
                              means, moments->roots, planes);
 }
 
-void cn_moments_to_map(cn_device *device, cn_recipe recipe, float static_share, int width,
-                       int height, const cn_buffer *planes, cn_buffer *map)
+void cn_moments_to_map(cn_device *device, cn_recipe recipe, float static_share,
+                       cn_unweighted unweighted, int width, int height, const cn_buffer *planes,
+                       cn_buffer *map)
 {
     const cn_grid grid = {width, height};
     if (static_share != 0) {
@@ -49,6 +50,7 @@ void cn_moments_to_map(cn_device *device, cn_recipe recipe, float static_share, 
                                   static_share < 0 ? CN_STATIC_PLANE : CN_SQUARE_PLANE, map);
         return;
     }
-    cn_launch_moments_to_square(device, grid, width, height, planes, map);
+    cn_launch_moments_to_square(device, grid, unweighted, recipe.inverse_beta, width, height,
+                                planes, map);
     cn_apply_recipe(device, recipe, width, height, map);
 }

@@ -18,12 +18,22 @@ ITEM_KERNEL void window_moments(item_id item, cn_moments_plan plan, GLOBAL const
     const float noise = plan.gain * light + plan.dark_variance;
     const float seen = squares[pixel] * mean * mean * (1 - plan.lost_samples * of_samples) -
                        noise * (1 - of_samples) - plan.fixed_variance * (1 - of_pixels);
-    const float variance = fast_dividef(seen, 1 - common);
-    const float square =
-        light * light - noise * of_samples - plan.fixed_variance * of_pixels - common * variance;
+    const float variance = fast_dividef(seen - plan.flicker * light * light,
+                                        (1 - common) * (1 + plan.flicker) - plan.flicker * common);
+    const float square = light * light - noise * of_samples - plan.fixed_variance * of_pixels -
+                         common * (1 + plan.flicker) * variance;
     const bool is_lit = (light > 0) & (light >= plan.least_mean);
     planes[CN_VARIANCE_PLANE * plane + pixel] = chosen(is_lit, variance, NO_RESULT);
     planes[CN_SQUARE_PLANE * plane + pixel] = chosen(is_lit, square, NO_RESULT);
+}
+
+/* From a run's K^2, in place; see flicker.h. `excess` is N over the variance's divisor. */
+ITEM_KERNEL void discount_flicker(item_id item, float flicker, float excess, int width,
+                                  GLOBAL float *squares)
+{
+    const size_t pixel = (size_t)item.y * width + item.x;
+    const float square = (squares[pixel] - excess * flicker) / (1 + flicker);
+    squares[pixel] = chosen(square < 0, 0, square);
 }
 
 /* Leaves the mean of two frames in the place of the earlier. */
@@ -51,11 +61,14 @@ ITEM_KERNEL void share_moments(item_id item, int width, int height, GLOBAL const
     planes[CN_STATIC_PLANE * plane + pixel] = shared;
 }
 
-ITEM_KERNEL void moments_to_square(item_id item, int width, int height, GLOBAL const float *planes,
+ITEM_KERNEL void moments_to_square(item_id item, cn_unweighted unweighted, float inverse_beta,
+                                   int width, int height, GLOBAL const float *planes,
                                    GLOBAL float *map)
 {
     const size_t plane = (size_t)width * height, pixel = (size_t)item.y * width + item.x;
-    map[pixel] = square_of_moments(planes[pixel], planes[CN_SQUARE_PLANE * plane + pixel]);
+    map[pixel] =
+        as_if_weighted(unweighted, inverse_beta,
+                       square_of_moments(planes[pixel], planes[CN_SQUARE_PLANE * plane + pixel]));
 }
 
 /* `last_plane` is the static one if there is one. */

@@ -26,7 +26,8 @@ void cn_moments_of(const cn_moments *moments, const cn_buffer *squares, const cn
                    int blended, cn_buffer *planes);
 
 /* From planes to a map of recipe.result. `static_share` is 0, a share or CN_MEASURED_SHARE. */
-void cn_moments_to_map(cn_device *device, cn_recipe recipe, float static_share, int width,
-                       int height, const cn_buffer *planes, cn_buffer *map);
+void cn_moments_to_map(cn_device *device, cn_recipe recipe, float static_share,
+                       cn_unweighted unweighted, int width, int height, const cn_buffer *planes,
+                       cn_buffer *map);
 
 #endif

@@ -15,7 +15,15 @@ typedef struct cn_moments_plan {
     float gain;           /* counts per electron */
     float dark_variance;  /* new in each frame */
     float fixed_variance; /* of pixels, and the same in each frame */
+    float flicker;        /* see flicker.h */
 } cn_moments_plan;
+
+/* Maps of K have lost the windows' light, which would have weighed them; see moments.clh. */
+typedef struct cn_unweighted {
+    float
+        common; /* the share of the variance that a window's samples have in common; 0 for frames */
+    float skew; /* what pixels and window make of the third cumulant that the exposure gives */
+} cn_unweighted;
 
 /* In the place of a static share: the one that the moments show. */
 #define CN_MEASURED_SHARE (-1.0f)

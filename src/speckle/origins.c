@@ -1,5 +1,6 @@
 #include "speckle/origins.h"
 
+#include "core/rectangle.h"
 #include "core/text.h"
 #include "operation/operation.h"
 
@@ -113,6 +114,44 @@ static cornu_status compare_settings(cn_step *step, cn_origin_file origin)
     return CORNU_OK;
 }
 
+/* A run may leave out the last of the baseline's rectangles. */
+static bool same_rectangles(const char *own, const char *theirs)
+{
+    if (!own || !theirs)
+        return own == theirs;
+    while (*own) {
+        cn_rectangle one, other;
+        cn_error unused;
+        if (cn_rectangle_read("rectangles", &own, &one, &unused) != CORNU_OK ||
+            cn_rectangle_read("rectangles", &theirs, &other, &unused) != CORNU_OK ||
+            one.x != other.x || one.y != other.y || one.width != other.width ||
+            one.height != other.height)
+            return false;
+    }
+    return true;
+}
+
+static cornu_status compare_regions(cn_step *step, cn_origin_file origin)
+{
+    const cornu_field *inputs = cn_step_operation(step)->descriptor->inputs;
+    const bool has_labels = cn_step_has_input(step, cn_field_find(inputs, "labels"));
+    const char *own = cn_step_value(step, "rectangles")->text;
+    const char *theirs = cn_origin_text(origin, "rectangles", NULL);
+    const bool had_labels =
+        *origin.prefix ? has_labels && !theirs : cn_origin_has(origin, "labels");
+    if (has_labels == had_labels && same_rectangles(own, theirs))
+        return CORNU_OK;
+    return cn_fail(
+        step->error, CORNU_ERROR_DATA,
+        "baseline: it was made for %s, and this run is for %s; make it again for the same regions",
+        theirs       ? theirs
+        : had_labels ? "labels"
+                     : "the whole frame",
+        own          ? own
+        : has_labels ? "labels"
+                     : "the whole frame");
+}
+
 cornu_status cn_check_baseline_origin(cn_step *step, int port)
 {
     const cornu_descriptor *descriptor = cn_step_operation(step)->descriptor;
@@ -134,6 +173,8 @@ cornu_status cn_check_baseline_origin(cn_step *step, int port)
          cn_origin_has(origin, "baseline_frames")))
         return cn_fail(step->error, CORNU_ERROR_DATA, "baseline: it holds relative flow itself");
     CN_TRY(compare_settings(step, origin));
+    if (descriptor->inputs[port].type == CN_TABLE)
+        CN_TRY(compare_regions(step, origin));
     /* A flow does not list its wires, and contrast maps and calibrations bring their own dark. */
     const bool has_dark = cn_step_has_input(step, cn_field_find(descriptor->inputs, "dark"));
     const bool can_tell =

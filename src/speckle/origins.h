@@ -20,7 +20,7 @@ const char *cn_origin_text(cn_origin_file origin, const char *name, const char *
 double cn_origin_number(cn_origin_file origin, const char *name, double otherwise);
 
 /* Once the automatic parameters are resolved: refuses a baseline that another operation made, or
- * this one with settings that change flow. */
+ * this one with settings that change flow, or for other regions. */
 cornu_status cn_check_baseline_origin(cn_step *step, int port);
 
 #endif

@@ -61,12 +61,34 @@ static double number_at(const cn_column *column, size_t row)
                                                   : NAN;
 }
 
+/* Labels are known only by their file, so the table's pixels tell whether they were others. NaN
+ * takes some pixels away, but adds none. */
+static cornu_status check_pixels(cn_step *step, const cn_areas *areas, int index, double most)
+{
+    double pixels = 0;
+    for (size_t i = 0; i < areas->stretch_count; i++)
+        pixels += areas->stretches[i].area == index ? areas->stretches[i].length : 0;
+    const int number = (int)areas->items[index].number;
+    if (most > pixels)
+        return cn_fail(step->error, CORNU_ERROR_DATA,
+                       "baseline: its region %d has %.0f pixels, and this run's %.0f; make it "
+                       "again for the same regions",
+                       number, most, pixels);
+    if (most < pixels && cn_step_has_input(step, LABELS_PORT))
+        cn_step_warn(
+            step,
+            "baseline: its region %d has only %.0f of these %.0f pixels; were the labels the same?",
+            number, most, pixels);
+    return CORNU_OK;
+}
+
 static cornu_status read_baselines(cn_step *step, follower *self)
 {
     const cornu_table *table = cn_step_input_table(step, BASELINE_PORT);
     const char *flow_name = self->rows->columns[FLOW].name;
     const ptrdiff_t regions = cornu_table_find(table, "region");
     const ptrdiff_t flows = cornu_table_find(table, flow_name);
+    const ptrdiff_t pixels = cornu_table_find(table, "pixels");
     if (regions < 0 || flows < 0)
         return cn_fail(step->error, CORNU_ERROR_DATA,
                        "baseline: it needs the columns region and %s, as this command writes them",
@@ -74,12 +96,16 @@ static cornu_status read_baselines(cn_step *step, follower *self)
     CN_TRY(cn_check_baseline_origin(step, BASELINE_PORT));
     for (int i = 0; i < self->areas.count; i++) {
         const int64_t number = self->areas.items[i].number;
+        double most = NAN;
         for (size_t row = 0; row < table->rows; row++)
-            if (number_at(&table->columns[regions], row) == (double)number)
+            if (number_at(&table->columns[regions], row) == (double)number) {
                 add_to_baseline(&self->baselines[i], number_at(&table->columns[flows], row));
+                most = pixels < 0 ? NAN : fmax(most, number_at(&table->columns[pixels], row));
+            }
         if (self->baselines[i].count == 0)
             return cn_fail(step->error, CORNU_ERROR_DATA, "baseline: it has no flow for region %d",
                            (int)number);
+        CN_TRY(check_pixels(step, &self->areas, i, most));
     }
     return CORNU_OK;
 }
@@ -154,7 +180,9 @@ static void find_flow(const cn_method *method, const double *means, const cn_col
     const cn_recipe recipe = method->recipe;
     const float variance = (float)means[CN_VARIANCE_PLANE], light = (float)means[CN_SQUARE_PLANE];
     const float shared = (float)means[CN_STATIC_PLANE];
-    const float square = method->averaged == CN_MOMENTS    ? square_of_moments(variance, light)
+    const float square = method->averaged == CN_MOMENTS
+                             ? as_if_weighted(method->unweighted, recipe.inverse_beta,
+                                              square_of_moments(variance, light))
                          : method->averaged == CN_CONTRAST ? (float)(means[0] * means[0])
                                                            : NAN;
     columns[CONTRAST].reals[row] = sqrtf(square);

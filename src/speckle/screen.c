@@ -42,7 +42,7 @@ cornu_status cn_screen_run(cn_screen *screen, const cn_buffer *pixels, int frame
     cn_launch_screen_peak(device, (cn_grid){tiling.columns, PEAK_ITEMS, frames}, tiling, PEAK_ITEMS,
                           screen->tiles, screen->findings);
     cn_launch_screen_count(device, tiles, tiling, pixels, screen->tiles, screen->findings);
-    cn_launch_screen_judge(device, tiles, tiling, screen->tiles, screen->remedies,
+    cn_launch_screen_judge(device, tiles, tiling, pixels, screen->tiles, screen->remedies,
                            screen->findings);
     return cn_buffer_read(device, screen->findings, 0, screen->found, bytes, error);
 }

@@ -13,6 +13,13 @@
 #define HALO 6          /* pixels round a glint that go with it */
 #define HOT_PIXELS 2    /* so few are no glint, and have no halo */
 
+/* In standard deviations of a normal distribution: what one pixel of speckle next to never reaches,
+ * and what WIDE_GLINT pixels together do not. */
+#define NEVER 6.0f
+#define SELDOM 3.7f
+#define WIDE_GLINT 6
+#define OVERLAP 3 /* pixels round a tile that count with it, as a glint may lie on its edge */
+
 FUNCTION float pixel_at(GLOBAL const uint8_t *pixels, int pixel_bytes, size_t index)
 {
     return pixel_bytes == 1   ? (float)pixels[index]
@@ -109,7 +116,7 @@ FUNCTION void measure_tile(item_id item, cn_tiling tiling, GLOBAL const uint8_t 
                           variance,
                           least[0],
                           greatest[0],
-                          quantile(pivot + shift, variance, least[0], 6),
+                          quantile(pivot + shift, variance, least[0], SELDOM),
                           0,
                           0};
     tiles[tile_index(tiling, item.x, item.y, item.z)] = tile;
@@ -193,8 +200,9 @@ FUNCTION float clip_level(cn_tiling tiling, GLOBAL const uint32_t *found)
     return (is_full_scale && found[CN_AT_PEAK] >= 3) || is_piled ? AT_PEAK * peak : CN_NO_LEVEL;
 }
 
-/* Whether a tile's peak is out of the reach of over three quarters of its neighbours. */
-FUNCTION bool stands_out(cn_tiling tiling, GLOBAL const cn_tile *tiles, item_id item, float peak)
+/* Whether a value is out of the reach of over three quarters of a tile's neighbours. */
+FUNCTION bool stands_out(cn_tiling tiling, GLOBAL const cn_tile *tiles, item_id item, float value,
+                         float score)
 {
     const int left = max(item.x - NEIGHBOURHOOD, 0), top = max(item.y - NEIGHBOURHOOD, 0);
     const int right = min(item.x + NEIGHBOURHOOD, tiling.columns - 1);
@@ -203,11 +211,52 @@ FUNCTION bool stands_out(cn_tiling tiling, GLOBAL const cn_tile *tiles, item_id 
     int reaching = 0, others = 0;
     for (int y = top; y <= bottom && reaching < enough; y++)
         for (int x = left; x <= right; x++) {
-            const bool reaches = !(tiles[tile_index(tiling, x, y, item.z)].reach < peak);
+            GLOBAL const cn_tile *other = tiles + tile_index(tiling, x, y, item.z);
+            const float reach = score == SELDOM
+                                    ? other->reach
+                                    : quantile(other->mean, other->variance, other->least, score);
+            const bool reaches = !(reach < value);
             reaching += reaches;
             others += !reaches;
         }
     return reaching < enough && others > reaching;
+}
+
+/* The value that WIDE_GLINT pixels in and round a tile reach. */
+FUNCTION float wide_peak(cn_tiling tiling, GLOBAL const uint8_t *pixels, item_id item)
+{
+    const int left = min(item.x * CN_TILE, tiling.width - CN_TILE);
+    const int top = min(item.y * CN_TILE, tiling.height - CN_TILE);
+    float highest[WIDE_GLINT];
+    for (int i = 0; i < WIDE_GLINT; i++)
+        highest[i] = -CN_NO_LEVEL;
+    for (int y = max(top - OVERLAP, 0); y < min(top + CN_TILE + OVERLAP, tiling.height); y++)
+        for (int x = max(left - OVERLAP, 0); x < min(left + CN_TILE + OVERLAP, tiling.width); x++) {
+            float value = pixel_at(pixels, tiling.pixel_bytes,
+                                   ((size_t)item.z * tiling.height + y) * tiling.width + x);
+            if (!(value > highest[WIDE_GLINT - 1]))
+                continue;
+            UNROLL
+            for (int i = 0; i < WIDE_GLINT; i++) {
+                const float lower = fminf(value, highest[i]);
+                highest[i] = fmaxf(value, highest[i]);
+                value = lower;
+            }
+        }
+    return highest[WIDE_GLINT - 1];
+}
+
+/* Light that only fades out has no edge in space: a tile nearby must be well lit. */
+FUNCTION bool borders_dark(cn_tiling tiling, GLOBAL const cn_tile *tiles, item_id item)
+{
+    float least = CN_NO_LEVEL, most = 0;
+    for (int y = max(item.y - 1, 0); y <= min(item.y + 1, tiling.rows - 1); y++)
+        for (int x = max(item.x - 1, 0); x <= min(item.x + 1, tiling.columns - 1); x++) {
+            const float light = tiles[tile_index(tiling, x, y, item.z)].mean - tiling.black;
+            least = fminf(light, least);
+            most = fmaxf(light, most);
+        }
+    return least < tiling.least_light && (tiling.is_for_runs || most > 3 * tiling.least_light);
 }
 
 /* The mean of the tiles round one, without those that a glint or clipping has spoilt: their
@@ -284,8 +333,9 @@ FUNCTION float stand_in(cn_tile around, float level, float black)
     return value > level && value < 2 * level ? value : level;
 }
 
-ITEM_KERNEL void screen_judge(item_id item, cn_tiling tiling, GLOBAL const cn_tile *tiles,
-                              GLOBAL cn_remedy *remedies, GLOBAL uint32_t *findings)
+ITEM_KERNEL void screen_judge(item_id item, cn_tiling tiling, GLOBAL const uint8_t *pixels,
+                              GLOBAL const cn_tile *tiles, GLOBAL cn_remedy *remedies,
+                              GLOBAL uint32_t *findings)
 {
     GLOBAL uint32_t *found = findings + item.z * CN_FINDINGS;
     const size_t index = tile_index(tiling, item.x, item.y, item.z);
@@ -293,8 +343,13 @@ ITEM_KERNEL void screen_judge(item_id item, cn_tiling tiling, GLOBAL const cn_ti
     const float level = clip_level(tiling, found);
     const float clipped = level < CN_NO_LEVEL ? tile.clipped : 0;
     const bool is_lost = 4 * clipped > CN_TILE_PIXELS;
-    const bool is_odd = stands_out(tiling, tiles, item, tile.greatest);
-    cn_remedy remedy = {CN_NO_LEVEL, 0};
+    const bool is_rare = stands_out(tiling, tiles, item, tile.greatest, SELDOM);
+    const float wide = is_rare ? wide_peak(tiling, pixels, item) : 0;
+    const bool is_wide = is_rare && stands_out(tiling, tiles, item, wide, SELDOM);
+    const bool is_odd =
+        is_wide || (is_rare && stands_out(tiling, tiles, item, tile.greatest, NEVER));
+    cn_remedy remedy = {CN_NO_LEVEL, 0,
+                        tiling.least_light > 0 && borders_dark(tiling, tiles, item)};
     if (clipped > 0 || is_odd) {
         const cn_tile around = surroundings(tiling, tiles, item, level);
         const bool is_known = around.variance > 0;
@@ -304,12 +359,12 @@ ITEM_KERNEL void screen_judge(item_id item, cn_tiling tiling, GLOBAL const cn_ti
         const float score = clipped >= 10 ? 3.3f : clipped >= 3 ? 4.4f : 4.7f;
         if (is_lost || is_odd ||
             (is_known && quantile(around.mean, around.variance, around.least, score) < level))
-            remedy.glint = fminf(usual, level);
+            remedy.glint = fminf(fminf(usual, level), is_wide ? wide : CN_NO_LEVEL);
         else
             remedy.stand_in = is_known ? stand_in(around, level, tiling.black) : level;
     }
     remedies[index] = remedy;
-    if (remedy.glint < CN_NO_LEVEL || clipped >= 3)
+    if (remedy.glint < CN_NO_LEVEL || clipped >= 3 || remedy.borders_dark)
         atomic_add_u32(found + CN_BLEMISHED, 1);
     if (clipped > 0)
         atomic_add_u32(found + CN_CLIPPED, (uint32_t)clipped);
@@ -351,6 +406,25 @@ FUNCTION uint32_t near_glint(cn_tiling tiling, GLOBAL const uint8_t *pixels, siz
     return (uint32_t)((count > HOT_PIXELS ? near : own) >> 2 * HALO);
 }
 
+/* Whether a pixel is the corner of 3x3 dark ones, which the gaps between speckles seldom are. */
+FUNCTION bool in_dark_area(cn_tiling tiling, GLOBAL const uint8_t *pixels, size_t first, int x,
+                           int y)
+{
+    for (int corner = 0; corner < 4; corner++) {
+        bool is_dark = true;
+        for (int i = 0; i < 9 && is_dark; i++) {
+            const int column = min(max(x + (corner & 1 ? i % 3 : -(i % 3)), 0), tiling.width - 1);
+            const int row = min(max(y + (corner & 2 ? i / 3 : -(i / 3)), 0), tiling.height - 1);
+            is_dark =
+                pixel_at(pixels, tiling.pixel_bytes, first + (size_t)row * tiling.width + column) <
+                tiling.black + tiling.least_light;
+        }
+        if (is_dark)
+            return true;
+    }
+    return false;
+}
+
 /* An item is one row of a tile. A glint's rim may lie in the next tile. */
 ITEM_KERNEL void screen_repair(item_id item, cn_tiling tiling, GLOBAL const uint8_t *pixels,
                                int frame, GLOBAL const cn_remedy *remedies,
@@ -361,12 +435,15 @@ ITEM_KERNEL void screen_repair(item_id item, cn_tiling tiling, GLOBAL const uint
     for (int y = max(row - 1, 0); y <= min(row + 1, tiling.rows - 1); y++)
         for (int x = max(item.x - 1, 0); x <= min(item.x + 1, tiling.columns - 1); x++)
             glint = fminf(remedies[tile_index(tiling, x, y, frame)].glint, glint);
-    const float value = remedies[tile_index(tiling, item.x, row, frame)].stand_in;
-    if (glint == CN_NO_LEVEL && value == 0)
+    const cn_remedy own = remedies[tile_index(tiling, item.x, row, frame)];
+    const float value = own.stand_in;
+    if (glint == CN_NO_LEVEL && value == 0 && !own.borders_dark)
         return;
     const size_t first = (size_t)frame * tiling.height * tiling.width;
-    const uint32_t lost =
+    uint32_t lost =
         glint < CN_NO_LEVEL ? near_glint(tiling, pixels, first, left, item.y, glint) : 0;
+    for (int x = 0; own.borders_dark && x < min(CN_TILE, tiling.width - left); x++)
+        lost |= (uint32_t)in_dark_area(tiling, pixels, first, left + x, item.y) << x;
     const float level =
         value > 0 ? clip_level(tiling, findings + frame * CN_FINDINGS) : CN_NO_LEVEL;
     GLOBAL float *target = floats + (size_t)item.y * tiling.width + left;

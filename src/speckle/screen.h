@@ -3,7 +3,8 @@
  * Leaving out the windows that hold a clipped pixel would drop those of highest contrast. So where
  * speckle like that nearby could reach the clip level, a clipped pixel gets the value that it is
  * expected to have had. What speckle could not give is a glint or a hot pixel, and becomes NaN with
- * its surroundings, as does a tile that is over a quarter clipped. */
+ * its surroundings, as does a tile that is over a quarter clipped. So does the rim of a dark area,
+ * as a window or a run that reaches into it would take the step for contrast. */
 #ifndef CN_SPECKLE_SCREEN_H
 #define CN_SPECKLE_SCREEN_H
 

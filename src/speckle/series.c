@@ -99,8 +99,17 @@ cornu_status cn_series_start(cn_series *series, cn_step *step, bool for_regions)
                         !for_regions && !series->registration.device;
     if (!series->is_direct || span_of(series) > 1)
         series->map = cn_arena_buffer(&step->arena, meter->planes * cn_meter_map_bytes(meter));
+    if (meter->method.means_flow && meter->method.averaged == CN_MOMENTS) {
+        if (for_regions)
+            return cn_fail(
+                step->error, CORNU_ERROR_USAGE,
+                "averaged: in regions, a calibration corrects the means of moments only");
+        if (series->average > 1)
+            series->flow = cn_arena_buffer(&step->arena, cn_meter_map_bytes(meter));
+    }
     if (series->average > 1)
-        series->mean = cn_mean_create(&step->arena, meter->width, meter->planes * meter->height);
+        series->mean = cn_mean_create(&step->arena, meter->width,
+                                      (series->flow ? 1 : meter->planes) * meter->height);
     series->run = calloc(span_of(series), sizeof *series->run);
     return series->run ? CORNU_OK : cn_out_of_memory(step->error);
 }
@@ -108,6 +117,7 @@ cornu_status cn_series_start(cn_series *series, cn_step *step, bool for_regions)
 void cn_series_release(cn_series *series)
 {
     cn_registration_release(&series->registration);
+    cn_meter_release(&series->meter);
     free(series->run);
 }
 
@@ -173,8 +183,10 @@ static cornu_status add_frame(cn_series *series, cn_step *step, int *due)
     const cn_shift shift = series->registration.shift;
     if (hypot(shift.x, shift.y) > hypot(series->farthest.x, series->farthest.y))
         series->farthest = shift;
+    if (series->flow)
+        cn_meter_finish(&series->meter, step->device, series->newest, series->flow);
     if (series->average > 1)
-        cn_mean_add(&series->mean, series->newest);
+        cn_mean_add(&series->mean, series->flow ? series->flow : series->newest);
     *due = series->average == 1 || series->mean.maps >= series->average;
     return CORNU_OK;
 }
@@ -239,6 +251,9 @@ cornu_status cn_series_take(cn_series *series, cn_step *step, int count, cn_buff
     if (series->is_direct) {
         series->maps_given += (size_t)count;
         CN_TRY(take_frames(series, step, count, result, maps));
+    } else if (series->flow) {
+        series->maps_given++;
+        cn_mean_take(&series->mean, maps);
     } else {
         cn_device_stage(step->device, "model");
         cn_meter_finish(meter, step->device, cn_series_take_averaged(series), maps);

@@ -63,6 +63,7 @@ typedef struct cn_series {
     cn_shift farthest;       /* among the frames of those maps */
     cn_buffer *map;          /* of method.averaged, with all its planes */
     const cn_buffer *newest; /* that, once it is registered */
+    cn_buffer *flow;         /* that as flow, where moments give means of flow */
     cn_mean mean;
 } cn_series;
 

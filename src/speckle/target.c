@@ -20,6 +20,9 @@ enum { FAR_LAG = 3 * CN_LAGS / 4, LEAST_SIDE = 2 * CN_LAGS };
 /* Two frames that correlate less show other speckle, and nothing of the noise. */
 #define SAME_SPECKLE 0.5
 
+/* Where more of the frames show the speckle of the one before, the rest are moves of the target. */
+#define LEAST_HELD 0.25
+
 /* The correlation of neighbours from which speckle can be told from noise, which has none. */
 #define GRAINY 0.3
 
@@ -263,9 +266,14 @@ cornu_status cn_target_add(cn_target *self, cn_step *step)
     CN_TRY(divide_by_beam(self, step));
     CN_TRY(pair_pixels(self, step, pairs));
     const double square = far_contrast_squared(pairs);
-    if (self->count > 0 && covariance(pairs[CN_PAIR_IN_TIME], square) > SAME_SPECKLE * square)
+    if (self->count > 0 && covariance(pairs[CN_PAIR_IN_TIME], square) > SAME_SPECKLE * square) {
+        self->held.differences += pairs[CN_PAIR_IN_TIME].differences;
+        self->held.products += pairs[CN_PAIR_IN_TIME].products;
+        self->held_frames++;
+        self->held_squares += square;
         add_noise(self, blemishes.clipped_share > 0 ? 0.9 * (blemishes.peak - self->dark_level)
                                                     : INFINITY);
+    }
     add_windows(self);
     self->count++;
     self->light_sum += mean_of_numbers(self->frames[0], pixel_count(self));
@@ -363,7 +371,10 @@ cornu_status cn_target_conclude(const cn_target *self, cn_step *step, cn_target_
                        "the frames show no speckle: their contrast is the camera's noise");
     calibration->width_px = speckle_width(self->pairs + CN_PAIRS_ACROSS, square, beta);
     calibration->height_px = speckle_width(self->pairs + CN_PAIRS_DOWN, square, beta);
-    findings->likeness = covariance(self->pairs[CN_PAIR_IN_TIME], square) / beta;
+    const double held_square = self->held_squares / self->held_frames;
+    findings->likeness = self->held_frames > LEAST_HELD * self->count
+                             ? covariance(self->held, held_square) / (held_square - noise)
+                             : covariance(self->pairs[CN_PAIR_IN_TIME], square) / beta;
     calibration->beta = beta + (1 + beta) * loss_to_beam(self, square, beta);
     for (int i = 0; i < CN_CALIBRATED_WINDOWS; i++) {
         /* A window's variance and squared mean add up to the mean square, 1 + beta + noise. */

@@ -36,6 +36,8 @@ typedef struct cn_target {
         clipped_share; /* the shares and the light are sums over frames */
     double lit, inverse_beam, inverse_square_beam; /* sums over lit pixels */
     cn_pair_sums pairs[CN_PAIRINGS];
+    cn_pair_sums held; /* in time, of the frames that show the speckle of the one before */
+    double held_frames, held_squares; /* their number, and the sum of their far K^2 */
     cn_noise_sums noise;
     double variances[CN_CALIBRATED_WINDOWS], squares[CN_CALIBRATED_WINDOWS]; /* sums over windows */
     cn_frame_metadata dark_metadata;
@@ -46,7 +48,8 @@ typedef struct cn_target_findings {
     cn_speckle_calibration calibration;
     bool knows_gain;
     double mean, peak, clipped_share;
-    double likeness; /* the correlation of each frame's speckle with the one before */
+    double
+        likeness; /* the correlation of each frame's speckle with the one before, between moves */
 } cn_target_findings;
 
 cornu_status cn_target_start(cn_target *target, cn_step *step);
