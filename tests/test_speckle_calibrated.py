@@ -91,6 +91,45 @@ def test_glints_and_clipping_hardly_move_a_region(sim, calibration, flow, size, 
     assert x < 10 or flow(spoilt[0], setup, "--no-repair") < 0.5 * wanted
 
 
+@pytest.mark.parametrize("width", [1.5, 3])
+def test_an_unclipped_glint_is_left_out(sim, calibration, flow, width):
+    setup, light = calibration(1, "bright"), sim.light(10, 1)
+    rows, columns = np.indices((SIDE, SIDE)) - SIDE // 2
+    glint = 13 * light.std() * np.exp(-(rows**2 + columns**2) / (2 * width**2))
+    box = "--rectangles 28,28,40,40"
+    clean = sim.camera(light, 300)
+    wanted = flow(clean, setup, f"{box} --no-repair")
+    assert flow(clean, setup, box) == wanted
+    assert flow(sim.camera(light + glint, 300), setup, box) == pytest.approx(wanted, rel=0.05)
+
+
+@pytest.mark.parametrize("mode", ["", "--window 1 --temporal 10"])
+@pytest.mark.parametrize("x", [0.3, 1])
+def test_saved_maps_give_the_flow_of_frames(cornu, sim, calibration, flow, tmp_path, x, mode):
+    setup = calibration(3, "bright")
+    wanted = flow(sim.camera(sim.light(x, 3), 300), setup, mode)
+    common = ["--device", "cpu", "--calibration", setup]
+    cornu("speckle", "contrast", "in.npy", *mode.split(), *common, "-o", "k.npy")
+    table = read_table(cornu("speckle", "regions", "k.npy", "--average", "all", *common).stdout)
+    assert table["flow"][0] == pytest.approx(wanted, rel=0.03)
+
+
+def test_a_baseline_file_gives_one_at_rest(cornu, sim, calibration, tmp_path):
+    np.save(tmp_path / "in.npy", sim.camera(sim.light(10, 3), 300))
+
+    def run(flags, **options):
+        words = f"speckle flow in.npy --device cpu {flags} --calibration".split()
+        return cornu(*words, calibration(3, "bright"), **options)
+
+    run("--average all -o pooled.tif")
+    assert "--averaged flow" in run("--baseline pooled.tif -o out.npy", status=1).stderr
+    run("--averaged flow --frames 0:1 -o one.tif")
+    assert "average all" in run("--averaged flow --baseline one.tif -o out.npy", status=1).stderr
+    run("--averaged flow --average all -o rest.tif")
+    run("--averaged flow --baseline rest.tif -o out.npy")
+    assert np.nanmean(np.load(tmp_path / "out.npy")) == pytest.approx(1, rel=1e-3)
+
+
 @pytest.mark.parametrize("x", [1, 10])
 def test_static_light_is_corrected(sim, calibration, flow, x):
     setup, frames = calibration(1, "bright"), sim.camera(sim.light(x, 1, 0.8), 300)

@@ -109,8 +109,8 @@ def test_likely_mistakes_get_a_warning(speckle, tmp_path, device):
     speckle("simulate --size 48x48 --count 1 --level 0.6 -o bright.tif")
     speckle(f"simulate --size 24x24 --count 3 --level 0.05 --exposure {exposures} -o mesi.tif")
     warnings = {
-        "flow in.tif --average all -o rest.tif": None,
-        "flow in.tif --baseline rest.tif -o o.tif": None,
+        "flow in.tif --average all --averaged flow -o rest.tif": None,
+        "flow in.tif --averaged flow --baseline rest.tif -o o.tif": None,
         "flow in.tif --baseline foreign.npy -o o.tif": "baseline: flow is about 0.00",
         "flow in.tif --beta 0.02 -o o.tif": "beta is too low",
         "flow in.tif --gain 500 -o o.tif": "first map is NaN",

@@ -183,7 +183,7 @@ def test_saved_contrast_maps_give_flow(speckle, tmp_path):
 @pytest.mark.parametrize(("command", "name"), [("flow", "rest.tif"), ("regions", "rest.csv")])
 def test_a_baseline_of_other_settings_is_refused(speckle, command, name):
     speckle(f"{command} in.npy --average all -o {name}", counts(800 * even(3)))
-    words = f"{command} in.npy --baseline {name} --fps 1 -o new-{name}"
+    words = f"{command} in.npy --baseline {name} --average all --fps 1 -o new-{name}"
     assert not speckle(words).stderr
     refusals = {
         "--window 5": "window 7, and this run has 5",
@@ -193,6 +193,54 @@ def test_a_baseline_of_other_settings_is_refused(speckle, command, name):
     }
     for flags, message in refusals.items():
         assert message in speckle(f"{words} {flags}", status=1).stderr
+
+
+def test_a_baseline_of_other_regions_is_refused(speckle, tmp_path):
+    for name, side in ("small", 20), ("large", 30):
+        np.save(tmp_path / f"{name}.npy", ((ROWS < side) & (COLUMNS < side)).astype("u1"))
+    words = "regions in.npy --fps 1"
+    speckle(f"{words} --rectangles 0,0,20,20;30,30,9,9 -o a.csv", counts(800 * even(2)))
+    assert not speckle(f"{words} --baseline a.csv --rectangles 0,0,20,20").stderr
+    for flags in ("", "--rectangles 1,0,20,20", "--labels small.npy"):
+        assert "same regions" in speckle(f"{words} --baseline a.csv {flags}", status=1).stderr
+    speckle(f"{words} --labels large.npy -o b.csv")
+    assert "900 pixels" in speckle(f"{words} --baseline b.csv --labels small.npy", status=1).stderr
+
+
+def test_a_calibration_needs_a_still_target_which_may_be_moved(speckle, tmp_path):
+    words = "calibrate in.npy --dark 0 -o setup.json"
+    dark = np.random.default_rng(0).normal(100, 2, (1, *ROWS.shape))
+    for frames, message in [
+        (400 * even(4, 2.0), "not steady"),
+        (400 * even(1, 15.0), "two frames or more"),
+        (dark.repeat(4, 0), "no speckle"),
+    ]:
+        assert message in speckle(words, counts(frames), status=1).stderr
+        assert not (tmp_path / "setup.json").exists()
+    done = speckle(words, counts(400 * even(4, 2.0).repeat(2, 0)))
+    assert not done.stderr and "steady" not in done.stdout
+
+
+@pytest.mark.parametrize("flags", ["", "--window 1 --temporal 6"])
+def test_the_edge_of_a_dark_area_is_left_out(speckle, device, flags):
+    frames = 400 * even(12)
+    frames[7:, COLUMNS + ROWS / 3 > 60] = 0
+    frames += np.random.default_rng(1).normal(100, 2, frames.shape)
+    words = f"regions in.npy --beta 1 --dark 100 --min-intensity 6 --device {device} {flags}"
+    table = read_table(speckle(words, counts(frames)).stdout)
+    np.testing.assert_allclose(table["contrast"] ** 2, 0.1, rtol=0.06)
+
+
+@pytest.mark.parametrize("flags", ["", "--beta 1"])
+def test_changing_light_is_no_temporal_contrast(speckle, device, flags):
+    words = f"regions in.npy --window 3 --temporal 4 --fps 1 --device {device} {flags}"
+    frames = 200 * even(10)
+    wanted = read_table(speckle(words, counts(frames)).stdout)["flow"]
+    levels = np.array([1, 1.3, 0.9, 1.2, 1, 0.8, 5, 5, 5, 5])
+    done = speckle(words, counts(frames * levels[:, None, None]))
+    wanted[3:6] = np.nan
+    np.testing.assert_allclose(read_table(done.stdout)["flow"], wanted, rtol=0.03)
+    assert "the light changes" in done.stderr
 
 
 def test_an_earlier_parameter_file_keeps_its_beta_of_one(speckle, tmp_path):

@@ -10,7 +10,7 @@ typedef struct cn_tiling {
     float saturation;  /* the clip level if the user gave it, else 0 */
     float black;       /* the level without light */
     float least_light; /* above that; an area with less is dark. May be 0 */
-    int is_for_runs; /* in which light that goes out makes an edge in time */
+    int is_for_runs;   /* in which light that goes out makes an edge in time */
 } cn_tiling;
 
 typedef struct cn_tile {
