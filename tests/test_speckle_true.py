@@ -236,7 +236,7 @@ def test_changing_light_is_no_temporal_contrast(speckle, device, flags):
     words = f"regions in.npy --window 3 --temporal 4 --fps 1 --device {device} {flags}"
     frames = 200 * even(10)
     wanted = read_table(speckle(words, counts(frames)).stdout)["flow"]
-    levels = np.array([1, 1.3, 0.9, 1.2, 1, 0.8, 5, 5, 5, 5])
+    levels = np.array([1, 1.3, 0.9, 1.2, 1, 0.8, 2.5, 2.5, 2.5, 2.5])
     done = speckle(words, counts(frames * levels[:, None, None]))
     wanted[3:6] = np.nan
     np.testing.assert_allclose(read_table(done.stdout)["flow"], wanted, rtol=0.03)

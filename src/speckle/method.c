@@ -135,12 +135,14 @@ static void resolve_number(cn_step *step, const char *name, double number)
     cn_step_resolve(step, name, (cn_value){.parts = 1, .number = number});
 }
 
-/* A lone pixel adds the skew of the speckles that it spans. Samples that overlap take some away. */
+/* A pixel adds the skew of the speckles that it spans, and samples that overlap take some away. The
+ * factors for windows are fitted to simulated speckles of 1 to 3 pixels, at 5x5 to 11x11. */
 static cn_unweighted unweighted_of(const cn_method *method)
 {
     const double common = cn_common_share(&method->calibration, method->window);
+    const double spanned = 1 - fmin(method->calibration.beta, 1);
     const double skew =
-        method->window == 1 ? 1.5 - 0.5 * fmin(method->calibration.beta, 1) : 1 - 0.28 * common;
+        method->window == 1 ? 1 + 0.5 * spanned : 1 + 0.15 * spanned - 0.44 * common;
     return (cn_unweighted){(float)(common / method->run), (float)skew};
 }
 
