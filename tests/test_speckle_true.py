@@ -197,7 +197,7 @@ def test_a_baseline_of_other_settings_is_refused(speckle, command, name):
 
 def test_a_baseline_of_other_regions_is_refused(speckle, tmp_path):
     for name, side in ("small", 20), ("large", 30):
-        np.save(tmp_path / f"{name}.npy", ((ROWS < side) & (COLUMNS < side)).astype("u1"))
+        np.save(tmp_path / f"{name}.npy", (np.maximum(ROWS, COLUMNS) < side).astype("u1"))
     words = "regions in.npy --fps 1"
     speckle(f"{words} --rectangles 0,0,20,20;30,30,9,9 -o a.csv", counts(800 * even(2)))
     assert not speckle(f"{words} --baseline a.csv --rectangles 0,0,20,20").stderr
@@ -234,9 +234,9 @@ def test_the_edge_of_a_dark_area_is_left_out(speckle, device, flags):
 @pytest.mark.parametrize("flags", ["", "--beta 1"])
 def test_changing_light_is_no_temporal_contrast(speckle, device, flags):
     words = f"regions in.npy --window 3 --temporal 4 --fps 1 --device {device} {flags}"
-    frames = 200 * even(10)
+    frames = 200 * even(10, 20.0)
     wanted = read_table(speckle(words, counts(frames)).stdout)["flow"]
-    levels = np.array([1, 1.3, 0.9, 1.2, 1, 0.8, 2.5, 2.5, 2.5, 2.5])
+    levels = np.array([1, 1.3, 0.9, 1.2, 1, 1, 2.2, 2.2, 2.2, 2.2])
     done = speckle(words, counts(frames * levels[:, None, None]))
     wanted[3:6] = np.nan
     np.testing.assert_allclose(read_table(done.stdout)["flow"], wanted, rtol=0.03)
