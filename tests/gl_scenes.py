@@ -502,6 +502,73 @@ def dome():
     return arena(floor_first=False)
 
 
+def fading(depths=(2.2, 2.5, 2.8, 3.1)):
+    """Before the scene and without depth, a floor that shows detail only close by."""
+    frustum()
+    while True:
+        start_pass()
+        gl.Disable(DEPTH_TEST)
+        gl.PushMatrix()
+        gl.Translatef(0.0, 0.0, -0.5)
+        for row, depth in enumerate(depths):
+            for x in 0.25, 0.4:
+                patch([0.5] * 3, x, 0.05 * row - 0.54, depth - 0.5, 0.02)
+        gl.PopMatrix()
+        gl.Enable(DEPTH_TEST)
+        three_patches()
+        yield
+
+
+def vault():
+    """In its place a sky at about the same depths, which the scene reaches through."""
+    return fading(depths=(3, 3.02, 3.04, 3.06))
+
+
+def landscape(sky_tests_depth=False, scene_tests_depth=True, after=None):
+    """A grey sky at depth 1 and the three patches, all from a camera at the origin."""
+    frustum()
+    for frame in range(sys.maxsize):
+        start_pass()
+        (gl.Enable if sky_tests_depth else gl.Disable)(DEPTH_TEST)
+        for x in -0.25, 0.15, 0.5:
+            patch([0.4] * 3, x, 0.42, 1, 0.05)
+        if sky_tests_depth:
+            gl.Clear(DEPTH_BIT)
+        (gl.Enable if scene_tests_depth else gl.Disable)(DEPTH_TEST)
+        for index in 2, 1, 0:
+            for _ in range(1 if frame == 1 else 2):
+                patch(np.eye(3)[index], 0, (index - 1) / 4, 2 << index)
+        if after:
+            after()
+        yield
+
+
+def sky_pass():
+    """The depth is cleared after the sky, which in frame 1 has as many vertices as the scene."""
+    return landscape(sky_tests_depth=True)
+
+
+def painted():
+    """Nothing tests depth."""
+    return landscape(scene_tests_depth=False)
+
+
+def visor(offset=0.0):
+    """A yellow HUD comes last, close by, with the scene's projection and no depth test."""
+
+    def hud():
+        gl.Disable(DEPTH_TEST)
+        gl.Translatef(offset, 0.0, 0.0)
+        patch([1, 1, 0], 0.4 - offset / 0.625, -0.3, 0.625)
+        gl.LoadIdentity()
+
+    return landscape(after=hud)
+
+
+def moved_visor():
+    return visor(offset=0.4)
+
+
 def editor():
     """A scene in one call, whose shader remaps the depth, and three handles on top of it."""
     remap = "a * (p + vec4(0, 0, -4, 0)); gl_Position.z = gl_Position.z / 2 - gl_Position.w"

@@ -231,11 +231,26 @@ def test_a_flat_backdrop_a_distant_scene_and_a_hand(cornu, record, profile, rend
     assert "this is frame 2" in cornu(*command, *ON_CPU).stderr
 
 
-@pytest.mark.parametrize(("scene", "layers"), [("arena", []), ("dome", ["underlay"])])
+@pytest.mark.parametrize(
+    ("scene", "layers"),
+    [("arena", []), ("fading", []), ("dome", ["underlay"]), ("vault", ["underlay"])],
+)
 def test_the_ground_is_told_from_a_sky(record, profile, scene, layers):
     found = profile(record(scene))
     assert "underlay" in found["made"]["depths"]
     assert found["draws"] == [{"layer": name, "flat": False, "convergence": 0} for name in layers]
+
+
+@pytest.mark.parametrize("scene", ["sky_pass", "painted", "visor", "moved_visor"])
+def test_neither_sky_nor_hud_is_taken_for_the_scene(record, profile, render, scene):
+    found = profile(record(scene))
+    assert found["convergence"] == pytest.approx(0.75 * 2, rel=0.1)
+    flags = ("--separation", 0.05, "--convergence", 4, "--frames", "1:")
+    for pair in render(record(scene), found, *flags):
+        np.testing.assert_allclose(disparities(pair), expected_px(2, 4, 8, np.inf), atol=0.01)
+        if "visor" in scene:
+            left, right = np.split((pair == (255, 255, 0)).all(axis=2), 2, axis=1)
+            assert abs(left.nonzero()[1].mean() - right.nonzero()[1].mean()) <= 1
 
 
 def test_handles_stay_on_their_scene(record, profile):

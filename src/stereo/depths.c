@@ -105,15 +105,22 @@ static cn_depths summarise(gauge *self)
     const detail *details = self->details.items;
     if (count == 0)
         return (cn_depths){0};
+    cn_depths depths = {count};
+    for (size_t i = 0; i < CN_SPOTS; i++) {
+        const detail *own = &details[(2 * i + 1) * count / 2 / CN_SPOTS];
+        depths.spots[i] = (cn_spot){(double)own->x / self->shifted.width,
+                                    (double)own->y / self->shifted.height, 1 / own->depth};
+    }
     qsort(self->details.items, count, sizeof *details, by_depth);
     /* One or two false matches must not decide. */
     const size_t nearest = CN_MAX(count / 100, CN_MIN(count / 10, 2));
-    return (cn_depths){count,
-                       details[nearest].depth,
-                       details[count / 10].depth,
-                       details[count / 4].depth,
-                       details[3 * count / 4].depth,
-                       details[9 * count / 10].depth};
+    depths.w1 = details[nearest].depth;
+    depths.w10 = details[count / 10].depth;
+    depths.w25 = details[count / 4].depth;
+    depths.w75 = details[3 * count / 4].depth;
+    depths.w90 = details[9 * count / 10].depth;
+    depths.w99 = details[count - 1 - nearest].depth;
+    return depths;
 }
 
 static cornu_status measure(gauge *self, cn_scene *scene, cn_trial trial, double near,
@@ -145,4 +152,35 @@ cornu_status cn_measure_depths(cn_scene *scene, cn_trial trial, double near, dou
     free(self.moved.pixels.items);
     free(self.details.items);
     return status;
+}
+
+static int by_nearness(const void *left, const void *right)
+{
+    const cn_spot *a = left, *b = right;
+    return (a->nearness > b->nearness) - (a->nearness < b->nearness);
+}
+
+enum { THIRD = CN_SPOTS / 3 };
+
+static cn_spot median_of_third(const cn_spot *first)
+{
+    cn_spot sorted[THIRD];
+    memcpy(sorted, first, sizeof sorted);
+    qsort(sorted, THIRD, sizeof *sorted, by_nearness);
+    return (cn_spot){.y = first[THIRD / 2].y, .nearness = sorted[THIRD / 2].nearness};
+}
+
+/* The plane is Tukey's resistant line through the ground's upper and lower third. */
+bool cn_depths_bear(const cn_depths *ground, const cn_depths *things)
+{
+    const cn_spot upper = median_of_third(ground->spots);
+    const cn_spot lower = median_of_third(ground->spots + CN_SPOTS - THIRD);
+    if (lower.y <= upper.y || lower.nearness <= upper.nearness)
+        return false;
+    const double slope = (lower.nearness - upper.nearness) / (lower.y - upper.y);
+    const double margin = upper.nearness / 4; /* for the error of the slope, and a camera's roll */
+    size_t beyond = 0;
+    for (const cn_spot *spot = things->spots; spot < things->spots + CN_SPOTS; spot++)
+        beyond += spot->nearness < upper.nearness + slope * (spot->y - upper.y) - margin;
+    return 10 * beyond < CN_SPOTS;
 }

@@ -243,6 +243,10 @@ json_t *cn_placement_rules(const cn_placement *placement)
                                  "convergence",
                                  convergence > 0 ? json_real(convergence) : json_integer(0)));
     }
+    if (placement->sky_draws > 0)
+        rules = with_item(rules, json_pack("{so sb si}", "numbers",
+                                           json_sprintf("0:%u", placement->sky_draws), "flat",
+                                           false, "convergence", 0));
     return rules;
 }
 

@@ -9,7 +9,7 @@ enum { NO_SCENE = -1 };
 
 typedef struct inquirer {
     cn_inquiry *inquiry;
-    const cn_gl_recording *recording;
+    cn_gl_recording *recording;
     cn_comparer *comparer;
     cn_scene scene;
     double screening_convergence;
@@ -169,11 +169,11 @@ static cornu_status inquire(inquirer *self, cn_device *device, cn_error *error)
                           "the replay is blank: frame %u is of one colour, like any other that was "
                           "tried. " CN_BLANK_ADVICE,
                           self->scene.frame);
-    return cn_place_layers(&self->scene, &self->recording->trace, !self->inquiry->by_metric_alone,
+    return cn_place_layers(&self->scene, self->recording, !self->inquiry->by_metric_alone,
                            &self->inquiry->placement);
 }
 
-cornu_status cn_inquire(cn_inquiry *inquiry, const cn_gl_recording *recording, cn_device *device,
+cornu_status cn_inquire(cn_inquiry *inquiry, cn_gl_recording *recording, cn_device *device,
                         cn_error *error)
 {
     inquirer self = {

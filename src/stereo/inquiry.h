@@ -17,7 +17,7 @@ typedef struct cn_inquiry {
 } cn_inquiry;
 
 /* Clear the candidates also after a failure. */
-cornu_status cn_inquire(cn_inquiry *inquiry, const cn_gl_recording *recording, cn_device *device,
+cornu_status cn_inquire(cn_inquiry *inquiry, cn_gl_recording *recording, cn_device *device,
                         cn_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 #include "stereo/placement.h"
 
+#include "stereo/painted_sky.h"
 #include "stereo/pictures.h"
 
 #include <math.h>
@@ -14,13 +15,14 @@ static const double nearest_share = 0.75, distant_factor = 10;
 
 typedef struct placer {
     cn_scene *scene;
-    const cn_trace *recording;
+    cn_gl_recording *recording;
     cn_placement *placement;
     bool *cameras; /* by candidate */
     /* The draws in question. */
     cn_layer layer;
     bool wants_flat;
     cn_matrix_shape shapes[CN_LAYERS]; /* of the camera with the nearest near plane */
+    uint32_t frames[CN_LAYERS];        /* in which each was measured */
 } placer;
 
 static const cn_upload *camera_of(const placer *self, const cn_draw *draw)
@@ -57,13 +59,14 @@ static uint32_t frame_for(placer *self, cn_layer layer, bool wants_flat)
 static cornu_status open_frame(placer *self, uint32_t frame)
 {
     return frame == self->scene->frame ? CORNU_OK
-                                       : cn_scene_open(self->scene, self->recording, frame);
+                                       : cn_scene_open(self->scene, &self->recording->trace, frame);
 }
 
 static cornu_status measure(placer *self, uint32_t frame, double horizon)
 {
     const cn_survey *survey = self->scene->survey;
     double near = INFINITY;
+    self->frames[self->layer] = frame;
     for (size_t i = 0; i < survey->draws.count; i++) {
         const cn_draw *draw = &survey->draws.items[i];
         const cn_upload *camera =
@@ -103,13 +106,35 @@ static cornu_status measure_scene(placer *self)
     return CORNU_OK;
 }
 
-/* The ground stretches from near to far behind the things on it. A sky box is about as far in all
- * directions, and is either small or distant. */
+/* The ground stretches from near to far behind the things on it, or would if it did not fade. A sky
+ * box is about as far in all directions, and is either small or distant. */
 static bool is_ground(cn_depths own, cn_depths scene, bool is_centred)
 {
-    const bool stretches = own.w90 > 2 * own.w10 && own.w90 >= scene.w1;
+    const bool stretches = cn_depths_stretch(&own) && own.w90 >= scene.w1;
+    const bool lies_under = own.w90 >= 0.9 * scene.w75 || cn_depths_bear(&own, &scene);
     return own.w10 < distant_factor * convergence_for(scene) &&
-           (stretches || (!is_centred && own.w90 >= 0.9 * scene.w75));
+           (stretches || (!is_centred && lies_under));
+}
+
+/* Takes the layer just measured for the scene. Without a depth test, its sky is part of it. */
+static cornu_status take_as_scene(placer *self, cn_layer layer, cn_depths *scene)
+{
+    const cn_survey *survey = self->scene->survey;
+    *scene = self->placement->depths[layer];
+    if (!is_measured(*scene) || !cn_depths_stretch(scene))
+        return CORNU_OK;
+    cn_trial trial = {self->cameras, .layers = 1U << layer, .first_draw = UINT32_MAX};
+    for (size_t i = 0; i < survey->draws.count; i++) {
+        const cn_draw *draw = &survey->draws.items[i];
+        if (draw->frame != self->frames[layer] || !is_in_question(self, draw))
+            continue;
+        if (draw->tests_depth)
+            return CORNU_OK;
+        trial.first_draw = trial.end_draw ? trial.first_draw : draw->number;
+        trial.end_draw = draw->number + 1;
+    }
+    return cn_find_painted_sky(self->scene, trial, cn_matrix_near_depth(self->shapes[layer]),
+                               &self->placement->sky_draws, scene);
 }
 
 static cornu_status place_behind(placer *self, cn_layer layer, cn_depths *scene)
@@ -121,8 +146,8 @@ static cornu_status place_behind(placer *self, cn_layer layer, cn_depths *scene)
                    is_measured(*scene) ? distant_factor * convergence_for(*scene) / 2 : INFINITY));
     const cn_depths own = self->placement->depths[layer];
     if (is_measured(own) && !is_measured(*scene))
-        *scene = own; /* it is all that there is to see */
-    else if (is_measured(own) && is_ground(own, *scene, layer == CN_BACKDROP))
+        return take_as_scene(self, layer, scene); /* it is all that there is to see */
+    if (is_measured(own) && is_ground(own, *scene, layer == CN_BACKDROP))
         scene->w1 = fmin(scene->w1, own.w1);
     else if (own.details > 0 || layer == CN_BACKDROP)
         self->placement->convergences[layer] = 0;
@@ -168,20 +193,86 @@ static cornu_status try_flat_backdrops(placer *self)
     return status;
 }
 
+static cornu_status place_layers(placer *self, cn_depths *scene)
+{
+    CN_TRY(measure_scene(self));
+    CN_TRY(take_as_scene(self, CN_SCENE, scene));
+    CN_TRY(place_behind(self, CN_UNDERLAY, scene));
+    CN_TRY(place_behind(self, CN_BACKDROP, scene));
+    return place_overlay(self, scene);
+}
+
+static bool may_be_sky(const void *argument, const cn_draw *draw)
+{
+    return draw->layer == CN_SCENE && draw->layer_with_sky_pass < CN_SCENE &&
+           draw->pass != CN_DEPTH_PASS && camera_of(argument, draw);
+}
+
+/* A sky lies at one distance. What is drawn over it stretches as a landscape does, or lies behind
+ * it, which a hand in the same units does not. */
+static bool is_sky_pass(const placer *self, bool is_centred)
+{
+    const cn_depths first = self->placement->depths[CN_SCENE];
+    const cn_depths later = self->placement->depths[CN_OVERLAY];
+    if (!is_measured(later) || (is_measured(first) && cn_depths_stretch(&first)))
+        return false;
+    const bool lies_behind = is_measured(first) && later.w10 > first.w90;
+    if (cn_depths_stretch(&later))
+        return is_centred || lies_behind;
+    return lies_behind && cn_matrix_same_depths(self->shapes[CN_OVERLAY], self->shapes[CN_SCENE]);
+}
+
+/* In a frame where it makes a difference; at no cost if that is the one already measured. */
+static cornu_status look_for_sky_pass(placer self, bool *has_sky_pass)
+{
+    const cn_survey *survey = self.scene->survey;
+    uint32_t frame = cn_last_full_frame(survey, may_be_sky, &self);
+    if (frame == CN_NO_FRAME)
+        return CORNU_OK;
+    bool is_centred = true;
+    for (size_t i = 0; i < survey->draws.count; i++) {
+        const cn_draw *draw = &survey->draws.items[i];
+        if (draw->frame != self.frames[CN_SCENE] && draw->frame != frame)
+            continue;
+        if (may_be_sky(&self, draw)) {
+            frame = draw->frame;
+            is_centred &= draw->layer_with_sky_pass == CN_BACKDROP;
+        }
+    }
+    cn_placement trial = *self.placement;
+    self.placement = &trial;
+    self.wants_flat = false;
+    for (self.layer = CN_SCENE; self.layer <= CN_OVERLAY; self.layer++)
+        if (self.frames[self.layer] != frame)
+            CN_TRY(measure(&self, frame, INFINITY));
+    *has_sky_pass = is_sky_pass(&self, is_centred);
+    return CORNU_OK;
+}
+
+static void forget_layers(cn_placement *placement)
+{
+    *placement = (cn_placement){placement->convergence, .has_sky_pass = placement->has_sky_pass};
+    for (int layer = 0; layer < CN_LAYERS; layer++)
+        placement->convergences[layer] = NAN;
+}
+
 static cornu_status place(placer *self)
 {
     cn_placement *placement = self->placement;
-    CN_TRY(measure_scene(self));
-    cn_depths scene = placement->depths[CN_SCENE];
-    CN_TRY(place_behind(self, CN_UNDERLAY, &scene));
-    CN_TRY(place_behind(self, CN_BACKDROP, &scene));
-    CN_TRY(place_overlay(self, &scene));
+    cn_depths scene;
+    CN_TRY(place_layers(self, &scene));
+    CN_TRY(look_for_sky_pass(*self, &placement->has_sky_pass));
+    if (placement->has_sky_pass) {
+        cn_survey_assume_sky_pass(&self->recording->survey);
+        forget_layers(placement);
+        CN_TRY(place_layers(self, &scene));
+    }
     if (isnan(placement->convergence) && is_measured(scene))
         placement->convergence = convergence_for(scene);
     return try_flat_backdrops(self);
 }
 
-cornu_status cn_place_layers(cn_scene *scene, const cn_trace *recording, bool measures,
+cornu_status cn_place_layers(cn_scene *scene, cn_gl_recording *recording, bool measures,
                              cn_placement *placement)
 {
     const cn_candidates *candidates = scene->candidates;
@@ -191,8 +282,7 @@ cornu_status cn_place_layers(cn_scene *scene, const cn_trace *recording, bool me
     bool has_camera = false;
     for (size_t i = 0; i < candidates->count; i++)
         has_camera |= self.cameras[i] = cn_is_accepted(&candidates->items[i]);
-    for (int layer = 0; layer < CN_LAYERS; layer++)
-        placement->convergences[layer] = NAN;
+    forget_layers(placement);
     if (!measures && frame_for(&self, CN_BACKDROP, false) != CN_NO_FRAME)
         placement->convergences[CN_BACKDROP] = 0;
     const cornu_status status = measures && has_camera ? place(&self) : CORNU_OK;

@@ -73,9 +73,10 @@ static cornu_status save(cn_step *step, const profiler *self)
                   "frames", (json_int_t)self->recording.survey.frame_ends.count, "replays",
                   (json_int_t)inquiry->replays, "depths", cn_depths_to_json(&inquiry->placement));
     json_t *root =
-        json_pack("{ss si sf sf so so so so}", "format", CN_PROFILE_FORMAT, "format_version",
+        json_pack("{ss si sf sf so* so so so so}", "format", CN_PROFILE_FORMAT, "format_version",
                   CN_PROFILE_VERSION, "separation", inquiry->separation, "convergence",
-                  inquiry->placement.convergence, "rules",
+                  inquiry->placement.convergence, "sky_pass",
+                  inquiry->placement.has_sky_pass ? json_true() : NULL, "rules",
                   cn_accepted_rules(&self->recording.survey, &inquiry->candidates), "draws",
                   cn_placement_rules(&inquiry->placement), "made", made, "evidence",
                   cn_evidence_to_json(self->evidence));

@@ -163,6 +163,8 @@ static cornu_status prepare(cn_step *step, void *state)
     renderer *self = state;
     CN_TRY(cn_rules_read(cn_step_value(step, "profile")->text, &self->profile, step->error));
     CN_TRY(cn_gl_recording_open(cn_step_value(step, "trace")->text, &self->recording, step->error));
+    if (self->profile.has_sky_pass)
+        cn_survey_assume_sky_pass(&self->recording.survey);
     const char *frames = cn_step_value(step, "frames")->text;
     const size_t count = self->recording.survey.frame_ends.count;
     CN_TRY(cn_parse_frames(frames, &self->first, &self->end, step->error));

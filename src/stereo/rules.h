@@ -43,6 +43,7 @@ typedef struct cn_draw_rule {
 /* Starts as zeros. */
 typedef struct cn_rule_set {
     double separation, convergence; /* NaN where the file has none */
+    bool has_sky_pass;
     CN_LIST(cn_rule) rules;
     CN_LIST(cn_draw_rule) draw_rules;
 } cn_rule_set;

@@ -282,11 +282,15 @@ static cornu_status read_profile(json_t *root, cn_rule_set *profile, cn_error *e
     if (!json_is_array(rules))
         return cn_damaged(error, "this is not a stereo profile: it has no list \"rules\"");
     CN_TRY(check_keys(
-        root, "format, format_version, separation, convergence, rules, draws, made, evidence",
+        root,
+        "format, format_version, separation, convergence, sky_pass, rules, draws, made, evidence",
         error));
     profile->separation = profile->convergence = NAN;
     CN_TRY(read_real(root, "separation", -1, 1, &profile->separation, error));
     CN_TRY(read_real(root, "convergence", 0, 1e30, &profile->convergence, error));
+    int has_sky_pass = false;
+    CN_TRY(read_flag(root, "sky_pass", &has_sky_pass, error));
+    profile->has_sky_pass = has_sky_pass;
     for (size_t i = 0; i < json_array_size(rules); i++) {
         cn_rule rule;
         if (read_rule(json_array_get(rules, i), &rule, error) != CORNU_OK)

@@ -34,7 +34,9 @@ static bool choose_shear(const void *argument, size_t upload, const cn_draw *dra
     *shear = (cn_shear){trial->separation ? trial->separation : shift_of(draw),
                         !trial->layers && draw->layer == CN_BACKDROP ? 0 : trial->convergence,
                         candidates->items[candidate].is_transposed != trial->turns_matrices};
-    return trial->sheared[candidate] && (!trial->layers || trial->layers >> draw->layer & 1);
+    return trial->sheared[candidate] && draw->number >= trial->first_draw &&
+           (!trial->end_draw || draw->number < trial->end_draw) &&
+           (!trial->layers || trial->layers >> draw->layer & 1);
 }
 
 static double move_flat(const void *argument, const cn_draw *draw)

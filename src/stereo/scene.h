@@ -33,6 +33,7 @@ typedef struct cn_trial {
     bool turns_matrices; /* takes them the other way round than their candidates say */
     /* A bit for each layer that is sheared. With none, all are, and backdrops stay at infinity. */
     unsigned layers;
+    uint32_t first_draw, end_draw; /* the numbers of those sheared; an end of 0 is none */
     bool moves_flat_backdrops;
 } cn_trial;
 

@@ -55,9 +55,9 @@ cornu_status cn_draws_add(cn_tracker *self, cn_gl_context *context, const cn_dra
                     .copy_buffer = (uint32_t)cn_state(self, CN_BOUND_BUFFER, self->context,
                                                       CN_GL_COPY_WRITE_BUFFER),
                     .matrix_mode = drawing->matrix_mode,
-                    .last_matrix_mode = context->settings.matrix_mode};
+                    .last_matrix_mode = context->settings.matrix_mode,
+                    .tests_depth = drawing->tests_depth};
     cn_sketch sketch = {.vertices = drawing->vertices,
-                        .tests_depth = drawing->tests_depth,
                         .writes_depth = drawing->writes_depth,
                         .is_near = drawing->is_near,
                         .has_scissors = context->settings.has_scissors};

@@ -16,6 +16,10 @@ typedef struct stage {
      * first that is off centre. Each is an index plus one. */
     size_t first_with_depth, first_off_centre;
     size_t last_centred; /* before the first with depth */
+    /* Of the draws after the last that tests depth. */
+    size_t last_tested, first_late_centred;
+    uint64_t late_vertices;
+    bool is_first, is_followed; /* among the stages of its viewport that have vertices */
 } stage;
 
 typedef struct sorter {
@@ -49,6 +53,18 @@ static cornu_status find_stage(sorter *self, const cn_sketch *sketch, const cn_d
                        (uint32_t)cn_map_get(&self->places, stage_key) - 1);
 }
 
+static void note_lateness(stage *own, const cn_sketch *sketch, const cn_draw *draw, size_t index)
+{
+    if (draw->tests_depth) {
+        own->last_tested = index + 1;
+        own->first_late_centred = own->late_vertices = 0;
+        return;
+    }
+    own->late_vertices += sketch->vertices;
+    if (!own->first_late_centred && sketch->is_centred)
+        own->first_late_centred = index + 1;
+}
+
 static cornu_status add_draw(sorter *self, const cn_sketch *sketch, const cn_draw *draw,
                              size_t index)
 {
@@ -62,13 +78,13 @@ static cornu_status add_draw(sorter *self, const cn_sketch *sketch, const cn_dra
         own->vertices += sketch->vertices;
         own->is_off_centre |= !sketch->is_centred;
         self->largest_scene = CN_MAX(self->largest_scene, area_of(draw));
-        if (!own->first_with_depth && own->has_depth &&
-            (sketch->tests_depth || sketch->writes_depth))
+        if (!own->first_with_depth && own->has_depth && (draw->tests_depth || sketch->writes_depth))
             own->first_with_depth = index + 1;
         if (!own->first_off_centre && !sketch->is_centred)
             own->first_off_centre = index + 1;
         if (!own->first_with_depth && sketch->is_centred)
             own->last_centred = index + 1;
+        note_lateness(own, sketch, draw, index);
     }
     const uint64_t area = cn_map_get(&self->canvas_areas, sketch->canvas);
     return cn_map_set(&self->canvas_areas, sketch->canvas, CN_MAX(area, area_of(draw)),
@@ -76,16 +92,32 @@ static cornu_status add_draw(sorter *self, const cn_sketch *sketch, const cn_dra
 }
 
 /* A sky box may have more vertices than the scene, but it is centred. */
-static void choose_main_stages(sorter *self)
+static void choose_main_stages(sorter *self, bool has_sky_pass)
 {
+    for (size_t i = 0; i < self->main_stages.count; i++)
+        self->main_stages.items[i] = 0;
     for (uint32_t i = 0; i < self->stages.count; i++) {
-        const stage *own = &self->stages.items[i];
+        stage *own = &self->stages.items[i];
         uint32_t *chosen = &self->main_stages.items[own->view];
-        const stage *best = *chosen ? &self->stages.items[*chosen - 1] : &(stage){0};
+        stage *best = *chosen ? &self->stages.items[*chosen - 1] : &(stage){0};
+        const uint64_t to_beat = has_sky_pass && best->is_first ? 0 : best->vertices;
+        own->is_first = !*chosen;
+        own->is_followed = false;
+        best->is_followed |= own->vertices > 0;
         if (own->is_off_centre != best->is_off_centre ? own->is_off_centre
-                                                      : own->vertices > best->vertices)
+                                                      : own->vertices > to_beat)
             *chosen = i + 1;
     }
+}
+
+/* A HUD in perspective comes last of all, without the depth test. So may labels and sparks that
+ * belong to the scene: those are off centre, and come before a hand or the HUD, or are many. */
+static bool is_hud(const stage *own, size_t index)
+{
+    if (!own->first_with_depth || !own->last_tested || index < own->last_tested || own->is_followed)
+        return false;
+    return own->first_late_centred ? index + 1 >= own->first_late_centred
+                                   : 2 * own->late_vertices < own->vertices;
 }
 
 /* The area of the picture in which the draw's viewport is an inset, or 0. */
@@ -122,7 +154,7 @@ static cn_layer layer_of(const sorter *self, const cn_sketch *sketch, const cn_d
         return is_early && !could_spill && !follows_sky ? CN_BACKDROP : CN_OVERLAY;
     }
     if (!is_early)
-        return CN_SCENE;
+        return is_hud(own, index) && draw->pass != CN_DEPTH_PASS ? CN_OVERLAY : CN_SCENE;
     /* What is drawn before a sky box lies behind it. */
     const bool is_sky = place < main_stage ? !own->is_off_centre : index < own->last_centred;
     return is_sky ? CN_BACKDROP : CN_UNDERLAY;
@@ -136,7 +168,11 @@ cornu_status cn_layers_assign(const cn_sketch *sketches, cn_draw *draws, size_t 
     for (size_t i = 0; status == CORNU_OK && i < count; i++)
         status = add_draw(&self, &sketches[i], &draws[i], i);
     if (status == CORNU_OK)
-        choose_main_stages(&self);
+        choose_main_stages(&self, true);
+    for (size_t i = 0; status == CORNU_OK && i < count; i++)
+        draws[i].layer_with_sky_pass = (uint8_t)layer_of(&self, &sketches[i], &draws[i], i);
+    if (status == CORNU_OK)
+        choose_main_stages(&self, false);
     for (size_t i = 0; status == CORNU_OK && i < count; i++) {
         cn_draw *draw = &draws[i];
         const double around = (double)area_around(&self, &sketches[i], draw);

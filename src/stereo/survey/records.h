@@ -75,7 +75,8 @@ typedef struct cn_draw {
     uint32_t copy_buffer;
     uint16_t matrix_mode, last_matrix_mode;
     uint8_t pass, viewport, layer;
-    bool is_in_window;
+    uint8_t layer_with_sky_pass; /* see cn_survey_assume_sky_pass */
+    bool is_in_window, tests_depth;
 } cn_draw;
 
 /* A framebuffer's images were drawn into during a frame. */

@@ -150,10 +150,8 @@ static void merge_copies(cn_survey *survey, uint32_t *new_indices)
     survey->uploads.count = count;
 }
 
-static void link_draws(cn_survey *survey, const uint32_t *new_indices)
+static void link_draws(cn_survey *survey)
 {
-    for (size_t i = 0; i < survey->bindings.count; i++)
-        survey->bindings.items[i].upload = new_indices[survey->bindings.items[i].upload];
     for (uint32_t index = 0; index < survey->draws.count; index++) {
         const cn_draw *draw = &survey->draws.items[index];
         for (uint32_t i = 0; i < draw->bindings; i++) {
@@ -163,6 +161,13 @@ static void link_draws(cn_survey *survey, const uint32_t *new_indices)
                 upload->draw = index;
         }
     }
+}
+
+void cn_survey_assume_sky_pass(cn_survey *survey)
+{
+    for (size_t i = 0; i < survey->draws.count; i++)
+        survey->draws.items[i].layer = survey->draws.items[i].layer_with_sky_pass;
+    link_draws(survey);
 }
 
 /* Drops the draws and uploads that no frame shows. */
@@ -186,7 +191,9 @@ static cornu_status settle(cn_tracker *self)
     if (count > 0)
         qsort(survey->uploads.items, count, sizeof(cn_upload), by_place);
     merge_copies(survey, new_indices);
-    link_draws(survey, new_indices);
+    for (size_t i = 0; i < survey->bindings.count; i++)
+        survey->bindings.items[i].upload = new_indices[survey->bindings.items[i].upload];
+    link_draws(survey);
     free(new_indices);
     return CORNU_OK;
 }

@@ -9,6 +9,11 @@
 cornu_status cn_survey_take(cn_source *source, cn_survey *survey, cn_error *error);
 void cn_survey_clear(cn_survey *survey);
 
+/* A sky dome, a clearing of the depth and a landscape make the same calls as a landscape, a
+ * clearing and a hand. The survey goes by the vertices; this takes the first part for the sky
+ * instead. */
+void cn_survey_assume_sky_pass(cn_survey *survey);
+
 static inline cn_binding cn_binding_of(const cn_survey *survey, const cn_draw *draw, uint32_t index)
 {
     return survey->bindings.items[draw->first_binding + index];
