@@ -4,7 +4,11 @@
 /* Shares of the light on both sides. A shadow is dark in its own cell, and large enough to dent the
  * smoothed light, which the fringes of a crowd are not. */
 #define DARK 0.7f
-#define DENTED 0.92f
+#define DENTED 0.85f
+
+/* A beam that falls by less from the middle to the sides needs no Gaussian, which would only follow
+ * the fringes. */
+#define LEAST_BEND 0.1f
 
 /* Of the frame's mean. */
 #define UNLIT 0.03f
@@ -112,7 +116,7 @@ ITEM_KERNEL void beam_fit_gaussian(item_id item, GLOBAL const smooth_cell *cells
         bend += level * bow;
         fourths += bow * bow;
     }
-    const bool is_beam = is_lit && bend < 0;
+    const bool is_beam = is_lit && bend < -LEAST_BEND * fourths;
     gaussian[2 * item.x] = is_beam ? slope / squares : 0.0f;
     gaussian[2 * item.x + 1] = is_beam ? bend / fourths : 0.0f;
 }

@@ -12,6 +12,9 @@ static const double SHADOW_VARIANCE = 0.005, SHADOW_CONTRAST = 3;
 /* Where particles leave this share of a frame's variance, one object may cover all of it. */
 static const double UNEXPLAINED = 0.8;
 
+/* Its pattern is coarse, unlike that of a throng: its variance over that of the finest detail. */
+static const double COARSE = 12;
+
 enum { REFINEMENTS = 2, MOST_REFINEMENTS = 5 };
 
 cornu_status cn_fit_judge_outlines(cn_fit *fit, cn_error *error)
@@ -48,7 +51,7 @@ cornu_status cn_fit_add_large_masks(cn_fit *fit, cn_error *error)
 {
     const cn_residual *residual = &fit->solver.residual;
     const bool may_fill_frame = residual->variance > UNEXPLAINED * residual->frame_variance &&
-                                residual->variance > SHADOW_CONTRAST * residual->white_variance;
+                                residual->variance > COARSE * residual->white_variance;
     if (residual->worst.variance <
         fmax(SHADOW_VARIANCE, may_fill_frame ? 0 : SHADOW_CONTRAST * residual->typical_variance))
         return CORNU_OK;
