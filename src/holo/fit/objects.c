@@ -19,8 +19,8 @@ enum { SHORTEST_CHAIN = 4, CROWD = 500 };
 /* How far apart in size the minima of the cost lie. */
 static const float WRONG_MINIMUM = 0.15f;
 
-/* In its own shadow, an opaque disc passes for a grey one down to this strength. From this saving, a
- * fit's restart tells the two apart. */
+/* In its own shadow, an opaque disc passes for a grey one down to this strength. From this saving,
+ * a fit's restart tells the two apart. */
 static const float LEAST_SHADED_STRENGTH = 0.6f, SURE_SAVING = 2500;
 
 float cn_unexplained(const cn_particle *particle)

@@ -52,10 +52,10 @@ cornu_status cn_fit_add_large_masks(cn_fit *fit, cn_error *error)
     const cn_residual *residual = &fit->solver.residual;
     const bool may_fill_frame = residual->variance > UNEXPLAINED * residual->frame_variance &&
                                 residual->variance > COARSE * residual->white_variance;
-    if (residual->worst.variance <
-        fmax(SHADOW_VARIANCE, may_fill_frame ? 0 : SHADOW_CONTRAST * residual->typical_variance))
+    const bool is_local = residual->worst.variance > SHADOW_CONTRAST * residual->typical_variance;
+    if (residual->worst.variance < SHADOW_VARIANCE || !(is_local || may_fill_frame))
         return CORNU_OK;
-    return cn_masks_from_shadows(&fit->masks, &fit->model, error);
+    return cn_masks_from_shadows(&fit->masks, &fit->model, !is_local, error);
 }
 
 static cornu_status add_masks(cn_fit *fit, float least_length, cn_error *error)

@@ -60,11 +60,15 @@ static cornu_status focus_shadow(cn_masks *masks, cn_mask *mask, cn_error *error
     return status;
 }
 
-static cornu_status grow_shadow(cn_masks *masks, cn_mask *mask, bool *is_accepted, cn_error *error)
+static cornu_status grow_shadow(cn_masks *masks, bool is_frame_wide, cn_mask *mask,
+                                bool *is_accepted, cn_error *error)
 {
     CN_TRY(focus_shadow(masks, mask, error));
     const bool is_large = mask->silhouette.longest > LEAST_THICK;
-    *is_accepted = cn_mask_is_worthy(masks, mask) && (mask->is_flat || is_large) &&
+    const bool is_sprawling =
+        is_frame_wide && cn_silhouette_is_cut(&masks->solver->layout->limits, &mask->silhouette);
+    *is_accepted = cn_mask_is_worthy(masks, mask) &&
+                   (mask->is_flat || (is_large && !is_sprawling)) &&
                    !cn_mask_is_double(masks, mask, 0);
 
     /* Another step would grow it over the shadow of a neighbour that is yet to be found. */
@@ -80,7 +84,8 @@ static cornu_status grow_shadow(cn_masks *masks, cn_mask *mask, bool *is_accepte
 static cornu_status add_shadows(cn_masks *masks, const cn_particles *suspects, const void *argument,
                                 cn_error *error)
 {
-    (void)suspects, (void)argument;
+    (void)suspects;
+    const bool is_frame_wide = *(const bool *)argument;
     cn_tried_places tried = {0};
     bool has_tried = true;
     for (int patience = MOST_FAILURES; patience > 0 && has_tried && masks->count < CN_MAX_MASKS;) {
@@ -91,7 +96,7 @@ static cornu_status add_shadows(cn_masks *masks, const cn_particles *suspects, c
         bool is_accepted = false;
         if (status == CORNU_OK && mask->silhouette.area > 0 &&
             mask->silhouette.longest >= LEAST_FLAT && !cn_mask_is_double(masks, mask, 0))
-            status = grow_shadow(masks, mask, &is_accepted, error);
+            status = grow_shadow(masks, is_frame_wide, mask, &is_accepted, error);
         cn_masks_decide(masks, is_accepted, &patience);
         CN_TRY(status);
 
@@ -102,7 +107,8 @@ static cornu_status add_shadows(cn_masks *masks, const cn_particles *suspects, c
     return CORNU_OK;
 }
 
-cornu_status cn_masks_from_shadows(cn_masks *masks, cn_particles *model, cn_error *error)
+cornu_status cn_masks_from_shadows(cn_masks *masks, cn_particles *model, bool is_frame_wide,
+                                   cn_error *error)
 {
     cn_particles trial = {0};
     cornu_status status = cn_particles_reserve(&trial, model->count, error);
@@ -110,7 +116,7 @@ cornu_status cn_masks_from_shadows(cn_masks *masks, cn_particles *model, cn_erro
         status = cn_particles_append(&trial, model->items, model->count, error);
     if (status == CORNU_OK) {
         cn_flag_clusters(masks->solver->layout, &trial);
-        status = cn_masks_try_births(masks, model, &trial, add_shadows, NULL, error);
+        status = cn_masks_try_births(masks, model, &trial, add_shadows, &is_frame_wide, error);
     }
     cn_particles_free(&trial);
     return status;

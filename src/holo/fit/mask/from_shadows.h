@@ -4,7 +4,9 @@
 
 #include "holo/fit/mask/masks.h"
 
-/* Sets the model again. */
-cornu_status cn_masks_from_shadows(cn_masks *masks, cn_particles *model, cn_error *error);
+/* Sets the model again. A mask could mimic any pattern that covers the whole frame, so for such a
+ * one it must have a sharp focus, or lie within the frame. */
+cornu_status cn_masks_from_shadows(cn_masks *masks, cn_particles *model, bool is_frame_wide,
+                                   cn_error *error);
 
 #endif

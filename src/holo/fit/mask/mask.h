@@ -27,6 +27,7 @@ typedef struct cn_mask {
 
     float z, z_error; /* which is 0 until it has been focused */
     bool is_flat;     /* its edge has been much steeper in one plane than in those about it */
+    bool absorbs;     /* its shadow was explained without any delay of the light */
     cn_silhouette silhouette;
     float complex mean; /* of its light, inside */
     float level, noise; /* amplitudes: its own, and the median one round it */

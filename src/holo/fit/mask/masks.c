@@ -57,7 +57,8 @@ void cn_masks_keep(cn_masks *masks, int count)
 }
 
 /* A polygon of many sides is nearly round by its light, but not by its outline. A sphere at the
- * frame's edge is the reverse. An opaque ring is round by both, and yet no disc. */
+ * frame's edge is the reverse. A ring is round by both, and differs from a clear sphere in that it
+ * only absorbs. */
 static bool is_round(const cn_mask *mask, float asymmetry)
 {
     const cn_silhouette *shape = &mask->silhouette;
@@ -65,7 +66,7 @@ static bool is_round(const cn_mask *mask, float asymmetry)
     const float circle = (float)CN_PI / 4 * shape->longest * shape->shortest;
     if (excess < 0.5f && shape->area > 0.93f * circle)
         return true;
-    if (cn_mask_is_opaque(mask) && !cn_mask_is_near(mask, CN_MARGIN, shape->x, shape->y, 1))
+    if (mask->absorbs && !cn_mask_is_near(mask, CN_MARGIN, shape->x, shape->y, 1))
         return false;
     return mask->asymmetry < asymmetry && excess < 1.2f + 15 * mask->noise / mask->level;
 }
@@ -82,27 +83,31 @@ static bool is_particle(const cn_masks *masks, const cn_mask *mask, float asymme
     return mask->silhouette.area < (float)CN_PI * radius * radius && is_round(mask, asymmetry);
 }
 
-static bool is_blotch(const cn_mask *mask)
+static bool is_blotch(const cn_masks *masks, const cn_mask *mask)
 {
+    if (cabsf(mask->mean) > LEAST_MEAN * mask->level)
+        return false;
     const bool is_strong = mask->is_flat && mask->level > SHADED_STRENGTH;
-    return !(cabsf(mask->mean) > LEAST_MEAN * mask->level ||
-             mask->level > (is_strong ? SHADED_LEVEL : SURE_LEVEL) * mask->noise);
+
+    /* Beyond the frame there is no noise to stand out from. */
+    return cn_silhouette_is_cut(&masks->solver->layout->limits, &mask->silhouette) ||
+           !(mask->level > (is_strong ? SHADED_LEVEL : SURE_LEVEL) * mask->noise);
 }
 
-static bool stands_out(const cn_mask *mask)
+static bool stands_out(const cn_masks *masks, const cn_mask *mask)
 {
     return mask->silhouette.area > 0 && mask->level > LEAST_LEVEL * mask->noise &&
-           mask->misfit < WORST_MISFIT && !is_blotch(mask);
+           mask->misfit < WORST_MISFIT && !is_blotch(masks, mask);
 }
 
 bool cn_mask_is_promising(const cn_masks *masks, const cn_mask *mask)
 {
-    return stands_out(mask) && !is_particle(masks, mask, -INFINITY);
+    return stands_out(masks, mask) && !is_particle(masks, mask, -INFINITY);
 }
 
 bool cn_mask_is_worthy(const cn_masks *masks, const cn_mask *mask)
 {
-    return stands_out(mask) && !is_particle(masks, mask, LEAST_ASYMMETRY);
+    return stands_out(masks, mask) && !is_particle(masks, mask, LEAST_ASYMMETRY);
 }
 
 static cornu_status make_room(const cn_fit_limits *limits, cn_mask *mask, cn_error *error)
@@ -209,7 +214,7 @@ cornu_status cn_masks_refine(cn_masks *masks, bool refocuses, bool *has_changed,
         *has_changed |= mask->silhouette.area > 1.15f * area;
     }
     for (cn_mask *mask = masks->items; mask < masks->items + masks->count; mask++)
-        if (!stands_out(mask) || is_particle(masks, mask, LEAST_ASYMMETRY / 2) ||
+        if (!stands_out(masks, mask) || is_particle(masks, mask, LEAST_ASYMMETRY / 2) ||
             cn_mask_is_double(masks, mask, mask->energy))
             mask->silhouette.area = 0;
     int kept = 0;

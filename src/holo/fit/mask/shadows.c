@@ -146,7 +146,7 @@ static cornu_status try_view(cn_masks *masks, const cn_buffer *contrast, survey 
         return CORNU_OK;
     CN_TRY(cn_viewer_retrieve(&masks->viewer, (float)wavelength, placing, error));
     mask->z = (float)placing.z * view.scale;
-    mask->is_flat = placing.absorbs;
+    mask->is_flat = mask->absorbs = placing.absorbs;
     return trace_retrieved(masks, seen, view, mask, error);
 }
 
