@@ -72,7 +72,8 @@ static cornu_status grow_shadow(cn_masks *masks, bool is_frame_wide, cn_mask *ma
                    !cn_mask_is_double(masks, mask, 0);
 
     /* Another step would grow it over the shadow of a neighbour that is yet to be found. */
-    if (*is_accepted && is_large && cn_mask_is_opaque(mask) && mask->misfit > SHARED_MISFIT)
+    if (*is_accepted && mask->silhouette.longest > 2 * LEAST_FLAT && cn_mask_is_opaque(mask) &&
+        mask->misfit > SHARED_MISFIT)
         cn_mask_shine(masks->solver, mask, 1);
     else if (*is_accepted)
         CN_TRY(
