@@ -76,7 +76,8 @@ CORNU_API cornu_status cornu_flow_seek(cornu_flow *flow, size_t steps);
  *   done     steps taken         total    steps in all
  *   ended    1 once finished     rate     steps per second
  *   skipped  damaged frames      dropped  frames that live sources left out
- *   live     1 if a source is a pipe or a webcam */
+ *   live     1 if a source is a pipe or a webcam
+ *   stamp    a number that changes when the input files do */
 CORNU_API double cornu_flow_get(const cornu_flow *flow, const char *name);
 
 /* A row for each node, those in subflows too. The caller releases the table. Columns:

@@ -70,7 +70,7 @@ struct cornu_operation {
     bool is_rejection_heeded;
     cornu_status (*survey)(void *surveyor, size_t count, cn_frames_visitor *visit, void *argument);
     void *surveyor;
-    cn_notebook *notebook; /* NULL unless the run can be resumed */
+    cn_notebook *notebook;            /* NULL unless the run can be resumed */
     const struct json_t *provenances; /* a list, with an entry for each input; else NULL */
 };
 

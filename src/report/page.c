@@ -9,8 +9,9 @@ enum { COLOURS = 65 };
 
 CN_EMBED(char, cn_page_style, INCLUDE("style.css"));
 CN_EMBED(char, cn_page_script,
-         INCLUDE("elements.js") INCLUDE("numbers.js") INCLUDE("space.js") INCLUDE("charts.js") INCLUDE("motion.js") INCLUDE("scene.js")
-             INCLUDE("pictures.js") INCLUDE("sizes.js") INCLUDE("main.js"));
+         INCLUDE("elements.js") INCLUDE("numbers.js") INCLUDE("space.js") INCLUDE("charts.js")
+             INCLUDE("motion.js") INCLUDE("scene.js") INCLUDE("pictures.js") INCLUDE("sizes.js")
+                 INCLUDE("main.js"));
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
