@@ -110,6 +110,13 @@ def test_a_thin_fibre_is_no_string_of_drops(detect):
     assert found["longest_um"] == pytest.approx([180], rel=0.05)
 
 
+def test_a_fibre_keeps_its_faint_end(detect):
+    light = hologram(
+        [(140, 170, 1400, bar(130, 16, 0, 0.7)), (275, 170, 1400, bar(140, 12, 0, 0.3))]
+    )
+    assert detect(light, z="300um:3mm")["longest_um"] == pytest.approx([270], rel=0.05)
+
+
 def test_a_fibre_that_crosses_the_frame(detect):
     frequencies = np.fft.fftfreq(4096, 0.5)
     places = (np.arange(4096) - 2048) / 2

@@ -46,6 +46,13 @@ static cornu_status grow_from(cn_masks *masks, const cn_particle *seed, float le
     CN_TRY(cn_mask_step(masks, mask,
                         cn_first_reach(&masks->solver->layout->limits, mask->z, PARTICLE_SHARE),
                         &rise, error));
+    bool was_joined;
+    CN_TRY(cn_masks_join(masks, mask, 0, &was_joined, error));
+    if (was_joined) {
+        cn_masks_keep(masks, masks->count);
+        cn_masks_find_change(masks->solver);
+        return CORNU_OK;
+    }
     if (is_smear(masks, mask) || !cn_mask_is_promising(masks, mask) || rise < CN_LEAST_RISE ||
         mask->silhouette.longest < least_length || cn_mask_is_double(masks, mask, 0))
         return CORNU_OK;

@@ -75,6 +75,32 @@ cornu_status cn_mask_move(cn_mask *mask, cn_window window, cn_error *error)
     return CORNU_OK;
 }
 
+cornu_status cn_mask_absorb(const cn_fit_limits *limits, cn_mask *mask, const cn_mask *part,
+                            cn_error *error)
+{
+    cn_silhouette *box = &mask->silhouette;
+    box->left = fminf(box->left, part->silhouette.left);
+    box->top = fminf(box->top, part->silhouette.top);
+    box->right = fmaxf(box->right, part->silhouette.right);
+    box->bottom = fmaxf(box->bottom, part->silhouette.bottom);
+    box->longest = hypotf(box->right - box->left, box->bottom - box->top);
+    CN_TRY(cn_mask_move(mask,
+                        cn_window_round(limits, box->left - CN_TILE, box->top - CN_TILE,
+                                        box->right + CN_TILE, box->bottom + CN_TILE,
+                                        (float)mask->window.z),
+                        error));
+    cn_mask moved;
+    CN_TRY(copy_to(part, mask->window, &moved, error));
+    for (size_t at = 0; at < cn_window_pixels(mask->window); at++)
+        if (moved.region[at] > mask->region[at]) {
+            mask->light[at] = moved.light[at];
+            mask->region[at] = moved.region[at];
+        }
+    cn_mask_free(&moved);
+    mask->has_parts = true;
+    return CORNU_OK;
+}
+
 void cn_mask_mark_disc(cn_mask *mask, float x, float y, float radius)
 {
     const cn_window window = mask->window;

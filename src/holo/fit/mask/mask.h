@@ -28,6 +28,7 @@ typedef struct cn_mask {
     float z, z_error; /* which is 0 until it has been focused */
     bool is_flat;     /* its edge has been much steeper in one plane than in those about it */
     bool absorbs;     /* its shadow was explained without any delay of the light */
+    bool has_parts;   /* it has taken on another, which may be much fainter */
     cn_silhouette silhouette;
     float complex mean; /* of its light, inside */
     float level, noise; /* amplitudes: its own, and the median one round it */
@@ -66,6 +67,11 @@ cn_window cn_window_round(const cn_fit_limits *limits, float left, float top, fl
 cornu_status cn_mask_move(cn_mask *mask, cn_window window, cn_error *error);
 cornu_status cn_mask_copy(const cn_mask *mask, cn_mask *copy, cn_error *error);
 void cn_mask_free(cn_mask *mask);
+
+/* Takes on another's light and region where it has none itself. Only its box is brought up to date.
+ */
+cornu_status cn_mask_absorb(const cn_fit_limits *limits, cn_mask *mask, const cn_mask *part,
+                            cn_error *error);
 
 /* Marks a disc as inside, from which an outline can be traced. */
 void cn_mask_mark_disc(cn_mask *mask, float x, float y, float radius);

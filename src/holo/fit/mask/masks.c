@@ -30,6 +30,9 @@ static const float SURE_LEVEL = 20, SHADED_LEVEL = 6, SHADED_STRENGTH = 0.3f;
 
 static const float WORST_MISFIT = 2;
 
+/* A fibre's part leaves little, and is so many times as long as it is wide. */
+static const float PART_MISFIT = 0.2f, PART_ELONGATION = 3;
+
 /* The square of a blur, in pixels. */
 static const float SAME_PLANE = 50;
 
@@ -163,8 +166,8 @@ cornu_status cn_mask_step(cn_masks *masks, cn_mask *mask, float reach, float *ri
     return status;
 }
 
-/* The share of a mask's inside that lies in another's inside or margin. */
-static float share_within(const cn_mask *mask, const cn_mask *other)
+/* The share of a mask's inside that lies within a reach of another's inside or margin. */
+static float share_within(const cn_mask *mask, const cn_mask *other, float reach)
 {
     const cn_window window = mask->window;
     int inside = 0, shared = 0;
@@ -173,7 +176,7 @@ static float share_within(const cn_mask *mask, const cn_mask *other)
             if (mask->region[at] == CN_INSIDE) {
                 inside++;
                 shared += cn_mask_is_near(other, CN_MARGIN, (float)(window.left + column),
-                                          (float)(window.top + row), 0);
+                                          (float)(window.top + row), reach);
             }
     return (float)shared / (float)inside;
 }
@@ -196,9 +199,31 @@ bool cn_mask_is_double(const cn_masks *masks, const cn_mask *mask, float least_e
     for (const cn_mask *other = masks->items; other < masks->items + masks->count; other++)
         if (other->silhouette.area > 0 && other->energy > least_energy &&
             !is_beside(&mask->silhouette, &other->silhouette) &&
-            share_within(mask, other) > most_shared(&masks->solver->layout->limits, mask, other))
+            share_within(mask, other, 0) > most_shared(&masks->solver->layout->limits, mask, other))
             return true;
     return false;
+}
+
+cornu_status cn_masks_join(cn_masks *masks, const cn_mask *part, float least_energy,
+                           bool *was_joined, cn_error *error)
+{
+    const cn_fit_limits *limits = &masks->solver->layout->limits;
+    *was_joined = false;
+    if (!part->is_flat || !stands_out(masks, part) || part->misfit > PART_MISFIT ||
+        part->silhouette.longest < PART_ELONGATION * part->silhouette.shortest)
+        return CORNU_OK;
+    for (cn_mask *other = masks->items; other < masks->items + masks->count; other++) {
+        if (other->silhouette.area == 0 || other->energy <= least_energy ||
+            most_shared(limits, part, other) > 0)
+            continue;
+
+        /* A strong mask's margin takes the start of a faint part for its own blur. */
+        const float share = share_within(part, other, part->level < 0.7f * other->level ? 3 : 0);
+        *was_joined = share > 0 && share < 0.5f;
+        if (*was_joined)
+            return cn_mask_absorb(limits, other, part, error);
+    }
+    return CORNU_OK;
 }
 
 cornu_status cn_masks_refine(cn_masks *masks, bool refocuses, bool *has_changed, cn_error *error)
@@ -213,10 +238,14 @@ cornu_status cn_masks_refine(cn_masks *masks, bool refocuses, bool *has_changed,
         CN_TRY(cn_mask_step(masks, mask, reach, &rise, error));
         *has_changed |= mask->silhouette.area > 1.15f * area;
     }
-    for (cn_mask *mask = masks->items; mask < masks->items + masks->count; mask++)
-        if (!stands_out(masks, mask) || is_particle(masks, mask, LEAST_ASYMMETRY / 2) ||
+    for (cn_mask *mask = masks->items; mask < masks->items + masks->count; mask++) {
+        bool was_joined;
+        CN_TRY(cn_masks_join(masks, mask, mask->energy, &was_joined, error));
+        if (was_joined || !stands_out(masks, mask) ||
+            is_particle(masks, mask, LEAST_ASYMMETRY / 2) ||
             cn_mask_is_double(masks, mask, mask->energy))
             mask->silhouette.area = 0;
+    }
     int kept = 0;
     for (int i = 0; i < masks->count; i++) {
         const cn_mask mask = masks->items[i];

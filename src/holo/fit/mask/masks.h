@@ -41,6 +41,11 @@ bool cn_mask_is_worthy(const cn_masks *masks, const cn_mask *mask);
 /* Whether it lies where a listed mask of more than this energy does, and would share its light. */
 bool cn_mask_is_double(const cn_masks *masks, const cn_mask *mask, float least_energy);
 
+/* Where a double only continues such a mask in its plane, as the faint end of a fibre does, that
+ * mask takes it on. The list's light must then be renewed, by cn_masks_keep. */
+cornu_status cn_masks_join(cn_masks *masks, const cn_mask *part, float least_energy,
+                           bool *was_joined, cn_error *error);
+
 /* Whether a particle only stands for some of a mask's light. */
 bool cn_masks_cover(const cn_masks *masks, const cn_particle *particle);
 

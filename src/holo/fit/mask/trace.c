@@ -175,8 +175,9 @@ static bool find_body(const tracer *self, const cn_mask *mask, float least)
         const float part = !mask->is_flat                ? 0
                            : mask->region[at] == CN_OPEN ? FRESH_PART
                                                          : FLAT_PART;
-        body[at] = is_strong[at] = amplitude > fmaxf(least, part * mask->level) &&
-                                   !(mask->is_flat && self->depth[at] == 2);
+        const bool is_kept = mask->has_parts && mask->region[at] == CN_INSIDE && amplitude > least;
+        body[at] = is_strong[at] = is_kept || (amplitude > fmaxf(least, part * mask->level) &&
+                                               !(mask->is_flat && self->depth[at] == 2));
         if (body[at] > 0 && mask->region[at] == CN_INSIDE &&
             (strongest < 0 || amplitude > self->amplitude[strongest]))
             strongest = (int)at;
