@@ -1,7 +1,6 @@
 #include "launch.h"
 
 #include "argument.h"
-#include "core/hash.h"
 #include "folder.h"
 #include "os/child.h"
 #include "os/file.h"
@@ -58,9 +57,11 @@ static void open_browser(const server *serving)
 /* Browsers keep a page's storage, and so its unsaved edits, by port. So a folder has its own. */
 static bool start_serving(server *serving, editor *self, unsigned port)
 {
-    const uint64_t hash = cn_hash(CN_HASH_START, self->root, strlen(self->root));
+    unsigned hash = 0;
+    for (const char *letter = self->root; *letter; letter++)
+        hash = (31 * hash + (unsigned char)*letter) % PORT_COUNT;
     for (unsigned i = 0; port == 0 && i < PORTS_TRIED; i++)
-        if (server_start(serving, self, FIRST_PORT + (unsigned)((hash + i) % PORT_COUNT)))
+        if (server_start(serving, self, FIRST_PORT + (hash + i) % PORT_COUNT))
             return true;
     return server_start(serving, self, port);
 }

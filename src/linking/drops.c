@@ -33,7 +33,7 @@ typedef struct inquiry {
     double lapse_share;           /* of all witnesses, those that do not keep pace */
 } inquiry;
 
-static void add_frame(cn_frame_list *list, int64_t number)
+static void add_frame(cn_frame_numbers *list, int64_t number)
 {
     if (list->count < CN_NAMED_FRAMES)
         list->numbers[list->count] = number;
@@ -193,7 +193,7 @@ static int dropped_after(const inquiry *self, int32_t frame)
     return CN_MAX(agreed - (int)stated, 0);
 }
 
-bool cn_allow_for_drops(cn_detection_set *detections, const int32_t *next, cn_frame_list *drops)
+bool cn_allow_for_drops(cn_detection_set *detections, const int32_t *next, cn_frame_numbers *drops)
 {
     if (detections->frame_count < 2 || !cn_clock_is_regular(detections))
         return true;
@@ -230,7 +230,8 @@ static int32_t count_endings(const cn_detected_frame *span, const int32_t *previ
     return endings;
 }
 
-bool cn_find_breaks(const cn_detection_set *detections, const int32_t *next, cn_frame_list *breaks)
+bool cn_find_breaks(const cn_detection_set *detections, const int32_t *next,
+                    cn_frame_numbers *breaks)
 {
     int32_t *previous = reverse_links(detections, next), all_tracks = 0, all_endings = 0;
     if (!previous)
@@ -249,7 +250,7 @@ bool cn_find_breaks(const cn_detection_set *detections, const int32_t *next, cn_
     return true;
 }
 
-static const char *describe(const char *before, const cn_frame_list *list, const char *after,
+static const char *describe(const char *before, const cn_frame_numbers *list, const char *after,
                             char text[CN_FRAMES_TEXT_SIZE])
 {
     cn_format(text, CN_FRAMES_TEXT_SIZE, "%s frame%s", before, list->count > 1 ? "s" : "");
@@ -263,7 +264,7 @@ static const char *describe(const char *before, const cn_frame_list *list, const
     return text;
 }
 
-const char *cn_describe_drops(const cn_frame_list *drops, char text[CN_FRAMES_TEXT_SIZE])
+const char *cn_describe_drops(const cn_frame_numbers *drops, char text[CN_FRAMES_TEXT_SIZE])
 {
     return describe("frames seem to have been dropped after", drops,
                     ", as the particles take several steps at once there; the lost time is "
@@ -271,7 +272,7 @@ const char *cn_describe_drops(const cn_frame_list *drops, char text[CN_FRAMES_TE
                     text);
 }
 
-const char *cn_describe_breaks(const cn_frame_list *breaks, char text[CN_FRAMES_TEXT_SIZE])
+const char *cn_describe_breaks(const cn_frame_numbers *breaks, char text[CN_FRAMES_TEXT_SIZE])
 {
     return describe("most tracks end at", breaks,
                     "; frames may be missing or repeated there, or the picture or the flow may "

@@ -13,7 +13,7 @@ typedef struct cn_link_outcome {
     int32_t links, sound_links;
     int32_t contested_links; /* among the sound ones; about as many are wrong */
     bool evened_clock; /* the particles show that the times only jitter, so they were made even */
-    cn_frame_list drops, breaks; /* the clock has been lengthened at the drops */
+    cn_frame_numbers drops, breaks; /* the clock has been lengthened at the drops */
 } cn_link_outcome;
 
 /* Sets next[i] to the detection that follows detection i on its track, or to -1. There must be a

@@ -1,7 +1,6 @@
 #include "pipeline/node.h"
 
 #include "core/arithmetic.h"
-#include "pipeline/recall.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -244,7 +243,6 @@ void cn_node_drop_results(cn_node *node)
 
 void cn_node_rewind(cn_node *node)
 {
-    cn_recall_end(node);
     if (node->state && node->kind->rewind)
         node->kind->rewind(node);
     for (int i = 0; node->inside && i < node->inside->count; i++)
@@ -259,7 +257,6 @@ void cn_node_release(cn_node *node)
 {
     if (!node)
         return;
-    cn_recall_end(node);
     if (node->state && node->kind->rewind)
         node->kind->rewind(node);
     cn_node_drop_results(node);

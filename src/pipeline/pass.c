@@ -1,6 +1,7 @@
 /* Takes the nodes of a graph through one step, in order. */
 #include "pipeline/graph.h"
 
+#include "pipeline/learn.h"
 #include "pipeline/recall.h"
 
 /* In a preview, a failure stays with its node. Elsewhere the innermost node is named. */
@@ -102,6 +103,14 @@ static cornu_status compute(cn_node *node, const cn_pass *pass)
     return status;
 }
 
+/* The parameter file tells what was learnt, also where the results come from the cache. */
+static cornu_status recall(cn_node *node, const cn_pass *pass)
+{
+    if (!node->flow->is_preview)
+        CN_TRY(cn_node_learn(node));
+    return cn_recall_give(node, pass);
+}
+
 static cornu_status work(cn_node *node, const cn_pass *pass, bool needs_inputs)
 {
     cn_node_forgive(node);
@@ -109,9 +118,8 @@ static cornu_status work(cn_node *node, const cn_pass *pass, bool needs_inputs)
     if (needs_inputs)
         CN_TRY(take_scalars(node));
     node->has_run = false;
-    const cornu_status status = needs_inputs && !cn_recall_find(node, pass)
-                                    ? compute(node, pass)
-                                    : cn_recall_give(node, pass);
+    const cornu_status status =
+        needs_inputs && !cn_recall_find(node, pass) ? compute(node, pass) : recall(node, pass);
     if (node->has_run && status != CORNU_ERROR_STOPPED) {
         node->runs++;
         node->has_lost_results = false;

@@ -3,7 +3,6 @@
 #include "core/hash.h"
 #include "pipeline/cache.h"
 #include "pipeline/graph.h"
-#include "pipeline/learn.h"
 #include "pipeline/lineage.h"
 
 #include <stdlib.h>
@@ -252,9 +251,6 @@ static cornu_status play_piece(cn_node *node, int port, const cn_datum *kept, si
 
 static cornu_status play(cn_node *node, const cn_pass *pass)
 {
-    /* The parameter file tells what was learnt. */
-    if (!node->flow->is_preview)
-        CN_TRY(cn_node_learn(node));
     cn_operation_node_begin(node);
     for (int port = 0; port <= node->output_count; port++) {
         track *own = &node->recall->tracks[port];

@@ -99,13 +99,13 @@ static int by_depth(const void *left, const void *right)
     return (a->depth > b->depth) - (a->depth < b->depth);
 }
 
-static cn_depths summarise(gauge *self)
+static cn_seen_depths summarise(gauge *self)
 {
     const size_t count = self->details.count;
     const detail *details = self->details.items;
     if (count == 0)
-        return (cn_depths){0};
-    cn_depths depths = {count};
+        return (cn_seen_depths){0};
+    cn_seen_depths depths = {count};
     for (size_t i = 0; i < CN_SPOTS; i++) {
         const detail *own = &details[(2 * i + 1) * count / 2 / CN_SPOTS];
         depths.spots[i] = (cn_spot){(double)own->x / self->shifted.width,
@@ -143,7 +143,7 @@ static cornu_status measure(gauge *self, cn_scene *scene, cn_trial trial, double
 }
 
 cornu_status cn_measure_depths(cn_scene *scene, cn_trial trial, double near, double horizon,
-                               cn_depths *depths)
+                               cn_seen_depths *depths)
 {
     gauge self = {0};
     const cornu_status status = measure(&self, scene, trial, near, horizon);
@@ -171,7 +171,7 @@ static cn_spot median_of_third(const cn_spot *first)
 }
 
 /* The plane is Tukey's resistant line through the ground's upper and lower third. */
-bool cn_depths_bear(const cn_depths *ground, const cn_depths *things)
+bool cn_depths_bear(const cn_seen_depths *ground, const cn_seen_depths *things)
 {
     const cn_spot upper = median_of_third(ground->spots);
     const cn_spot lower = median_of_third(ground->spots + CN_SPOTS - THIRD);

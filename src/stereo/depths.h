@@ -13,25 +13,25 @@ typedef struct cn_spot {
 } cn_spot;
 
 /* Quantiles of w, named in percent; infinity for what lies beyond reach. */
-typedef struct cn_depths {
+typedef struct cn_seen_depths {
     size_t details; /* without any, the rest is not set */
     double w1, w10, w25, w75, w90, w99;
     cn_spot spots[CN_SPOTS]; /* an even sample of the details, from the top down */
-} cn_depths;
+} cn_seen_depths;
 
 /* `trial` names the cameras and the layer. Nothing is nearer than `near`, and depths beyond
  * `horizon` need not be told apart. */
 cornu_status cn_measure_depths(cn_scene *scene, cn_trial trial, double near, double horizon,
-                               cn_depths *depths);
+                               cn_seen_depths *depths);
 
 /* Whether it spans more depth than the view of a sphere or box from its centre can. */
-static inline bool cn_depths_stretch(const cn_depths *depths)
+static inline bool cn_depths_stretch(const cn_seen_depths *depths)
 {
     return depths->w90 > 2 * depths->w10;
 }
 
 /* Whether the things stand on the ground's plane, as far as it goes or carried on, and not beyond.
  */
-bool cn_depths_bear(const cn_depths *ground, const cn_depths *things);
+bool cn_depths_bear(const cn_seen_depths *ground, const cn_seen_depths *things);
 
 #endif

@@ -260,7 +260,7 @@ json_t *cn_depths_to_json(const cn_placement *placement)
 {
     json_t *layers = json_object();
     for (cn_layer layer = 0; layers && layer < CN_LAYERS; layer++) {
-        const cn_depths depths = placement->depths[layer];
+        const cn_seen_depths depths = placement->depths[layer];
         if (depths.details > 0 &&
             json_object_set_new(layers, cn_layer_name(layer),
                                 json_pack("[ooo]", depth_to_json(depths.w1),

@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* One near thing that happens to come first is no sky. */
-static bool spans_the_picture(const cn_depths *depths)
+static bool spans_the_picture(const cn_seen_depths *depths)
 {
     double left = 1, right = 0;
     for (size_t i = 0; i < CN_SPOTS; i++) {
@@ -14,12 +14,12 @@ static bool spans_the_picture(const cn_depths *depths)
 }
 
 cornu_status cn_find_painted_sky(cn_scene *scene, cn_trial trial, double near, uint32_t *sky_end,
-                                 cn_depths *rest)
+                                 cn_seen_depths *rest)
 {
     /* Bisects for the longest run of first draws that is all about as near as the nearest. */
     const double limit = 2 * rest->w1;
     uint32_t fits = trial.first_draw, fails = trial.end_draw;
-    cn_depths sky = {0}, found;
+    cn_seen_depths sky = {0}, found;
     while (fails - fits > 1) {
         cn_trial run = trial;
         /* Until something is seen the run only grows fourfold, so a scene without a sky soon ends.

@@ -8,6 +8,6 @@
 /* `trial` names the draws of the open frame. If they begin with a sky, gives the number of the draw
  * after it and the depths of the rest; otherwise leaves both. */
 cornu_status cn_find_painted_sky(cn_scene *scene, cn_trial trial, double near, uint32_t *sky_end,
-                                 cn_depths *rest);
+                                 cn_seen_depths *rest);
 
 #endif

@@ -83,12 +83,12 @@ static cornu_status measure(placer *self, uint32_t frame, double horizon)
                              near, horizon, &self->placement->depths[self->layer]);
 }
 
-static bool is_measured(cn_depths depths)
+static bool is_measured(cn_seen_depths depths)
 {
     return depths.details > 0 && isfinite(depths.w1);
 }
 
-static double convergence_for(cn_depths depths)
+static double convergence_for(cn_seen_depths depths)
 {
     return fmin(screen_share * depths.w25, depths.w1 / nearest_share);
 }
@@ -108,7 +108,7 @@ static cornu_status measure_scene(placer *self)
 
 /* The ground stretches from near to far behind the things on it, or would if it did not fade. A sky
  * box is about as far in all directions, and is either small or distant. */
-static bool is_ground(cn_depths own, cn_depths scene, bool is_centred)
+static bool is_ground(cn_seen_depths own, cn_seen_depths scene, bool is_centred)
 {
     const bool stretches = cn_depths_stretch(&own) && own.w90 >= scene.w1;
     const bool lies_under = own.w90 >= 0.9 * scene.w75 || cn_depths_bear(&own, &scene);
@@ -117,7 +117,7 @@ static bool is_ground(cn_depths own, cn_depths scene, bool is_centred)
 }
 
 /* Takes the layer just measured for the scene. Without a depth test, its sky is part of it. */
-static cornu_status take_as_scene(placer *self, cn_layer layer, cn_depths *scene)
+static cornu_status take_as_scene(placer *self, cn_layer layer, cn_seen_depths *scene)
 {
     const cn_survey *survey = self->scene->survey;
     *scene = self->placement->depths[layer];
@@ -137,14 +137,14 @@ static cornu_status take_as_scene(placer *self, cn_layer layer, cn_depths *scene
                                &self->placement->sky_draws, scene);
 }
 
-static cornu_status place_behind(placer *self, cn_layer layer, cn_depths *scene)
+static cornu_status place_behind(placer *self, cn_layer layer, cn_seen_depths *scene)
 {
     const uint32_t frame = frame_for(self, layer, false);
     if (frame == CN_NO_FRAME)
         return CORNU_OK;
     CN_TRY(measure(self, frame,
                    is_measured(*scene) ? distant_factor * convergence_for(*scene) / 2 : INFINITY));
-    const cn_depths own = self->placement->depths[layer];
+    const cn_seen_depths own = self->placement->depths[layer];
     if (is_measured(own) && !is_measured(*scene))
         return take_as_scene(self, layer, scene); /* it is all that there is to see */
     if (is_measured(own) && is_ground(own, *scene, layer == CN_BACKDROP))
@@ -156,10 +156,10 @@ static cornu_status place_behind(placer *self, cn_layer layer, cn_depths *scene)
 
 /* Handles and outlines have the scene's camera, and must stay on what they mark. A hand, or axes in
  * a corner, have units of their own. */
-static cornu_status place_overlay(placer *self, cn_depths *scene)
+static cornu_status place_overlay(placer *self, cn_seen_depths *scene)
 {
     CN_TRY(measure(self, frame_for(self, CN_OVERLAY, false), INFINITY));
-    const cn_depths own = self->placement->depths[CN_OVERLAY];
+    const cn_seen_depths own = self->placement->depths[CN_OVERLAY];
     if (is_measured(own) && !is_measured(*scene))
         *scene = own;
     else if (is_measured(own) &&
@@ -193,7 +193,7 @@ static cornu_status try_flat_backdrops(placer *self)
     return status;
 }
 
-static cornu_status place_layers(placer *self, cn_depths *scene)
+static cornu_status place_layers(placer *self, cn_seen_depths *scene)
 {
     CN_TRY(measure_scene(self));
     CN_TRY(take_as_scene(self, CN_SCENE, scene));
@@ -212,8 +212,8 @@ static bool may_be_sky(const void *argument, const cn_draw *draw)
  * it, which a hand in the same units does not. */
 static bool is_sky_pass(const placer *self, bool is_centred)
 {
-    const cn_depths first = self->placement->depths[CN_SCENE];
-    const cn_depths later = self->placement->depths[CN_OVERLAY];
+    const cn_seen_depths first = self->placement->depths[CN_SCENE];
+    const cn_seen_depths later = self->placement->depths[CN_OVERLAY];
     if (!is_measured(later) || (is_measured(first) && cn_depths_stretch(&first)))
         return false;
     const bool lies_behind = is_measured(first) && later.w10 > first.w90;
@@ -259,7 +259,7 @@ static void forget_layers(cn_placement *placement)
 static cornu_status place(placer *self)
 {
     cn_placement *placement = self->placement;
-    cn_depths scene;
+    cn_seen_depths scene;
     CN_TRY(place_layers(self, &scene));
     CN_TRY(look_for_sky_pass(*self, &placement->has_sky_pass));
     if (placement->has_sky_pass) {

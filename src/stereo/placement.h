@@ -10,7 +10,7 @@ typedef struct cn_placement {
     double convergences[CN_LAYERS];
     bool moves_flat_backdrops, has_sky_pass;
     uint32_t sky_draws; /* that begin a scene without depth test, and go to infinity */
-    cn_depths depths[CN_LAYERS];
+    cn_seen_depths depths[CN_LAYERS];
 } cn_placement;
 
 /* A convergence that is given stays. Without `measures`, nothing is replayed: backdrops that have a

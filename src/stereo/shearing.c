@@ -59,8 +59,8 @@ bool cn_is_flat(const cn_survey *survey, const cn_shearing *shearing, const cn_d
     return true;
 }
 
-static void send_again(const shearer *self, const cn_draw *draw, cn_binding binding, cn_shear shear,
-                       cn_script *script)
+static void send_again(const shearer *self, const cn_draw *draw, cn_gl_binding binding,
+                       cn_shear shear, cn_script *script)
 {
     const uint64_t found = cn_map_get(&self->original_of_upload, CN_KEY(binding.upload));
     if (!found)
@@ -86,8 +86,8 @@ static void send_again(const shearer *self, const cn_draw *draw, cn_binding bind
     cn_script_add(script, function + names_program, integers + !names_program, matrix.numbers);
 }
 
-static void push_fixed(const shearer *self, const cn_draw *draw, cn_binding binding, cn_shear shear,
-                       cn_script *script)
+static void push_fixed(const shearer *self, const cn_draw *draw, cn_gl_binding binding,
+                       cn_shear shear, cn_script *script)
 {
     const cn_upload *upload = &self->survey->uploads.items[binding.upload];
     cn_matrix matrix = self->survey->fixed_matrices.items[upload->offset];
@@ -99,7 +99,7 @@ static void push_fixed(const shearer *self, const cn_draw *draw, cn_binding bind
 }
 
 /* A fixed-function matrix is the last binding of its draw. */
-static void pop_fixed(shearer *self, const cn_draw *draw, cn_binding binding, cn_shear shear,
+static void pop_fixed(shearer *self, const cn_draw *draw, cn_gl_binding binding, cn_shear shear,
                       cn_script *script)
 {
     const cn_survey *survey = self->survey;
@@ -142,7 +142,7 @@ static void surround(shearer *self, const cn_draw *draw, bool is_before, cn_scri
 {
     const cn_shearing *shearing = &self->shearing;
     for (uint32_t i = 0; i < draw->bindings; i++) {
-        const cn_binding binding = cn_binding_of(self->survey, draw, i);
+        const cn_gl_binding binding = cn_binding_of(self->survey, draw, i);
         const cn_shear shear = shear_for(shearing, binding.upload, draw);
         if (!parameter_of(self, binding.upload)->is_fixed) {
             const cn_shear usual = shear_in_call(self, binding.upload);

@@ -523,6 +523,7 @@ static cornu_status conclude(cn_node *node, bool commits)
 static void rewind_operation(cn_node *node)
 {
     runner *self = node->state;
+    cn_recall_end(node);
     cn_output_release(self->file);
     self->file = NULL;
     if (!node->has_state || !self->rows)

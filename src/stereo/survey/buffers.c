@@ -230,8 +230,8 @@ static cornu_status use_member(cn_tracker *self, const bound_block *bound, const
     if (!row)
         return CORNU_OK;
     cn_tracker_use(self, row->upload - 1, bound->use);
-    const cn_binding binding = {row->upload - 1, (uint32_t)bound->buffer,
-                                (uint32_t)bound->offset + member->offset};
+    const cn_gl_binding binding = {row->upload - 1, (uint32_t)bound->buffer,
+                                   (uint32_t)bound->offset + member->offset};
     return member->offset == member->first_offset
                ? cn_list_add(&self->block_bindings, self->error, binding)
                : CORNU_OK;

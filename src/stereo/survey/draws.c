@@ -26,7 +26,7 @@ static cornu_status use_fixed(cn_tracker *self, cn_gl_context *context, const cn
         stack->upload = (uint32_t)survey->uploads.count;
     }
     cn_tracker_use(self, stack->upload - 1, use);
-    return cn_list_add(&self->bindings, self->error, (cn_binding){stack->upload - 1, 0, mode});
+    return cn_list_add(&self->bindings, self->error, (cn_gl_binding){stack->upload - 1, 0, mode});
 }
 
 /* Most draws can share the list of the one before. */
@@ -36,7 +36,7 @@ static cornu_status store_bindings(cn_tracker *self, cn_draw *draw)
     const size_t count = self->bindings.count;
     const bool repeats = count > 0 && survey->bindings.count >= count &&
                          memcmp(survey->bindings.items + survey->bindings.count - count,
-                                self->bindings.items, count * sizeof(cn_binding)) == 0;
+                                self->bindings.items, count * sizeof(cn_gl_binding)) == 0;
     for (size_t i = 0; !repeats && i < count; i++)
         CN_TRY(cn_list_add(&survey->bindings, self->error, self->bindings.items[i]));
     draw->first_binding = (uint32_t)(survey->bindings.count - count);

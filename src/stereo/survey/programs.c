@@ -115,7 +115,7 @@ static void name_element(const cn_tracker *self, const cn_gl_program *program, u
 static cornu_status hold_upload(cn_tracker *self, cn_gl_program *program, uint64_t location,
                                 cn_upload upload)
 {
-    const cn_binding binding = {(uint32_t)self->survey->uploads.count, 0, (uint32_t)location};
+    const cn_gl_binding binding = {(uint32_t)self->survey->uploads.count, 0, (uint32_t)location};
     const uint64_t key = CN_KEY(CN_LOCATION_SLOT, index_of(self, program), location);
     const uint64_t slot = cn_map_get(&self->state, key);
     CN_TRY(cn_list_add(&self->survey->uploads, self->error, upload));
@@ -290,7 +290,7 @@ cornu_status cn_programs_draw(cn_tracker *self, cn_use use, cn_draw *draw, cn_sh
         }
         use.program = index_of(self, program);
         for (size_t i = 0; i < program->slots.count; i++) {
-            cn_binding binding = program->slots.items[i];
+            cn_gl_binding binding = program->slots.items[i];
             binding.owner = stages > 1 ? program->number : 0;
             cn_tracker_use(self, binding.upload, use);
             CN_TRY(cn_list_add(&self->bindings, self->error, binding));

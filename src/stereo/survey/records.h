@@ -56,11 +56,11 @@ typedef struct cn_upload {
 } cn_upload;
 
 /* An upload, and where a draw reads it. */
-typedef struct cn_binding {
+typedef struct cn_gl_binding {
     uint32_t upload;
     uint32_t owner; /* a buffer, the program of a pipeline's stage, or else 0 */
     uint32_t place; /* an offset in the buffer, a location, or a matrix mode */
-} cn_binding;
+} cn_gl_binding;
 
 typedef struct cn_draw {
     uint64_t shader;
@@ -92,7 +92,7 @@ typedef struct cn_survey {
     CN_LIST(cn_upload) uploads; /* in the order of their calls */
     CN_LIST(cn_matrix) fixed_matrices;
     CN_LIST(cn_draw) draws;
-    CN_LIST(cn_binding) bindings;
+    CN_LIST(cn_gl_binding) bindings;
     CN_LIST(cn_painting) paintings;
     uint32_t free_signature;
 } cn_survey;

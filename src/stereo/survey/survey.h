@@ -14,7 +14,8 @@ void cn_survey_clear(cn_survey *survey);
  * instead. */
 void cn_survey_assume_sky_pass(cn_survey *survey);
 
-static inline cn_binding cn_binding_of(const cn_survey *survey, const cn_draw *draw, uint32_t index)
+static inline cn_gl_binding cn_binding_of(const cn_survey *survey, const cn_draw *draw,
+                                          uint32_t index)
 {
     return survey->bindings.items[draw->first_binding + index];
 }

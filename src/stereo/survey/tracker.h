@@ -59,7 +59,7 @@ typedef struct cn_gl_program {
     cn_shader_traits traits;
     cn_numbers shaders; /* that are attached */
     cn_uniform_blocks blocks;
-    CN_LIST(cn_binding) slots; /* the upload that each of its matrices now holds */
+    CN_LIST(cn_gl_binding) slots; /* the upload that each of its matrices now holds */
 } cn_gl_program;
 
 typedef struct cn_name {
@@ -111,9 +111,9 @@ typedef struct cn_tracker {
     CN_LIST(cn_mapping) mappings;
     CN_LIST(cn_gl_context) contexts;
     CN_LIST(cn_display_list) lists;
-    CN_LIST(cn_binding) bindings;       /* of the draw in hand */
-    CN_LIST(cn_binding) block_bindings; /* of the blocks that this frame has read */
-    cn_sketches sketches;               /* of this frame's draws */
+    CN_LIST(cn_gl_binding) bindings;       /* of the draw in hand */
+    CN_LIST(cn_gl_binding) block_bindings; /* of the blocks that this frame has read */
+    cn_sketches sketches;                  /* of this frame's draws */
     cn_error *error;
 } cn_tracker;
 

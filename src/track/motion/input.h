@@ -14,7 +14,7 @@ typedef struct cn_motion {
     int64_t *numbers; /* in the column particle */
     cn_drift drift;   /* what has been taken from the positions */
     int axes;         /* 2 where z is absent or never changes */
-    cn_frame_list drops;
+    cn_frame_numbers drops;
 } cn_motion;
 
 /* Rows whose particle is empty or negative are on no track. Drift that the table states is always
