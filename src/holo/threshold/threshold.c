@@ -8,6 +8,7 @@
 #include "holo/threshold/regions.h"
 #include "holo/threshold/sift.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -150,8 +151,14 @@ static cn_geometry refocus_geometry(const cn_rules *rules)
     return geometry;
 }
 
+/* The least that the survey, the sweep and a later refocusing take: four padded planes each. */
+static size_t bytes_for_sweeps(const cn_geometry *geometry)
+{
+    return sizeof(float) * 2 * 4 * 3 * geometry->padded_width * geometry->padded_height;
+}
+
 /* Room for a streak in every pixel, which is several times what the automatic threshold leaves, or
- * for as many as a third of the memory holds. */
+ * for as many as a third of the memory holds. It gives way to the sweeps, down to an eighth. */
 static uint32_t streak_capacity(const cn_device *device, const cn_geometry *geometry,
                                 cn_labelling labelling)
 {
@@ -159,7 +166,10 @@ static uint32_t streak_capacity(const cn_device *device, const cn_geometry *geom
                          sizeof(cn_seed) + sizeof(cn_region) / STREAKS_PER_REGION;
     const size_t pixels = (size_t)geometry->width * geometry->height;
     const size_t wanted = CN_MAX(pixels, CN_MIN(8 * pixels, (size_t)1 << 20));
-    const size_t room = CN_MIN(cn_device_memory_left(device) / 3, device->info.max_buffer_bytes);
+    const size_t left = cn_device_memory_left(device);
+    const size_t spare = left - CN_MIN(bytes_for_sweeps(geometry), left);
+    const size_t share = CN_CLAMP(spare, left / 8, left / 3);
+    const size_t room = CN_MIN(share, device->info.max_buffer_bytes);
     const size_t capacity = CN_MIN(wanted, room / bytes);
     return (uint32_t)CN_CLAMP(capacity, FEWEST_STREAKS, MOST_STREAKS);
 }
@@ -167,13 +177,16 @@ static uint32_t streak_capacity(const cn_device *device, const cn_geometry *geom
 static cornu_status create_sweeps(threshold_state *state, cn_step *step,
                                   const cn_geometry *geometry)
 {
+    /* In a tight budget, one sweep's batch would take what the next cannot do without. */
+    const bool is_tight = cn_device_memory_left(step->device) < 2 * bytes_for_sweeps(geometry);
+    const int most = is_tight ? 1 : INT_MAX;
     if (state->survey_stride > 1) {
         cn_geometry coarse = *geometry;
         coarse.planes.step *= state->survey_stride;
         coarse.planes.count = state->survey_planes;
-        CN_TRY(cn_sweep_create(&step->arena, &coarse, &state->survey, step->error));
+        CN_TRY(cn_sweep_create_within(&step->arena, &coarse, most, &state->survey, step->error));
     }
-    CN_TRY(cn_sweep_create(&step->arena, geometry, &state->sweep, step->error));
+    CN_TRY(cn_sweep_create_within(&step->arena, geometry, most, &state->sweep, step->error));
     state->chunk = cn_sweep_chunk(state->sweep);
     const size_t plane_bytes = (size_t)geometry->width * geometry->height * sizeof(float);
     state->planes = cn_arena_buffer(&step->arena, state->chunk * plane_bytes);
