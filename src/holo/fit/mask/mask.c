@@ -84,20 +84,26 @@ cornu_status cn_mask_absorb(const cn_fit_limits *limits, cn_mask *mask, const cn
     box->right = fmaxf(box->right, part->silhouette.right);
     box->bottom = fmaxf(box->bottom, part->silhouette.bottom);
     box->longest = hypotf(box->right - box->left, box->bottom - box->top);
-    CN_TRY(cn_mask_move(mask,
-                        cn_window_round(limits, box->left - CN_TILE, box->top - CN_TILE,
-                                        box->right + CN_TILE, box->bottom + CN_TILE,
-                                        (float)mask->window.z),
-                        error));
-    cn_mask moved;
-    CN_TRY(copy_to(part, mask->window, &moved, error));
-    for (size_t at = 0; at < cn_window_pixels(mask->window); at++)
-        if (moved.region[at] > mask->region[at]) {
-            mask->light[at] = moved.light[at];
-            mask->region[at] = moved.region[at];
+    const cn_window window =
+        cn_window_round(limits, box->left - CN_TILE, box->top - CN_TILE, box->right + CN_TILE,
+                        box->bottom + CN_TILE, (float)mask->window.z);
+    cn_mask whole;
+    CN_TRY(copy_to(mask, window, &whole, error));
+    const cn_window from = part->window;
+    for (int y = CN_MAX(from.top, window.top);
+         y < CN_MIN(from.top + from.height, window.top + window.height); y++)
+        for (int x = CN_MAX(from.left, window.left);
+             x < CN_MIN(from.left + from.width, window.left + window.width); x++) {
+            const size_t read = (size_t)(y - from.top) * from.width + (x - from.left);
+            const size_t written = (size_t)(y - window.top) * window.width + (x - window.left);
+            if (part->region[read] > whole.region[written]) {
+                whole.light[written] = part->light[read];
+                whole.region[written] = part->region[read];
+            }
         }
-    cn_mask_free(&moved);
-    mask->has_parts = true;
+    whole.has_parts = true;
+    cn_mask_free(mask);
+    *mask = whole;
     return CORNU_OK;
 }
 
