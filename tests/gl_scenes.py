@@ -3,6 +3,7 @@
 Uniforms have names that say nothing. Each scene's docstring tells which are the camera's.
 """
 
+import contextlib
 import ctypes
 import sys
 
@@ -479,18 +480,25 @@ def panorama():
         yield
 
 
+@contextlib.contextmanager
+def underlay():
+    """Without the depth test, and moved off the camera."""
+    gl.Disable(DEPTH_TEST)
+    gl.PushMatrix()
+    gl.Translatef(0.0, 0.0, -0.5)
+    yield
+    gl.PopMatrix()
+    gl.Enable(DEPTH_TEST)
+
+
 def arena(floor_first=True):
     """Before the scene and without depth, either a floor or a small sky that is not centred."""
     frustum()
     while True:
         start_pass()
-        gl.Disable(DEPTH_TEST)
-        gl.PushMatrix()
-        gl.Translatef(0.0, 0.0, -0.5)
-        for depth in (2.5, 3.5, 5.5, 7.5, 9.5) if floor_first else (0.5,):
-            patch([0.5] * 3, *((0.3, -1 / depth) if floor_first else (0.9, 0)), depth, 0.04)
-        gl.PopMatrix()
-        gl.Enable(DEPTH_TEST)
+        with underlay():
+            for depth in (2.5, 3.5, 5.5, 7.5, 9.5) if floor_first else (0.5,):
+                patch([0.5] * 3, *((0.3, -1 / depth) if floor_first else (0.9, 0)), depth, 0.04)
         three_patches()
         for post in range(6 * floor_first):  # most of the detail lies beyond the floor
             patch([0, 0.5, 0.5], 0.08 * post - 0.2, 0.42, 30, 0.02)
@@ -507,14 +515,10 @@ def fading(depths=(2.2, 2.5, 2.8, 3.1)):
     frustum()
     while True:
         start_pass()
-        gl.Disable(DEPTH_TEST)
-        gl.PushMatrix()
-        gl.Translatef(0.0, 0.0, -0.5)
-        for row, depth in enumerate(depths):
-            for x in 0.25, 0.4:
-                patch([0.5] * 3, x, 0.05 * row - 0.54, depth - 0.5, 0.02)
-        gl.PopMatrix()
-        gl.Enable(DEPTH_TEST)
+        with underlay():
+            for row, depth in enumerate(depths):
+                for x in 0.25, 0.4:
+                    patch([0.5] * 3, x, 0.05 * row - 0.54, depth - 0.5, 0.02)
         three_patches()
         yield
 

@@ -24,7 +24,7 @@ typedef struct cn_sweep cn_sweep;
 cornu_status cn_sweep_create(cn_arena *arena, const cn_geometry *geometry, cn_sweep **sweep,
                              cn_error *error);
 
-/* The same for cn_sweep_brightest, with memory for no more than `most_planes` at a time. */
+/* The same, with memory for no more than `most_planes` at a time. */
 cornu_status cn_sweep_create_within(cn_arena *arena, const cn_geometry *geometry, int most_planes,
                                     cn_sweep **sweep, cn_error *error);
 
